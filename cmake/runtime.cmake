@@ -1,0 +1,1 @@
+# libichnaea.so

@@ -1,0 +1,156 @@
+/*
+ * Annotations for Ichnaea, for C and C++. Link against nothing: without the tracer each call does nothing and
+ * returns 0. Under it, a call returns 0 or a negative errno.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef ICHNAEA_H
+#define ICHNAEA_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#define ICHNAEA_CAST_(type, value) reinterpret_cast<type>(value)
+#else
+#define ICHNAEA_CAST_(type, value) ((type)(value))
+#endif
+
+/* Names that end in an underscore are private, but compiled programs rely on these numbers. */
+enum ichnaea_request_ {
+    ICHNAEA_REGISTER_ = 1,
+    ICHNAEA_UNREGISTER_ = 2,
+    ICHNAEA_MARK_ = 3,
+    ICHNAEA_PAUSE_ = 4,
+    ICHNAEA_RESUME_ = 5,
+    ICHNAEA_MARK_PTR_ = 6,
+    ICHNAEA_ALLOCATOR_ = 7,
+    ICHNAEA_LOCAL_ = 8
+};
+
+typedef int ichnaea_hook_type_(int request, const volatile void *address, size_t size, const char *name,
+                               const char *type);
+
+/* Each module has one hook, which the tracer finds through an ELF note and fills in before any constructor runs.
+ * Unlike a weak function, this also works in a program that is not position-independent, and after attaching. */
+__attribute__((weak, used, visibility("hidden"))) ichnaea_hook_type_ *volatile ichnaea_hook_;
+
+__asm__(".ifndef .Lichnaea_note\n"
+        ".pushsection .note.ichnaea, \"a\", @note\n"
+        ".balign 4\n"
+        ".Lichnaea_note: .long 8, 4, 1\n"
+        ".asciz \"Ichnaea\"\n"
+        ".long ichnaea_hook_ - .\n"
+        ".popsection\n"
+        ".endif\n");
+
+/* Always inlined and never a tail call, so that the caller is the first frame of the event's stack. */
+#define ICHNAEA_INLINE_ static __inline__ __attribute__((always_inline, artificial, unused))
+
+ICHNAEA_INLINE_ int ichnaea_call_(int request, const volatile void *address, size_t size, const char *name,
+                                  const char *type)
+{
+    ichnaea_hook_type_ *hook = ichnaea_hook_;
+    int result = hook ? hook(request, address, size, name, type) : 0;
+    __asm__ __volatile__("" : "+r"(result) : "r"(address) : "memory");
+    return result;
+}
+
+ICHNAEA_INLINE_ int ichnaea_register_(const volatile void *address, size_t size, const char *name, const char *type)
+{
+    return ichnaea_call_(ICHNAEA_REGISTER_, address, size, name, type);
+}
+
+/* Watches those bytes where they are: global, heap, mapped or stack. `type` is a C type name, or NULL. */
+#define ichnaea_register_object(address, size, name, type) ichnaea_register_(address, size, name, type)
+#define ichnaea_register_obj(address, size, name, type) ichnaea_register_(address, size, name, type)
+
+ICHNAEA_INLINE_ int ichnaea_unregister_(const volatile void *address)
+{
+    return ichnaea_call_(ICHNAEA_UNREGISTER_, address, 0, NULL, NULL);
+}
+
+/* Stops watching the object that starts there. */
+#define ichnaea_unregister_object(address) ichnaea_unregister_(address)
+
+/* Puts a label on the timeline. */
+ICHNAEA_INLINE_ int ichnaea_mark(const char *label)
+{
+    return ichnaea_call_(ICHNAEA_MARK_, NULL, 0, label, NULL);
+}
+
+ICHNAEA_INLINE_ int ichnaea_pause(void)
+{
+    return ichnaea_call_(ICHNAEA_PAUSE_, NULL, 0, NULL, NULL);
+}
+
+ICHNAEA_INLINE_ int ichnaea_resume(void)
+{
+    return ichnaea_call_(ICHNAEA_RESUME_, NULL, 0, NULL, NULL);
+}
+
+/* The bare names are pointers, so that `if (ichnaea_register_object)` compiles without a warning. */
+typedef int ichnaea_register_type_(const volatile void *, size_t, const char *, const char *);
+static __attribute__((unused)) ichnaea_register_type_ *ichnaea_register_object = ichnaea_register_;
+static __attribute__((unused)) ichnaea_register_type_ *ichnaea_register_obj = ichnaea_register_;
+static __attribute__((unused)) int (*ichnaea_unregister_object)(const volatile void *) = ichnaea_unregister_;
+
+/* Keeps a global on pages that hold only such globals: `int hits ICHNAEA_ISOLATE_GLOBAL;`. */
+#define ICHNAEA_ISOLATE_GLOBAL __attribute__((section("ichnaea_isolated")))
+
+/* The later subsection aligns the section's start, and pads its end, to a page. */
+__asm__(".pushsection ichnaea_isolated, \"aw\", @progbits\n"
+        ".subsection 1\n"
+        ".balign 4096\n"
+        ".popsection\n");
+
+#ifdef __cplusplus
+}
+template <typename T> struct ichnaea_size_ {
+    static const size_t value = sizeof(T);
+};
+template <> struct ichnaea_size_<void> {
+    static const size_t value = 0;
+};
+template <typename T> static inline size_t ichnaea_pointee_size_(const volatile T *)
+{
+    return ichnaea_size_<T>::value;
+}
+#define ICHNAEA_POINTEE_SIZE_(pointer) ichnaea_pointee_size_(pointer)
+#else
+#define ICHNAEA_POINTEE_SIZE_(pointer)                                                                                 \
+    (__builtin_types_compatible_p(__typeof__(*(pointer)), void)                                                        \
+         ? 0                                                                                                           \
+         : sizeof(*__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(*(pointer)), void), "", (pointer))))
+#endif
+
+/* From here on, watches whatever the pointer points to. Its address escapes, so stores to it stay in memory. */
+#define ICHNAEA_MARK_PTR(pointer)                                                                                      \
+    ((void)ichnaea_call_(ICHNAEA_MARK_PTR_, &(pointer), ICHNAEA_POINTEE_SIZE_(pointer), "*" #pointer, NULL))
+
+/* First in a custom allocator: the block that it returns has this size and this bare pointer type. */
+#define ICHNAEA_MARK_ALLOC_CHK(size, type)                                                                             \
+    ((void)ichnaea_call_(ICHNAEA_ALLOCATOR_, __builtin_frame_address(0), size, NULL, #type))
+
+#define ICHNAEA_PAGE_ 4096U
+
+ICHNAEA_INLINE_ void *ichnaea_local_begin_(char *room, size_t size, const char *name, const char *type)
+{
+    char *start = room + (-ICHNAEA_CAST_(size_t, room) & (ICHNAEA_PAGE_ - 1));
+    (void)ichnaea_call_(ICHNAEA_LOCAL_, start, size, name, type);
+    return start;
+}
+
+ICHNAEA_INLINE_ void ichnaea_local_end_(void *const *start)
+{
+    (void)ichnaea_unregister_(*start);
+}
+
+/* Declares `type *name`, pointing to a local on stack pages of its own, watched as `name` until the scope ends. */
+#define ICHNAEA_LOCAL(type, name)                                                                                      \
+    char ichnaea_room_##name[(sizeof(type) + ICHNAEA_PAGE_ - 1) / ICHNAEA_PAGE_ * ICHNAEA_PAGE_ + ICHNAEA_PAGE_];      \
+    void *const ichnaea_start_##name __attribute__((cleanup(ichnaea_local_end_))) =                                    \
+        ichnaea_local_begin_(ichnaea_room_##name, sizeof(type), #name, #type);                                         \
+    __typeof__(type) *name = ICHNAEA_CAST_(__typeof__(type) *, ichnaea_start_##name)
+
+#endif

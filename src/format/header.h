@@ -1,0 +1,170 @@
+/*
+ * The start of a raw trace: what to record, and the state that the traced processes and the tool share.
+ *
+ * A raw trace is one sparse file that every traced process maps. After the header come chunks (records.h).
+ * Every "offset" is a byte offset into that file, and 0 means none.
+ */
+#ifndef ICHNAEA_FORMAT_HEADER_H
+#define ICHNAEA_FORMAT_HEADER_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define TRACE_MAGIC "ICHNAEA"
+#define TRACE_VERSION 1U
+#define TRACE_PAGE 4096U
+#define TRACE_HEADER_SIZE (16U * TRACE_PAGE)
+#define TRACE_DEFAULT_NAME "ichnaea.trace"
+#define TRACE_DEFAULT_MAX_SIZE (UINT64_C(8) << 30)
+#define TRACE_DEFAULT_DEPTH 32U
+#define TRACE_MAX_DEPTH 256U
+#define TRACE_MAX_EVENT_BYTES (1U << 20)
+#define TRACE_MAX_SNAPSHOT_BYTES (16U << 20)
+
+/* The absolute path of an existing raw trace to join. The runtime hides it, and its own LD_PRELOAD entry, from the
+ * program when they are the last two entries of the environment, in the order LD_PRELOAD, ICHNAEA_TRACE. */
+#define TRACE_ENV_JOIN "ICHNAEA_TRACE"
+/* The trace that a bare preload creates. */
+#define TRACE_ENV_OUTPUT "ICHNAEA_OUTPUT"
+
+/* A process that cannot open the trace (after setuid, say) connects to the abstract Unix socket whose name is this
+ * prefix followed by `token` as 16 lower-case hex digits, sends `secret`, and receives the descriptor. */
+#define TRACE_SOCKET_PREFIX "ichnaea-"
+
+/* SIGSYS, queued with this si_value, makes a process obey `paused` and `detach`. */
+#define TRACE_CONTROL_SIGNAL_VALUE 0x1c4ae0c7
+
+enum trace_layout { LAYOUT_RAW = 0, LAYOUT_SEALED = 1 };
+
+enum trace_backend { BACKEND_AUTO = 0, BACKEND_PKEY = 1, BACKEND_MPROTECT = 2 };
+
+enum trace_option {
+    OPTION_WRITES = 1U << 0,
+    OPTION_CHANGES = 1U << 1,
+    OPTION_NO_VALUES = 1U << 2,
+    OPTION_COUNT = 1U << 3,
+    OPTION_NO_PATCH = 1U << 4,
+    OPTION_IN_PLACE = 1U << 5,
+    OPTION_IO = 1U << 6,
+    OPTION_ALLOW_IO_URING = 1U << 7,
+    OPTION_PLANS = 1U << 8,     /* ask the recorder for a plan for each module */
+    OPTION_WATCHES = 1U << 9,   /* there is a -w, --alloc or --break */
+    OPTION_POINTERS = 1U << 10, /* some SPEC follows a pointer, so block sizes must be known */
+    OPTION_ALLOC = 1U << 11,
+    OPTION_IGNORE = 1U << 12,
+    OPTION_ATTACHED = 1U << 13,
+};
+
+/* Fixed before the first process starts, except that the runtime resolves BACKEND_AUTO. */
+struct trace_config {
+    uint32_t options; /* enum trace_option */
+    uint32_t backend; /* enum trace_backend */
+    uint32_t depth;
+    uint32_t reserved;
+    uint64_t ring_size; /* 0: keep everything */
+    uint64_t alloc_min; /* inclusive */
+    uint64_t alloc_max; /* inclusive */
+};
+
+/* One moment on both clocks. Records carry ticks; readers interpolate between pairs. */
+struct clock_pair {
+    uint64_t ticks;
+    uint64_t monotonic_ns;
+};
+
+enum remark_code {
+    REMARK_NONE = 0,
+    /* Each of these makes the trace incomplete. */
+    REMARK_SIZE_LIMIT = 1,
+    REMARK_DISK_FULL = 2,
+    REMARK_NOT_ARMED = 3,
+    REMARK_NO_PLAN = 4,
+    REMARK_IO_URING_LIVE = 5,
+    REMARK_MPROTECT_THREADS = 6,
+    REMARK_DISARMED = 7,
+    REMARK_INSTRUCTION = 8,
+    REMARK_KEY_OPENED = 9,
+    REMARK_UNTRACED_CHILD = 10,
+    REMARK_KERNEL_EVENTS_LOST = 11,
+    REMARK_POINT_NOT_SET = 12,
+    REMARK_ASYNC_IO = 13,
+    /* These tell the user something, and leave the verdict alone. */
+    REMARK_FIRST_NOTICE = 128,
+    REMARK_IO_URING_REFUSED = 128,
+    REMARK_BACKEND_FALLBACK = 129,
+    REMARK_BEHAVIOUR = 130,
+    REMARK_BAD_PROBE = 131,
+};
+
+/* Remarks live in the header so that a full disk cannot lose them. Equal ones share a slot. */
+struct trace_remark {
+    _Atomic uint32_t code; /* enum remark_code; stored last */
+    _Atomic uint32_t count;
+    uint32_t pid;   /* the first process that made it */
+    char text[244]; /* a whole sentence, NUL-terminated */
+};
+
+#define TRACE_REMARK_SLOTS 48U
+#define TRACE_SHARED_LOCKS 64U
+#define TRACE_INDEX_BUCKETS 2048U
+
+/* Orders the accesses to objects, and keeps their times rising. */
+struct trace_lock {
+    _Alignas(64) _Atomic uint32_t owner; /* a thread id */
+    uint64_t last_time;
+};
+
+struct trace_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t layout; /* enum trace_layout; a sealed trace shares only these first 16 bytes */
+    uint64_t capacity;
+    struct trace_config config;
+    struct clock_pair started;
+    struct clock_pair latest; /* refreshed as processes end; chunks carry further pairs */
+    uint64_t started_realtime_ns;
+    uint64_t token;
+    uint64_t secret;
+    uint32_t recorder_pid;      /* 0 under a bare preload */
+    _Atomic uint32_t finished;  /* no process will write again */
+    _Atomic uint32_t paused;    /* what `control`, --paused and the API last asked for */
+    _Atomic uint32_t detach;    /* the recorder asks every process to let go */
+    _Atomic uint32_t doorbell;  /* futex: raised whenever a module wants a plan or a break is hit */
+    _Atomic uint32_t processes; /* how many have joined and not left */
+
+    _Alignas(64) _Atomic uint64_t end; /* where the next chunk goes; never beyond `capacity` */
+    _Atomic uint64_t meta_chunk;       /* the chunk that takes new meta records */
+    _Atomic uint64_t newest_module;    /* heads of lists through each record's `older` */
+    _Atomic uint64_t newest_process;
+    _Atomic uint64_t newest_hot_site;
+    _Atomic uint64_t ring_cursor;
+    _Atomic uint64_t ring_bytes;
+    _Atomic uint32_t full; /* recording has stopped for want of space */
+
+    /* The last id handed out. Ids start at 1. */
+    _Alignas(64) _Atomic uint32_t last_object;
+    _Atomic uint32_t last_stack;
+    _Atomic uint32_t last_class;
+    _Atomic uint32_t last_module;
+    _Atomic uint32_t last_space;
+    _Atomic uint32_t last_point;
+
+    _Alignas(64) _Atomic uint64_t traps; /* page faults taken */
+    _Atomic uint64_t other_traps;        /* system call and punned-byte traps */
+    _Atomic uint64_t dropped;            /* events that found no room */
+    _Atomic uint64_t overwritten;        /* events that the ring recycled */
+
+    _Atomic uint32_t remark_count; /* may exceed the slots */
+    _Atomic uint32_t incomplete;   /* set by any remark below REMARK_FIRST_NOTICE, slot or no slot */
+    struct trace_remark remarks[TRACE_REMARK_SLOTS];
+
+    /* For the runtime alone. */
+    struct trace_lock ring_lock;
+    struct trace_lock index_lock;
+    struct trace_lock shared_locks[TRACE_SHARED_LOCKS];
+    _Atomic uint64_t index[TRACE_INDEX_BUCKETS];
+};
+
+_Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");
+
+#endif

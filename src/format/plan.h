@@ -1,0 +1,76 @@
+/*
+ * The recorder's answer to "what do you want in this module?". DWARF stays outside the traced process: a plan holds
+ * only addresses, as the ELF file counts them.
+ */
+#ifndef ICHNAEA_FORMAT_PLAN_H
+#define ICHNAEA_FORMAT_PLAN_H
+
+#include "format/meta.h"
+
+enum plan_kind {
+    PLAN_OBJECT = 1,  /* watch `size` bytes at `address` */
+    PLAN_POINTER = 2, /* follow the pointer at `address` through `hops`, and watch `size` bytes there */
+    PLAN_IGNORE = 3,  /* code, `size` bytes at `address`: record nothing while a frame lies in it */
+    PLAN_ALLOC = 4,   /* code, likewise: watch the blocks allocated while a frame lies in it */
+    PLAN_PROBE = 5,
+    PLAN_CALL = 6,
+};
+
+enum plan_flag {
+    PLAN_THREAD_LOCAL = 1U << 0, /* `address` is an offset in the module's TLS block */
+    PLAN_ABSOLUTE = 1U << 1,     /* `address` takes no load bias */
+    PLAN_WHOLE_BLOCK = 1U << 2,  /* '*p': take the allocation's size where it is known; `size` may be 0 for void */
+};
+
+#define PLAN_MAX_HOPS 4U
+#define PLAN_MAX_PROBE_ARGS 12U
+
+enum probe_argument_form {
+    PROBE_ARG_UNKNOWN = 0, /* logged as unreadable */
+    PROBE_ARG_CONSTANT = 1,
+    PROBE_ARG_REGISTER = 2, /* `base`, shifted right by `shift` bits (8 for %ah) */
+    PROBE_ARG_MEMORY = 3,   /* at value + base + (index << shift) */
+    PROBE_ARG_SYMBOL = 4,   /* the same, plus the module's load bias */
+};
+
+#define PROBE_NO_REGISTER 0xffU
+
+/* Registers are numbered as the instruction set does: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15. */
+struct probe_argument {
+    int64_t value;
+    uint8_t form; /* enum probe_argument_form */
+    uint8_t size; /* 1, 2, 4 or 8 */
+    uint8_t is_signed;
+    uint8_t base;
+    uint8_t index;
+    uint8_t shift;
+    uint8_t reserved[2];
+};
+
+struct plan_item {
+    uint16_t kind;  /* enum plan_kind */
+    uint16_t flags; /* enum plan_flag */
+    uint32_t id;    /* of a class_meta; for a probe or a call, of a point_meta */
+    uint64_t address;
+    uint64_t size;
+    /* Not 0 for a variable that the dynamic linker binds by name. Of the items with one key, a process takes that of
+     * the module loaded first, which is the live copy of a copy-relocated or interposed variable. */
+    uint64_t binding_key;
+    uint32_t count; /* of hops, at least 1; or of probe arguments */
+    uint32_t reserved;
+    union {
+        uint64_t hops[PLAN_MAX_HOPS]; /* each hop loads a pointer and adds this */
+        struct {
+            uint64_t semaphore; /* an address, or 0 */
+            uint64_t arguments; /* the file offset of `count` probe_arguments, inside some META_PLAN record */
+        } probe;
+    };
+};
+
+struct plan_meta {
+    _Atomic uint32_t head;
+    uint32_t count;
+    struct plan_item items[];
+};
+
+#endif
