@@ -1,6 +1,6 @@
 # The command, and the library that it shares with the unit tests.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET glib-2.0 libdw libelf libzstd sqlite3 libtraceevent)
+pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET glib-2.0 libdw libelf libzstd sqlite3 libtraceevent zlib)
 find_library(IBERTY iberty REQUIRED)
 find_package(Threads REQUIRED)
 

@@ -1,0 +1,32 @@
+/* What src/format/writer.h asks of the side that uses it. */
+#include "format/writer.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <x86intrin.h>
+
+bool trace_host_reserve(void *start, size_t size)
+{
+    /* Kernels before 5.14 do not know the advice, and cannot tell in advance. */
+    return madvise(start, size, MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
+}
+
+struct clock_pair trace_host_clock(void)
+{
+    /* The narrowest of a few tries, since being preempted between the two clocks would skew every time near here. */
+    struct clock_pair best = {0};
+    uint64_t best_width = UINT64_MAX;
+    for (int i = 0; i < 3; i++) {
+        struct timespec now;
+        const uint64_t before = __rdtsc();
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        const uint64_t width = __rdtsc() - before;
+        if (width <= best_width) {
+            best_width = width;
+            best.ticks = before + width / 2;
+            best.monotonic_ns = (uint64_t)now.tv_sec * UINT64_C(1000000000) + (uint64_t)now.tv_nsec;
+        }
+    }
+    return best;
+}

@@ -1,0 +1,233 @@
+#include "symbols/module_file.h"
+
+#include "symbols/debug_file.h"
+#include "symbols/elf_file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+
+/* A type key is a DIE's offset, the place that the offset counts from, and for split DWARF the unit's number. */
+enum key_place { KEY_INFO = 0, KEY_SHARED = 1, KEY_TYPES = 2, KEY_SPLIT = 3 };
+#define KEY_UNIT_SHIFT 36U
+#define KEY_PLACE_SHIFT 60U
+
+struct module_file {
+    char *path;
+    char **debug_dirs;
+    void *image;
+    Elf *elf;
+
+    bool debug_file_sought;
+    char *debug_path;
+    Elf *debug_elf;
+
+    bool dwarf_sought;
+    Dwarf *dwarf;
+    Elf *shared_elf;
+    Dwarf *shared_dwarf;
+
+    GArray *symbols;
+    GStringChunk *names;
+};
+
+static struct module_file *create(const char *path, Elf *elf)
+{
+    struct module_file *file = g_new0(struct module_file, 1);
+    file->path = g_strdup(path);
+    file->elf = elf;
+    file->names = g_string_chunk_new(1024);
+    return file;
+}
+
+struct module_file *module_file_open(const char *path, const char *const *debug_dirs, GError **error)
+{
+    Elf *elf = elf_file_open(path, error);
+    if (elf == NULL) {
+        return NULL;
+    }
+    struct module_file *file = create(path, elf);
+    file->debug_dirs = g_strdupv((char **)debug_dirs);
+    return file;
+}
+
+struct module_file *module_file_open_image(const char *name, const void *image, size_t size, GError **error)
+{
+    elf_version(EV_CURRENT);
+    void *copy = g_memdup2(image, size);
+    struct module_file *file = create(name, elf_memory(copy, size));
+    file->image = copy;
+    if (elf_kind(file->elf) != ELF_K_ELF) {
+        g_set_error(error, SYMBOLS_ERROR, SYMBOLS_ERROR_NOT_ELF, "%s is not an ELF image", name);
+        module_file_close(file);
+        return NULL;
+    }
+    return file;
+}
+
+void module_file_close(struct module_file *file)
+{
+    if (file == NULL) {
+        return;
+    }
+    dwarf_end(file->dwarf);
+    dwarf_end(file->shared_dwarf);
+    elf_end(file->shared_elf);
+    elf_end(file->debug_elf);
+    elf_end(file->elf);
+    if (file->symbols != NULL) {
+        g_array_unref(file->symbols);
+    }
+    g_string_chunk_free(file->names);
+    g_strfreev(file->debug_dirs);
+    g_free(file->debug_path);
+    g_free(file->image);
+    g_free(file->path);
+    g_free(file);
+}
+
+const char *module_file_path(const struct module_file *file)
+{
+    return file->path;
+}
+
+Elf *module_file_elf(const struct module_file *file)
+{
+    return file->elf;
+}
+
+size_t module_file_build_id(const struct module_file *file, const uint8_t **bytes)
+{
+    const ssize_t size = dwelf_elf_gnu_build_id(file->elf, (const void **)bytes);
+    return size > 0 ? (size_t)size : 0;
+}
+
+static Elf *debug_elf(struct module_file *file)
+{
+    if (!file->debug_file_sought) {
+        file->debug_file_sought = true;
+        file->debug_elf =
+            debug_file_find(file->elf, file->path, (const char *const *)file->debug_dirs, &file->debug_path);
+    }
+    return file->debug_elf;
+}
+
+static Elf *elf_with_symtab(struct module_file *file)
+{
+    GElf_Shdr header;
+    if (elf_file_section_typed(file->elf, SHT_SYMTAB, &header) != NULL) {
+        return file->elf;
+    }
+    Elf *debug = debug_elf(file);
+    return debug != NULL && elf_file_section_typed(debug, SHT_SYMTAB, &header) != NULL ? debug : NULL;
+}
+
+bool module_file_has_symtab(struct module_file *file)
+{
+    return elf_with_symtab(file) != NULL;
+}
+
+const struct module_symbol *module_file_symbols(struct module_file *file, size_t *count)
+{
+    if (file->symbols == NULL) {
+        file->symbols = g_array_new(FALSE, FALSE, sizeof(struct module_symbol));
+        Elf *full = elf_with_symtab(file);
+        if (full != NULL) {
+            elf_file_read_symbols(full, SHT_SYMTAB, file->symbols, file->names);
+        }
+        elf_file_read_symbols(file->elf, SHT_DYNSYM, file->symbols, file->names);
+    }
+    *count = file->symbols->len;
+    return (const struct module_symbol *)(void *)file->symbols->data;
+}
+
+/* libdw finds .dwo files relative to the descriptor that it reads, and ours is closed: it then goes by each unit's
+ * compilation folder, which is where compilers put them. */
+Dwarf *module_file_dwarf(struct module_file *file)
+{
+    if (file->dwarf_sought) {
+        return file->dwarf;
+    }
+    file->dwarf_sought = true;
+    Elf *elf = elf_file_has_dwarf(file->elf) ? file->elf : debug_elf(file);
+    if (elf == NULL || !elf_file_has_dwarf(elf)) {
+        return NULL;
+    }
+    file->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    if (file->dwarf == NULL) {
+        return NULL;
+    }
+    file->shared_elf = debug_file_find_shared(file->dwarf, elf == file->elf ? file->path : file->debug_path,
+                                              (const char *const *)file->debug_dirs);
+    if (file->shared_elf != NULL) {
+        file->shared_dwarf = dwarf_begin_elf(file->shared_elf, DWARF_C_READ, NULL);
+    }
+    if (file->shared_dwarf != NULL) {
+        dwarf_setalt(file->dwarf, file->shared_dwarf);
+    }
+    return file->dwarf;
+}
+
+static uint64_t make_key(enum key_place place, uint64_t unit, Dwarf_Die *die)
+{
+    return (uint64_t)place << KEY_PLACE_SHIFT | unit << KEY_UNIT_SHIFT | dwarf_dieoffset(die);
+}
+
+/* Steps to the next unit, and gives the .dwo file that holds its entries, or NULL. */
+static bool next_split_file(Dwarf *dwarf, Dwarf_CU **unit, Dwarf **split)
+{
+    uint8_t unit_type = 0;
+    Dwarf_Die root;
+    if (dwarf_get_units(dwarf, *unit, unit, NULL, &unit_type, NULL, &root) != 0) {
+        return false;
+    }
+    *split = unit_type == DW_UT_skeleton && root.cu != NULL ? dwarf_cu_getdwarf(root.cu) : NULL;
+    return true;
+}
+
+uint64_t module_file_type_key(struct module_file *file, Dwarf_Die *type)
+{
+    Dwarf *owner = dwarf_cu_getdwarf(type->cu);
+    if (owner == file->dwarf) {
+        Dwarf_Half version = 0;
+        uint8_t unit_type = 0;
+        dwarf_cu_info(type->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
+        return make_key(version < 5 && unit_type == DW_UT_type ? KEY_TYPES : KEY_INFO, 0, type);
+    }
+    Dwarf_CU *unit = NULL;
+    Dwarf *split = NULL;
+    for (uint64_t number = 0; owner != file->shared_dwarf && next_split_file(file->dwarf, &unit, &split); number++) {
+        if (split == owner) {
+            return make_key(KEY_SPLIT, number, type);
+        }
+    }
+    return make_key(KEY_SHARED, 0, type);
+}
+
+bool module_file_type(struct module_file *file, uint64_t key, Dwarf_Die *type)
+{
+    Dwarf *dwarf = key == 0 ? NULL : module_file_dwarf(file);
+    if (dwarf == NULL) {
+        return false;
+    }
+    const uint64_t offset = key & ((UINT64_C(1) << KEY_UNIT_SHIFT) - 1);
+    const uint64_t wanted_unit = (key & ((UINT64_C(1) << KEY_PLACE_SHIFT) - 1)) >> KEY_UNIT_SHIFT;
+    Dwarf_CU *unit = NULL;
+    Dwarf *split = NULL;
+    switch (key >> KEY_PLACE_SHIFT) {
+    case KEY_INFO:
+        return dwarf_offdie(dwarf, offset, type) != NULL;
+    case KEY_SHARED:
+        return dwarf_offdie(dwarf_getalt(dwarf), offset, type) != NULL;
+    case KEY_TYPES:
+        return dwarf_offdie_types(dwarf, offset, type) != NULL;
+    case KEY_SPLIT:
+        for (uint64_t number = 0; next_split_file(dwarf, &unit, &split); number++) {
+            if (number == wanted_unit) {
+                return dwarf_offdie(split, offset, type) != NULL;
+            }
+        }
+        return false;
+    default:
+        return false;
+    }
+}

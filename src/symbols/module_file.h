@@ -1,0 +1,63 @@
+/*
+ * One ELF file, with its symbols and its debug info. Both are loaded on first use, from the file itself or from a
+ * separate debug file on this machine; nothing is ever fetched. A module_file is for one thread at a time.
+ *
+ * Every address is as the ELF file counts it, without a load bias.
+ */
+#ifndef ICHNAEA_SYMBOLS_MODULE_FILE_H
+#define ICHNAEA_SYMBOLS_MODULE_FILE_H
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SYMBOLS_ERROR g_quark_from_static_string("ichnaea-symbols")
+
+enum symbols_error {
+    SYMBOLS_ERROR_UNREADABLE,
+    SYMBOLS_ERROR_NOT_ELF,
+    SYMBOLS_ERROR_MALFORMED,
+    SYMBOLS_ERROR_REFUSED, /* the module has the name, but not as it was asked for */
+};
+
+/* A defined function, variable or label. An exported one is listed for each table that has it. */
+struct module_symbol {
+    const char *name;   /* mangled, and without a version */
+    const char *source; /* for a local symbol, the file name that the table gives; else NULL */
+    uint64_t address;   /* for STT_TLS, an offset in the module's TLS block */
+    uint64_t size;
+    uint8_t type;    /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+    uint8_t binding; /* STB_* */
+    bool dynamic;    /* from .dynsym */
+    bool superseded; /* an old version, kept for programs linked long ago */
+};
+
+struct module_file;
+
+/* `debug_dirs` is NULL, or a NULL-terminated list that is copied, and searched before /usr/lib/debug. */
+struct module_file *module_file_open(const char *path, const char *const *debug_dirs, GError **error);
+/* The same for an ELF image in memory, such as the vDSO. It is copied. */
+struct module_file *module_file_open_image(const char *name, const void *image, size_t size, GError **error);
+void module_file_close(struct module_file *file);
+
+const char *module_file_path(const struct module_file *file);
+Elf *module_file_elf(const struct module_file *file);
+/* The build id's length, or 0 if there is none. */
+size_t module_file_build_id(const struct module_file *file, const uint8_t **bytes);
+
+/* The full symbol table, the debug file's if this one is stripped, and then .dynsym. Valid until the file is closed. */
+const struct module_symbol *module_file_symbols(struct module_file *file, size_t *count);
+/* Whether there is a full symbol table, so that a name which it lacks has no storage in this module. */
+bool module_file_has_symtab(struct module_file *file);
+
+/* NULL if there is no debug info. The first call is slow when the info is compressed. */
+Dwarf *module_file_dwarf(struct module_file *file);
+
+/* A number, never 0, that names the type in any later opening of the same debug info: class_meta.type_key. */
+uint64_t module_file_type_key(struct module_file *file, Dwarf_Die *type);
+/* The reverse. False if the key names nothing here. */
+bool module_file_type(struct module_file *file, uint64_t key, Dwarf_Die *type);
+
+#endif
