@@ -20,6 +20,7 @@ include_directories(src include)
 
 include(cmake/tool.cmake)
 include(cmake/runtime.cmake)
+include(cmake/tests.cmake)
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)
 foreach(part ${parts})
   include(${part})

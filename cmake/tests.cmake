@@ -1,0 +1,20 @@
+# One cmocka program for each tests/unit/NAME_test.c, as tests/NAME_test in the build folder. Only the target
+# `test-build` builds them, so that building the product needs no test library.
+add_custom_target(test-build)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*_test.c)
+file(GLOB unit_helpers CONFIGURE_DEPENDS tests/unit/*.c)
+list(FILTER unit_helpers EXCLUDE REGEX "_test\\.c$")
+if(unit_helpers)
+  add_library(unit_helpers STATIC EXCLUDE_FROM_ALL ${unit_helpers})
+  target_link_libraries(unit_helpers PUBLIC ichnaea_tool)
+endif()
+
+foreach(source ${unit_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:unit_helpers> ichnaea_tool cmocka)
+  target_compile_definitions(${name} PRIVATE SOURCE_DIR="${CMAKE_SOURCE_DIR}" BUILD_DIR="${CMAKE_BINARY_DIR}")
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  add_dependencies(test-build ${name})
+endforeach()
