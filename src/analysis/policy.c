@@ -1,0 +1,323 @@
+#include "analysis/policy.h"
+
+#include <string.h>
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+/* The unread rest of one line. */
+struct line {
+    const char *at;
+    unsigned number;
+    GError **error;
+};
+
+static bool reject(const struct line *line, const char *problem)
+{
+    g_set_error(line->error, G_MARKUP_ERROR, G_MARKUP_ERROR_PARSE,
+                "line %u: %s; a rule looks like `write config.timeout: load_config, reload_*`", line->number, problem);
+    return false;
+}
+
+static void skip_space(struct line *line)
+{
+    while (g_ascii_isspace(*line->at)) {
+        line->at++;
+    }
+}
+
+static bool is_quote(char c)
+{
+    return c == '"' || c == '\'';
+}
+
+static bool at_end(const char *at)
+{
+    return *at == '\0' || *at == '#';
+}
+
+static bool read_quoted(struct line *line, GString *name)
+{
+    const char quote = *line->at;
+    const char *at = line->at + 1;
+    for (; *at != quote; at++) {
+        if (*at == '\0') {
+            return reject(line, "a quotation mark is never closed");
+        }
+        if (*at != '\\') {
+            g_string_append_c(name, *at);
+        } else if (at[1] == '\\' || is_quote(at[1])) {
+            g_string_append_c(name, *++at);
+        } else if (at[1] == 'x' && g_ascii_isxdigit(at[2]) && g_ascii_isxdigit(at[3]) &&
+                   strncmp(at + 2, "00", 2) != 0) {
+            g_string_append_c(name, (char)(g_ascii_xdigit_value(at[2]) << 4 | g_ascii_xdigit_value(at[3])));
+            at += 3;
+        } else {
+            return reject(line, "the only escapes are \\\\, \\\", \\' and \\x01 to \\xff");
+        }
+    }
+    line->at = at + 1;
+    skip_space(line);
+    return true;
+}
+
+/* Names hold colons too (`ns::count`, `parser.c:depth`), so prefer one that a space follows, and else the last. */
+static const char *find_separator(const char *text)
+{
+    const char *last = NULL;
+    for (const char *at = text; !at_end(at) && (last == NULL || !is_quote(*at)); at++) {
+        if (at[0] == ':' && at[1] == ':') {
+            at++;
+        } else if (at[0] == ':') {
+            last = at;
+            if (g_ascii_isspace(at[1])) {
+                break;
+            }
+        }
+    }
+    return last;
+}
+
+static void take_trimmed(struct line *line, const char *end, GString *name)
+{
+    size_t length = (size_t)(end - line->at);
+    while (length > 0 && g_ascii_isspace(line->at[length - 1])) {
+        length--;
+    }
+    g_string_append_len(name, line->at, (gssize)length);
+    line->at = end;
+}
+
+static bool read_target(struct line *line, GString *target)
+{
+    const bool quoted = is_quote(*line->at);
+    if (quoted && !read_quoted(line, target)) {
+        return false;
+    }
+    const char *separator = find_separator(line->at);
+    if (separator == NULL) {
+        return reject(line, "there is no ':' after the object");
+    }
+    take_trimmed(line, separator, target);
+    line->at++;
+    return quoted || target->len > 0 || reject(line, "there is no object before the ':'");
+}
+
+static bool follows_operator(const char *start, const char *at)
+{
+    const size_t length = strlen("operator");
+    return (size_t)(at - start) >= length && strncmp(at - length, "operator", length) == 0;
+}
+
+/* Where a bare function name ends: commas inside brackets belong to it. NULL if its brackets do not pair. */
+static const char *find_name_end(const char *start)
+{
+    int depth = 0;
+    const char *at = start;
+    for (; *at != '\0' && (depth > 0 || (*at != ',' && *at != '#')); at++) {
+        const size_t symbols = follows_operator(start, at) ? strspn(at, "<>=-") : 0;
+        if (symbols > 0) {
+            at += symbols - 1;
+        } else if (strchr("<([{", *at) != NULL) {
+            depth++;
+        } else if (strchr(">)]}", *at) != NULL && --depth < 0) {
+            return NULL;
+        }
+    }
+    return depth == 0 ? at : NULL;
+}
+
+/* "init reload" and "init; reload" would otherwise be one name that never matches. */
+static bool is_unseparated_list(const char *name)
+{
+    return strpbrk(name, " \t;") != NULL && strpbrk(name, "<([{") == NULL && strstr(name, "operator") == NULL;
+}
+
+static bool read_function(struct line *line, struct policy_rule *rule)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    if (is_quote(*line->at)) {
+        if (!read_quoted(line, name)) {
+            return false;
+        }
+        g_hash_table_add(rule->names, g_strdup(name->str));
+        return true;
+    }
+    const char *end = find_name_end(line->at);
+    if (end == NULL) {
+        return reject(line, "the brackets in a function's name do not pair (put such a name in quotation marks)");
+    }
+    take_trimmed(line, end, name);
+    if (name->len == 0) {
+        return reject(line, "a function is missing before a ','");
+    }
+    if (is_unseparated_list(name->str)) {
+        return reject(line, "functions must be separated by ','");
+    }
+    if (strpbrk(name->str, "*?") != NULL) {
+        g_ptr_array_add(rule->globs, g_pattern_spec_new(name->str));
+    } else {
+        g_hash_table_add(rule->names, g_strdup(name->str));
+    }
+    return true;
+}
+
+static bool read_functions(struct line *line, struct policy_rule *rule)
+{
+    for (skip_space(line); !at_end(line->at); skip_space(line)) {
+        if (!read_function(line, rule)) {
+            return false;
+        }
+        if (*line->at == ',') {
+            line->at++;
+        } else if (!at_end(line->at)) {
+            return reject(line, "a ',' is missing after a quoted function");
+        }
+    }
+    return true;
+}
+
+static bool read_access(struct line *line, enum policy_access *access)
+{
+    for (*access = POLICY_READ; *access < POLICY_ACCESS_COUNT; (*access)++) {
+        const char *word = policy_access_name(*access);
+        const size_t length = strlen(word);
+        if (g_ascii_strncasecmp(line->at, word, length) == 0 && g_ascii_isspace(line->at[length])) {
+            line->at += length;
+            skip_space(line);
+            return true;
+        }
+    }
+    return reject(line, "it does not start with `read` or `write` and an object");
+}
+
+static void rule_destroy(void *data)
+{
+    struct policy_rule *rule = data;
+    g_free(rule->target);
+    g_hash_table_unref(rule->names);
+    g_ptr_array_unref(rule->globs);
+    g_free(rule);
+}
+
+static struct policy_rule *rule_for(GPtrArray *rules, enum policy_access access, const char *target, unsigned line)
+{
+    for (unsigned i = 0; i < rules->len; i++) {
+        struct policy_rule *rule = rules->pdata[i];
+        if (rule->access == access && strcmp(rule->target, target) == 0) {
+            return rule;
+        }
+    }
+    struct policy_rule *rule = g_new(struct policy_rule, 1);
+    *rule = (struct policy_rule){
+        .line = line,
+        .access = access,
+        .target = g_strdup(target),
+        .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .globs = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
+    };
+    g_ptr_array_add(rules, rule);
+    return rule;
+}
+
+static bool read_line(struct line *line, GPtrArray *rules)
+{
+    /* Files joined with cat have a byte order mark on any line. */
+    if (g_str_has_prefix(line->at, UTF8_BOM)) {
+        line->at += strlen(UTF8_BOM);
+    }
+    skip_space(line);
+    if (at_end(line->at)) {
+        return true;
+    }
+    enum policy_access access = POLICY_READ;
+    g_autoptr(GString) target = g_string_new(NULL);
+    return read_access(line, &access) && read_target(line, target) &&
+           read_functions(line, rule_for(rules, access, target->str, line->number));
+}
+
+static GPtrArray *parse_lines(const char *text, size_t size, GError **error)
+{
+    g_autoptr(GPtrArray) rules = g_ptr_array_new_with_free_func(rule_destroy);
+    struct line line = {.number = 1, .error = error};
+    for (size_t start = 0; start < size; line.number++) {
+        size_t end = start;
+        while (end < size && text[end] != '\n' && text[end] != '\r') {
+            end++;
+        }
+        g_autofree char *copy = g_strndup(text + start, end - start);
+        line.at = copy;
+        if (strlen(copy) != end - start) {
+            reject(&line, "it holds a NUL byte, so this is not a text file");
+            return NULL;
+        }
+        if (!read_line(&line, rules)) {
+            return NULL;
+        }
+        start = end + (end + 1 < size && text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
+    }
+    return g_steal_pointer(&rules);
+}
+
+GPtrArray *policy_parse(const char *text, size_t size, GError **error)
+{
+    g_autofree char *converted = NULL;
+    if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
+        size_t converted_size = 0;
+        converted = g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, &converted_size, NULL);
+        if (converted != NULL) {
+            return parse_lines(converted, converted_size, error);
+        }
+    }
+    return parse_lines(text, size, error);
+}
+
+bool policy_rule_allows(const struct policy_rule *rule, const char *function)
+{
+    bool allowed = g_hash_table_contains(rule->names, function);
+    for (unsigned i = 0; !allowed && i < rule->globs->len; i++) {
+        allowed = g_pattern_spec_match_string(rule->globs->pdata[i], function);
+    }
+    return allowed;
+}
+
+const char *policy_access_name(enum policy_access access)
+{
+    return access == POLICY_READ ? "read" : "write";
+}
+
+static bool is_plain(const char *name, const char *punctuation)
+{
+    for (const char *at = name; *at != '\0'; at++) {
+        if (!g_ascii_isalnum(*at) && strchr(punctuation, *at) == NULL) {
+            return false;
+        }
+    }
+    return name[0] != '\0' && !g_str_has_suffix(name, ":");
+}
+
+static void append_name(GString *out, const char *name, bool bare)
+{
+    if (bare) {
+        g_string_append(out, name);
+        return;
+    }
+    g_string_append_c(out, '"');
+    for (const char *at = name; *at != '\0'; at++) {
+        if (!g_ascii_isprint(*at)) {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*at);
+        } else {
+            g_string_append_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+        }
+    }
+    g_string_append_c(out, '"');
+}
+
+void policy_append_target(GString *out, const char *target)
+{
+    append_name(out, target, is_plain(target, "_.:*->[]/+"));
+}
+
+void policy_append_function(GString *out, const char *function)
+{
+    append_name(out, function, is_plain(function, "_.:~$@"));
+}

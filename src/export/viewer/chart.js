@@ -1,0 +1,104 @@
+// A canvas along the shared horizontal axis, which the mouse zooms and pans.
+/* global byId, themeColour, view, zoom, pan, bisect */
+/* exported Chart, GUTTER, eventsInView */
+'use strict';
+
+/** Room for labels, left of the axis. */
+const GUTTER = 120;
+
+/** @param {TraceEvent[]} events in order */
+function eventsInView(events) {
+  return events.slice(bisect(events, (event) => event.at[view.axis] >= view.start),
+    bisect(events, (event) => event.at[view.axis] > view.end));
+}
+
+class Chart {
+  /**
+   * @param {string} id
+   * @param {(x: number, y: number) => void} [onClick]
+   */
+  constructor(id, onClick = () => {}) {
+    this.canvas = /** @type {HTMLCanvasElement} */ (byId(id));
+    this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext('2d'));
+    this.width = 0;
+    this.height = 0;
+    this.canvas.addEventListener('wheel', (wheel) => {
+      // Over the labels, the wheel scrolls as usual.
+      if (wheel.offsetX > GUTTER) {
+        wheel.preventDefault();
+        zoom(1.25 ** Math.sign(wheel.deltaY), this.positionAt(wheel.offsetX));
+      }
+    }, { passive: false });
+    this.followDrags(onClick);
+  }
+
+  /** @param {(x: number, y: number) => void} onClick */
+  followDrags(onClick) {
+    let lastX = 0;
+    let travelled = 0;
+    this.canvas.addEventListener('pointerdown', (pointer) => {
+      this.canvas.setPointerCapture(pointer.pointerId);
+      lastX = pointer.offsetX;
+      travelled = 0;
+    });
+    this.canvas.addEventListener('pointermove', (pointer) => {
+      if (this.canvas.hasPointerCapture(pointer.pointerId)) {
+        travelled += Math.abs(pointer.offsetX - lastX);
+        pan(this.positionAt(lastX) - this.positionAt(pointer.offsetX));
+        lastX = pointer.offsetX;
+      }
+    });
+    this.canvas.addEventListener('click', (click) => {
+      if (travelled < 4) {
+        onClick(click.offsetX, click.offsetY);
+      }
+    });
+  }
+
+  /** @param {number} height */
+  clear(height) {
+    this.canvas.style.height = `${height}px`;
+    this.width = this.canvas.clientWidth;
+    this.height = height;
+    this.canvas.width = this.width * devicePixelRatio;
+    this.canvas.height = height * devicePixelRatio;
+    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.pen.font = '11px system-ui, sans-serif';
+    this.pen.textBaseline = 'middle';
+  }
+
+  /** @param {number} position */
+  xOf(position) {
+    return GUTTER + (position - view.start) / (view.end - view.start) * (this.width - GUTTER);
+  }
+
+  /** @param {number} x */
+  positionAt(x) {
+    return view.start + (x - GUTTER) / (this.width - GUTTER) * (view.end - view.start);
+  }
+
+  /**
+   * @param {string} text
+   * @param {number} y
+   */
+  label(text, y) {
+    this.pen.fillStyle = themeColour('dim');
+    this.pen.fillText(text, 2, y, GUTTER - 8);
+  }
+
+  /** Keeps what is drawn from now on off the labels. */
+  clipToAxis() {
+    this.pen.beginPath();
+    this.pen.rect(GUTTER, 0, this.width - GUTTER, this.height);
+    this.pen.clip();
+  }
+
+  drawCursor() {
+    if (view.selected !== undefined) {
+      this.pen.fillStyle = themeColour('text');
+      this.pen.globalAlpha = 0.5;
+      this.pen.fillRect(Math.round(this.xOf(view.selected.at[view.axis])), 0, 1, this.height);
+      this.pen.globalAlpha = 1;
+    }
+  }
+}

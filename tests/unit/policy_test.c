@@ -1,0 +1,94 @@
+#include "analysis/policy.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static GPtrArray *parse(const char *text)
+{
+    g_autoptr(GError) error = NULL;
+    GPtrArray *rules = policy_parse(text, strlen(text), &error);
+    assert_string_equal(error == NULL ? "" : error->message, "");
+    return rules;
+}
+
+static void reads_targets_and_functions(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"write config.timeout: load_config, reload_*", "config.timeout", "reload_all"},
+        {"\xef\xbb\xbf\r\n# note\r\n\t\r\nwrite\tconfig\t:\ta ,\tb\t# c\r\n", "config", "b"},
+        {"read ns::counter: ns::bump", "ns::counter", "ns::bump"},
+        {"read ns::counter:ns::bump", "ns::counter", "ns::bump"},
+        {"write parser.c:depth: parse", "parser.c:depth", "parse"},
+        {"write demo.c:12:parse", "demo.c:12", "parse"},
+        {"write '*current'.state: step", "*current.state", "step"},
+        {"write x: a, Map<int, long>::put, b", "x", "Map<int, long>::put"},
+        {"write x: Box::operator<<, Box::operator->, b", "x", "Box::operator->"},
+        {"write x: operator new, b", "x", "operator new"},
+        {"write x: main::{lambda()#1}::operator(), b # c", "x", "main::{lambda()#1}::operator()"},
+        {"write x: a\nwrite x: b,", "x", "a"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GPtrArray) rules = parse(cases[i][0]);
+        assert_int_equal(rules->len, 1);
+        const struct policy_rule *rule = rules->pdata[0];
+        assert_string_equal(rule->target, cases[i][1]);
+        assert_true(policy_rule_allows(rule, cases[i][2]));
+        assert_false(policy_rule_allows(rule, "c"));
+    }
+}
+
+static void reads_utf16(void **state)
+{
+    (void)state;
+    static const char text[] = "\xff\xfer\0e\0a\0d\0 \0x\0:\0 \0f\0";
+    g_autoptr(GPtrArray) rules = policy_parse(text, sizeof text - 1, NULL);
+    assert_non_null(rules);
+    assert_true(policy_rule_allows(rules->pdata[0], "f"));
+}
+
+static void names_the_wrong_line(void **state)
+{
+    (void)state;
+    static const char *const wrong[] = {
+        "poke x: f",    "write x f",    "write : f",        "write",         "write x: f,, g",     "write x: f g",
+        "write x: f<a", "write x: \"f", "write x: \"f\" g", "write ns::x f", "write x: \"\\x00\"",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autofree char *text = g_strconcat("# one\r\n\rread x: f\n", wrong[i], "\n", NULL);
+        g_autoptr(GError) error = NULL;
+        assert_null(policy_parse(text, strlen(text), &error));
+        assert_true(g_str_has_prefix(error->message, "line 4: "));
+    }
+}
+
+static void reads_back_any_name(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"",          "a:",          "a: b",  "a#b", "operator*",
+                                        "operator,", "a\n\x1b\xff", "\"\\'", "a:b"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GString) text = g_string_new("write ");
+        policy_append_target(text, names[i]);
+        policy_append_function(g_string_append(text, ": "), names[i]);
+        g_autoptr(GPtrArray) rules = parse(text->str);
+        const struct policy_rule *rule = rules->pdata[0];
+        assert_string_equal(rule->target, names[i]);
+        assert_true(policy_rule_allows(rule, names[i]));
+        assert_false(policy_rule_allows(rule, "operator+"));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(reads_targets_and_functions),
+        cmocka_unit_test(reads_utf16),
+        cmocka_unit_test(names_the_wrong_line),
+        cmocka_unit_test(reads_back_any_name),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
