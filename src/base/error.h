@@ -1,0 +1,11 @@
+/* The error domain of everything that reads a trace. Messages name the cause and the remedy. */
+#ifndef ICHNAEA_BASE_ERROR_H
+#define ICHNAEA_BASE_ERROR_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Sets *error, and returns false so that callers can `return fail_with(...)`. */
+bool fail_with(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,50 @@
+/* What the commands that read a trace share: their options, opening it, and ending. */
+#ifndef ICHNAEA_CLI_READING_H
+#define ICHNAEA_CLI_READING_H
+
+#include "base/output.h"
+#include "trace/reader.h"
+
+enum reading_option {
+    READING_INPUT = 1U << 0,   /* -i FILE */
+    READING_JSON = 1U << 1,    /* --json */
+    READING_FILTERS = 1U << 2, /* --object, --field, --kind, --changes, --function, --pid, --tid, --from, --to */
+    READING_PAGER = 1U << 3,   /* pages text on a terminal; --no-pager */
+};
+
+struct reading_syntax {
+    const char *operands; /* for the usage line: "OBJECT", or NULL */
+    int operand_count;
+    const char *summary;
+    const char *examples;        /* indented lines for the end of --help */
+    unsigned options;            /* enum reading_option */
+    const GOptionEntry *entries; /* the command's own, or NULL */
+};
+
+struct reading {
+    char *input;
+    gboolean json;
+    bool paged;
+    struct event_filter filter;
+    char **operands;
+    struct trace *trace;  /* after reading_open */
+    struct output output; /* after reading_start_output */
+    GStringChunk *strings;
+    size_t warnings_shown;
+};
+
+/* Each of these prints its own error and returns false; then return reading_finish(reading, EXIT_ERROR).
+ * --help prints and exits. */
+bool reading_parse(struct reading *reading, const struct reading_syntax *syntax, int argc, char **argv);
+/* Opens `input` and prints its warnings. An --object that the trace lacks is an error that lists those it has. */
+bool reading_open(struct reading *reading);
+/* Another trace, which the caller closes. NULL after printing the error. */
+struct trace *reading_open_path(const char *path);
+
+/* Starts the pager if there is to be one, so call it after the errors that can be foreseen. */
+struct output *reading_start_output(struct reading *reading);
+
+/* Ends the output, prints warnings that reading turned up, frees everything, and returns the exit status. */
+int reading_finish(struct reading *reading, int status);
+
+#endif

@@ -1,0 +1,57 @@
+/*
+ * A C or C++ type, free of DWARF so that a sealed trace can hold it. Typedefs and qualifiers survive only in `name`,
+ * and a pointer does not describe its target, so types have no cycles.
+ */
+#ifndef ICHNAEA_SYMBOLS_TYPE_H
+#define ICHNAEA_SYMBOLS_TYPE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Sealed traces store these numbers. */
+enum type_kind {
+    TYPE_OPAQUE = 0, /* shown as hex */
+    TYPE_SIGNED = 1,
+    TYPE_UNSIGNED = 2,
+    TYPE_BOOL = 3,
+    TYPE_CHAR = 4,
+    TYPE_FLOAT = 5,
+    TYPE_ENUM = 6,
+    TYPE_POINTER = 7,
+    TYPE_ARRAY = 8,
+    TYPE_STRUCT = 9,
+    TYPE_UNION = 10,
+    TYPE_KIND_COUNT
+};
+
+#define TYPE_MAX_DEPTH 48U
+
+struct type_member {
+    const char *name; /* NULL for a base class or an anonymous member, whose fields count as the parent's */
+    const struct type *type;
+    uint32_t offset;
+    uint16_t bit_offset; /* 0 to 7 */
+    uint16_t bit_size;   /* 0 unless it is a bitfield */
+};
+
+struct type_enumerator {
+    const char *name;
+    uint64_t value; /* extended to 64 bits by its sign */
+};
+
+struct type {
+    uint32_t index; /* above those of its parts */
+    enum type_kind kind;
+    const char *name; /* as in a declaration: "struct config", "char[16]" */
+    uint32_t size;    /* 0 for a flexible array, which takes the rest of the object */
+    uint32_t count;   /* of members or enumerators */
+    const struct type *element;
+    const struct type_member *members;
+    const struct type_enumerator *enumerators;
+    uint32_t depth;
+    bool is_signed; /* of an enum or a char */
+    bool has_pointers;
+};
+
+#endif

@@ -1,0 +1,20 @@
+/* Events as `log` prints them. Everything here is safe for a terminal. */
+#ifndef ICHNAEA_TRACE_EVENT_TEXT_H
+#define ICHNAEA_TRACE_EVENT_TEXT_H
+
+#include "trace/trace.h"
+
+/* All zeros is plain text, one line an event. */
+struct event_style {
+    bool colour;
+    bool stacks; /* the whole stack under each event */
+};
+
+/* Seq, time, thread, kind, what happened and where; ends with a newline. */
+void event_append_text(GString *out, struct trace *trace, const struct event *event, const struct event_style *style);
+/* Only what happened: `config.timeout 30 -> 5`, `fsync(3) "db" = 0`. */
+void event_append_description(GString *out, struct trace *trace, const struct event *event);
+/* One line for each frame, indented by `indent` columns. */
+void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour);
+
+#endif

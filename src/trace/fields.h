@@ -1,0 +1,42 @@
+/* An object's bytes as typed fields. */
+#ifndef ICHNAEA_TRACE_FIELDS_H
+#define ICHNAEA_TRACE_FIELDS_H
+
+#include "trace/trace.h"
+
+/* A scalar, a char array (one leaf, shown as a string), or the bytes of an object without a type. */
+struct leaf {
+    const char *path;        /* "limits[2].max"; "" for the object itself. Valid during the visit */
+    const struct type *type; /* NULL without debug info */
+    uint32_t offset;         /* in the object */
+    uint32_t size;
+    uint16_t bit_offset;
+    uint16_t bit_size; /* 0 unless it is a bitfield */
+};
+
+/* Return false to stop. */
+typedef bool leaf_visitor(const struct leaf *leaf, void *context);
+
+/* Visits, in order, the leaves that overlap a range; of a union, the member that fits the range best. Padding is
+ * skipped. An object without a type is one leaf. False if the visitor stopped it. */
+bool object_visit_leaves(const struct object *object, uint32_t offset, uint32_t size, leaf_visitor *visit,
+                         void *context);
+/* The whole object, with every member of each union. */
+bool object_visit_all_leaves(const struct object *object, leaf_visitor *visit, void *context);
+
+/* Appends the path of the innermost field that holds the whole range or, if none does, of the first that it touches.
+ * False, appending nothing, for a scalar or untyped object and for padding. Not escaped. */
+bool object_append_field(GString *out, const struct object *object, uint32_t offset, uint32_t size);
+/* The same for an access: among bitfields that share its bytes, it picks one that changed. */
+bool event_append_field(GString *out, const struct event *event);
+
+/* Whether `path` is the field that `pattern` (a path or a glob) names, or lies inside it. */
+bool field_is_within(const char *path, const char *pattern);
+
+/* Narrows a leaf to the bytes that the event kept, and says where they start in its values. A scalar that is only
+ * partly covered loses its type. False if none were kept. */
+bool leaf_clip(const struct leaf *leaf, const struct event *event, struct leaf *clipped, uint32_t *start);
+/* `before` and `after` point at the leaf's first byte. */
+bool leaf_differs(const struct leaf *leaf, const uint8_t *before, const uint8_t *after);
+
+#endif
