@@ -18,3 +18,7 @@ foreach(source ${unit_tests})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
   add_dependencies(test-build ${name})
 endforeach()
+
+# The system call table runs outside the runtime here, over the test's own safe_read.
+file(GLOB shapes_sources CONFIGURE_DEPENDS src/runtime/gate/shapes*.c)
+target_sources(shapes_test PRIVATE ${shapes_sources})

@@ -1,0 +1,224 @@
+/* Scattered buffers, socket messages, and the sets of descriptors that a call waits on. */
+#include "runtime/core/safe_memory.h"
+#include "runtime/gate/shapes_forms.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#define WALK_MEMBER(walk, start, type, member, use)                                                                    \
+    walk_span(walk, (start) + offsetof(type, member), sizeof(((type *)NULL)->member), use)
+
+_Static_assert(sizeof(((struct syscall_call *)NULL)->memo) >= MEMO_ARGUMENTS * sizeof(uint64_t) + MAX_VECTOR_LENGTH,
+               "the memo must hold a byte for each message of a batch");
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static void walk_vector_entries(const struct walk *walk, uintptr_t vector, uint64_t count)
+{
+    if (count <= MAX_VECTOR_LENGTH)
+        walk_input(walk, vector, count * sizeof(struct iovec));
+}
+
+/* Visits the first `bytes` of the buffers that a vector lists. */
+static void walk_buffers(const struct walk *walk, uintptr_t vector, uint64_t count, uint64_t bytes, unsigned use)
+{
+    if (count > MAX_VECTOR_LENGTH)
+        return;
+    for (uint64_t i = 0; i < count && bytes != 0; i++) {
+        struct iovec buffer;
+        if (safe_read(&buffer, vector + i * sizeof buffer, sizeof buffer) != sizeof buffer)
+            return;
+        uint64_t size = smaller(buffer.iov_len, bytes);
+        walk_span(walk, (uintptr_t)buffer.iov_base, size, use);
+        if (!walk_is_plan(walk))
+            bytes -= size;
+    }
+}
+
+static void walk_vector(const struct walk *walk, uintptr_t vector, uint64_t count, unsigned use)
+{
+    walk_vector_entries(walk, vector, count);
+    walk_buffers(walk, vector, count, walk_transferred(walk, INT32_MAX), use);
+}
+
+/* vmsplice reads its buffers or writes them, according to the end of the pipe that it is given. */
+static void walk_pipe_vector(const struct walk *walk, uintptr_t vector)
+{
+    unsigned use = SPAN_READ | SPAN_WRITE;
+    if (!walk_is_plan(walk))
+        use = descriptor_is_writable((int)walk->call->args[0]) ? SPAN_READ : SPAN_WRITE;
+    walk_vector(walk, vector, walk->call->args[2], use);
+}
+
+/* With MSG_TRUNC, TCP counts the bytes and drops them. Other sockets fill the buffer and count what did not fit. */
+static bool discards_data(const struct walk *walk, uint64_t flags)
+{
+    return !walk_is_plan(walk) && (flags & MSG_TRUNC) && descriptor_is_tcp((int)walk->call->args[0]);
+}
+
+static void walk_socket_buffer(const struct walk *walk, uintptr_t buffer)
+{
+    if (!discards_data(walk, walk->call->args[3]))
+        walk_span(walk, buffer, walk_transferred(walk, smaller(walk->call->args[2], INT32_MAX)), SPAN_WRITE);
+}
+
+static bool load_message(const struct walk *walk, uintptr_t start, struct msghdr *message)
+{
+    size_t size = start ? safe_read(message, start, sizeof *message) : 0;
+    walk_input(walk, start, size);
+    return size == sizeof *message;
+}
+
+static void walk_sent_message(const struct walk *walk, uintptr_t start, uint64_t bytes)
+{
+    struct msghdr message;
+    if (!load_message(walk, start, &message))
+        return;
+    walk_input(walk, (uintptr_t)message.msg_name, smaller(message.msg_namelen, sizeof(struct sockaddr_storage)));
+    walk_vector_entries(walk, (uintptr_t)message.msg_iov, message.msg_iovlen);
+    if (message.msg_controllen <= INT32_MAX)
+        walk_input(walk, (uintptr_t)message.msg_control, message.msg_controllen);
+    walk_buffers(walk, (uintptr_t)message.msg_iov, message.msg_iovlen, bytes, SPAN_READ);
+}
+
+/* The kernel leaves the padding after each control message alone. */
+static void walk_received_control(const struct walk *walk, uintptr_t start, uint64_t size)
+{
+    if (walk_is_plan(walk)) {
+        walk_span(walk, start, size, SPAN_WRITE);
+        return;
+    }
+    uint64_t length = 0;
+    for (uint64_t at = 0; at < size && safe_load(start + at, &length) && length != 0; at += CMSG_ALIGN(length)) {
+        length = smaller(length, size - at);
+        walk_span(walk, start + at, length, SPAN_WRITE);
+    }
+}
+
+/* The room for the sender's address, which the kernel replaces with the address's full length. */
+static uint64_t name_room_on_entry(const struct walk *walk, size_t index, const struct msghdr *message)
+{
+    if (walk_is_plan(walk))
+        ((uint8_t *)&walk->memo[MEMO_ARGUMENTS])[index] =
+            (uint8_t)smaller(message->msg_namelen, sizeof(struct sockaddr_storage));
+    return ((const uint8_t *)&walk->call->memo[MEMO_ARGUMENTS])[index];
+}
+
+static void walk_received_message(const struct walk *walk, uintptr_t start, size_t index, uint64_t bytes)
+{
+    struct msghdr message;
+    if (!load_message(walk, start, &message))
+        return;
+    walk_vector_entries(walk, (uintptr_t)message.msg_iov, message.msg_iovlen);
+    if (!walk_succeeds(walk))
+        return;
+    walk_buffers(walk, (uintptr_t)message.msg_iov, message.msg_iovlen, bytes, SPAN_WRITE);
+    walk_received_control(walk, (uintptr_t)message.msg_control, message.msg_controllen);
+    if (message.msg_name) {
+        uint64_t room = name_room_on_entry(walk, index, &message);
+        walk_span(walk, (uintptr_t)message.msg_name, smaller(room, message.msg_namelen), SPAN_WRITE);
+        WALK_MEMBER(walk, start, struct msghdr, msg_namelen, SPAN_WRITE);
+    }
+    WALK_MEMBER(walk, start, struct msghdr, msg_flags, SPAN_WRITE);
+    WALK_MEMBER(walk, start, struct msghdr, msg_controllen, SPAN_WRITE);
+}
+
+/* The result counts messages, and each message its bytes. A batch that fails has read its first message. */
+static void walk_batch(const struct walk *walk, uintptr_t batch, bool sent)
+{
+    uint64_t room = smaller((uint32_t)walk->call->args[2], MAX_VECTOR_LENGTH);
+    uint64_t count = walk_succeeds(walk) ? walk_transferred(walk, room) : smaller(room, 1);
+    bool carries_data = walk_succeeds(walk) && (sent || !discards_data(walk, walk->call->args[3]));
+    for (size_t i = 0; i < count && batch != 0; i++) {
+        uintptr_t start = batch + i * sizeof(struct mmsghdr);
+        uintptr_t length = start + offsetof(struct mmsghdr, msg_len);
+        uint64_t bytes = 0;
+        if (carries_data)
+            bytes = walk_is_plan(walk) ? INT32_MAX : load_length(length);
+        if (sent)
+            walk_sent_message(walk, start, bytes);
+        else
+            walk_received_message(walk, start, i, bytes);
+        walk_output(walk, length, sizeof(unsigned));
+    }
+}
+
+static void walk_poll_array(const struct walk *walk, uintptr_t array, uint32_t count)
+{
+    if (walk_is_plan(walk)) {
+        walk_span(walk, array, count * sizeof(struct pollfd), SPAN_READ | SPAN_WRITE);
+        return;
+    }
+    if (array == 0 || (walk->call->result < 0 && walk->call->result != -EINTR))
+        return;
+    walk_span(walk, array, count * sizeof(struct pollfd), SPAN_READ);
+    for (size_t i = 0; i < count; i++)
+        WALK_MEMBER(walk, array + i * sizeof(struct pollfd), struct pollfd, revents, SPAN_WRITE);
+}
+
+/* select takes a number of descriptors, then three sets, which the kernel copies in whole words. */
+static void walk_descriptor_sets(const struct walk *walk)
+{
+    const uint64_t *args = walk->call->args;
+    if ((int32_t)args[0] <= 0)
+        return;
+    uint64_t size = ((uint64_t)(uint32_t)args[0] + 63) / 64 * 8;
+    for (size_t set = 1; set <= 3; set++)
+        walk_span(walk, args[set], size, SPAN_READ);
+    for (size_t set = 1; set <= 3; set++)
+        walk_output(walk, args[set], size);
+}
+
+/* A timeout of zero is not written back, nor is one that the kernel rejects. */
+static void walk_countdown(const struct walk *walk, const struct shape *shape, uintptr_t start)
+{
+    uint64_t time[2] = {0, 0};
+    if (start == 0)
+        return;
+    if (walk_is_plan(walk))
+        walk->memo[shape->pointer] = safe_read(time, start, sizeof time) == sizeof time && (time[0] | time[1]) != 0;
+    walk_span(walk, start, sizeof time, SPAN_READ);
+    if (walk->call->memo[shape->pointer] && (walk_is_plan(walk) || walk->call->result != -EINVAL))
+        walk_span(walk, start, sizeof time, SPAN_WRITE);
+}
+
+void walk_io(const struct walk *walk, const struct shape *shape)
+{
+    const uint64_t *args = walk->call->args;
+    uintptr_t start = args[shape->pointer];
+    switch (shape->form) {
+    case FORM_VECTOR:
+        walk_vector(walk, start, args[shape->count], shape->use);
+        break;
+    case FORM_PIPE_VECTOR:
+        walk_pipe_vector(walk, start);
+        break;
+    case FORM_SOCKET_BUFFER:
+        walk_socket_buffer(walk, start);
+        break;
+    case FORM_SENT_MESSAGE:
+        walk_sent_message(walk, start, walk_transferred(walk, INT32_MAX));
+        break;
+    case FORM_RECEIVED_MESSAGE:
+        walk_received_message(walk, start, 0, discards_data(walk, args[2]) ? 0 : walk_transferred(walk, INT32_MAX));
+        break;
+    case FORM_SENT_MESSAGES:
+    case FORM_RECEIVED_MESSAGES:
+        walk_batch(walk, start, shape->form == FORM_SENT_MESSAGES);
+        break;
+    case FORM_POLL_ARRAY:
+        walk_poll_array(walk, start, (uint32_t)args[shape->count]);
+        break;
+    case FORM_DESCRIPTOR_SETS:
+        walk_descriptor_sets(walk);
+        break;
+    default:
+        walk_countdown(walk, shape, start);
+        break;
+    }
+}
