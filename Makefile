@@ -1,10 +1,9 @@
 # The front door; CMake does the building. BUILD names the build folder, and CMAKE_FLAGS configures a new one.
 BUILD ?= build
-PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all test clean
+.PHONY: all demo test lint clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -13,12 +12,26 @@ $(BUILD)/build.ninja:
 	@scripts/install-packages --check build || true
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
+# Installs what is missing from those lists in scripts/packages/, then builds.
+define prepare
+	@scripts/install-packages build $(1)
+	@$(MAKE) all
+endef
+
+demo:
+	$(call prepare)
+	@examples/demo.sh $(BUILD)
+
 # TESTS narrows the run, as in `make test TESTS=signal`.
 test:
-	@scripts/install-packages build test
-	@$(MAKE) all
+	$(call prepare,test)
 	@cmake --build $(BUILD) --target test-build
 	@tests/run $(TESTS)
+
+# FILES narrows the run, as in `make lint FILES=src/trace`.
+lint:
+	$(call prepare,test lint)
+	@scripts/lint $(FILES)
 
 clean:
 	rm -rf $(BUILD)

@@ -32,7 +32,7 @@ def run(command: Iterable[object], *, status: Optional[int] = 0, timeout: float 
     `env` adds to the environment. Other options, such as `cwd`, go to subprocess.Popen.
     """
     words = [str(word) for word in command]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(words, env={**os.environ, **(env or {})}, encoding="utf-8", errors="replace",
                           start_new_session=True, **{**pipes, **options}) as child:
         try:

@@ -146,7 +146,7 @@ def report(outcomes: list[Outcome], seconds: float, verbose: bool) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/run", description="Runs the tests against an existing build.")
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="run only tests with this in their name")
-    parser.add_argument("-s", "--suite", action="append", help=f"a folder of tests/ (default: {' '.join(QUICK_SUITES)})")
+    parser.add_argument("-s", "--suite", action="append", help=f"a folder in tests/; else {', '.join(QUICK_SUITES)}")
     parser.add_argument("-j", "--jobs", type=int, default=min(4, len(os.sched_getaffinity(0))))
     parser.add_argument("-l", "--list", action="store_true", help="only print the names")
     parser.add_argument("-v", "--verbose", action="store_true", help="print every outcome, and times")

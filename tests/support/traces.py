@@ -21,7 +21,7 @@ def accesses(trace: Path, *filters: object) -> list[Event]:
 
 
 def info(trace: Path) -> dict[str, Any]:
-    return json.loads(ichnaea("info", "--json", "-i", trace).stdout)
+    return dict(json.loads(ichnaea("info", "--json", "-i", trace).stdout))
 
 
 def functions(event: Event) -> list[str]:
