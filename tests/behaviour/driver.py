@@ -1,0 +1,115 @@
+"""Builds a behaviour test as its opening comment says, runs it natively and traced, and checks the trace."""
+
+import functools
+import re
+import resource
+import shlex
+from pathlib import Path
+from typing import Any, Optional
+
+from invariants import check_history, check_timeline
+from patterns import check_statements, key_matches
+from support import Result, compile_subject, cpu_has, events, has_pkeys, ichnaea, info, run, skip
+from support.traces import Event
+
+FOLDER = Path(__file__).resolve().parent
+EXIT_SKIP = 77
+MODES = {
+    "patched": ["--backend", "pkey"],
+    "no_patch": ["--backend", "pkey", "--no-patch"],
+    "mprotect": ["--backend", "mprotect"],
+    "mprotect_no_patch": ["--backend", "mprotect", "--no-patch"],
+}
+DIRECTIVES = ("record", "compile", "link", "load", "preload", "needs", "status", "info", "reason", "summary",
+              "threads", "history", "varies", "traps")
+
+
+def forbid_core_dumps() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def own_output(result: Result) -> list[str]:
+    return [line for line in result.stdout.splitlines() if not line.startswith("@")]
+
+
+def build_library(name: str) -> Path:
+    return compile_subject(FOLDER / "libraries" / f"{name}.c", "-shared", "-fPIC", name=f"lib{name}.so")
+
+
+class Behaviour:
+    def __init__(self, name: str, *flags: str, compiler: str = "gcc") -> None:
+        self.source = FOLDER / name
+        self.flags = flags
+        self.compiler = compiler
+        comment = self.source.read_text().partition("*/")[0]
+        self.directives = dict(re.findall(r"^ \* ([a-z]+): (.*)$", comment, re.MULTILINE))
+        unknown = set(self.directives) - set(DIRECTIVES)
+        assert not unknown, f"{name} has unknown directives: {unknown}"
+        self.status = int(self.directives.get("status", 0))
+        self.native: Optional[Result] = None
+
+    def words(self, directive: str) -> list[str]:
+        return shlex.split(self.directives.get(directive, ""))
+
+    @functools.cached_property
+    def command(self) -> list[object]:
+        for flag in set(self.words("needs")) - {"pkeys"}:
+            if not cpu_has(flag):
+                skip(f"the CPU lacks {flag}")
+        flags = ["-Wall", "-Wextra", "-fno-optimize-sibling-calls", *self.words("compile"), *self.flags]
+        program = compile_subject(self.source, *flags, *map(build_library, self.words("link")), compiler=self.compiler)
+        return [program, *map(build_library, self.words("load"))]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"LD_PRELOAD": str(build_library(name)) for name in self.words("preload")}
+
+    def run_natively(self, folder: Path) -> Result:
+        if not self.native:
+            self.native = run(self.command, status=None, cwd=folder, env=self.environment, preexec_fn=forbid_core_dumps)
+        if self.native.returncode == EXIT_SKIP:
+            skip(self.native.stderr.strip())
+        assert self.native.returncode == self.status, f"natively: {self.native}"
+        return self.native
+
+    def record(self, mode: str, folder: Path) -> Result:
+        """Leaves ichnaea.trace in the folder, having checked that the program behaved as it does natively."""
+        if "pkey" in MODES[mode] and not has_pkeys():
+            skip("no memory protection keys")
+        if "pkey" not in MODES[mode] and "pkeys" in self.words("needs"):
+            skip("only the pkey backend can do this")
+        native = self.run_natively(folder)
+        traced = ichnaea("record", *MODES[mode], *self.words("record"), "--", *self.command, status=self.status,
+                         cwd=folder, env=self.environment, preexec_fn=forbid_core_dumps)
+        assert own_output(traced) == own_output(native), f"natively: {native}\n\ntraced: {traced}"
+        assert re.search(self.directives.get("summary", ""), traced.stderr), f"the summary differs: {traced}"
+        return traced
+
+    def check_verdict(self, facts: dict[str, Any]) -> None:
+        stated = dict(word.split("=") for word in self.words("info"))
+        usual = {"complete": "false"} if "reason" in self.directives else {"complete": "true", "verified": "true"}
+        for key, wanted in {"lost": "0", **usual, **stated}.items():
+            assert key_matches(facts, key, wanted), f"expected {key}={wanted} in {str(facts)[:1500]}"
+        assert re.search(self.directives.get("reason", ""), " ".join(facts["reasons"])), facts["reasons"]
+
+    def check_trace(self, trace: Path, output: str) -> Optional[list[Event]]:
+        """Returns the events; or None if the guard cannot follow these threads, and the verdict says so."""
+        facts = info(trace)
+        if "threads" in self.directives and facts["backend"] == "mprotect" and not facts["complete"]:
+            assert "thread" in " ".join(facts["reasons"]), facts["reasons"]
+            return None
+        recorded = events(trace)
+        check_timeline(recorded)
+        check_statements(output, recorded)
+        if self.directives.get("history") != "none":
+            check_history(recorded, across_processes=self.directives.get("history") == "shared")
+        self.check_verdict(facts)
+        return recorded
+
+    def check(self, mode: str, folder: Path) -> Optional[list[Event]]:
+        trace = folder / "ichnaea.trace"
+        recorded = self.check_trace(trace, self.record(mode, folder).stdout)
+        if "traps" in self.directives and "--no-patch" not in MODES[mode] and recorded is not None:
+            traps = info(trace)["traps"]
+            assert traps <= int(self.directives["traps"]), f"{traps} traps: the sites were not patched"
+        return recorded

@@ -1,0 +1,16 @@
+/*
+ * An object with no accesses is reported as such.
+ *
+ * record: -w idle
+ * summary: armed, never touched
+ */
+#include "expect.h"
+
+int idle;
+
+int main(void)
+{
+    EXPECT("watch idle size=4");
+    EXPECT("unwatch idle size=4");
+    return 0;
+}
