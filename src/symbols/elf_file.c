@@ -1,5 +1,7 @@
 #include "symbols/elf_file.h"
 
+#include "base/error.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -12,7 +14,7 @@ Elf *elf_file_open(const char *path, GError **error)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
-        g_set_error(error, SYMBOLS_ERROR, SYMBOLS_ERROR_UNREADABLE, "cannot read %s: %s", path, g_strerror(errno));
+        fail_with(error, "cannot read %s: %s", path, g_strerror(errno));
         return NULL;
     }
     elf_version(EV_CURRENT);
@@ -23,7 +25,7 @@ Elf *elf_file_open(const char *path, GError **error)
     }
     GElf_Ehdr header;
     if (elf == NULL || gelf_getehdr(elf, &header) == NULL || elf_cntl(elf, ELF_C_FDREAD) != 0) {
-        g_set_error(error, SYMBOLS_ERROR, SYMBOLS_ERROR_NOT_ELF, "%s is not an ELF program or library", path);
+        fail_with(error, "%s is not an ELF program or library", path);
         elf_end(elf);
         elf = NULL;
     }

@@ -1,5 +1,6 @@
 #include "symbols/module_file.h"
 
+#include "base/error.h"
 #include "symbols/debug_file.h"
 #include "symbols/elf_file.h"
 
@@ -57,7 +58,7 @@ struct module_file *module_file_open_image(const char *name, const void *image, 
     struct module_file *file = create(name, elf_memory(copy, size));
     file->image = copy;
     if (elf_kind(file->elf) != ELF_K_ELF) {
-        g_set_error(error, SYMBOLS_ERROR, SYMBOLS_ERROR_NOT_ELF, "%s is not an ELF image", name);
+        fail_with(error, "%s is not an ELF image", name);
         module_file_close(file);
         return NULL;
     }

@@ -13,15 +13,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SYMBOLS_ERROR g_quark_from_static_string("ichnaea-symbols")
-
-enum symbols_error {
-    SYMBOLS_ERROR_UNREADABLE,
-    SYMBOLS_ERROR_NOT_ELF,
-    SYMBOLS_ERROR_MALFORMED,
-    SYMBOLS_ERROR_REFUSED, /* the module has the name, but not as it was asked for */
-};
-
 /* A defined function, variable or label. An exported one is listed for each table that has it. */
 struct module_symbol {
     const char *name;   /* mangled, and without a version */

@@ -1,0 +1,32 @@
+/* The command line of `record`. */
+#ifndef ICHNAEA_CLI_RECORD_ARGUMENTS_H
+#define ICHNAEA_CLI_RECORD_ARGUMENTS_H
+
+#include "base/error.h"
+#include "record/options.h"
+
+enum record_list {
+    LIST_WATCHES,
+    LIST_BREAKS,
+    LIST_ALLOC_SITES,
+    LIST_IGNORED,
+    LIST_PROBES,
+    LIST_CALLS,
+    LIST_KERNEL_EVENTS,
+    LIST_DEBUG_DIRS,
+    LIST_COUNT
+};
+
+struct record_arguments {
+    struct record_options options;
+    bool help;
+    GPtrArray *lists[LIST_COUNT]; /* what `options` points into */
+};
+
+/* Call record_arguments_deinit whether or not it succeeds. */
+bool record_arguments_parse(struct record_arguments *arguments, int argc, char **argv, GError **error);
+void record_arguments_deinit(struct record_arguments *arguments);
+
+void record_arguments_print_options(void);
+
+#endif

@@ -1,0 +1,54 @@
+#include "record/finders.h"
+
+#include "base/output.h"
+#include "symbols/probes.h"
+
+#include <string.h>
+
+/* Notes spell a dash in a probe's name as two underscores, and people type either. */
+static bool probe_matches(const char *pattern, const char *name)
+{
+    g_autoptr(GString) dashed = g_string_new(name);
+    g_string_replace(dashed, "__", "-", 0);
+    return g_pattern_match_simple(pattern, name) || g_pattern_match_simple(pattern, dashed->str);
+}
+
+bool find_probes(const struct lookup *lookup, GError **error)
+{
+    struct request *request = lookup->request;
+    const struct known_module *module = lookup->module;
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) probes = probes_read(module->file, problems);
+    for (guint i = 0; i < problems->len; i++) {
+        complain("%s: %s; it is left out", module->name, (const char *)problems->pdata[i]);
+    }
+    for (guint i = 0; i < probes->len; i++) {
+        const struct probe *probe = &g_array_index(probes, struct probe, i);
+        g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
+        if (!probe_matches(request->spec.name, name)) {
+            continue;
+        }
+        const struct plan_item item = {.kind = PLAN_PROBE, .address = probe->address, .size = 1};
+        struct finding *finding = finding_add(lookup->findings, request, RANK_EXACT, item, label_create(name));
+        finding->item.probe.semaphore = probe->semaphore;
+        finding->arguments = g_new(struct probe_arguments, 1);
+        probe_parse_arguments(module->file, probe, finding->arguments);
+        if (!finding->arguments->understood) {
+            complain("%s: probe %s has arguments that cannot be read (%s); they are logged as unreadable", module->name,
+                     name, probe->arguments);
+        }
+    }
+    if (probes->len > 0 || request->best != RANK_NONE || !known_module_is_named(module, "libc.so.6")) {
+        return true;
+    }
+    const char *name = strchr(request->spec.name, ':') + 1;
+    static const char advice[] = "was built without glibc's SystemTap probes; trace its functions instead, as in "
+                                 "--call malloc --call free --call sbrk --call longjmp";
+    if (g_str_has_prefix(request->spec.name, "libc:")) {
+        return fail_with(error, "%s %s", module_file_path(module->file), advice);
+    }
+    if (g_str_has_prefix(name, "memory_") || strstr(name, "jmp") != NULL) {
+        request_note_obstacle(request, "%s %s", module_file_path(module->file), advice);
+    }
+    return true;
+}

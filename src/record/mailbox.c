@@ -1,0 +1,73 @@
+#include "record/mailbox.h"
+
+#include "record/futex.h"
+#include "record/meta_list.h"
+
+struct mailbox {
+    const struct trace_file *file;
+    struct planner *planner;
+    uint64_t newest_seen;
+    GPtrArray *unanswered; /* module_meta, oldest first */
+    atomic_bool stopping;
+    GThread *thread;
+};
+
+static void collect(struct mailbox *mailbox)
+{
+    struct trace_header *trace = mailbox->file->header;
+    GPtrArray *fresh = meta_list_modules(trace, mailbox->file->mapped_size, mailbox->newest_seen);
+    if (fresh->len > 0) {
+        mailbox->newest_seen = trace_offset_of(trace, fresh->pdata[fresh->len - 1]);
+    }
+    g_ptr_array_extend_and_steal(mailbox->unanswered, fresh);
+}
+
+static void answer(struct mailbox *mailbox)
+{
+    for (guint i = 0; i < mailbox->unanswered->len;) {
+        struct module_meta *module = mailbox->unanswered->pdata[i];
+        if (module->plan_state != PLAN_WANTED) {
+            i++;
+            continue;
+        }
+        module->plan = planner_plan(mailbox->planner, mailbox->file->header, module);
+        module->plan_state = PLAN_READY;
+        futex_wake_all(&module->plan_state);
+        g_ptr_array_remove_index(mailbox->unanswered, i);
+    }
+}
+
+static gpointer serve(gpointer data)
+{
+    struct mailbox *mailbox = data;
+    _Atomic uint32_t *doorbell = &mailbox->file->header->doorbell;
+    for (uint32_t rings = *doorbell; !mailbox->stopping; rings = *doorbell) {
+        collect(mailbox);
+        answer(mailbox);
+        futex_wait(doorbell, rings);
+    }
+    return NULL;
+}
+
+struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner)
+{
+    struct mailbox *mailbox = g_new0(struct mailbox, 1);
+    mailbox->file = file;
+    mailbox->planner = planner;
+    mailbox->unanswered = g_ptr_array_new();
+    mailbox->thread = g_thread_new("mailbox", serve, mailbox);
+    return mailbox;
+}
+
+void mailbox_stop(struct mailbox *mailbox)
+{
+    if (mailbox == NULL) {
+        return;
+    }
+    mailbox->stopping = true;
+    mailbox->file->header->doorbell++;
+    futex_wake_all(&mailbox->file->header->doorbell);
+    g_thread_join(mailbox->thread);
+    g_ptr_array_unref(mailbox->unanswered);
+    g_free(mailbox);
+}

@@ -1,0 +1,28 @@
+/* What the user asked `record` for. Lists are NULL-terminated and never NULL; all strings are borrowed. */
+#ifndef ICHNAEA_RECORD_OPTIONS_H
+#define ICHNAEA_RECORD_OPTIONS_H
+
+#include "format/header.h"
+
+#include <stdbool.h>
+
+struct record_options {
+    struct trace_config config;
+    const char *output;
+    uint64_t max_size;
+    bool live;
+    bool paused;
+    bool quiet;
+
+    const char *const *watches;
+    const char *const *breaks;
+    const char *const *alloc_sites;
+    const char *const *ignored;
+    const char *const *probes;
+    const char *const *calls;
+    const char *const *kernel_events;
+    const char *const *debug_dirs;
+    const char *const *command;
+};
+
+#endif

@@ -1,0 +1,95 @@
+#include "record/plan_writer.h"
+
+#include "record/trace_file.h"
+
+#include <string.h>
+
+static uint32_t write_class(struct trace_header *trace, const struct label *label)
+{
+    /* The record is zero-filled, so the type's name, which follows the objects', is empty. */
+    const size_t length = strlen(label->name);
+    struct class_meta *record = trace_begin_meta(trace, offsetof(struct class_meta, strings) + length + 2);
+    if (record == NULL) {
+        return 0;
+    }
+    memcpy(record->strings, label->name, length + 1);
+    record->id = ++trace->last_class;
+    record->origin = label->origin;
+    record->type_key = label->type_key;
+    record->break_value = label->break_value;
+    record->flags = label->flags;
+    record->bit_offset = label->bit_offset;
+    record->bit_size = label->bit_size;
+    if (label->type_module != NULL) {
+        /* A program asks before the library that describes its copy of a variable does. */
+        record->module = label->type_module->id;
+        g_ptr_array_add(label->type_module->waiting_classes, record);
+    }
+    trace_publish_meta(record, META_CLASS);
+    return record->id;
+}
+
+static uint32_t write_point(struct trace_header *trace, const struct finding *finding, uint32_t module_id)
+{
+    struct point_meta *record = trace_file_begin_text(trace, offsetof(struct point_meta, name), finding->label->name);
+    if (record == NULL) {
+        return 0;
+    }
+    record->id = ++trace->last_point;
+    record->kind = finding->item.kind == PLAN_PROBE ? POINT_PROBE : POINT_CALL;
+    record->module = module_id;
+    record->address = finding->item.address;
+    for (uint32_t i = 0; finding->arguments != NULL && i < finding->arguments->count; i++) {
+        record->signed_args |= (uint32_t)finding->arguments->list[i].is_signed << i;
+    }
+    trace_publish_meta(record, META_POINT);
+    return record->id;
+}
+
+static bool fill_item(struct trace_header *trace, const struct finding *finding, uint32_t module_id,
+                      struct plan_item *item)
+{
+    struct label *label = finding->label;
+    *item = finding->item;
+    if (label == NULL) {
+        return true;
+    }
+    if (item->kind == PLAN_PROBE || item->kind == PLAN_CALL) {
+        label->id = write_point(trace, finding, module_id);
+    } else if (label->id == 0) {
+        label->id = write_class(trace, label);
+    }
+    item->id = label->id;
+    return item->id != 0;
+}
+
+uint64_t plan_write(struct trace_header *trace, struct known_module *module, uint32_t module_id)
+{
+    module->id = module_id;
+    for (guint i = 0; i < module->waiting_classes->len; i++) {
+        ((struct class_meta *)module->waiting_classes->pdata[i])->module = module_id;
+    }
+    const GPtrArray *findings = module->findings;
+    size_t size = sizeof(struct plan_meta) + findings->len * sizeof(struct plan_item);
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        size += finding->arguments == NULL ? 0 : finding->arguments->count * sizeof(struct probe_argument);
+    }
+    struct plan_meta *plan = findings->len == 0 ? NULL : trace_begin_meta(trace, size);
+    if (plan == NULL) {
+        return 0;
+    }
+    struct probe_argument *arguments = (struct probe_argument *)(plan->items + findings->len);
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        struct plan_item *item = &plan->items[plan->count];
+        plan->count += fill_item(trace, finding, module_id, item);
+        if (finding->arguments != NULL) {
+            item->count = finding->arguments->count;
+            item->probe.arguments = trace_offset_of(trace, arguments);
+            arguments = mempcpy(arguments, finding->arguments->list, item->count * sizeof *arguments);
+        }
+    }
+    trace_publish_meta(plan, META_PLAN);
+    return trace_offset_of(trace, plan);
+}

@@ -1,0 +1,109 @@
+#include "record/session.h"
+
+#include "base/output.h"
+#include "record/handover.h"
+#include "record/machine.h"
+#include "record/mailbox.h"
+
+struct session {
+    struct record_options options;
+    bool chose_backend;
+    struct planner *planner;
+    struct trace_file file;
+    bool begun;
+    struct mailbox *mailbox;
+    struct handover *handover;
+};
+
+struct session *session_create(const struct record_options *options, GError **error)
+{
+    struct session *session = g_new0(struct session, 1);
+    session->options = *options;
+    session->chose_backend = options->config.backend == BACKEND_AUTO;
+    session->file.fd = -1;
+    session->planner = planner_create(options, error);
+    if (session->planner == NULL || !machine_settle_backend(&session->options.config, error)) {
+        session_destroy(session);
+        return NULL;
+    }
+    return session;
+}
+
+bool session_check(struct session *session, const char *program, const char *const *libraries, GError **error)
+{
+    return planner_check(session->planner, program, libraries, error);
+}
+
+bool session_open(struct session *session, GError **error)
+{
+    struct trace_config *config = &session->options.config;
+    config->options |= planner_options(session->planner);
+    if (!trace_file_create(&session->file, &session->options, error)) {
+        return false;
+    }
+    if (session->chose_backend && config->backend == BACKEND_MPROTECT) {
+        complain("this machine has no memory protection keys, so the slower mprotect backend guards the pages");
+    }
+    if ((config->options & OPTION_PLANS) != 0) {
+        session->mailbox = mailbox_start(&session->file, session->planner);
+    }
+    session->handover = handover_start(&session->file);
+    return true;
+}
+
+const struct trace_file *session_trace(const struct session *session)
+{
+    return &session->file;
+}
+
+bool session_follow(struct session *session, pid_t thread, bool from_exec, GError **error)
+{
+    (void)session, (void)thread, (void)from_exec, (void)error;
+    return true;
+}
+
+void session_begin(struct session *session)
+{
+    session->begun = true;
+    trace_file_keep(&session->file);
+}
+
+static void stop_services(struct session *session)
+{
+    g_clear_pointer(&session->mailbox, mailbox_stop);
+    g_clear_pointer(&session->handover, handover_stop);
+}
+
+static bool check_joined(struct trace_header *trace)
+{
+    if (trace->newest_process != 0 || trace->full != 0) {
+        return true;
+    }
+    complain("the runtime never started in the program, so nothing was recorded; the program must be dynamically "
+             "linked against glibc, get as far as its constructors, and honour LD_PRELOAD");
+    trace_remark(trace, REMARK_UNTRACED_CHILD, 0, "The runtime never started in the program, so nothing was recorded.");
+    return false;
+}
+
+bool session_finish(struct session *session, enum session_end end)
+{
+    stop_services(session);
+    struct trace_header *trace = session->file.header;
+    const bool fine = check_joined(trace) && planner_conclude(session->planner, trace);
+    trace_file_finish(&session->file, end == SESSION_SOME_STAY);
+    return fine;
+}
+
+void session_destroy(struct session *session)
+{
+    if (session == NULL) {
+        return;
+    }
+    stop_services(session);
+    if (!session->begun) {
+        trace_file_discard(&session->file);
+    }
+    trace_file_close(&session->file);
+    planner_destroy(session->planner);
+    g_free(session);
+}

@@ -1,0 +1,43 @@
+/* Walking debug info entries, and asking about one. */
+#ifndef ICHNAEA_SYMBOLS_ENTRIES_H
+#define ICHNAEA_SYMBOLS_ENTRIES_H
+
+#include "symbols/module_file.h"
+
+#include <dwarf.h>
+
+/* Deeper nesting than this is taken for a loop in damaged debug info. */
+#define ENTRY_MAX_DEPTH 64
+
+enum walk_reach {
+    WALK_OUTER,  /* units and namespaces: quick */
+    WALK_WHOLLY, /* also classes and function bodies */
+};
+
+/* `function` is the one whose body holds the entry, or NULL. Returns false to end the walk. */
+typedef bool entry_visitor(Dwarf_Die *entry, Dwarf_Die *function, void *context);
+
+/* Visits the units too. False if the visitor ended the walk. */
+bool entries_walk(Dwarf *dwarf, enum walk_reach reach, entry_visitor *visit, void *context);
+
+/* Loops over the children of an entry. */
+#define FOR_EACH_CHILD(child, parent)                                                                                  \
+    for (int child##_end = dwarf_child((parent), &(child)); child##_end == 0;                                          \
+         child##_end = dwarf_siblingof(&(child), &(child)))
+
+/* These look through DW_AT_specification and DW_AT_abstract_origin. */
+bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value);
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+const char *entry_linkage_name(Dwarf_Die *entry);
+
+/* With its namespaces and classes, or NULL if it has no name. It may have to search the entry's unit. */
+char *entry_qualified_name(Dwarf_Die *entry);
+
+/* Whether it was compiled from, or declared in, the file that the user typed. */
+bool entry_is_from(Dwarf_Die *entry, const char *typed_file);
+/* The absolute path of the file that its unit was compiled from, or NULL. */
+char *entry_unit_path(Dwarf_Die *entry);
+/* `path` as a unit's line table gives it, made absolute. */
+char *entry_resolve_path(Dwarf_Die *entry, const char *path);
+
+#endif

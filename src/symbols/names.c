@@ -1,0 +1,176 @@
+#include "symbols/names.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define IDENTIFIER_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+/* Just past the bracket that closes the one at `open`, or NULL. */
+static const char *past_group(const char *open, char close)
+{
+    int depth = 0;
+    for (const char *at = open; *at != '\0'; at++) {
+        depth += (*at == *open) - (*at == close);
+        if (depth == 0) {
+            return at + 1;
+        }
+    }
+    return NULL;
+}
+
+/* Past the part at `at` that nobody types, or `at` itself. */
+static const char *past_noise(const char *at)
+{
+    static const char anonymous[] = "(anonymous namespace)::";
+    if (g_str_has_prefix(at, anonymous)) {
+        return at + strlen(anonymous);
+    }
+    const char *end = NULL;
+    if (g_str_has_prefix(at, "[abi:")) {
+        end = past_group(at, ']');
+    } else if (*at == '(') {
+        /* The parameters of a function that is only a scope here. */
+        end = past_group(at, ')');
+        end = end != NULL && g_str_has_prefix(end, " const") ? end + strlen(" const") : end;
+        end = end != NULL && g_str_has_prefix(end, "::") ? end : NULL;
+    }
+    return end != NULL ? end : at;
+}
+
+static char *readable(const char *symbol, int options)
+{
+    char *bare = g_strndup(symbol, strcspn(symbol + (symbol[0] == '.'), ".") + (symbol[0] == '.'));
+    char *demangled = g_str_has_prefix(bare, "_Z") ? cplus_demangle_v3(bare, options) : NULL;
+    if (demangled == NULL) {
+        return bare;
+    }
+    g_free(bare);
+    GString *name = g_string_new(NULL);
+    for (const char *at = demangled; *at != '\0';) {
+        const char *next = past_noise(at);
+        if (next == at) {
+            g_string_append_c(name, *next++);
+        }
+        at = next;
+    }
+    free(demangled);
+    return g_string_free(name, FALSE);
+}
+
+char *name_of_function(const char *symbol)
+{
+    return readable(symbol, DMGL_ANSI);
+}
+
+char *name_with_parameters(const char *symbol)
+{
+    return readable(symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+}
+
+char *name_of_variable(const char *symbol)
+{
+    static const char *const suffixes[] = {"lto_priv", "llvm", "__uniq", NULL};
+    const char *dot = strchr(symbol, '.');
+    if (dot == NULL || dot == symbol || g_str_has_prefix(symbol, "_Z")) {
+        return name_of_function(symbol);
+    }
+    /* clang calls a C function's static `function.name`; gcc calls it `name.NUMBER`. */
+    g_auto(GStrv) parts = g_strsplit(symbol, ".", 3);
+    if (g_ascii_isdigit(parts[1][0]) || parts[1][0] == '\0' || g_strv_contains(suffixes, parts[1])) {
+        return g_strdup(parts[0]);
+    }
+    return g_strconcat(parts[0], "::", parts[1], NULL);
+}
+
+/* Past the next `::` outside brackets, or NULL. */
+static const char *next_part(const char *name)
+{
+    int depth = 0;
+    for (const char *at = name; *at != '\0'; at++) {
+        depth += (*at == '<' || *at == '(') - (*at == '>' || *at == ')');
+        if (depth == 0 && at[0] == ':' && at[1] == ':') {
+            return at + 2;
+        }
+    }
+    return NULL;
+}
+
+const char *name_last_part(const char *name)
+{
+    for (const char *next = next_part(name); next != NULL; next = next_part(name)) {
+        name = next;
+    }
+    return name;
+}
+
+bool path_ends_with(const char *path, const char *typed)
+{
+    if (path == NULL) {
+        return false;
+    }
+    /* Under a made-up root, `./` and `../` in either path fall away. */
+    g_autofree char *whole = g_canonicalize_filename(path, "/");
+    g_autofree char *end = g_canonicalize_filename(typed, "/");
+    return g_str_has_suffix(whole, end);
+}
+
+static char *without_spaces(const char *name, bool keep_templates)
+{
+    GString *out = g_string_sized_new(strlen(name));
+    for (const char *at = name; *at != '\0';) {
+        const char *end = *at == '<' && !keep_templates ? past_group(at, '>') : NULL;
+        if (end == NULL && !g_ascii_isspace(*at)) {
+            g_string_append_c(out, *at);
+        }
+        at = end != NULL ? end : at + 1;
+    }
+    return g_string_free(out, FALSE);
+}
+
+static char *longest_word(const char *text)
+{
+    const char *best = text;
+    size_t best_length = 0;
+    for (const char *at = text; *at != '\0' && *at != '('; at++) {
+        const size_t length = strspn(at, IDENTIFIER_LETTERS);
+        if (length > best_length) {
+            best = at;
+            best_length = length;
+        }
+    }
+    return g_strndup(best, best_length);
+}
+
+void name_pattern_init(struct name_pattern *pattern, const char *typed)
+{
+    pattern->rooted = g_str_has_prefix(typed, "::");
+    pattern->text = without_spaces(pattern->rooted ? typed + 2 : typed, true);
+    g_autofree char *plain = without_spaces(pattern->text, false);
+    plain[strcspn(plain, "(")] = '\0';
+    pattern->is_glob = strpbrk(plain, "*?") != NULL;
+    /* Operators are mangled to two letters. */
+    pattern->hint = longest_word(strstr(plain, "operator") != NULL ? "" : name_last_part(plain));
+}
+
+void name_pattern_deinit(struct name_pattern *pattern)
+{
+    g_clear_pointer(&pattern->text, g_free);
+    g_clear_pointer(&pattern->hint, g_free);
+}
+
+bool name_pattern_may_match(const struct name_pattern *pattern, const char *symbol)
+{
+    return strstr(symbol, pattern->hint) != NULL;
+}
+
+enum name_match name_pattern_match(const struct name_pattern *pattern, const char *name)
+{
+    g_autofree char *plain = without_spaces(name, strchr(pattern->text, '<') != NULL);
+    for (const char *part = plain; part != NULL; part = pattern->rooted ? NULL : next_part(part)) {
+        if (pattern->is_glob ? g_pattern_match_simple(pattern->text, part) : strcmp(pattern->text, part) == 0) {
+            return part == plain ? MATCH_WHOLE : MATCH_TAIL;
+        }
+    }
+    return MATCH_NONE;
+}

@@ -1,0 +1,42 @@
+/* Names as the source spells them, and the patterns that people type for them. */
+#ifndef ICHNAEA_SYMBOLS_NAMES_H
+#define ICHNAEA_SYMBOLS_NAMES_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* A symbol demangled, without parameters, ABI tags, anonymous namespaces and suffixes such as `.isra.0`. */
+char *name_of_function(const char *symbol);
+/* The same with its parameters, if it is a C++ function. */
+char *name_with_parameters(const char *symbol);
+/* Likewise. A function's static comes out as `function::name` where the symbol says which function it is. */
+char *name_of_variable(const char *symbol);
+
+/* What follows the last `::` outside template arguments. */
+const char *name_last_part(const char *name);
+
+/* Whether `typed` is the path, or its last whole components. */
+bool path_ends_with(const char *path, const char *typed);
+
+enum name_match {
+    MATCH_NONE,
+    MATCH_TAIL, /* the pattern leaves out some enclosing scopes */
+    MATCH_WHOLE,
+};
+
+/* A name in which `*` and `?` are wildcards. Spaces do not count, and template arguments may be left out. */
+struct name_pattern {
+    char *text;
+    char *hint;  /* every matching symbol contains this, mangled or not */
+    bool rooted; /* typed with a leading `::` */
+    bool is_glob;
+};
+
+void name_pattern_init(struct name_pattern *pattern, const char *typed);
+void name_pattern_deinit(struct name_pattern *pattern);
+
+/* A quick test that spares most symbols the demangler. */
+bool name_pattern_may_match(const struct name_pattern *pattern, const char *symbol);
+enum name_match name_pattern_match(const struct name_pattern *pattern, const char *name);
+
+#endif

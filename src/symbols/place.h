@@ -1,0 +1,27 @@
+/* Where the bytes are that a variable and some steps from it name. */
+#ifndef ICHNAEA_SYMBOLS_PLACE_H
+#define ICHNAEA_SYMBOLS_PLACE_H
+
+#include "format/plan.h"
+#include "symbols/step.h"
+#include "symbols/variables.h"
+
+struct place {
+    uint64_t address; /* of the bytes, or of the first pointer that leads to them */
+    bool thread_local;
+    uint32_t hop_count;
+    uint64_t hops[PLAN_MAX_HOPS];
+    uint64_t size;    /* may be 0 with `whole_block` */
+    bool whole_block; /* all that a pointer points to */
+    uint16_t bit_offset;
+    uint16_t bit_size;
+    Dwarf_Die type;     /* its `cu` is NULL if there is none */
+    bool elsewhere;     /* the variable is a piece of a split one, and another piece has these bytes */
+    bool left_variable; /* a static member took the steps to another variable */
+};
+
+/* `size` overrides the type's, unless it is 0. Errors name the cause and the remedy. */
+bool place_resolve(struct variable_index *index, struct variable *variable, const GArray *steps, uint64_t size,
+                   struct place *place, GError **error);
+
+#endif

@@ -1,0 +1,164 @@
+#include "symbols/variable_index.h"
+
+struct variable_index {
+    struct module_file *file;
+    GPtrArray *definitions;
+    GHashTable *by_address;
+    bool walked[WALK_WHOLLY + 1];
+};
+
+struct variable_index *variable_index_create(struct module_file *file)
+{
+    struct variable_index *index = g_new0(struct variable_index, 1);
+    index->file = file;
+    index->definitions = g_ptr_array_new_with_free_func(g_free);
+    index->by_address = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return index;
+}
+
+void variable_index_destroy(struct variable_index *index)
+{
+    g_hash_table_unref(index->by_address);
+    g_ptr_array_unref(index->definitions);
+    g_free(index);
+}
+
+struct module_file *variable_index_file(const struct variable_index *index)
+{
+    return index->file;
+}
+
+static struct definition *keep(struct variable_index *index, const struct definition *definition)
+{
+    struct definition *kept = g_memdup2(definition, sizeof *definition);
+    g_ptr_array_add(index->definitions, kept);
+    return kept;
+}
+
+static bool operand_address(Dwarf_Attribute *location, const Dwarf_Op *operation, uint64_t *address)
+{
+    Dwarf_Attribute table_entry;
+    switch (operation->atom) {
+    case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
+        return dwarf_getlocation_attr(location, operation, &table_entry) == 0 &&
+               dwarf_formaddr(&table_entry, address) == 0;
+    case DW_OP_constx:
+    case DW_OP_GNU_const_index:
+        return dwarf_getlocation_attr(location, operation, &table_entry) == 0 &&
+               dwarf_formudata(&table_entry, address) == 0;
+    default:
+        *address = operation->number;
+        return true;
+    }
+}
+
+/* Reads the operations of one piece, or of a whole location. False unless they name static storage. */
+static bool read_storage(Dwarf_Attribute *location, const Dwarf_Op *operations, size_t count,
+                         struct definition *definition)
+{
+    if (count == 0) {
+        return false;
+    }
+    const uint8_t first = operations[0].atom;
+    const uint8_t second = count > 1 ? operations[1].atom : 0;
+    definition->thread_local = second == DW_OP_form_tls_address || second == DW_OP_GNU_push_tls_address;
+    if (!definition->thread_local && first != DW_OP_addr && first != DW_OP_addrx && first != DW_OP_GNU_addr_index) {
+        return false;
+    }
+    if (count > 1 && !definition->thread_local) {
+        if (second != DW_OP_deref && second != DW_OP_deref_size) {
+            return false;
+        }
+        definition->storage = STORAGE_RECODED;
+    }
+    /* The linker leaves 0 for what it discards. */
+    return operand_address(location, operations, &definition->address) &&
+           (definition->address != 0 || definition->thread_local);
+}
+
+/* Keeps a definition for each piece of static storage, and gives the first, or NULL. */
+static struct definition *add_storage(struct variable_index *index, struct definition definition)
+{
+    Dwarf_Attribute location;
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    if (dwarf_attr(&definition.variable, DW_AT_location, &location) == NULL ||
+        dwarf_whatform(&location) == DW_FORM_sec_offset || dwarf_getlocation(&location, &operations, &count) != 0) {
+        return NULL;
+    }
+    struct definition *first = NULL;
+    for (size_t start = 0, end = 0; start < count; start = ++end) {
+        while (end < count && operations[end].atom != DW_OP_piece) {
+            end++;
+        }
+        definition.storage = end < count ? STORAGE_PIECE : STORAGE_WHOLE;
+        if (read_storage(&location, operations + start, end - start, &definition)) {
+            struct definition *kept = keep(index, &definition);
+            kept->next_at_address = g_hash_table_lookup(index->by_address, &kept->address);
+            g_hash_table_insert(index->by_address, &kept->address, kept);
+            first = first != NULL ? first : kept;
+        }
+        definition.piece_offset += end < count ? operations[end].number : 0;
+    }
+    return first;
+}
+
+static struct definition blank_definition(Dwarf_Die *variable, Dwarf_Die *function)
+{
+    return (struct definition){.variable = *variable, .function = function != NULL ? *function : (Dwarf_Die){0}};
+}
+
+static bool index_entry(Dwarf_Die *entry, Dwarf_Die *function, void *context)
+{
+    if (dwarf_tag(entry) == DW_TAG_variable) {
+        add_storage(context, blank_definition(entry, function));
+    }
+    return true;
+}
+
+const struct definition *variable_index_at(struct variable_index *index, uint64_t address, bool thread_local,
+                                           const char *name)
+{
+    const struct definition *found = NULL;
+    for (int reach = WALK_OUTER; reach <= WALK_WHOLLY && found == NULL; reach++) {
+        if (!index->walked[reach]) {
+            index->walked[reach] = true;
+            entries_walk(module_file_dwarf(index->file), (enum walk_reach)reach, index_entry, index);
+        }
+        for (struct definition *at = g_hash_table_lookup(index->by_address, &address); at != NULL;
+             at = at->next_at_address) {
+            if (at->thread_local == thread_local &&
+                (found == NULL || g_strcmp0(dwarf_diename(&at->variable), name) == 0)) {
+                found = at;
+            }
+        }
+    }
+    return found;
+}
+
+const struct definition *variable_index_describe(struct variable_index *index, Dwarf_Die *variable, Dwarf_Die *function)
+{
+    struct definition definition = blank_definition(variable, function);
+    const struct definition *stored = add_storage(index, definition);
+    if (stored != NULL) {
+        return stored;
+    }
+    if (dwarf_hasattr(variable, DW_AT_declaration) && !dwarf_hasattr(variable, DW_AT_const_value)) {
+        definition.storage = STORAGE_DECLARED;
+    } else {
+        definition.storage = function != NULL ? STORAGE_LOCAL : STORAGE_NONE;
+    }
+    return keep(index, &definition);
+}
+
+char *definition_name(const struct definition *definition)
+{
+    Dwarf_Die variable = definition->variable;
+    Dwarf_Die function = definition->function;
+    g_autofree char *scope = function.cu != NULL ? entry_qualified_name(&function) : NULL;
+    if (scope == NULL || dwarf_diename(&variable) == NULL) {
+        return entry_qualified_name(&variable);
+    }
+    return g_strconcat(scope, "::", dwarf_diename(&variable), NULL);
+}

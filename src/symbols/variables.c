@@ -1,0 +1,235 @@
+#include "symbols/variables.h"
+
+#include "symbols/elf_file.h"
+#include "symbols/members.h"
+
+#include <string.h>
+
+struct search {
+    struct variable_index *index;
+    const struct name_pattern *pattern;
+    const char *file;
+    GPtrArray *found;
+};
+
+void variable_free(gpointer variable)
+{
+    g_free(((struct variable *)variable)->name);
+    g_free(variable);
+}
+
+bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol)
+{
+    if (symbol->type == STT_TLS) {
+        return true;
+    }
+    GElf_Phdr segment;
+    return (symbol->type == STT_OBJECT || symbol->type == STT_NOTYPE) &&
+           elf_file_segment_at(module_file_elf(file), symbol->address, &segment) &&
+           (symbol->type == STT_OBJECT || (segment.p_flags & PF_X) == 0);
+}
+
+/* Tables, guards and markers that no source file declares. */
+static bool is_compiler_made(const struct module_symbol *symbol)
+{
+    static const char *const prefixes[] = {"_ZT",           "_ZG",          "DW.ref.",     ".",
+                                           "completed.",    "CSWTCH.",      "__func__.",   "__PRETTY_FUNCTION__.",
+                                           "__FUNCTION__.", "__dso_handle", "__abi_tag",   "_IO_stdin_used",
+                                           "__tls_guard",   "_DYNAMIC",     "__FRAME_END", "_GLOBAL_OFFSET_TABLE_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        if (g_str_has_prefix(symbol->name, prefixes[i])) {
+            return true;
+        }
+    }
+    return symbol->size == 0;
+}
+
+/* gcc numbers a C function's static, and leaves the function's name to the debug info. */
+static bool is_numbered(const char *symbol)
+{
+    const char *dot = symbol == NULL || g_str_has_prefix(symbol, "_Z") ? NULL : strchr(symbol, '.');
+    return dot != NULL && g_ascii_isdigit(dot[1]);
+}
+
+const struct definition *variable_describe(struct variable_index *index, struct variable *variable)
+{
+    if (variable->described) {
+        return variable->entry;
+    }
+    variable->described = true;
+    variable->entry =
+        variable_index_at(index, variable->address, variable->thread_local, name_last_part(variable->name));
+    char *name = variable->entry != NULL && is_numbered(variable->symbol) ? definition_name(variable->entry) : NULL;
+    if (name != NULL) {
+        g_free(variable->name);
+        variable->name = name;
+    }
+    return variable->entry;
+}
+
+/* `Derived::count` for a static member of Base. */
+static bool is_inherited_as_asked(const struct search *search, const struct variable *variable)
+{
+    const char *asked = name_last_part(search->pattern->text);
+    const char *own = name_last_part(variable->name);
+    if (asked == search->pattern->text || own == variable->name || strcmp(asked, own) != 0 ||
+        !g_str_has_prefix(variable->symbol, "_ZN")) {
+        return false;
+    }
+    g_autofree char *class_name = g_strndup(search->pattern->text, (size_t)(asked - search->pattern->text) - 2);
+    Dwarf_Die class;
+    struct member member;
+    if (!type_find_definition(variable_index_file(search->index), class_name, &class) ||
+        !member_find(variable_index_file(search->index), &class, asked, &member, NULL) || !member.is_static) {
+        return false;
+    }
+    g_autofree char *member_name = entry_qualified_name(&member.entry);
+    return g_strcmp0(member_name, variable->name) == 0;
+}
+
+static enum name_match match_variable(const struct search *search, struct variable *variable)
+{
+    const struct name_pattern *pattern = search->pattern;
+    if (strcmp(variable->symbol, pattern->text) == 0) {
+        return MATCH_WHOLE;
+    }
+    enum name_match match = name_pattern_match(pattern, variable->name);
+    if (is_numbered(variable->symbol) && (match != MATCH_NONE || strstr(pattern->text, "::") != NULL)) {
+        if (variable_describe(search->index, variable) == NULL) {
+            return MIN(match, MATCH_TAIL);
+        }
+        match = name_pattern_match(pattern, variable->name);
+    }
+    return match == MATCH_NONE && is_inherited_as_asked(search, variable) ? MATCH_TAIL : match;
+}
+
+static bool is_from_file(const struct search *search, struct variable *variable)
+{
+    if (search->file == NULL || path_ends_with(variable->source, search->file)) {
+        return true;
+    }
+    const struct definition *definition = variable_describe(search->index, variable);
+    if (definition == NULL) {
+        return false;
+    }
+    Dwarf_Die entry = definition->variable;
+    return entry_is_from(&entry, search->file);
+}
+
+/* Of the names at one address, the one that the source most likely uses. */
+static void merge_alias(struct variable *kept, struct variable *alias)
+{
+    const bool exported = kept->exported || alias->exported;
+    const bool superseded = kept->superseded && alias->superseded;
+    if (strspn(alias->name, "_") < strspn(kept->name, "_") || alias->size > kept->size) {
+        const struct variable displaced = *kept;
+        *kept = *alias;
+        *alias = displaced;
+    }
+    kept->exported = exported;
+    kept->superseded = superseded;
+    variable_free(alias);
+}
+
+static void drop_superseded(GPtrArray *found)
+{
+    for (guint i = found->len; i-- > 0;) {
+        const struct variable *old = found->pdata[i];
+        for (guint j = 0; old != NULL && old->superseded && j < found->len; j++) {
+            const struct variable *current = found->pdata[j];
+            if (!current->superseded && strcmp(current->name, old->name) == 0) {
+                g_ptr_array_remove_index(found, i);
+                old = NULL;
+            }
+        }
+    }
+}
+
+static struct variable *variable_of_symbol(const struct module_symbol *symbol)
+{
+    struct variable *variable = g_new(struct variable, 1);
+    *variable = (struct variable){
+        .name = name_of_variable(symbol->name),
+        .symbol = symbol->name,
+        .source = symbol->source,
+        .address = symbol->address,
+        .size = symbol->size,
+        .thread_local = symbol->type == STT_TLS,
+        .is_static = symbol->binding == STB_LOCAL && symbol->source != NULL,
+        .exported = symbol->dynamic,
+        .superseded = symbol->superseded,
+    };
+    return variable;
+}
+
+GPtrArray *variables_find(struct variable_index *index, const struct name_pattern *pattern, const char *file)
+{
+    const struct search search = {index, pattern, file, g_ptr_array_new_with_free_func(variable_free)};
+    g_autoptr(GHashTable) plain = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) thread_locals = g_hash_table_new(g_int64_hash, g_int64_equal);
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(variable_index_file(index), &count);
+    for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
+        if (symbol->type == STT_FUNC || !name_pattern_may_match(pattern, symbol->name) ||
+            !symbol_is_data(variable_index_file(index), symbol) || (pattern->is_glob && is_compiler_made(symbol))) {
+            continue;
+        }
+        struct variable *variable = variable_of_symbol(symbol);
+        GHashTable *seen = variable->thread_local ? thread_locals : plain;
+        struct variable *kept = g_hash_table_lookup(seen, &variable->address);
+        variable->match = match_variable(&search, variable);
+        if (variable->match == MATCH_NONE || (kept == NULL && !is_from_file(&search, variable))) {
+            variable_free(variable);
+        } else if (kept != NULL) {
+            merge_alias(kept, variable);
+        } else {
+            g_hash_table_insert(seen, &variable->address, variable);
+            g_ptr_array_add(search.found, variable);
+        }
+    }
+    drop_superseded(search.found);
+    return search.found;
+}
+
+static bool consider_entry(Dwarf_Die *entry, Dwarf_Die *function, void *context)
+{
+    const struct search *search = context;
+    const int tag = dwarf_tag(entry);
+    const bool is_variable = tag == DW_TAG_variable || (tag == DW_TAG_formal_parameter && function != NULL) ||
+                             (tag == DW_TAG_member && dwarf_hasattr(entry, DW_AT_declaration));
+    const char *own_name = is_variable ? dwarf_diename(entry) : NULL;
+    if (own_name == NULL || strcmp(own_name, name_last_part(search->pattern->text)) != 0) {
+        return true;
+    }
+    const struct definition *definition = variable_index_describe(search->index, entry, function);
+    g_autofree char *name =
+        definition->storage == STORAGE_DECLARED ? entry_qualified_name(entry) : definition_name(definition);
+    const enum name_match match = name == NULL ? MATCH_NONE : name_pattern_match(search->pattern, name);
+    if (match == MATCH_NONE || (search->file != NULL && !entry_is_from(entry, search->file))) {
+        return true;
+    }
+    struct variable *variable = g_new(struct variable, 1);
+    *variable = (struct variable){
+        .name = g_steal_pointer(&name),
+        .address = definition->address,
+        .thread_local = definition->thread_local,
+        .is_static = !dwarf_hasattr_integrate(entry, DW_AT_external),
+        .match = match,
+        .described = true,
+        .entry = definition,
+    };
+    g_ptr_array_add(search->found, variable);
+    return true;
+}
+
+GPtrArray *variables_find_in_debug_info(struct variable_index *index, const struct name_pattern *pattern,
+                                        const char *file)
+{
+    struct search search = {index, pattern, file, g_ptr_array_new_with_free_func(variable_free)};
+    Dwarf *dwarf = module_file_dwarf(variable_index_file(index));
+    if (dwarf != NULL) {
+        entries_walk(dwarf, WALK_WHOLLY, consider_entry, &search);
+        entries_walk(dwarf_getalt(dwarf), WALK_OUTER, consider_entry, &search);
+    }
+    return search.found;
+}
