@@ -32,6 +32,14 @@ def own_output(result: Result) -> list[str]:
     return [line for line in result.stdout.splitlines() if not line.startswith("@")]
 
 
+def best_mode() -> str:
+    return "patched" if has_pkeys() else "mprotect"
+
+
+def build_subject(name: str, *flags: str) -> Path:
+    return compile_subject(FOLDER / "subjects" / f"{name}.c", *flags)
+
+
 def build_library(name: str) -> Path:
     return compile_subject(FOLDER / "libraries" / f"{name}.c", "-shared", "-fPIC", name=f"lib{name}.so")
 

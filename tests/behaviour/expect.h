@@ -120,7 +120,7 @@ static inline void handle(int number, void (*handler)(int, siginfo_t *, void *),
 /* Likewise, a thread's body. */
 #define THREAD(name) static void *name(void *argument __attribute__((unused)))
 
-/* Waits until that thread of this process sleeps in the kernel. */
+/* Waits until that thread or process sleeps in the kernel. */
 static inline void await_sleep(pid_t thread)
 {
     char path[64];

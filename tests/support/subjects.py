@@ -30,7 +30,8 @@ def compile_subject(source: Union[str, Path], *flags: object, compiler: str = "g
     folder = BUILD / "subjects" / hashlib.sha256(repr((command, name)).encode()).hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     output = folder / (name or path.stem)
-    inputs = [path, *path.parent.glob("*.h"), *INCLUDE.glob("*.h"), *(flag for flag in flags if isinstance(flag, Path))]
+    headers = [header for place in (path.parent, path.parent.parent, INCLUDE) for header in place.glob("*.h")]
+    inputs = [path, *headers, *(flag for flag in flags if isinstance(flag, Path))]
     with open(folder / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not output.exists() or output.stat().st_mtime_ns <= max(file.stat().st_mtime_ns for file in inputs):
