@@ -42,8 +42,7 @@ static bool walk_from(const struct walk *walk, Dwarf_Die *entry, Dwarf_Die *func
     }
     const bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
     Dwarf_Die child;
-    FOR_EACH_CHILD(child, entry)
-    {
+    FOR_EACH_CHILD (child, entry) {
         if (!walk_from(walk, &child, is_function ? entry : function, depth + 1)) {
             return false;
         }

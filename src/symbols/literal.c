@@ -41,8 +41,7 @@ static bool encode_enumerator(Dwarf_Die *type, const char *text, uint64_t *bits,
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     Dwarf_Die child;
-    FOR_EACH_CHILD(child, type)
-    {
+    FOR_EACH_CHILD (child, type) {
         const char *name = dwarf_diename(&child);
         if (g_strcmp0(name, name_last_part(text)) == 0 && entry_number(&child, DW_AT_const_value, bits)) {
             return true;

@@ -176,8 +176,7 @@ static void search_type(struct member_search *search, Dwarf_Die *type, struct me
     const guint found_before = search->found->len;
     for (int pass = 0; pass < 2 && search->found->len == found_before && depth < ENTRY_MAX_DEPTH; pass++) {
         Dwarf_Die child;
-        FOR_EACH_CHILD(child, type)
-        {
+        FOR_EACH_CHILD (child, type) {
             const int tag = dwarf_tag(&child);
             if (pass == 0 ? tag != DW_TAG_member && tag != DW_TAG_variable : tag != DW_TAG_inheritance) {
                 continue;
@@ -241,8 +240,7 @@ bool member_find(struct module_file *file, Dwarf_Die *type, const char *name, st
 bool array_dimension(Dwarf_Die *array, unsigned dimension, uint64_t *length)
 {
     Dwarf_Die child;
-    FOR_EACH_CHILD(child, array)
-    {
+    FOR_EACH_CHILD (child, array) {
         if (dwarf_tag(&child) == DW_TAG_subrange_type && dimension-- == 0) {
             uint64_t last = 0;
             if (!entry_number(&child, DW_AT_count, length)) {
