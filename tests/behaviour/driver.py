@@ -7,9 +7,9 @@ import shlex
 from pathlib import Path
 from typing import Any, Optional
 
-from invariants import check_history, check_timeline
 from patterns import check_statements, key_matches
 from support import Result, compile_subject, cpu_has, events, has_pkeys, ichnaea, info, run, skip
+from support.invariants import check_history, check_timeline
 from support.traces import Event
 
 FOLDER = Path(__file__).resolve().parent

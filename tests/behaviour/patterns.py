@@ -6,10 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Optional
 
 from support import ACCESS_KINDS, functions
-from support.traces import Event
-
-STATED_KINDS = (*ACCESS_KINDS, "unseen")
-BYTE_KEYS = ("old", "new", "value", "loaded")
+from support.traces import BYTE_KEYS, STATED_KINDS, Event, describe
 
 
 def bytes_match(wanted: str, found: str) -> bool:
@@ -60,11 +57,6 @@ class Pattern:
 
     def matches(self, event: Event) -> bool:
         return event["kind"] in self.kinds and all(key_matches(event, *item) for item in self.keys.items())
-
-
-def describe(event: Event) -> str:
-    keys = (f"{key}={str(found)[:70]}" for key, found in event.items() if key not in ("stack", "time_ns", "kind"))
-    return f"{event['kind']} {' '.join(keys)} stack={','.join(functions(event)[:8])}"
 
 
 def check_total(verb: str, text: str, events: list[Event]) -> list[Event]:

@@ -1,8 +1,8 @@
 """A class for each program in this folder, with a test for each way to run it."""
 
 from driver import FOLDER, MODES, Behaviour
-from invariants import comparable
 from support import TestCase, has_pkeys
+from support.invariants import comparable
 
 # The second pair stands in for the first where there are no keys.
 PATCHED_TWINS = {"no_patch": "patched", "mprotect_no_patch": "mprotect"}

@@ -3,8 +3,8 @@
 import os
 
 from driver import build_subject
-from invariants import check_history
 from support import TestCase, accesses, events, info, needs_pkeys, run, skip, value
+from support.invariants import check_history
 
 
 class Verdict(TestCase):

@@ -9,6 +9,8 @@ from .process import ichnaea
 Event = dict[str, Any]
 
 ACCESS_KINDS = ("read", "write", "update")
+STATED_KINDS = (*ACCESS_KINDS, "unseen")
+BYTE_KEYS = ("old", "new", "value", "loaded")
 
 
 def events(trace: Path, *filters: object) -> list[Event]:
@@ -27,6 +29,11 @@ def info(trace: Path) -> dict[str, Any]:
 def functions(event: Event) -> list[str]:
     """The names on the event's stack, innermost first."""
     return [frame.get("function", "?") for frame in event.get("stack", [])]
+
+
+def describe(event: Event) -> str:
+    keys = (f"{key}={str(found)[:70]}" for key, found in event.items() if key not in ("stack", "time_ns", "kind"))
+    return f"{event['kind']} {' '.join(keys)} stack={','.join(functions(event)[:8])}"
 
 
 def value(hex_bytes: str, signed: bool = False) -> int:

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from patterns import BYTE_KEYS, STATED_KINDS, describe
-from support import ACCESS_KINDS
-from support.traces import Event
+from .traces import ACCESS_KINDS, BYTE_KEYS, STATED_KINDS, Event, describe
 
 
 def check_timeline(events: list[Event]) -> None:

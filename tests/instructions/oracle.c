@@ -1,0 +1,118 @@
+/*
+ * Two sources. Experiment: a byte is written if it changes, as it stands or inverted, and read if inverting it changes
+ * the outcome. That is exact for moves, whatever their masks, and else a lower bound. And the operand's stated size,
+ * at the address that the trial steered it to, which is exact where no mask applies.
+ */
+#include "oracle.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MUST_READ = 1, MUST_WRITE = 2, MAY_READ = 4, MAY_WRITE = 8 };
+
+static uint8_t marks[ARENA_SIZE];
+
+static void mark(uintptr_t start, size_t size, unsigned how)
+{
+    for (size_t i = 0; i < size; i++)
+        marks[start - ARENA + i] |= how;
+}
+
+static bool differs_elsewhere(const struct trial *trial, const struct outcome *a, struct outcome *b, uintptr_t place)
+{
+    bool differs = memcmp(&a->machine, &b->machine, offsetof(struct machine, signal_rip)) != 0;
+    for (size_t i = 0; i < trial->window_count; i++) {
+        const struct window *window = &trial->windows[i];
+        if (place - window->start < window->size)
+            b->bytes[i][place - window->start] = a->bytes[i][place - window->start];
+        differs |= memcmp(a->bytes[i], b->bytes[i], window->size) != 0;
+    }
+    return differs;
+}
+
+static void invert(struct trial *trial, uintptr_t place)
+{
+    for (struct window *window = trial->windows; window < trial->windows + trial->window_count; window++) {
+        if (place - window->start < window->size)
+            window->bytes[place - window->start] ^= 0xff;
+    }
+}
+
+static void experiment(struct trial *trial, const struct outcome *outcome, size_t index)
+{
+    static struct outcome other;
+    const struct window *window = &trial->windows[index];
+    for (size_t i = 0; i < window->size; i++) {
+        uint8_t before = window->bytes[i];
+        uint8_t after = outcome->bytes[index][i];
+        invert(trial, window->start + i);
+        trial_run(trial, &other);
+        invert(trial, window->start + i);
+        uint8_t after_inverted = other.bytes[index][i];
+        bool written = after != before || (after_inverted ^ before) != 0xff;
+        bool read =
+            (written && after != after_inverted) || differs_elsewhere(trial, outcome, &other, window->start + i);
+        mark(window->start + i, 1, (read ? MUST_READ : 0) | (written ? MUST_WRITE : 0));
+    }
+}
+
+static void apply_statement(const struct trial *trial, const struct outcome *outcome, const struct window *window)
+{
+    const struct instruction *instruction = &trial->instruction;
+    ZydisMaskMode masking = instruction->decoded.avx.mask.mode;
+    bool masked = masking != ZYDIS_MASK_MODE_INVALID && masking != ZYDIS_MASK_MODE_DISABLED;
+    unsigned must = (window->operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? MUST_READ : 0) |
+                    (window->operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? MUST_WRITE : 0);
+    uintptr_t start = window->address;
+    size_t size = window->operand->size / 8;
+
+    if (outcome->machine.signal) {
+        mark(window->start, window->size, MAY_READ);
+    } else if (instruction_is_named(instruction, "@(nop|*prefetch*|cldemote|*maskmov*|*gather*|*scatter*)") ||
+               (masked &&
+                instruction_is_named(instruction, "@(vmovdq*|vmov[aus]p[sd]|vmovs[sdh]|*compress*|*expand*)"))) {
+        return;
+    } else if (instruction_is_named(instruction, "@(clflush*|clwb)")) {
+        mark(start & ~(uintptr_t)63, 128, MAY_READ);
+    } else if (instruction_is_named(instruction, "?(f)x@(save|rstor)*")) {
+        mark(start, window->size - 2 * (start - window->start), must & MUST_WRITE ? MAY_READ | MAY_WRITE : MAY_READ);
+    } else if (masked) {
+        mark(start, size, must * MAY_READ);
+    } else if (instruction->decoded.attributes &
+               (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {
+        size_t total = size * (trial->machine.registers[RCX] - outcome->machine.registers[RCX]);
+        mark(trial->machine.flags & DIRECTION_FLAG ? start + size - total : start, total, must);
+    } else {
+        mark(start, size, must);
+    }
+}
+
+static void print_ranges(unsigned how)
+{
+    const uint8_t *object = marks + (OBJECT - ARENA);
+    putchar('\t');
+    for (size_t end = 0; end < OBJECT_SIZE; end++) {
+        size_t start = end;
+        while (end < OBJECT_SIZE && (object[end] & how))
+            end++;
+        if (end > start)
+            printf("%zu+%zu ", start, end - start);
+    }
+}
+
+void oracle_print(struct trial *trial, const struct outcome *outcome)
+{
+    bool overlap = trial->window_count == 2 &&
+                   trial->windows[0].start < trial->windows[1].start + trial->windows[1].size &&
+                   trial->windows[1].start < trial->windows[0].start + trial->windows[0].size;
+    memset(marks, 0, sizeof marks);
+    for (size_t i = 0; i < trial->window_count; i++) {
+        if (!outcome->machine.signal && !trial->bytes_are_vital && !overlap)
+            experiment(trial, outcome, i);
+        apply_statement(trial, outcome, &trial->windows[i]);
+    }
+    print_ranges(MUST_READ);
+    print_ranges(MUST_READ | MAY_READ);
+    print_ranges(MUST_WRITE);
+    print_ranges(MUST_WRITE | MAY_WRITE);
+}
