@@ -3,7 +3,7 @@ BUILD ?= build
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint clean
+.PHONY: all demo test test-long lint clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -27,6 +27,11 @@ test:
 	$(call prepare,test)
 	@cmake --build $(BUILD) --target test-build
 	@tests/run $(TESTS)
+
+test-long:
+	$(call prepare,test)
+	@ICHNAEA_CASES=400 tests/run --suite instructions
+	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance
 
 # FILES narrows the run, as in `make lint FILES=src/trace`.
 lint:

@@ -165,7 +165,8 @@ static void make_loadable(struct trial *trial, struct window *window)
     if (instruction_is_named(instruction, "cmpxchg*") && random_below(2)) {
         size_t half = instruction_is_named(instruction, "cmpxchg8b") ? 4 : 8;
         memcpy(bytes, &trial->machine.registers[RAX], half);
-        memcpy(bytes + half, &trial->machine.registers[RDX], half);
+        if (instruction->decoded.mnemonic != ZYDIS_MNEMONIC_CMPXCHG)
+            memcpy(bytes + half, &trial->machine.registers[RDX], half);
         return;
     }
     if (instruction->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)

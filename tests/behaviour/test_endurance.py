@@ -1,0 +1,29 @@
+"""Runs that are too long for `make test`; `make test-long` makes them."""
+
+import os
+
+from driver import Behaviour, best_mode
+from support import TestCase
+
+if os.environ.get("ICHNAEA_LONG"):
+    class Threads(TestCase):
+        def test_a_hundred_thousand_in_sequence(self):
+            Behaviour("threads_in_sequence.c", "-DTHREADS=100000").check(best_mode(), self.folder)
+
+    class Races(TestCase):
+        def repeat(self, name):
+            behaviour = Behaviour(name)
+            for _ in range(20):
+                behaviour.check(best_mode(), self.folder)
+
+        def test_patching(self):
+            self.repeat("patch_under_threads_and_signals.c")
+
+        def test_signals(self):
+            self.repeat("signal_storm.c")
+
+        def test_cancellation(self):
+            self.repeat("thread_cancellation.cc")
+
+        def test_exit(self):
+            self.repeat("thread_outlives_main.c")
