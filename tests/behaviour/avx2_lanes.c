@@ -2,13 +2,12 @@
  * Masked moves and gathers touch their active lanes only, even where the others are unmapped.
  *
  * needs: avx2
- * compile: -mavx2
  */
 #include "expect.h"
 
 #include <immintrin.h>
 
-int main(void)
+__attribute__((target("avx2"))) int main(void)
 {
     char *pages = map_pages(2);
     int *table = (int *)(pages + PAGE) - 16;

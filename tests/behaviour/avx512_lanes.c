@@ -3,7 +3,6 @@
  *
  * record: -w table
  * needs: avx512f avx512bw
- * compile: -mavx512f -mavx512bw
  */
 #include "expect.h"
 
@@ -11,7 +10,7 @@
 
 int table[64];
 
-int main(void)
+__attribute__((target("avx512f,avx512bw"))) int main(void)
 {
     for (int i = 1; i <= ROUNDS; i++) {
         __m512i data = _mm512_set1_epi32(i);

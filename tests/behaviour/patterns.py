@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Optional
 
-from support import ACCESS_KINDS, functions
+from support import ACCESS_KINDS, functions, value
 from support.traces import BYTE_KEYS, STATED_KINDS, Event, describe
 
 
@@ -15,8 +15,7 @@ def bytes_match(wanted: str, found: str) -> bool:
         return found == rest
     if form == "text":
         return found == rest.encode().hex()
-    size = len(found) // 2
-    return found == (int(wanted, 0) % 256**size).to_bytes(size, "little").hex()
+    return value(found) == int(wanted, 0) % (1 << 4 * len(found))
 
 
 def stack_matches(wanted: list[str], found: list[str]) -> bool:
@@ -51,7 +50,7 @@ class Pattern:
     @staticmethod
     def parse(text: str) -> "Pattern":
         kinds, *words = text.split()
-        keys = dict(word.split("=", 1) if "=" in word else ("object", word) for word in words)
+        keys = {key or "object": wanted for key, _, wanted in (word.rpartition("=") for word in words)}
         covers = keys.pop("covers", None)
         return Pattern(text, list(ACCESS_KINDS) if kinds == "access" else kinds.split("|"), keys, covers)
 

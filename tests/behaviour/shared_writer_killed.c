@@ -14,8 +14,9 @@ int main(void)
     watch(counter, sizeof *counter, "counter");
     for (int i = 0; i < 20; i++) {
         pid_t child = fork();
-        while (child == 0)
-            __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+        if (child == 0)
+            for (;;)
+                __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
         usleep(1000);
         CHECK(kill(child, i % 5 ? SIGKILL : SIGSTOP) == 0);
         CHECK(waitid(P_PID, child, &(siginfo_t){0}, WEXITED | WSTOPPED | WNOWAIT) == 0);

@@ -22,8 +22,7 @@ static void check_signal(int number)
     sigaddset(&action.sa_mask, SIGSYS);
     CHECK(sigaction(number, &action, NULL) == 0 && sigaction(number, NULL, &action) == 0);
     CHECK(action.sa_sigaction == count && sigismember(&action.sa_mask, SIGSYS));
-    CHECK((action.sa_flags & (SA_RESTART | SA_RESETHAND | SA_ONSTACK | SA_NODEFER)) ==
-          (int)(SA_RESTART | SA_RESETHAND));
+    CHECK((action.sa_flags & (SA_RESTART | SA_RESETHAND | SA_ONSTACK | SA_NODEFER)) == (SA_RESTART | SA_RESETHAND));
 
     calls = 0;
     sigemptyset(&set);

@@ -3,7 +3,7 @@
  */
 #include "expect.h"
 
-static NOINLINE void store(char *place, uint64_t value)
+static NOINLINE void store(void *place, uint64_t value)
 {
     __asm__ volatile("mov %1, %0" : "=m"(*(char(*)[8])place) : "r"(value));
 }

@@ -62,7 +62,7 @@ class UnderGdb(TestCase):
 class HardwareWatchpoint(TestCase):
     def count_with_perf(self, address, command):
         watchpoints = [f"-emem:{address:#x}/4:{kind}:u" for kind in ("rw", "w")]
-        result = run(["setarch", "-R", "perf", "stat", "-x,", *watchpoints, "--", *command], status=None, cwd=self.folder)
+        result = run(["setarch", "-R", "perf", "stat", "-x,", *watchpoints, *command], status=None, cwd=self.folder)
         counts = [int(count) for count in re.findall(r"^(\d+),,mem:", result.stderr, re.MULTILINE)]
         if len(counts) != 2 or 0 in counts:
             skip("no hardware watchpoints")
