@@ -153,6 +153,7 @@ struct trace_header {
     _Atomic uint64_t other_traps;        /* system call and punned-byte traps */
     _Atomic uint64_t dropped;            /* events that found no room */
     _Atomic uint64_t overwritten;        /* events that the ring recycled */
+    _Atomic uint64_t overwritten_until; /* ticks: the ring is whole from then on */
 
     _Atomic uint32_t remark_count; /* may exceed the slots */
     _Atomic uint32_t incomplete;   /* set by any remark below REMARK_FIRST_NOTICE, slot or no slot */
