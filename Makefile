@@ -3,7 +3,7 @@ BUILD ?= build
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long lint clean
+.PHONY: all demo test test-long test-vm lint clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -32,6 +32,12 @@ test-long:
 	$(call prepare,test)
 	@ICHNAEA_CASES=400 tests/run --suite instructions
 	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance
+
+# The pkey backend on a machine without keys. The host compiles the programs, as emulation is slow.
+test-vm:
+	$(call prepare,test vm)
+	@tests/run --suite behaviour test_native
+	@tests/vm tests/run --suite behaviour $(or $(TESTS),test_patched test_no_patch test_verdict)
 
 # FILES narrows the run, as in `make lint FILES=src/trace`.
 lint:
