@@ -5,7 +5,8 @@
 #ifndef ICHNAEA_SYMBOLS_TYPE_H
 #define ICHNAEA_SYMBOLS_TYPE_H
 
-#include <glib.h>
+#include "base/arena.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -52,6 +53,24 @@ struct type {
     uint32_t depth;
     bool is_signed; /* of an enum or a char */
     bool has_pointers;
+};
+
+/* Where types are kept. The arena and the list are the caller's. */
+struct type_table {
+    struct arena *arena;
+    GPtrArray *types;
+};
+
+/* Adds a copy, whose parts are already in the table and its arena, and fills in `index`, `depth` and `has_pointers`.
+ * A type that is too deep, or whose size does not suit its kind, becomes opaque: readers need no further checks. */
+const struct type *type_table_add(const struct type_table *table, const struct type *type);
+
+/* An array of char, which is shown as one value. */
+bool type_is_string(const struct type *type);
+
+struct parameter {
+    const char *name;        /* NULL if unknown */
+    const struct type *type; /* NULL if unknown */
 };
 
 #endif

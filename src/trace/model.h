@@ -65,11 +65,6 @@ struct object {
     const struct stack *freed_by; /* NULL unless free() ended it */
 };
 
-struct parameter {
-    const char *name;        /* NULL if unknown */
-    const struct type *type; /* NULL if unknown */
-};
-
 /* A probe site or a traced function. */
 struct point {
     uint32_t index;

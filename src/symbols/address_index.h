@@ -1,0 +1,18 @@
+/* Which symbol holds an address. */
+#ifndef ICHNAEA_SYMBOLS_ADDRESS_INDEX_H
+#define ICHNAEA_SYMBOLS_ADDRESS_INDEX_H
+
+#include "symbols/module_file.h"
+
+struct address_index;
+
+struct address_index *address_index_create(struct module_file *file);
+void address_index_destroy(struct address_index *index);
+
+/* The symbol whose extent holds the address, never merely the nearest; of aliases, the one that people call. */
+const struct module_symbol *address_index_find(const struct address_index *index, uint64_t address);
+
+/* A symbol as the source spells it, without the suffix of a compiler's clone. Free it with g_free. */
+char *symbol_source_name(const char *symbol, bool with_parameters);
+
+#endif
