@@ -98,6 +98,13 @@ static inline const char *cursor_string(struct cursor *cursor)
     return text;
 }
 
+/* The same, but NULL if it is empty. */
+static inline const char *cursor_optional_string(struct cursor *cursor)
+{
+    const char *text = cursor_string(cursor);
+    return text[0] != '\0' ? text : NULL;
+}
+
 /* A cursor over a length-prefixed part, which this one steps over. */
 static inline struct cursor cursor_part(struct cursor *cursor)
 {

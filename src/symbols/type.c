@@ -54,3 +54,12 @@ bool type_is_string(const struct type *type)
 {
     return type->kind == TYPE_ARRAY && type->element->kind == TYPE_CHAR;
 }
+
+bool type_is_open_ended(const struct type *type)
+{
+    if (type->kind != TYPE_STRUCT || type->count == 0) {
+        return false;
+    }
+    const struct type *last = type->members[type->count - 1].type;
+    return last->kind == TYPE_ARRAY && last->size == 0;
+}

@@ -67,6 +67,8 @@ const struct type *type_table_add(const struct type_table *table, const struct t
 
 /* An array of char, which is shown as one value. */
 bool type_is_string(const struct type *type);
+/* A struct that ends in a flexible array. */
+bool type_is_open_ended(const struct type *type);
 
 struct parameter {
     const char *name;        /* NULL if unknown */

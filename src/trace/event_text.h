@@ -12,6 +12,12 @@ struct event_style {
 
 /* Seq, time, thread, kind, what happened and where; ends with a newline. */
 void event_append_text(GString *out, struct trace *trace, const struct event *event, const struct event_style *style);
+/* The columns of such a line before the kind. */
+void event_append_heading(GString *out, const struct trace *trace, const struct event *event, bool colour);
+/* The rest of such a line from the place on, and any lines under it. The description began at offset `start`. */
+void event_append_ending(GString *out, size_t start, const struct event *event, const struct event_style *style);
+/* The kind's name in its colour, padded. */
+void event_append_kind(GString *out, const struct event *event, bool colour);
 /* Only what happened: `config.timeout 30 -> 5`, `fsync(3) "db" = 0`. */
 void event_append_description(GString *out, struct trace *trace, const struct event *event);
 /* One line for each frame, indented by `indent` columns. */

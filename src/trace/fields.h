@@ -21,6 +21,9 @@ typedef bool leaf_visitor(const struct leaf *leaf, void *context);
  * skipped. An object without a type is one leaf. False if the visitor stopped it. */
 bool object_visit_leaves(const struct object *object, uint32_t offset, uint32_t size, leaf_visitor *visit,
                          void *context);
+/* The same, with every member of each union. */
+bool object_visit_variants(const struct object *object, uint32_t offset, uint32_t size, leaf_visitor *visit,
+                           void *context);
 /* The whole object, with every member of each union. */
 bool object_visit_all_leaves(const struct object *object, leaf_visitor *visit, void *context);
 
@@ -33,9 +36,14 @@ bool event_append_field(GString *out, const struct event *event);
 /* Whether `path` is the field that `pattern` (a path or a glob) names, or lies inside it. */
 bool field_is_within(const char *path, const char *pattern);
 
+/* The same for a leaf that an access touches. The pattern may start with the object's name, or name one character. */
+bool leaf_is_in_field(const struct leaf *leaf, const struct event *event, const char *pattern);
+
 /* Narrows a leaf to the bytes that the event kept, and says where they start in its values. A scalar that is only
  * partly covered loses its type. False if none were kept. */
 bool leaf_clip(const struct leaf *leaf, const struct event *event, struct leaf *clipped, uint32_t *start);
+/* Whether a store changed any of the leaf's bits, or may have because its values were not kept. */
+bool event_changes_leaf(const struct event *event, const struct leaf *leaf);
 /* `before` and `after` point at the leaf's first byte. */
 bool leaf_differs(const struct leaf *leaf, const uint8_t *before, const uint8_t *after);
 

@@ -17,12 +17,15 @@ struct frame {
     const char *plain_name; /* "ns::Class::method": no parameters or return type; NULL if `function` is */
     const char *file;       /* the last part of `path`; NULL if unknown */
     const char *path;
-    const char *module; /* the last part of its path; NULL for code outside any file */
-    uint64_t offset;    /* the address as the module counts it */
-    bool inlined;       /* into the next frame */
-    bool in_libc;       /* glibc's libraries, the loader, the vDSO, and wrappers inlined from glibc's headers */
-    bool in_system;     /* libc, the C++ and compiler runtimes, and code inlined from system headers */
+    const char *module;   /* the last part of its path; NULL for code outside any file */
+    const char *build_id; /* the module's, as hex; NULL if unknown */
+    uint64_t offset;      /* the address as the module counts it */
+    bool inlined;         /* into the next frame */
+    bool in_libc;         /* glibc's libraries, the loader, the vDSO, and wrappers inlined from glibc's headers */
+    bool in_system;       /* libc, the C++ and compiler runtimes, and code inlined from system headers */
 };
+
+#define STACK_MAX_DEPTH 1024U
 
 struct stack {
     uint32_t index; /* 0 is the empty stack */
@@ -55,7 +58,8 @@ struct object {
     const struct object_class *class;
     uint64_t address;
     uint32_t size;
-    bool shared; /* one history for all processes; otherwise each forked child has its own copy */
+    uint32_t space; /* the address space that first had it */
+    bool shared;    /* one history for all processes; otherwise each forked child has its own copy */
     uint64_t reads;
     uint64_t writes;
     uint64_t updates;
@@ -86,7 +90,7 @@ struct access_count {
     uint64_t updates;
 };
 
-/* An instruction that trapped. */
+/* An instruction that trapped. Only the costliest have a stack and a neighbour. */
 struct site_cost {
     const struct stack *stack; /* the instruction, with the functions inlined there */
     enum site_fate fate;
@@ -95,6 +99,12 @@ struct site_cost {
     uint64_t neighbour_hits;
     const char *neighbour; /* the unwatched variable that it touched, or NULL */
 };
+
+/* For ranking: a trap costs about as much as 50 accesses to a neighbour from a patched site. */
+static inline uint64_t site_cost_estimate(uint64_t traps, uint64_t neighbour_hits)
+{
+    return 50 * traps + neighbour_hits;
+}
 
 /* The innermost frame outside libc, which is the one that a policy judges; NULL if there is none. */
 const struct frame *stack_frame_outside_libc(const struct stack *stack);

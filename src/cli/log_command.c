@@ -1,0 +1,120 @@
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "trace/event_json.h"
+#include "trace/story.h"
+
+static gboolean stacks;
+static gboolean raw;
+static gboolean graph;
+
+static const GOptionEntry entries[] = {
+    {"stacks", 's', 0, G_OPTION_ARG_NONE, &stacks, "show the whole stack under each event", NULL},
+    {"stack", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &stacks, NULL, NULL},
+    {"raw", 0, 0, G_OPTION_ARG_NONE, &raw, "one line for each event: fold nothing", NULL},
+    {"graph", 0, 0, G_OPTION_ARG_NONE, &graph, "nest events inside the calls that `record --call` traced", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+static const struct reading_syntax syntax = {
+    .summary = "Show what happened, in order.",
+    .examples = "  ichnaea log --changes\n"
+                "  ichnaea log --field config.timeout --kind write,update --stacks\n"
+                "  ichnaea log --graph --from 1200 --to 1300\n"
+                "  ichnaea log --json | jq -r '.stack[0].function' | sort | uniq -c\n",
+    .options = READING_INPUT | READING_JSON | READING_FILTERS | READING_PAGER,
+    .entries = entries,
+};
+
+static void print_json(struct reading *reading, struct event_reader *reader, struct output *output)
+{
+    for (const struct event *event; output_drain(output) && (event = event_reader_next(reader)) != NULL;) {
+        event_append_json(output->text, reading->trace, event);
+        text_add(output->text, "\n");
+    }
+}
+
+/* Returns how many events it took. */
+static uint64_t print_story(struct reading *reading, struct event_reader *reader, struct output *output)
+{
+    /* Folding and filters can make lines few and far between, and they should not wait for each other. */
+    enum { EVENTS_PER_FLUSH = 1 << 16 };
+    const struct story_style style = {{.colour = output->colour, .stacks = stacks}, .raw = raw, .graph = graph};
+    struct story *story = story_create(reading->trace, &style, output->text);
+    uint64_t events = 0;
+    uint64_t flushed_at = 0;
+    for (const struct event *event; output_drain(output) && (event = event_reader_next(reader)) != NULL; events++) {
+        story_add(story, event);
+        if (event->seq - flushed_at >= EVENTS_PER_FLUSH) {
+            flushed_at = event->seq;
+            output_flush(output);
+        }
+    }
+    story_finish(story);
+    return events;
+}
+
+static void append_untouched(GString *out, const struct trace *trace)
+{
+    enum { MOST_NAMED = 10 };
+    const GPtrArray *objects = trace_objects(trace);
+    const struct trace_summary *summary = trace_summary(trace);
+    const bool keeps_all = summary->complete && !(summary->config.options & (OPTION_WRITES | OPTION_CHANGES));
+    for (guint i = 0; objects->len <= MOST_NAMED && i < objects->len; i++) {
+        const struct object *object = objects->pdata[i];
+        if (object->reads + object->writes + object->updates + object->unseen == 0) {
+            text_safe(out, object->name);
+            text_add(out, keeps_all ? ": armed, never touched\n" : ": armed, never touched in what was recorded\n");
+        }
+    }
+}
+
+static bool is_filtered(const struct event_filter *filter)
+{
+    return filter->object != NULL || filter->field != NULL || filter->function != NULL || filter->kinds != 0 ||
+           filter->changes || filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
+}
+
+/* An empty or one-sided log must not pass for the whole story. */
+static const char *closing_remark(const struct reading *reading, uint64_t events)
+{
+    const struct trace_summary *summary = trace_summary(reading->trace);
+    if (summary->config.options & OPTION_COUNT) {
+        return "this trace was recorded with --count, so it has no accesses to list; `ichnaea report` shows the counts";
+    }
+    if (!summary->complete) {
+        return "the trace is incomplete; `ichnaea info` says why";
+    }
+    if (events == 0 && !reading->json) {
+        return is_filtered(&reading->filter) ? "no event passes these filters" : "the trace has no events";
+    }
+    return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+    struct reading reading;
+    if (!reading_parse(&reading, &syntax, argc, argv) || !reading_open(&reading)) {
+        return reading_finish(&reading, EXIT_ERROR);
+    }
+    struct output *output = reading_start_output(&reading);
+    struct event_reader *reader = event_reader_create(reading.trace, &reading.filter);
+    uint64_t events = 0;
+    if (reading.json) {
+        print_json(&reading, reader, output);
+    } else {
+        events = print_story(&reading, reader, output);
+    }
+    event_reader_destroy(reader);
+    if (!reading.json && !is_filtered(&reading.filter)) {
+        append_untouched(output->text, reading.trace);
+    }
+    const char *remark = output_flush(output) ? closing_remark(&reading, events) : NULL;
+    const int status = reading_finish(&reading, EXIT_FINE);
+    if (remark != NULL) {
+        complain("%s", remark);
+    }
+    return status;
+}
+
+static const struct command log_command = {"log", "what happened, in order?", 30, run};
+REGISTER_COMMAND(log_command);

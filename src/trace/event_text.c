@@ -1,0 +1,294 @@
+#include "trace/event_text.h"
+
+#include "base/output.h"
+#include "trace/arguments.h"
+#include "trace/string_routines.h"
+#include "trace/tables.h"
+
+enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12, LEAVES_SHOWN = 4, LEAVES_SEARCHED = 4096 };
+
+static void append_object_name(GString *out, const struct object *object)
+{
+    const enum class_origin origin = object->class->origin;
+    text_safe(out, object->name);
+    if (origin == ORIGIN_ALLOC || origin == ORIGIN_POINTER || origin == ORIGIN_MARKED_POINTER ||
+        origin == ORIGIN_THREAD_LOCAL) {
+        text_add(out, "#");
+        text_unsigned(out, object->id);
+    }
+}
+
+static void append_range(GString *out, uint32_t start, uint32_t size)
+{
+    text_add(out, "[");
+    text_unsigned(out, start);
+    if (size != 1) {
+        text_add(out, "..");
+        text_unsigned(out, (uint64_t)start + size - 1);
+    }
+    text_add(out, "]");
+}
+
+static void append_leaf_name(GString *out, const struct leaf *leaf, const struct leaf *part)
+{
+    text_add(out, leaf->path[0] != '\0' && leaf->path[0] != '[' ? "." : "");
+    text_safe(out, leaf->path);
+    if (part->size == leaf->size) {
+        return;
+    }
+    if (part->type != NULL) {
+        append_range(out, part->offset - leaf->offset, part->size);
+    } else {
+        g_string_append_printf(out, "+%u/%u", part->offset - leaf->offset, part->size);
+    }
+}
+
+struct telling {
+    GString *out;
+    const struct event *event;
+    struct value_scope scope;
+    bool only_changes;
+    unsigned searched;
+    unsigned told;
+};
+
+static bool tell_leaf(const struct leaf *leaf, void *context)
+{
+    struct telling *telling = context;
+    const struct event *event = telling->event;
+    GString *out = telling->out;
+    struct leaf part;
+    uint32_t start = 0;
+    if (!leaf_clip(leaf, event, &part, &start)) {
+        return false;
+    }
+    if (telling->only_changes && !event_changes_leaf(event, leaf)) {
+        return ++telling->searched < LEAVES_SEARCHED;
+    }
+    if (telling->told++ == LEAVES_SHOWN) {
+        text_add(out, ", ...");
+        return false;
+    }
+    text_add(out, telling->told != 1 ? ", " : "");
+    append_leaf_name(out, leaf, &part);
+    text_add(out, event->kind == EVENT_READ ? " = " : " ");
+    value_append_text(out, &telling->scope, &part, event->before + start);
+    if (event->kind != EVENT_READ) {
+        text_add(out, " -> ");
+        value_append_text(out, &telling->scope, &part, event->after + start);
+    }
+    if (event->loaded != NULL) {
+        text_add(out, " (computed from ");
+        value_append_text(out, &telling->scope, &part, event->loaded + start);
+        text_add(out, ": a lost update)");
+    }
+    return true;
+}
+
+static void append_place_only(GString *out, const struct event *event)
+{
+    g_autoptr(GString) field = g_string_new(NULL);
+    if (event_append_field(field, event)) {
+        text_add(out, field->str[0] != '[' ? "." : "");
+        text_safe(out, field->str);
+    } else if (event->offset != 0) {
+        g_string_append_printf(out, "+%u", event->offset);
+    }
+    text_add(out, ", ");
+    text_counted(out, event->size, "byte");
+}
+
+static void append_access(GString *out, struct trace *trace, const struct event *event)
+{
+    struct telling telling = {out, event, value_scope_of(trace, event), event_changes(event), 0, 0};
+    if (event->kept != 0) {
+        object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, &telling);
+    }
+    if (event->kept != 0 && telling.told == 0) {
+        /* Padding, or bytes past the end of the type. */
+        telling.only_changes = false;
+        tell_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);
+    }
+    if (telling.told == 0) {
+        append_place_only(out, event);
+    } else if (telling.told > LEAVES_SHOWN || event->size > 32) {
+        text_add(out, " (");
+        text_counted(out, event->size, "byte");
+        text_add(out, event->kept < event->size ? ", values truncated)" : ")");
+    }
+    text_add(out, event->flags & EVENT_ATOMIC ? " (atomic)" : "");
+    text_add(out, event->flags & EVENT_FREED ? " AFTER FREE" : "");
+    text_add(out, event->flags & EVENT_BREAK ? " BREAK" : "");
+    text_add(out, event_may_over_read(event) ? " (possible over-read of a neighbour)" : "");
+}
+
+void event_append_description(GString *out, struct trace *trace, const struct event *event)
+{
+    if (event->detail != NULL) {
+        event_append_detail_text(out, trace, event);
+        return;
+    }
+    const struct object *object = event->object;
+    append_object_name(out, object);
+    if (event_is_access(event)) {
+        append_access(out, trace, event);
+    } else if (event->kind == EVENT_WATCH) {
+        text_add(out, ": ");
+        if (object->class->type != NULL) {
+            text_safe(out, object->class->type->name);
+            text_add(out, ", ");
+        }
+        text_counted(out, event->size, "byte");
+        text_add(out, " at ");
+        text_address(out, object->address);
+    } else {
+        text_add(out, event->flags & EVENT_FREED ? ", freed" : "");
+    }
+}
+
+static size_t digits_in(uint64_t number)
+{
+    size_t digits = 1;
+    for (; number >= 10; number /= 10) {
+        digits++;
+    }
+    return digits;
+}
+
+void event_append_heading(GString *out, const struct trace *trace, const struct event *event, bool colour)
+{
+    enum { SEQ_WIDTH = 4, ID_WIDTH = 7, MICROSECOND_DIGITS = 6 };
+    colour_set(out, colour, COLOUR_DIM);
+    size_t start = out->len;
+    text_unsigned(out, event->seq);
+    text_align_right(out, start, MAX(SEQ_WIDTH, digits_in(trace->summary.events)));
+
+    const uint64_t microseconds = event->time_ns / 1000;
+    start = out->len;
+    text_unsigned(out, microseconds / 1000000);
+    text_align_right(out, start, 2 + digits_in(MAX(trace->summary.duration_ns, event->time_ns) / 1000000000));
+    text_bytes(out, ".00000", 1 + MICROSECOND_DIGITS - digits_in(microseconds % 1000000));
+    text_unsigned(out, microseconds % 1000000);
+
+    start = out->len;
+    if (trace->processes->len > 1) {
+        text_unsigned(out, event->thread->pid);
+        text_add(out, "/");
+    }
+    text_unsigned(out, event->thread->tid);
+    text_align_right(out, start, trace->processes->len > 1 ? 2 * (ID_WIDTH + 1) : ID_WIDTH + 1);
+    colour_set(out, colour, COLOUR_NONE);
+    text_add(out, "  ");
+}
+
+void event_append_kind(GString *out, const struct event *event, bool colour)
+{
+    static const enum colour colours[EVENT_KIND_COUNT] = {
+        [EVENT_READ] = COLOUR_GREEN, [EVENT_WRITE] = COLOUR_YELLOW, [EVENT_UPDATE] = COLOUR_YELLOW,
+        [EVENT_UNSEEN] = COLOUR_RED, [EVENT_WATCH] = COLOUR_DIM,    [EVENT_UNWATCH] = COLOUR_DIM,
+        [EVENT_MARK] = COLOUR_BOLD,  [EVENT_PROBE] = COLOUR_BLUE,   [EVENT_KERNEL] = COLOUR_BLUE,
+        [EVENT_CALL] = COLOUR_BLUE,  [EVENT_RETURN] = COLOUR_BLUE,  [EVENT_SYSCALL] = COLOUR_BLUE,
+        [EVENT_SIGNAL] = COLOUR_RED,
+    };
+    const bool alarming =
+        event_is_access(event) && (event->flags & (EVENT_FREED | EVENT_BREAK) || event->loaded != NULL);
+    const size_t start = out->len;
+    colour_text(out, colour, alarming ? COLOUR_RED : colours[event->kind % EVENT_KIND_COUNT],
+                event_kind_name(event->kind));
+    text_align_left(out, start, KIND_WIDTH);
+}
+
+static void append_indent(GString *out, size_t indent)
+{
+    memset(text_extend(out, indent), ' ', indent);
+}
+
+void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour)
+{
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        struct frame in_full = *stack->frames[i];
+        in_full.plain_name = in_full.function;
+        in_full.file = in_full.path;
+        append_indent(out, indent);
+        colour_set(out, colour && in_full.in_system, COLOUR_DIM);
+        g_string_append_printf(out, "#%-2u ", i);
+        frame_append_text(out, &in_full);
+        text_add(out, in_full.inlined ? " [inlined]" : "");
+        colour_set(out, colour && in_full.in_system, COLOUR_NONE);
+        text_add(out, "\n");
+    }
+}
+
+static void append_user_frame(GString *out, const struct frame *frame, bool colour)
+{
+    colour_set(out, colour, COLOUR_CYAN);
+    frame_append_text(out, frame);
+    colour_set(out, colour, COLOUR_NONE);
+}
+
+/* What the user's code called to have the access made. */
+static void append_means(GString *out, const struct event *event, const struct frame *shown)
+{
+    const struct stack *stack = event->stack;
+    uint32_t position = 0;
+    while (position < stack->depth && stack->frames[position] != shown) {
+        position++;
+    }
+    const struct frame *callee = position != 0 ? stack->frames[position - 1] : NULL;
+    if (event->via != ACCESS_VIA_CPU) {
+        text_add(out, " via ");
+        via_append_text(out, event->via);
+        text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
+    } else if (callee != NULL) {
+        const char *name = position == 1 ? stack_string_routine(stack) : NULL;
+        name = name != NULL ? name : callee->plain_name != NULL ? callee->plain_name : callee->module;
+        text_add(out, " via ");
+        text_safe_bytes(out, name != NULL ? name : "?", name != NULL ? strcspn(name, "<") : 1);
+    }
+}
+
+static void append_freer(GString *out, const struct object *object, const struct event_style *style)
+{
+    append_indent(out, STACK_INDENT);
+    g_string_append_printf(out, "freed at event %" G_GUINT64_FORMAT, object->unwatch_seq);
+    if (object->freed_by->depth != 0) {
+        text_add(out, " by ");
+        append_user_frame(out, stack_user_frame(object->freed_by), style->colour);
+    }
+    text_add(out, "\n");
+    if (style->stacks) {
+        stack_append_text(out, object->freed_by, STACK_INDENT + 2, style->colour);
+    }
+}
+
+void event_append_ending(GString *out, size_t start, const struct event *event, const struct event_style *style)
+{
+    const struct frame *frame = stack_user_frame(event->stack);
+    const bool by_kernel = event_is_access(event) && event->via != ACCESS_VIA_CPU;
+    if (frame != NULL || by_kernel || event->kind == EVENT_UNSEEN) {
+        text_align_left(out, start, DESCRIPTION_WIDTH);
+        text_add(out, event->kind == EVENT_UNSEEN ? "  no recorded writer" : "  ");
+    }
+    if (frame != NULL) {
+        append_user_frame(out, frame, style->colour);
+    }
+    if (event_is_access(event)) {
+        append_means(out, event, frame);
+    }
+    text_add(out, "\n");
+    if (style->stacks) {
+        stack_append_text(out, event->stack, STACK_INDENT, style->colour);
+    }
+    if (event_is_access(event) && event->flags & EVENT_FREED && event->object->freed_by != NULL) {
+        append_freer(out, event->object, style);
+    }
+}
+
+void event_append_text(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
+{
+    event_append_heading(out, trace, event, style->colour);
+    event_append_kind(out, event, style->colour);
+    const size_t start = out->len;
+    event_append_description(out, trace, event);
+    event_append_ending(out, start, event, style);
+}

@@ -1,0 +1,71 @@
+#include "base/error.h"
+#include "trace/conversion.h"
+#include "trace/preamble.h"
+#include "trace/sealed/file_reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* Returns 0 or an errno. */
+static int seal_to_temporary(const struct byte_source *raw, enum replay_mode mode, const char *folder,
+                             struct byte_source *sealed)
+{
+    struct byte_source own = *raw;
+    own.descriptor = raw->descriptor >= 0 ? fcntl(raw->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    if (own.descriptor < 0 && raw->descriptor >= 0) {
+        return errno;
+    }
+    struct conversion conversion;
+    conversion_init(&conversion, &own, mode, open_nameless_file(folder));
+    byte_source_from_descriptor(sealed, open_nameless_file(folder));
+    int failure = conversion_replay(&conversion);
+    if (failure == 0) {
+        failure = conversion_write(&conversion, sealed->descriptor);
+    }
+    conversion_deinit(&conversion);
+    byte_source_measure(sealed);
+    if (failure != 0) {
+        byte_source_close(sealed);
+    }
+    return failure;
+}
+
+static struct trace *open_raw(struct byte_source *raw, enum replay_mode mode, GError **error)
+{
+    struct byte_source sealed;
+    /* The disk may well be full, if that is why the trace is still raw. */
+    int failure = mode == REPLAY_WHOLE ? seal_to_temporary(raw, mode, g_get_tmp_dir(), &sealed) : ENOSPC;
+    if (failure != 0) {
+        failure = seal_to_temporary(raw, mode, NULL, &sealed);
+    }
+    byte_source_close(raw);
+    if (failure != 0) {
+        fail_with(error, "cannot make a working copy of the unsealed trace: %s; set TMPDIR to a folder with room",
+                  g_strerror(failure));
+        return NULL;
+    }
+    struct trace *trace = sealed_read(&sealed);
+    trace->summary.sealed = false;
+    return trace;
+}
+
+struct trace *trace_open(const char *path, GError **error)
+{
+    struct byte_source source;
+    enum trace_layout layout = LAYOUT_RAW;
+    if (!preamble_open(&source, path, &layout, error)) {
+        return NULL;
+    }
+    return layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_WHOLE, error);
+}
+
+struct trace *trace_open_memory(const void *bytes, size_t size, GError **error)
+{
+    struct byte_source source;
+    enum trace_layout layout = LAYOUT_RAW;
+    byte_source_from_memory(&source, bytes, size);
+    if (!preamble_read(&source, "the input", &layout, error)) {
+        return NULL;
+    }
+    return layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_ISOLATED, error);
+}

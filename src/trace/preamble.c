@@ -1,0 +1,32 @@
+#include "trace/preamble.h"
+
+#include "base/error.h"
+#include "trace/sealed/layout.h"
+
+bool preamble_read(const struct byte_source *source, const char *name, enum trace_layout *layout, GError **error)
+{
+    struct trace_preamble preamble;
+    const size_t size = byte_source_read(source, 0, &preamble, sizeof preamble);
+    if (size < sizeof preamble || memcmp(preamble.magic, TRACE_MAGIC, sizeof preamble.magic) != 0) {
+        return fail_with(error, "%s is not a trace%s; `ichnaea record` makes one", name,
+                         size == 0 ? ": it is empty" : "");
+    }
+    if (preamble.version != TRACE_VERSION || preamble.layout > LAYOUT_SEALED) {
+        return fail_with(error, "%s has trace format %u.%u, and this release reads format %u; use a newer ichnaea",
+                         name, preamble.version, preamble.layout, TRACE_VERSION);
+    }
+    *layout = preamble.layout;
+    return true;
+}
+
+bool preamble_open(struct byte_source *source, const char *path, enum trace_layout *layout, GError **error)
+{
+    if (!byte_source_open(source, path, error)) {
+        return false;
+    }
+    if (!preamble_read(source, path, layout, error)) {
+        byte_source_close(source);
+        return false;
+    }
+    return true;
+}

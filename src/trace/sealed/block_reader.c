@@ -1,0 +1,231 @@
+#include "trace/sealed/block_reader.h"
+
+#include "base/cursor.h"
+#include "trace/sealed/compression.h"
+#include "trace/sealed/layout.h"
+
+struct block_reader {
+    struct trace *trace;
+    ZSTD_DCtx *decompressor;
+    GString *plain;
+    struct cursor streams[STREAM_COUNT];
+    uint64_t last_seq;
+    uint32_t items;
+
+    struct event event;
+    uint64_t small_values[3];
+    struct event_detail detail;
+    GArray *fields;
+    struct block_history history;
+};
+
+struct block_reader *block_reader_create(struct trace *trace)
+{
+    struct block_reader *reader = g_new0(struct block_reader, 1);
+    reader->trace = trace;
+    reader->decompressor = ZSTD_createDCtx();
+    reader->plain = g_string_new(NULL);
+    reader->fields = g_array_new(FALSE, FALSE, sizeof(struct kernel_field));
+    return reader;
+}
+
+void block_reader_destroy(struct block_reader *reader)
+{
+    ZSTD_freeDCtx(reader->decompressor);
+    g_string_free(reader->plain, TRUE);
+    g_array_unref(reader->fields);
+    g_free(reader);
+}
+
+static const struct event *give_up(struct block_reader *reader)
+{
+    reader->streams[STREAM_CODES] = cursor_over(NULL, 0);
+    trace_note_damage(reader->trace, DAMAGE_SENTENCE);
+    return NULL;
+}
+
+void block_reader_load(struct block_reader *reader, const struct block_entry *entry)
+{
+    if (!decompress_at(reader->decompressor, &reader->trace->file, entry->offset, entry->size, BLOCK_MAX_SIZE,
+                       reader->plain)) {
+        give_up(reader);
+        return;
+    }
+    struct cursor block = cursor_over(reader->plain->str, reader->plain->len);
+    size_t sizes[STREAM_COUNT];
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        sizes[i] = cursor_count(&block);
+    }
+    for (size_t i = 0; i < STREAM_COUNT; i++) {
+        const uint8_t *bytes = cursor_bytes(&block, sizes[i]);
+        reader->streams[i] = cursor_over(bytes, bytes != NULL ? sizes[i] : 0);
+    }
+    memset(&reader->history, 0, sizeof reader->history);
+    reader->event.seq = entry->first_seq - 1;
+    reader->last_seq = reader->event.seq + entry->events;
+    reader->items = 0;
+    if (block.failed) {
+        give_up(reader);
+    }
+}
+
+static bool is_json_integer(const char *text)
+{
+    const char *digits = text + (text[0] == '-');
+    const size_t length = strspn(digits, "0123456789");
+    return length != 0 && digits[length] == '\0' && (digits[0] != '0' || length == 1);
+}
+
+static void read_detail(struct block_reader *reader, struct cursor part)
+{
+    enum { MOST_FIELDS = 256 };
+    struct event_detail *detail = &reader->detail;
+    const GPtrArray *points = reader->trace->points;
+    const uint64_t point = cursor_number(&part) - 1;
+    detail->point = point < points->len ? points->pdata[point] : NULL;
+    detail->name = cursor_string(&part);
+    if (detail->point != NULL) {
+        detail->name = detail->point->name;
+    }
+    const size_t arg_count = cursor_count(&part);
+    detail->arg_count = (uint32_t)MIN(arg_count, EVENT_MAX_ARGS);
+    for (size_t i = 0; i < arg_count; i++) {
+        const uint64_t value = cursor_delta(&part);
+        if (i < EVENT_MAX_ARGS) {
+            detail->args[i] = value;
+        }
+    }
+    detail->unreadable_args = (uint32_t)cursor_number(&part);
+    detail->result = (int64_t)cursor_delta(&part);
+    detail->duration_ns = cursor_number(&part);
+    detail->path = cursor_optional_string(&part);
+    detail->new_path = cursor_optional_string(&part);
+    detail->file_offset = cursor_number(&part) - 1;
+    detail->length = cursor_number(&part) - 1;
+    detail->address = cursor_number(&part);
+
+    const size_t field_count = cursor_count(&part);
+    detail->field_count = (uint32_t)MIN(field_count, MOST_FIELDS);
+    if (detail->field_count > reader->fields->len) {
+        g_array_set_size(reader->fields, detail->field_count);
+    }
+    for (uint32_t i = 0; i < detail->field_count; i++) {
+        struct kernel_field *field = &g_array_index(reader->fields, struct kernel_field, i);
+        field->name = cursor_string(&part);
+        field->is_number = cursor_number(&part) != 0;
+        field->value = cursor_string(&part);
+        field->is_number = field->is_number && is_json_integer(field->value);
+    }
+    detail->fields = (const struct kernel_field *)(void *)reader->fields->data;
+}
+
+static const struct stack_history *read_differences(struct block_history *history, struct cursor *codes, unsigned code)
+{
+    struct stack_history *like = history_of_stack(history, history->stack);
+    if (code & CODE_STACK) {
+        like->next_stack = (uint32_t)cursor_number(codes);
+    }
+    history->stack = like->next_stack;
+    like = history_of_stack(history, history->stack);
+    if (code & CODE_THREAD) {
+        history->thread = (uint32_t)cursor_number(codes);
+    }
+    if (code & CODE_FORM) {
+        like->form = cursor_number(codes);
+        like->size = (uint32_t)cursor_number(codes);
+        like->kept = (uint32_t)cursor_number(codes);
+    }
+    if (code & CODE_OBJECT) {
+        like->object += (uint32_t)cursor_delta(codes);
+    }
+    if (code & CODE_OFFSET) {
+        like->offset += (uint32_t)cursor_delta(codes);
+    }
+    return like;
+}
+
+static void read_values(struct block_reader *reader, const struct stack_history *like, unsigned code, unsigned parts)
+{
+    struct cursor *values = &reader->streams[STREAM_VALUES];
+    struct event *event = &reader->event;
+    if (like->kept == 0) {
+        event->before = event->after = event->loaded = NULL;
+    } else if (like->kept > sizeof(uint64_t)) {
+        event->before = parts & FORM_BEFORE ? cursor_bytes(values, like->kept) : NULL;
+        event->after = parts & FORM_AFTER ? cursor_bytes(values, like->kept) : NULL;
+        event->loaded = parts & FORM_LOADED ? cursor_bytes(values, like->kept) : NULL;
+    } else {
+        uint64_t *known = history_of_value(&reader->history, like->object, like->offset);
+        uint64_t *small = reader->small_values;
+        small[0] = *known + (code & CODE_VALUE ? cursor_delta(values) : 0);
+        small[1] = *known = small[0] + (parts & FORM_AFTER ? cursor_delta(values) : 0);
+        small[2] = small[0] + (parts & FORM_LOADED ? cursor_delta(values) : 0);
+        event->before = parts & FORM_BEFORE ? (const uint8_t *)&small[0] : NULL;
+        event->after = parts & FORM_AFTER ? (const uint8_t *)&small[1] : NULL;
+        event->loaded = parts & FORM_LOADED ? (const uint8_t *)&small[2] : NULL;
+    }
+    if (event->kind == EVENT_READ) {
+        event->after = event->before;
+    }
+}
+
+/* Whether it keeps the promises of event.h. */
+static bool is_sound(const struct event *event)
+{
+    if (event->kind > EVENT_UNWATCH && event->kind != EVENT_CONTENTS) {
+        return event->kept == 0 && (event->detail != NULL || event->kind >= EVENT_KIND_COUNT);
+    }
+    const bool has_its_values = event->after != NULL && (event->before != NULL || !event_is_access(event));
+    return event->object != NULL && (uint64_t)event->offset + event->size <= event->object->size &&
+           event->kept <= event->size && (event->kept == 0 || has_its_values) && event->detail == NULL;
+}
+
+static bool read_item(struct block_reader *reader)
+{
+    const struct trace *trace = reader->trace;
+    struct block_history *history = &reader->history;
+    struct cursor *streams = reader->streams;
+    struct event *event = &reader->event;
+
+    const unsigned code = cursor_byte(&streams[STREAM_CODES]);
+    const struct stack_history *like = read_differences(history, &streams[STREAM_CODES], code);
+    if (history->stack >= trace->stacks->len || history->thread >= trace->threads->len ||
+        like->object > trace->objects->len) {
+        return false;
+    }
+    const unsigned parts = (uint8_t)(like->form >> 8);
+    event->kind = (uint8_t)like->form;
+    event->flags = (uint16_t)(like->form >> 16);
+    event->via = (uint16_t)((like->form >> 32) - 1);
+    event->seq += event->kind != EVENT_CONTENTS;
+    history->time_ns += cursor_number(&streams[STREAM_TIMES]);
+    event->time_ns = MIN(history->time_ns, trace->summary.duration_ns);
+    event->thread = trace->threads->pdata[history->thread];
+    event->stack = trace->stacks->pdata[history->stack];
+    event->object = like->object != 0 ? trace->objects->pdata[like->object - 1] : NULL;
+    event->offset = like->offset;
+    event->size = like->size;
+    event->kept = like->kept;
+    read_values(reader, like, code, parts);
+    event->detail = NULL;
+    if (parts & FORM_DETAIL) {
+        read_detail(reader, cursor_part(&streams[STREAM_VALUES]));
+        event->detail = &reader->detail;
+    }
+    return !streams[STREAM_CODES].failed && !streams[STREAM_TIMES].failed && !streams[STREAM_VALUES].failed &&
+           event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS && is_sound(event);
+}
+
+const struct event *block_reader_next(struct block_reader *reader)
+{
+    while (cursor_left(&reader->streams[STREAM_CODES]) != 0) {
+        if (!read_item(reader)) {
+            return give_up(reader);
+        }
+        /* A later release may add kinds. */
+        if (reader->event.kind < EVENT_KIND_COUNT || reader->event.kind == EVENT_CONTENTS) {
+            return &reader->event;
+        }
+    }
+    return NULL;
+}
