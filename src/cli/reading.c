@@ -113,13 +113,14 @@ static void add_option(GOptionContext *context, bool wanted, GOptionEntry entry)
 static bool check_operands(const struct reading *reading, const struct reading_syntax *syntax, const char *command)
 {
     const int given = (int)g_strv_length(reading->operands);
-    if (given > syntax->operand_count) {
-        complain("%s does not take '%s'%s", command, reading->operands[syntax->operand_count],
+    const int most = syntax->operand_count + syntax->optional_operands;
+    if (given > most) {
+        complain("%s does not take '%s'%s", command, reading->operands[most],
                  syntax->options & READING_INPUT ? "; name the trace with -i FILE" : "");
     } else if (given < syntax->operand_count) {
         complain("%s needs %s; `ichnaea %s --help` has examples", command, syntax->operands, command);
     }
-    return given == syntax->operand_count;
+    return given >= syntax->operand_count && given <= most;
 }
 
 bool reading_parse(struct reading *reading, const struct reading_syntax *syntax, int argc, char **argv)

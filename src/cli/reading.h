@@ -15,6 +15,7 @@ enum reading_option {
 struct reading_syntax {
     const char *operands; /* for the usage line: "OBJECT", or NULL */
     int operand_count;
+    int optional_operands; /* that many more may follow */
     const char *summary;
     const char *examples;        /* indented lines for the end of --help */
     unsigned options;            /* enum reading_option */

@@ -235,33 +235,12 @@ static uint64_t last_claim(const struct raw_file *file)
     return ticks;
 }
 
-/* What a ring has lost of a thread is older than the first chunk that the thread still has. */
-static uint64_t last_survivor_start(const struct raw_file *file)
-{
-    struct id_map firsts = {0};
-    for (guint i = 0; i < file->chunks->len; i++) {
-        const struct chunk_view *chunk = file->chunks->pdata[i];
-        const struct chunk_view *first = id_map_get(&firsts, id_pair(chunk->space, chunk->tid));
-        if (chunk->kind == CHUNK_EVENTS && chunk->length != 0 &&
-            (first == NULL || chunk->next_time < first->next_time)) {
-            id_map_put(&firsts, id_pair(chunk->space, chunk->tid), chunk);
-        }
-    }
-    uint64_t ticks = 0;
-    for (size_t i = 0; firsts.entries != NULL && i <= firsts.mask; i++) {
-        const struct chunk_view *first = firsts.entries[i].value;
-        ticks = first != NULL ? MAX(ticks, first->next_time) : ticks;
-    }
-    id_map_deinit(&firsts, NULL);
-    return ticks;
-}
-
 static void bound_checking(struct replay *replay, uint64_t now)
 {
     const struct raw_file *file = &replay->file;
     const struct trace_header *header = &file->header;
     replay->keeps_contents = (header->config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
-    replay->whole_after = header->overwritten != 0 ? last_survivor_start(file) : 0;
+    replay->whole_after = header->overwritten_until;
     replay->whole_until = file->running ? now - MIN(now, UNSETTLED_TICKS) : UINT64_MAX;
     if (header->full || header->dropped != 0 || file->truncated) {
         replay->whole_until = MIN(replay->whole_until, last_claim(file));
