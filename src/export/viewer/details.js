@@ -1,15 +1,8 @@
 // The selected event: its stack, the source around a frame, and its object as the event left it.
-/* global byId, element, row, onActivate, formatCount, formatTime, trace, view, onChange, bisect, toneOf, selectSeq */
+/* global byId, element, row, onActivate, formatCount, formatTime, locationOf */
+/* global trace, view, onChange, bisect, toneOf, selectSeq */
 /* exported startDetails */
 'use strict';
-
-/** @param {Frame} frame */
-function locationOf(frame) {
-  if (frame.file !== undefined) {
-    return `${frame.file.slice(frame.file.lastIndexOf('/') + 1)}:${frame.line}`;
-  }
-  return [frame.module, frame.offset].filter((part) => part !== undefined).join('+');
-}
 
 /** @param {Frame} frame */
 function sourceLines(frame) {
@@ -59,7 +52,7 @@ function stateRow(path, [, text, writerSeq, writerStack], seq) {
 
 /** @param {TraceEvent} event */
 function stateParts(event) {
-  if (event.object < 0) {
+  if (event.object === undefined) {
     return [];
   }
   const object = trace.objects[event.object];
@@ -72,7 +65,8 @@ function stateParts(event) {
       table.append(stateRow(field.path || object.name, field.states[next - 1], seq));
     }
   }
-  const more = object.partial ? [element('p', 'hint', `For the other fields: ichnaea show --at ${seq}`)] : [];
+  const command = `ichnaea show '#${object.id}' --at ${seq}`;
+  const more = object.partial ? [element('p', 'hint', `For the other fields: ${command}`)] : [];
   return [element('h3', '', `${object.name} after this event`), table, ...more];
 }
 
@@ -87,7 +81,7 @@ function drawDetails() {
   const took = event.duration === undefined ? '' : `, took ${formatTime(event.duration)}`;
   byId('details').replaceChildren(
     element('h2', '', `Event ${formatCount(event.at[1])}`, element('span', toneOf(event), event.kind)), summary,
-    element('p', 'dim', `thread ${event.thread}, at ${formatTime(event.at[0], 1)}${took}`),
+    element('p', 'dim', `thread ${event.tid}, at ${formatTime(event.at[0], 1)}${took}`),
     ...stackParts(trace.stacks[event.stack]), ...stateParts(event));
 }
 

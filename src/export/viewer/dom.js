@@ -1,5 +1,5 @@
 // Building the page. Whatever comes from the trace goes in as a text node, never as markup.
-/* exported byId, element, onActivate, row, themeColour, formatCount, formatTime, countOf */
+/* exported byId, element, onActivate, row, themeColour, formatCount, formatTime, countOf, locationOf */
 'use strict';
 
 /** @param {string} id */
@@ -74,4 +74,12 @@ function formatTime(nanoseconds, resolution = nanoseconds / 1000) {
   const scale = 1000 ** power;
   const digits = Math.max(0, Math.ceil(Math.log10(scale / Math.max(1, resolution))));
   return `${(nanoseconds / scale).toFixed(digits)} ${units[power]}`;
+}
+
+/** @param {Frame} frame */
+function locationOf(frame) {
+  if (frame.file !== undefined) {
+    return `${frame.file}:${frame.line || '?'}`;
+  }
+  return [frame.module, frame.offset].filter((part) => part !== undefined).join('+');
 }

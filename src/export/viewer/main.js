@@ -21,6 +21,9 @@ function showNotes() {
     button.addEventListener('click', () => selectSeq(finding.seq));
     notes.append(element('p', 'note warn', finding.text, button));
   }
+  if (trace.moreFindings > 0) {
+    notes.append(element('p', 'note warn', `\`ichnaea report\` lists ${formatCount(trace.moreFindings)} more.`));
+  }
   notes.append(...trace.notices.map((notice) => element('p', 'note', notice)));
   if (aggregated) {
     notes.append(element('p', 'note',

@@ -146,10 +146,10 @@ function setFilter(cell, search) {
   view.cell = cell;
   view.search = search;
   view.matching = trace.events.filter((event) => {
-    if (cell !== undefined && (event.field !== cell.field || whoOf(event) !== cell.who)) {
+    if (cell !== undefined && (!event.fields.includes(cell.field) || whoOf(event) !== cell.who)) {
       return false;
     }
-    const text = `${event.kind} ${event.text} ${event.thread} ${whoOf(event)}`.toLowerCase();
+    const text = `${event.kind} ${event.text} ${event.tid} ${whoOf(event)}`.toLowerCase();
     return words.every((word) => text.includes(word));
   });
   announce('filter');

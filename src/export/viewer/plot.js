@@ -67,6 +67,9 @@ function startPlot() {
   }
   const chooser = /** @type {HTMLSelectElement} */ (byId('plot-field'));
   chooser.append(...trace.plots.map((plot) => element('option', '', plot.name)));
+  if (trace.morePlots) {
+    chooser.append(Object.assign(element('option', '', 'for others, export with --field'), { disabled: true }));
+  }
   const changes = trace.plots.map((plot) => plot.points.length * plot.stride);
   chooser.selectedIndex = changes.indexOf(Math.max(...changes));
   /** @type {Chart} */
@@ -79,7 +82,7 @@ function startPlot() {
   chooser.addEventListener('change', redraw);
   onChange(['selection'], () => {
     const selected = view.selected;
-    const index = trace.plots.findIndex((plot) => selected !== undefined && plot.name === selected.field);
+    const index = trace.plots.findIndex((plot) => selected !== undefined && plot.name === selected.fields[0]);
     chooser.selectedIndex = index < 0 ? chooser.selectedIndex : index;
   });
   onChange(['range', 'selection'], redraw);

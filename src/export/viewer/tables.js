@@ -1,5 +1,5 @@
 // The list of events in view, and the totals for probes, calls, I/O and kernel events.
-/* global byId, element, row, onActivate, formatCount, formatTime, eventsInView */
+/* global byId, element, row, onActivate, formatCount, formatTime, locationOf, eventsInView */
 /* global trace, view, aggregated, onChange, bisect, toneOf, whoOf, select, setFilter */
 /* exported startTables */
 'use strict';
@@ -8,7 +8,7 @@ const LIST_ROWS = 100;
 
 /** @param {TraceEvent} event */
 function eventRow(event) {
-  const made = row('td', [formatCount(event.at[1]), event.thread, element('span', toneOf(event), event.kind),
+  const made = row('td', [formatCount(event.at[1]), String(event.tid), element('span', toneOf(event), event.kind),
     whoOf(event), event.text]);
   made.classList.toggle('chosen', event === view.selected);
   onActivate(made, () => select(event));
@@ -28,10 +28,10 @@ function drawList() {
 }
 
 function startTables() {
-  byId('points-section').hidden = trace.points.length === 0;
-  byId('points').append(row('th', ['count', 'kind', 'name', 'total time', 'from']), ...trace.points.map((point) =>
-    row('td', [formatCount(point.count), point.kind, point.name, point.total_ns > 0 ? formatTime(point.total_ns) : '',
-      point.site])));
+  byId('points-section').hidden = trace.activity.length === 0;
+  byId('points').append(row('th', ['count', 'kind', 'name', 'total time', 'from']), ...trace.activity.map((point) =>
+    row('td', [formatCount(point.count), point.kind, point.name, point.total_ns ? formatTime(point.total_ns) : '',
+      point.site ? `${point.site.function || ''} ${locationOf(point.site)}` : ''])));
   const search = /** @type {HTMLInputElement} */ (byId('search'));
   search.addEventListener('input', () => setFilter(view.cell, search.value));
   onChange(['range', 'selection', 'filter'], drawList);

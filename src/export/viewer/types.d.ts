@@ -1,4 +1,4 @@
-// What src/export/html.c embeds in the page. A reference is an index into the named list, or -1 for none.
+// What src/export/html.c embeds in the page. Numbers that name a frame, stack, lane or object are indices.
 
 /** A place on both axes: nanoseconds, then seq. */
 type Place = [number, number];
@@ -26,11 +26,12 @@ interface Lane {
   bins: number[][][];
 }
 
-/** From event `seq` on, a field holds `text`, last written by event `writerSeq` with stack `writerStack`. */
+/** From event `seq` on, a field holds `text`, last written by event `writerSeq` with stack `writerStack` (or -1). */
 type FieldState = [seq: number, text: string, writerSeq: number, writerStack: number];
 
 interface WatchedObject {
   name: string;
+  id: number;
   /** Whether it has more fields than are listed. */
   partial: boolean;
   fields: { path: string; states: FieldState[] }[];
@@ -49,12 +50,12 @@ interface Plot {
 interface TraceEvent {
   at: Place;
   lane: number;
-  thread: string;
+  tid: number;
   kind: string;
   stack: number;
-  object: number;
-  /** The heat map's row. */
-  field: string;
+  object?: number;
+  /** Rows of the heat map. */
+  fields: string[];
   text: string;
   duration?: number;
 }
@@ -73,6 +74,7 @@ interface Trace {
   reasons: string[];
   notices: string[];
   findings: { text: string; seq: number }[];
+  moreFindings: number;
   total: number;
   first: Place;
   last: Place;
@@ -82,7 +84,8 @@ interface Trace {
   stacks: Stack[];
   objects: WatchedObject[];
   plots: Plot[];
+  morePlots: boolean;
   heat: HeatCell[];
-  points: { kind: string; name: string; site: string; count: number; total_ns: number }[];
+  activity: { kind: string; name: string; site?: Frame; count: number; total_ns?: number }[];
   events: TraceEvent[];
 }

@@ -1,0 +1,32 @@
+/* The accessors, probes, calls, I/O and kernel events that one run has and another lacks. */
+#ifndef ICHNAEA_ANALYSIS_DIFF_H
+#define ICHNAEA_ANALYSIS_DIFF_H
+
+#include "analysis/tally.h"
+
+enum run { RUN_GOOD, RUN_BAD, RUN_COUNT };
+
+#define ACTOR_MAX_FRAMES 3U
+
+/* One place in the source that does one thing in one run. */
+struct actor {
+    enum event_kind kind; /* an update counts as a read and a write */
+    char *subject;        /* a field, or the event's name */
+    unsigned frame_count;
+    const struct frame *frames[ACTOR_MAX_FRAMES]; /* the site; for I/O also its callers, as helpers hide the caller */
+    const struct tally_cell *example;
+    uint64_t count;
+    const struct actor *match; /* in the other run, or NULL */
+};
+
+struct diff {
+    struct tally *tallies[RUN_COUNT];
+    GPtrArray *actors[RUN_COUNT]; /* in order of first occurrence */
+    unsigned unmatched[RUN_COUNT];
+    GPtrArray *notes; /* sentences on what could not be compared */
+};
+
+void diff_init(struct diff *diff, struct trace *good, struct trace *bad);
+void diff_deinit(struct diff *diff);
+
+#endif

@@ -1,0 +1,279 @@
+#include "analysis/field_map.h"
+
+#include "analysis/hashing.h"
+#include "analysis/names.h"
+
+enum { LONGEST_LISTED_ARRAY = 64, MOST_FIELDS = 4096, MOST_STEPS = 16 * MOST_FIELDS, CACHE_SLOTS = 1 << 14 };
+
+struct cached_set {
+    uint64_t layout; /* the class and the object's size */
+    uint64_t range;
+    const struct field_set *set;
+};
+
+struct field_map {
+    GHashTable *fields; /* a set of struct field */
+    GHashTable *sets;   /* a set of struct field_set */
+    struct cached_set cache[CACHE_SLOTS];
+};
+
+/* A part of an object: `extent` bytes at `base` that hold a `type`, or with `is_array` a row of them. */
+struct part {
+    const struct type *type;
+    uint32_t base;
+    uint32_t extent;
+    bool is_array;
+};
+
+struct gathering {
+    struct field_map *map;
+    const struct event *access;
+    bool only_changed;
+    bool folded;
+    bool has_bitfields;
+    bool bitfield_changed;
+    unsigned steps;
+    GArray *found; /* struct touched_field */
+    GHashTable *seen;
+};
+
+static unsigned field_hash(const void *key)
+{
+    return g_str_hash(((const struct field *)key)->name);
+}
+
+static int field_equal(const void *first, const void *second)
+{
+    const struct field *a = first;
+    const struct field *b = second;
+    return strcmp(a->object, b->object) == 0 && strcmp(a->path, b->path) == 0;
+}
+
+static void field_destroy(void *data)
+{
+    struct field *field = data;
+    g_free(field->path);
+    g_free(field->name);
+    g_free(field);
+}
+
+static unsigned set_hash(const void *key)
+{
+    const struct field_set *set = key;
+    return hash_pair((uintptr_t)set->fields[0].field, pack_pair(set->count, set->fields[0].offset));
+}
+
+static int set_equal(const void *first, const void *second)
+{
+    const struct field_set *a = first;
+    const struct field_set *b = second;
+    return a->count == b->count && a->has_bitfields == b->has_bitfields &&
+           memcmp(a->fields, b->fields, a->count * sizeof a->fields[0]) == 0;
+}
+
+struct field_map *field_map_create(void)
+{
+    struct field_map *map = g_new0(struct field_map, 1);
+    map->fields = g_hash_table_new_full(field_hash, field_equal, field_destroy, NULL);
+    map->sets = g_hash_table_new_full(set_hash, set_equal, g_free, NULL);
+    return map;
+}
+
+void field_map_destroy(struct field_map *map)
+{
+    g_hash_table_unref(map->fields);
+    g_hash_table_unref(map->sets);
+    g_free(map);
+}
+
+static const struct field *intern_field(struct field_map *map, const char *object, const char *path)
+{
+    struct field *field = g_new(struct field, 1);
+    *field = (struct field){.object = object, .path = g_strdup(path), .name = field_full_name(object, path)};
+    const struct field *known = g_hash_table_lookup(map->fields, field);
+    if (known != NULL) {
+        field_destroy(field);
+        return known;
+    }
+    g_hash_table_add(map->fields, field);
+    return field;
+}
+
+static const struct field_set *intern_set(struct field_map *map, const struct touched_field *fields, uint32_t count,
+                                          bool has_bitfields)
+{
+    struct field_set *set = g_malloc(sizeof *set + count * sizeof *fields);
+    *set = (struct field_set){.object = fields[0].field->object, .count = count, .has_bitfields = has_bitfields};
+    memcpy(set->fields, fields, count * sizeof *fields);
+    const struct field_set *known = g_hash_table_lookup(map->sets, set);
+    if (known != NULL) {
+        g_free(set);
+        return known;
+    }
+    g_hash_table_add(map->sets, set);
+    return set;
+}
+
+const struct field_set *field_map_whole(struct field_map *map, const struct object *object)
+{
+    const struct touched_field whole = {.field = intern_field(map, object->name, ""), .is_spread = true};
+    return intern_set(map, &whole, 1, false);
+}
+
+static struct part part_of(const struct type *type, uint32_t base, uint32_t room)
+{
+    const uint32_t extent = type->size == 0 ? room : MIN(type->size, room);
+    const bool is_array = type->kind == TYPE_ARRAY && type->element != NULL && type->element->size > 0;
+    return (struct part){.type = is_array ? type->element : type, .base = base, .extent = extent, .is_array = is_array};
+}
+
+static struct part root_part(const struct object *object)
+{
+    const struct type *type = object->class->type;
+    if (object_is_array_of_type(object) && type->kind != TYPE_ARRAY) {
+        return (struct part){.type = type, .extent = object->size, .is_array = true};
+    }
+    struct part part = part_of(type, 0, object->size);
+    part.extent = object->size;
+    return part;
+}
+
+static bool is_long_array(const struct part *part)
+{
+    return part->is_array && part->extent / part->type->size > LONGEST_LISTED_ARRAY;
+}
+
+static bool gather_leaf(const struct leaf *leaf, void *context)
+{
+    struct gathering *gathering = context;
+    if (leaf->bit_size > 0 && !gathering->folded) {
+        struct leaf kept;
+        uint32_t start = 0;
+        const struct event *access = gathering->access;
+        const bool changed = gathering->only_changed && leaf_clip(leaf, access, &kept, &start) &&
+                             leaf_differs(&kept, access->before + start, access->after + start);
+        gathering->has_bitfields = true;
+        gathering->bitfield_changed |= changed;
+        if (gathering->only_changed && !changed) {
+            return true;
+        }
+    }
+    g_autoptr(GString) path = g_string_new(gathering->folded ? "" : leaf->path);
+    if (gathering->folded) {
+        field_append_shape(path, leaf->path);
+    }
+    const struct touched_field touched = {.field = intern_field(gathering->map, gathering->access->object->name, path->str),
+                                          .offset = leaf->offset,
+                                          .is_spread = gathering->folded};
+    if (g_hash_table_add(gathering->seen, (void *)touched.field)) {
+        g_array_append_val(gathering->found, touched);
+    }
+    return ++gathering->steps < MOST_STEPS && gathering->found->len < MOST_FIELDS;
+}
+
+static void gather(struct gathering *gathering, struct part part, uint32_t start, uint32_t end);
+
+/* In a long array, the first element stands in for each that the range touches. */
+static void gather_elements(struct gathering *gathering, struct part array, uint32_t start, uint32_t end)
+{
+    const uint32_t stride = array.type->size;
+    const uint32_t first = (start - array.base) / stride;
+    const bool fold = is_long_array(&array);
+    const uint32_t last = MIN((end - 1 - array.base) / stride, fold ? first + 1 : UINT32_MAX);
+    const bool was_folded = gathering->folded;
+    gathering->folded |= fold;
+    for (uint32_t i = first; i <= last; i++) {
+        const uint32_t base = array.base + i * stride;
+        const uint32_t shift = fold ? i * stride : 0;
+        gather(gathering, part_of(array.type, base - shift, array.extent - i * stride), MAX(start, base) - shift,
+               end - shift);
+    }
+    gathering->folded = was_folded;
+}
+
+static void gather(struct gathering *gathering, struct part part, uint32_t start, uint32_t end)
+{
+    start = MAX(start, part.base);
+    end = MIN(end, part.base + part.extent);
+    if (start >= end || ++gathering->steps >= MOST_STEPS || gathering->found->len >= MOST_FIELDS) {
+        return;
+    }
+    if (part.is_array) {
+        gather_elements(gathering, part, start, end);
+    } else if (part.type->kind != TYPE_STRUCT) {
+        object_visit_leaves(gathering->access->object, start, end - start, gather_leaf, gathering);
+    } else {
+        for (uint32_t i = 0; i < part.type->count; i++) {
+            const struct type_member *member = &part.type->members[i];
+            if (member->offset < part.extent) {
+                gather(gathering, part_of(member->type, part.base + member->offset, part.extent - member->offset),
+                       start, end);
+            }
+        }
+    }
+}
+
+static const struct field_set *find_set(struct field_map *map, const struct event *access, bool only_changed)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct touched_field));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    struct gathering gathering = {
+        .map = map, .access = access, .only_changed = only_changed, .found = found, .seen = seen};
+    if (access->object->class->type != NULL) {
+        gather(&gathering, root_part(access->object), access->offset, access->offset + access->size);
+    }
+    if (only_changed && !gathering.bitfield_changed) {
+        return NULL;
+    }
+    if (found->len == 0) {
+        return field_map_whole(map, access->object);
+    }
+    return intern_set(map, &g_array_index(found, struct touched_field, 0), found->len, gathering.has_bitfields);
+}
+
+/* An offset with the same fields as the access's, which accesses to the other elements of long arrays share. */
+static uint32_t folded_offset(const struct event *access)
+{
+    uint32_t offset = access->offset;
+    struct part part = root_part(access->object);
+    while (part.extent > LONGEST_LISTED_ARRAY && (uint64_t)offset + access->size <= part.base + part.extent) {
+        const uint32_t inside = offset - part.base;
+        if (part.is_array) {
+            const uint32_t skipped = inside - inside % part.type->size;
+            const bool fold = is_long_array(&part);
+            offset -= fold ? skipped : 0;
+            part = part_of(part.type, part.base + (fold ? 0 : skipped), part.extent - skipped);
+            continue;
+        }
+        uint32_t after = part.type->kind == TYPE_STRUCT ? part.type->count : 0;
+        while (after > 0 && part.type->members[after - 1].offset > inside) {
+            after--;
+        }
+        if (after == 0) {
+            break;
+        }
+        const struct type_member *member = &part.type->members[after - 1];
+        part = part_of(member->type, part.base + member->offset, part.extent - member->offset);
+    }
+    return offset;
+}
+
+const struct field_set *field_map_lookup(struct field_map *map, const struct event *access)
+{
+    const struct object *object = access->object;
+    const uint64_t layout = pack_pair(object->class->index, object->size);
+    uint64_t range = 0;
+    if (object->class->type != NULL) {
+        /* Searching for a long array is only worth it where offsets could flood the cache. */
+        range = pack_pair(object->size > CACHE_SLOTS / 2 ? folded_offset(access) : access->offset, access->size);
+    }
+    struct cached_set *cached = &map->cache[hash_pair(layout, range) % CACHE_SLOTS];
+    if (cached->set == NULL || cached->layout != layout || cached->range != range) {
+        *cached = (struct cached_set){.layout = layout, .range = range, .set = find_set(map, access, false)};
+    }
+    if (cached->set->has_bitfields && event_is_store(access) && access->before != NULL && access->after != NULL) {
+        const struct field_set *changed = find_set(map, access, true);
+        return changed != NULL ? changed : cached->set;
+    }
+    return cached->set;
+}

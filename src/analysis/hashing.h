@@ -1,0 +1,26 @@
+/* For the tables that are consulted at every event. */
+#ifndef ICHNAEA_ANALYSIS_HASHING_H
+#define ICHNAEA_ANALYSIS_HASHING_H
+
+#include "trace/event.h"
+
+static inline uint32_t hash_pair(uint64_t first, uint64_t second)
+{
+    const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t mixed = first * golden;
+    mixed = (mixed ^ mixed >> 32 ^ second) * golden;
+    return (uint32_t)(mixed >> 32);
+}
+
+static inline uint64_t pack_pair(uint32_t high, uint32_t low)
+{
+    return (uint64_t)high << 32 | low;
+}
+
+/* Never 0, and the same for exactly the events that touch one copy of an object: each forked process has its own. */
+static inline uint64_t event_copy(const struct event *event)
+{
+    return pack_pair(event->object->shared ? 0 : event->thread->space, event->object->index + 1);
+}
+
+#endif

@@ -1,0 +1,126 @@
+#include "analysis/learn.h"
+
+#include "analysis/field_map.h"
+#include "analysis/grouping.h"
+#include "analysis/names.h"
+#include "analysis/region.h"
+#include "analysis/witness.h"
+#include "base/error.h"
+
+enum { MOST_TARGETS_PER_OBJECT = 2048 };
+
+struct candidate {
+    const struct target *target;
+    const struct target *parent; /* NULL for an object */
+};
+
+struct learning {
+    struct witness *witness;
+    GArray *candidates;
+    GHashTable *tried;
+    unsigned budget;
+};
+
+static const struct target *add_candidate(struct learning *learning, const char *name, const struct target *parent)
+{
+    if (learning->budget == 0) {
+        return NULL;
+    }
+    learning->budget--;
+    const struct candidate candidate = {witness_add_target(learning->witness, name, NULL), parent};
+    if (candidate.target != NULL && g_hash_table_add(learning->tried, (void *)candidate.target)) {
+        g_array_append_val(learning->candidates, candidate);
+    }
+    return candidate.target;
+}
+
+/* Indices differ from run to run and a union's members share their bytes, so neither gets rules of its own. */
+static void add_fields(struct learning *learning, const struct object *object, const char *path,
+                       const struct target *parent)
+{
+    struct region region;
+    if (!region_resolve(&region, object, path, NULL) || region.type == NULL) {
+        return;
+    }
+    if (region.type->kind == TYPE_ARRAY) {
+        g_autofree char *elements = g_strconcat(path, "[*]", NULL);
+        add_fields(learning, object, elements, parent);
+    } else if (region.type->kind == TYPE_STRUCT) {
+        g_autoptr(GPtrArray) members = g_ptr_array_new();
+        type_list_members(region.type, members);
+        for (unsigned i = 0; i < members->len; i++) {
+            g_autofree char *member = g_strconcat(path, ".", members->pdata[i], NULL);
+            g_autofree char *name = g_strconcat(object->name, member, NULL);
+            const struct target *target = add_candidate(learning, name, parent);
+            if (target != NULL) {
+                add_fields(learning, object, member, target);
+            }
+        }
+    }
+}
+
+static GString *functions_of(const struct target *target, enum policy_access access)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < target->sightings[access]->len; i++) {
+        g_hash_table_add(labels, function_label(((const struct sighting *)target->sightings[access]->pdata[i])->frame));
+    }
+    g_autofree const char **sorted = group_sorted(labels);
+    GString *list = g_string_new(sorted[0] == NULL ? " # nobody" : "");
+    for (const char **label = sorted; *label != NULL; label++) {
+        policy_append_function(g_string_append(list, label == sorted ? " " : ", "), *label);
+    }
+    return list;
+}
+
+static void append_rule(GString *out, const struct candidate *candidate, enum policy_access access)
+{
+    g_autoptr(GString) functions = functions_of(candidate->target, access);
+    if (candidate->parent != NULL) {
+        g_autoptr(GString) inherited = functions_of(candidate->parent, access);
+        if (g_string_equal(functions, inherited)) {
+            return;
+        }
+    }
+    g_string_append_printf(out, "%s ", policy_access_name(access));
+    policy_append_target(out, candidate->target->name);
+    g_string_append_printf(out, ":%s\n", functions->str);
+}
+
+static void append_rules(GString *out, const GArray *candidates, enum policy_access access)
+{
+    g_string_append_c(out, '\n');
+    for (unsigned i = 0; i < candidates->len; i++) {
+        append_rule(out, &g_array_index(candidates, struct candidate, i), access);
+    }
+}
+
+bool policy_learn(GString *out, struct trace *trace, GError **error)
+{
+    const char *option = access_hidden_by(trace, POLICY_WRITE);
+    if (option != NULL) {
+        return fail_with(error, "a trace recorded with %s leaves out accesses, so no policy can be learned from it; "
+                                "record with --writes or with neither", option);
+    }
+    if (trace_objects(trace)->len == 0) {
+        return fail_with(error, "the trace has no objects, so there is no policy to learn; record with -w");
+    }
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
+    struct learning learning = {.witness = witness_create(trace), .candidates = candidates, .tried = tried};
+    const GPtrArray *examples = witness_examples(learning.witness);
+    for (unsigned i = 0; i < examples->len; i++) {
+        const struct object *object = examples->pdata[i];
+        learning.budget = MOST_TARGETS_PER_OBJECT;
+        add_fields(&learning, object, "", add_candidate(&learning, object->name, NULL));
+    }
+    witness_observe(learning.witness);
+
+    g_string_append(out, "# The functions that touched each object. Use it with `ichnaea check --policy FILE`.\n");
+    append_rules(out, candidates, POLICY_WRITE);
+    if (access_hidden_by(trace, POLICY_READ) == NULL) {
+        append_rules(out, candidates, POLICY_READ);
+    }
+    witness_destroy(learning.witness);
+    return true;
+}

@@ -1,0 +1,107 @@
+#include "analysis/names.h"
+
+#include "base/json.h"
+#include "base/output.h"
+
+enum { LISTED_NAMES = 12 };
+
+char *function_label(const struct frame *frame)
+{
+    if (frame != NULL && frame->plain_name != NULL) {
+        return g_strdup(frame->plain_name);
+    }
+    return g_strconcat("[", frame != NULL && frame->module != NULL ? frame->module : "unknown", "]", NULL);
+}
+
+void site_append_text(GString *out, const struct stack *stack)
+{
+    if (stack->depth == 0) {
+        text_add(out, "(no stack)");
+    } else {
+        frame_append_text(out, stack_user_frame(stack));
+    }
+}
+
+void site_append_json(GString *out, const struct stack *stack)
+{
+    if (stack->depth == 0) {
+        json_string(out, NULL);
+    } else {
+        frame_append_json(out, stack_user_frame(stack));
+    }
+}
+
+void via_append_json(GString *out, uint16_t via)
+{
+    json_open(out, '"');
+    via_append_text(out, via);
+    json_close(out, '"');
+}
+
+char *field_full_name(const char *object, const char *path)
+{
+    return g_strconcat(object, path[0] == '\0' || path[0] == '[' || path[0] == '+' ? "" : ".", path, NULL);
+}
+
+void field_append_shape(GString *out, const char *path)
+{
+    for (const char *at = path; *at != '\0'; at++) {
+        g_string_append_c(out, *at);
+        const size_t digits = *at == '[' ? strspn(at + 1, "0123456789") : 0;
+        if (digits > 0) {
+            g_string_append_c(out, '*');
+            at += digits;
+        }
+    }
+}
+
+char *object_names_text(const struct trace *trace)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GString *out = g_string_new(NULL);
+    const GPtrArray *objects = trace_objects(trace);
+    for (unsigned i = 0; i < objects->len && g_hash_table_size(seen) <= LISTED_NAMES; i++) {
+        const struct object *object = objects->pdata[i];
+        if (g_hash_table_add(seen, (void *)object->name)) {
+            text_add(out, out->len > 0 ? ", " : "");
+            text_safe(out, g_hash_table_size(seen) > LISTED_NAMES ? "..." : object->name);
+        }
+    }
+    text_add(out, objects->len == 0 ? "no objects" : "");
+    return g_string_free(out, FALSE);
+}
+
+void object_append_json_members(GString *out, const struct object *object)
+{
+    json_string(json_key(out, "name"), object->name);
+    json_unsigned(json_key(out, "id"), object->id);
+    json_string(json_key(out, "type"), object->class->type != NULL ? object->class->type->name : NULL);
+    json_unsigned(json_key(out, "size"), object->size);
+    json_address(json_key(out, "address"), object->address);
+}
+
+void strings_append_json(GString *out, const char *const *strings)
+{
+    json_open(out, '[');
+    for (const char *const *string = strings; *string != NULL; string++) {
+        json_string(out, *string);
+    }
+    json_close(out, ']');
+}
+
+void verdict_append_json(GString *out, const struct trace *trace)
+{
+    const struct trace_summary *summary = trace_summary(trace);
+    json_bool(json_key(out, "complete"), summary->complete);
+    json_bool(json_key(out, "verified"), summary->verified);
+    strings_append_json(json_key(out, "reasons"), summary->reasons);
+}
+
+void verdict_warn(const struct trace *trace, const char *path)
+{
+    const struct trace_summary *summary = trace_summary(trace);
+    if (!summary->complete) {
+        g_autofree char *reasons = g_strjoinv("\n  ", (char **)summary->reasons);
+        complain("warning: %s is incomplete, so accesses may be missing here:\n  %s", path, reasons);
+    }
+}

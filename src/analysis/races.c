@@ -1,0 +1,301 @@
+#include "analysis/races.h"
+
+#include "analysis/hashing.h"
+
+enum { SLOTS = 1 << 17, THREAD_SLOTS = 1 << 12, STORE_SLOTS = 1 << 12, WIDEST_UPDATE = 8 };
+
+/* The last access of some sort to one place in one copy of an object. */
+struct place {
+    uint64_t copy;
+    uint32_t offset;
+    uint32_t size;
+    struct race_step step;
+};
+
+struct field_writer {
+    uint64_t copy;
+    uint32_t offset;
+    bool all_atomic;
+    const struct field *field;
+    const struct thread *thread;
+};
+
+/* How one thread's store has behaved, to tell one that computes from what was read from one that ignores it. */
+struct store_habit {
+    const struct stack *stack;
+    const struct thread *thread;
+    uint64_t blind; /* times with no read before it */
+    uint64_t informed;
+    uint64_t first_read;
+    uint64_t first_stored;
+    bool reads_vary;
+    bool stores_vary;
+};
+
+struct suspect {
+    struct lost_update update;
+    bool certain;
+    struct store_habit habit; /* as last seen */
+    const struct store_habit *live_habit;
+};
+
+struct races {
+    GPtrArray *shared;
+    GHashTable *shared_by_field;
+    GPtrArray *suspects;
+    GHashTable *suspect_set;
+    uint64_t last_wide_read[THREAD_SLOTS];
+    struct store_habit habits[STORE_SLOTS];
+    struct field_writer writers[SLOTS];
+    struct place changes[SLOTS];
+    struct place reads[SLOTS]; /* one for each thread */
+};
+
+static void shared_field_destroy(void *data)
+{
+    g_hash_table_unref(((struct shared_field *)data)->threads);
+    g_free(data);
+}
+
+static unsigned suspect_hash(const void *key)
+{
+    const struct lost_update *update = key;
+    return hash_pair((uintptr_t)update->field, update->overwrite.stack->index);
+}
+
+static int suspect_equal(const void *first, const void *second)
+{
+    const struct lost_update *a = first;
+    const struct lost_update *b = second;
+    return a->field == b->field && a->overwrite.stack == b->overwrite.stack;
+}
+
+struct races *races_create(void)
+{
+    struct races *races = g_new0(struct races, 1);
+    races->shared = g_ptr_array_new_with_free_func(shared_field_destroy);
+    races->shared_by_field = g_hash_table_new(NULL, NULL);
+    races->suspects = g_ptr_array_new_with_free_func(g_free);
+    races->suspect_set = g_hash_table_new(suspect_hash, suspect_equal);
+    return races;
+}
+
+void races_destroy(struct races *races)
+{
+    g_ptr_array_unref(races->shared);
+    g_hash_table_unref(races->shared_by_field);
+    g_ptr_array_unref(races->suspects);
+    g_hash_table_unref(races->suspect_set);
+    g_free(races);
+}
+
+/* Neighbouring offsets get neighbouring slots, so the places in one small object never evict each other. */
+static uint32_t slot_of(uint64_t copy, uint32_t offset, uint32_t salt)
+{
+    return (hash_pair(copy, salt) + offset) % SLOTS;
+}
+
+static void note_second_writer(struct races *races, const struct field_writer *writer, const struct event *store)
+{
+    struct shared_field *shared = g_hash_table_lookup(races->shared_by_field, writer->field);
+    if (shared == NULL) {
+        shared = g_new(struct shared_field, 1);
+        *shared = (struct shared_field){.field = writer->field,
+                                        .threads = g_hash_table_new(NULL, NULL),
+                                        .all_atomic = true,
+                                        .first_seq = store->seq};
+        g_ptr_array_add(races->shared, shared);
+        g_hash_table_insert(races->shared_by_field, (void *)writer->field, shared);
+    }
+    shared->all_atomic &= writer->all_atomic;
+    g_hash_table_add(shared->threads, (void *)writer->thread);
+    g_hash_table_add(shared->threads, (void *)store->thread);
+}
+
+static void note_writers(struct races *races, const struct event *store, const struct field_set *fields)
+{
+    const uint64_t copy = event_copy(store);
+    for (uint32_t i = 0; i < fields->count; i++) {
+        const struct touched_field *touched = &fields->fields[i];
+        const uint32_t offset = touched->is_spread ? store->offset : touched->offset;
+        struct field_writer *writer = &races->writers[slot_of(copy, offset, (uint32_t)(uintptr_t)touched->field)];
+        if (writer->copy != copy || writer->offset != offset || writer->field != touched->field) {
+            *writer = (struct field_writer){copy, offset, true, touched->field, store->thread};
+        }
+        writer->all_atomic &= (store->flags & EVENT_ATOMIC) != 0;
+        if (writer->thread->tid != store->thread->tid) {
+            note_second_writer(races, writer, store);
+            writer->thread = store->thread;
+        }
+    }
+}
+
+static bool has_values(const struct event *access)
+{
+    return access->size <= WIDEST_UPDATE && access->kept == access->size && access->after != NULL;
+}
+
+static struct race_step step_of(const struct event *access, const uint8_t *bytes)
+{
+    uint64_t value = 0;
+    if (has_values(access) && bytes != NULL) {
+        /* Constant sizes make the usual copies single loads. */
+        if (access->size == sizeof(uint64_t)) {
+            memcpy(&value, bytes, sizeof(uint64_t));
+        } else if (access->size == sizeof(uint32_t)) {
+            memcpy(&value, bytes, sizeof(uint32_t));
+        } else {
+            memcpy(&value, bytes, access->size);
+        }
+    }
+    return (struct race_step){access->seq, access->thread, access->stack, value};
+}
+
+static bool is_place_of(const struct place *place, const struct event *access)
+{
+    return place->copy == event_copy(access) && place->offset == access->offset && place->size == access->size;
+}
+
+static struct place *read_slot(struct races *races, const struct event *access, uint32_t offset)
+{
+    return &races->reads[slot_of(event_copy(access), offset, access->thread->index)];
+}
+
+static struct suspect *add_suspect(struct races *races, const struct event *store, const struct field_set *fields,
+                                   struct race_step read, struct race_step lost)
+{
+    const struct lost_update update = {.field = fields->fields[0].field,
+                                       .object = store->object,
+                                       .offset = store->offset,
+                                       .size = store->size,
+                                       .has_values = has_values(store),
+                                       .read = read,
+                                       .lost = lost,
+                                       .overwrite = step_of(store, store->after)};
+    struct suspect *suspect = g_hash_table_lookup(races->suspect_set, &update);
+    if (suspect == NULL) {
+        suspect = g_new0(struct suspect, 1);
+        suspect->update = update;
+        g_ptr_array_add(races->suspects, suspect);
+        g_hash_table_add(races->suspect_set, suspect);
+    }
+    suspect->update.count++;
+    return suspect;
+}
+
+static const struct store_habit *note_habit(struct races *races, const struct event *store,
+                                            const struct race_step *read)
+{
+    struct store_habit *habit = &races->habits[hash_pair(store->stack->index, store->thread->index) % STORE_SLOTS];
+    if (habit->stack != store->stack || habit->thread != store->thread) {
+        *habit = (struct store_habit){.stack = store->stack, .thread = store->thread};
+    }
+    const uint64_t stored = step_of(store, store->after).value;
+    if (read == NULL) {
+        habit->blind++;
+    } else if (habit->informed++ == 0) {
+        habit->first_read = read->value;
+        habit->first_stored = stored;
+    } else {
+        habit->reads_vary |= read->value != habit->first_read;
+        habit->stores_vary |= stored != habit->first_stored;
+    }
+    return habit;
+}
+
+static bool ignores_reads(const struct store_habit *habit)
+{
+    return habit->blind > habit->informed || (habit->reads_vary && !habit->stores_vary);
+}
+
+static bool same_function(const struct stack *first, const struct stack *second)
+{
+    return first->depth > 0 && second->depth > 0 &&
+           g_strcmp0(stack_user_frame(first)->function, stack_user_frame(second)->function) == 0;
+}
+
+/* A trace shows no data flow and no locks, so ask for some sign that the read and the store were one update. */
+static bool looks_like_update(const struct event *store, const struct race_step *read, const struct race_step *lost)
+{
+    if (store->via != ACCESS_VIA_CPU || (store->stack->depth > 0 && store->stack->frames[0]->in_libc)) {
+        return false;
+    }
+    const uint64_t stored = step_of(store, store->after).value;
+    const bool stepped = has_values(store) && (stored - read->value == 1 || read->value - stored == 1);
+    const bool is_reset = has_values(store) && stored == 0;
+    return stepped || same_function(lost->stack, store->stack) ||
+           (!is_reset && same_function(read->stack, store->stack));
+}
+
+static void add_store(struct races *races, const struct event *store, const struct field_set *fields)
+{
+    struct place *change = &races->changes[slot_of(event_copy(store), store->offset, 0)];
+    struct place *read = read_slot(races, store, store->offset);
+    const bool overtaken = is_place_of(change, store) && change->step.thread != store->thread;
+    const bool informed = is_place_of(read, store) && read->step.thread == store->thread &&
+                          read->step.seq > races->last_wide_read[store->thread->index % THREAD_SLOTS];
+    if (store->loaded != NULL && (store->flags & EVENT_ATOMIC) == 0) {
+        const struct race_step lost = overtaken ? change->step : (struct race_step){0};
+        add_suspect(races, store, fields, step_of(store, store->loaded), lost)->certain = true;
+    } else if (store->kind == EVENT_WRITE) {
+        const struct store_habit *habit = note_habit(races, store, informed ? &read->step : NULL);
+        const bool restored = has_values(store) && step_of(store, store->before).value == read->step.value;
+        if (informed && overtaken && change->step.seq > read->step.seq && !restored &&
+            looks_like_update(store, &read->step, &change->step)) {
+            struct suspect *suspect = add_suspect(races, store, fields, read->step, change->step);
+            suspect->habit = *habit;
+            suspect->live_habit = habit;
+        }
+    }
+    if (informed) {
+        read->copy = 0;
+    }
+    if (!has_values(store) || step_of(store, store->before).value != step_of(store, store->after).value) {
+        *change = (struct place){event_copy(store), store->offset, store->size, step_of(store, store->after)};
+    }
+}
+
+static void add_read(struct races *races, const struct event *read)
+{
+    /* A wider read refreshes the narrower values in it. */
+    if (read->size > WIDEST_UPDATE) {
+        races->last_wide_read[read->thread->index % THREAD_SLOTS] = read->seq;
+        return;
+    }
+    if (read->size == WIDEST_UPDATE) {
+        read_slot(races, read, read->offset + WIDEST_UPDATE / 2)->copy = 0;
+    }
+    *read_slot(races, read, read->offset) =
+        (struct place){event_copy(read), read->offset, read->size, step_of(read, read->before)};
+}
+
+void races_add(struct races *races, const struct event *access, const struct field_set *fields)
+{
+    if (access->kind == EVENT_READ) {
+        add_read(races, access);
+    } else if (access->kind != EVENT_UNSEEN) {
+        note_writers(races, access, fields);
+        add_store(races, access, fields);
+    }
+}
+
+GPtrArray *races_shared_fields(const struct races *races)
+{
+    GPtrArray *fields = g_ptr_array_new();
+    g_ptr_array_extend(fields, races->shared, NULL, NULL);
+    return fields;
+}
+
+GPtrArray *races_lost_updates(const struct races *races)
+{
+    GPtrArray *updates = g_ptr_array_new();
+    for (unsigned i = 0; i < races->suspects->len; i++) {
+        struct suspect *suspect = races->suspects->pdata[i];
+        const struct store_habit *live = suspect->live_habit;
+        const bool is_live = live != NULL && live->stack == suspect->habit.stack && live->thread == suspect->habit.thread;
+        if (suspect->certain || !ignores_reads(is_live ? live : &suspect->habit)) {
+            g_ptr_array_add(updates, &suspect->update);
+        }
+    }
+    return updates;
+}

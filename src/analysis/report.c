@@ -1,0 +1,175 @@
+#include "analysis/report.h"
+
+#include "analysis/activity.h"
+#include "analysis/call_tree.h"
+#include "analysis/findings.h"
+#include "analysis/names.h"
+#include "base/json.h"
+
+enum { LISTED_NAMES = 4, WIDEST_LABEL = 48 };
+
+const char *report_view_name(unsigned view)
+{
+    static const char *const names[REPORT_VIEW_COUNT] = {"site", "object", "field", "thread", "tree"};
+    return names[view];
+}
+
+static void append_list(GString *out, const char *opening, GHashTable *set)
+{
+    g_autofree const char **names = group_sorted(set);
+    const unsigned count = g_hash_table_size(set);
+    for (unsigned i = 0; i < MIN(count, LISTED_NAMES); i++) {
+        text_add(out, i == 0 ? opening : ", ");
+        text_safe(out, names[i]);
+    }
+    if (count > LISTED_NAMES) {
+        g_string_append_printf(out, " and %u more", count - LISTED_NAMES);
+    }
+}
+
+static void append_remarks(GString *out, const struct group *group, enum grouping grouping, bool narrowed)
+{
+    if (group->example == NULL) {
+        text_add(out, narrowed ? "no access passes the filters" : "armed, never touched");
+    } else if (grouping == GROUP_BY_SITE || grouping == GROUP_BY_THREAD) {
+        append_list(out, "", group->fields);
+        if (grouping == GROUP_BY_SITE) {
+            append_list(out, " via ", group->through);
+        }
+    } else {
+        append_list(out, "written by ", group->writers);
+        append_list(out, g_hash_table_size(group->writers) > 0 ? "; read by " : "read by ", group->readers);
+    }
+}
+
+static bool narrows_accesses(const struct event_filter *filter)
+{
+    return filter->field != NULL || filter->function != NULL || filter->kinds != 0 || filter->changes ||
+           filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
+}
+
+static void write_groups_text(struct output *output, const GPtrArray *groups, enum grouping grouping, bool narrowed)
+{
+    GString *out = output->text;
+    struct counts largest = {0};
+    size_t width = strlen(report_view_name(grouping));
+    for (unsigned i = 0; i < groups->len; i++) {
+        const struct group *group = groups->pdata[i];
+        for (unsigned column = 0; column < COUNT_COLUMNS; column++) {
+            largest.of[column] = MAX(largest.of[column], group->counts.of[column]);
+        }
+        width = MAX(width, MIN((size_t)g_utf8_strlen(group->label, -1), WIDEST_LABEL));
+    }
+    colour_set(out, output->colour, COLOUR_BOLD);
+    counts_append_heading(out, &largest);
+    g_string_append_printf(out, "%-*s  %s", (int)width, report_view_name(grouping),
+                           grouping == GROUP_BY_SITE || grouping == GROUP_BY_THREAD ? "touches" : "functions");
+    colour_set(out, output->colour, COLOUR_NONE);
+    text_add(out, "\n");
+    for (unsigned i = 0; i < groups->len && output_drain(output); i++) {
+        const struct group *group = groups->pdata[i];
+        counts_append_text(out, &group->counts, &largest);
+        const size_t start = out->len;
+        colour_set(out, output->colour, COLOUR_CYAN);
+        text_add(out, group->label);
+        colour_set(out, output->colour, COLOUR_NONE);
+        text_align_left(out, start, width);
+        append_remarks(g_string_append(out, "  "), group, grouping, narrowed);
+        text_add(out, "\n");
+    }
+}
+
+void report_write_text(struct output *output, const struct tally *tally, unsigned view,
+                       const struct event_filter *filter)
+{
+    if (view == REPORT_TREE && tally->cells->len > 0) {
+        call_tree_write_text(output, tally);
+    } else {
+        enum grouping grouping = view == REPORT_TREE ? GROUP_BY_SITE : view;
+        GPtrArray *groups = groups_create(tally, grouping, filter);
+        if (groups->len == 0) {
+            /* Saying which objects were armed is more use than an empty table. */
+            g_ptr_array_unref(groups);
+            grouping = GROUP_BY_OBJECT;
+            groups = groups_create(tally, grouping, filter);
+        }
+        if (groups->len == 0) {
+            text_add(output->text, "No objects were watched.\n");
+        } else {
+            write_groups_text(output, groups, grouping, narrows_accesses(filter));
+        }
+        g_ptr_array_unref(groups);
+    }
+    activity_append_text(output->text, tally, output->colour);
+    findings_append_text(output->text, tally, output->colour);
+}
+
+static void append_set_json(GString *out, const char *key, GHashTable *set)
+{
+    g_autofree const char **names = group_sorted(set);
+    strings_append_json(json_key(out, key), names);
+}
+
+static void append_site_members(GString *out, const struct frame *frame)
+{
+    if (frame == NULL) {
+        return;
+    }
+    json_optional_string(out, "function", frame->function);
+    json_optional_string(out, "file", frame->file);
+    if (frame->line != 0) {
+        json_unsigned(json_key(out, "line"), frame->line);
+    }
+    json_optional_string(out, "module", frame->module);
+    json_address(json_key(out, "offset"), frame->offset);
+}
+
+static void append_group_json(GString *out, const struct group *group, enum grouping grouping)
+{
+    json_open(out, '{');
+    if (grouping == GROUP_BY_SITE) {
+        append_site_members(out, stack_user_frame(group->example->stack));
+    } else if (grouping == GROUP_BY_THREAD && group->example->thread != NULL) {
+        json_unsigned(json_key(out, "pid"), group->example->thread->pid);
+        json_unsigned(json_key(out, "tid"), group->example->thread->tid);
+        json_optional_string(out, "program", group->example->thread->program);
+    }
+    json_optional_string(out, "object", group->object);
+    if (group->field != NULL && group->field->path[0] != '\0') {
+        json_string(json_key(out, "field"), group->field->path);
+    }
+    counts_append_json(out, &group->counts);
+    if (grouping != GROUP_BY_FIELD) {
+        append_set_json(out, "fields", group->fields);
+    }
+    if (grouping == GROUP_BY_SITE) {
+        append_set_json(out, "via", group->through);
+    } else {
+        append_set_json(out, "writers", group->writers);
+        append_set_json(out, "readers", group->readers);
+    }
+    json_close(out, '}');
+}
+
+void report_write_json(struct output *output, const struct tally *tally, unsigned view,
+                       const struct event_filter *filter)
+{
+    GString *out = output->text;
+    json_open(out, '{');
+    json_string(json_key(out, "by"), report_view_name(view));
+    verdict_append_json(out, tally->trace);
+    json_key(out, "rows");
+    if (view == REPORT_TREE) {
+        call_tree_write_json(output, tally);
+    } else {
+        g_autoptr(GPtrArray) groups = groups_create(tally, view, filter);
+        json_open(out, '[');
+        for (unsigned i = 0; i < groups->len && output_drain(output); i++) {
+            append_group_json(out, groups->pdata[i], view);
+        }
+        json_close(out, ']');
+    }
+    activity_append_json(json_key(out, "activity"), tally);
+    findings_append_json(out, tally);
+    text_add(out, "}\n");
+}

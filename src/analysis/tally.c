@@ -1,0 +1,179 @@
+#include "analysis/tally.h"
+
+#include "analysis/hashing.h"
+#include "base/error.h"
+
+enum { RECENT_CELLS = 1 << 16, MOST_MARK_LABELS = 1000 };
+
+struct counting {
+    struct tally *tally;
+    unsigned mark_cells;
+    struct tally_cell *recent[RECENT_CELLS];
+};
+
+static inline unsigned cell_hash(const void *key)
+{
+    const struct tally_cell *cell = key;
+    return hash_pair((uintptr_t)cell->stack + ((uintptr_t)cell->thread << 20),
+                     (uintptr_t)cell->fields + (uintptr_t)cell->name + cell->kind);
+}
+
+static inline int cell_equal(const void *first, const void *second)
+{
+    const struct tally_cell *a = first;
+    const struct tally_cell *b = second;
+    return a->stack == b->stack && a->thread == b->thread && a->fields == b->fields && a->name == b->name &&
+           a->kind == b->kind && a->via == b->via;
+}
+
+static struct tally_cell *intern_cell(struct tally *tally, const struct tally_cell *key)
+{
+    struct tally_cell *cell = g_hash_table_lookup(tally->cell_set, key);
+    if (cell == NULL) {
+        cell = g_memdup2(key, sizeof *key);
+        g_hash_table_add(tally->cell_set, cell);
+        g_ptr_array_add(tally->cells, cell);
+    }
+    return cell;
+}
+
+static inline struct tally_cell *cell_for(struct counting *counting, const struct tally_cell *key)
+{
+    struct tally_cell **recent = &counting->recent[cell_hash(key) % RECENT_CELLS];
+    if (*recent == NULL || !cell_equal(*recent, key)) {
+        *recent = intern_cell(counting->tally, key);
+    }
+    return *recent;
+}
+
+static void count_access(struct counting *counting, const struct event *access, const struct field_set *fields)
+{
+    cell_for(counting, &(struct tally_cell){.kind = access->kind,
+                                            .via = access->via,
+                                            .stack = access->stack,
+                                            .thread = access->thread,
+                                            .fields = fields,
+                                            .class = access->object->class,
+                                            .first_seq = access->seq})
+        ->count++;
+}
+
+static void count_other(struct counting *counting, const struct event *event)
+{
+    GStringChunk *strings = counting->tally->strings;
+    const struct event_detail *detail = event->detail;
+    /* A program may number its marks, and memory must not follow the events. */
+    const bool lumped = event->kind == EVENT_MARK && counting->mark_cells >= MOST_MARK_LABELS;
+    struct tally_cell *cell = cell_for(
+        counting, &(struct tally_cell){.kind = event->kind,
+                                       .via = ACCESS_VIA_CPU,
+                                       .stack = event->stack,
+                                       .thread = event->thread,
+                                       .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
+                                       .first_seq = event->seq});
+    if (cell->count++ == 0) {
+        cell->path = detail->path == NULL ? NULL : g_string_chunk_insert_const(strings, detail->path);
+        counting->mark_cells += event->kind == EVENT_MARK;
+    }
+    cell->total_ns += detail->duration_ns;
+    cell->longest_ns = MAX(cell->longest_ns, detail->duration_ns);
+}
+
+static void count_events(struct tally *tally, const struct event_filter *filter, bool with_races)
+{
+    g_autofree struct counting *counting = g_new0(struct counting, 1);
+    counting->tally = tally;
+    struct event_reader *reader = event_reader_create(tally->trace, filter);
+    for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
+        tally->last = (struct tally_moment){event->seq, event->time_ns};
+        if (tally->events++ == 0) {
+            tally->first = tally->last;
+        }
+        if (event_is_access(event)) {
+            const struct field_set *fields = field_map_lookup(tally->field_map, event);
+            count_access(counting, event, fields);
+            if (with_races) {
+                races_add(tally->races, event, fields);
+            }
+        } else if (event->detail != NULL) {
+            count_other(counting, event);
+        }
+    }
+    event_reader_destroy(reader);
+}
+
+static void find_races(struct tally *tally, const struct event_filter *filter)
+{
+    const struct event_filter wide = {
+        .object = filter->object, .field = filter->field, .from = filter->from, .to = filter->to};
+    struct event_reader *reader = event_reader_create(tally->trace, &wide);
+    for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
+        if (event_is_access(event)) {
+            races_add(tally->races, event, field_map_lookup(tally->field_map, event));
+        }
+    }
+    event_reader_destroy(reader);
+}
+
+static void add_counts(struct tally *tally, const struct event_filter *filter)
+{
+    const GPtrArray *counts = trace_counts(tally->trace);
+    for (unsigned i = 0; i < counts->len; i++) {
+        struct access_count count;
+        if (!event_filter_count(filter, counts->pdata[i], &count)) {
+            continue;
+        }
+        struct tally_cell key = {.via = count.via,
+                                 .stack = count.stack,
+                                 .fields = field_map_whole(tally->field_map, count.object),
+                                 .class = count.object->class};
+        for (key.kind = EVENT_READ; key.kind <= EVENT_UPDATE; key.kind++) {
+            if (access_count_of(&count, key.kind) > 0) {
+                intern_cell(tally, &key)->count += access_count_of(&count, key.kind);
+            }
+        }
+    }
+}
+
+struct tally *tally_create(struct trace *trace, const struct event_filter *filter)
+{
+    static const struct event_filter everything = {0};
+    filter = filter != NULL ? filter : &everything;
+    struct tally *tally = g_new(struct tally, 1);
+    *tally = (struct tally){
+        .trace = trace,
+        .cells = g_ptr_array_new_with_free_func(g_free),
+        .races = races_create(),
+        .field_map = field_map_create(),
+        .cell_set = g_hash_table_new(cell_hash, cell_equal),
+        .strings = g_string_chunk_new(4096),
+    };
+    const bool threaded = trace_threads(trace)->len > 1;
+    const bool hides_steps =
+        filter->function != NULL || filter->kinds != 0 || filter->changes || filter->pid != 0 || filter->tid != 0;
+    count_events(tally, filter, threaded && !hides_steps);
+    if (threaded && hides_steps) {
+        find_races(tally, filter);
+    }
+    add_counts(tally, filter);
+    return tally;
+}
+
+void tally_destroy(struct tally *tally)
+{
+    g_hash_table_unref(tally->cell_set);
+    g_ptr_array_unref(tally->cells);
+    races_destroy(tally->races);
+    field_map_destroy(tally->field_map);
+    g_string_chunk_free(tally->strings);
+    g_free(tally);
+}
+
+bool tally_check_filter(const struct trace *trace, const struct event_filter *filter, GError **error)
+{
+    const bool needs_events = filter->field != NULL || filter->changes || filter->pid != 0 || filter->tid != 0 ||
+                              filter->from != 0 || filter->to != 0;
+    return !needs_events || !trace_only_counts(trace) ||
+           fail_with(error, "this trace was recorded with --count, so only --object, --kind and --function can "
+                            "narrow it; record again without --count");
+}

@@ -1,0 +1,62 @@
+/* One pass over a trace that counts alike events. Reports, diffs, flame graphs and the viewer's tables read it. */
+#ifndef ICHNAEA_ANALYSIS_TALLY_H
+#define ICHNAEA_ANALYSIS_TALLY_H
+
+#include "analysis/races.h"
+#include "trace/reader.h"
+
+/* The events that agree in the first six members. Watches and unwatches have no cells. */
+struct tally_cell {
+    enum event_kind kind;
+    uint16_t via;
+    const struct stack *stack;
+    const struct thread *thread;    /* NULL under --count */
+    const struct field_set *fields; /* of an access; else NULL */
+    const char *name;               /* of any other event; else NULL */
+
+    const struct object_class *class; /* of the first access */
+    const char *path;                 /* of the first system call, or NULL */
+    uint64_t count;
+    uint64_t first_seq; /* 0 under --count */
+    uint64_t total_ns;
+    uint64_t longest_ns;
+};
+
+struct tally_moment {
+    uint64_t seq;
+    uint64_t time_ns;
+};
+
+struct tally {
+    struct trace *trace;
+    GPtrArray *cells;    /* in order of first occurrence */
+    struct races *races; /* narrowed only by the filter's object, field and range, as other parts would hide steps */
+    uint64_t events;
+    struct tally_moment first;
+    struct tally_moment last;
+
+    struct field_map *field_map;
+    GHashTable *cell_set;
+    GStringChunk *strings;
+};
+
+/* `filter` may be NULL. */
+struct tally *tally_create(struct trace *trace, const struct event_filter *filter);
+void tally_destroy(struct tally *tally);
+
+static inline bool trace_only_counts(const struct trace *trace)
+{
+    return (trace_summary(trace)->config.options & OPTION_COUNT) != 0;
+}
+
+/* `kind` is a read, a write or an update. */
+static inline uint64_t access_count_of(const struct access_count *count, enum event_kind kind)
+{
+    const uint64_t by_kind[] = {[EVENT_READ] = count->reads, [EVENT_WRITE] = count->writes, [EVENT_UPDATE] = count->updates};
+    return by_kind[kind];
+}
+
+/* False, with an error, if the trace holds only counts and the filter asks for what they do not tell. */
+bool tally_check_filter(const struct trace *trace, const struct event_filter *filter, GError **error);
+
+#endif

@@ -1,0 +1,252 @@
+#include "analysis/witness.h"
+
+#include "analysis/hashing.h"
+#include "analysis/names.h"
+#include "analysis/region.h"
+#include "analysis/tally.h"
+#include "base/error.h"
+
+enum { CACHE_SLOTS = 1 << 14 };
+
+struct binding {
+    struct target *target;
+    struct region region;
+};
+
+/* The sightings that every access with this class, stack, range and kind adds to. */
+struct cached_access {
+    uint64_t origin;
+    uint64_t range;
+    enum event_kind kind;
+    bool valid;
+    GPtrArray *sightings;
+};
+
+struct witness {
+    struct trace *trace;
+    GPtrArray *examples;
+    GHashTable *targets;
+    GArray **bindings; /* for each class, or NULL */
+    struct cached_access cache[CACHE_SLOTS];
+};
+
+static void target_destroy(void *data)
+{
+    struct target *target = data;
+    for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
+        g_ptr_array_unref(target->sightings[access]);
+        g_hash_table_unref(target->by_frame[access]);
+    }
+    g_free(target->name);
+    g_free(target);
+}
+
+static struct target *target_create(const char *name)
+{
+    struct target *target = g_new0(struct target, 1);
+    target->name = g_strdup(name);
+    for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
+        target->sightings[access] = g_ptr_array_new_with_free_func(g_free);
+        target->by_frame[access] = g_hash_table_new(NULL, NULL);
+    }
+    return target;
+}
+
+struct witness *witness_create(struct trace *trace)
+{
+    struct witness *witness = g_new0(struct witness, 1);
+    witness->trace = trace;
+    witness->examples = g_ptr_array_new();
+    witness->targets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_destroy);
+    witness->bindings = g_new0(GArray *, trace_classes(trace)->len + 1);
+    const GPtrArray *objects = trace_objects(trace);
+    for (unsigned i = 0; i < objects->len; i++) {
+        const struct object *object = objects->pdata[i];
+        if (witness->bindings[object->class->index] == NULL) {
+            witness->bindings[object->class->index] = g_array_new(FALSE, FALSE, sizeof(struct binding));
+            g_ptr_array_add(witness->examples, objects->pdata[i]);
+        }
+    }
+    return witness;
+}
+
+void witness_destroy(struct witness *witness)
+{
+    for (unsigned i = 0; i < witness->examples->len; i++) {
+        g_array_unref(witness->bindings[((const struct object *)witness->examples->pdata[i])->class->index]);
+    }
+    for (unsigned i = 0; i < CACHE_SLOTS; i++) {
+        g_clear_pointer(&witness->cache[i].sightings, g_ptr_array_unref);
+    }
+    g_hash_table_unref(witness->targets);
+    g_ptr_array_unref(witness->examples);
+    g_free(witness->bindings);
+    g_free(witness);
+}
+
+const GPtrArray *witness_examples(const struct witness *witness)
+{
+    return witness->examples;
+}
+
+/* The field path that makes `target` part of the object, or NULL. Free it. */
+static char *path_after(const char *target, const char *object, bool as_glob)
+{
+    if (as_glob) {
+        g_autofree char *pattern = g_strndup(target, strcspn(target, ".["));
+        if (g_pattern_match_simple(pattern, object)) {
+            return g_strdup(target + strlen(pattern));
+        }
+        return g_pattern_match_simple(target, object) ? g_strdup("") : NULL;
+    }
+    if (g_str_has_prefix(target, object) && strchr(".[", target[strlen(object)]) != NULL) {
+        return g_strdup(target + strlen(object));
+    }
+    if (object[0] == '*' && g_str_has_prefix(target, object + 1) && g_str_has_prefix(target + strlen(object + 1), "->")) {
+        return g_strconcat(".", target + strlen(object + 1) + strlen("->"), NULL);
+    }
+    return NULL;
+}
+
+/* Sets *error to the first reason why an object of that name does not have the field. */
+static bool bind_target(struct witness *witness, struct target *target, bool as_glob, GError **error)
+{
+    bool bound = false;
+    for (unsigned i = 0; i < witness->examples->len; i++) {
+        const struct object *object = witness->examples->pdata[i];
+        g_autofree char *path = path_after(target->name, object->name, as_glob);
+        struct binding binding = {.target = target};
+        if (path == NULL || !region_resolve(&binding.region, object, path, *error == NULL ? error : NULL)) {
+            continue;
+        }
+        if (path[0] != '\0' && trace_only_counts(witness->trace)) {
+            fail_with(*error == NULL ? error : NULL, "the trace was recorded with --count, which keeps no fields");
+            continue;
+        }
+        g_array_append_val(witness->bindings[object->class->index], binding);
+        bound = true;
+    }
+    return bound;
+}
+
+const struct target *witness_add_target(struct witness *witness, const char *name, GError **error)
+{
+    struct target *target = g_hash_table_lookup(witness->targets, name);
+    if (target != NULL) {
+        return target;
+    }
+    target = target_create(name);
+    g_autoptr(GError) problem = NULL;
+    if (bind_target(witness, target, false, &problem) ||
+        (problem == NULL && strpbrk(name, "*?") != NULL && bind_target(witness, target, true, &problem))) {
+        g_hash_table_insert(witness->targets, target->name, target);
+        return target;
+    }
+    target_destroy(target);
+    if (problem != NULL) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+    } else {
+        g_autofree char *names = object_names_text(witness->trace);
+        fail_with(error, "the trace has no object '%s'; it has %s", name, names);
+    }
+    return NULL;
+}
+
+static bool may_be_cut(const struct witness *witness, const struct stack *stack)
+{
+    const struct trace_config *config = &trace_summary(witness->trace)->config;
+    uint32_t real_frames = 0;
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        real_frames += !stack->frames[i]->inlined;
+    }
+    return real_frames == 0 || real_frames >= config->depth || trace_only_counts(witness->trace);
+}
+
+static struct sighting *sighting_for(const struct witness *witness, struct target *target, enum policy_access access,
+                                     const struct event *event)
+{
+    const struct frame *outside = stack_frame_outside_libc(event->stack);
+    const struct frame *frame = outside != NULL ? outside : stack_user_frame(event->stack);
+    struct sighting *sighting = g_hash_table_lookup(target->by_frame[access], frame);
+    if (sighting == NULL) {
+        sighting = g_new(struct sighting, 1);
+        *sighting = (struct sighting){.frame = frame,
+                                      .caller_unknown = outside == NULL && may_be_cut(witness, event->stack),
+                                      .first_seq = event->seq,
+                                      .first_stack = event->stack};
+        g_ptr_array_add(target->sightings[access], sighting);
+        g_hash_table_insert(target->by_frame[access], (void *)frame, sighting);
+    }
+    return sighting;
+}
+
+static void find_sightings(const struct witness *witness, const struct event *event, struct cached_access *cached)
+{
+    const GArray *bindings = witness->bindings[event->object->class->index];
+    cached->sightings = cached->sightings != NULL ? cached->sightings : g_ptr_array_new();
+    g_ptr_array_set_size(cached->sightings, 0);
+    cached->valid = true;
+    for (unsigned i = 0; i < bindings->len; i++) {
+        const struct binding *binding = &g_array_index(bindings, struct binding, i);
+        if (!region_overlaps(&binding->region, event->offset, event->size)) {
+            continue;
+        }
+        /* Whether a store touches a bitfield depends on its values. */
+        cached->valid &= binding->region.bit_size == 0 || event->kind == EVENT_READ;
+        if (!region_touched(&binding->region, event)) {
+            continue;
+        }
+        if (event->kind != EVENT_WRITE) {
+            g_ptr_array_add(cached->sightings, sighting_for(witness, binding->target, POLICY_READ, event));
+        }
+        if (event->kind != EVENT_READ) {
+            g_ptr_array_add(cached->sightings, sighting_for(witness, binding->target, POLICY_WRITE, event));
+        }
+    }
+}
+
+static void observe(struct witness *witness, const struct event *event, uint64_t count)
+{
+    const uint64_t origin = pack_pair(event->object->class->index, event->stack->index);
+    const uint64_t range = pack_pair(event->offset, event->size);
+    struct cached_access *cached = &witness->cache[(hash_pair(origin, range) + event->kind) % CACHE_SLOTS];
+    if (!cached->valid || cached->origin != origin || cached->range != range || cached->kind != event->kind) {
+        cached->origin = origin;
+        cached->range = range;
+        cached->kind = event->kind;
+        find_sightings(witness, event, cached);
+    }
+    for (unsigned i = 0; i < cached->sightings->len; i++) {
+        ((struct sighting *)cached->sightings->pdata[i])->count += count;
+    }
+}
+
+void witness_observe(struct witness *witness)
+{
+    const struct event_filter accesses = {.kinds = 1U << EVENT_READ | 1U << EVENT_WRITE | 1U << EVENT_UPDATE};
+    struct event_reader *reader = event_reader_create(witness->trace, &accesses);
+    for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
+        observe(witness, event, 1);
+    }
+    event_reader_destroy(reader);
+
+    const GPtrArray *counts = trace_counts(witness->trace);
+    for (unsigned i = 0; i < counts->len; i++) {
+        const struct access_count *count = counts->pdata[i];
+        struct event event = {.object = count->object, .stack = count->stack, .size = 1};
+        for (event.kind = EVENT_READ; event.kind <= EVENT_UPDATE; event.kind++) {
+            if (access_count_of(count, event.kind) > 0) {
+                observe(witness, &event, access_count_of(count, event.kind));
+            }
+        }
+    }
+}
+
+const char *access_hidden_by(const struct trace *trace, enum policy_access access)
+{
+    const uint32_t options = trace_summary(trace)->config.options;
+    if ((options & OPTION_CHANGES) != 0) {
+        return "--changes";
+    }
+    return access == POLICY_READ && (options & OPTION_WRITES) != 0 ? "--writes" : NULL;
+}

@@ -1,0 +1,145 @@
+#include "analysis/judgement.h"
+#include "analysis/learn.h"
+#include "analysis/names.h"
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+#include "trace/summary_text.h"
+
+static int verdict_status(const struct trace *trace)
+{
+    return trace_summary(trace)->complete ? EXIT_FINE : EXIT_FINDING;
+}
+
+/* Damage may only show when the events are decoded. */
+static void read_to_end(struct trace *trace)
+{
+    struct event_reader *reader = event_reader_create(trace, NULL);
+    while (event_reader_next(reader) != NULL) {
+    }
+    event_reader_destroy(reader);
+}
+
+static void write_result(struct reading *reading, const struct judgement *judgement, const char *policy, int status)
+{
+    struct output *output = reading_start_output(reading);
+    GString *out = output->text;
+    if (reading->json) {
+        json_open(out, '{');
+        json_bool(json_key(out, "ok"), status == EXIT_FINE);
+        verdict_append_json(out, reading->trace);
+        if (judgement != NULL) {
+            judgement_append_json(out, judgement);
+        }
+        text_add(out, "}\n");
+        return;
+    }
+    summary_append_verdict(out, reading->trace, output->colour);
+    if (judgement != NULL) {
+        judgement_append_text(out, judgement, policy, output->colour);
+    }
+}
+
+static GPtrArray *load_policy(const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = NULL;
+    size_t size = 0;
+    if (!g_file_get_contents(strcmp(path, "-") == 0 ? "/dev/stdin" : path, &text, &size, &error)) {
+        complain("cannot read the policy: %s", error->message);
+        return NULL;
+    }
+    GPtrArray *rules = policy_parse(text, size, &error);
+    if (rules == NULL) {
+        complain("%s: %s", path, error->message);
+    } else if (rules->len == 0) {
+        complain("warning: %s has no rules, so it restricts nothing; `ichnaea check --learn` prints some", path);
+    }
+    return rules;
+}
+
+static int check_policy(struct reading *reading, const char *path)
+{
+    g_autoptr(GPtrArray) rules = load_policy(path);
+    if (rules == NULL || !reading_open(reading)) {
+        return EXIT_ERROR;
+    }
+    struct judgement judgement;
+    judgement_init(&judgement, reading->trace, rules);
+    int status = judgement.violations->len > 0 ? EXIT_FINDING : verdict_status(reading->trace);
+    for (unsigned i = 0; i < judgement.unjudged->len; i++) {
+        complain("%s: %s", path, (const char *)judgement.unjudged->pdata[i]);
+        status = EXIT_ERROR;
+    }
+    write_result(reading, &judgement, path, status);
+    judgement_deinit(&judgement);
+    return status;
+}
+
+static int learn(struct reading *reading)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GString) policy = g_string_new(NULL);
+    if (!policy_learn(policy, reading->trace, &error)) {
+        complain("%s", error->message);
+        return EXIT_ERROR;
+    }
+    verdict_warn(reading->trace, reading->input);
+    GString *out = reading_start_output(reading)->text;
+    if (reading->json) {
+        json_open(out, '{');
+        verdict_append_json(out, reading->trace);
+        json_string(json_key(out, "policy"), policy->str);
+        text_add(out, "}\n");
+    } else {
+        text_add(out, policy->str);
+    }
+    return verdict_status(reading->trace);
+}
+
+static int check(struct reading *reading, const char *policy, bool learning)
+{
+    if (policy != NULL && learning) {
+        complain("--learn prints a policy and --policy reads one; give only one of them");
+        return EXIT_ERROR;
+    }
+    if (policy != NULL) {
+        return check_policy(reading, policy);
+    }
+    if (!reading_open(reading)) {
+        return EXIT_ERROR;
+    }
+    if (learning) {
+        return learn(reading);
+    }
+    read_to_end(reading->trace);
+    write_result(reading, NULL, NULL, verdict_status(reading->trace));
+    return verdict_status(reading->trace);
+}
+
+static int run(int argc, char **argv)
+{
+    g_autofree char *policy = NULL;
+    gboolean learning = FALSE;
+    const GOptionEntry entries[] = {
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy, "Also check the rules in this file (- for standard input)", "FILE"},
+        {"learn", 0, 0, G_OPTION_ARG_NONE, &learning, "Print the policy that the trace satisfies", NULL},
+        {0},
+    };
+    const struct reading_syntax syntax = {
+        .summary = "Check that a trace is complete, and that only the allowed functions touched each object.\n"
+                   "Exits 0 if so, 1 if not, and 2 if a rule cannot be judged.",
+        .examples = "  ichnaea check\n"
+                    "  ichnaea check --learn > config.policy\n"
+                    "  echo 'write config.timeout: load_config, reload_*' > config.policy\n"
+                    "  ichnaea check --policy config.policy\n",
+        .options = READING_INPUT | READING_JSON,
+        .entries = entries,
+    };
+    struct reading reading;
+    const bool parsed = reading_parse(&reading, &syntax, argc, argv);
+    return reading_finish(&reading, parsed ? check(&reading, policy, learning) : EXIT_ERROR);
+}
+
+static const struct command command = {"check", "check that a trace is complete and obeys a policy", 70, run};
+REGISTER_COMMAND(command);

@@ -1,0 +1,135 @@
+#include "analysis/names.h"
+#include "analysis/region.h"
+#include "analysis/snapshot.h"
+#include "analysis/tally.h"
+#include "base/error.h"
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/reading.h"
+
+enum { SHOWN_COPIES = 8 };
+
+struct show_options {
+    char *at;
+    char *pid;
+    gboolean all;
+};
+
+static const struct object *first_named(const struct trace *trace, const char *pattern)
+{
+    const GPtrArray *objects = trace_objects(trace);
+    for (unsigned i = 0; i < objects->len; i++) {
+        if (object_is_named(objects->pdata[i], pattern)) {
+            return objects->pdata[i];
+        }
+    }
+    return NULL;
+}
+
+/* The longest start of the operand that names an object; the rest is a field's path. Free it. */
+static char *find_object_name(const struct trace *trace, const char *operand, GError **error)
+{
+    for (size_t length = strlen(operand); length > 0; length--) {
+        g_autofree char *name = g_strndup(operand, length);
+        const struct object *object = strchr(".[", operand[length]) != NULL ? first_named(trace, name) : NULL;
+        if (object != NULL) {
+            struct region region;
+            return region_resolve(&region, object, operand + length, error) ? g_steal_pointer(&name) : NULL;
+        }
+    }
+    g_autofree char *names = object_names_text(trace);
+    fail_with(error, "the trace has no object '%s'; it has %s", operand, names);
+    return NULL;
+}
+
+static bool parse_number(const char *option, const char *text, uint64_t most, uint64_t *number, GError **error)
+{
+    return text == NULL || g_ascii_string_to_unsigned(text + (text[0] == '#'), 10, 1, most, number, NULL) ||
+           fail_with(error, "%s takes a number from 1 to %" G_GUINT64_FORMAT " in this trace, not '%s'", option, most, text);
+}
+
+static void write_copies(struct reading *reading, const GPtrArray *copies, const struct snapshot_request *request)
+{
+    struct output *output = reading_start_output(reading);
+    GString *out = output->text;
+    const unsigned shown = request->everything ? copies->len : MIN(copies->len, SHOWN_COPIES);
+    if (request->json) {
+        json_open(out, '{');
+        json_unsigned(json_key(out, "at"), request->seq);
+        verdict_append_json(out, reading->trace);
+        json_unsigned(json_key(out, "omitted"), copies->len - shown);
+        json_open(json_key(out, "objects"), '[');
+    }
+    for (unsigned i = 0; i < shown && output_drain(output); i++) {
+        text_add(out, i > 0 && !request->json ? "\n" : "");
+        snapshot_write(output, reading->trace, copies->pdata[i], request);
+    }
+    if (request->json) {
+        text_add(out, "]}\n");
+    } else if (shown < copies->len) {
+        g_string_append_printf(out, "\nThese are the %u touched last, of %u. Choose with NAME#ID or --pid, or give --all.\n",
+                               shown, copies->len);
+    }
+}
+
+static bool show(struct reading *reading, const struct show_options *options, GError **error)
+{
+    struct trace *trace = reading->trace;
+    const char *operand = reading->operands[0];
+    if (trace_only_counts(trace)) {
+        return fail_with(error, "this trace was recorded with --count, so there are no events to replay; record "
+                                "again without it, or use `ichnaea report`");
+    }
+    const uint64_t last = trace_summary(trace)->events;
+    struct snapshot_request request = {.seq = last, .json = reading->json, .everything = options->all};
+    uint64_t pid = 0;
+    g_autofree char *name = find_object_name(trace, operand, error);
+    if (name == NULL || !parse_number("--at", options->at, last, &request.seq, error) ||
+        !parse_number("--pid", options->pid, UINT32_MAX, &pid, error)) {
+        return false;
+    }
+    request.path = operand + strlen(name);
+    g_autoptr(GPtrArray) copies = copies_at(trace, name, request.seq, (uint32_t)pid);
+    if (copies->len == 0) {
+        return fail_with(error, "%s has no event about '%s' up to event %" G_GUINT64_FORMAT
+                                "; `ichnaea log --object NAME` shows when it does",
+                         pid != 0 ? "that process" : "the trace", name, request.seq);
+    }
+    verdict_warn(trace, reading->input);
+    write_copies(reading, copies, &request);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    struct show_options options = {0};
+    const GOptionEntry entries[] = {
+        {"at", 0, 0, G_OPTION_ARG_FILENAME, &options.at, "Just after this event; the default is the last", "SEQ"},
+        {"pid", 0, 0, G_OPTION_ARG_FILENAME, &options.pid, "Only this process's copy", "N"},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &options.all, "Every object of that name, and every element", NULL},
+        {0},
+    };
+    const struct reading_syntax syntax = {
+        .operands = "OBJECT",
+        .operand_count = 1,
+        .summary = "Replay an object, and print each field with its value and its last writer.",
+        .examples = "  ichnaea show config\n"
+                    "  ichnaea show config.limits --at 17\n"
+                    "  ichnaea show 'make_node#42'\n",
+        .options = READING_INPUT | READING_JSON | READING_PAGER,
+        .entries = entries,
+    };
+    struct reading reading;
+    g_autoptr(GError) error = NULL;
+    const bool shown =
+        reading_parse(&reading, &syntax, argc, argv) && reading_open(&reading) && show(&reading, &options, &error);
+    if (error != NULL) {
+        complain("%s", error->message);
+    }
+    g_free(options.at);
+    g_free(options.pid);
+    return reading_finish(&reading, shown ? EXIT_FINE : EXIT_ERROR);
+}
+
+static const struct command command = {"show", "print an object's fields and who last wrote each", 50, run};
+REGISTER_COMMAND(command);

@@ -1,0 +1,182 @@
+/*
+ * The viewer with its data (viewer/types.d.ts), in three passes over the trace: one for the totals, one that bins,
+ * plots and samples the events, and one that replays the sampled events' objects.
+ */
+#include "analysis/names.h"
+#include "base/json.h"
+#include "export/assets.h"
+#include "export/export.h"
+#include "export/html/lanes.h"
+#include "export/html/plots.h"
+#include "export/html/states.h"
+#include "export/html/totals.h"
+#include "trace/event_text.h"
+
+/* A trace with more events than the first is sampled: evenly, at its end, and where something is new or rare. */
+enum { WHOLE_TRACE = 50000, EVEN_SAMPLE = 25000, ENDING = 2000, LANDMARKS = 20000, RARE = 20, LISTED_FIELDS = 32 };
+
+static const char head[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                           "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                           "style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+                           "<title>Ichnaea</title>\n<style>\n%s</style>\n</head>\n<body>\n%s"
+                           "<script type=\"application/json\" id=\"trace\">";
+
+struct page {
+    const struct export_job *job;
+    struct tally *tally;
+    struct lanes *lanes;
+    struct series_set plots;
+    struct numbering stacks;
+    struct states *states;
+    GArray *landmarks; /* seqs, rising */
+    unsigned next_landmark;
+    uint64_t *stack_uses; /* by index */
+    unsigned rare_events;
+    uint64_t next_even;
+    GRand *dice;
+};
+
+/* The page may run our script and no other, whatever the trace holds. */
+static char *script_digest(void)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    uint8_t digest[32];
+    size_t size = sizeof digest;
+    g_checksum_update(checksum, (const uint8_t *)viewer_script, -1);
+    g_checksum_get_digest(checksum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+static int compare_seqs(const void *first, const void *second)
+{
+    return (*(const uint64_t *)first > *(const uint64_t *)second) - (*(const uint64_t *)first < *(const uint64_t *)second);
+}
+
+static void find_landmarks(struct page *page)
+{
+    g_autoptr(GPtrArray) updates = races_lost_updates(page->tally->races);
+    for (unsigned i = 0; i < updates->len && page->landmarks->len < LANDMARKS / 2; i++) {
+        const struct lost_update *update = updates->pdata[i];
+        const uint64_t steps[] = {update->read.seq, update->lost.seq, update->overwrite.seq};
+        g_array_append_vals(page->landmarks, steps, G_N_ELEMENTS(steps));
+    }
+    for (unsigned i = 0; i < page->tally->cells->len; i++) {
+        const struct tally_cell *cell = page->tally->cells->pdata[i];
+        page->stack_uses[cell->stack->index] += cell->count;
+        if (page->landmarks->len < LANDMARKS) {
+            g_array_append_val(page->landmarks, cell->first_seq);
+        }
+    }
+    g_array_sort(page->landmarks, compare_seqs);
+}
+
+/* `position` counts the events that passed the filter. */
+static bool is_sampled(struct page *page, const struct event *event, uint64_t position)
+{
+    const uint64_t total = page->tally->events;
+    bool chosen = total <= WHOLE_TRACE || position + ENDING >= total;
+    while (page->next_landmark < page->landmarks->len &&
+           g_array_index(page->landmarks, uint64_t, page->next_landmark) <= event->seq) {
+        chosen |= g_array_index(page->landmarks, uint64_t, page->next_landmark++) == event->seq;
+    }
+    if (position >= page->next_even) {
+        /* A fixed stride could fall in step with a loop, and see only one of its accesses. */
+        page->next_even = position + 1 + (uint64_t)(g_rand_double(page->dice) * 2 * (double)total / EVEN_SAMPLE);
+        return true;
+    }
+    const bool is_rare = event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL ||
+                         (event->kind != EVENT_WATCH && event->kind != EVENT_UNWATCH &&
+                          page->stack_uses[event->stack->index] <= RARE);
+    return chosen || (is_rare && page->rare_events++ < LANDMARKS / 2);
+}
+
+static void append_event(GString *out, struct page *page, const struct event *event, unsigned lane)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    event_append_description(text, page->job->trace, event);
+    json_open(out, '{');
+    json_open(json_key(out, "at"), '[');
+    json_unsigned(out, event->time_ns);
+    json_unsigned(out, event->seq);
+    json_close(out, ']');
+    json_unsigned(json_key(out, "lane"), lane);
+    json_unsigned(json_key(out, "tid"), event->thread->tid);
+    json_string(json_key(out, "kind"), event_kind_name(event->kind));
+    json_unsigned(json_key(out, "stack"), numbering_of(&page->stacks, event->stack));
+    json_string(json_key(out, "text"), text->str);
+    if (event->kind <= EVENT_UNWATCH) {
+        json_unsigned(json_key(out, "object"), states_want(page->states, event));
+    } else if (event->kind == EVENT_RETURN || event->kind == EVENT_SYSCALL) {
+        json_unsigned(json_key(out, "duration"), event->detail->duration_ns);
+    }
+    const struct field_set *fields = event_is_access(event) ? field_map_lookup(page->tally->field_map, event) : NULL;
+    json_open(json_key(out, "fields"), '[');
+    for (uint32_t i = 0; fields != NULL && i < MIN(fields->count, LISTED_FIELDS); i++) {
+        json_string(out, fields->fields[i].field->name);
+    }
+    text_add(out, "]}");
+}
+
+static void write_events(struct page *page)
+{
+    struct output *output = page->job->output;
+    struct event_reader *reader = event_reader_create(page->job->trace, page->job->filter);
+    uint64_t position = 0;
+    json_open(json_key(output->text, "events"), '[');
+    for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
+        const unsigned lane = lanes_add(page->lanes, event);
+        plots_add(&page->plots, event);
+        if (is_sampled(page, event, position++)) {
+            append_event(output->text, page, event, lane);
+            output_drain(output);
+        }
+    }
+    json_close(output->text, ']');
+    event_reader_destroy(reader);
+}
+
+static void write_data(struct page *page)
+{
+    GString *out = page->job->output->text;
+    const struct tally *tally = page->tally;
+    text_add(out, "{");
+    totals_append_json(out, tally, tally->events < trace_summary(tally->trace)->events);
+    find_landmarks(page);
+    write_events(page);
+    lanes_append_json(out, page->lanes, tally->events > WHOLE_TRACE);
+    plots_append_json(out, &page->plots);
+    states_append_json(json_key(out, "objects"), page->states);
+    stack_table_append_json(out, tally->trace, &page->stacks);
+    text_add(out, "}");
+}
+
+bool export_html(const struct export_job *job, GError **error)
+{
+    (void)error;
+    struct tally *tally = tally_create(job->trace, job->filter);
+    g_autoptr(GArray) landmarks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autofree uint64_t *stack_uses = g_new0(uint64_t, trace_stacks(job->trace)->len + 1);
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    struct page page = {.job = job,
+                        .tally = tally,
+                        .lanes = lanes_create(tally),
+                        .landmarks = landmarks,
+                        .stack_uses = stack_uses,
+                        .dice = dice};
+    plots_init(&page.plots);
+    numbering_init(&page.stacks);
+    page.states = states_create(job->trace, &page.stacks);
+
+    g_autofree char *digest = script_digest();
+    g_string_append_printf(job->output->text, head, digest, viewer_style, viewer_page);
+    write_data(&page);
+    g_string_append_printf(job->output->text, "</script>\n<script>%s</script>\n</body>\n</html>\n", viewer_script);
+
+    states_destroy(page.states);
+    numbering_deinit(&page.stacks);
+    plots_deinit(&page.plots);
+    lanes_destroy(page.lanes);
+    tally_destroy(tally);
+    return true;
+}
