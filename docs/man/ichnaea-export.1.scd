@@ -1,0 +1,92 @@
+ichnaea-export(1)
+
+# NAME
+
+ichnaea-export - write a trace for a browser or another tool
+
+# SYNOPSIS
+
+*ichnaea export* [*-i* _FILE_] *--format* _FORMAT_ *-o* _FILE_ [_FILTER_]...
+
+# DESCRIPTION
+
+The file appears whole or not at all, and never replaces the trace. Its mode is
+0600, because it holds the program's memory. Text is valid UTF-8 whatever the
+program's names and bytes were.
+
+# OPTIONS
+
+*-i* _FILE_
+	The trace. The default is _ichnaea.trace_.
+
+*-f*, *--format* _FORMAT_
+	One of those below. It may be left out if the output's name ends in *.json*,
+	*.jsonl*, *.perfetto*, *.db*, *.folded* or *.html*.
+
+*-o*, *--output* _FILE_
+	*-* is standard output, for all formats but *sqlite*.
+
+The filters are those of *ichnaea-log*(1).
+
+# FORMATS
+
+## json
+
+One object with *format*, *command*, *complete*, *verified*, *reasons*,
+*objects*, and the *events* that are about no object. Each of *objects* has
+*name*, *id*, *type*, *size*, *address*, *accesses*, *lifetime* (its watch and
+unwatch) and, from a *--count* trace, *counts*.
+
+Events are as in *ichnaea log --json*. An access also has *is_read*,
+*access_counter* (from 1 in each object), *fields* (typed values by path) and, if
+it stores, *old_fields*. *more_fields* says that it covers over 1,024.
+
+## jsonl
+
+What *ichnaea log --json* prints.
+
+## perfetto
+
+Chrome's trace JSON, for Perfetto and *chrome://tracing*. Each thread has a
+track, on which calls and I/O are slices and other events are instants. Each
+numeric field has a counter, up to 2,048 of them.
+
+## sqlite
+
+Five indexed tables. *.schema* in *sqlite3*(1) describes their columns.
+
+[[ *events*
+:[ a row for each event, with its site, its bytes in hex and its typed values
+|  *frames*
+:  a row for each frame of each stack; join on *stack*
+|  *objects*
+:  a row for each object; *id* is the events' *object_id*
+|  *counts*
+:  the rows of a *--count* trace
+|  *info*
+:  the command and the verdict
+
+## folded
+
+A line for each stack, for flame graphs: the functions from the outermost, then
+what happened (*write config.timeout*, *syscall fsync*), then the count.
+
+## html
+
+A page that needs no other file and no network. It has the verdict, a timeline by
+thread, a plot of a field's value, a heat map of fields by functions, and for the
+chosen event its stack, source lines and the state of its object. *#*_SEQ_ after
+its address opens it at that event.
+
+Over 50,000 events it says that it aggregates. The shading, the plot's range and
+the tables still cover every event, but only a sample can be clicked: about
+25,000 spread evenly, the last 2,000, the first of each kind from each stack, and
+rare ones. It has 64 lanes and 256 plots, and shows up to 256 fields of an object.
+
+# EXIT STATUS
+
+0, or 2 on an error.
+
+# SEE ALSO
+
+*ichnaea-log*(1), *ichnaea-report*(1)

@@ -1,0 +1,32 @@
+"""The recordings that the tests of report, show, diff, check, export and the viewer read."""
+
+import json
+from pathlib import Path
+from typing import Any, Iterable
+
+from .case import TestCase
+from .subjects import compile_subject
+
+OVERRUN = "12345678AAAA"
+HOSTILE = "</script><img src=x>'); --\x1b[2J\ufffd#: ;\n"
+
+
+class ReadingTest(TestCase):
+    def record_subject(self, source: str, *options: object, arguments: Iterable[object] = (),
+                       flags: Iterable[str] = ()) -> Path:
+        """Unoptimised, so that each statement is one access at its own line."""
+        program = compile_subject(source, "-O0", *flags)
+        self.record(*options, "--", program, *arguments)
+        return program
+
+    def record_settings(self, *options: object, overrun: bool = False) -> None:
+        self.record_subject("settings.c", "-w", "settings", *options, arguments=[OVERRUN] if overrun else [])
+
+    def record_awkward_names(self) -> None:
+        self.record_subject("awkward_names.cc", "-w", "store::total")
+
+    def answer(self, *arguments: object, **options: Any) -> Any:
+        return json.loads(self.ichnaea(*arguments, "--json", **options).stdout)
+
+    def assert_terminal_safe(self, text: str) -> None:
+        self.assertNotRegex(text, "[\x00-\x09\x0b-\x1f\x7f-\x9f]")
