@@ -101,7 +101,8 @@ static GPtrArray *tree_in_order(struct tree *tree)
     while (pending != NULL) {
         struct node *node = pending->data;
         pending = g_slist_delete_link(pending, pending);
-        pending = g_slist_concat(g_slist_sort(g_slist_reverse(g_steal_pointer(&node->children)), compare_nodes), pending);
+        pending =
+            g_slist_concat(g_slist_sort(g_slist_reverse(g_steal_pointer(&node->children)), compare_nodes), pending);
         if (node != &tree->root) {
             g_ptr_array_add(order, node);
         }

@@ -95,8 +95,8 @@ static void add_access(struct comparison *comparison, enum run run, const struct
     const bool with_fields = comparison->with_fields && !g_hash_table_contains(comparison->untyped, object);
     /* A block is named for the line that allocates it. */
     const char *colon = cell->class->origin == ORIGIN_ALLOC ? strrchr(object, ':') : NULL;
-    g_autofree char *stem = colon != NULL && g_ascii_isdigit(colon[1]) ? g_strndup(object, (size_t)(colon - object))
-                                                                       : g_strdup(object);
+    g_autofree char *stem =
+        colon != NULL && g_ascii_isdigit(colon[1]) ? g_strndup(object, (size_t)(colon - object)) : g_strdup(object);
     g_autoptr(GHashTable) shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (uint32_t i = 0; i < cell->fields->count; i++) {
         g_autoptr(GString) shape = g_string_new(NULL);
@@ -137,7 +137,8 @@ static bool may_be_same(const struct diff *diff, const struct actor *good, const
     for (unsigned i = 0; i < good->frame_count; i++) {
         const struct frame *first = good->frames[i];
         const struct frame *second = bad->frames[i];
-        if (same_build(first, second) && (place_of(first) != place_of(second) || g_strcmp0(first->file, second->file) != 0)) {
+        if (same_build(first, second) &&
+            (place_of(first) != place_of(second) || g_strcmp0(first->file, second->file) != 0)) {
             return false;
         }
     }

@@ -111,7 +111,8 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
     } else {
         text_counted(out, differences, "difference");
     }
-    text_counted(g_string_append(out, "; the runs share "), diff->actors[RUN_GOOD]->len - diff->unmatched[RUN_GOOD], "accessor");
+    text_counted(g_string_append(out, "; the runs share "), diff->actors[RUN_GOOD]->len - diff->unmatched[RUN_GOOD],
+                 "accessor");
     text_add(out, ".\n");
 }
 

@@ -162,7 +162,8 @@ static bool gather_leaf(const struct leaf *leaf, void *context)
     if (gathering->folded) {
         field_append_shape(path, leaf->path);
     }
-    const struct touched_field touched = {.field = intern_field(gathering->map, gathering->access->object->name, path->str),
+    const struct touched_field touched = {.field =
+                                              intern_field(gathering->map, gathering->access->object->name, path->str),
                                           .offset = leaf->offset,
                                           .is_spread = gathering->folded};
     if (g_hash_table_add(gathering->seen, (void *)touched.field)) {

@@ -42,8 +42,9 @@ static void judge_rule(struct judgement *judgement, const struct policy_rule *ru
     const char *option = access_hidden_by(judgement->trace, rule->access);
     const bool broken = judgement->violations->len > earlier;
     if (option != NULL && (rule->access == POLICY_READ || !broken)) {
-        g_autofree char *why = g_strdup_printf("the trace was recorded with %s, which leaves out %s; record without it", option,
-                                               rule->access == POLICY_READ ? "reads" : "writes that change nothing");
+        g_autofree char *why =
+            g_strdup_printf("the trace was recorded with %s, which leaves out %s; record without it", option,
+                            rule->access == POLICY_READ ? "reads" : "writes that change nothing");
         cannot_judge(judgement, rule, why);
     } else if (stack_too_short && !broken) {
         cannot_judge(judgement, rule,
@@ -122,7 +123,8 @@ void judgement_append_text(GString *out, const struct judgement *judgement, cons
     if (judgement->unjudged->len > 0) {
         g_string_append_printf(out, ", %u that the trace cannot judge", judgement->unjudged->len);
     } else if (violations->len == 0) {
-        text_add(out, trace_summary(judgement->trace)->complete ? ", satisfied" : ", unproven: the trace is incomplete");
+        text_add(out,
+                 trace_summary(judgement->trace)->complete ? ", satisfied" : ", unproven: the trace is incomplete");
     }
     text_add(out, ".\n");
 }

@@ -99,8 +99,10 @@ bool policy_learn(GString *out, struct trace *trace, GError **error)
 {
     const char *option = access_hidden_by(trace, POLICY_WRITE);
     if (option != NULL) {
-        return fail_with(error, "a trace recorded with %s leaves out accesses, so no policy can be learned from it; "
-                                "record with --writes or with neither", option);
+        return fail_with(error,
+                         "a trace recorded with %s leaves out accesses, so no policy can be learned from it; "
+                         "record with --writes or with neither",
+                         option);
     }
     if (trace_objects(trace)->len == 0) {
         return fail_with(error, "the trace has no objects, so there is no policy to learn; record with -w");

@@ -292,7 +292,8 @@ GPtrArray *races_lost_updates(const struct races *races)
     for (unsigned i = 0; i < races->suspects->len; i++) {
         struct suspect *suspect = races->suspects->pdata[i];
         const struct store_habit *live = suspect->live_habit;
-        const bool is_live = live != NULL && live->stack == suspect->habit.stack && live->thread == suspect->habit.thread;
+        const bool is_live =
+            live != NULL && live->stack == suspect->habit.stack && live->thread == suspect->habit.thread;
         if (suspect->certain || !ignores_reads(is_live ? live : &suspect->habit)) {
             g_ptr_array_add(updates, &suspect->update);
         }

@@ -193,7 +193,8 @@ bool region_touched(const struct region *region, const struct event *access)
     bool others_changed = false;
     for (uint32_t bit = 0; bit < access->size * 8; bit++) {
         if (((access->before[bit / 8] ^ access->after[bit / 8]) >> bit % 8 & 1) != 0) {
-            if (ranges_overlap((uint64_t)access->offset * 8 + bit, 1, start * 8 + region->bit_offset, region->bit_size)) {
+            if (ranges_overlap((uint64_t)access->offset * 8 + bit, 1, start * 8 + region->bit_offset,
+                               region->bit_size)) {
                 return true;
             }
             others_changed = true;

@@ -182,7 +182,8 @@ static void append_heading(struct output *output, const struct snapshot *snapsho
 
 static void write_text(struct output *output, const struct snapshot *snapshot, const struct object_copy *copy)
 {
-    static void (*const columns[])(GString *, const struct snapshot *, const struct row *) = {append_name, append_value};
+    static void (*const columns[])(GString *, const struct snapshot *, const struct row *) = {append_name,
+                                                                                              append_value};
     GString *out = output->text;
     size_t widths[G_N_ELEMENTS(columns)] = {0};
     g_autoptr(GString) scratch = g_string_new(NULL);

@@ -65,12 +65,13 @@ static void count_other(struct counting *counting, const struct event *event)
     /* A program may number its marks, and memory must not follow the events. */
     const bool lumped = event->kind == EVENT_MARK && counting->mark_cells >= MOST_MARK_LABELS;
     struct tally_cell *cell = cell_for(
-        counting, &(struct tally_cell){.kind = event->kind,
-                                       .via = ACCESS_VIA_CPU,
-                                       .stack = event->stack,
-                                       .thread = event->thread,
-                                       .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
-                                       .first_seq = event->seq});
+        counting,
+        &(struct tally_cell){.kind = event->kind,
+                             .via = ACCESS_VIA_CPU,
+                             .stack = event->stack,
+                             .thread = event->thread,
+                             .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
+                             .first_seq = event->seq});
     if (cell->count++ == 0) {
         cell->path = detail->path == NULL ? NULL : g_string_chunk_insert_const(strings, detail->path);
         counting->mark_cells += event->kind == EVENT_MARK;

@@ -52,7 +52,8 @@ static inline bool trace_only_counts(const struct trace *trace)
 /* `kind` is a read, a write or an update. */
 static inline uint64_t access_count_of(const struct access_count *count, enum event_kind kind)
 {
-    const uint64_t by_kind[] = {[EVENT_READ] = count->reads, [EVENT_WRITE] = count->writes, [EVENT_UPDATE] = count->updates};
+    const uint64_t by_kind[] = {
+        [EVENT_READ] = count->reads, [EVENT_WRITE] = count->writes, [EVENT_UPDATE] = count->updates};
     return by_kind[kind];
 }
 

@@ -102,7 +102,8 @@ static char *path_after(const char *target, const char *object, bool as_glob)
     if (g_str_has_prefix(target, object) && strchr(".[", target[strlen(object)]) != NULL) {
         return g_strdup(target + strlen(object));
     }
-    if (object[0] == '*' && g_str_has_prefix(target, object + 1) && g_str_has_prefix(target + strlen(object + 1), "->")) {
+    if (object[0] == '*' && g_str_has_prefix(target, object + 1) &&
+        g_str_has_prefix(target + strlen(object + 1), "->")) {
         return g_strconcat(".", target + strlen(object + 1) + strlen("->"), NULL);
     }
     return NULL;

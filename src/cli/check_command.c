@@ -122,7 +122,8 @@ static int run(int argc, char **argv)
     g_autofree char *policy = NULL;
     gboolean learning = FALSE;
     const GOptionEntry entries[] = {
-        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy, "Also check the rules in this file (- for standard input)", "FILE"},
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy, "Also check the rules in this file (- for standard input)",
+         "FILE"},
         {"learn", 0, 0, G_OPTION_ARG_NONE, &learning, "Print the policy that the trace satisfies", NULL},
         {0},
     };

@@ -68,7 +68,8 @@ static bool export_trace(struct reading *reading, const char *name, const char *
     }
     if (written && !format->takes_counts && trace_only_counts(reading->trace)) {
         complain("warning: this trace was recorded with --count, so %s has no accesses to list; json, sqlite, folded "
-                 "and html carry the counts", format->name);
+                 "and html carry the counts",
+                 format->name);
     }
     return written;
 }

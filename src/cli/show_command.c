@@ -45,7 +45,8 @@ static char *find_object_name(const struct trace *trace, const char *operand, GE
 static bool parse_number(const char *option, const char *text, uint64_t most, uint64_t *number, GError **error)
 {
     return text == NULL || g_ascii_string_to_unsigned(text + (text[0] == '#'), 10, 1, most, number, NULL) ||
-           fail_with(error, "%s takes a number from 1 to %" G_GUINT64_FORMAT " in this trace, not '%s'", option, most, text);
+           fail_with(error, "%s takes a number from 1 to %" G_GUINT64_FORMAT " in this trace, not '%s'", option, most,
+                     text);
 }
 
 static void write_copies(struct reading *reading, const GPtrArray *copies, const struct snapshot_request *request)
@@ -67,7 +68,8 @@ static void write_copies(struct reading *reading, const GPtrArray *copies, const
     if (request->json) {
         text_add(out, "]}\n");
     } else if (shown < copies->len) {
-        g_string_append_printf(out, "\nThese are the %u touched last, of %u. Choose with NAME#ID or --pid, or give --all.\n",
+        g_string_append_printf(out,
+                               "\nThese are the %u touched last, of %u. Choose with NAME#ID or --pid, or give --all.\n",
                                shown, copies->len);
     }
 }
@@ -91,8 +93,9 @@ static bool show(struct reading *reading, const struct show_options *options, GE
     request.path = operand + strlen(name);
     g_autoptr(GPtrArray) copies = copies_at(trace, name, request.seq, (uint32_t)pid);
     if (copies->len == 0) {
-        return fail_with(error, "%s has no event about '%s' up to event %" G_GUINT64_FORMAT
-                                "; `ichnaea log --object NAME` shows when it does",
+        return fail_with(error,
+                         "%s has no event about '%s' up to event %" G_GUINT64_FORMAT
+                         "; `ichnaea log --object NAME` shows when it does",
                          pid != 0 ? "that process" : "the trace", name, request.seq);
     }
     verdict_warn(trace, reading->input);

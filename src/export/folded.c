@@ -39,7 +39,8 @@ bool export_folded(const struct export_job *job, GError **error)
     }
     g_autofree const char **lines = group_sorted(totals);
     for (const char **line = lines; *line != NULL && output_drain(job->output); line++) {
-        g_string_append_printf(job->output->text, "%s %zu\n", *line, GPOINTER_TO_SIZE(g_hash_table_lookup(totals, *line)));
+        g_string_append_printf(job->output->text, "%s %zu\n", *line,
+                               GPOINTER_TO_SIZE(g_hash_table_lookup(totals, *line)));
     }
     tally_destroy(tally);
     return true;

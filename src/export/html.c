@@ -50,7 +50,8 @@ static char *script_digest(void)
 
 static int compare_seqs(const void *first, const void *second)
 {
-    return (*(const uint64_t *)first > *(const uint64_t *)second) - (*(const uint64_t *)first < *(const uint64_t *)second);
+    return (*(const uint64_t *)first > *(const uint64_t *)second) -
+           (*(const uint64_t *)first < *(const uint64_t *)second);
 }
 
 static void find_landmarks(struct page *page)
@@ -85,9 +86,9 @@ static bool is_sampled(struct page *page, const struct event *event, uint64_t po
         page->next_even = position + 1 + (uint64_t)(g_rand_double(page->dice) * 2 * (double)total / EVEN_SAMPLE);
         return true;
     }
-    const bool is_rare = event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL ||
-                         (event->kind != EVENT_WATCH && event->kind != EVENT_UNWATCH &&
-                          page->stack_uses[event->stack->index] <= RARE);
+    const bool is_rare =
+        event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL ||
+        (event->kind != EVENT_WATCH && event->kind != EVENT_UNWATCH && page->stack_uses[event->stack->index] <= RARE);
     return chosen || (is_rare && page->rare_events++ < LANDMARKS / 2);
 }
 

@@ -140,7 +140,8 @@ bool export_perfetto(const struct export_job *job, GError **error)
     text_add(out, "}}\n");
 
     if (counters.overflowed) {
-        complain("warning: only the first %u fields have a counter; choose some with --object or --field", MOST_COUNTERS);
+        complain("warning: only the first %u fields have a counter; choose some with --object or --field",
+                 MOST_COUNTERS);
     }
     series_set_deinit(&counters);
     return true;

@@ -239,7 +239,10 @@ static bool fill_tables(sqlite3 *database, const struct export_job *job, GError 
     static const struct {
         const char *name;
         bool (*fill)(struct sql_row *row, const struct export_job *job);
-    } tables[] = {{"events", fill_events}, {"counts", fill_counts}, {"frames", fill_frames}, {"objects", fill_objects},
+    } tables[] = {{"events", fill_events},
+                  {"counts", fill_counts},
+                  {"frames", fill_frames},
+                  {"objects", fill_objects},
                   {"info", fill_info}};
     bool fine = true;
     for (size_t i = 0; fine && i < G_N_ELEMENTS(tables); i++) {
@@ -263,12 +266,14 @@ bool export_sqlite(const struct export_job *job, GError **error)
     }
     /* An absolute path is never taken for a URI. */
     g_autofree char *folder = g_get_current_dir();
-    g_autofree char *path = g_path_is_absolute(job->path) ? g_strdup(job->path) : g_build_filename(folder, job->path, NULL);
+    g_autofree char *path =
+        g_path_is_absolute(job->path) ? g_strdup(job->path) : g_build_filename(folder, job->path, NULL);
     sqlite3 *database = NULL;
-    const bool fine = (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
-                       database_failed(database, error)) &&
-                      execute(database, sqlite_schema, error) && fill_tables(database, job, error) &&
-                      execute(database, closing, error);
+    const bool fine =
+        (sqlite3_open_v2(path, &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK ||
+         database_failed(database, error)) &&
+        execute(database, sqlite_schema, error) && fill_tables(database, job, error) &&
+        execute(database, closing, error);
     sqlite3_close(database);
     return fine;
 }

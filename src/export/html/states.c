@@ -123,7 +123,8 @@ static bool track(struct states *states, struct tracked_object *tracked, uint32_
     }
     for (uint64_t start = offset - offset % WORD; start < MIN((uint64_t)offset + size, object->size); start += WORD) {
         g_autofree char *path = object->size > WORD ? g_strdup_printf("+%u", (uint32_t)start) : g_strdup("");
-        const struct leaf word = {.path = path, .offset = (uint32_t)start, .size = (uint32_t)MIN(WORD, object->size - start)};
+        const struct leaf word = {
+            .path = path, .offset = (uint32_t)start, .size = (uint32_t)MIN(WORD, object->size - start)};
         if (!track_leaf(&word, &tracking)) {
             return false;
         }
@@ -227,7 +228,8 @@ static void replay_event(struct states *states, const struct event *event, bool 
     tracked->started = true;
     for (unsigned i = 0; i < tracked->fields->len; i++) {
         struct tracked_field *field = tracked->fields->pdata[i];
-        if (event->kind != EVENT_UNWATCH && ranges_overlap(field->leaf.offset, field->leaf.size, event->offset, event->size)) {
+        if (event->kind != EVENT_UNWATCH &&
+            ranges_overlap(field->leaf.offset, field->leaf.size, event->offset, event->size)) {
             apply(field, event);
         }
         if (wanted && field->dirty) {

@@ -1,4 +1,5 @@
-/* Writes a record to the file that it is given, and syncs the file, then its folder. A second argument skips the first sync. */
+/* Writes a record to the file that it is given, and syncs the file, then its folder. A second argument skips the first
+ * sync. */
 #include <fcntl.h>
 #include <unistd.h>
 

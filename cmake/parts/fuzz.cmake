@@ -1,0 +1,27 @@
+# The libFuzzer targets, which tests/fuzz/run builds in a folder of their own.
+option(ICHNAEA_FUZZ "Instrument the tool's library with ASan, UBSan and libFuzzer (needs clang)" OFF)
+set(fuzz_sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+
+# Without the option they are only compiled, so that they keep up with the code that they call.
+add_custom_target(fuzzers)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*.c)
+foreach(source ${fuzz_sources})
+  get_filename_component(name ${source} NAME_WE)
+  if(ICHNAEA_FUZZ)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    add_dependencies(fuzzers ${name})
+  else()
+    add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})
+    add_dependencies(test-build ${name})
+  endif()
+  target_link_libraries(${name} PRIVATE ichnaea_tool)
+  if(name MATCHES "_fuzzer$")
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
+target_link_options(seal_loosely PRIVATE -Wl,--wrap=ZSTD_CCtx_setParameter)
+
+if(ICHNAEA_FUZZ)
+  target_compile_options(ichnaea_tool PUBLIC ${fuzz_sanitizers} -fsanitize=fuzzer-no-link)
+  target_link_options(ichnaea_tool PUBLIC ${fuzz_sanitizers})
+endif()
