@@ -76,11 +76,11 @@ static void append_step_text(GString *out, struct trace *trace, const struct los
     }
 }
 
-static void append_heading(GString *out, bool colour, enum colour shade, const char *heading, unsigned count)
+static void append_heading(GString *out, bool enabled, enum colour colour, const char *heading, unsigned count)
 {
     if (count > 0) {
         text_add(out, "\n");
-        colour_text(out, colour, shade, heading);
+        colour_text(out, enabled, colour, heading);
         if (count > LISTED_FINDINGS) {
             g_string_append_printf(out, " (the first %u of %u; --json has all)", LISTED_FINDINGS, count);
         }

@@ -107,7 +107,7 @@ static void add_by_thread(struct groups *groups, const struct tally_cell *cell)
 static void add_untouched(struct groups *groups, const struct trace *trace, const char *pattern)
 {
     const GPtrArray *objects = trace_objects(trace);
-    g_autofree bool *listed = g_new0(bool, trace_classes(trace)->len + 1);
+    bool *listed = g_new0(bool, trace_classes(trace)->len + 1);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
         if (!listed[object->class->index] && (pattern == NULL || object_is_named(object, pattern))) {
@@ -115,6 +115,7 @@ static void add_untouched(struct groups *groups, const struct trace *trace, cons
             named_group(groups, object->name, object->name);
         }
     }
+    g_free(listed);
 }
 
 static int compare_groups(const void *first, const void *second)

@@ -60,7 +60,7 @@ void judgement_init(struct judgement *judgement, struct trace *trace, const GPtr
                                     .violations = g_array_new(FALSE, FALSE, sizeof(struct violation)),
                                     .unjudged = g_ptr_array_new_with_free_func(g_free),
                                     .witness = witness_create(trace)};
-    g_autofree const struct target **targets = g_new0(const struct target *, rules->len + 1);
+    const struct target **targets = g_new0(const struct target *, rules->len + 1);
     for (unsigned i = 0; i < rules->len; i++) {
         const struct policy_rule *rule = rules->pdata[i];
         g_autoptr(GError) error = NULL;
@@ -75,6 +75,7 @@ void judgement_init(struct judgement *judgement, struct trace *trace, const GPtr
             judge_rule(judgement, rules->pdata[i], targets[i]);
         }
     }
+    g_free(targets);
 }
 
 void judgement_deinit(struct judgement *judgement)

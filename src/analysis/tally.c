@@ -82,7 +82,7 @@ static void count_other(struct counting *counting, const struct event *event)
 
 static void count_events(struct tally *tally, const struct event_filter *filter, bool with_races)
 {
-    g_autofree struct counting *counting = g_new0(struct counting, 1);
+    struct counting *counting = g_new0(struct counting, 1);
     counting->tally = tally;
     struct event_reader *reader = event_reader_create(tally->trace, filter);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
@@ -101,6 +101,7 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         }
     }
     event_reader_destroy(reader);
+    g_free(counting);
 }
 
 static void find_races(struct tally *tally, const struct event_filter *filter)

@@ -149,10 +149,11 @@ bool export_json(const struct export_job *job, GError **error)
 {
     const unsigned last_pile = trace_objects(job->trace)->len * PILES_PER_OBJECT;
     g_autofree char *folder = job->path != NULL ? g_path_get_dirname(job->path) : g_strdup(g_get_tmp_dir());
-    g_autofree uint64_t *lengths = g_new0(uint64_t, last_pile + 1);
+    uint64_t *lengths = g_new0(uint64_t, last_pile + 1);
     g_autoptr(GString) item = g_string_new(NULL);
     struct json_export export = {job, spool_create(last_pile + 1, SPOOL_MEMORY, folder), lengths, last_pile, item};
     const bool fine = spool_all(&export, error) && write_document(&export, error);
     spool_destroy(export.spool);
+    g_free(lengths);
     return fine;
 }

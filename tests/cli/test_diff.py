@@ -33,7 +33,8 @@ class Diff(ReadingTest):
         self.record_subject("journal.c", "--io", "-o", "bad", arguments=["tmp-b2", "careless"])
         found = self.answer("diff", "good", "bad", status=1)
         self.assertEqual((actors(found["only_good"]), found["only_bad"]), ([("syscall", "fsync", "flush")], []))
-        self.assertRegex(self.ichnaea("diff", "good", "bad", status=1).stdout, r"fsync at flush .*\n.*\n.* from commit ")
+        self.assertRegex(self.ichnaea("diff", "good", "bad", status=1).stdout,
+                         r"fsync at flush .*\n.*\n.* from commit ")
 
     def test_compares_only_what_both_recorded(self):
         self.record_settings("-o", "all")

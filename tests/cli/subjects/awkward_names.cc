@@ -3,7 +3,8 @@
 
 #include <cstring>
 
-namespace store {
+namespace store
+{
 
 int total;
 
