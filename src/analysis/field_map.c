@@ -122,7 +122,7 @@ const struct field_set *field_map_whole(struct field_map *map, const struct obje
 
 static struct part part_of(const struct type *type, uint32_t base, uint32_t room)
 {
-    const uint32_t extent = type->size == 0 ? room : MIN(type->size, room);
+    const uint32_t extent = type->size == 0 || type_is_open_ended(type) ? room : MIN(type->size, room);
     const bool is_array = type->kind == TYPE_ARRAY && type->element != NULL && type->element->size > 0;
     return (struct part){.type = is_array ? type->element : type, .base = base, .extent = extent, .is_array = is_array};
 }
@@ -130,7 +130,7 @@ static struct part part_of(const struct type *type, uint32_t base, uint32_t room
 static struct part root_part(const struct object *object)
 {
     const struct type *type = object->class->type;
-    if (object_is_array_of_type(object) && type->kind != TYPE_ARRAY) {
+    if (object_is_array_of_type(object)) {
         return (struct part){.type = type, .extent = object->size, .is_array = true};
     }
     struct part part = part_of(type, 0, object->size);
@@ -147,11 +147,7 @@ static bool gather_leaf(const struct leaf *leaf, void *context)
 {
     struct gathering *gathering = context;
     if (leaf->bit_size > 0 && !gathering->folded) {
-        struct leaf kept;
-        uint32_t start = 0;
-        const struct event *access = gathering->access;
-        const bool changed = gathering->only_changed && leaf_clip(leaf, access, &kept, &start) &&
-                             leaf_differs(&kept, access->before + start, access->after + start);
+        const bool changed = gathering->only_changed && event_changes_leaf(gathering->access, leaf);
         gathering->has_bitfields = true;
         gathering->bitfield_changed |= changed;
         if (gathering->only_changed && !changed) {

@@ -41,7 +41,7 @@ const struct field_set *field_map_whole(struct field_map *map, const struct obje
 static inline bool object_is_array_of_type(const struct object *object)
 {
     const struct type *type = object->class->type;
-    return type != NULL && type->size > 0 && object->size / 2 >= type->size;
+    return type != NULL && type->size > 0 && object->size / 2 >= type->size && !type_is_open_ended(type);
 }
 
 static inline bool ranges_overlap(uint64_t start, uint64_t size, uint64_t other_start, uint64_t other_size)

@@ -57,7 +57,7 @@ static void narrow(struct region *region, const struct type *type, uint64_t offs
 {
     region->type = type;
     region->offset += offset;
-    region->size = type->size == 0 && type->kind == TYPE_ARRAY ? OPEN_ENDED : type->size;
+    region->size = (type->size == 0 && type->kind == TYPE_ARRAY) || type_is_open_ended(type) ? OPEN_ENDED : type->size;
 }
 
 static bool take_member(const struct type_member *member, uint64_t offset, void *context)
@@ -141,15 +141,11 @@ bool region_resolve(struct region *region, const struct object *object, const ch
                          object->name);
     }
     /* Objects of one class may be single values or rows of them, so both spellings hold for all. */
-    if (type->kind != TYPE_ARRAY && type->size > 0) {
-        const char *every = "[*]";
-        if (!enter_element(region, type, 0, path[0] == '[' ? &path : &every, error)) {
-            return false;
-        }
-        const struct type *last = has_members(type) && type->count > 0 ? type->members[type->count - 1].type : type;
-        if (last->kind == TYPE_ARRAY && last->size == 0) {
-            region->repeat_count = 0;
-        }
+    const bool may_repeat =
+        type->kind == TYPE_ARRAY ? object_is_array_of_type(object) : type->size > 0 && !type_is_open_ended(type);
+    const char *every = "[*]";
+    if (may_repeat && !enter_element(region, type, 0, path[0] == '[' ? &path : &every, error)) {
+        return false;
     }
     while (*path != '\0') {
         if (!enter(region, &path, error)) {

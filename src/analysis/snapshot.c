@@ -10,7 +10,6 @@ enum {
     SHORTEST_FOLD = 8,
     LARGEST_UNFOLDED_JSON = 1 << 16,
     ROWS_OF_EACH_SORT = 200, /* written, and not */
-    MOST_LEAVES = 1 << 25,   /* unions can multiply them without bound */
     WIDEST_COLUMN = 40,
     WORD = 8,
 };
@@ -33,7 +32,6 @@ struct snapshot {
     bool folds;
     GArray *rows;
     GArray *run; /* the rows that may yet fold: no more than SHORTEST_FOLD */
-    uint64_t leaves;
     uint64_t listed[2];
     uint64_t omitted;
 };
@@ -78,7 +76,7 @@ static bool add_leaf(const struct leaf *leaf, void *context)
     struct snapshot *snapshot = context;
     if (!region_overlaps(&snapshot->region, leaf->offset, leaf->size) ||
         (snapshot->region.bit_size > 0 && leaf->bit_offset != snapshot->region.bit_offset)) {
-        return ++snapshot->leaves < MOST_LEAVES;
+        return true;
     }
     struct row row = {.leaf = *leaf,
                       .count = 1,
@@ -99,7 +97,7 @@ static bool add_leaf(const struct leaf *leaf, void *context)
         row.leaf.path = g_strdup(leaf->path);
         g_array_append_val(run, row);
     }
-    return ++snapshot->leaves < MOST_LEAVES && leaf->offset < snapshot->contents->size;
+    return leaf->offset < snapshot->contents->size;
 }
 
 static uint64_t writer_seq(const struct snapshot *snapshot, uint32_t offset)
@@ -283,7 +281,10 @@ void snapshot_write(struct output *output, struct trace *trace, const struct obj
     if (copy->object->class->type == NULL) {
         add_untyped(&snapshot);
     } else {
-        object_visit_all_leaves(copy->object, add_leaf, &snapshot);
+        const uint32_t size = copy->object->size;
+        const uint32_t start = (uint32_t)MIN(snapshot.region.offset, size);
+        const uint64_t span = snapshot.region.repeat_count > 0 ? size : snapshot.region.size;
+        object_visit_variants(copy->object, start, (uint32_t)MIN(span, size - start), add_leaf, &snapshot);
     }
     end_run(&snapshot);
     (request->json ? write_json : write_text)(output, &snapshot, copy);
