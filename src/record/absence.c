@@ -81,10 +81,10 @@ void absence_learn(struct absence *absence, struct request *request, const struc
 static void explain_probes(const struct absence *absence, GString *out)
 {
     if (absence->probes->len == 0) {
-        g_string_append(out, "; the program and its libraries have no probes at all, but --call traces any function");
+        g_string_append(out, "\n  the program and its libraries have no probes at all, but --call traces any function");
         return;
     }
-    g_string_append(out, "; the probes that exist are ");
+    g_string_append(out, "\n  the probes that exist are ");
     name_list_append(out, absence->probes, PROBES_LISTED);
 }
 
@@ -92,26 +92,27 @@ void absence_explain(const struct absence *absence, const struct request *reques
 {
     static const char remedy[] = "rebuild it with -g, install its debug symbols, or name their folder with --debug-dir";
     const struct spec *spec = &request->spec;
+    suggestions_append(&request->near, out);
     if (request->obstacle != NULL) {
-        g_string_append_printf(out, "; %s", request->obstacle);
+        g_string_append_printf(out, "\n  %s", request->obstacle);
     } else if (request->kind == REQUEST_PROBE) {
         explain_probes(absence, out);
     } else if (absence->stripped != NULL) {
-        g_string_append_printf(out, "; %s is stripped and has no debug info, so only its exported names are known: %s",
+        g_string_append_printf(out,
+                               "\n  %s is stripped and has no debug info, so only its exported names are known: %s",
                                absence->stripped, remedy);
     } else if (absence->undescribed != NULL) {
-        g_string_append_printf(out, "; %s has no debug info, which lines, scopes and inlined functions need: %s",
+        g_string_append_printf(out, "\n  %s has no debug info, which lines, scopes and inlined functions need: %s",
                                absence->undescribed, remedy);
     } else if (spec->line != 0) {
-        g_string_append(out, "; no code was compiled from a file of that name");
+        g_string_append(out, "\n  no code was compiled from a file of that name");
     }
     if (request->kind == REQUEST_WATCH && request->text[0] == '*' && !request->pattern.is_glob &&
         request->near.count > 0 && g_str_has_suffix(request->near.names[0], spec->name)) {
-        g_string_append_printf(out, "; a leading * follows a pointer, and the glob is '?%s'", request->text);
+        g_string_append_printf(out, "\n  a leading * follows a pointer, and the glob is '?%s'", request->text);
     }
     if (request->kind != REQUEST_PROBE && request->near.count == 0 && spec->name != NULL) {
-        g_string_append_printf(out, "; `ichnaea symbols %sFILE` lists what exists",
+        g_string_append_printf(out, "\n  `ichnaea symbols %sFILE` lists what exists",
                                request->kind == REQUEST_WATCH ? "" : "--functions ");
     }
-    suggestions_append(&request->near, out);
 }

@@ -20,8 +20,7 @@ static char *read_process_file(pid_t pid, const char *name)
     char path[64];
     char *text = NULL;
     g_snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    g_file_get_contents(path, &text, NULL, NULL);
-    return text;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
 /* How /proc/PID/maps names the file behind an address of ours: its device and inode, between spaces. Some file

@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-/* Notes spell a dash in a probe's name as two underscores, and people type either. */
-static bool probe_matches(const char *pattern, const char *name)
-{
-    g_autoptr(GString) dashed = g_string_new(name);
-    g_string_replace(dashed, "__", "-", 0);
-    return g_pattern_match_simple(pattern, name) || g_pattern_match_simple(pattern, dashed->str);
-}
-
 bool find_probes(const struct lookup *lookup, GError **error)
 {
     struct request *request = lookup->request;
@@ -24,10 +16,10 @@ bool find_probes(const struct lookup *lookup, GError **error)
     }
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = &g_array_index(probes, struct probe, i);
-        g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
-        if (!probe_matches(request->spec.name, name)) {
+        if (!probe_is_named(probe, request->text)) {
             continue;
         }
+        g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
         const struct plan_item item = {.kind = PLAN_PROBE, .address = probe->address, .size = 1};
         struct finding *finding = finding_add(lookup->findings, request, RANK_EXACT, item, label_create(name));
         finding->item.probe.semaphore = probe->semaphore;
@@ -41,10 +33,10 @@ bool find_probes(const struct lookup *lookup, GError **error)
     if (probes->len > 0 || request->best != RANK_NONE || !known_module_is_named(module, "libc.so.6")) {
         return true;
     }
-    const char *name = strchr(request->spec.name, ':') + 1;
+    const char *name = strchr(request->text, ':') != NULL ? strchr(request->text, ':') + 1 : request->text;
     static const char advice[] = "was built without glibc's SystemTap probes; trace its functions instead, as in "
                                  "--call malloc --call free --call sbrk --call longjmp";
-    if (g_str_has_prefix(request->spec.name, "libc:")) {
+    if (g_str_has_prefix(request->text, "libc:")) {
         return fail_with(error, "%s %s", module_file_path(module->file), advice);
     }
     if (g_str_has_prefix(name, "memory_") || strstr(name, "jmp") != NULL) {

@@ -4,10 +4,9 @@
 #include "record/absence.h"
 #include "record/finders.h"
 #include "record/plan_writer.h"
+#include "record/ranking.h"
 
 #include <string.h>
-
-#define CANDIDATES_LISTED 20U
 
 struct planner {
     GPtrArray *requests;
@@ -103,11 +102,6 @@ uint32_t planner_options(const struct planner *planner)
 
 typedef bool finder(const struct lookup *lookup, GError **error);
 
-static bool is_address(const struct request *request)
-{
-    return request->kind == REQUEST_WATCH && request->spec.name == NULL;
-}
-
 static finder *finder_for(const struct request *request)
 {
     static finder *const by_kind[] = {[REQUEST_WATCH] = find_variables,
@@ -115,7 +109,7 @@ static finder *finder_for(const struct request *request)
                                       [REQUEST_IGNORE] = find_code,
                                       [REQUEST_CALL] = find_calls,
                                       [REQUEST_PROBE] = find_probes};
-    return is_address(request) ? find_address : by_kind[request->kind];
+    return request_is_address(request) ? find_address : by_kind[request->kind];
 }
 
 static bool is_planned_point(const struct known_module *module, const struct finding *finding, guint earlier_findings)
@@ -149,65 +143,6 @@ static bool look(struct planner *planner, finder *find, struct known_module *mod
     return true;
 }
 
-static bool is_single_variable(const struct request *request)
-{
-    return request->kind == REQUEST_WATCH && !request->pattern.is_glob && !is_address(request);
-}
-
-static bool is_outranked(const struct finding *finding, bool at_start)
-{
-    const struct request *request = finding->request;
-    if (finding->rank == RANK_NONE || finding->rank >= request->best) {
-        return false;
-    }
-    if (finding->rank == RANK_OBSCURE || !is_single_variable(request)) {
-        return finding->rank == RANK_OBSCURE;
-    }
-    if (finding->rank == RANK_INNER_SCOPE) {
-        return true;
-    }
-    /* A library's export stays if it is the same variable, which another process may have only there. */
-    const struct finding *first = NULL;
-    GHashTableIter bindings;
-    g_hash_table_iter_init(&bindings, request->bindings);
-    return at_start && (!g_hash_table_iter_next(&bindings, NULL, (gpointer *)&first) || first->rank < request->best);
-}
-
-static void drop_outranked(struct known_module *module)
-{
-    for (guint i = module->findings->len; i-- > 0;) {
-        if (is_outranked(module->findings->pdata[i], module->loaded_at_start)) {
-            g_ptr_array_remove_index(module->findings, i);
-        }
-    }
-}
-
-/* Variables of one name in several modules are one only if the loader binds them together. */
-static bool check_unambiguous(const struct request *request, const GPtrArray *modules, GError **error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    uint64_t key = 0;
-    for (guint i = 0; i < modules->len && is_single_variable(request); i++) {
-        const GPtrArray *findings = ((const struct known_module *)modules->pdata[i])->findings;
-        for (guint j = 0; j < findings->len; j++) {
-            const struct finding *finding = findings->pdata[j];
-            if (finding->request == request && finding->rank == request->best && !finding->is_original &&
-                (key == 0 || finding->item.binding_key != key)) {
-                key = key != 0 ? key : finding->item.binding_key;
-                g_ptr_array_add(names, finding->qualified_name);
-                break;
-            }
-        }
-    }
-    if (names->len > 0 && request->best == RANK_OBSCURE && request->spec.qualifiers[0] == NULL) {
-        complain("'%s' is not the program's; taking it for %s", request->text, (const char *)names->pdata[0]);
-        return true;
-    }
-    g_autoptr(GString) list = g_string_new(NULL);
-    name_list_append(list, names, CANDIDATES_LISTED);
-    return names->len < 2 || fail_with(error, "the name is ambiguous; choose one of %s", list->str);
-}
-
 static bool check_absent(struct planner *planner, struct request *request, const GPtrArray *modules, GError **error)
 {
     const struct known_module *named = NULL;
@@ -226,18 +161,18 @@ static bool check_absent(struct planner *planner, struct request *request, const
 
 static bool look_at_start(struct planner *planner, struct request *request, const GPtrArray *modules, GError **error)
 {
-    for (guint i = 0; i < (is_address(request) ? 1 : modules->len); i++) {
+    for (guint i = 0; i < (request_is_address(request) ? 1 : modules->len); i++) {
         if (!look(planner, finder_for(request), modules->pdata[i], request, error)) {
             return false;
         }
     }
-    for (guint i = 0; i < modules->len && is_single_variable(request) && request->best <= RANK_OBSCURE; i++) {
+    for (guint i = 0; i < modules->len && request_is_one_variable(request) && request->best <= RANK_OBSCURE; i++) {
         if (!look(planner, find_variables_without_symbols, modules->pdata[i], request, error)) {
             return false;
         }
     }
     return request->best == RANK_NONE ? check_absent(planner, request, modules, error)
-                                      : check_unambiguous(request, modules, error);
+                                      : ranking_check_unambiguous(request, modules, error);
 }
 
 bool planner_check(struct planner *planner, const char *program, const char *const *libraries, GError **error)
@@ -263,7 +198,7 @@ bool planner_check(struct planner *planner, const char *program, const char *con
         }
     }
     for (guint i = 0; i < modules->len; i++) {
-        drop_outranked(modules->pdata[i]);
+        ranking_drop_losers(modules->pdata[i]);
     }
     return true;
 }
@@ -283,10 +218,10 @@ static void look_later(struct planner *planner, struct trace_header *trace, stru
                        struct request *request)
 {
     g_autoptr(GError) failure = NULL;
-    if (is_address(request) && (planner->seen_program || !module->is_program)) {
+    if (request_is_address(request) && (planner->seen_program || !module->is_program)) {
         return;
     }
-    if (look(planner, finder_for(request), module, request, &failure) && is_single_variable(request) &&
+    if (look(planner, finder_for(request), module, request, &failure) && request_is_one_variable(request) &&
         request->best <= RANK_OBSCURE) {
         look(planner, find_variables_without_symbols, module, request, &failure);
     }
@@ -322,7 +257,7 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
             look_later(planner, trace, module, planner->requests->pdata[i]);
         }
         planner->seen_program |= module->is_program;
-        drop_outranked(module);
+        ranking_drop_losers(module);
     }
     for (guint i = module->findings->len; i-- > 0;) {
         const struct finding *finding = module->findings->pdata[i];

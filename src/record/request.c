@@ -7,7 +7,7 @@ static bool parse_probe(struct request *request, GError **error)
     if (request->text[0] == '\0' || request->text[0] == ':' || g_str_has_suffix(request->text, ":")) {
         return fail_with(error, "expected PROVIDER:NAME; `ichnaea probes FILE` lists them");
     }
-    request->spec.name = g_strconcat(strchr(request->text, ':') == NULL ? "*:" : "", request->text, NULL);
+    request->spec.name = g_strdup(request->text);
     return true;
 }
 
@@ -88,6 +88,16 @@ char *request_complaint(const struct request *request)
         [REQUEST_PROBE] = "set the probe",
     };
     return g_strdup_printf("cannot %s '%s'", request->breaks ? "break on" : actions[request->kind], request->text);
+}
+
+bool request_is_address(const struct request *request)
+{
+    return request->kind == REQUEST_WATCH && request->spec.name == NULL;
+}
+
+bool request_is_one_variable(const struct request *request)
+{
+    return request->kind == REQUEST_WATCH && !request->pattern.is_glob && !request_is_address(request);
 }
 
 bool request_names_module(const struct request *request, const struct known_module *module)

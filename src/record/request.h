@@ -66,10 +66,13 @@ struct finding {
 };
 
 struct request *request_create(enum request_kind kind, const char *text, bool breaks, GError **error);
-void request_free(gpointer request);
+void request_free(gpointer data);
 
 /* "cannot watch 'x'", and the like. */
 char *request_complaint(const struct request *request);
+
+bool request_is_address(const struct request *request);
+bool request_is_one_variable(const struct request *request);
 
 /* Whether the qualifiers allow the module. `*source` becomes the source file that they name in it, or NULL. */
 bool request_admits(const struct request *request, const struct known_module *module, const char **source);
@@ -86,6 +89,6 @@ struct label *label_create(const char *name);
 struct finding *finding_add(GPtrArray *findings, struct request *request, enum rank rank, struct plan_item item,
                             struct label *label);
 struct finding *finding_copy(const struct finding *finding);
-void finding_free(gpointer finding);
+void finding_free(gpointer data);
 
 #endif

@@ -1,7 +1,10 @@
 #include "record/session.h"
 
 #include "base/output.h"
+#include "record/closing.h"
 #include "record/handover.h"
+#include "record/kernel_events.h"
+#include "record/live.h"
 #include "record/machine.h"
 #include "record/mailbox.h"
 
@@ -13,7 +16,19 @@ struct session {
     bool begun;
     struct mailbox *mailbox;
     struct handover *handover;
+    struct live *live;
+    struct kernel_events *kernel_events;
 };
+
+static bool select_kernel_events(struct session *session, GError **error)
+{
+    if (session->options.kernel_events[0] == NULL) {
+        return true;
+    }
+    session->kernel_events = kernel_events_create(session->options.kernel_events, error);
+    g_prefix_error(error, "--kernel: ");
+    return session->kernel_events != NULL;
+}
 
 struct session *session_create(const struct record_options *options, GError **error)
 {
@@ -22,7 +37,8 @@ struct session *session_create(const struct record_options *options, GError **er
     session->chose_backend = options->config.backend == BACKEND_AUTO;
     session->file.fd = -1;
     session->planner = planner_create(options, error);
-    if (session->planner == NULL || !machine_settle_backend(&session->options.config, error)) {
+    if (session->planner == NULL || !machine_settle_backend(&session->options.config, error) ||
+        !select_kernel_events(session, error)) {
         session_destroy(session);
         return NULL;
     }
@@ -48,6 +64,10 @@ bool session_open(struct session *session, GError **error)
         session->mailbox = mailbox_start(&session->file, session->planner);
     }
     session->handover = handover_start(&session->file);
+    if (session->options.live) {
+        session->live = live_start(session->file.path, error);
+        return session->live != NULL;
+    }
     return true;
 }
 
@@ -58,13 +78,15 @@ const struct trace_file *session_trace(const struct session *session)
 
 bool session_follow(struct session *session, pid_t thread, bool from_exec, GError **error)
 {
-    (void)session, (void)thread, (void)from_exec, (void)error;
-    return true;
+    return session->kernel_events == NULL || kernel_events_follow(session->kernel_events, thread, from_exec, error);
 }
 
 void session_begin(struct session *session)
 {
     session->begun = true;
+    if (session->kernel_events != NULL) {
+        kernel_events_start(session->kernel_events, session->file.header);
+    }
     trace_file_keep(&session->file);
 }
 
@@ -72,6 +94,8 @@ static void stop_services(struct session *session)
 {
     g_clear_pointer(&session->mailbox, mailbox_stop);
     g_clear_pointer(&session->handover, handover_stop);
+    g_clear_pointer(&session->kernel_events, kernel_events_destroy);
+    g_clear_pointer(&session->live, live_stop);
 }
 
 static bool check_joined(struct trace_header *trace)
@@ -91,7 +115,7 @@ bool session_finish(struct session *session, enum session_end end)
     struct trace_header *trace = session->file.header;
     const bool fine = check_joined(trace) && planner_conclude(session->planner, trace);
     trace_file_finish(&session->file, end == SESSION_SOME_STAY);
-    return fine;
+    return closing_seal_and_report(session->file.path, &session->options) && fine;
 }
 
 void session_destroy(struct session *session)

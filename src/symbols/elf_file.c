@@ -111,7 +111,7 @@ static bool is_definition(const GElf_Sym *symbol)
 
 void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStringChunk *names)
 {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *versions = NULL;
     if (table_type == SHT_DYNSYM) {
         versions = elf_getdata(elf_file_section_typed(elf, SHT_GNU_versym, &header), NULL);

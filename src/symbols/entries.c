@@ -153,12 +153,28 @@ char *entry_unit_path(Dwarf_Die *entry)
     return dwarf_diecu(&origin, &unit, NULL, NULL) == NULL ? NULL : entry_resolve_path(&unit, dwarf_diename(&unit));
 }
 
+/* dwarf_decl_file aborts on a split unit, and does not know that DWARF 5 counts files from 0. */
+char *entry_declared_path(Dwarf_Die *entry)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    Dwarf_Half version = 0;
+    Dwarf_Die unit;
+    Dwarf_Files *files = NULL;
+    if (dwarf_formudata(dwarf_attr_integrate(entry, DW_AT_decl_file, &attribute), &number) != 0 ||
+        dwarf_cu_die(attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL ||
+        (number == 0 && version < 5) || dwarf_getsrcfiles(&unit, &files, NULL) != 0) {
+        return NULL;
+    }
+    return entry_resolve_path(&unit, dwarf_filesrc(files, number, NULL, NULL));
+}
+
 bool entry_is_from(Dwarf_Die *entry, const char *typed_file)
 {
     g_autofree char *unit = entry_unit_path(entry);
     if (path_ends_with(unit, typed_file)) {
         return true;
     }
-    g_autofree char *declared = entry_resolve_path(entry, dwarf_decl_file(entry));
+    g_autofree char *declared = entry_declared_path(entry);
     return path_ends_with(declared, typed_file);
 }

@@ -37,6 +37,8 @@ char *entry_qualified_name(Dwarf_Die *entry);
 bool entry_is_from(Dwarf_Die *entry, const char *typed_file);
 /* The absolute path of the file that its unit was compiled from, or NULL. */
 char *entry_unit_path(Dwarf_Die *entry);
+/* Likewise, of the file that declares it. */
+char *entry_declared_path(Dwarf_Die *entry);
 /* `path` as a unit's line table gives it, made absolute. */
 char *entry_resolve_path(Dwarf_Die *entry, const char *path);
 

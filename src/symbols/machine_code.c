@@ -192,11 +192,13 @@ struct call_search {
     GHashTable *targets;
     enum caller_reach reach;
     GArray *calls;
+    bool *may_be_target; /* by an address's low bits */
 };
 
 static void add_target(const struct call_search *search, uint64_t address)
 {
     g_hash_table_add(search->targets, GSIZE_TO_POINTER(address));
+    search->may_be_target[(uint16_t)address] = true;
 }
 
 /* A jump through a slot is usually all of a PLT entry, apart from these prefixes. */
@@ -211,9 +213,15 @@ static uint64_t start_of_stub(const struct code *code, size_t offset)
 
 static void scan_for_calls(const struct call_search *search, const struct code *code)
 {
-    for (size_t offset = 0; offset < code->size; offset++) {
+    for (size_t field = 1; field + sizeof(int32_t) <= code->size; field++) {
+        /* Taking every four bytes for a displacement is quicker than branching on the opcodes. */
+        const uint64_t end = code->start + field + sizeof(int32_t);
+        if (!search->may_be_target[(uint16_t)(end + (uint32_t)read_int32(code->bytes + field))]) {
+            continue;
+        }
+        const size_t offset = field - (field > 1 && reference_at(code, field - 2).end == end ? 2 : 1);
         const struct reference reference = reference_at(code, offset);
-        if (reference.kind == REFERENCE_NONE || reference.kind == REFERENCE_ADDRESS ||
+        if (reference.end != end || reference.kind == REFERENCE_ADDRESS ||
             !g_hash_table_contains(search->targets, GSIZE_TO_POINTER(reference.target))) {
             continue;
         }
@@ -248,7 +256,13 @@ static void add_short_jumpers(const struct call_search *search)
 void machine_code_add_calls(struct module_file *file, GHashTable *targets, enum caller_reach reach, GArray *ranges)
 {
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct code_range));
-    const struct call_search search = {file, targets, reach, calls};
+    bool *may_be_target = g_new0(bool, UINT16_MAX + 1);
+    const struct call_search search = {file, targets, reach, calls, may_be_target};
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, targets);
+    for (gpointer target = NULL; g_hash_table_iter_next(&all, &target, NULL);) {
+        may_be_target[(uint16_t)GPOINTER_TO_SIZE(target)] = true;
+    }
     guint known = 0;
     for (int round = 0; round < TAIL_CALL_ROUNDS && g_hash_table_size(targets) > known; round++) {
         known = g_hash_table_size(targets);
@@ -265,4 +279,5 @@ void machine_code_add_calls(struct module_file *file, GHashTable *targets, enum 
         }
     }
     g_array_append_vals(ranges, calls->data, calls->len);
+    g_free(may_be_target);
 }

@@ -66,6 +66,11 @@ bool type_resolve(struct module_file *file, Dwarf_Die *type, Dwarf_Die *resolved
 
 static void spell(GString *out, Dwarf_Die *type, int depth)
 {
+    Dwarf_Attribute signature;
+    Dwarf_Die in_type_unit;
+    if (dwarf_formref_die(dwarf_attr(type, DW_AT_signature, &signature), &in_type_unit) != NULL) {
+        type = &in_type_unit;
+    }
     const int tag = dwarf_tag(type);
     const char *name = dwarf_diename(type);
     const char *keyword = tag == DW_TAG_structure_type ? "struct " : "";

@@ -99,6 +99,19 @@ GArray *probes_read(const struct module_file *file, GPtrArray *problems)
     return probes;
 }
 
+bool probe_is_named(const struct probe *probe, const char *glob)
+{
+    g_autoptr(GString) name = g_string_new(probe->name);
+    if (strchr(glob, ':') != NULL) {
+        g_string_prepend(g_string_prepend_c(name, ':'), probe->provider);
+    }
+    if (g_pattern_match_simple(glob, name->str)) {
+        return true;
+    }
+    g_string_replace(name, "__", "-", 0);
+    return g_pattern_match_simple(glob, name->str);
+}
+
 struct symbol_scope {
     struct module_file *file;
     uint64_t site;

@@ -18,6 +18,9 @@ struct probe {
  * cannot be read, a sentence is added to `problems`, which frees its strings. */
 GArray *probes_read(const struct module_file *file, GPtrArray *problems);
 
+/* By PROVIDER:NAME or NAME. A dash may stand for the two underscores that notes have in its place. */
+bool probe_is_named(const struct probe *probe, const char *glob);
+
 void probe_parse_arguments(struct module_file *file, const struct probe *probe, struct probe_arguments *arguments);
 
 #endif

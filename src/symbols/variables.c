@@ -67,6 +67,21 @@ const struct definition *variable_describe(struct variable_index *index, struct 
     return variable->entry;
 }
 
+char *variable_qualified_name(struct variable_index *index, struct variable *variable, bool with_folders)
+{
+    const struct definition *definition = variable_describe(index, variable);
+    Dwarf_Die entry = definition != NULL ? definition->variable : (Dwarf_Die){0};
+    g_autofree char *path = definition != NULL ? entry_unit_path(&entry) : g_strdup(variable->source);
+    const bool numbered = definition == NULL && variable->symbol != NULL && strchr(variable->symbol, '.') != NULL &&
+                          strstr(variable->name, "::") == NULL;
+    const char *name = numbered ? variable->symbol : variable->name;
+    if (path == NULL) {
+        return g_strconcat("::", name, NULL);
+    }
+    g_autofree char *file = with_folders ? g_strdup(path) : g_path_get_basename(path);
+    return g_strconcat(file, ":", name, NULL);
+}
+
 /* `Derived::count` for a static member of Base. */
 static bool is_inherited_as_asked(const struct search *search, const struct variable *variable)
 {

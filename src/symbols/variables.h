@@ -35,6 +35,9 @@ GPtrArray *variables_find_in_debug_info(struct variable_index *index, const stru
 /* Looks up the variable's debug info, which may also complete its name. */
 const struct definition *variable_describe(struct variable_index *index, struct variable *variable);
 
+/* A SPEC that tells it from others of its name: `file.c:name`, if need be with the file's folders. */
+char *variable_qualified_name(struct variable_index *index, struct variable *variable, bool with_folders);
+
 /* Whether a symbol can name data: a variable, or a label such as `_edata`. */
 bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol);
 
