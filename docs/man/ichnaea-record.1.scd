@@ -1,0 +1,173 @@
+ichnaea-record(1)
+
+# NAME
+
+ichnaea-record - run a program and record who touches its objects
+
+# SYNOPSIS
+
+*ichnaea record* [_OPTION_]... [*--*] _PROGRAM_ [_ARG_]...
+
+# DESCRIPTION
+
+Runs _PROGRAM_, follows every thread and child process, and returns when the
+last of them has ended. It then seals the trace and prints a summary. Standard
+input and output are the program's; *record* writes only to standard error.
+
+The program must be a dynamically linked x86-64 one whose start does not change
+its privileges. It gets the environment, signal state and descriptors that it
+would get natively.
+
+Every option that takes a name may be repeated, and *\** and *?* in a name are
+wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
+
+# WHAT TO WATCH
+
+*-w*, *--watch* _SPEC_
+	Watch an object. With none, the program's own annotations decide.
+
+*--alloc* _SITE_
+	Watch every heap block that is allocated while _SITE_ is on the stack. The
+	objects are named _SITE_.
+
+*--alloc-size* _N_, *--alloc-size* _MIN_:_MAX_
+	Only blocks of that size, or in that range. Either end may be left out.
+
+*--in-place*
+	Leave those blocks where the program's allocator puts them.
+
+*--break* _SPEC_[=_VALUE_]
+	Watch the object, and stop the process right after a write to it, or a write
+	of that value. _VALUE_ is a decimal or hex integer, *'c'*, *true*, *false* or
+	*NULL*; with debug info also an enumerator or a floating-point number. It needs
+	an object of at most 8 bytes.
+
+# WHAT TO KEEP
+
+*--writes*
+	Record no plain reads.
+
+*--changes*
+	Record only accesses that change a watched bit.
+
+*--ignore* _SITE_
+	Record nothing while it is on the stack.
+
+*--no-values*
+	Keep no contents, for objects that hold secrets.
+
+*--count*
+	Keep counts per object and instruction, and no events.
+
+*--depth* _N_
+	Frames per stack, from 1 to 256. The default is 32.
+
+*--paused*
+	Start with recording off. See *ichnaea-control*(1).
+
+# THE TIMELINE
+
+*--probe* [_PROVIDER_:]_NAME_
+	Record SystemTap (USDT) probes. See *ichnaea-probes*(1).
+
+*--call* _FUNCTION_
+	Record entries to and returns from a function, named as in a _SITE_.
+
+*--io*
+	Record file and storage system calls.
+
+*--kernel* [_SYSTEM_:]_EVENT_
+	Record the kernel's tracepoints that fire while a traced thread runs. It needs
+	a mounted tracefs, and root or CAP_PERFMON with the right to read tracefs.
+
+# OUTPUT
+
+*-o*, *--output* _FILE_
+	The trace, created with mode 0600. The default is _ichnaea.trace_. A trace that
+	is already there becomes _FILE.old_. Any other file is left alone, as is a trace
+	that is still being recorded, and *record* refuses to start.
+
+*--max-size* _SIZE_
+	Stop recording there and let the program go on. The default is *8G*, and the
+	least that takes effect is *96K*. *ulimit -f* lowers it, and *ulimit -v* lowers
+	it to an eighth of that limit.
+
+*--ring* _SIZE_
+	Keep only the newest events, in about that many bytes.
+
+*--live*
+	Print events to standard error while the program runs.
+
+*-q*, *--quiet*
+	No closing summary.
+
+# HOW TO RECORD
+
+*--debug-dir* _DIR_
+	Also look there for separate debug files.
+
+*--io-uring* refuse|allow
+	io_uring bypasses the guard, so by default a process with watched objects is
+	told that the kernel lacks it. With *allow*, a live ring makes the trace
+	incomplete.
+
+*--backend* auto|pkey|mprotect
+	How pages are guarded. *auto* takes *pkey* where it works, and says so where it
+	does not.
+
+*--no-patch*
+	Never modify the program's code: every access traps.
+
+# SPEC
+
+*config*, *ns::counter*, *'stats\_\*'*
+	A global, static or thread-local, in any module.
+
+*libc.so.6:optind*, *parser.c:depth*, *parse::calls*
+	The one in that module, source file or function. A module may precede a file.
+
+*'config.limits[2].max'*
+	A member or element. It needs debug info.
+
+*'\*current'*, *'current->state'*
+	What the pointer points to, moving on when the pointer changes.
+
+*buffer/64*, *0x404040/8*
+	That many bytes, from any of the above or from an address.
+
+Spaces, parentheses and a leading *&* are accepted. An object's name is its
+_SPEC_ as typed, or the variable that a glob matched.
+
+# SITE
+
+A function, as in *make_node*, *ns::Pool::take* or *'take(int)'*, or a line, as
+in *pool.c:42*. A module or a file may precede it, as in a _SPEC_.
+
+# SIGNALS
+
+SIGINT and SIGTERM reach the program and any daemons that it left, once each,
+and the trace is still sealed. SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2 are passed to
+the program, or to its daemons after it has ended.
+
+When only daemons remain, *record* says so and waits. A second SIGINT then ends
+the recording, as incomplete, and leaves them running.
+
+While it records, *record* has one more child, *signal-witness*, by which it
+tells a signal sent to the process group from one sent to itself.
+
+# EXIT STATUS
+
+The program's, or 128+_N_ after signal _N_. 125 if recording failed or a name
+never turned up, 126 if the program cannot be run, and 127 if it is not found.
+
+# EXAMPLES
+
+```
+ichnaea record -w config.timeout --changes -- ./server
+ichnaea record --alloc session_new --ring 16M -- ./server
+ichnaea record -w journal --io --call 'commit_*' -- make check
+```
+
+# SEE ALSO
+
+*ichnaea-log*(1), *ichnaea-info*(1), *ichnaea-symbols*(1), *ichnaea-doctor*(1)
