@@ -1,5 +1,7 @@
 #include "analysis/policy.h"
 
+#include "base/wildcard.h"
+
 #include <string.h>
 
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -154,7 +156,7 @@ static bool read_function(struct line *line, struct policy_rule *rule)
         return reject(line, "functions must be separated by ','");
     }
     if (strpbrk(name->str, "*?") != NULL) {
-        g_ptr_array_add(rule->globs, g_pattern_spec_new(name->str));
+        g_ptr_array_add(rule->globs, g_strdup(name->str));
     } else {
         g_hash_table_add(rule->names, g_strdup(name->str));
     }
@@ -213,7 +215,7 @@ static struct policy_rule *rule_for(GPtrArray *rules, enum policy_access access,
         .access = access,
         .target = g_strdup(target),
         .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .globs = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
+        .globs = g_ptr_array_new_with_free_func(g_free),
     };
     g_ptr_array_add(rules, rule);
     return rule;
@@ -275,7 +277,7 @@ bool policy_rule_allows(const struct policy_rule *rule, const char *function)
 {
     bool allowed = g_hash_table_contains(rule->names, function);
     for (unsigned i = 0; !allowed && i < rule->globs->len; i++) {
-        allowed = g_pattern_spec_match_string(rule->globs->pdata[i], function);
+        allowed = wildcard_matches(rule->globs->pdata[i], function);
     }
     return allowed;
 }

@@ -12,7 +12,7 @@ struct policy_rule {
     enum policy_access access;
     char *target;      /* an object's name, then perhaps a field path */
     GHashTable *names; /* the set of allowed functions that are spelled out */
-    GPtrArray *globs;  /* GPatternSpec, for the others */
+    GPtrArray *globs;  /* the patterns for the others */
 };
 
 /* Returns an array that owns its policy_rules, or NULL with an error that starts "line N: ". */

@@ -5,6 +5,7 @@
 #include "analysis/region.h"
 #include "analysis/tally.h"
 #include "base/error.h"
+#include "base/wildcard.h"
 
 enum { CACHE_SLOTS = 1 << 14 };
 
@@ -94,10 +95,10 @@ static char *path_after(const char *target, const char *object, bool as_glob)
 {
     if (as_glob) {
         g_autofree char *pattern = g_strndup(target, strcspn(target, ".["));
-        if (g_pattern_match_simple(pattern, object)) {
+        if (wildcard_matches(pattern, object)) {
             return g_strdup(target + strlen(pattern));
         }
-        return g_pattern_match_simple(target, object) ? g_strdup("") : NULL;
+        return wildcard_matches(target, object) ? g_strdup("") : NULL;
     }
     if (g_str_has_prefix(target, object) && strchr(".[", target[strlen(object)]) != NULL) {
         return g_strdup(target + strlen(object));

@@ -29,6 +29,7 @@ static void reads_targets_and_functions(void **state)
         {"write x: Box::operator<<, Box::operator->, b", "x", "Box::operator->"},
         {"write x: operator new, b", "x", "operator new"},
         {"write x: main::{lambda()#1}::operator(), b # c", "x", "main::{lambda()#1}::operator()"},
+        {"write x: *.*\xff?\xe0", "x", "a.b.\xff\xff!\xe0"},
         {"write x: a\nwrite x: b,", "x", "a"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

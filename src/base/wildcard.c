@@ -1,0 +1,28 @@
+#include "base/wildcard.h"
+
+#include <stddef.h>
+
+bool wildcard_matches(const char *pattern, const char *text)
+{
+    /* On a mismatch only the last star needs to take more. */
+    const char *after_star = NULL;
+    const char *star_end = NULL;
+    while (*text != '\0') {
+        if (*pattern == '*') {
+            after_star = ++pattern;
+            star_end = text;
+        } else if (*pattern == *text || *pattern == '?') {
+            pattern++;
+            text++;
+        } else if (after_star != NULL) {
+            pattern = after_star;
+            text = ++star_end;
+        } else {
+            return false;
+        }
+    }
+    while (*pattern == '*') {
+        pattern++;
+    }
+    return *pattern == '\0';
+}
