@@ -1,0 +1,101 @@
+#include "runtime/core/lock.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/thread.h"
+
+#include <time.h>
+
+enum {
+    SPINS = 400,
+    YIELDS = 8,
+    NAP_NS = 50000,
+    NAPS_PER_CHECK = 32,
+    /* A stopped process, or a zombie, would hold up no other process natively. About a second. */
+    NAPS_BEFORE_TAKING = 10000,
+};
+
+struct recursive_lock {
+    struct trace_lock lock;
+    unsigned depth;
+};
+
+static struct recursive_lock outer;
+static struct recursive_lock leaf;
+
+void sleep_ns(uint64_t nanoseconds)
+{
+    const struct timespec nap = {.tv_sec = (time_t)(nanoseconds / 1000000000),
+                                 .tv_nsec = (long)(nanoseconds % 1000000000)};
+    SYS(nanosleep, &nap, NULL);
+}
+
+void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
+{
+    uint32_t last_owner = 0;
+    uint64_t last_time = 0;
+    unsigned naps = 0;
+
+    for (unsigned attempt = 0;; attempt++) {
+        uint32_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
+        bool abandoned = false;
+        if (owner != 0 && attempt < SPINS) {
+            cpu_relax();
+        } else if (owner != 0 && attempt < SPINS + YIELDS) {
+            SYS(sched_yield);
+        } else if (owner != 0) {
+            naps = owner == last_owner && lock->last_time == last_time ? naps + 1 : 1;
+            last_owner = owner;
+            last_time = lock->last_time;
+            sleep_ns(NAP_NS);
+            abandoned = (naps % NAPS_PER_CHECK == 0 && SYS(kill, owner, 0) == -ESRCH) ||
+                        (scope == LOCK_SHARED && naps > NAPS_BEFORE_TAKING);
+        }
+        if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, tid)) {
+            return;
+        }
+    }
+}
+
+static void take(struct recursive_lock *lock)
+{
+    const uint32_t tid = thread_self()->tid;
+    if (atomic_load_explicit(&lock->lock.owner, memory_order_relaxed) == tid) {
+        lock->depth++;
+        return;
+    }
+    lock_take(&lock->lock, tid, LOCK_PRIVATE);
+    lock->depth = 1;
+}
+
+static void release(struct recursive_lock *lock)
+{
+    if (--lock->depth == 0) {
+        atomic_store_explicit(&lock->lock.owner, 0, memory_order_release);
+    }
+}
+
+void runtime_lock(void)
+{
+    take(&outer);
+}
+
+void runtime_unlock(void)
+{
+    release(&outer);
+}
+
+void leaf_lock(void)
+{
+    take(&leaf);
+}
+
+void leaf_unlock(void)
+{
+    release(&leaf);
+}
+
+void locks_reset(void)
+{
+    outer.lock.owner = 0;
+    leaf.lock.owner = 0;
+}

@@ -1,0 +1,46 @@
+/*
+ * Locks that spin, then sleep, and survive their owner's death. They are taken in this order:
+ *
+ *   1. the runtime lock, for any change to objects, guards, modules or code; it is recursive;
+ *   2. line locks (objects/line_locks.h), around an access;
+ *   3. the leaf lock, for short work that takes no other lock; it is recursive too.
+ */
+#ifndef ICHNAEA_RUNTIME_CORE_LOCK_H
+#define ICHNAEA_RUNTIME_CORE_LOCK_H
+
+#include "format/header.h"
+
+#include <stdbool.h>
+
+enum lock_scope { LOCK_PRIVATE, LOCK_SHARED };
+
+void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope);
+
+static inline void lock_take(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
+{
+    uint32_t nobody = 0;
+    if (!atomic_compare_exchange_strong_explicit(&lock->owner, &nobody, tid, memory_order_acquire,
+                                                 memory_order_relaxed)) {
+        lock_wait(lock, tid, scope);
+    }
+}
+
+static inline void lock_release(struct trace_lock *lock, uint32_t tid)
+{
+    /* It may have been taken from us while we were stopped. */
+    if (atomic_load_explicit(&lock->owner, memory_order_relaxed) == tid) {
+        atomic_store_explicit(&lock->owner, 0, memory_order_release);
+    }
+}
+
+void runtime_lock(void);
+void runtime_unlock(void);
+void leaf_lock(void);
+void leaf_unlock(void);
+
+/* In the child of a fork, whose parent held both. */
+void locks_reset(void);
+
+void sleep_ns(uint64_t nanoseconds);
+
+#endif

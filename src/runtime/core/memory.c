@@ -1,0 +1,113 @@
+#include "runtime/core/memory.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/sys.h"
+#include "runtime/core/text.h"
+
+#include <sys/mman.h>
+
+#define DISTANCE_FROM_LIBRARIES ((uintptr_t)64 << 30)
+#define SLAB_SIZE ((size_t)256 << 10)
+
+uintptr_t memory_far_address(size_t size)
+{
+    static _Atomic uintptr_t used;
+    const uintptr_t top = page_floor((uintptr_t)&used);
+    const uintptr_t below = DISTANCE_FROM_LIBRARIES + (used += page_ceil(size));
+    return top > 2 * below ? top - below : 0;
+}
+
+void *memory_map(size_t size)
+{
+    /* MAP_STACK keeps huge pages away from these sparsely used tables. */
+    const int64_t start = sys_mmap(memory_far_address(size), size, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1);
+    return sys_failed(start) ? NULL : (void *)start;
+}
+
+void memory_unmap(void *start, size_t size)
+{
+    SYS(munmap, start, size);
+}
+
+void *memory_take(size_t size)
+{
+    static uint8_t *next;
+    static size_t left;
+
+    size = (size + 15) & ~(size_t)15;
+    if (size > SLAB_SIZE / 2) {
+        return memory_map(size);
+    }
+    leaf_lock();
+    if (size > left) {
+        next = memory_map(SLAB_SIZE);
+        left = next != NULL ? SLAB_SIZE : 0;
+    }
+    uint8_t *taken = next;
+    if (taken != NULL) {
+        next += size;
+        left -= size;
+    }
+    leaf_unlock();
+    return taken;
+}
+
+void *buffer_extend(struct buffer *buffer, size_t size)
+{
+    if (buffer->bytes == NULL || size > buffer->capacity - buffer->size) {
+        const size_t capacity = page_ceil(2 * (buffer->size + size) + 1);
+        uint8_t *bytes = memory_map(capacity);
+        if (bytes == NULL) {
+            return NULL;
+        }
+        if (buffer->bytes != NULL) {
+            memcpy(bytes, buffer->bytes, buffer->size);
+            memory_unmap(buffer->bytes, buffer->capacity);
+        }
+        buffer->bytes = bytes;
+        buffer->capacity = capacity;
+    }
+    buffer->size += size;
+    return buffer->bytes + buffer->size - size;
+}
+
+void buffer_release(struct buffer *buffer)
+{
+    if (buffer->bytes != NULL) {
+        memory_unmap(buffer->bytes, buffer->capacity);
+    }
+    *buffer = (struct buffer){0};
+}
+
+uint32_t pool_take(struct pool *pool, size_t item_size)
+{
+    uint32_t index = pool->first_free;
+    if (index != 0) {
+        uint32_t *item = pool_at(pool, item_size, index);
+        pool->first_free = *item;
+        for (size_t word = 0; word < item_size / sizeof *item; word++) {
+            item[word] = 0;
+        }
+        return index;
+    }
+    index = pool->last + 1;
+    const uint32_t block = index >> POOL_BLOCK_SHIFT;
+    if (block == POOL_BLOCKS) {
+        return 0;
+    }
+    if (pool->blocks[block] == NULL) {
+        pool->blocks[block] = memory_map(item_size * POOL_BLOCK_ITEMS);
+    }
+    if (pool->blocks[block] == NULL) {
+        return 0;
+    }
+    pool->last = index;
+    return index;
+}
+
+void pool_free(struct pool *pool, size_t item_size, uint32_t index)
+{
+    *(uint32_t *)pool_at(pool, item_size, index) = pool->first_free;
+    pool->first_free = index;
+}

@@ -1,0 +1,66 @@
+/* The runtime's own system calls. They leave errno alone and return a negative errno on failure. */
+#ifndef ICHNAEA_RUNTIME_CORE_SYS_H
+#define ICHNAEA_RUNTIME_CORE_SYS_H
+
+#include "runtime/x86/cpu.h"
+#include "runtime/x86/offsets.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+#define PAGE_BYTES ((uintptr_t)4096)
+#define PAGE_SHIFT 12
+#define USER_ADDRESS_END ((uintptr_t)1 << 47)
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Takes up to five arguments. The sixth carries the tag by which a seccomp filter knows our calls. */
+#define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(number, a, b, c, d, e, ...)                                                                         \
+    cpu_syscall(number, (uint64_t)(a), (uint64_t)(b), (uint64_t)(c), (uint64_t)(d), (uint64_t)(e),                     \
+                (uint64_t)OWN_CALL_TAG << 32)
+
+/* mmap needs all six, so its tag rides in the unused half of the descriptor. */
+static inline int64_t sys_mmap(uintptr_t address, size_t size, int protection, int flags, int descriptor)
+{
+    return cpu_syscall(SYS_mmap, address, size, (uint64_t)protection, (uint64_t)flags,
+                       (uint64_t)OWN_CALL_TAG << 32 | (uint32_t)descriptor, 0);
+}
+
+static inline bool sys_failed(int64_t result)
+{
+    return result < 0 && result > -4096;
+}
+
+static inline uintptr_t page_floor(uintptr_t address)
+{
+    return address & ~(PAGE_BYTES - 1);
+}
+
+static inline uintptr_t page_ceil(uintptr_t address)
+{
+    return page_floor(address + PAGE_BYTES - 1);
+}
+
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* The end of a range, cut off where user addresses end. */
+static inline uintptr_t range_end(uintptr_t start, size_t size)
+{
+    return start >= USER_ADDRESS_END ? start : start + min_u64(size, USER_ADDRESS_END - start);
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "runtime/core/thread.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/x86/entry.h"
+
+#include <linux/prctl.h>
+
+/* One mapping holds the signal stack, the runtime's stack and the block, in that order. */
+#define BLOCK_OFFSET (2 * THREAD_STACK_SIZE)
+
+static struct thread *_Atomic threads;
+
+static struct thread *map_block(void)
+{
+    uint8_t *mapping = memory_map(BLOCK_OFFSET + sizeof(struct thread));
+    if (mapping == NULL) {
+        return NULL;
+    }
+    struct thread *thread = (struct thread *)(mapping + BLOCK_OFFSET);
+    thread->self = thread;
+    thread->stack_top = (uintptr_t)thread;
+    thread->enter = runtime_enter;
+    thread->in_use = 1;
+    thread->next = threads;
+    threads = thread;
+    return thread;
+}
+
+static struct thread *prepare(struct thread *thread, struct process *process)
+{
+    if (thread != NULL) {
+        thread->in_use = 1;
+        thread->process = process;
+        thread->site = SITE_INDEX_STARTING;
+        thread->deferred = 0;
+        thread->tid = 0;
+        thread->clear_tid = 0;
+        thread->loading = 0;
+        thread->guard_open = false;
+        thread->opened_pages.size = 0;
+        thread->signals = (struct thread_signals){.stack.ss_flags = SS_DISABLE};
+    }
+    return thread;
+}
+
+struct thread *thread_create(struct process *process)
+{
+    leaf_lock();
+    struct thread *thread = threads;
+    while (thread != NULL && thread->in_use != 0) {
+        thread = thread->next;
+    }
+    thread = prepare(thread != NULL ? thread : map_block(), process);
+    leaf_unlock();
+    return thread;
+}
+
+struct thread *thread_create_first(struct process *process)
+{
+    struct thread *thread = prepare(map_block(), process);
+    if (thread != NULL) {
+        thread->tid = (uint32_t)SYS(gettid);
+        cpu_set_gs_base((uintptr_t)thread);
+    }
+    return thread;
+}
+
+stack_t thread_signal_stack(const struct thread *thread)
+{
+    return (stack_t){.ss_sp = (void *)((uintptr_t)thread - BLOCK_OFFSET), .ss_size = THREAD_STACK_SIZE};
+}
+
+int64_t thread_arm(struct thread *thread)
+{
+    const stack_t stack = thread_signal_stack(thread);
+    const int64_t result = SYS(sigaltstack, &stack, NULL);
+    if (result != 0) {
+        return result;
+    }
+    return SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, runtime_text_start(),
+               runtime_text_end() - runtime_text_start(), NULL);
+}
+
+struct thread *thread_list(void)
+{
+    return threads;
+}

@@ -1,0 +1,99 @@
+/* Each thread's block: the program's registers while the runtime runs, two stacks, and what else is the thread's. */
+#ifndef ICHNAEA_RUNTIME_CORE_THREAD_H
+#define ICHNAEA_RUNTIME_CORE_THREAD_H
+
+#include "format/meta.h"
+#include "runtime/core/memory.h"
+#include "runtime/core/sys.h"
+#include "runtime/objects/touch_state.h"
+#include "runtime/signal/state.h"
+
+#define THREAD_STACK_SIZE ((size_t)96 << 10)
+
+/* Usually one to an address space; a child of vfork has its own. */
+struct process {
+    uint32_t pid;
+    _Atomic uint32_t threads;
+    bool borrows_space;
+    struct process_meta *meta;
+    struct signal_actions *actions;
+};
+
+#define RESTATED_SLOTS 64U
+
+struct thread_log {
+    uint8_t *cursor;
+    uint8_t *limit;
+    struct chunk *chunk;
+    uint64_t last_time;
+    uint32_t chunk_tid; /* whose records the chunk is taking */
+    uint32_t next_size;
+    uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
+};
+
+struct thread {
+    struct registers regs;
+    uintptr_t resume; /* regs.rip, or a stub that stands in for the instruction there */
+    struct thread *self;
+    uintptr_t stack_top;
+    const void *enter;
+    uint64_t spill;
+    uintptr_t thunk_rsp; /* not 0 while a thunk runs */
+    uint32_t site;       /* not 0 while the runtime runs */
+    uint32_t deferred;   /* signals.deferred waits for the runtime to leave */
+    _Atomic uint32_t in_use;
+
+    uint32_t tid;
+    struct process *process;
+    struct thread_log log;
+    struct stack_memo *memos;
+    struct touch_state touch;
+    bool guard_open;            /* the mprotect backend's */
+    struct buffer opened_pages; /* likewise */
+    uintptr_t clear_tid;        /* the word that the kernel clears when the thread ends */
+    uintptr_t loading;          /* where the dynamic linker has begun to map a library */
+    uintptr_t retried_at;       /* see patch_resolve_trap */
+    uint64_t retried_generation;
+    struct buffer scratch; /* for the system call in hand */
+    struct thread_signals signals;
+    struct thread *next;
+};
+
+_Static_assert(offsetof(struct thread, regs.gpr) == THREAD_REGS && offsetof(struct thread, regs.flags) == THREAD_FLAGS &&
+                   offsetof(struct thread, regs.rip) == THREAD_RIP && offsetof(struct thread, resume) == THREAD_RESUME &&
+                   offsetof(struct thread, self) == THREAD_SELF &&
+                   offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
+                   offsetof(struct thread, enter) == THREAD_ENTER && offsetof(struct thread, spill) == THREAD_SPILL &&
+                   offsetof(struct thread, thunk_rsp) == THREAD_THUNK_RSP &&
+                   offsetof(struct thread, site) == THREAD_SITE &&
+                   offsetof(struct thread, deferred) == THREAD_DEFERRED &&
+                   offsetof(struct thread, in_use) == THREAD_IN_USE,
+               "offsets.h is out of date");
+
+static inline struct thread *thread_self(void)
+{
+    return *(struct thread *const __seg_gs *)THREAD_SELF;
+}
+
+/* Where the program goes on when the runtime leaves. */
+static inline void thread_continue_at(struct thread *thread, uintptr_t address)
+{
+    thread->regs.rip = address;
+    thread->resume = address;
+}
+
+/* A new block, or that of a thread that has ended, marked as being inside the runtime. */
+struct thread *thread_create(struct process *process);
+
+/* The same for the first thread, which has no block to take a lock with. It also becomes the caller's. */
+struct thread *thread_create_first(struct process *process);
+
+/* Gives the calling thread its signal stack and sends its system calls to the gate. A negative errno on failure. */
+int64_t thread_arm(struct thread *thread);
+
+/* Blocks are never freed, so the list can be walked at any time. Skip those not `in_use`. */
+struct thread *thread_list(void);
+
+stack_t thread_signal_stack(const struct thread *thread);
+
+#endif

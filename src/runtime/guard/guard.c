@@ -1,0 +1,305 @@
+#include "runtime/guard/guard.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/maps.h"
+#include "runtime/core/runtime.h"
+#include "runtime/guard/backend.h"
+#include "runtime/guard/pages.h"
+
+#include <sys/mman.h>
+
+#define FILTER_SIZE 0x10000U
+/* Just below AddressSanitizer's shadow, and as far as can be from a heap that grows by brk. */
+#define FILTER_ADDRESS ((uintptr_t)0x7ffe0000)
+
+/* Each run of guarded pages costs two of the process's 65,530 mappings. Past the budget, gaps are guarded too. */
+#define RUN_BUDGET 4096
+#define GAP_PAGES_PER_RUN_OVER_BUDGET 2
+
+static const struct guard_backend *backend;
+static _Atomic size_t guarded_pages;
+static int64_t runs;
+static uint8_t *filter;
+static uint32_t *filter_counts;
+
+bool guard_start(enum trace_backend *choice)
+{
+    backend = *choice != BACKEND_MPROTECT ? pkey_backend_start() : NULL;
+    if (backend != NULL) {
+        *choice = BACKEND_PKEY;
+        return true;
+    }
+    backend = mprotect_backend_start();
+    if (*choice == BACKEND_PKEY) {
+        return false;
+    }
+    *choice = BACKEND_MPROTECT;
+    return true;
+}
+
+static void create_filter(void)
+{
+    filter_counts = memory_map(FILTER_SIZE * sizeof *filter_counts);
+    const int64_t start =
+        sys_mmap(FILTER_ADDRESS, FILTER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1);
+    filter = sys_failed(start) || filter_counts == NULL ? NULL : (uint8_t *)start;
+}
+
+static void count_page(uintptr_t address, int change)
+{
+    const int neighbours = page_has(address - PAGE_BYTES, PAGE_GUARDED) + page_has(address + PAGE_BYTES, PAGE_GUARDED);
+    runs += (int64_t)change * (1 - neighbours);
+    guarded_pages += (size_t)change;
+    if (filter != NULL) {
+        const size_t slot = (address >> PAGE_SHIFT) % FILTER_SIZE;
+        filter_counts[slot] += (uint32_t)change;
+        filter[slot] = filter_counts[slot] != 0;
+    }
+}
+
+static void set_guarded(struct page *page, uintptr_t address, bool guarded)
+{
+    if (((page->flags & PAGE_GUARDED) != 0) != guarded) {
+        page->flags ^= PAGE_GUARDED;
+        count_page(address, guarded ? 1 : -1);
+    }
+}
+
+static void set_range_guarded(uintptr_t start, uintptr_t end, bool guarded)
+{
+    FOR_EACH_PAGE(page, address, start, end) {
+        set_guarded(page, address, guarded);
+    }
+}
+
+typedef bool page_test(const struct page *page);
+
+/* Guards or unguards the pages that pass the test, one call for each run of equal protection. */
+static int64_t switch_pages(uintptr_t start, uintptr_t end, page_test *test, bool guarded)
+{
+    FOR_EACH_PAGE(first, address, start, end) {
+        if (!test(first)) {
+            continue;
+        }
+        uintptr_t run_end = address + PAGE_BYTES;
+        for (; run_end < end; run_end += PAGE_BYTES) {
+            const struct page *page = page_find(run_end);
+            if (page == NULL || !test(page) || page->protection != first->protection) {
+                break;
+            }
+        }
+        /* A page counts as guarded for as long as it can fault. */
+        leaf_lock();
+        if (guarded) {
+            set_range_guarded(address, run_end, true);
+        }
+        const int64_t result = (guarded ? backend->guard : backend->unguard)(address, run_end - address, first->protection);
+        if (guarded == (result != 0)) {
+            set_range_guarded(address, run_end, false);
+        }
+        leaf_unlock();
+        if (guarded && result != 0) {
+            return result;
+        }
+        address = run_end - PAGE_BYTES;
+    }
+    return 0;
+}
+
+static bool wants_guard(const struct page *page)
+{
+    /* The kernel gives execute-only memory a key of its own, under which every access faults natively. */
+    return (page->flags & (PAGE_KNOWN | PAGE_GUARDED | PAGE_FOREIGN_KEY)) == PAGE_KNOWN &&
+           page->protection != PROT_EXEC;
+}
+
+static bool is_guarded(const struct page *page)
+{
+    return (page->flags & PAGE_GUARDED) != 0;
+}
+
+static bool is_guarded_for_nothing(const struct page *page)
+{
+    return is_guarded(page) && page->pins == 0;
+}
+
+static void adopt(uintptr_t start, uintptr_t end, const struct mapping *mapping)
+{
+    FOR_EACH_PAGE(page, address, start, end) {
+        if ((page->flags & PAGE_KNOWN) == 0) {
+            page->flags = (page->flags & PAGE_FOREIGN_KEY) | PAGE_KNOWN | (mapping->shared ? PAGE_SHARED : 0);
+            page->protection = (uint8_t)mapping->protection;
+        }
+    }
+}
+
+/* The edge of a guarded run near `edge`, within the mapping, or `edge` itself. `step` is a page up or down. */
+static uintptr_t bridged(uintptr_t edge, intptr_t step, const struct mapping *mapping)
+{
+    const uintptr_t limit = step < 0 ? mapping->start : mapping->end;
+    int64_t pages_left = (runs - RUN_BUDGET) * GAP_PAGES_PER_RUN_OVER_BUDGET;
+    for (uintptr_t at = edge; pages_left > 0; at += (uintptr_t)step, pages_left--) {
+        if (page_has(step < 0 ? at - PAGE_BYTES : at, PAGE_GUARDED)) {
+            return at;
+        }
+        if (at == limit) {
+            break;
+        }
+    }
+    return edge;
+}
+
+/* Learns the protection of the pinned pages, and widens the range over any gap that is to be guarded with them. */
+static bool learn_pinned(uintptr_t *start, uintptr_t *end)
+{
+    bool all_mapped = true;
+    const uintptr_t pinned_end = *end;
+    FOR_EACH_PAGE(page, address, *start, pinned_end) {
+        struct mapping mapping;
+        if (page->pins == 0 || (page->flags & PAGE_KNOWN) != 0) {
+            continue;
+        }
+        if (!maps_find(address, &mapping)) {
+            all_mapped = false;
+            break;
+        }
+        uintptr_t run_end = address + PAGE_BYTES;
+        while (run_end < min_u64(mapping.end, pinned_end) && page_find(run_end) != NULL && page_find(run_end)->pins != 0) {
+            run_end += PAGE_BYTES;
+        }
+        const uintptr_t low = bridged(address, -(intptr_t)PAGE_BYTES, &mapping);
+        const uintptr_t high = bridged(run_end, PAGE_BYTES, &mapping);
+        pages_create(low, high);
+        adopt(low, high, &mapping);
+        *start = min_u64(*start, low);
+        *end = max_u64(*end, high);
+    }
+    return all_mapped;
+}
+
+static int64_t raise_guard(uintptr_t start, uintptr_t end)
+{
+    return runtime.paused || runtime.ended ? 0 : switch_pages(start, end, wants_guard, true);
+}
+
+static void report_foreign_key(void)
+{
+    remark(REMARK_NOT_ARMED, "The program put a protection key of its own on a watched page, which can carry only "
+                             "one, so accesses there were missed; use --backend mprotect.");
+}
+
+int guard_pin(uintptr_t start, size_t size)
+{
+    uintptr_t low = page_floor(start);
+    uintptr_t high = page_ceil(start + size);
+    if (filter_counts == NULL) {
+        create_filter();
+    }
+    if (!pages_create(low, high)) {
+        return -ENOMEM;
+    }
+    bool ready = true;
+    FOR_EACH_PAGE(page, address, low, high) {
+        page->pins++;
+        ready = ready && is_guarded(page);
+    }
+    if (ready) {
+        return 0;
+    }
+    const int64_t result = learn_pinned(&low, &high) ? raise_guard(low, high) : -EFAULT;
+    if (result != 0) {
+        guard_unpin(start, size);
+    } else if (pages_any(low, high, PAGE_FOREIGN_KEY)) {
+        report_foreign_key();
+    }
+    return (int)result;
+}
+
+void guard_unpin(uintptr_t start, size_t size)
+{
+    const uintptr_t end = page_ceil(start + size);
+    bool some_free = false;
+    FOR_EACH_PAGE(page, address, start, end) {
+        some_free |= --page->pins == 0;
+    }
+    if (!some_free || runs > RUN_BUDGET) {
+        return;
+    }
+    switch_pages(start, end, is_guarded_for_nothing, false);
+    FOR_EACH_PAGE(page, address, start, end) {
+        if (page->pins == 0 && !is_guarded(page)) {
+            page->flags &= PAGE_FOREIGN_KEY;
+        }
+    }
+    /* Under mprotect, a remembered mapping may show our protection. */
+    if (guard_key_bits == 0) {
+        maps_changed();
+    }
+}
+
+void guard_lift(uintptr_t start, uintptr_t end)
+{
+    switch_pages(start, end, is_guarded, false);
+}
+
+void guard_restore(uintptr_t start, uintptr_t end)
+{
+    const int64_t result = raise_guard(start, end);
+    if (result != 0) {
+        remark(REMARK_NOT_ARMED, "A watched page could not be guarded again (error %u), so accesses to it were missed.",
+               (unsigned)-result);
+    }
+}
+
+void guard_unmapped(uintptr_t start, uintptr_t end)
+{
+    FOR_EACH_PAGE(page, address, start, end) {
+        if (page->flags != 0) {
+            set_guarded(page, address, false);
+            page->flags = 0;
+        }
+    }
+}
+
+void guard_mapped(uintptr_t start, uintptr_t end)
+{
+    guard_unmapped(start, end);
+    learn_pinned(&start, &end);
+    guard_restore(start, end);
+}
+
+void guard_protected(uintptr_t start, uintptr_t end, int protection, int key)
+{
+    const bool foreign = key > 0 && guard_key_bits != 0;
+    if (foreign) {
+        pages_create(start, end);
+    }
+    FOR_EACH_PAGE(page, address, start, end) {
+        if (key >= 0) {
+            page->flags = (page->flags & ~PAGE_FOREIGN_KEY) | (foreign ? PAGE_FOREIGN_KEY : 0);
+        }
+        if ((page->flags & PAGE_KNOWN) != 0) {
+            page->protection = (uint8_t)(protection & (PROT_READ | PROT_WRITE | PROT_EXEC));
+            set_guarded(page, address, false);
+        }
+        if (foreign && page->pins != 0) {
+            report_foreign_key();
+        }
+    }
+    guard_restore(start, end);
+}
+
+bool guard_is_up(void)
+{
+    return guarded_pages != 0;
+}
+
+bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context)
+{
+    return backend != NULL && info->si_signo == SIGSEGV && backend->owns_fault(info, context);
+}
+
+uintptr_t guard_filter(void)
+{
+    return (uintptr_t)filter;
+}

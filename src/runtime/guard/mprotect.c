@@ -1,0 +1,151 @@
+/* The guard by page protection. While one thread has a page open, the others pass unseen. */
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/guard/backend.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/pages.h"
+
+#include <sys/mman.h>
+
+#define FAULT_WAS_WRITE 0x2U
+#define FAULT_WAS_FETCH 0x10U
+
+struct opened_run {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+static _Atomic uint64_t unguardings;
+
+static int closed_protection(int protection)
+{
+    return runtime_has(OPTION_WRITES) || (protection & PROT_EXEC) != 0 ? protection & ~PROT_WRITE : PROT_NONE;
+}
+
+static bool is_closed(const struct page *page)
+{
+    return page != NULL && (page->flags & PAGE_GUARDED) != 0 && page->opened == 0;
+}
+
+/* Closes, or opens, each run of guarded pages in the range that no thread has open. Needs the leaf lock. */
+static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
+{
+    int64_t result = 0;
+    FOR_EACH_PAGE(first, address, start, end) {
+        if (!is_closed(first)) {
+            continue;
+        }
+        uintptr_t run_end = address + PAGE_BYTES;
+        while (run_end < end && is_closed(page_find(run_end)) && page_find(run_end)->protection == first->protection) {
+            run_end += PAGE_BYTES;
+        }
+        const int protection = close ? closed_protection(first->protection) : first->protection;
+        const int64_t status = SYS(mprotect, address, run_end - address, protection);
+        result = result != 0 ? result : status;
+        address = run_end - PAGE_BYTES;
+    }
+    return result;
+}
+
+static int64_t guard(uintptr_t start, size_t size, int protection)
+{
+    if ((protection & PROT_EXEC) != 0 && !runtime_has(OPTION_WRITES)) {
+        remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
+                                 "guard them; use a machine with protection keys, or --writes.");
+    }
+    return protect_runs(start, start + size, true);
+}
+
+static int64_t unguard(uintptr_t start, size_t size, int protection)
+{
+    unguardings++;
+    return SYS(mprotect, start, size, protection);
+}
+
+static bool owns_fault(const siginfo_t *info, const struct kernel_context *context)
+{
+    const uintptr_t address = (uintptr_t)info->si_addr;
+    const struct page *page = page_find(address);
+    if (info->si_code != SEGV_ACCERR || page == NULL || (context->error & FAULT_WAS_FETCH) != 0) {
+        return false;
+    }
+    if ((page->flags & PAGE_GUARDED) != 0) {
+        const int needed = (context->error & FAULT_WAS_WRITE) != 0 ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC;
+        return (page->protection & needed) != 0;
+    }
+    /* Another thread may have unguarded it since. Trying again settles that. */
+    struct thread *thread = thread_self();
+    const bool tried = thread->retried_at == address && thread->retried_generation == unguardings;
+    thread->retried_at = address;
+    thread->retried_generation = unguardings;
+    return !tried;
+}
+
+const struct guard_backend *mprotect_backend_start(void)
+{
+    static const struct guard_backend backend = {.guard = guard, .unguard = unguard, .owns_fault = owns_fault};
+    guard_key_bits = 0;
+    return &backend;
+}
+
+static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    protect_runs(start, end, false);
+    struct opened_run *run = buffer_extend(&thread->opened_pages, sizeof *run);
+    if (run == NULL) {
+        remark(REMARK_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
+        return;
+    }
+    *run = (struct opened_run){start, end};
+    FOR_EACH_PAGE(page, address, start, end) {
+        page->opened++;
+    }
+}
+
+void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
+{
+    const uintptr_t end = range_end(start, size);
+    leaf_lock();
+    FOR_EACH_PAGE(page, address, start, end) {
+        if ((page->flags & PAGE_GUARDED) != 0) {
+            uintptr_t run_end = address + PAGE_BYTES;
+            while (run_end < end && page_has(run_end, PAGE_GUARDED)) {
+                run_end += PAGE_BYTES;
+            }
+            open_run(thread, address, run_end);
+            address = run_end - PAGE_BYTES;
+        }
+    }
+    leaf_unlock();
+    if (runtime_is_threaded() && thread->opened_pages.size != 0) {
+        remark(REMARK_MPROTECT_THREADS, "The mprotect backend cannot see one thread's accesses while it handles "
+                                        "another's; use a machine with protection keys.");
+    }
+}
+
+void mprotect_close(struct thread *thread)
+{
+    thread->guard_open = false;
+    if (thread->opened_pages.size == 0) {
+        return;
+    }
+    leaf_lock();
+    const struct opened_run *runs = (const struct opened_run *)thread->opened_pages.bytes;
+    for (size_t i = 0; i < thread->opened_pages.size / sizeof *runs; i++) {
+        FOR_EACH_PAGE(page, address, runs[i].start, runs[i].end) {
+            page->opened--;
+        }
+        protect_runs(runs[i].start, runs[i].end, true);
+    }
+    thread->opened_pages.size = 0;
+    leaf_unlock();
+}
+
+void mprotect_after_fork(struct thread *thread)
+{
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
+        if (other != thread) {
+            mprotect_close(other);
+        }
+    }
+}

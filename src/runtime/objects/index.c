@@ -1,0 +1,122 @@
+#include "runtime/objects/index.h"
+
+struct pool object_pool;
+struct pool link_pool;
+struct pool line_table_pool;
+
+typedef bool list_change(_Atomic uint32_t *list, uint32_t object);
+
+static bool push(_Atomic uint32_t *list, uint32_t object)
+{
+    const uint32_t link = pool_take(&link_pool, sizeof(struct link));
+    if (link != 0) {
+        *link_at(link) = (struct link){.object = object, .next = *list};
+        atomic_store_explicit(list, link, memory_order_release);
+    }
+    return link != 0;
+}
+
+static bool drop(_Atomic uint32_t *list, uint32_t object)
+{
+    uint32_t previous = 0;
+    for (uint32_t link = *list; link != 0; previous = link, link = link_at(link)->next) {
+        if (link_at(link)->object != object) {
+            continue;
+        }
+        if (previous == 0) {
+            atomic_store_explicit(list, link_at(link)->next, memory_order_release);
+        } else {
+            link_at(previous)->next = link_at(link)->next;
+        }
+        pool_free(&link_pool, sizeof(struct link), link);
+        break;
+    }
+    return true;
+}
+
+static bool change_lists(uint32_t index, list_change *change)
+{
+    const struct object *object = object_at(index);
+    FOR_EACH_PAGE(page, address, object->address, object_end(object)) {
+        const uintptr_t start = max_u64(object->address, address);
+        const uintptr_t end = min_u64(object_end(object), address + PAGE_BYTES);
+        if (end - start == PAGE_BYTES) {
+            if (!change(&page->covering, index)) {
+                return false;
+            }
+            continue;
+        }
+        /* A page keeps its table for good, since other threads read it without a lock. */
+        if (page->lines == 0) {
+            page->lines = pool_take(&line_table_pool, sizeof(struct line_table));
+        }
+        for (uintptr_t line = start & -LINE_BYTES; line < end; line += LINE_BYTES) {
+            if (page->lines == 0 || !change(line_list(page->lines, line), index)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool index_add(uint32_t object)
+{
+    if (change_lists(object, push)) {
+        return true;
+    }
+    index_remove(object);
+    return false;
+}
+
+void index_remove(uint32_t object)
+{
+    change_lists(object, drop);
+}
+
+bool index_may_overlap(uintptr_t start, size_t size)
+{
+    const uintptr_t end = range_end(start, size);
+    FOR_EACH_PAGE(page, address, start, end) {
+        if (page->covering != 0) {
+            return true;
+        }
+        const uintptr_t stop = page->lines != 0 ? min_u64(end, address + PAGE_BYTES) : 0;
+        for (uintptr_t line = max_u64(start, address) & -LINE_BYTES; line < stop; line += LINE_BYTES) {
+            if (line_first(page, line) != 0) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+struct search {
+    uintptr_t start;
+    uintptr_t end;
+    object_visitor *visit;
+    void *context;
+};
+
+/* An object is on many lists, and counts only on that where its overlap with the range begins. */
+static void visit_list(const struct search *search, uint32_t link, uintptr_t list_start)
+{
+    for (; link != 0; link = link_at(link)->next) {
+        const struct object *object = object_at(link_at(link)->object);
+        const uintptr_t first = max_u64(object->address, search->start);
+        if (first >= list_start && first < min_u64(object_end(object), search->end)) {
+            search->visit(search->context, link_at(link)->object);
+        }
+    }
+}
+
+void index_visit(uintptr_t start, size_t size, object_visitor *visit, void *context)
+{
+    const struct search search = {start, range_end(start, size), visit, context};
+    FOR_EACH_PAGE(page, address, start, search.end) {
+        visit_list(&search, page->covering, address);
+        const uintptr_t stop = page->lines != 0 ? min_u64(search.end, address + PAGE_BYTES) : 0;
+        for (uintptr_t line = max_u64(start, address) & -LINE_BYTES; line < stop; line += LINE_BYTES) {
+            visit_list(&search, line_first(page, line), line);
+        }
+    }
+}

@@ -1,0 +1,43 @@
+/* A watched range of bytes. */
+#ifndef ICHNAEA_RUNTIME_OBJECTS_OBJECT_H
+#define ICHNAEA_RUNTIME_OBJECTS_OBJECT_H
+
+#include "format/meta.h"
+#include "runtime/core/memory.h"
+
+enum object_state {
+    OBJECT_IS_LIVE = 1U << 0,
+    OBJECT_IS_SHARED = 1U << 1,
+    OBJECT_IS_FREED = 1U << 2,   /* its life has ended, but accesses are still logged */
+    OBJECT_IS_SILENT = 1U << 3,  /* it is in no record, and only there for its observer */
+    OBJECT_IS_SPECIAL = 1U << 4, /* a bitfield, or one with a --break */
+};
+
+struct object {
+    uint32_t size; /* first, since the pool writes over it: a reader without a lock may trust no field */
+    uint32_t id;
+    uintptr_t address;
+    const struct class_meta *class;
+    uint8_t state;    /* enum object_state */
+    uint8_t observer; /* enum observer_kind */
+    uint32_t cookie;  /* the observer's own */
+};
+
+extern struct pool object_pool;
+
+static inline struct object *object_at(uint32_t index)
+{
+    return pool_at(&object_pool, sizeof(struct object), index);
+}
+
+static inline uintptr_t object_end(const struct object *object)
+{
+    return object->address + object->size;
+}
+
+static inline const char *object_name(const struct object *object)
+{
+    return object->class->strings;
+}
+
+#endif

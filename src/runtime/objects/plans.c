@@ -1,0 +1,112 @@
+#include "runtime/objects/plans.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/table.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/registry.h"
+#include "runtime/unwind/stacks.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <time.h>
+
+#define PATIENCE_SECONDS 120
+
+/* By binding key: the module whose copy of the variable is the live one. */
+static struct table bound;
+
+static bool wants_plan(const struct module *module)
+{
+    return runtime_has(OPTION_PLANS) && module->meta != NULL && !module->is_ours;
+}
+
+void plan_request(const struct module *module)
+{
+    uint32_t unasked = PLAN_UNASKED;
+    if (wants_plan(module) && atomic_compare_exchange_strong(&module->meta->plan_state, &unasked, PLAN_WANTED)) {
+        runtime.trace->doorbell++;
+        SYS(futex, &runtime.trace->doorbell, FUTEX_WAKE, INT_MAX);
+    }
+}
+
+static bool wait_for_plan(struct module_meta *meta)
+{
+    static const struct timespec second = {.tv_sec = 1};
+    for (unsigned waited = 0; meta->plan_state != PLAN_READY;) {
+        if (waited == PATIENCE_SECONDS || (waited != 0 && SYS(kill, runtime.trace->recorder_pid, 0) == -ESRCH)) {
+            return false;
+        }
+        waited += SYS(futex, &meta->plan_state, FUTEX_WAIT, PLAN_WANTED, &second) == -ETIMEDOUT;
+    }
+    return true;
+}
+
+static bool is_live_copy(const struct plan_item *item, struct module *module)
+{
+    if (item->binding_key == 0) {
+        return true;
+    }
+    const struct module *owner = table_get(&bound, item->binding_key);
+    if (owner == NULL) {
+        table_put(&bound, item->binding_key, module);
+    }
+    return owner == NULL || owner == module;
+}
+
+static void apply_item(struct thread *thread, const struct module *module, const struct plan_item *item)
+{
+    const uintptr_t address = item->address + ((item->flags & PLAN_ABSOLUTE) != 0 ? 0 : module->bias);
+    switch (item->kind) {
+    case PLAN_OBJECT:
+        registry_watch_or_remark(thread,
+                                 &(struct object){.address = address,
+                                                  .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
+                                                  .class = meta_by_id(META_CLASS, item->id)},
+                                 0);
+        break;
+    case PLAN_IGNORE:
+    case PLAN_ALLOC:
+        /* The unwinder reads these from the module's plan. */
+        break;
+    default:
+        remark(REMARK_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
+        break;
+    }
+}
+
+void plan_apply(struct thread *thread, struct module *module)
+{
+    if (!wants_plan(module)) {
+        return;
+    }
+    plan_request(module);
+    if (!wait_for_plan(module->meta)) {
+        remark(REMARK_NO_PLAN, "The recorder did not say what to watch in %s, so nothing there was armed.",
+               module->meta->path);
+        return;
+    }
+    if (module->meta->plan == 0) {
+        return;
+    }
+    runtime_lock();
+    const struct plan_meta *plan = trace_at(runtime.trace, module->meta->plan);
+    module->plan = plan;
+    stacks_forget_code(module->start, module->end);
+    for (uint32_t i = 0; i < plan->count; i++) {
+        if (is_live_copy(&plan->items[i], module)) {
+            apply_item(thread, module, &plan->items[i]);
+        }
+    }
+    runtime_unlock();
+}
+
+void plan_withdraw(const struct module *module)
+{
+    for (uint32_t i = 0; module->plan != NULL && i < module->plan->count; i++) {
+        const uint64_t key = module->plan->items[i].binding_key;
+        if (key != 0 && table_get(&bound, key) == module) {
+            table_put(&bound, key, NULL);
+        }
+    }
+}

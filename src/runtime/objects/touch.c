@@ -1,0 +1,174 @@
+#include "runtime/objects/touch.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/index.h"
+#include "runtime/objects/observers.h"
+
+_Static_assert((int)SPAN_READ == ACCESS_READ && (int)SPAN_WRITE == ACCESS_WRITE && (int)SPAN_ATOMIC == ACCESS_ATOMIC,
+               "a span's use is an access's flags");
+
+struct followup {
+    uint32_t object;
+    uint32_t id;
+    unsigned use; /* 0 to restate the object */
+};
+
+static void *extend(struct buffer *buffer, size_t size)
+{
+    void *added = buffer_extend(buffer, size);
+    if (added == NULL) {
+        remark(REMARK_DISARMED, "The tracer ran out of memory, and missed some accesses.");
+    }
+    return added;
+}
+
+void touch_add(void *context, uintptr_t start, size_t size, unsigned use)
+{
+    struct thread *thread = context;
+    guard_open_range(thread, start, size);
+    if (size == 0 || !index_may_overlap(start, size)) {
+        return;
+    }
+    struct buffer *spans = &thread->touch.spans;
+    struct span *span = extend(spans, sizeof *span);
+    if (span != NULL) {
+        *span = (struct span){start, range_end(start, size) - start, use};
+    }
+}
+
+void touch_lock(struct thread *thread)
+{
+    const struct span *spans = (const struct span *)thread->touch.spans.bytes;
+    struct line_set set = {0};
+    for (size_t i = 0; i < thread->touch.spans.size / sizeof *spans; i++) {
+        line_set_add(&set, spans[i].start, spans[i].size);
+    }
+    lines_lock(thread, set);
+}
+
+struct gathering {
+    struct thread *thread;
+    const struct span *span;
+    size_t limit;
+};
+
+static void add_piece(void *context, uint32_t index)
+{
+    const struct gathering *gathering = context;
+    struct touch_state *touch = &gathering->thread->touch;
+    const struct span *span = gathering->span;
+    const struct object *object = object_at(index);
+    const uintptr_t start = max_u64(span->start, object->address);
+    const uint32_t size = (uint32_t)(min_u64(span->start + span->size, object_end(object)) - start);
+    const size_t wanted = min_u64(size, gathering->limit);
+    const size_t offset = touch->contents.size;
+
+    uint8_t *old = extend(&touch->contents, wanted);
+    struct piece *piece = old != NULL ? extend(&touch->pieces, sizeof *piece) : NULL;
+    if (piece != NULL) {
+        *piece = (struct piece){index, object->id, start, size, (uint32_t)safe_read(old, start, wanted), span->use,
+(uint32_t)(span - (const struct span *)touch->spans.bytes), offset};
+    }
+}
+
+size_t touch_gather(struct thread *thread, size_t limit)
+{
+    const size_t count = thread->touch.spans.size / sizeof(struct span);
+    if (count == 0) {
+        return 0;
+    }
+    touch_lock(thread);
+    for (size_t i = 0; i < count; i++) {
+        struct gathering gathering = {thread, (const struct span *)thread->touch.spans.bytes + i, limit};
+        index_visit(gathering.span->start, gathering.span->size, add_piece, &gathering);
+    }
+    if (touch_piece_count(thread) == 0) {
+        lines_unlock(thread);
+    }
+    return touch_piece_count(thread);
+}
+
+static void add_followup(struct thread *thread, const struct piece *piece, unsigned use)
+{
+    struct followup *followup = extend(&thread->touch.followups, sizeof *followup);
+    if (followup != NULL) {
+        *followup = (struct followup){piece->object, piece->id, use};
+        thread->touch.has_followups = true;
+    }
+}
+
+/* The bytes that an instruction computed from, if another thread has changed them since. */
+static const uint8_t *stale_input(const struct access *access, const uint8_t *loaded)
+{
+    return memcmp(loaded, access->old, access->kept) != 0 ? loaded : NULL;
+}
+
+void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span, const struct access *how)
+{
+    const struct object *object = object_at(piece->object);
+    const uintptr_t start = max_u64(piece->start, span->start);
+    const uintptr_t end = min_u64(piece->start + piece->size, range_end(span->start, span->size));
+    if (start >= end || (object->state & OBJECT_IS_LIVE) == 0 || object->id != piece->id) {
+        return;
+    }
+    const size_t skipped = start - piece->start;
+    struct access access = *how;
+    access.object = object;
+    access.start = start;
+    access.size = (uint32_t)(end - start);
+    access.kept = (uint32_t)min_u64(access.size, piece->kept - min_u64(piece->kept, skipped));
+    access.flags |= (uint16_t)span->use;
+    access.old = thread->touch.contents.bytes + piece->old + skipped;
+    access.loaded = how->loaded != NULL ? stale_input(&access, how->loaded + (start - span->start)) : NULL;
+    if (access.kept == 0) {
+        access.flags |= ACCESS_OLD_UNKNOWN;
+        access.kept = access.size;
+    }
+
+    const struct chunk *chunk = thread->log.chunk;
+    const bool logged = runtime_is_recording() && (object->state & (OBJECT_IS_SILENT | OBJECT_IS_FREED)) == 0;
+    const bool undescribed = logged && record_needs_restating(thread, object);
+    record_access(thread, &access);
+    if (logged && runtime.trace->config.ring_size != 0 && !record_needs_restating(thread, object) &&
+        (undescribed || thread->log.chunk != chunk)) {
+        add_followup(thread, piece, 0);
+    }
+    if (object->observer != OBSERVER_NONE) {
+        add_followup(thread, piece, span->use);
+    }
+}
+
+void touch_log(struct thread *thread, const struct stack *stack)
+{
+    const struct access how = {.via = ACCESS_VIA_CPU, .stack = stack};
+    for (size_t i = 0; i < touch_piece_count(thread); i++) {
+        const struct piece *piece = touch_piece(thread, i);
+        touch_log_piece(thread, piece, &(struct span){piece->start, piece->size, piece->use}, &how);
+    }
+}
+
+void touch_follow_up(struct thread *thread)
+{
+    struct buffer *followups = &thread->touch.followups;
+    runtime_lock();
+    for (size_t i = 0; i < followups->size / sizeof(struct followup); i++) {
+        const struct followup *followup = (const struct followup *)followups->bytes + i;
+        const struct object *object = object_at(followup->object);
+        if ((object->state & OBJECT_IS_LIVE) == 0 || object->id != followup->id) {
+            continue;
+        }
+        if (followup->use == 0 && (object->state & OBJECT_IS_FREED) == 0) {
+            lines_lock_range(thread, object->address, object->size);
+            record_object(thread, object, STEP_RESTATE, 0, 0);
+            lines_unlock(thread);
+        } else if (followup->use != 0 && observers[object->observer].touched != NULL) {
+            observers[object->observer].touched(thread, followup->object, followup->use);
+        }
+    }
+    runtime_unlock();
+    followups->size = 0;
+    thread->touch.has_followups = false;
+}

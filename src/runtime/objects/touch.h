@@ -1,0 +1,73 @@
+/*
+ * An access in general, by an instruction or the kernel: say which spans it touches, lock them and keep the old bytes
+ * of the objects there, let it happen, log each piece, unlock. The guard is open throughout.
+ */
+#ifndef ICHNAEA_RUNTIME_OBJECTS_TOUCH_H
+#define ICHNAEA_RUNTIME_OBJECTS_TOUCH_H
+
+#include "runtime/gate/shapes.h"
+#include "runtime/objects/records.h"
+
+struct span {
+    uintptr_t start;
+    size_t size;
+    unsigned use; /* enum span_use */
+};
+
+/* Where one span meets one object. */
+struct piece {
+    uint32_t object;
+    uint32_t id; /* tells whether the object is still the same after the locks were released */
+    uintptr_t start;
+    uint32_t size;
+    uint32_t kept;
+    unsigned use;
+    uint32_t span; /* its number among the spans */
+    size_t old; /* an offset in touch_state.contents */
+};
+
+static inline void touch_begin(struct thread *thread)
+{
+    thread->touch.spans.size = 0;
+    thread->touch.pieces.size = 0;
+    thread->touch.contents.size = 0;
+}
+
+/* Notes a span if an object may lie in it. Has the form of a span_visitor, with the thread as its context. */
+void touch_add(void *thread, uintptr_t start, size_t size, unsigned use);
+
+/* Locks the spans. */
+void touch_lock(struct thread *thread);
+
+/* Locks the spans and makes the pieces, keeping at most `limit` old bytes of each. Returns how many there are.
+ * With none, nothing stays locked, so that a race on a neighbour is still a race. */
+size_t touch_gather(struct thread *thread, size_t limit);
+
+static inline size_t touch_piece_count(const struct thread *thread)
+{
+    return thread->touch.pieces.size / sizeof(struct piece);
+}
+
+static inline struct piece *touch_piece(const struct thread *thread, size_t number)
+{
+    return (struct piece *)thread->touch.pieces.bytes + number;
+}
+
+/* Logs the part of a piece that lies in `span`, as that span uses it. `how` gives the via, the stack, and any time,
+ * further flags and loaded bytes, which start where the span does. */
+void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span, const struct access *how);
+
+/* Logs every piece whole, as an instruction's. */
+void touch_log(struct thread *thread, const struct stack *stack);
+
+void touch_follow_up(struct thread *thread);
+
+/* Call without locks when the instruction or the system call is over. */
+static inline void touch_finish(struct thread *thread)
+{
+    if (unlikely(thread->touch.has_followups)) {
+        touch_follow_up(thread);
+    }
+}
+
+#endif

@@ -1,0 +1,157 @@
+#include "runtime/patch/code_space.h"
+
+#include "runtime/core/memory.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/table.h"
+#include "runtime/x86/emit.h"
+
+#include <sys/mman.h>
+
+#define MEBIBYTE ((uintptr_t)1 << 20)
+#define REGION_SIZE ((size_t)256 << 10)
+#define REGION_MARKS (REGION_SIZE / 4)
+#define REACH (1900 * MEBIBYTE)
+#define EXECUTABLE (PROT_READ | PROT_WRITE | PROT_EXEC)
+
+struct region {
+    uintptr_t start;
+    size_t used;
+    _Atomic size_t mark_count;
+    struct region *next;
+    struct mark marks[REGION_MARKS];
+};
+
+/* What a page of landing pads holds. A page that cannot be had has an entry too, so that it is tried once. */
+struct pad_page {
+    uint64_t taken[PAGE_BYTES / 64];
+};
+
+static struct region *_Atomic regions;
+static struct table pad_pages;
+static struct table pads;
+static struct pad_page unavailable;
+
+static bool map_exactly(uintptr_t address, size_t size, int protection)
+{
+    const int64_t got = sys_mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+    return got == (int64_t)address;
+}
+
+uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection)
+{
+    /* Heaps grow up from a program, and the stack down towards the libraries, so go below; where there is no room
+     * below, as far above as can be. */
+    const uintptr_t step = 16 * MEBIBYTE + page_ceil(size);
+    const uintptr_t first = address > 2 * REACH ? page_floor(address) - 384 * MEBIBYTE : page_floor(address) + REACH - step;
+    for (uintptr_t at = first; at + REACH > address && at > 256 * MEBIBYTE; at -= step) {
+        if (map_exactly(at, size, protection)) {
+            return at;
+        }
+    }
+    const int64_t anywhere = sys_mmap(0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    if (!sys_failed(anywhere) && (uintptr_t)anywhere - address + REACH > 2 * REACH) {
+        memory_unmap((void *)anywhere, size);
+        return 0;
+    }
+    return sys_failed(anywhere) ? 0 : (uintptr_t)anywhere;
+}
+
+uint8_t *code_space_reserve(uintptr_t near)
+{
+    struct region *region = regions;
+    while (region != NULL && (region->start - near + REACH > 2 * REACH || region->used + STUB_MAX > REGION_SIZE)) {
+        region = region->next;
+    }
+    if (region == NULL) {
+        const uintptr_t start = code_space_map_near(near, REGION_SIZE, EXECUTABLE);
+        region = start != 0 ? memory_map(sizeof *region) : NULL;
+        if (region == NULL) {
+            return NULL;
+        }
+        region->start = start;
+        region->next = regions;
+        regions = region;
+    }
+    return (uint8_t *)(region->start + region->used);
+}
+
+static struct region *region_of(uintptr_t address)
+{
+    struct region *region = regions;
+    while (region != NULL && address - region->start >= REGION_SIZE) {
+        region = region->next;
+    }
+    return region;
+}
+
+void code_space_commit(const uint8_t *stub, size_t size, const struct mark *marks, size_t mark_count)
+{
+    struct region *region = region_of((uintptr_t)stub);
+    /* At least four bytes a mark, so that the marks never run out first. */
+    region->used += (max_u64(size, 4 * mark_count) + 15) & ~(size_t)15;
+    for (size_t i = 0; i < mark_count; i++) {
+        region->marks[region->mark_count] = marks[i];
+        region->mark_count++;
+    }
+}
+
+static struct pad_page *pad_page_at(uintptr_t address, bool may_map)
+{
+    struct pad_page *page = table_get(&pad_pages, address);
+    if (page == NULL && may_map) {
+        page = map_exactly(address, PAGE_BYTES, EXECUTABLE) ? memory_take(sizeof *page) : &unavailable;
+        table_put(&pad_pages, address, page);
+    }
+    return page != &unavailable ? page : NULL;
+}
+
+static uint64_t *taken_word(uintptr_t address, bool may_map)
+{
+    struct pad_page *page = pad_page_at(page_floor(address), may_map);
+    return page != NULL ? &page->taken[address % PAGE_BYTES / 64] : NULL;
+}
+
+bool code_space_place_pad(uintptr_t pad, uintptr_t stub, uintptr_t original, bool may_map)
+{
+    if (pad < 16 * MEBIBYTE || pad >= USER_ADDRESS_END || !fits_32((int64_t)(stub - pad - JUMP_SIZE))) {
+        return false;
+    }
+    for (uintptr_t at = pad; at < pad + JUMP_SIZE; at++) {
+        const uint64_t *word = taken_word(at, may_map);
+        if (word == NULL || (*word >> at % 64 & 1U) != 0) {
+            return false;
+        }
+    }
+    for (uintptr_t at = pad; at < pad + JUMP_SIZE; at++) {
+        *taken_word(at, false) |= UINT64_C(1) << at % 64;
+    }
+    emit_jump(&(struct emitter){.at = (uint8_t *)pad}, stub);
+    return table_put(&pads, pad, (void *)original);
+}
+
+bool code_space_has_pads_at(uintptr_t address)
+{
+    return page_floor(address) != 0 && pad_page_at(page_floor(address), false) != NULL;
+}
+
+bool code_space_find(uintptr_t address, struct mark *mark)
+{
+    const struct region *region = region_of(address);
+    if (region == NULL) {
+        *mark = (struct mark){.at = address, .original = address != 0 ? (uintptr_t)table_get(&pads, address) : 0};
+        return mark->original != 0;
+    }
+    size_t low = 0;
+    for (size_t high = region->mark_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (region->marks[middle].at <= address) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    if (low != 0) {
+        *mark = region->marks[low - 1];
+    }
+    return low != 0;
+}

@@ -1,0 +1,123 @@
+#include "runtime/patch/draft.h"
+
+#include "runtime/guard/guard.h"
+#include "runtime/x86/emit.h"
+#include "runtime/x86/xstate.h"
+
+struct writer {
+    struct draft *draft;
+    struct emitter code;
+};
+
+static void mark(struct writer *writer, uintptr_t original, bool rcx_is_spilled)
+{
+    struct draft *draft = writer->draft;
+    if (draft->mark_count != 0 && draft->marks[draft->mark_count - 1].at == emit_here(&writer->code)) {
+        draft->mark_count--;
+    }
+    draft->marks[draft->mark_count++] = (struct mark){emit_here(&writer->code), original, rcx_is_spilled};
+}
+
+static void enter_runtime(struct writer *writer, const struct site *site)
+{
+    emit_set_field(&writer->code, THREAD_SITE, site->index);
+    emit_jump_by_field(&writer->code, THREAD_ENTER);
+}
+
+/* Whether the stub can tell from registers alone that the instruction is about to touch other memory. */
+static bool can_filter(const struct instruction *instruction)
+{
+    bool can = guard_filter() != 0 && instruction->motion != MOVE_BY_RUNTIME && instruction->form != FORM_BIT &&
+               instruction->form != FORM_INDEXED && instruction->operand_count != 0 && cpu_has_bmi2();
+    for (unsigned i = 0; i < instruction->operand_count; i++) {
+        can = can && !instruction->operands[i].in_fs && !operand_is_fixed(&instruction->operands[i]);
+    }
+    return can;
+}
+
+static void test_page(struct writer *writer, const struct site *site, const struct operand *operand, int32_t beyond)
+{
+    emit_filter_lookup(&writer->code, operand, beyond, guard_filter());
+    uint8_t *elsewhere = emit_skip_if_rcx_zero(&writer->code);
+    emit_load_field(&writer->code, RCX, THREAD_SPILL);
+    enter_runtime(writer, site);
+    emit_land(&writer->code, elsewhere);
+    emit_load_field(&writer->code, RCX, THREAD_SPILL);
+}
+
+/* If this test is wrong, the instruction that follows meets the guard. */
+static void filter(struct writer *writer, const struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    emit_store_field(&writer->code, THREAD_SPILL, RCX);
+    mark(writer, site_address(site), true);
+    for (unsigned i = 0; i < instruction->operand_count; i++) {
+        const struct operand *operand = &instruction->operands[i];
+        test_page(writer, site, operand, 0);
+        if (site->crosses_page && instruction->operand_count == 1) {
+            test_page(writer, site, operand, (int32_t)operand->size - 1);
+        }
+    }
+    mark(writer, site_address(site), false);
+}
+
+static void move_call(struct writer *writer, const struct instruction *instruction)
+{
+    enum { PUSH_SIZE = 6 };
+    emit_push_from(&writer->code, emit_here(&writer->code) + PUSH_SIZE + JUMP_SIZE);
+    mark(writer, instruction->immediate, false);
+    emit_jump(&writer->code, instruction->immediate);
+    emit_word(&writer->code, instruction_end(instruction));
+}
+
+static bool stand_in(struct writer *writer, struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    mark(writer, site_address(site), false);
+    if ((site->is_hot && site->redirect == 0) || instruction->motion == MOVE_BY_RUNTIME) {
+        if (!site_make_runnable(site)) {
+            return false;
+        }
+        if (!can_filter(instruction)) {
+            enter_runtime(writer, site);
+            return true;
+        }
+        filter(writer, site);
+    }
+    switch (instruction->motion) {
+    case MOVE_JUMP:
+        emit_jump(&writer->code, instruction->immediate);
+        break;
+    case MOVE_BRANCH:
+        emit_branch(&writer->code, instruction->condition, instruction->immediate);
+        break;
+    case MOVE_CALL:
+        move_call(writer, instruction);
+        break;
+    default:
+        emit_copy(&writer->code, instruction, site->redirect != 0 ? site->redirect : instruction_rip_target(instruction));
+    }
+    return true;
+}
+
+bool draft_stub(struct draft *draft)
+{
+    const struct patch *patch = &draft->patch;
+    draft->stub = code_space_reserve(patch->start);
+    draft->mark_count = 0;
+    struct writer writer = {.draft = draft, .code.at = draft->stub};
+    for (unsigned i = 0; i < patch->site_count; i++) {
+        enum { LARGEST_STAND_IN = 192, MOST_MARKS = 5 };
+        draft->entries[i] = emit_here(&writer.code);
+        if (draft->stub == NULL || writer.code.at + LARGEST_STAND_IN > draft->stub + STUB_MAX ||
+            draft->mark_count + MOST_MARKS > STUB_MAX_MARKS || !stand_in(&writer, patch->sites[i])) {
+            return false;
+        }
+    }
+    const uintptr_t next = instruction_end(&patch->sites[patch->site_count - 1]->instruction);
+    draft->entries[patch->site_count] = next;
+    mark(&writer, next, false);
+    emit_jump(&writer.code, next);
+    draft->stub_size = (size_t)(writer.code.at - draft->stub);
+    return !writer.code.out_of_reach;
+}

@@ -1,0 +1,20 @@
+/* Putting patches in and taking them out. Needs the runtime lock and an open guard. */
+#ifndef ICHNAEA_RUNTIME_PATCH_PATCH_H
+#define ICHNAEA_RUNTIME_PATCH_PATCH_H
+
+#include "runtime/patch/draft.h"
+
+/* Covers the site with a patch that follows its present flags, in place of any that it has. Patches in the way are
+ * removed, and come back when their sites trap again. */
+bool patch_site(struct site *site);
+
+/* Gives a RIP-relative site that no jump covers the displacement of site->redirect, in place. */
+bool patch_displacement(struct site *site);
+
+void patch_remove(struct patch *patch);
+
+typedef bool patch_test(const struct patch *patch, const void *context);
+void patches_remove_if(patch_test *test, const void *context);
+void patches_remove_in(uintptr_t start, uintptr_t end);
+
+#endif

@@ -1,0 +1,190 @@
+#include "runtime/stub/access.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/index.h"
+#include "runtime/objects/touch.h"
+#include "runtime/patch/alias.h"
+#include "runtime/stub/quick.h"
+#include "runtime/x86/entry.h"
+#include "runtime/x86/xstate.h"
+
+#define LARGEST_UPDATE 16U
+
+bool access_run(struct thread *thread, struct site *site, uintptr_t address, const void *thunk)
+{
+    if (touch_gather(thread, TRACE_MAX_EVENT_BYTES) == 0) {
+        alias_count_neighbour(site, address);
+        return thunk_run(address, thunk);
+    }
+    const struct stack *stack = stack_capture(thread, site_address(site));
+    const bool done = thunk_run(address, thunk);
+    if (done) {
+        touch_log(thread, stack);
+    }
+    lines_unlock(thread);
+    return done;
+}
+
+/* Under the lock a plain read-modify-write would be atomic, which hides the very race that is being hunted. So it
+ * runs on a copy, between a load and a store that each take the lock. `displacement` is FORM_BIT's. */
+static bool run_racy_update(struct thread *thread, struct site *site, const struct span *span, intptr_t displacement)
+{
+    _Alignas(LARGEST_UPDATE) uint8_t loaded[LARGEST_UPDATE];
+    _Alignas(LARGEST_UPDATE) uint8_t result[LARGEST_UPDATE];
+    const struct stack *stack = stack_capture(thread, site_address(site));
+    const struct registers before = thread->regs;
+
+    touch_lock(thread);
+    const bool readable = safe_read(loaded, span->start, span->size) == span->size;
+    lines_unlock(thread);
+    bool stored = readable && safe_read(result, (uintptr_t)loaded, span->size) == span->size &&
+                  thunk_run((uintptr_t)result - (uintptr_t)displacement, site->thunk);
+    if (stored) {
+        touch_gather(thread, span->size);
+        stored = safe_store(span->start, result, span->size);
+        const struct access how = {.via = ACCESS_VIA_CPU, .stack = stack, .loaded = loaded};
+        for (size_t i = 0; stored && i < touch_piece_count(thread); i++) {
+            touch_log_piece(thread, touch_piece(thread, i), span, &how);
+        }
+        lines_unlock(thread);
+    }
+    if (stored) {
+        return true;
+    }
+    /* Let the instruction itself raise the fault. */
+    thread->regs = before;
+    thread->touch.pieces.size = 0;
+    return access_run(thread, site, span->start - (uintptr_t)displacement, site->thunk);
+}
+
+static intptr_t bit_displacement(const struct instruction *instruction, const struct registers *regs)
+{
+    const unsigned size = instruction->operands[0].size;
+    const unsigned unused_bits = 64 - 8 * size;
+    const int64_t bit = (int64_t)(regs->gpr[instruction->extra_register] << unused_bits) >> unused_bits;
+    return (bit >> 3) & -(int64_t)size;
+}
+
+static bool may_race(const struct span *span)
+{
+    return span->use == (SPAN_READ | SPAN_WRITE) && span->size <= LARGEST_UPDATE &&
+           (runtime_is_threaded() || page_has(span->start, PAGE_SHARED));
+}
+
+static bool run_whole_operands(struct thread *thread, struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    const struct operand *first = &instruction->operands[0];
+    const uintptr_t address = operand_address(first, &thread->regs);
+    intptr_t displacement = 0;
+    if (instruction->form == FORM_BIT) {
+        displacement = bit_displacement(instruction, &thread->regs);
+    } else if (instruction->form == FORM_XLAT) {
+        displacement = (uint8_t)thread->regs.gpr[RAX];
+    }
+    const struct span span = {address + (uintptr_t)displacement, first->size, first->use};
+
+    /* What it reads is logged before what it writes. */
+    const struct operand *second = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
+    if (second != NULL && second->use == SPAN_READ) {
+        touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
+    }
+    touch_add(thread, span.start, span.size, span.use);
+    if (second != NULL && second->use != SPAN_READ) {
+        touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
+    }
+    if (thread->touch.spans.size != 0 && second == NULL && instruction->is_explicit && may_race(&span)) {
+        return run_racy_update(thread, site, &span, displacement);
+    }
+    return access_run(thread, site, address, site->thunk);
+}
+
+static bool run_xstate(struct thread *thread, struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    const struct operand *operand = &instruction->operands[0];
+    const uintptr_t area = operand_address(operand, &thread->regs);
+    uint64_t components = (thread->regs.gpr[RDX] << 32 | (uint32_t)thread->regs.gpr[RAX]) & cpu_enabled_state();
+    bool compacted = instruction->compacts;
+    uint64_t layout = 0;
+    if (operand->use == SPAN_READ && safe_load(area + XSTATE_HEADER + 8, &layout) && layout >> 63 != 0) {
+        compacted = true;
+        components = layout & cpu_enabled_state();
+    }
+    touch_add(thread, area, xstate_offset(components, compacted, 64), operand->use);
+    if (operand->use == SPAN_READ || guard_key_bits == 0 || (components >> XSTATE_KEY_RIGHTS & 1U) == 0) {
+        return access_run(thread, site, area, site->thunk);
+    }
+
+    /* It saves the key rights with our key open, and the program must not load them so. */
+    const struct stack *stack = stack_capture(thread, site_address(site));
+    touch_gather(thread, TRACE_MAX_EVENT_BYTES);
+    const bool done = thunk_run(area, site->thunk);
+    if (done) {
+        *(uint32_t *)(area + xstate_offset(components, compacted, XSTATE_KEY_RIGHTS)) = cpu_key_rights() | guard_key_closed;
+        *(uint64_t *)(area + XSTATE_HEADER) |= UINT64_C(1) << XSTATE_KEY_RIGHTS;
+        touch_log(thread, stack);
+    }
+    lines_unlock(thread);
+    return done;
+}
+
+static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *target)
+{
+    const struct instruction *instruction = &site->instruction;
+    switch (instruction->form) {
+    case FORM_STRING:
+        return string_run(thread, site);
+    case FORM_CALL:
+    case FORM_JUMP:
+    case FORM_RETURN:
+        return transfer_run(thread, site, target);
+    case FORM_XSTATE:
+        return run_xstate(thread, site);
+    case FORM_MASKED:
+    case FORM_INDEXED:
+        lanes_add_spans(thread, instruction);
+        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), site->thunk);
+    case FORM_UNKNOWN:
+        remark(REMARK_INSTRUCTION, "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
+                                   "so its accesses are missing.", site_address(site));
+        return thunk_run(operand_address(&instruction->operands[0], &thread->regs), site->thunk);
+    default:
+        return run_whole_operands(thread, site);
+    }
+}
+
+static void run_any(struct thread *thread, struct site *site)
+{
+    uintptr_t target = 0;
+    site->hits++;
+    guard_open(thread);
+    touch_begin(thread);
+    const bool done = run_by_form(thread, site, &target);
+    const enum form form = site->instruction.form;
+    if (!done) {
+        site_repeat(thread, site);
+    } else if (form == FORM_CALL || form == FORM_JUMP || form == FORM_RETURN) {
+        thread_continue_at(thread, target);
+    } else {
+        site_continue(thread, site);
+    }
+    touch_finish(thread);
+    guard_close(thread);
+}
+
+static void run_simple(struct thread *thread, struct site *site)
+{
+    if (!quick_run(thread, site)) {
+        run_any(thread, site);
+    }
+}
+
+site_action *access_action(const struct instruction *instruction)
+{
+    const bool simple = instruction->form == FORM_PLAIN && instruction->operand_count == 1 &&
+                        instruction->operands[0].size - 1 < LINE_BYTES;
+    return simple ? run_simple : run_any;
+}

@@ -1,0 +1,21 @@
+/* Running an instruction that may touch a guarded page, and logging what it does to objects. */
+#ifndef ICHNAEA_RUNTIME_STUB_ACCESS_H
+#define ICHNAEA_RUNTIME_STUB_ACCESS_H
+
+#include "runtime/stub/site.h"
+
+site_action *access_action(const struct instruction *instruction);
+
+/* What the files of this folder share. The guard is open. */
+
+/* Runs a thunk over the spans added since touch_begin, and logs it. False if it faulted. */
+bool access_run(struct thread *thread, struct site *site, uintptr_t address, const void *thunk);
+
+/* Each returns false if the instruction faulted, or is to be run again for the rest of its work. */
+bool string_run(struct thread *thread, struct site *site);
+bool transfer_run(struct thread *thread, struct site *site, uintptr_t *target);
+
+/* Adds the spans of a masked or indexed operand. */
+void lanes_add_spans(struct thread *thread, const struct instruction *instruction);
+
+#endif

@@ -1,0 +1,126 @@
+#include "runtime/stub/quick.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/gate/shapes.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/index.h"
+#include "runtime/patch/alias.h"
+#include "runtime/trace/log.h"
+#include "runtime/unwind/stacks.h"
+#include "runtime/x86/entry.h"
+
+/* Counts the objects of a list that overlap the range, and keeps one of them. */
+static inline unsigned overlapping(uint32_t link, uintptr_t start, uintptr_t end, const struct object **found)
+{
+    unsigned count = 0;
+    for (; link != 0; link = link_at(link)->next) {
+        const struct object *object = object_at(link_at(link)->object);
+        if (object->address < end && object_end(object) > start) {
+            *found = object;
+            count++;
+        }
+    }
+    return count;
+}
+
+static inline void finish(struct thread *thread, const struct site *site, bool done)
+{
+    if (likely(done)) {
+        site_continue(thread, site);
+    } else {
+        site_repeat(thread, site);
+    }
+}
+
+static inline void run_neighbour(struct thread *thread, struct site *site, const struct page *page, uintptr_t address)
+{
+    const bool movable = site->instruction.is_explicit;
+    if (page != NULL && page->alias != 0 && movable) {
+        finish(thread, site, thunk_run(alias_address(page, address), site->thunk));
+    } else {
+        guard_open(thread);
+        guard_open_range(thread, address, 1);
+        finish(thread, site, thunk_run(address, site->thunk));
+        guard_close(thread);
+    }
+    alias_count_neighbour(site, address);
+}
+
+/* Under the line's lock, if one is needed. False if the trace has no room. */
+static inline bool run_logged(struct thread *thread, struct site *site, const struct object *object, uintptr_t address,
+                              struct trace_lock *lock)
+{
+    const struct operand *operand = &site->instruction.operands[0];
+    const uintptr_t start = max_u64(address, object->address);
+    const size_t length = min_u64(address + operand->size, object_end(object)) - start;
+    const bool writes = (operand->use & SPAN_WRITE) != 0;
+    const size_t size = RECORD_ALIGN(sizeof(struct access_record) + (writes ? 2 * length : length));
+    const uint64_t time = max_u64(cpu_ticks(), max_u64(thread->log.last_time, lock->last_time) + 1);
+    struct access_record *record = log_reserve(thread, size, time);
+    if (unlikely(record == NULL)) {
+        return false;
+    }
+    thread->log.last_time = time;
+    lock->last_time = time;
+
+    guard_open(thread);
+    guard_open_range(thread, address, 1);
+    *record = (struct access_record){
+        .timed = {RECORD_HEAD(RECORD_ACCESS, size), stack_capture(thread, site_address(site))->id, time},
+        .object = object->id,
+        .length = (uint32_t)length,
+        .offset = (uint32_t)(start - object->address),
+        .flags = operand->use,
+        .via = ACCESS_VIA_CPU};
+    uint8_t *values = (uint8_t *)(record + 1);
+    safe_read(values, start, length);
+    const bool done = thunk_run(address, site->thunk);
+    if (likely(done)) {
+        if (writes) {
+            safe_read(values + length, start, length);
+        }
+        log_commit(thread, size, true);
+    }
+    guard_close(thread);
+    finish(thread, site, done);
+    return true;
+}
+
+bool quick_run(struct thread *thread, struct site *site)
+{
+    const struct operand *operand = &site->instruction.operands[0];
+    const uintptr_t address = operand_address(operand, &thread->regs);
+    const uintptr_t end = address + operand->size;
+    if (unlikely((address ^ (end - 1)) >= LINE_BYTES)) {
+        return false;
+    }
+    site->hits++;
+    const struct page *page = page_find(address);
+    if (page == NULL || (page->covering == 0 && line_first(page, address) == 0)) {
+        run_neighbour(thread, site, page, address);
+        return true;
+    }
+    const bool threaded = runtime_is_threaded();
+    if (unlikely((page->flags & PAGE_SHARED) != 0 || (threaded && operand->use == (SPAN_READ | SPAN_WRITE)))) {
+        return false;
+    }
+
+    struct trace_lock *lock = &line_locks[line_lock_number(address)];
+    if (threaded) {
+        lock_take(lock, thread->tid, LOCK_PRIVATE);
+    }
+    const struct object *object = NULL;
+    const unsigned count =
+        overlapping(page->covering, address, end, &object) + overlapping(line_first(page, address), address, end, &object);
+    const bool plain = count == 1 && !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
+                       (operand->use != SPAN_READ || !runtime_has(OPTION_WRITES));
+    const bool logged = plain && run_logged(thread, site, object, address, lock);
+    if (threaded) {
+        lock_release(lock, thread->tid);
+    }
+    if (count == 0) {
+        run_neighbour(thread, site, page, address);
+    }
+    return logged || count == 0;
+}

@@ -1,0 +1,68 @@
+#include "runtime/stub/thunk.h"
+
+#include "runtime/core/memory.h"
+#include "runtime/core/sys.h"
+#include "runtime/x86/emit.h"
+
+#include <sys/mman.h>
+
+#define THUNK_MAX 256U
+#define SLAB_SIZE ((size_t)64 << 10)
+
+static enum gpr spare_register(const struct instruction *instruction)
+{
+    static const uint8_t candidates[] = {RDI, RSI, RDX, RCX, RAX, RBX};
+    size_t i = 0;
+    while (i < sizeof candidates - 1 && (instruction->used_registers >> candidates[i] & 1U) != 0) {
+        i++;
+    }
+    return candidates[i];
+}
+
+static void emit_thunk(struct emitter *emitter, const struct instruction *instruction)
+{
+    const enum gpr spare = spare_register(instruction);
+    if (instruction->is_explicit && spare != RDI) {
+        emit_move(emitter, spare, RDI);
+    }
+    for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
+        if ((instruction->used_registers >> reg & 1U) != 0) {
+            emit_load_field(emitter, reg, THREAD_REGS + 8 * reg);
+        }
+    }
+    if (instruction->is_explicit) {
+        emit_through(emitter, instruction, spare);
+    } else {
+        emit_copy(emitter, instruction, 0);
+    }
+    for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
+        if ((instruction->written_registers >> reg & 1U) != 0) {
+            emit_store_field(emitter, THREAD_REGS + 8 * reg, reg);
+        }
+    }
+    if ((instruction->used_registers >> RSP & 1U) != 0) {
+        emit_load_field(emitter, RSP, THREAD_THUNK_RSP);
+    }
+    emit_return(emitter);
+}
+
+const void *thunk_build(const struct instruction *instruction)
+{
+    static uintptr_t next;
+    static uintptr_t end;
+
+    if (end - next < THUNK_MAX) {
+        const int64_t slab = sys_mmap(memory_far_address(SLAB_SIZE), SLAB_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+                                      MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        if (sys_failed(slab)) {
+            return NULL;
+        }
+        next = (uintptr_t)slab;
+        end = next + SLAB_SIZE;
+    }
+    const void *thunk = (const void *)next;
+    struct emitter emitter = {.at = (uint8_t *)next};
+    emit_thunk(&emitter, instruction);
+    next = (emit_here(&emitter) + 15) & ~(uintptr_t)15;
+    return thunk;
+}

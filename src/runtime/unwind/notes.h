@@ -1,0 +1,14 @@
+/* The ELF notes of a loaded module. */
+#ifndef ICHNAEA_RUNTIME_UNWIND_NOTES_H
+#define ICHNAEA_RUNTIME_UNWIND_NOTES_H
+
+#include "runtime/unwind/modules.h"
+
+/* Returns the size of the build id, or 0. */
+uint32_t notes_build_id(const struct module *module, uint8_t out[static MODULE_BUILD_ID_MAX]);
+
+/* Whether the module includes ichnaea.h. */
+bool notes_are_annotated(const struct module *module);
+void notes_set_hook(const struct module *module, const void *hook);
+
+#endif

@@ -1,0 +1,148 @@
+#include "runtime/unwind/stacks.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/table.h"
+#include "runtime/core/text.h"
+#include "runtime/unwind/walk.h"
+#include "runtime/x86/entry.h"
+
+#define MEMO_SETS 128U
+#define MEMO_WAYS 4U
+#define MEMO_COUNT (MEMO_SETS * MEMO_WAYS)
+
+/* How far --ignore looks for its function, whatever --depth keeps. */
+#define SEARCH_DEPTH 4096U
+
+struct memo_key {
+    uintptr_t pc;
+    uintptr_t rsp;
+    const struct stack *stack;
+    struct evidence *evidence;
+};
+
+/* Evidence is handed out as needed, so a thread with few stacks touches few pages. */
+struct stack_memo {
+    uint64_t generation;
+    uint32_t evidence_used;
+    uint8_t next_way[MEMO_SETS];
+    struct memo_key keys[MEMO_SETS][MEMO_WAYS];
+    struct evidence evidence[MEMO_COUNT];
+};
+
+static struct table stacks;
+static _Atomic uint64_t generation;
+static const struct stack no_stack;
+
+static bool has_frames(const struct stack *stack, const uint64_t *frames, size_t count)
+{
+    bool same = RECORD_SIZE(stack->meta->head) == sizeof *stack->meta + count * sizeof *frames;
+    for (size_t i = 0; same && i < count; i++) {
+        same = stack->meta->frames[i] == frames[i];
+    }
+    return same;
+}
+
+static const struct stack *intern(const uint64_t *frames, size_t count, bool ignored)
+{
+    uint64_t key = ignored;
+    for (size_t i = 0; i < count; i++) {
+        key = hash_mix(key, frames[i]);
+    }
+    key = key >> 1 | 1U;
+    struct stack *stack = table_get(&stacks, key);
+    if (stack != NULL && stack->ignored == ignored && has_frames(stack, frames, count)) {
+        return stack;
+    }
+    struct stack_meta *meta = trace_begin_meta(runtime.trace, sizeof *meta + count * sizeof *frames);
+    stack = meta != NULL ? memory_take(sizeof *stack) : NULL;
+    if (stack == NULL) {
+        return &no_stack;
+    }
+    meta->id = ++runtime.trace->last_stack;
+    memcpy(meta->frames, frames, count * sizeof *frames);
+    trace_publish_meta(meta, META_STACK);
+    *stack = (struct stack){.id = meta->id, .ignored = ignored, .meta = meta};
+    table_put(&stacks, key, stack);
+    return stack;
+}
+
+static const struct stack *unwind(const struct thread *thread, uintptr_t pc, struct evidence *evidence)
+{
+    uint64_t frames[TRACE_MAX_DEPTH];
+    size_t count = 0;
+    bool ignored = false;
+    struct walk walk;
+
+    bool more = walk_start(&walk, &thread->regs, pc, evidence);
+    for (unsigned visited = 1; more; visited++) {
+        if (count < runtime.depth && !walk.point->is_ours) {
+            frames[count++] = walk_frame(&walk);
+        }
+        ignored |= walk.point->is_ignored;
+        const bool searching = runtime_has(OPTION_IGNORE) && !ignored;
+        more = (count < runtime.depth || searching) && visited < SEARCH_DEPTH && walk_to_caller(&walk);
+    }
+    if (count == 0) {
+        /* A jump to nowhere, which is worth seeing. */
+        frames[count++] = FRAME_MAKE(0, pc) | FRAME_EXACT;
+    }
+    return intern(frames, count, ignored);
+}
+
+static __attribute__((noinline)) const struct stack *unwind_and_remember(struct thread *thread, uintptr_t pc, size_t set)
+{
+    if (runtime.trace == NULL) {
+        return &no_stack;
+    }
+    if (thread->memos == NULL) {
+        thread->memos = memory_map(sizeof *thread->memos);
+    }
+    struct stack_memo *memo = thread->memos;
+    if (memo == NULL) {
+        return unwind(thread, pc, NULL);
+    }
+    if (memo->generation != generation) {
+        memo->generation = generation;
+        for (size_t i = 0; i < MEMO_COUNT && memo->evidence_used != 0; i++) {
+            memo->keys[i / MEMO_WAYS][i % MEMO_WAYS].pc = 0;
+        }
+    }
+    struct memo_key *key = &memo->keys[set][memo->next_way[set]++ % MEMO_WAYS];
+    if (key->evidence == NULL) {
+        key->evidence = &memo->evidence[memo->evidence_used++];
+    }
+    key->stack = unwind(thread, pc, key->evidence);
+    key->pc = key->evidence->count <= EVIDENCE_WORDS ? pc : 0;
+    key->rsp = thread->regs.gpr[RSP];
+    return key->stack;
+}
+
+const struct stack *stack_capture(struct thread *thread, uintptr_t pc)
+{
+    const uintptr_t rsp = thread->regs.gpr[RSP];
+    const size_t set = ((pc ^ rsp << 7) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SETS;
+    const struct stack_memo *memo = thread->memos;
+    if (likely(memo != NULL && memo->generation == atomic_load_explicit(&generation, memory_order_relaxed))) {
+        for (const struct memo_key *key = memo->keys[set]; key != memo->keys[set] + MEMO_WAYS; key++) {
+            const struct evidence *evidence = key->evidence;
+            if (key->pc == pc && key->rsp == rsp && evidence != NULL &&
+                (evidence->reg == NO_GPR || thread->regs.gpr[evidence->reg] == evidence->reg_value) &&
+                safe_words_match(rsp, evidence->offsets, evidence->values, evidence->count)) {
+                return key->stack;
+            }
+        }
+    }
+    return unwind_and_remember(thread, pc, set);
+}
+
+void stacks_forget_code(uintptr_t start, uintptr_t end)
+{
+    walk_forget_code(start, end);
+    generation++;
+}
+
+void stacks_clear(void)
+{
+    table_clear(&stacks);
+    stacks_forget_code(0, UINTPTR_MAX);
+}

@@ -1,0 +1,22 @@
+/* Call stacks, interned in the trace. Each thread remembers recent ones, and knows them again by their evidence. */
+#ifndef ICHNAEA_RUNTIME_UNWIND_STACKS_H
+#define ICHNAEA_RUNTIME_UNWIND_STACKS_H
+
+#include "runtime/core/thread.h"
+
+struct stack {
+    uint32_t id; /* 0 if the trace had no room */
+    bool ignored;
+    const struct stack_meta *meta;
+};
+
+/* The stack of the instruction at `pc`, with thread->regs as they are before it. Never NULL. The guard is open. */
+const struct stack *stack_capture(struct thread *thread, uintptr_t pc);
+
+/* Call when code comes or goes, or its plan changes. */
+void stacks_forget_code(uintptr_t start, uintptr_t end);
+
+/* Call when the trace goes. */
+void stacks_clear(void);
+
+#endif

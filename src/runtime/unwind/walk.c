@@ -1,0 +1,204 @@
+#include "runtime/unwind/walk.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/table.h"
+#include "runtime/signal/context.h"
+#include "runtime/unwind/modules.h"
+
+#define BIT(reg) (1U << (reg))
+#define KEPT_ACROSS_CALLS (BIT(RBX) | BIT(RBP))
+#define LARGEST_GUESSED_FRAME ((uintptr_t)1 << 20)
+
+static struct table points;
+
+static const struct unwind_rule frame_pointer_rule = {.cfa = {PLACE_IN_REGISTER, RBP, 16},
+                                                      .return_address = {PLACE_AT_CFA, 0, -8},
+                                                      .rbp = {PLACE_AT_CFA, 0, -16},
+                                                      .rbx = {PLACE_UNKNOWN, 0, 0}};
+
+static void apply_plan(struct code_point *point, const struct plan_meta *plan, uintptr_t address)
+{
+    for (uint32_t i = 0; plan != NULL && i < plan->count; i++) {
+        const struct plan_item *item = &plan->items[i];
+        if (address - item->address < item->size) {
+            point->is_ignored |= item->kind == PLAN_IGNORE;
+            point->alloc_site = item->kind == PLAN_ALLOC && point->alloc_site == NULL ? item : point->alloc_site;
+        }
+    }
+}
+
+static const struct code_point *learn(uintptr_t address)
+{
+    struct code_point *point = memory_take(sizeof *point);
+    if (point == NULL) {
+        return NULL;
+    }
+    const struct module *module = module_at(address);
+    point->frame = module_frame(address);
+    point->is_ours = runtime_owns(address);
+    point->is_guess = module == NULL || !cfi_find_rule(module->frame_index, address, &point->rule);
+    if (point->is_guess) {
+        point->rule = frame_pointer_rule;
+    }
+    if (module != NULL) {
+        apply_plan(point, module->plan, address - module->bias);
+    }
+    table_put(&points, address, point);
+    return point;
+}
+
+static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
+{
+    if (pc < PAGE_BYTES || pc >= USER_ADDRESS_END) {
+        return false;
+    }
+    const uintptr_t address = is_exact ? pc : pc - 1;
+    walk->pc = pc;
+    walk->is_exact = is_exact;
+    walk->point = table_get(&points, address);
+    if (walk->point == NULL) {
+        walk->point = learn(address);
+    }
+    return walk->point != NULL;
+}
+
+static void spoil_evidence(const struct walk *walk)
+{
+    if (walk->evidence != NULL) {
+        walk->evidence->count = EVIDENCE_WORDS + 1;
+    }
+}
+
+static bool load(const struct walk *walk, uintptr_t address, uint64_t *value)
+{
+    const bool loaded = safe_load(address, value);
+    struct evidence *evidence = walk->evidence;
+    if (evidence != NULL && loaded && evidence->count < EVIDENCE_WORDS && address - walk->first_rsp <= UINT32_MAX) {
+        evidence->offsets[evidence->count] = (uint32_t)(address - walk->first_rsp);
+        evidence->values[evidence->count++] = *value;
+    } else {
+        spoil_evidence(walk);
+    }
+    return loaded;
+}
+
+/* Saved registers are loaded only when a rule needs them, which keeps changing data out of the evidence. */
+static bool register_value(struct walk *walk, uint8_t reg, uint64_t *value)
+{
+    if (reg >= GPR_COUNT || (walk->known & BIT(reg)) == 0) {
+        return false;
+    }
+    if ((walk->saved & BIT(reg)) != 0 && !load(walk, walk->values[reg], &walk->values[reg])) {
+        return false;
+    }
+    if ((walk->original & BIT(reg)) != 0 && walk->evidence != NULL) {
+        if (walk->evidence->reg != NO_GPR) {
+            spoil_evidence(walk);
+        }
+        walk->evidence->reg = reg;
+        walk->evidence->reg_value = walk->values[reg];
+    }
+    walk->saved &= ~BIT(reg);
+    walk->original &= ~BIT(reg);
+    *value = walk->values[reg];
+    return true;
+}
+
+/* The value of a place that is in a register, or the address of one that is in memory. */
+static bool locate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result)
+{
+    *result = cfa;
+    if (place->kind != PLACE_AT_CFA && (place->kind < PLACE_AT_CFA || !register_value(walk, place->reg, result))) {
+        return false;
+    }
+    *result += (uint64_t)(int64_t)place->offset;
+    return true;
+}
+
+static bool evaluate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result, uintptr_t *slot)
+{
+    if (!locate(walk, place, cfa, result)) {
+        return false;
+    }
+    *slot = place->kind == PLACE_IN_REGISTER ? 0 : *result;
+    return place->kind == PLACE_IN_REGISTER || load(walk, *slot, result);
+}
+
+static void restore(struct walk *walk, uint8_t reg, const struct place *place, bool found, uint64_t where)
+{
+    if (place->kind == PLACE_SAME) {
+        return;
+    }
+    walk->values[reg] = where;
+    walk->original &= ~BIT(reg);
+    walk->known = found ? walk->known | BIT(reg) : walk->known & ~BIT(reg);
+    walk->saved = place->kind != PLACE_IN_REGISTER ? walk->saved | BIT(reg) : walk->saved & ~BIT(reg);
+}
+
+static bool leave_signal_frame(struct walk *walk)
+{
+    const uintptr_t context = walk->values[RSP];
+    for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
+        walk->values[reg] = context + context_gpr_offset(reg);
+    }
+    walk->known = walk->saved = BIT(GPR_COUNT) - 1;
+    walk->original = 0;
+    walk->return_slot = 0;
+    uint64_t pc;
+    uint64_t rsp;
+    return register_value(walk, RSP, &rsp) && load(walk, context + offsetof(struct kernel_context, rip), &pc) &&
+           arrive(walk, pc, true);
+}
+
+bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, struct evidence *evidence)
+{
+    for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
+        walk->values[reg] = regs->gpr[reg];
+    }
+    walk->first_rsp = regs->gpr[RSP];
+    walk->return_slot = 0;
+    walk->known = BIT(GPR_COUNT) - 1;
+    walk->original = walk->known & ~BIT(RSP);
+    walk->saved = 0;
+    walk->evidence = evidence;
+    if (evidence != NULL) {
+        evidence->count = 0;
+        evidence->reg = NO_GPR;
+    }
+    return arrive(walk, pc, true);
+}
+
+bool walk_to_caller(struct walk *walk)
+{
+    const struct unwind_rule *rule = &walk->point->rule;
+    if (rule->is_signal_frame) {
+        return leave_signal_frame(walk);
+    }
+    uint64_t cfa;
+    uint64_t pc;
+    if (!evaluate(walk, &rule->cfa, 0, &cfa, &walk->return_slot)) {
+        return false;
+    }
+    cfa += (uint64_t)(int64_t)rule->cfa_addend;
+    if (walk->point->is_guess && (cfa % 8 != 0 || cfa - walk->values[RSP] - 1 >= LARGEST_GUESSED_FRAME)) {
+        return false;
+    }
+    if (!evaluate(walk, &rule->return_address, cfa, &pc, &walk->return_slot)) {
+        return false;
+    }
+    uint64_t rbp = 0;
+    uint64_t rbx = 0;
+    const bool has_rbp = locate(walk, &rule->rbp, cfa, &rbp);
+    const bool has_rbx = locate(walk, &rule->rbx, cfa, &rbx);
+    restore(walk, RBP, &rule->rbp, has_rbp, rbp);
+    restore(walk, RBX, &rule->rbx, has_rbx, rbx);
+    walk->known &= KEPT_ACROSS_CALLS | BIT(RSP);
+    walk->values[RSP] = cfa;
+    return arrive(walk, pc, false);
+}
+
+void walk_forget_code(uintptr_t start, uintptr_t end)
+{
+    table_remove_range(&points, start, end);
+}

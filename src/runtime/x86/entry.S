@@ -1,0 +1,213 @@
+/* The contracts are in entry.h. */
+#include "runtime/x86/asm.inc"
+#include "runtime/x86/offsets.h"
+
+#include <sys/syscall.h>
+
+#define AWKWARD_FLAGS (FLAG_DIRECTION | FLAG_ALIGNMENT)
+
+    .macro EACH_REGISTER action
+    .set slot, THREAD_REGS
+    .irp name, rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    \action \name
+    .set slot, slot + 8
+    .endr
+    .endm
+
+    .macro SAVE name
+    mov %\name, %gs:slot
+    .endm
+
+    .macro LOAD name
+    mov %gs:slot, %\name
+    .endm
+
+/* Keeps the program's flags, and clears those that C code cannot run under. */
+    .macro SAVE_FLAGS
+    pushfq
+    pop %rax
+    mov %rax, %gs:THREAD_FLAGS
+    test $AWKWARD_FLAGS, %eax
+    jz 1f
+    and $~AWKWARD_FLAGS, %eax
+    push %rax
+    popfq
+1:
+    .endm
+
+/* popfq is slow, so it is kept for flags that sahf and an addition cannot set. Uses rax and rcx. */
+    .macro LOAD_FLAGS
+    mov %gs:THREAD_FLAGS, %eax
+    test $AWKWARD_FLAGS, %eax
+    jz 1f
+    push %rax
+    popfq
+    jmp 2f
+1:  mov %eax, %ecx
+    shl $8, %eax
+    shr $11, %ecx
+    and $1, %ecx
+    add $0x7f, %cl
+    sahf
+2:
+    .endm
+
+    .macro LOAD_SYSCALL_ARGUMENTS
+    mov %rdi, %rax
+    mov 40(%rsi), %r9
+    mov 32(%rsi), %r8
+    mov 24(%rsi), %r10
+    mov 16(%rsi), %rdx
+    mov (%rsi), %rdi
+    mov 8(%rsi), %rsi
+    .endm
+
+/* Lets a debugger walk from the runtime's stack to the program's frames: rbx holds the thread block meanwhile. */
+    .macro SAVED_AT dwarf, offset
+    .cfi_escape 0x10, \dwarf, 3, 0x73, (\offset & 0x7f) | 0x80, \offset >> 7
+    .endm
+
+FUNCTION runtime_enter
+    .cfi_startproc
+    .cfi_signal_frame
+    .cfi_undefined rip
+    EACH_REGISTER SAVE
+    mov %gs:THREAD_STACK_TOP, %rsp
+    SAVE_FLAGS
+    mov %gs:THREAD_SELF, %rbx
+    .cfi_escape 0x0f, 3, 0x73, THREAD_REGS + 4 * 8, 0x06
+    SAVED_AT 16, THREAD_RIP
+    SAVED_AT 3, (THREAD_REGS + 3 * 8)
+    SAVED_AT 6, (THREAD_REGS + 5 * 8)
+    .irp number, 12, 13, 14, 15
+    SAVED_AT \number, (THREAD_REGS + \number * 8)
+    .endr
+    mov %rbx, %rdi
+    call site_run
+LABEL runtime_leave
+    cmpl $0, %gs:THREAD_DEFERRED
+    jne runtime_leave_trap
+    .cfi_undefined rip
+    LOAD_FLAGS
+    EACH_REGISTER LOAD
+    movl $0, %gs:THREAD_SITE
+    jmp *%gs:THREAD_RESUME
+LABEL runtime_leave_trap
+    ud2
+LABEL runtime_leave_end
+    .cfi_endproc
+END runtime_enter
+
+FUNCTION api_enter
+    .cfi_startproc
+    movl $SITE_INDEX_API, %gs:THREAD_SITE
+    jmp runtime_enter
+LABEL api_return
+    ret
+    .cfi_endproc
+END api_enter
+
+FUNCTION thunk_run
+    .irp name, rbx, rbp, r12, r13, r14, r15
+    push %\name
+    .endr
+    lea -8(%rsp), %rax
+    mov %rax, %gs:THREAD_THUNK_RSP
+    LOAD_FLAGS
+    call *%rsi
+    SAVE_FLAGS
+    mov $1, %eax
+.Lthunk_return:
+    movq $0, %gs:THREAD_THUNK_RSP
+    .irp name, r15, r14, r13, r12, rbp, rbx
+    pop %\name
+    .endr
+    ret
+LABEL thunk_failed
+    mov %gs:THREAD_THUNK_RSP, %rsp
+    add $8, %rsp
+    xor %eax, %eax
+    jmp .Lthunk_return
+END thunk_run
+
+FUNCTION thunk_load_word
+    mov (%rdi), %rax
+    mov %rax, %gs:THREAD_SPILL
+    ret
+END thunk_load_word
+
+FUNCTION thunk_store_word
+    mov %gs:THREAD_SPILL, %rax
+    mov %rax, (%rdi)
+    ret
+END thunk_store_word
+
+/* The kernel restarts a call by moving back onto the syscall instruction, so that case lies in the window too. */
+FUNCTION gate_syscall
+    .cfi_startproc
+    LOAD_SYSCALL_ARGUMENTS
+LABEL gate_window
+    cmpl $0, %gs:THREAD_DEFERRED
+    jne gate_restart
+    syscall
+LABEL gate_window_end
+    ret
+LABEL gate_restart
+    mov $CALL_RESTART, %rax
+    ret
+    .cfi_endproc
+END gate_syscall
+
+FUNCTION gate_legacy_syscall
+    push %rbx
+    push %rbp
+    mov %gs:THREAD_REGS, %rax
+    mov %gs:THREAD_REGS + 1 * 8, %rcx
+    mov %gs:THREAD_REGS + 2 * 8, %rdx
+    mov %gs:THREAD_REGS + 3 * 8, %rbx
+    mov %gs:THREAD_REGS + 5 * 8, %rbp
+    mov %gs:THREAD_REGS + 6 * 8, %rsi
+    mov %gs:THREAD_REGS + 7 * 8, %rdi
+    int $0x80
+    pop %rbp
+    pop %rbx
+    ret
+END gate_legacy_syscall
+
+FUNCTION gate_clone
+    push %rbx
+    mov %rdx, %rbx
+    LOAD_SYSCALL_ARGUMENTS
+    syscall
+    test %rax, %rax
+    jz 1f
+    pop %rbx
+    ret
+1:  wrgsbase %rbx
+    mov %gs:THREAD_STACK_TOP, %rsp
+    mov %rbx, %rdi
+    call clone_child_start
+    jmp runtime_leave
+END gate_clone
+
+/* Once the block is marked unused another thread may take it, so nothing here touches the stack. */
+FUNCTION gate_exit
+    mov %rdi, %rax
+    mov %rsi, %rdi
+    movl $0, %gs:THREAD_IN_USE
+    syscall
+    hlt
+END gate_exit
+
+FUNCTION gate_sigreturn
+    mov %rdi, %rsp
+    movl $0, %gs:THREAD_SITE
+    jmp signal_restorer
+END gate_sigreturn
+
+FUNCTION signal_restorer
+    movabs $OWN_CALL_TAG << 32, %r9
+    mov $SYS_rt_sigreturn, %eax
+    syscall
+    hlt
+END signal_restorer
