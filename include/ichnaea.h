@@ -51,6 +51,7 @@ ICHNAEA_INLINE_ int ichnaea_call_(int request, const volatile void *address, siz
                                   const char *type)
 {
     ichnaea_hook_type_ *hook = ichnaea_hook_;
+    __asm__("" : "+r"(address)); /* or gcc warns that an object not yet initialised is read */
     int result = hook ? hook(request, address, size, name, type) : 0;
     __asm__ __volatile__("" : "+r"(result) : "r"(address) : "memory");
     return result;
