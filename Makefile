@@ -1,9 +1,10 @@
 # The front door; CMake does the building. BUILD names the build folder, and CMAKE_FLAGS configures a new one.
 BUILD ?= build
+PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long test-vm lint clean
+.PHONY: all demo test test-long test-vm lint install uninstall deb bugbench clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -43,6 +44,23 @@ test-vm:
 lint:
 	$(call prepare,test lint)
 	@scripts/lint $(FILES)
+
+# The environment carries PREFIX and DESTDIR, so that spaces and quotes in them survive.
+export PREFIX
+install: all
+	@scripts/install $(BUILD)
+
+uninstall: all
+	@scripts/install --remove $(BUILD)
+
+deb:
+	$(call prepare,deb)
+	@scripts/make-deb $(BUILD)
+
+# CASES narrows the run, as in `make bugbench CASES=lost_update`.
+bugbench:
+	$(call prepare,test bugbench)
+	@bugbench/run $(CASES)
 
 clean:
 	rm -rf $(BUILD)
