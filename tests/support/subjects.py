@@ -35,5 +35,6 @@ def compile_subject(source: Union[str, Path], *flags: object, compiler: str = "g
     with open(folder / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not output.exists() or output.stat().st_mtime_ns <= max(file.stat().st_mtime_ns for file in inputs):
-            run([*command, "-o", output], timeout=300)
+            # Compilers leave side files, such as those of -gsplit-dwarf, in the working folder.
+            run([*command, "-o", output], timeout=300, cwd=folder)
     return output
