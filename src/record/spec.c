@@ -153,10 +153,13 @@ static bool take_suffixes(struct parser *parser)
         if (take(parser, "[")) {
             step.kind = STEP_INDEX;
             const char *start = parser->at;
-            if (!take_number(parser, "expected an index, a number from 0 up", &step.index)) {
+            const bool negative = take(parser, "-");
+            uint64_t distance = 0;
+            if (!take_number(parser, "expected an index, a whole number", &distance)) {
                 return false;
             }
-            if (step.index > OBJECT_MAX_SIZE) {
+            step.index = (int64_t)(negative ? -distance : distance);
+            if (distance > OBJECT_MAX_SIZE) {
                 parser->at = start;
                 return syntax_error(parser, "this index is too large");
             }

@@ -98,7 +98,8 @@ static bool step_inside(struct walker *walker, const struct step *step, Dwarf_Di
 {
     struct place *place = walker->place;
     if (dwarf_tag(type) == DW_TAG_array_type) {
-        return take_element(walker, type, step->index, error);
+        return step->index >= 0 ? take_element(walker, type, (uint64_t)step->index, error)
+                                : wrong_type(walker, "is an array; only a pointer takes a negative index", error);
     }
     if (dwarf_tag(type) != DW_TAG_pointer_type) {
         if (step->kind == STEP_INDEX) {
@@ -112,7 +113,7 @@ static bool step_inside(struct walker *walker, const struct step *step, Dwarf_Di
     }
     place->whole_block = step->kind == STEP_DEREFERENCE;
     const uint64_t stride = place->type.cu == NULL ? 0 : type_size(walker->file, &place->type, 0);
-    *position(place) += step->index * stride;
+    *position(place) += (uint64_t)step->index * stride;
     return stride != 0 || step->kind == STEP_DEREFERENCE ||
            fail_with(error, "the size of its elements is unknown; use *NAME/SIZE");
 }

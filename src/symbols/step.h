@@ -9,7 +9,7 @@ enum step_kind { STEP_MEMBER, STEP_INDEX, STEP_DEREFERENCE };
 struct step {
     enum step_kind kind;
     char *member;
-    uint64_t index;
+    int64_t index;
 };
 
 #endif

@@ -35,7 +35,7 @@ static char *describe(parser *parse, const char *text)
     for (guint i = 0; i < spec.steps->len; i++) {
         const struct step *step = &g_array_index(spec.steps, struct step, i);
         if (step->kind == STEP_INDEX) {
-            g_string_append_printf(out, " [%" PRIu64 "]", step->index);
+            g_string_append_printf(out, " [%" PRId64 "]", step->index);
         } else {
             g_string_append_printf(out, " %s", step->kind == STEP_MEMBER ? step->member : "follow");
         }
@@ -60,6 +60,7 @@ static void data_is_named_as_in_c(void **state)
     (void)state;
     static const struct example examples[] = {
         {" & config . limits [ 0x1F ] . max ", "config limits [31] max"},
+        {"p[-2]", "p [-2]"},
         {"*p->q", "p follow q follow"},
         {"(*p).q", "p follow q"},
         {"**p", "p follow follow"},
@@ -83,7 +84,7 @@ static void errors_name_their_column(void **state)
 {
     (void)state;
     static const struct example examples[] = {
-        {"", "column 1"},         {"a..b", "column 3"},   {"a[", "column 3"},      {"a[-1]", "column 3"},
+        {"", "column 1"},         {"a..b", "column 3"},   {"a[", "column 3"},      {"a[-x]", "column 4"},
         {"a[1", "column 4"},      {"a b", "column 3"},    {"p-", "column 2"},      {"p->", "column 4"},
         {"a/0", "column 3"},      {"a/4G", "column 3"},   {"a/8.b", "column 4"},   {"0x404040", "column 9"},
         {"0xZ/8", "column 3"},    {":a", "column 1"},     {"a:b:c:d", "column 5"}, {"(a", "column 3"},
