@@ -60,7 +60,7 @@ deb:
 # CASES narrows the run, as in `make bugbench CASES=lost_update`.
 bugbench:
 	$(call prepare,test bugbench)
-	@bugbench/run $(CASES)
+	@bugbench/run.py $(CASES)
 
 clean:
 	rm -rf $(BUILD)

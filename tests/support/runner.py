@@ -20,7 +20,7 @@ from .paths import BUILD, ROOT
 from .process import run
 
 TESTS = ROOT / "tests"
-QUICK_SUITES = ["unit", "cli", "behaviour", "instructions"]
+QUICK_SUITES = ["unit", "cli", "behaviour", "instructions", "shipping", "bugbench"]
 CMOCKA_OUTCOMES = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
 
 

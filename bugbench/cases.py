@@ -1,0 +1,47 @@
+"""The faults, and how each tool is aimed at them. An aim uses what the failure shows, never the cause."""
+
+from dataclasses import dataclass
+from signal import SIGABRT, SIGKILL, SIGSEGV, Signals
+from typing import Optional
+
+
+@dataclass(frozen=True)
+class Case:
+    """The program is programs/NAME.c, with its trigger built in. -DFIXED makes the fixed form."""
+    name: str
+    record: str  # the options of `ichnaea record`
+    ask: str  # the second command
+    cause: str  # a regular expression for the cause, in what that command prints
+    watch: str = ""  # for gdb and perf: the damaged bytes, as an expression that is valid on entry to `known_at`
+    known_at: str = "main"
+    calls: tuple[str, ...] = ()  # for gdb and perf: library functions to break on
+    signal: Optional[Signals] = None  # how the faulty form dies; else it prints FAILED
+    threads: bool = False
+    worker: str = ""  # the function in which forked processes start
+    long_run: bool = False
+
+
+CASES = [
+    Case("heap_off_by_one", "-w pending[-1] --changes", "log", r"copy_labels",
+         "((long *)pending)[-1]", "finish_query", signal=SIGABRT),
+    Case("struct_overflow", "-w server.max_clients --changes", "log", r"append_escaped",
+         "server.max_clients"),
+    Case("function_pointer", "-w meter->flush --changes", "log", r"add_bytes",
+         "meter->flush", "end_interval", signal=SIGSEGV),
+    Case("use_after_free", "--alloc session_open --writes", "log --function run_timers", r"session_abort",
+         "*console", "check_console"),
+    Case("lost_update", "-w balance", "report", r"(?is)lost.*book",
+         "balance", threads=True),
+    Case("read_overrun", "-w user->role --changes", "log --stacks", r"receive_message",
+         "user->role", "check_role"),
+    Case("stack_smash", "--changes", "log --changes", r"copy_name",
+         "*(void **)$sp", "parse_header", signal=SIGSEGV),
+    Case("stale_longjmp", "-w transaction_depth --changes --call longjmp", "log", r"raise_error",
+         "transaction_depth", calls=("longjmp",)),
+    Case("shared_memory", "-w board->quota --changes", "log", r"publish_total",
+         "board->quota", "check_quota", worker="run_worker"),
+    Case("missing_fsync", "--io", "log --stacks", r"commit_bulk",
+         calls=("write", "fsync")),
+    Case("rare_kill", "-w free_head --writes --ring 64K", "report --by tree", r"cancel_job",
+         "free_head", signal=SIGKILL, long_run=True),
+]

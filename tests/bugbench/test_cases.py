@@ -1,0 +1,69 @@
+"""The bug benchmark's programs fail as stated, Ichnaea shows each cause, and the peers' output is read rightly."""
+
+import sys
+
+from support import ROOT, TestCase, has_pkeys, skip
+
+sys.path.append(str(ROOT / "bugbench"))
+
+from cases import CASES  # noqa: E402
+from measures import measure, native_seconds  # noqa: E402
+from program import CannotRun, Program  # noqa: E402
+
+
+class Bug(TestCase):
+    def program(self, name):
+        folder = self.folder / name
+        folder.mkdir()
+        return Program(next(case for case in CASES if case.name == name), folder)
+
+
+class Programs(Bug):
+    def test_faulty_forms_fail_and_fixed_forms_pass(self):
+        self.assertEqual({case.name for case in CASES}, {path.stem for path in ROOT.glob("bugbench/programs/*.c")})
+        for case in CASES:
+            with self.subTest(case.name):
+                program = self.program(case.name)
+                self.assertGreater(native_seconds(program, 3), 0)
+                self.assertEqual(len(program.critical), 1)
+
+    def test_distance_follows_calls_both_ways(self):
+        program = self.program("struct_overflow")
+        self.assertEqual(program.critical, {"name_fits"})
+        reports = [{"name_fits"}, {"remember_client"}, {"append_escaped"}, {"main"}, {"main", "serve"}, set()]
+        self.assertEqual(list(map(program.distance, reports)), [0, 1, 2, 3, 2, None])
+
+
+class Ichnaea(Bug):
+    def test_two_commands_show_the_cause(self):
+        for case in CASES:
+            with self.subTest(case.name):
+                if case.threads and not has_pkeys():
+                    skip("no memory protection keys")
+                found = measure(self.program(case.name), "Ichnaea", 1, 1)
+                self.assertTrue(found.answered)
+                self.assertLessEqual(found.distance, 2)
+                self.assertIsNot(found.survives, False)
+
+
+class Peers(Bug):
+    def check(self, tool, name, **expected):
+        try:
+            found = vars(measure(self.program(name), tool, 1, 1))
+        except CannotRun as reason:
+            skip(str(reason))
+        self.assertEqual({key: found[key] for key in expected}, expected)
+
+    def test_gdb(self):
+        self.check("gdb", "heap_off_by_one", reproduced=1, observed=1, distance=0, survives=True)
+        self.check("gdb", "shared_memory", reproduced=1, observed=1)
+
+    def test_perf(self):
+        self.check("perf", "struct_overflow", reproduced=1, events=1, observed=0, distance=2)
+
+    def test_valgrind(self):
+        self.check("Valgrind", "use_after_free", reproduced=0, events=1, observed=1)
+
+    def test_asan(self):
+        self.check("ASan", "heap_off_by_one", events=1, observed=1, distance=0)
+        self.check("ASan", "struct_overflow", reproduced=1, events=0, distance=None)
