@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long test-vm lint install uninstall deb bugbench clean
+.PHONY: all demo test test-long test-programs test-vm bench lint install uninstall deb bugbench clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -33,6 +33,17 @@ test-long:
 	$(call prepare,test)
 	@ICHNAEA_CASES=400 tests/run --suite instructions
 	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance
+
+test-programs:
+	$(call prepare,test programs)
+	@tests/programs/unpack-servers $(BUILD)/servers
+	@tests/run --suite programs --jobs 4 $(TESTS)
+
+# BENCH takes sections and options, as in `make bench BENCH='--quick access'`.
+bench:
+	$(call prepare,test programs bench)
+	@tests/programs/unpack-servers $(BUILD)/servers
+	@bench/run $(BENCH)
 
 # The pkey backend on a machine without keys. The host compiles the programs, as emulation is slow.
 test-vm:

@@ -1,0 +1,79 @@
+"""A quantity measured over several rounds, and how it is printed."""
+
+import math
+import operator
+import statistics
+from dataclasses import dataclass, field
+from typing import Callable, Iterable, Sequence, Union
+
+NOT_MEASURED = "not measured"
+
+
+def digits(number: float) -> str:
+    """Three significant digits, with no exponent."""
+    if number == 0:
+        return "0"
+    places = 2 - math.floor(math.log10(abs(number)))
+    return f"{round(number, places):,.{min(max(places, 0), 4)}f}"
+
+
+@dataclass
+class Figure:
+    """Arithmetic goes round by round, so that a ratio compares runs that were made side by side."""
+    values: list[float] = field(default_factory=list)
+    absence: str = NOT_MEASURED
+    is_lower_bound: bool = False
+
+    def combine(self, other: Union["Figure", float], how: Callable[[float, float], float]) -> "Figure":
+        if not isinstance(other, Figure):
+            other = Figure([other] * len(self.values))
+        return Figure(list(map(how, self.values, other.values)), other.absence if self.values else self.absence,
+                      self.is_lower_bound or other.is_lower_bound)
+
+    def __sub__(self, other: "Figure") -> "Figure":
+        return self.combine(other, operator.sub)
+
+    def __mul__(self, other: Union["Figure", float]) -> "Figure":
+        return self.combine(other, operator.mul)
+
+    def __truediv__(self, other: Union["Figure", float]) -> "Figure":
+        return self.combine(other, operator.truediv)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.values)
+
+    def text(self, unit: str = "") -> str:
+        """The median, then the least and the greatest."""
+        if not self.values:
+            return self.absence
+        if self.is_lower_bound:
+            return f"over {math.floor(self.median):,}{unit}"
+        least, greatest = digits(min(self.values)), digits(max(self.values))
+        return digits(self.median) + unit + (f" ({least} to {greatest})" if least != greatest else "")
+
+    def count(self) -> str:
+        return f"{round(self.median):,}" if self.values else self.absence
+
+    def at_most(self, limit: float, unit: str = "", applies: bool = True) -> str:
+        return self.judge(f"≤ {limit:,g}{unit}", applies, lambda: self.median <= limit and not self.is_lower_bound)
+
+    def at_least(self, limit: float, unit: str = "") -> str:
+        return self.judge(f"≥ {limit:,g}{unit}", True, lambda: self.median >= limit)
+
+    def judge(self, target: str, applies: bool, is_met: Callable[[], bool]) -> str:
+        return f"{target}: " + (NOT_MEASURED if not applies or not self.values else "met" if is_met() else "**missed**")
+
+
+def geometric_mean(figures: Sequence[Figure]) -> Figure:
+    """A run that was cut short has one value, which then stands for every round."""
+    if not all(figure.values for figure in figures):
+        return Figure()
+    rounds = max(len(figure.values) for figure in figures)
+    means = [statistics.geometric_mean(figure.values[i % len(figure.values)] for figure in figures)
+             for i in range(rounds)]
+    return Figure(means, is_lower_bound=any(figure.is_lower_bound for figure in figures))
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])

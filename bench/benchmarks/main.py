@@ -1,0 +1,89 @@
+"""The command line, and the writing of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+import time
+import unittest
+from pathlib import Path
+from typing import Callable
+
+from support import ICHNAEA, ROOT, RUNTIME, has_pkeys
+
+from . import operations, reading, scale, services, whole_runs
+from .session import Session
+
+PAGE = ROOT / "docs" / "performance.md"
+SECTIONS: dict[str, Callable[[Session], str]] = {section.__name__: section for section in [
+    operations.access, operations.watchers, whole_runs.programs, services.servers, services.fuzzing, scale.objects,
+    scale.depth, scale.heap, operations.timeline, services.attach, reading.reading, reading.huge]}
+
+
+def processor() -> str:
+    facts = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    virtual = "virtual " if "hypervisor" in facts["flags"].split() else ""
+    return (f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}) at "
+            f"{float(facts['cpu MHz']) / 1000:.1f} GHz, {len(os.sched_getaffinity(0))} {virtual}cores")
+
+
+def caption(session: Session, load: float) -> str:
+    kernel = ".".join(platform.release().split(".")[:2])
+    return (f"*{session.backend} backend; {processor()}; Linux {kernel}, {' '.join(platform.libc_ver())}; "
+            f"{session.rounds} round{'s' * (session.rounds != 1)}, load average {load:.1f}.*\n")
+
+
+def publish(name: str, text: str, chart: str) -> None:
+    opening, closing = f"<!-- bench/run {name} -->\n", "<!-- end -->"
+    before, found, rest = PAGE.read_text().partition(opening)
+    if not found:
+        sys.exit(f"bench: {PAGE} lacks the line {opening}")
+    PAGE.write_text(before + opening + text + closing + rest.partition(closing)[2])
+    if chart:
+        PAGE.with_suffix(".svg").write_text(chart)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description="Measures an existing build, and prints tables.")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; else all")
+    parser.add_argument("-q", "--quick", action="store_true", help="one round, small sizes, no peers for whole runs")
+    parser.add_argument("-r", "--rounds", type=int, help="how often each variant runs; else 5")
+    parser.add_argument("-w", "--write", action="store_true", help="put the results in docs/performance.md")
+    arguments = parser.parse_args()
+    for name in set(arguments.sections) - set(SECTIONS):
+        parser.error(f"there is no section '{name}'; choose from {', '.join(SECTIONS)}")
+    if arguments.rounds is not None and arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.write and (arguments.quick or "QEMU TCG" in processor()):
+        parser.error("--write takes only full runs on a real processor")
+    if not ICHNAEA.exists() or not RUNTIME.exists():
+        parser.error(f"there is no build in {ICHNAEA.parent}; run make")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    if not has_pkeys():
+        print("This machine has no protection keys: the figures are those of the mprotect backend.\n")
+    failures = []
+    for name in arguments.sections or SECTIONS:
+        start = time.monotonic()
+        with tempfile.TemporaryDirectory(prefix="ichnaea-bench-") as folder:
+            session = Session(Path(folder), arguments.rounds or (1 if arguments.quick else 5), arguments.quick)
+            try:
+                text = f"{SECTIONS[name](session)}\n{caption(session, os.getloadavg()[0])}"
+            except unittest.SkipTest as reason:
+                print(f"bench: {name} is not measured: {reason}", file=sys.stderr)
+                continue
+            except AssertionError as error:
+                text = f"FAILED: {error}\n"
+                session.failures.append("its preparation")
+        print(f"## {name} ({time.monotonic() - start:.0f} s)\n\n{text}", flush=True)
+        failures += [f"{name}: {failure}" for failure in session.failures]
+        if arguments.write and not session.failures:
+            publish(name, text, session.chart)
+    if failures:
+        print("bench: these failed, and their sections were not written:", *failures, sep="\n  ", file=sys.stderr)
+    return 1 if failures else 0

@@ -1,0 +1,1 @@
+"""Real programs, as tests/programs checks them and bench/ times them."""

@@ -1,0 +1,48 @@
+"""What is asked of the trace of every real program."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+from typing import Any, Sequence
+
+from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, has_pkeys, info
+
+ROWS = BUILD / "programs"
+THREADS_REASON = "The mprotect backend cannot see one thread's accesses"
+
+
+def count_kernel_accesses(trace: Path) -> int:
+    with subprocess.Popen([ICHNAEA, "log", "--json", "-i", trace], stdout=subprocess.PIPE) as log:
+        return int(subprocess.run(["grep", "-cF", '"via":"syscall:'], stdin=log.stdout, stdout=subprocess.PIPE).stdout)
+
+
+class ProgramTest(TestCase):
+    def recorder(self, *specs: str) -> list[object]:
+        return [ICHNAEA, "record", "-o", self.trace, *(word for spec in specs for word in ("-w", spec)), "--"]
+
+    def check_trace(self, title: str, specs: Sequence[str], threaded: bool = False) -> dict[str, Any]:
+        """Only threads under mprotect excuse an incomplete trace. Leaves the row for docs/programs.md in ROWS."""
+        facts = info(self.trace)
+        kinds = Counter(facts["kinds"])
+        self.write_row(title, specs, facts)
+        self.assertEqual(facts["backend"], "pkey" if has_pkeys() else "mprotect")
+        self.assertEqual(facts["lost"], 0)
+        used = {found["name"] for found in facts["objects"] if found["reads"] + found["writes"] + found["updates"]}
+        self.assertEqual(used, set(specs))
+        if threaded and not has_pkeys() and any(reason.startswith(THREADS_REASON) for reason in facts["reasons"]):
+            # Writes that slipped through are found later, as changes with no writer.
+            others = [reason for reason in facts["reasons"] if not reason.startswith(THREADS_REASON)]
+            self.assertEqual([reason for reason in others if not (kinds["unseen"] and "unseen" in reason)], [])
+        else:
+            self.assertEqual((facts["reasons"], facts["complete"], kinds["unseen"]), ([], True, 0))
+        return facts
+
+    def write_row(self, title: str, specs: Sequence[str], facts: dict[str, Any]) -> None:
+        counts = [facts["kinds"][kind] for kind in ACCESS_KINDS]
+        by_kernel = count_kernel_accesses(self.trace)
+        numbers = [*counts, sum(counts) - by_kernel, by_kernel, facts["kinds"]["unseen"]]
+        cells = [title, ", ".join(f"`{spec}`" for spec in specs), *(f"{number:,}" for number in numbers),
+                 "yes" if facts["complete"] else "no"]
+        ROWS.mkdir(exist_ok=True)
+        (ROWS / (re.sub(r"\W+", "-", title) + ".row")).write_text(f"| {' | '.join(cells)} |\n")
