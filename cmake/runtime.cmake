@@ -1,1 +1,15 @@
-# libichnaea.so
+# The library that runs inside the traced process. It leaves the vector registers, the red zone and libc alone.
+find_library(ZYDIS Zydis REQUIRED)
+file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
+add_library(ichnaea_runtime SHARED ${runtime_sources} src/format/writer.c)
+set(runtime_exports ${PROJECT_SOURCE_DIR}/src/runtime/exports.map)
+set_target_properties(ichnaea_runtime PROPERTIES
+  OUTPUT_NAME ichnaea C_VISIBILITY_PRESET hidden LINK_DEPENDS ${runtime_exports})
+target_compile_options(ichnaea_runtime PRIVATE -fcf-protection=none -U_FORTIFY_SOURCE
+  "$<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only;-mno-red-zone;-fno-stack-protector;-fno-strict-aliasing;-fno-sanitize=all>"
+  "$<$<COMPILE_LANG_AND_ID:C,GNU>:-fno-tree-loop-distribute-patterns>"
+  "$<$<COMPILE_LANG_AND_ID:C,Clang>:-fno-builtin-strlen;-fno-builtin-bcmp>")
+target_link_libraries(ichnaea_runtime PRIVATE ${ZYDIS})
+target_link_options(ichnaea_runtime PRIVATE -nostartfiles -fno-sanitize=all
+  "LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs" "LINKER:--version-script=${runtime_exports}")
+add_dependencies(ichnaea ichnaea_runtime)

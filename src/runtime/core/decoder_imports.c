@@ -34,7 +34,8 @@ static void redirect_in(const struct module *module)
     const char *names = (const char *)dynamic_value(dynamic, DT_STRTAB);
     const Elf64_Phdr *sealed = module_segment(module, PT_GNU_RELRO);
     const uintptr_t sealed_start = sealed != NULL ? page_floor(module->bias + sealed->p_vaddr) : 0;
-    const size_t sealed_size = sealed != NULL ? page_floor(module->bias + sealed->p_vaddr + sealed->p_memsz) - sealed_start : 0;
+    const size_t sealed_size =
+        sealed != NULL ? page_floor(module->bias + sealed->p_vaddr + sealed->p_memsz) - sealed_start : 0;
 
     if (SYS(mprotect, sealed_start, sealed_size, PROT_READ | PROT_WRITE) != 0) {
         return;

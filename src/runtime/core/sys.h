@@ -19,6 +19,11 @@
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Runs the statement that follows for the position of each bit that is set. */
+#define FOR_EACH_BIT(number, bits)                                                                                     \
+    for (uint64_t rest_ = (bits), number; rest_ != 0 && ((number) = (uint64_t)__builtin_ctzll(rest_), true);           \
+         rest_ &= rest_ - 1)
+
 /* Takes up to five arguments. The sixth carries the tag by which a seccomp filter knows our calls. */
 #define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define SYS_PADDED(number, a, b, c, d, e, ...)                                                                         \

@@ -34,7 +34,11 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->process = process;
         thread->site = SITE_INDEX_STARTING;
         thread->deferred = 0;
+        thread->thunk_rsp = 0;
         thread->tid = 0;
+        thread->is_vfork_child = false;
+        thread->touch.held = (struct line_set){0};
+        thread->touch.followups.size = 0;
         thread->clear_tid = 0;
         thread->loading = 0;
         thread->guard_open = false;

@@ -48,27 +48,28 @@ struct thread {
     struct thread_log log;
     struct stack_memo *memos;
     struct touch_state touch;
-    bool guard_open;            /* the mprotect backend's */
-    struct buffer opened_pages; /* likewise */
+    bool guard_open;            /* by mprotect, or by a fault inside the runtime */
+    struct buffer opened_pages; /* the mprotect backend's */
     uintptr_t clear_tid;        /* the word that the kernel clears when the thread ends */
-    uintptr_t loading;          /* where the dynamic linker has begun to map a library */
-    uintptr_t retried_at;       /* see patch_resolve_trap */
+    uint64_t clone_flags;       /* with which it was made */
+    bool is_vfork_child;
+    struct borrower *borrower; /* see gate/clone.c */
+    uintptr_t loading;         /* where the dynamic linker has begun to map a library */
+    uintptr_t retried_at;      /* see patch_resolve_trap */
     uint64_t retried_generation;
     struct buffer scratch; /* for the system call in hand */
     struct thread_signals signals;
     struct thread *next;
 };
 
-_Static_assert(offsetof(struct thread, regs.gpr) == THREAD_REGS && offsetof(struct thread, regs.flags) == THREAD_FLAGS &&
-                   offsetof(struct thread, regs.rip) == THREAD_RIP && offsetof(struct thread, resume) == THREAD_RESUME &&
-                   offsetof(struct thread, self) == THREAD_SELF &&
-                   offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
-                   offsetof(struct thread, enter) == THREAD_ENTER && offsetof(struct thread, spill) == THREAD_SPILL &&
-                   offsetof(struct thread, thunk_rsp) == THREAD_THUNK_RSP &&
-                   offsetof(struct thread, site) == THREAD_SITE &&
-                   offsetof(struct thread, deferred) == THREAD_DEFERRED &&
-                   offsetof(struct thread, in_use) == THREAD_IN_USE,
-               "offsets.h is out of date");
+_Static_assert(
+    offsetof(struct thread, regs.gpr) == THREAD_REGS && offsetof(struct thread, regs.flags) == THREAD_FLAGS &&
+        offsetof(struct thread, regs.rip) == THREAD_RIP && offsetof(struct thread, resume) == THREAD_RESUME &&
+        offsetof(struct thread, self) == THREAD_SELF && offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
+        offsetof(struct thread, enter) == THREAD_ENTER && offsetof(struct thread, spill) == THREAD_SPILL &&
+        offsetof(struct thread, thunk_rsp) == THREAD_THUNK_RSP && offsetof(struct thread, site) == THREAD_SITE &&
+        offsetof(struct thread, deferred) == THREAD_DEFERRED && offsetof(struct thread, in_use) == THREAD_IN_USE,
+    "offsets.h is out of date");
 
 static inline struct thread *thread_self(void)
 {

@@ -67,7 +67,7 @@ static void set_guarded(struct page *page, uintptr_t address, bool guarded)
 
 static void set_range_guarded(uintptr_t start, uintptr_t end, bool guarded)
 {
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         set_guarded(page, address, guarded);
     }
 }
@@ -77,7 +77,7 @@ typedef bool page_test(const struct page *page);
 /* Guards or unguards the pages that pass the test, one call for each run of equal protection. */
 static int64_t switch_pages(uintptr_t start, uintptr_t end, page_test *test, bool guarded)
 {
-    FOR_EACH_PAGE(first, address, start, end) {
+    FOR_EACH_PAGE (first, address, start, end) {
         if (!test(first)) {
             continue;
         }
@@ -93,7 +93,8 @@ static int64_t switch_pages(uintptr_t start, uintptr_t end, page_test *test, boo
         if (guarded) {
             set_range_guarded(address, run_end, true);
         }
-        const int64_t result = (guarded ? backend->guard : backend->unguard)(address, run_end - address, first->protection);
+        const int64_t result =
+            (guarded ? backend->guard : backend->unguard)(address, run_end - address, first->protection);
         if (guarded == (result != 0)) {
             set_range_guarded(address, run_end, false);
         }
@@ -125,7 +126,7 @@ static bool is_guarded_for_nothing(const struct page *page)
 
 static void adopt(uintptr_t start, uintptr_t end, const struct mapping *mapping)
 {
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_KNOWN) == 0) {
             page->flags = (page->flags & PAGE_FOREIGN_KEY) | PAGE_KNOWN | (mapping->shared ? PAGE_SHARED : 0);
             page->protection = (uint8_t)mapping->protection;
@@ -154,7 +155,7 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
 {
     bool all_mapped = true;
     const uintptr_t pinned_end = *end;
-    FOR_EACH_PAGE(page, address, *start, pinned_end) {
+    FOR_EACH_PAGE (page, address, *start, pinned_end) {
         struct mapping mapping;
         if (page->pins == 0 || (page->flags & PAGE_KNOWN) != 0) {
             continue;
@@ -164,7 +165,8 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
             break;
         }
         uintptr_t run_end = address + PAGE_BYTES;
-        while (run_end < min_u64(mapping.end, pinned_end) && page_find(run_end) != NULL && page_find(run_end)->pins != 0) {
+        while (run_end < min_u64(mapping.end, pinned_end) && page_find(run_end) != NULL &&
+               page_find(run_end)->pins != 0) {
             run_end += PAGE_BYTES;
         }
         const uintptr_t low = bridged(address, -(intptr_t)PAGE_BYTES, &mapping);
@@ -199,7 +201,7 @@ int guard_pin(uintptr_t start, size_t size)
         return -ENOMEM;
     }
     bool ready = true;
-    FOR_EACH_PAGE(page, address, low, high) {
+    FOR_EACH_PAGE (page, address, low, high) {
         page->pins++;
         ready = ready && is_guarded(page);
     }
@@ -219,14 +221,14 @@ void guard_unpin(uintptr_t start, size_t size)
 {
     const uintptr_t end = page_ceil(start + size);
     bool some_free = false;
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         some_free |= --page->pins == 0;
     }
     if (!some_free || runs > RUN_BUDGET) {
         return;
     }
     switch_pages(start, end, is_guarded_for_nothing, false);
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if (page->pins == 0 && !is_guarded(page)) {
             page->flags &= PAGE_FOREIGN_KEY;
         }
@@ -253,7 +255,7 @@ void guard_restore(uintptr_t start, uintptr_t end)
 
 void guard_unmapped(uintptr_t start, uintptr_t end)
 {
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if (page->flags != 0) {
             set_guarded(page, address, false);
             page->flags = 0;
@@ -274,7 +276,7 @@ void guard_protected(uintptr_t start, uintptr_t end, int protection, int key)
     if (foreign) {
         pages_create(start, end);
     }
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if (key >= 0) {
             page->flags = (page->flags & ~PAGE_FOREIGN_KEY) | (foreign ? PAGE_FOREIGN_KEY : 0);
         }
@@ -297,6 +299,26 @@ bool guard_is_up(void)
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context)
 {
     return backend != NULL && info->si_signo == SIGSEGV && backend->owns_fault(info, context);
+}
+
+bool guard_knows(uintptr_t start, uintptr_t end)
+{
+    FOR_EACH_PAGE (page, address, start, end) {
+        if (page->pins != 0 || page->flags != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context)
+{
+    thread->guard_open = true;
+    if (guard_key_bits != 0) {
+        pkey_open_in(context);
+    } else {
+        mprotect_open_range(thread, address, 1);
+    }
 }
 
 uintptr_t guard_filter(void)

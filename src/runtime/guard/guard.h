@@ -37,6 +37,12 @@ bool guard_is_up(void);
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);
 bool guard_owns_key(int key);
 
+/* Whether some page of the range is pinned, guarded or under a key of the program's. */
+bool guard_knows(uintptr_t start, uintptr_t end);
+
+/* The runtime itself has met the guard: opens it there, until the runtime leaves. */
+void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context);
+
 /* A byte for each value of bits 12 to 27 of an address, not 0 if such a page is guarded. It lies in the low 2 GiB,
  * where a stub can reach it without a second register. 0 if there is none. */
 uintptr_t guard_filter(void);

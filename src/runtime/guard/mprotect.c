@@ -31,7 +31,7 @@ static bool is_closed(const struct page *page)
 static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
 {
     int64_t result = 0;
-    FOR_EACH_PAGE(first, address, start, end) {
+    FOR_EACH_PAGE (first, address, start, end) {
         if (!is_closed(first)) {
             continue;
         }
@@ -97,8 +97,17 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
         return;
     }
     *run = (struct opened_run){start, end};
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         page->opened++;
+    }
+}
+
+/* Asked at both ends, since a thread may start or end while a page is open. */
+static void admit_other_threads(const struct thread *thread)
+{
+    if (runtime_is_threaded() && thread->opened_pages.size != 0) {
+        remark(REMARK_MPROTECT_THREADS, "The mprotect backend cannot see other threads' accesses while it handles "
+                                        "one; use a machine with protection keys.");
     }
 }
 
@@ -106,7 +115,7 @@ void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
 {
     const uintptr_t end = range_end(start, size);
     leaf_lock();
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_GUARDED) != 0) {
             uintptr_t run_end = address + PAGE_BYTES;
             while (run_end < end && page_has(run_end, PAGE_GUARDED)) {
@@ -117,10 +126,7 @@ void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
         }
     }
     leaf_unlock();
-    if (runtime_is_threaded() && thread->opened_pages.size != 0) {
-        remark(REMARK_MPROTECT_THREADS, "The mprotect backend cannot see one thread's accesses while it handles "
-                                        "another's; use a machine with protection keys.");
-    }
+    admit_other_threads(thread);
 }
 
 void mprotect_close(struct thread *thread)
@@ -129,10 +135,11 @@ void mprotect_close(struct thread *thread)
     if (thread->opened_pages.size == 0) {
         return;
     }
+    admit_other_threads(thread);
     leaf_lock();
     const struct opened_run *runs = (const struct opened_run *)thread->opened_pages.bytes;
     for (size_t i = 0; i < thread->opened_pages.size / sizeof *runs; i++) {
-        FOR_EACH_PAGE(page, address, runs[i].start, runs[i].end) {
+        FOR_EACH_PAGE (page, address, runs[i].start, runs[i].end) {
             page->opened--;
         }
         protect_runs(runs[i].start, runs[i].end, true);

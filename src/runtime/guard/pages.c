@@ -49,7 +49,7 @@ struct page *page_next(uintptr_t *address, uintptr_t end)
 
 bool pages_any(uintptr_t start, uintptr_t end, enum page_flag flag)
 {
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & flag) != 0) {
             return true;
         }

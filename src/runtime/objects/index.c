@@ -37,7 +37,7 @@ static bool drop(_Atomic uint32_t *list, uint32_t object)
 static bool change_lists(uint32_t index, list_change *change)
 {
     const struct object *object = object_at(index);
-    FOR_EACH_PAGE(page, address, object->address, object_end(object)) {
+    FOR_EACH_PAGE (page, address, object->address, object_end(object)) {
         const uintptr_t start = max_u64(object->address, address);
         const uintptr_t end = min_u64(object_end(object), address + PAGE_BYTES);
         if (end - start == PAGE_BYTES) {
@@ -76,7 +76,7 @@ void index_remove(uint32_t object)
 bool index_may_overlap(uintptr_t start, size_t size)
 {
     const uintptr_t end = range_end(start, size);
-    FOR_EACH_PAGE(page, address, start, end) {
+    FOR_EACH_PAGE (page, address, start, end) {
         if (page->covering != 0) {
             return true;
         }
@@ -112,7 +112,7 @@ static void visit_list(const struct search *search, uint32_t link, uintptr_t lis
 void index_visit(uintptr_t start, size_t size, object_visitor *visit, void *context)
 {
     const struct search search = {start, range_end(start, size), visit, context};
-    FOR_EACH_PAGE(page, address, start, search.end) {
+    FOR_EACH_PAGE (page, address, start, search.end) {
         visit_list(&search, page->covering, address);
         const uintptr_t stop = page->lines != 0 ? min_u64(search.end, address + PAGE_BYTES) : 0;
         for (uintptr_t line = max_u64(start, address) & -LINE_BYTES; line < stop; line += LINE_BYTES) {

@@ -3,10 +3,6 @@
 #include "runtime/core/runtime.h"
 #include "runtime/guard/pages.h"
 
-#define FOR_EACH_BIT(number, bits)                                                                                     \
-    for (uint64_t rest_ = (bits), number; rest_ != 0 && ((number) = (uint64_t)__builtin_ctzll(rest_), true);          \
-         rest_ &= rest_ - 1)
-
 struct trace_lock line_locks[LINES_PER_PAGE];
 
 static const struct thread *_Atomic holder_of_all;
@@ -32,13 +28,13 @@ void lines_lock(struct thread *thread, struct line_set set)
     if (!runtime_is_threaded() || holder_of_all == thread) {
         set.own = 0;
     }
-    FOR_EACH_BIT(number, set.own) {
+    FOR_EACH_BIT (number, set.own) {
         lock_take(&line_locks[number], thread->tid, LOCK_PRIVATE);
     }
     if (runtime.trace == NULL) {
         set.shared = 0;
     }
-    FOR_EACH_BIT(number, set.shared) {
+    FOR_EACH_BIT (number, set.shared) {
         lock_take(&runtime.trace->shared_locks[number], thread->tid, LOCK_SHARED);
     }
     thread->touch.held = set;
@@ -53,12 +49,12 @@ void lines_lock_range(struct thread *thread, uintptr_t start, size_t size)
 
 void lines_unlock(struct thread *thread)
 {
-    FOR_EACH_BIT(number, thread->touch.held.shared) {
+    FOR_EACH_BIT (number, thread->touch.held.shared) {
         struct trace_lock *lock = &runtime.trace->shared_locks[number];
         lock->last_time = max_u64(lock->last_time, thread->log.last_time);
         lock_release(lock, thread->tid);
     }
-    FOR_EACH_BIT(number, thread->touch.held.own) {
+    FOR_EACH_BIT (number, thread->touch.held.own) {
         line_locks[number].last_time = max_u64(line_locks[number].last_time, thread->log.last_time);
         lock_release(&line_locks[number], thread->tid);
     }
@@ -86,10 +82,10 @@ void lines_unlock_all(struct thread *thread)
 uint64_t lines_now(struct thread *thread)
 {
     uint64_t last = thread->log.last_time;
-    FOR_EACH_BIT(number, thread->touch.held.own) {
+    FOR_EACH_BIT (number, thread->touch.held.own) {
         last = max_u64(last, line_locks[number].last_time);
     }
-    FOR_EACH_BIT(number, thread->touch.held.shared) {
+    FOR_EACH_BIT (number, thread->touch.held.shared) {
         last = max_u64(last, runtime.trace->shared_locks[number].last_time);
     }
     thread->log.last_time = max_u64(cpu_ticks(), last + 1);

@@ -29,7 +29,8 @@ static struct object_record *begin_object(struct thread *thread, const struct ob
     record->size = object->size;
     record->kept = 0;
     record->step = step;
-    record->flags = ((object->state & OBJECT_IS_SHARED) != 0 ? OBJECT_SHARED : 0) | (runtime.paused ? OBJECT_PAUSED : 0);
+    record->flags =
+        ((object->state & OBJECT_IS_SHARED) != 0 ? OBJECT_SHARED : 0) | (runtime.paused ? OBJECT_PAUSED : 0);
     thread->log.restated[object->id % RESTATED_SLOTS] = object->id;
     return record;
 }
@@ -177,7 +178,8 @@ static struct access_record *begin_access(struct thread *thread, const struct ac
     const size_t size = RECORD_ALIGN(sizeof(struct access_record) + payload);
     const uint64_t time = access->time != 0 ? access->time : lines_now(thread);
     /* The description and the access go into one chunk, which may outlive the object's earlier records. */
-    if (runtime.trace->config.ring_size != 0 && log_reserve(thread, size + sizeof(struct object_record), time) != NULL &&
+    if (runtime.trace->config.ring_size != 0 &&
+        log_reserve(thread, size + sizeof(struct object_record), time) != NULL &&
         record_needs_restating(thread, access->object)) {
         log_end(thread, begin_object(thread, access->object, STEP_RESTATE, 0, time));
     }

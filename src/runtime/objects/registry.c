@@ -38,7 +38,8 @@ static struct shared_meta *find_shared(const struct object *object)
                                        .file_offset = mapping.file_offset + object->address - mapping.start,
                                        .name_hash = text_hash(0, object_name(object)),
                                        .size = object->size};
-    return index_intern(META_SHARED, hash_mix(wanted.inode, wanted.file_offset), &wanted, sizeof wanted, is_same_memory);
+    return index_intern(META_SHARED, hash_mix(wanted.inode, wanted.file_offset), &wanted, sizeof wanted,
+                        is_same_memory);
 }
 
 /* Under the object's line locks, which also order the processes that find it in shared memory. */

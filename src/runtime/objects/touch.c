@@ -69,8 +69,14 @@ static void add_piece(void *context, uint32_t index)
     uint8_t *old = extend(&touch->contents, wanted);
     struct piece *piece = old != NULL ? extend(&touch->pieces, sizeof *piece) : NULL;
     if (piece != NULL) {
-        *piece = (struct piece){index, object->id, start, size, (uint32_t)safe_read(old, start, wanted), span->use,
-(uint32_t)(span - (const struct span *)touch->spans.bytes), offset};
+        *piece = (struct piece){index,
+                                object->id,
+                                start,
+                                size,
+                                (uint32_t)safe_read(old, start, wanted),
+                                span->use,
+                                (uint32_t)(span - (const struct span *)touch->spans.bytes),
+                                offset};
     }
 }
 
@@ -106,7 +112,8 @@ static const uint8_t *stale_input(const struct access *access, const uint8_t *lo
     return memcmp(loaded, access->old, access->kept) != 0 ? loaded : NULL;
 }
 
-void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span, const struct access *how)
+void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span,
+                     const struct access *how)
 {
     const struct object *object = object_at(piece->object);
     const uintptr_t start = max_u64(piece->start, span->start);

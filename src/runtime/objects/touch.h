@@ -23,7 +23,7 @@ struct piece {
     uint32_t kept;
     unsigned use;
     uint32_t span; /* its number among the spans */
-    size_t old; /* an offset in touch_state.contents */
+    size_t old;    /* an offset in touch_state.contents */
 };
 
 static inline void touch_begin(struct thread *thread)
@@ -55,7 +55,8 @@ static inline struct piece *touch_piece(const struct thread *thread, size_t numb
 
 /* Logs the part of a piece that lies in `span`, as that span uses it. `how` gives the via, the stack, and any time,
  * further flags and loaded bytes, which start where the span does. */
-void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span, const struct access *how);
+void touch_log_piece(struct thread *thread, const struct piece *piece, const struct span *span,
+                     const struct access *how);
 
 /* Logs every piece whole, as an instruction's. */
 void touch_log(struct thread *thread, const struct stack *stack);

@@ -52,7 +52,8 @@ static void create(struct page *page, uintptr_t address)
                           (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED && page->covering == 0;
     const unsigned window = suitable ? window_for(module) : 0;
     const uintptr_t second = address + (uintptr_t)alias_distances[window];
-    if (window == 0 || sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1))) {
+    if (window == 0 ||
+        sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1))) {
         return;
     }
     guard_lift(address, address + PAGE_BYTES);
@@ -126,8 +127,10 @@ static void take_back(uintptr_t start, uintptr_t end)
             patch_remove(site->patch);
         }
         if (site->patch != NULL) {
-            remark(REMARK_NOT_ARMED, "The code at 0x%lx could not be restored, so its accesses may be missing; use "
-                                     "--no-patch.", site_address(site));
+            remark(REMARK_NOT_ARMED,
+                   "The code at 0x%lx could not be restored, so its accesses may be missing; use "
+                   "--no-patch.",
+                   site_address(site));
         }
         site->redirect = 0;
         site->attempts = 0;
@@ -174,7 +177,8 @@ void alias_before_fork(void)
     if (aliased_count == 0) {
         return;
     }
-    const int64_t copy = sys_mmap(0, aliased_count * PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1);
+    const int64_t copy =
+        sys_mmap(0, aliased_count * PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1);
     if (sys_failed(copy)) {
         alias_undo(0, USER_ADDRESS_END);
         return;

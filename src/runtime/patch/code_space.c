@@ -33,7 +33,8 @@ static struct pad_page unavailable;
 
 static bool map_exactly(uintptr_t address, size_t size, int protection)
 {
-    const int64_t got = sys_mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+    const int64_t got =
+        sys_mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
     return got == (int64_t)address;
 }
 
@@ -42,7 +43,8 @@ uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection)
     /* Heaps grow up from a program, and the stack down towards the libraries, so go below; where there is no room
      * below, as far above as can be. */
     const uintptr_t step = 16 * MEBIBYTE + page_ceil(size);
-    const uintptr_t first = address > 2 * REACH ? page_floor(address) - 384 * MEBIBYTE : page_floor(address) + REACH - step;
+    const uintptr_t first =
+        address > 2 * REACH ? page_floor(address) - 384 * MEBIBYTE : page_floor(address) + REACH - step;
     for (uintptr_t at = first; at + REACH > address && at > 256 * MEBIBYTE; at -= step) {
         if (map_exactly(at, size, protection)) {
             return at;

@@ -16,8 +16,8 @@
 
 struct patch {
     uintptr_t start;
-    uint8_t size;      /* of the bytes written */
-    uint8_t span;      /* of those that the jump consists of; the rest of them are kept as they were */
+    uint8_t size; /* of the bytes written */
+    uint8_t span; /* of those that the jump consists of; the rest of them are kept as they were */
     uint8_t site_count;
     uint8_t original[PATCH_MAX_BYTES];
     uint8_t bytes[PATCH_MAX_BYTES];

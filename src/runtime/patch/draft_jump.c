@@ -66,7 +66,8 @@ static bool try_low_bytes(struct search *search, uint32_t upper)
         const int32_t displacement = (int32_t)(upper | search->bytes[0].values[i]);
         const uintptr_t pad = search->origin + (uintptr_t)(intptr_t)displacement;
         search->tries_left--;
-        if (!is_below_stack(pad) && code_space_place_pad(pad, (uintptr_t)draft->stub, draft->patch.start, search->may_map)) {
+        if (!is_below_stack(pad) &&
+            code_space_place_pad(pad, (uintptr_t)draft->stub, draft->patch.start, search->may_map)) {
             search->found = displacement;
             return true;
         }
@@ -92,7 +93,9 @@ static bool find_pad(struct search *search)
         for (unsigned top = 0; top < worth_trying(&bytes[3], 24); top++) {
             for (unsigned second = 0; second < (search->may_map ? 1 : worth_trying(&bytes[1], 256)); second++) {
                 uint32_t upper = (uint32_t)bytes[3].values[top] << 24 | (uint32_t)bytes[1].values[second] << 8;
-                upper |= (uint32_t)(uint8_t)(bytes[2].values[third] - (bytes[2].count == 256 ? search->origin >> 16 : 0)) << 16;
+                upper |=
+                    (uint32_t)(uint8_t)(bytes[2].values[third] - (bytes[2].count == 256 ? search->origin >> 16 : 0))
+                    << 16;
                 if (try_low_bytes(search, upper)) {
                     return true;
                 }

@@ -95,7 +95,8 @@ static bool stand_in(struct writer *writer, struct site *site)
         move_call(writer, instruction);
         break;
     default:
-        emit_copy(&writer->code, instruction, site->redirect != 0 ? site->redirect : instruction_rip_target(instruction));
+        emit_copy(&writer->code, instruction,
+                  site->redirect != 0 ? site->redirect : instruction_rip_target(instruction));
     }
     return true;
 }

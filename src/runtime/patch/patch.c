@@ -133,7 +133,8 @@ static bool cover(struct patch *patch, struct site *head, const struct site *wan
     }
     patch->size = (uint8_t)min_u64(end - patch->start, patch->span);
     return end > site_address(wanted) && prefixes < head->instruction.length &&
-           text_is_patchable(patch->start, patch->span) && safe_read(patch->original, patch->start, patch->span) == patch->span;
+           text_is_patchable(patch->start, patch->span) &&
+           safe_read(patch->original, patch->start, patch->span) == patch->span;
 }
 
 static bool patch_from(struct site *head, const struct site *wanted)
@@ -203,7 +204,8 @@ bool patch_displacement(struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
     const int64_t displacement = (int64_t)(site->redirect - instruction_end(instruction));
-    struct patch patch = {.start = site_address(site), .size = instruction->length, .span = instruction->length, .site_count = 1};
+    struct patch patch = {
+        .start = site_address(site), .size = instruction->length, .span = instruction->length, .site_count = 1};
     patch.sites[0] = site;
     memcpy(patch.original, instruction->bytes, instruction->length);
     memcpy(patch.bytes, instruction->bytes, instruction->length);

@@ -61,7 +61,8 @@ void patch_note_trap(struct site *site, uintptr_t fault_address)
     if (meta != NULL) {
         publish_if_hot(meta, threshold);
     }
-    if (runtime_has(OPTION_NO_PATCH) || ++site->traps < patience(site, threshold) || (fault_address != 0 && runtime.paused)) {
+    if (runtime_has(OPTION_NO_PATCH) || ++site->traps < patience(site, threshold) ||
+        (fault_address != 0 && runtime.paused)) {
         return;
     }
     runtime_lock();

@@ -123,7 +123,8 @@ static bool run_xstate(struct thread *thread, struct site *site)
     touch_gather(thread, TRACE_MAX_EVENT_BYTES);
     const bool done = thunk_run(area, site->thunk);
     if (done) {
-        *(uint32_t *)(area + xstate_offset(components, compacted, XSTATE_KEY_RIGHTS)) = cpu_key_rights() | guard_key_closed;
+        *(uint32_t *)(area + xstate_offset(components, compacted, XSTATE_KEY_RIGHTS)) =
+            cpu_key_rights() | guard_key_closed;
         *(uint64_t *)(area + XSTATE_HEADER) |= UINT64_C(1) << XSTATE_KEY_RIGHTS;
         touch_log(thread, stack);
     }
@@ -148,8 +149,10 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
         lanes_add_spans(thread, instruction);
         return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), site->thunk);
     case FORM_UNKNOWN:
-        remark(REMARK_INSTRUCTION, "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
-                                   "so its accesses are missing.", site_address(site));
+        remark(REMARK_INSTRUCTION,
+               "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
+               "so its accesses are missing.",
+               site_address(site));
         return thunk_run(operand_address(&instruction->operands[0], &thread->regs), site->thunk);
     default:
         return run_whole_operands(thread, site);
@@ -164,6 +167,8 @@ static void run_any(struct thread *thread, struct site *site)
     touch_begin(thread);
     const bool done = run_by_form(thread, site, &target);
     const enum form form = site->instruction.form;
+    /* First, since it may take back the stub that the program would go on in. */
+    touch_finish(thread);
     if (!done) {
         site_repeat(thread, site);
     } else if (form == FORM_CALL || form == FORM_JUMP || form == FORM_RETURN) {
@@ -171,7 +176,6 @@ static void run_any(struct thread *thread, struct site *site)
     } else {
         site_continue(thread, site);
     }
-    touch_finish(thread);
     guard_close(thread);
 }
 

@@ -50,7 +50,8 @@ static void add_indexed(struct thread *thread, const struct instruction *instruc
     for (; active != 0; active &= active - 1) {
         const unsigned lane = (unsigned)__builtin_ctzll(active);
         struct operand element = instruction->operands[0];
-        element.displacement += (int64_t)((uint64_t)(lanes->index_size == 8 ? indexes.quads[lane] : indexes.words[lane]) << element.shift);
+        element.displacement +=
+            (int64_t)((uint64_t)(lanes->index_size == 8 ? indexes.quads[lane] : indexes.words[lane]) << element.shift);
         addresses[count] = operand_address(&element, &thread->regs);
 
         /* Lanes that scatter to one place make one change. */

@@ -111,8 +111,8 @@ bool quick_run(struct thread *thread, struct site *site)
         lock_take(lock, thread->tid, LOCK_PRIVATE);
     }
     const struct object *object = NULL;
-    const unsigned count =
-        overlapping(page->covering, address, end, &object) + overlapping(line_first(page, address), address, end, &object);
+    const unsigned count = overlapping(page->covering, address, end, &object) +
+                           overlapping(line_first(page, address), address, end, &object);
     const bool plain = count == 1 && !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
                        (operand->use != SPAN_READ || !runtime_has(OPTION_WRITES));
     const bool logged = plain && run_logged(thread, site, object, address, lock);

@@ -8,6 +8,7 @@
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/gate/gate.h"
+#include "runtime/guard/guard.h"
 #include "runtime/stub/access.h"
 #include "runtime/stub/thunk.h"
 #include "runtime/trace/index.h"
@@ -28,6 +29,7 @@ bool sites_start(void)
         }
     }
     site_by_index(SITE_INDEX_API)->action = api_run;
+    site_by_index(SITE_INDEX_SYSCALL)->action = gate_run_unknown;
     return true;
 }
 
@@ -41,7 +43,7 @@ static bool is_current(const struct site *site)
 {
     uint8_t now[INSTRUCTION_MAX];
     const size_t length = site->instruction.length;
-    return site->was_patched ||
+    return site->patch != NULL ||
            (safe_read(now, site_address(site), length) == length && memcmp(now, site->instruction.bytes, length) == 0);
 }
 
@@ -129,4 +131,8 @@ void site_run(struct thread *thread)
     struct site *site = site_by_index(thread->site);
     thread->regs.rip = site_address(site);
     site->action(thread, site);
+    if (unlikely(thread->guard_open)) {
+        thread->guard_open = false;
+        guard_close(thread);
+    }
 }

@@ -95,7 +95,8 @@ static int receive_descriptor(int64_t connection)
         struct cmsghdr header;
         int descriptor;
     } control = {.descriptor = -1};
-    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
+    struct msghdr message = {
+        .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = sizeof control};
     SYS(recvmsg, connection, &message, MSG_CMSG_CLOEXEC);
     return control.descriptor;
 }

@@ -21,7 +21,8 @@ static struct chunk *recycle_after(struct trace_header *trace, const struct chun
     for (struct chunk *chunk = trace_at(trace, newest->ring_next); chunk != newest;
          chunk = trace_at(trace, chunk->ring_next)) {
         if (is_free(chunk)) {
-            trace->overwritten_until = max_u64(trace->overwritten_until, chunk->open != 0 ? cpu_ticks() : chunk->closed);
+            trace->overwritten_until =
+                max_u64(trace->overwritten_until, chunk->open != 0 ? cpu_ticks() : chunk->closed);
             chunk->generation |= 1U;
             trace->overwritten += chunk->events;
             chunk->length = 0;

@@ -9,7 +9,7 @@
 enum place_kind {
     PLACE_SAME = 0,
     PLACE_UNKNOWN,
-    PLACE_AT_CFA,     /* in memory at the CFA + offset */
+    PLACE_AT_CFA,      /* in memory at the CFA + offset */
     PLACE_AT_REGISTER, /* in memory at reg + offset */
     PLACE_IN_REGISTER, /* reg + offset itself */
 };
@@ -22,7 +22,7 @@ struct place {
 
 /* Compilers base frames on no callee-saved registers but these two. */
 struct unwind_rule {
-    struct place cfa; /* the caller's rsp */
+    struct place cfa;   /* the caller's rsp */
     int32_t cfa_addend; /* added to a CFA that was loaded from memory */
     struct place return_address;
     struct place rbp;

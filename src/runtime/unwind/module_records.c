@@ -46,12 +46,12 @@ static struct module_meta *intern(const struct thread *thread, const struct modu
     struct trace_header *trace = runtime.trace;
     struct stat status = {.st_ino = text_hash(0, module->path)};
     SYS(stat, module->path, &status);
-    struct module_meta wanted = {
-        .pid = thread->process->pid,
-        .device = status.st_dev,
-        .inode = status.st_ino,
-        .modified_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec,
-        .is_program = module->is_program};
+    struct module_meta wanted = {.pid = thread->process->pid,
+                                 .device = status.st_dev,
+                                 .inode = status.st_ino,
+                                 .modified_ns =
+                                     (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec,
+                                 .is_program = module->is_program};
     wanted.build_id_size = notes_build_id(module, wanted.build_id);
 
     struct module_meta *meta = find(trace, &wanted);

@@ -73,7 +73,8 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     if (module == NULL || path == NULL) {
         return NULL;
     }
-    *module = (struct module){.start = UINTPTR_MAX, .bias = bias, .segments = segments, .segment_count = count, .path = path};
+    *module =
+        (struct module){.start = UINTPTR_MAX, .bias = bias, .segments = segments, .segment_count = count, .path = path};
     for (unsigned i = 0; i < count; i++) {
         if (segments[i].p_type == PT_LOAD) {
             module->start = min_u64(module->start, page_floor(bias + segments[i].p_vaddr));
@@ -118,7 +119,7 @@ struct module *module_add_library(uintptr_t start, const char *path)
     return NULL;
 }
 
-static uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type)
+uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type)
 {
     while (auxv->a_type != AT_NULL && auxv->a_type != type) {
         auxv++;
@@ -131,8 +132,9 @@ static void add_program(const struct link_map *entry, const Elf64_auxv_t *auxv)
     /* Run as `ld.so PROGRAM`, the kernel knows only the linker, which has put the program's name in the vector. */
     char path[PATH_MAX] = "";
     const bool named = auxv_value(auxv, AT_BASE) != 0 && SYS(readlink, "/proc/self/exe", path, sizeof path - 1) > 0;
-    struct module *module = add(entry->l_addr, (const Elf64_Phdr *)auxv_value(auxv, AT_PHDR),
-                                (unsigned)auxv_value(auxv, AT_PHNUM), named ? path : (const char *)auxv_value(auxv, AT_EXECFN));
+    struct module *module =
+        add(entry->l_addr, (const Elf64_Phdr *)auxv_value(auxv, AT_PHDR), (unsigned)auxv_value(auxv, AT_PHNUM),
+            named ? path : (const char *)auxv_value(auxv, AT_EXECFN));
     if (module != NULL) {
         module->is_program = true;
     }

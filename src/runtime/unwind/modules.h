@@ -32,6 +32,8 @@ uint64_t module_frame(uintptr_t address);
 
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
 
+uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type);
+
 /* Adds the modules that the dynamic linker lists, and that are not known yet. */
 void modules_discover(const Elf64_auxv_t *auxv);
 

@@ -89,7 +89,8 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, str
     return intern(frames, count, ignored);
 }
 
-static __attribute__((noinline)) const struct stack *unwind_and_remember(struct thread *thread, uintptr_t pc, size_t set)
+static __attribute__((noinline)) const struct stack *unwind_and_remember(struct thread *thread, uintptr_t pc,
+                                                                         size_t set)
 {
     if (runtime.trace == NULL) {
         return &no_stack;

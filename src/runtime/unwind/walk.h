@@ -9,8 +9,8 @@
 
 /* What a walk read. From the same instruction and rsp, a stack that still agrees with it is the same stack. */
 struct evidence {
-    uint32_t count;  /* more than EVIDENCE_WORDS if it cannot be told */
-    uint8_t reg;     /* a register that the walk used as it stood, or NO_GPR */
+    uint32_t count; /* more than EVIDENCE_WORDS if it cannot be told */
+    uint8_t reg;    /* a register that the walk used as it stood, or NO_GPR */
     uint64_t reg_value;
     uint32_t offsets[EVIDENCE_WORDS]; /* from rsp */
     uint64_t values[EVIDENCE_WORDS];
@@ -32,9 +32,9 @@ struct walk {
     const struct code_point *point;
     uintptr_t return_slot; /* where `pc` was read from, or 0 */
     uintptr_t first_rsp;
-    uint32_t known;            /* a bit for each register in `values` */
-    uint32_t saved;            /* a bit for each whose entry in `values` is the address where it was saved */
-    uint32_t original;         /* a bit for each that is as it was at the start */
+    uint32_t known;    /* a bit for each register in `values` */
+    uint32_t saved;    /* a bit for each whose entry in `values` is the address where it was saved */
+    uint32_t original; /* a bit for each that is as it was at the start */
     uint64_t values[GPR_COUNT];
     struct evidence *evidence; /* or NULL */
 };

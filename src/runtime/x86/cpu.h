@@ -36,6 +36,11 @@ static inline void cpu_relax(void)
     __asm__ volatile("pause");
 }
 
+static inline void cpu_allow_misalignment(void)
+{
+    __asm__ volatile("pushfq; btrq $18, (%%rsp); popfq" : : : "cc", "memory");
+}
+
 static inline uint32_t cpu_key_rights(void)
 {
     uint32_t rights;

@@ -15,8 +15,9 @@ static unsigned bytes_in(ZydisRegister reg)
 
 static bool is_vector(const ZydisDecodedOperand *operand)
 {
-    const ZydisRegisterClass class =
-        operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? ZydisRegisterGetClass(operand->reg.value) : ZYDIS_REGCLASS_INVALID;
+    const ZydisRegisterClass class = operand->type == ZYDIS_OPERAND_TYPE_REGISTER
+                                         ? ZydisRegisterGetClass(operand->reg.value)
+                                         : ZYDIS_REGCLASS_INVALID;
     return class == ZYDIS_REGCLASS_XMM || class == ZYDIS_REGCLASS_YMM || class == ZYDIS_REGCLASS_ZMM;
 }
 
@@ -30,7 +31,8 @@ static const ZydisDecodedOperand *first_vector(const struct decoded *decoded)
     return NULL;
 }
 
-static void decode_indexed(struct instruction *instruction, const struct decoded *decoded, const ZydisDecodedOperand *memory)
+static void decode_indexed(struct instruction *instruction, const struct decoded *decoded,
+                           const ZydisDecodedOperand *memory)
 {
     struct lanes *lanes = &instruction->lanes;
     const ZydisDecodedOperand *data = first_vector(decoded);
@@ -75,7 +77,8 @@ static bool ignores_mask_for_reading(ZydisExceptionClass class)
            class == ZYDIS_EXCEPTION_CLASS_E11NF;
 }
 
-static void decode_opmask(struct instruction *instruction, const struct decoded *decoded, const ZydisDecodedOperand *memory)
+static void decode_opmask(struct instruction *instruction, const struct decoded *decoded,
+                          const ZydisDecodedOperand *memory)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
     struct operand *operand = &instruction->operands[0];

@@ -146,7 +146,8 @@ static void address_to_rcx(struct emitter *emitter, const struct operand *operan
 {
     const bool has_base = operand->base != NO_GPR;
     const bool has_index = operand->index != NO_GPR;
-    byte(emitter, REX | REX_W | (has_base && operand->base >= R8 ? REX_B : 0) | (has_index && operand->index >= R8 ? REX_X : 0));
+    byte(emitter,
+         REX | REX_W | (has_base && operand->base >= R8 ? REX_B : 0) | (has_index && operand->index >= R8 ? REX_X : 0));
     byte(emitter, OPCODE_LEA);
     fields(emitter, has_base ? MOD_DISPLACED : MOD_MEMORY, RCX, RM_SIB);
     fields(emitter, operand->shift, has_index ? operand->index : SIB_NO_INDEX, has_base ? operand->base : SIB_NO_BASE);
@@ -210,7 +211,8 @@ void emit_through(struct emitter *emitter, const struct instruction *instruction
         opcode[1] |= VEX_LOW_BASE_AND_INDEX;
     }
     if (instruction->has_offset_only) {
-        *opcode = ((*opcode & OFFSET_MOVE_STORES) != 0 ? OPCODE_STORE_BYTE : OPCODE_LOAD_BYTE) | (*opcode & OFFSET_MOVE_IS_WIDE);
+        *opcode = ((*opcode & OFFSET_MOVE_STORES) != 0 ? OPCODE_STORE_BYTE : OPCODE_LOAD_BYTE) |
+                  (*opcode & OFFSET_MOVE_IS_WIDE);
         if (instruction->prefix_count != 0 && (opcode[-1] & 0xf0U) == REX) {
             opcode[-1] &= (uint8_t)~REX_R;
         }

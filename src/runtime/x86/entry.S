@@ -102,10 +102,12 @@ FUNCTION api_enter
     .cfi_startproc
     movl $SITE_INDEX_API, %gs:THREAD_SITE
     jmp runtime_enter
-LABEL api_return
-    ret
     .cfi_endproc
 END api_enter
+
+FUNCTION start_enter
+    jmp runtime_enter
+END start_enter
 
 FUNCTION thunk_run
     .irp name, rbx, rbp, r12, r13, r14, r15
@@ -198,12 +200,6 @@ FUNCTION gate_exit
     syscall
     hlt
 END gate_exit
-
-FUNCTION gate_sigreturn
-    mov %rdi, %rsp
-    movl $0, %gs:THREAD_SITE
-    jmp signal_restorer
-END gate_sigreturn
 
 FUNCTION signal_restorer
     movabs $OWN_CALL_TAG << 32, %r9

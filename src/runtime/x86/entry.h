@@ -13,8 +13,9 @@ extern const char runtime_enter[];
 /* Loads thread->regs and jumps to thread->resume. A signal in here finishes the job by itself. */
 extern const char runtime_leave[], runtime_leave_trap[], runtime_leave_end[];
 
-/* What ichnaea.h calls, and where that call goes on afterwards. */
-extern const char api_enter[], api_return[];
+/* What ichnaea.h calls. Its action does the return, as does that of start_enter, for a block that is new. */
+extern const char api_enter[];
+void start_enter(void);
 
 /* Runs a thunk on the program's flags. False if it faulted: the handler then resumes at thunk_failed. */
 bool thunk_run(uintptr_t address, const void *thunk);
@@ -33,9 +34,8 @@ int64_t gate_legacy_syscall(void);
 /* A clone that shares memory. The child calls clone_child_start on `child`'s stack, then leaves to the program. */
 int64_t gate_clone(uint64_t number, const uint64_t args[6], struct thread *child);
 
-/* Each needs every signal blocked. */
+/* Needs every signal blocked. */
 _Noreturn void gate_exit(uint64_t number, uint64_t status);
-_Noreturn void gate_sigreturn(const void *context);
 
 void signal_restorer(void);
 

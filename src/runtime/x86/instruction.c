@@ -59,8 +59,8 @@ static void locate_explicit(struct instruction *instruction, const ZydisDecodedI
     instruction->has_offset_only = !has_modrm;
     instruction->modrm_at = has_modrm ? info->raw.modrm.offset : info->raw.disp.offset;
     instruction->displacement_at = info->raw.disp.offset;
-    instruction->operand_end = (uint8_t)(instruction->modrm_at + has_modrm + ((info->attributes & ZYDIS_ATTRIB_HAS_SIB) != 0) +
-                                         info->raw.disp.size / 8);
+    instruction->operand_end = (uint8_t)(instruction->modrm_at + has_modrm +
+                                         ((info->attributes & ZYDIS_ATTRIB_HAS_SIB) != 0) + info->raw.disp.size / 8);
     if (memory->mem.base == ZYDIS_REGISTER_RIP) {
         instruction->motion = MOVE_RIP_RELATIVE;
     } else if (memory->mem.base == ZYDIS_REGISTER_EIP) {
@@ -75,7 +75,8 @@ static const ZydisDecodedOperand *read_operands(struct instruction *instruction,
     for (unsigned i = 0; i < decoded->info.operand_count; i++) {
         const ZydisDecodedOperand *operand = &decoded->operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-            use_register(instruction, gpr_of(operand->reg.value), (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0);
+            use_register(instruction, gpr_of(operand->reg.value),
+                         (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0);
         }
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY) {
             continue;
@@ -84,7 +85,8 @@ static const ZydisDecodedOperand *read_operands(struct instruction *instruction,
         if (is_explicit) {
             locate_explicit(instruction, &decoded->info, operand);
         }
-        if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || instruction->operand_count == COUNT_OF(instruction->operands)) {
+        if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN ||
+            instruction->operand_count == COUNT_OF(instruction->operands)) {
             continue;
         }
         const struct operand converted = operand_of(instruction, &decoded->info, operand);
@@ -102,7 +104,8 @@ static void classify_branch(struct instruction *instruction, const struct decode
     const ZydisDecodedInstruction *info = &decoded->info;
     const bool relative = info->raw.imm[0].is_relative;
     const uint8_t opcode_row = info->opcode & 0xf0U;
-    instruction->immediate = relative ? instruction_end(instruction) + info->raw.imm[0].value.u : info->raw.imm[0].value.u;
+    instruction->immediate =
+        relative ? instruction_end(instruction) + info->raw.imm[0].value.u : info->raw.imm[0].value.u;
     instruction->ends_flow = info->mnemonic == ZYDIS_MNEMONIC_JMP || info->mnemonic == ZYDIS_MNEMONIC_RET;
 
     if (info->mnemonic == ZYDIS_MNEMONIC_RET) {
@@ -134,7 +137,8 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
     case ZYDIS_MNEMONIC_INT:
     case ZYDIS_MNEMONIC_SYSCALL:
         instruction->is_legacy_call = info->mnemonic == ZYDIS_MNEMONIC_INT;
-        instruction->form = !instruction->is_legacy_call || info->raw.imm[0].value.u == LEGACY_CALL_VECTOR ? FORM_SYSCALL : FORM_STUCK;
+        instruction->form =
+            !instruction->is_legacy_call || info->raw.imm[0].value.u == LEGACY_CALL_VECTOR ? FORM_SYSCALL : FORM_STUCK;
         instruction->motion = instruction->is_legacy_call ? MOVE_NEVER : MOVE_BY_RUNTIME;
         break;
     case ZYDIS_MNEMONIC_INT1:
@@ -231,7 +235,8 @@ bool instruction_decode(struct instruction *instruction, uintptr_t address, cons
     ZydisDecoder decoder;
     struct decoded decoded;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    const bool valid = ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, &decoded.info, decoded.operands));
+    const bool valid =
+        ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, &decoded.info, decoded.operands));
     if (valid) {
         const ZydisDecodedInstruction *info = &decoded.info;
         *instruction = (struct instruction){.address = address,

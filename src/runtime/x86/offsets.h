@@ -23,6 +23,7 @@
 /* Values of THREAD_SITE that name no instruction. */
 #define SITE_INDEX_API 1
 #define SITE_INDEX_STARTING 2
+#define SITE_INDEX_SYSCALL 3
 #define SITE_INDEX_FIRST 16
 
 /* What gate_syscall returns when the call did not take place. The kernel never returns these to a program. */

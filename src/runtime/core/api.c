@@ -1,0 +1,165 @@
+#include "runtime/core/api.h"
+
+#include "runtime/core/control.h"
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/policy.h"
+#include "runtime/trace/log.h"
+#include "runtime/unwind/modules.h"
+#include "runtime/unwind/stacks.h"
+#include "runtime/x86/entry.h"
+
+#define LONGEST_TEXT 256U
+
+/* The numbers that ichnaea.h compiles into programs. Including it would make the runtime an annotated module. */
+enum request_number {
+    REQUEST_REGISTER = 1,
+    REQUEST_UNREGISTER = 2,
+    REQUEST_MARK = 3,
+    REQUEST_PAUSE = 4,
+    REQUEST_RESUME = 5,
+    REQUEST_LOCAL = 8,
+};
+
+struct request {
+    uintptr_t address;
+    size_t size;
+    uintptr_t name;
+    uintptr_t type;
+    uintptr_t caller;
+};
+
+/* Cuts off what does not fit. 0 or a negative errno. */
+static int read_text(char out[static LONGEST_TEXT], uintptr_t text)
+{
+    const size_t size = safe_read(out, text, safe_string_size(text, LONGEST_TEXT));
+    if (size == 0 || (size < LONGEST_TEXT && out[size - 1] != '\0')) {
+        return text == 0 ? -EINVAL : -EFAULT;
+    }
+    out[size - 1] = '\0';
+    return 0;
+}
+
+static uint32_t callers_stack(struct thread *thread)
+{
+    return stack_capture(thread, (uintptr_t)api_enter)->id;
+}
+
+/* The newest object that an annotation has started at the address, of that class if one is given; or 0. */
+static uint32_t find_annotated(uintptr_t address, const struct class_meta *class)
+{
+    static struct buffer found;
+    uint32_t newest = 0;
+    for (size_t i = registry_find(address, 1, &found); i-- > 0;) {
+        const uint32_t index = ((const uint32_t *)found.bytes)[i];
+        const struct object *object = object_at(index);
+        if (object->address == address && (object->state & (OBJECT_IS_SILENT | OBJECT_IS_FREED)) == 0 &&
+            (object->class->origin == ORIGIN_REGISTERED || object->class->origin == ORIGIN_LOCAL) &&
+            (class == NULL || object->class == class) && (newest == 0 || object->id > object_at(newest)->id)) {
+            newest = index;
+        }
+    }
+    return newest;
+}
+
+static int register_object(struct thread *thread, const struct request *request, enum class_origin origin)
+{
+    char name[LONGEST_TEXT];
+    char type[LONGEST_TEXT];
+    type[0] = '\0';
+    int failure = read_text(name, request->name);
+    if (failure == 0 && request->type != 0) {
+        failure = read_text(type, request->type);
+    }
+    if (failure != 0 || request->address == 0 || request->size == 0 || request->size > OBJECT_MAX_SIZE) {
+        return failure != 0 ? failure : -EINVAL;
+    }
+    const uint32_t stack = callers_stack(thread);
+    runtime_lock();
+    const struct object wanted = {.address = request->address,
+                                  .size = (uint32_t)request->size,
+                                  .class =
+                                      class_intern(origin, FRAME_MODULE(module_frame(request->caller)), name, type)};
+    const uint32_t earlier = find_annotated(wanted.address, wanted.class);
+    if (earlier != 0) {
+        registry_unwatch(thread, earlier, stack, 0);
+    }
+    const int64_t result = registry_watch(thread, &wanted, stack);
+    runtime_unlock();
+    if (result == -ENOMEM) {
+        remark(REMARK_NOT_ARMED, "'%s' was never armed: the process has run out of memory or mappings.", name);
+    }
+    return result < 0 ? (int)result : 0;
+}
+
+static int unregister_object(struct thread *thread, uintptr_t address)
+{
+    const uint32_t stack = callers_stack(thread);
+    runtime_lock();
+    const uint32_t object = find_annotated(address, NULL);
+    if (object != 0) {
+        registry_unwatch(thread, object, stack, 0);
+    }
+    runtime_unlock();
+    return object != 0 ? 0 : -ENOENT;
+}
+
+static int mark(struct thread *thread, uintptr_t text)
+{
+    char label[LONGEST_TEXT];
+    const int failure = read_text(label, text);
+    if (failure != 0 || runtime.ended) {
+        return failure;
+    }
+    const size_t size = strlen(label) + 1;
+    const uint32_t stack = callers_stack(thread);
+    struct mark_record *record = log_begin(thread, RECORD_MARK, sizeof *record + size, stack, log_now(thread));
+    if (record == NULL) {
+        return -ENOSPC;
+    }
+    memcpy(record->label, label, size);
+    log_end(thread, record);
+    return 0;
+}
+
+static int serve(struct thread *thread, enum request_number number, const struct request *request)
+{
+    switch (number) {
+    case REQUEST_REGISTER:
+        return register_object(thread, request, ORIGIN_REGISTERED);
+    case REQUEST_LOCAL:
+        return register_object(thread, request, ORIGIN_LOCAL);
+    case REQUEST_UNREGISTER:
+        return unregister_object(thread, request->address);
+    case REQUEST_MARK:
+        return mark(thread, request->name);
+    case REQUEST_PAUSE:
+        control_pause(thread);
+        return 0;
+    case REQUEST_RESUME:
+        control_resume(thread);
+        return 0;
+    default:
+        remark(REMARK_NOT_ARMED, "The program has an annotation that this release does not know; upgrade Ichnaea.");
+        return -ENOSYS;
+    }
+}
+
+void api_run(struct thread *thread, struct site *site)
+{
+    (void)site;
+    uint64_t *gpr = thread->regs.gpr;
+    struct request request = {.address = gpr[RSI], .size = gpr[RDX], .name = gpr[RCX], .type = gpr[R8]};
+    guard_open(thread);
+    safe_load(gpr[RSP], &request.caller);
+    gpr[RAX] = runtime.trace != NULL ? (uint64_t)serve(thread, (enum request_number)gpr[RDI], &request) : 0;
+    guard_close(thread);
+    gpr[RSP] += sizeof request.caller;
+    thread->regs.rip = request.caller;
+    thread->resume = patch_stand_in(request.caller);
+}

@@ -1,0 +1,56 @@
+#include "runtime/core/control.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/line_locks.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/policy.h"
+
+/* Logs the step for every object and sets the flag, with no access between. */
+static void switch_off(struct thread *thread, enum object_step step, bool *flag)
+{
+    runtime_lock();
+    if (!*flag) {
+        lines_lock_all(thread);
+        registry_log_all(thread, step, 0, NULL);
+        *flag = true;
+        runtime_refresh();
+        lines_unlock_all(thread);
+        guard_lift(0, USER_ADDRESS_END);
+        patch_undo_accesses();
+    }
+    runtime_unlock();
+}
+
+void control_pause(struct thread *thread)
+{
+    switch_off(thread, STEP_PAUSE, &runtime.paused);
+}
+
+void control_resume(struct thread *thread)
+{
+    runtime_lock();
+    if (runtime.paused) {
+        lines_lock_all(thread);
+        runtime.paused = false;
+        runtime_refresh();
+        guard_restore(0, USER_ADDRESS_END);
+        registry_log_all(thread, STEP_RESUME, 0, NULL);
+        lines_unlock_all(thread);
+    }
+    runtime_unlock();
+}
+
+void control_obey(struct thread *thread, struct kernel_context *context)
+{
+    (void)context;
+    if (runtime.trace != NULL) {
+        (runtime.trace->paused != 0 ? control_pause : control_resume)(thread);
+    }
+}
+
+void runtime_give_up(struct thread *thread, const char *cause)
+{
+    remark(REMARK_DISARMED, "Recording stopped in process %u because %s.", thread->process->pid, cause);
+    switch_off(thread, STEP_LEAVE, &runtime.ended);
+}

@@ -1,0 +1,96 @@
+#include "runtime/core/process.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/pages.h"
+#include "runtime/objects/line_locks.h"
+#include "runtime/objects/registry.h"
+#include "runtime/trace/file.h"
+
+#include <linux/prctl.h>
+
+void process_announce(struct process *process, uint32_t parent_space)
+{
+    struct trace_header *trace = runtime.trace;
+    struct process_meta *meta = trace != NULL ? trace_begin_meta(trace, sizeof *meta) : NULL;
+    process->meta = meta;
+    if (meta != NULL) {
+        meta->pid = process->pid;
+        meta->parent_pid = (uint32_t)SYS(getppid);
+        meta->space = runtime.space;
+        meta->parent_space = parent_space;
+        meta->state = PROCESS_RUNNING;
+        SYS(prctl, PR_GET_NAME, meta->name);
+        trace_publish_meta(meta, META_PROCESS);
+        trace_link(trace, &trace->newest_process, meta, &meta->older);
+    }
+}
+
+static bool replace_predecessor(struct trace_header *trace, uint32_t pid)
+{
+    for (uint64_t offset = trace->newest_process; offset != 0;) {
+        struct process_meta *meta = trace_at(trace, offset);
+        uint32_t execing = PROCESS_EXECING;
+        if (meta->pid == pid && atomic_compare_exchange_strong(&meta->state, &execing, PROCESS_REPLACED)) {
+            return true;
+        }
+        offset = meta->older;
+    }
+    return false;
+}
+
+void process_join(struct process *process)
+{
+    if (!replace_predecessor(runtime.trace, process->pid)) {
+        runtime.trace->processes++;
+    }
+    process_announce(process, 0);
+}
+
+void process_freeze(struct thread *thread, struct buffer *records)
+{
+    if (thread->process->borrows_space) {
+        return;
+    }
+    runtime_lock();
+    lines_lock_all(thread);
+    registry_log_all(thread, STEP_LEAVE, 0, records);
+    registry_count_holder(-1);
+}
+
+void process_thaw(struct thread *thread, struct buffer *records)
+{
+    if (thread->process->borrows_space) {
+        return;
+    }
+    for (size_t i = 0; i < records->size / sizeof(void *); i++) {
+        struct object_record *record = ((void **)records->bytes)[i];
+        /* A ring may have recycled it. */
+        if (RECORD_TYPE(record->timed.head) == RECORD_OBJECT && record->step == STEP_LEAVE) {
+            record->step = STEP_RESTATE;
+        }
+    }
+    records->size = 0;
+    registry_count_holder(1);
+    lines_unlock_all(thread);
+    runtime_unlock();
+}
+
+void process_end(struct thread *thread, enum process_state state)
+{
+    struct trace_header *trace = runtime.trace;
+    if (trace == NULL) {
+        return;
+    }
+    /* The kernel is about to mark the robust mutexes that each thread holds, for other processes to see. */
+    if (!thread->process->borrows_space && pages_any(0, USER_ADDRESS_END, PAGE_SHARED)) {
+        guard_lift(0, USER_ADDRESS_END);
+    }
+    if (thread->process->meta != NULL) {
+        thread->process->meta->state = state;
+    }
+    trace->latest = trace_host_clock();
+    if (--trace->processes == 0 && trace->recorder_pid == 0) {
+        trace_file_finish(trace);
+    }
+}

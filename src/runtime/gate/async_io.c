@@ -1,0 +1,75 @@
+#include "runtime/gate/async_io.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/gate/calls.h"
+#include "runtime/objects/index.h"
+#include "runtime/objects/registry.h"
+
+#include <linux/aio_abi.h>
+#include <sys/uio.h>
+
+static bool has_ring;
+
+void async_io_object_added(void)
+{
+    if (unlikely(has_ring)) {
+        remark(REMARK_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
+                                     "the guard or fail there.");
+    }
+}
+
+void async_io_note_ring(void)
+{
+    has_ring = true;
+    if (registry_count() != 0) {
+        async_io_object_added();
+    }
+}
+
+int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    const bool watches = registry_count() != 0 || runtime_has(OPTION_ALLOC | OPTION_POINTERS);
+    if (watches && !runtime.ended && !runtime_has(OPTION_ALLOW_IO_URING)) {
+        remark(REMARK_IO_URING_REFUSED, "The program was told that the kernel lacks io_uring, which bypasses the "
+                                        "guard; --io-uring allow lets it have one.");
+        return -ENOSYS;
+    }
+    const int64_t result = call_as_given(call);
+    if (result >= 0) {
+        async_io_note_ring();
+    }
+    return result;
+}
+
+static bool reaches_object(const struct iocb *request)
+{
+    if (request->aio_lio_opcode == IOCB_CMD_PREAD || request->aio_lio_opcode == IOCB_CMD_PWRITE) {
+        return index_may_overlap(request->aio_buf, request->aio_nbytes);
+    }
+    const bool is_vector = request->aio_lio_opcode == IOCB_CMD_PREADV || request->aio_lio_opcode == IOCB_CMD_PWRITEV;
+    struct iovec piece;
+    for (size_t i = 0; is_vector && i < request->aio_nbytes; i++) {
+        if (safe_read(&piece, request->aio_buf + i * sizeof piece, sizeof piece) == sizeof piece &&
+            index_may_overlap((uintptr_t)piece.iov_base, piece.iov_len)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t on_io_submit(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    const int64_t result = call_as_given(call);
+    for (int64_t i = 0; i < result; i++) {
+        uint64_t address;
+        struct iocb request;
+        if (safe_load(call->args[2] + (uint64_t)i * sizeof address, &address) &&
+            safe_read(&request, address, sizeof request) == sizeof request && reaches_object(&request)) {
+            remark(REMARK_ASYNC_IO, "io_submit was given a watched buffer, which the kernel may use after the call.");
+        }
+    }
+    return result;
+}

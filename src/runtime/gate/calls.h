@@ -1,0 +1,43 @@
+/* The system calls that the gate does not simply pass on. */
+#ifndef ICHNAEA_RUNTIME_GATE_CALLS_H
+#define ICHNAEA_RUNTIME_GATE_CALLS_H
+
+#include "runtime/core/thread.h"
+#include "runtime/gate/shapes.h"
+#include "runtime/x86/entry.h"
+
+/* Returns the call's result, or CALL_RESTART if it has had no effect. The guard is open, and thread->regs are the
+ * program's, with rip behind the instruction. */
+typedef int64_t call_handler(struct thread *thread, const struct syscall_call *call);
+
+static inline int64_t call_as_given(const struct syscall_call *call)
+{
+    return gate_syscall(call->number, call->args);
+}
+
+/* For a call that does not block, and must take place even if a signal has arrived. */
+static inline int64_t call_regardless(const struct syscall_call *call)
+{
+    const uint64_t *args = call->args;
+    return cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]);
+}
+
+/* signal_calls.c */
+call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait;
+
+/* clone.c, exit.c, exec.c */
+call_handler on_clone, on_set_tid_address, on_exit_call, on_exec;
+
+/* mappings.c */
+call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice;
+
+/* loading.c */
+call_handler on_open, on_close;
+
+/* async_io.c */
+call_handler on_io_uring_setup, on_io_submit;
+
+/* restrictions.c */
+call_handler on_prctl, on_seccomp, on_arch_prctl, on_rseq, on_pkey_free, on_mlockall;
+
+#endif

@@ -1,0 +1,261 @@
+/* New threads and processes. Neither inherits the gate, so each is armed before its first instruction. */
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
+#include "runtime/gate/calls.h"
+#include "runtime/gate/restrictions.h"
+#include "runtime/gate/threads.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/line_locks.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/alias.h"
+#include "runtime/patch/policy.h"
+#include "runtime/signal/actions.h"
+#include "runtime/signal/mask.h"
+#include "runtime/trace/log.h"
+
+#include <linux/sched.h>
+
+struct request {
+    uint64_t flags;
+    uintptr_t stack_top; /* 0 to go on with the parent's */
+    uintptr_t child_tid;
+    uint64_t mask; /* the parent's real one */
+    union {
+        struct clone_args fields;
+        uint8_t bytes[256];
+    } copy;
+};
+
+/* What a child that shares memory, and is no thread, has of its own. */
+struct borrower {
+    struct process process;
+    struct signal_actions actions;
+};
+
+/* False if the kernel is going to refuse it. */
+static bool read_request(const struct syscall_call *call, struct request *request)
+{
+    const struct clone_args *fields = &request->copy.fields;
+    if (call->number == SYS_clone) {
+        request->flags = (uint32_t)call->args[0];
+        request->stack_top = call->args[1];
+        request->child_tid = call->args[3];
+    } else if (call->number == SYS_clone3) {
+        const size_t size = min_u64(call->args[1], sizeof request->copy);
+        if (size < CLONE_ARGS_SIZE_VER0 || safe_read(&request->copy, call->args[0], size) != size ||
+            (fields->stack == 0) != (fields->stack_size == 0)) {
+            return false;
+        }
+        request->flags = fields->flags;
+        request->stack_top = fields->stack + fields->stack_size;
+        request->child_tid = fields->child_tid;
+    } else if (call->number == SYS_vfork) {
+        request->flags = CLONE_VM | CLONE_VFORK;
+    }
+    return true;
+}
+
+static void take_requested_state(struct thread *child, const struct request *request)
+{
+    child->regs.gpr[RSP] = request->stack_top != 0 ? request->stack_top : child->regs.gpr[RSP];
+    child->clear_tid = (request->flags & CLONE_CHILD_CLEARTID) != 0 ? request->child_tid : 0;
+    child->clone_flags = request->flags;
+    child->signals.pending = 0;
+}
+
+static void arm_child(struct thread *thread)
+{
+    struct signal_actions *actions = thread->process->actions;
+    if (thread_arm(thread) != 0) {
+        remark(REMARK_UNTRACED_CHILD, "The kernel refused to send the system calls of thread %u to the tracer.",
+               thread->tid);
+    }
+    if ((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0) {
+        actions_clear_handlers(actions);
+    }
+}
+
+void clone_child_start(struct thread *thread)
+{
+    thread->tid = (uint32_t)SYS(gettid);
+    if ((thread->clone_flags & CLONE_THREAD) == 0) {
+        thread->process->pid = thread->tid;
+        process_announce(thread->process, 0);
+    }
+    arm_child(thread);
+    mask_release(thread, thread->signals.deferred.mask);
+    guard_open(thread);
+    thread_started(thread, (thread->clone_flags & CLONE_SETTLS) == 0);
+    guard_close(thread);
+}
+
+static bool give_own_process(struct thread *child, const struct process *parent, uint64_t flags)
+{
+    if (child->borrower == NULL) {
+        child->borrower = memory_take(sizeof *child->borrower);
+    }
+    struct borrower *borrower = child->borrower;
+    if (borrower == NULL) {
+        return false;
+    }
+    borrower->actions = *parent->actions;
+    borrower->process =
+        (struct process){.threads = 1,
+                         .borrows_space = true,
+                         .actions = (flags & CLONE_SIGHAND) != 0 ? parent->actions : &borrower->actions};
+    child->process = &borrower->process;
+    return true;
+}
+
+/* Counts a child before it can run, and takes that back if it never does. */
+static void count_child(struct process *process, uint64_t flags, int change)
+{
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM) {
+        runtime.threads += (uint32_t)change;
+    }
+    if ((flags & CLONE_THREAD) != 0) {
+        process->threads += (uint32_t)change;
+    } else if (runtime.trace != NULL) {
+        runtime.trace->processes += (uint32_t)change;
+    }
+}
+
+static int64_t share_memory(struct thread *thread, const struct syscall_call *call, const struct request *request)
+{
+    const uint64_t flags = request->flags;
+    struct thread *child = thread_create(thread->process);
+    if (child == NULL || ((flags & CLONE_THREAD) == 0 && !give_own_process(child, thread->process, flags))) {
+        return -ENOMEM;
+    }
+    child->regs = thread->regs;
+    child->regs.gpr[RAX] = 0;
+    child->resume = patch_stand_in(child->regs.rip);
+    child->signals.blocked = thread->signals.blocked;
+    child->signals.deferred.mask = request->mask;
+    child->is_vfork_child = (flags & CLONE_VFORK) != 0;
+    if (child->is_vfork_child) {
+        child->signals.stack = thread->signals.stack;
+    }
+    take_requested_state(child, request);
+    log_change_thread(child);
+
+    count_child(thread->process, flags, 1);
+    const int64_t result = gate_clone(call->number, call->args, child);
+    if (result < 0) {
+        count_child(thread->process, flags, -1);
+    }
+    if (result < 0 || (flags & CLONE_VFORK) != 0) {
+        child->in_use = 0;
+    }
+    return result;
+}
+
+static void become_child(struct thread *thread, const struct request *request, uint32_t space)
+{
+    const uint32_t parent_space = runtime.space;
+    thread->tid = (uint32_t)SYS(gettid);
+    thread->is_vfork_child = false;
+    *thread->process = (struct process){.pid = thread->tid, .threads = 1, .actions = thread->process->actions};
+    runtime.threads = 1;
+    runtime.space = space;
+    locks_reset();
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
+        other->in_use = other == thread;
+        log_forget(other);
+    }
+    take_requested_state(thread, request);
+    arm_child(thread);
+    process_announce(thread->process, parent_space);
+    if (guard_key_bits == 0) {
+        mprotect_after_fork(thread);
+    }
+    runtime_lock();
+}
+
+static uint32_t log_fork(struct thread *thread)
+{
+    const uint32_t space = runtime.trace != NULL ? ++runtime.trace->last_space : 0;
+    struct fork_record *record = log_begin(thread, RECORD_FORK, sizeof *record, 0, log_now(thread));
+    if (record != NULL) {
+        record->child_space = space;
+        log_end(thread, record);
+    }
+    return space;
+}
+
+/* The child returns here, on its copy of this stack. It gets the stack that was asked for when the runtime leaves. */
+static int64_t fork_in_place(const struct syscall_call *call, struct request *request)
+{
+    uint64_t first = call->args[0];
+    uint64_t second = 0;
+    if (call->number == SYS_clone3) {
+        request->copy.fields.stack = request->copy.fields.stack_size = 0;
+        first = (uintptr_t)&request->copy;
+        second = min_u64(call->args[1], sizeof request->copy);
+    }
+    return cpu_syscall(call->number, first, second, call->args[2], call->args[3], call->args[4], 0);
+}
+
+static int64_t copy_memory(struct thread *thread, const struct syscall_call *call, struct request *request)
+{
+    /* With every lock held, the child's objects are those of one moment, and nothing of ours is half changed. */
+    lines_lock_all(thread);
+    const uint32_t space = log_fork(thread);
+    registry_count_holder(1);
+    count_child(thread->process, request->flags, 1);
+    leaf_lock();
+    const int64_t result = fork_in_place(call, request);
+    if (result == 0) {
+        become_child(thread, request, space);
+    } else {
+        leaf_unlock();
+    }
+    if (result < 0) {
+        registry_count_holder(-1);
+        count_child(thread->process, request->flags, -1);
+    }
+    lines_unlock_all(thread);
+    return result;
+}
+
+static int64_t fork_process(struct thread *thread, const struct syscall_call *call, struct request *request)
+{
+    patch_learn();
+    runtime_lock();
+    if ((request->flags & CLONE_CHILD_SETTID) != 0) {
+        alias_undo(request->child_tid, request->child_tid + sizeof(uint32_t));
+    }
+    alias_before_fork();
+    const bool held = mask_hold(thread, signals_to_hold(), &request->mask);
+    const int64_t result = held ? copy_memory(thread, call, request) : CALL_RESTART;
+    alias_after_fork(result == 0);
+    if (held) {
+        mask_release(thread, request->mask);
+    }
+    runtime_unlock();
+    return result;
+}
+
+int64_t on_clone(struct thread *thread, const struct syscall_call *call)
+{
+    struct request request = {0};
+    if (!read_request(call, &request)) {
+        return call_as_given(call);
+    }
+    if ((request.flags & CLONE_VM) == 0) {
+        return fork_process(thread, call, &request);
+    }
+    if ((request.flags & CLONE_VFORK) == 0) {
+        runtime_lock();
+        alias_undo(0, USER_ADDRESS_END);
+        runtime_unlock();
+    }
+    if (!mask_hold(thread, signals_to_hold(), &request.mask)) {
+        return CALL_RESTART;
+    }
+    const int64_t result = share_memory(thread, call, &request);
+    mask_release(thread, request.mask);
+    return result;
+}

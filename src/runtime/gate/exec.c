@@ -1,0 +1,62 @@
+/* exec ends this space's objects, and hands the runtime and the trace on to the new program. */
+#include "runtime/core/environment.h"
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
+#include "runtime/gate/calls.h"
+#include "runtime/signal/actions.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+static void name_next_program(struct process_meta *meta, uintptr_t path)
+{
+    const size_t size = safe_string_size(path, PATH_MAX);
+    const size_t kept = min_u64(size, sizeof meta->next_program);
+    memset(meta->next_program, 0, sizeof meta->next_program);
+    safe_read(meta->next_program, path + size - kept, kept);
+    meta->next_program[sizeof meta->next_program - 1] = '\0';
+    meta->state = PROCESS_EXECING;
+}
+
+/* The new program inherits what the old one has blocked and ignored. Other threads still need our handlers. */
+static int64_t exec_with_own_signals(const struct thread *thread, uint64_t number, const uint64_t *args)
+{
+    const struct process *process = thread->process;
+    const uint64_t ignored = process->threads == 1 ? actions_ignored(process->actions) : 0;
+    const uint64_t blocked = thread->signals.blocked;
+    actions_give_back(process->actions, ignored);
+    SYS(rt_sigprocmask, SIG_BLOCK, &blocked, NULL, sizeof blocked);
+    const int64_t result = gate_syscall(number, args);
+    SYS(rt_sigprocmask, SIG_UNBLOCK, &blocked, NULL, sizeof blocked);
+    actions_install(process->actions, ignored);
+    return result;
+}
+
+int64_t on_exec(struct thread *thread, const struct syscall_call *call)
+{
+    static struct buffer last_contents;
+    const size_t first = call->number == SYS_execveat;
+    uint64_t args[6];
+    memcpy(args, call->args, sizeof args);
+    if (runtime.trace == NULL) {
+        return exec_with_own_signals(thread, call->number, args);
+    }
+    args[first + 2] = environment_extend(args[first + 2], &thread->scratch);
+    /* A search of PATH is not worth a snapshot for each folder. */
+    if (first == 0 && SYS(access, args[0], F_OK) == -ENOENT) {
+        return exec_with_own_signals(thread, call->number, args);
+    }
+    struct process_meta *meta = thread->process->meta;
+    process_freeze(thread, &last_contents);
+    if (meta != NULL) {
+        name_next_program(meta, args[first]);
+    }
+    const int64_t result = exec_with_own_signals(thread, call->number, args);
+    if (meta != NULL) {
+        meta->state = PROCESS_RUNNING;
+    }
+    process_thaw(thread, &last_contents);
+    return result;
+}

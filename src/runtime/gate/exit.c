@@ -1,0 +1,40 @@
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/gate/calls.h"
+#include "runtime/gate/threads.h"
+#include "runtime/guard/guard.h"
+#include "runtime/signal/mask.h"
+#include "runtime/trace/log.h"
+
+int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
+{
+    uint64_t mask;
+    if (!mask_hold(thread, ~FAULT_SIGNALS, &mask)) {
+        return CALL_RESTART;
+    }
+    struct process *process = thread->process;
+    const bool ends_process = call->number == SYS_exit_group || --process->threads == 0;
+    if (!ends_process || process->borrows_space) {
+        thread_ending(thread);
+    }
+    if (ends_process) {
+        process_freeze(thread, NULL);
+        process_end(thread, PROCESS_EXITED);
+    }
+    /* A key stays open, for what the kernel has yet to write. */
+    if (guard_key_bits == 0) {
+        guard_close(thread);
+    }
+    /* In a ring, a chunk that stays open is never recycled. */
+    if (runtime.trace != NULL && runtime.trace->config.ring_size != 0) {
+        log_close(thread);
+    }
+    const uint64_t all = ALL_SIGNALS;
+    SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    if (thread->is_vfork_child) {
+        /* Its parent takes the block back. */
+        return call_regardless(call);
+    }
+    runtime.threads -= !ends_process || process->borrows_space;
+    gate_exit(call->number, call->args[0]);
+}

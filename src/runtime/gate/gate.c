@@ -1,0 +1,138 @@
+#include "runtime/gate/gate.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/text.h"
+#include "runtime/gate/calls.h"
+#include "runtime/gate/transfers.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/policy.h"
+
+#include <sys/mman.h>
+
+static call_handler *const handlers[] = {
+    [SYS_rt_sigaction] = on_sigaction,
+    [SYS_rt_sigprocmask] = on_sigprocmask,
+    [SYS_rt_sigpending] = on_sigpending,
+    [SYS_rt_sigreturn] = on_sigreturn,
+    [SYS_rt_sigtimedwait] = on_sigtimedwait,
+    [SYS_sigaltstack] = on_sigaltstack,
+    [SYS_rt_sigsuspend] = on_masked_wait,
+    [SYS_ppoll] = on_masked_wait,
+    [SYS_pselect6] = on_masked_wait,
+    [SYS_epoll_pwait] = on_masked_wait,
+    [SYS_epoll_pwait2] = on_masked_wait,
+    [SYS_io_pgetevents] = on_masked_wait,
+
+    [SYS_clone] = on_clone,
+    [SYS_clone3] = on_clone,
+    [SYS_fork] = on_clone,
+    [SYS_vfork] = on_clone,
+    [SYS_set_tid_address] = on_set_tid_address,
+    [SYS_exit] = on_exit_call,
+    [SYS_exit_group] = on_exit_call,
+    [SYS_execve] = on_exec,
+    [SYS_execveat] = on_exec,
+
+    [SYS_mmap] = on_mmap,
+    [SYS_munmap] = on_munmap,
+    [SYS_mremap] = on_mremap,
+    [SYS_mprotect] = on_mprotect,
+    [SYS_pkey_mprotect] = on_mprotect,
+    [SYS_brk] = on_brk,
+    [SYS_shmat] = on_shmat,
+    [SYS_shmdt] = on_shmdt,
+    [SYS_madvise] = on_page_advice,
+    [SYS_mlock] = on_page_advice,
+    [SYS_mlock2] = on_page_advice,
+    [SYS_openat] = on_open,
+    [SYS_close] = on_close,
+
+    [SYS_io_uring_setup] = on_io_uring_setup,
+    [SYS_io_submit] = on_io_submit,
+
+    [SYS_prctl] = on_prctl,
+    [SYS_seccomp] = on_seccomp,
+    [SYS_arch_prctl] = on_arch_prctl,
+    [SYS_rseq] = on_rseq,
+    [SYS_pkey_free] = on_pkey_free,
+    [SYS_mlockall] = on_mlockall,
+};
+
+static void open_guard(struct thread *thread)
+{
+    const uint32_t rights = guard_open(thread);
+    /* Either bit stops writes, and the lower one reads too. */
+    const uint32_t closing = guard_key_closed | (guard_key_closed >> 1 & guard_key_bits);
+    if (unlikely((rights & closing) == 0 && closing != 0) && guard_is_up()) {
+        remark(REMARK_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
+                                  "a while; use --backend mprotect.");
+    }
+}
+
+static int64_t make_call(struct thread *thread, const struct syscall_call *call)
+{
+    call_handler *handler = call->number < COUNT_OF(handlers) ? handlers[call->number] : NULL;
+    thread->signals.interrupted = false;
+    const int64_t result = handler != NULL ? handler(thread, call) : call_as_given(call);
+    return result == -EINTR && thread->signals.interrupted ? CALL_RESTART : result;
+}
+
+/* False if the call is to be made again. */
+static bool serve(struct thread *thread, uintptr_t address)
+{
+    uint64_t *gpr = thread->regs.gpr;
+    struct transfer transfer;
+    struct syscall_call *call = &transfer.call;
+    call->number = (uint32_t)gpr[RAX];
+    memcpy(call->args, (const uint64_t[]){gpr[RDI], gpr[RSI], gpr[RDX], gpr[R10], gpr[R8], gpr[R9]}, sizeof call->args);
+    thread->regs.rip = address + SYSCALL_SIZE;
+    gpr[RCX] = thread->regs.rip;
+    gpr[R11] = thread->regs.flags;
+
+    open_guard(thread);
+    transfer_begin(thread, &transfer, address);
+    call->result = make_call(thread, call);
+    /* Under mprotect, another thread may have closed a page that the call had been given open. */
+    if (call->result == -EFAULT && guard_key_bits == 0 && transfer.generation != registry_generation()) {
+        call->result = CALL_RESTART;
+    }
+    transfer_end(thread, &transfer);
+    guard_close(thread);
+
+    if (call->result != CALL_RESTART && call->result != CALL_TRAPPED) {
+        gpr[RAX] = (uint64_t)call->result;
+    }
+    return call->result != CALL_RESTART;
+}
+
+static void serve_legacy(struct thread *thread)
+{
+    guard_open(thread);
+    guard_open_range(thread, 0, UINT32_MAX);
+    if (guard_is_up()) {
+        remark(REMARK_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
+    }
+    thread->regs.gpr[RAX] = (uint64_t)gate_legacy_syscall();
+    guard_close(thread);
+}
+
+void gate_run(struct thread *thread, struct site *site)
+{
+    site->hits++;
+    if (unlikely(site->instruction.is_legacy_call)) {
+        serve_legacy(thread);
+        site_continue(thread, site);
+    } else if (serve(thread, instruction_end(&site->instruction) - SYSCALL_SIZE)) {
+        site_continue(thread, site);
+    } else {
+        site_repeat(thread, site);
+    }
+}
+
+void gate_run_unknown(struct thread *thread, struct site *site)
+{
+    (void)site;
+    const uintptr_t address = thread->resume - SYSCALL_SIZE;
+    thread_continue_at(thread, serve(thread, address) ? address + SYSCALL_SIZE : address);
+}

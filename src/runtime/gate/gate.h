@@ -1,0 +1,18 @@
+/*
+ * The gate: every system call of the program's is made from here, with the guard open. It logs what the kernel reads
+ * and writes, and is the one place that sees signals, threads, processes and mappings change.
+ */
+#ifndef ICHNAEA_RUNTIME_GATE_GATE_H
+#define ICHNAEA_RUNTIME_GATE_GATE_H
+
+#include "runtime/stub/site.h"
+
+#define SYSCALL_SIZE 2U
+
+/* The action of a `syscall` site. */
+void gate_run(struct thread *thread, struct site *site);
+
+/* The same for a call that has no site, and returns to thread->resume. */
+void gate_run_unknown(struct thread *thread, struct site *site);
+
+#endif

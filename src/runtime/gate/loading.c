@@ -1,0 +1,81 @@
+#include "runtime/gate/loading.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/start.h"
+#include "runtime/core/text.h"
+#include "runtime/gate/calls.h"
+#include "runtime/objects/plans.h"
+#include "runtime/unwind/stacks.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+/* The linker's own lock lets one thread load at a time. */
+static char opened_path[PATH_MAX];
+
+static bool is_from_linker(const struct thread *thread)
+{
+    const struct module *module = module_at(thread->regs.rip);
+    return module != NULL && module->is_linker;
+}
+
+int64_t on_open(struct thread *thread, const struct syscall_call *call)
+{
+    const int64_t result = call_as_given(call);
+    if (result >= 0 && is_from_linker(thread)) {
+        char path[PATH_MAX];
+        path[safe_read(path, call->args[1], safe_string_size(call->args[1], sizeof path - 1))] = '\0';
+        const char *own = text_after(path, "/proc/self/");
+        if (own != NULL) {
+            text_format(opened_path, sizeof opened_path, "/proc/%u/%s", thread->process->pid, own);
+        } else {
+            text_format(opened_path, sizeof opened_path, "%s", path);
+        }
+    }
+    return result;
+}
+
+void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start)
+{
+    if ((call->args[3] & MAP_DENYWRITE) != 0 && call->args[5] == 0 && thread->loading == 0 && is_from_linker(thread)) {
+        thread->loading = start;
+    }
+}
+
+/* The linker closes a library once it has mapped all of it, and before it relocates it. */
+int64_t on_close(struct thread *thread, const struct syscall_call *call)
+{
+    if (unlikely(thread->loading != 0) && is_from_linker(thread)) {
+        runtime_lock();
+        module_add_library(thread->loading, opened_path);
+        runtime_unlock();
+        thread->loading = 0;
+        start_modules(thread);
+    }
+    return call_as_given(call);
+}
+
+static struct module *first_module_in(uintptr_t start, uintptr_t end)
+{
+    struct module *module = modules_first();
+    while (module != NULL && (module->start < start || module->end > end)) {
+        module = module->next;
+    }
+    return module;
+}
+
+bool loading_has_module_in(uintptr_t start, uintptr_t end)
+{
+    return first_module_in(start, end) != NULL;
+}
+
+void loading_unmapping(uintptr_t start, uintptr_t end)
+{
+    for (struct module *module = first_module_in(start, end); module != NULL; module = first_module_in(start, end)) {
+        plan_withdraw(module);
+        module_remove(module);
+        stacks_forget_code(module->start, module->end);
+    }
+}

@@ -1,0 +1,17 @@
+/* Libraries come and go by the dynamic linker's system calls, so they are armed before any of their code has run. */
+#ifndef ICHNAEA_RUNTIME_GATE_LOADING_H
+#define ICHNAEA_RUNTIME_GATE_LOADING_H
+
+#include "runtime/core/thread.h"
+#include "runtime/gate/shapes.h"
+
+/* An mmap has succeeded. */
+void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start);
+
+/* Whether a module lies wholly in the range. */
+bool loading_has_module_in(uintptr_t start, uintptr_t end);
+
+/* Forgets those modules, which are about to be unmapped. Needs the runtime lock. */
+void loading_unmapping(uintptr_t start, uintptr_t end);
+
+#endif

@@ -1,0 +1,239 @@
+/* The calls that change mappings, which may hold objects, guards, second mappings, patches or whole modules. */
+#include "runtime/core/lock.h"
+#include "runtime/core/maps.h"
+#include "runtime/core/runtime.h"
+#include "runtime/gate/calls.h"
+#include "runtime/gate/gate.h"
+#include "runtime/gate/loading.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/alias.h"
+#include "runtime/patch/patch.h"
+#include "runtime/unwind/stacks.h"
+
+#include <sys/mman.h>
+
+struct range {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+/* Empty if the kernel is going to refuse it. */
+static struct range pages_of(uintptr_t start, size_t size)
+{
+    const bool valid = start % PAGE_BYTES == 0 && start < USER_ADDRESS_END && size <= USER_ADDRESS_END - start;
+    return valid ? (struct range){start, page_ceil(start + size)} : (struct range){0};
+}
+
+static bool concerns_us(struct range range)
+{
+    return range.start < range.end &&
+           (guard_knows(range.start, range.end) || sites_may_lie_in(range.start, range.end) ||
+            loading_has_module_in(range.start, range.end));
+}
+
+/* Takes out of the range what is ours. */
+static void make_plain(struct range range)
+{
+    alias_undo(range.start, range.end);
+    patches_remove_in(range.start, range.end);
+}
+
+static void before_unmapping(struct thread *thread, struct range range)
+{
+    if (concerns_us(range)) {
+        make_plain(range);
+        registry_unmapping(thread, range.start, range.end, stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id);
+        loading_unmapping(range.start, range.end);
+        sites_forget(range.start, range.end);
+    }
+}
+
+/* Makes a call that takes away the range's pages, and may put others there. */
+static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
+{
+    if (!concerns_us(range)) {
+        const int64_t result = call_as_given(call);
+        maps_changed();
+        return result;
+    }
+    runtime_lock();
+    before_unmapping(thread, range);
+    const int64_t result = call_regardless(call);
+    maps_changed();
+    if (!sys_failed(result)) {
+        guard_mapped(range.start, range.end);
+    }
+    runtime_unlock();
+    return result;
+}
+
+/* Part of an object may have been unmapped earlier, and is guarded again when memory comes back there. */
+static void note_new_pages(struct range range)
+{
+    if (guard_knows(range.start, range.end)) {
+        runtime_lock();
+        guard_mapped(range.start, range.end);
+        runtime_unlock();
+    }
+}
+
+int64_t on_mmap(struct thread *thread, const struct syscall_call *call)
+{
+    const bool overwrites = (call->args[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
+    const int64_t result = replace(thread, call, pages_of(call->args[0], overwrites ? call->args[1] : 0));
+    if (!sys_failed(result)) {
+        note_new_pages(pages_of((uintptr_t)result, overwrites ? 0 : call->args[1]));
+        loading_note_mapping(thread, call, (uintptr_t)result);
+    }
+    return result;
+}
+
+int64_t on_munmap(struct thread *thread, const struct syscall_call *call)
+{
+    return replace(thread, call, pages_of(call->args[0], call->args[1]));
+}
+
+int64_t on_brk(struct thread *thread, const struct syscall_call *call)
+{
+    if (registry_generation() == 0) {
+        return replace(thread, call, (struct range){0});
+    }
+    const uintptr_t before = page_ceil((uintptr_t)SYS(brk, 0));
+    struct range dropped = {page_ceil(call->args[0]), before};
+    struct mapping unused;
+    runtime_lock();
+    /* A break below the heap's start is refused, as 0 is. */
+    if (call->args[0] == 0 || dropped.start >= before || !maps_find(dropped.start, &unused)) {
+        dropped = (struct range){0};
+    }
+    const int64_t result = replace(thread, call, dropped);
+    runtime_unlock();
+    if (!sys_failed(result)) {
+        note_new_pages((struct range){before, page_ceil((uintptr_t)result)});
+    }
+    return result;
+}
+
+int64_t on_shmat(struct thread *thread, const struct syscall_call *call)
+{
+    return replace(thread, call, (struct range){0});
+}
+
+int64_t on_shmdt(struct thread *thread, const struct syscall_call *call)
+{
+    struct range range = {call->args[0], call->args[0]};
+    struct mapping first;
+    struct mapping next;
+    runtime_lock();
+    /* The guard may have split the segment's mapping. */
+    const bool found =
+        maps_find(range.start, &first) && first.shared && first.file_offset == 0 && first.start == range.start;
+    while (found && maps_find(range.end, &next) && next.inode == first.inode && next.device == first.device &&
+           next.file_offset + (range.end - next.start) == range.end - range.start) {
+        range.end = next.end;
+    }
+    const int64_t result = replace(thread, call, range);
+    runtime_unlock();
+    return result;
+}
+
+static void warn_of_gap(struct range range)
+{
+    static struct buffer found;
+    if (runtime_is_threaded() && registry_find(range.start, range.end - range.start, &found) != 0) {
+        remark(REMARK_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
+                                 "accesses by other threads may be missing.");
+    }
+}
+
+/* The guard splits a mapping, and the kernel resizes or copies only a whole one. */
+static int64_t remap_unguarded(const struct syscall_call *call, struct range range, uint64_t flags)
+{
+    make_plain(range);
+    guard_lift(range.start, range.end);
+    const int64_t result =
+        cpu_syscall(call->number, call->args[0], call->args[1], call->args[2], flags, call->args[4], 0);
+    maps_changed();
+    guard_mapped(range.start, range.end);
+    warn_of_gap(range);
+    return result;
+}
+
+int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
+{
+    const uint64_t flags = call->args[3];
+    const struct range old = pages_of(call->args[0], call->args[1] != 0 ? call->args[1] : call->args[2]);
+    const struct range target = pages_of(call->args[4], (flags & MREMAP_FIXED) != 0 ? call->args[2] : 0);
+    const bool must_move = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0;
+    if (!concerns_us(old) || call->args[2] == 0) {
+        return replace(thread, call, target);
+    }
+    if (!must_move && call->args[1] != 0 && call->args[2] <= old.end - old.start) {
+        return replace(thread, call, (struct range){page_ceil(old.start + call->args[2]), old.end});
+    }
+    /* Objects end where the memory moves, and their last contents must be read first. So growing in place is tried
+     * alone. */
+    runtime_lock();
+    int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(call, old, 0);
+    if (result == -ENOMEM && flags != 0) {
+        before_unmapping(thread, call->args[1] != 0 ? old : (struct range){0});
+        before_unmapping(thread, target);
+        result = remap_unguarded(call, old, flags);
+    }
+    if (!sys_failed(result) && (uintptr_t)result != old.start) {
+        note_new_pages(pages_of((uintptr_t)result, call->args[2]));
+    }
+    runtime_unlock();
+    return result;
+}
+
+/* mprotect stops at the first hole. */
+static uintptr_t mapped_until(struct range range)
+{
+    struct mapping mapping;
+    while (range.start < range.end && maps_find(range.start, &mapping)) {
+        range.start = mapping.end;
+    }
+    return min_u64(range.start, range.end);
+}
+
+int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
+{
+    struct range range = pages_of(call->args[0], call->args[1]);
+    const int key = call->number == SYS_pkey_mprotect ? (int)call->args[3] : -1;
+    if (guard_owns_key(key)) {
+        return -EINVAL;
+    }
+    if (key <= 0 && !concerns_us(range)) {
+        return replace(thread, call, (struct range){0});
+    }
+    runtime_lock();
+    make_plain(range);
+    /* The leaf lock keeps other threads from closing a page with its earlier protection. */
+    leaf_lock();
+    const int64_t result = call_regardless(call);
+    maps_changed();
+    const uintptr_t end = result == -ENOMEM ? mapped_until(range) : range.end;
+    if (result == 0 || end != range.end) {
+        guard_protected(range.start, end, (int)call->args[2], key);
+    }
+    leaf_unlock();
+    if (guard_key_bits == 0 || key == 0) {
+        warn_of_gap(range);
+    }
+    runtime_unlock();
+    return result;
+}
+
+int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
+{
+    const struct range range = pages_of(page_floor(call->args[0]), call->args[1] + call->args[0] % PAGE_BYTES);
+    if (call->number == SYS_madvise && concerns_us(range)) {
+        runtime_lock();
+        make_plain(range);
+        runtime_unlock();
+    }
+    guard_open_range(thread, range.start, range.end - range.start);
+    return call_as_given(call);
+}

@@ -1,0 +1,214 @@
+#include "runtime/gate/transfers.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/index.h"
+#include "runtime/objects/registry.h"
+#include "runtime/objects/touch.h"
+#include "runtime/trace/log.h"
+
+/* These read at once, and then may never return. */
+static bool reads_at_entry(const struct syscall_call *call)
+{
+    return call->number == SYS_futex || call->number == SYS_execve || call->number == SYS_execveat;
+}
+
+static struct access manner_of(struct thread *thread, struct transfer *transfer)
+{
+    if (transfer->stack == NULL) {
+        transfer->stack = stack_capture(thread, transfer->address);
+    }
+    return (struct access){.via = (uint16_t)transfer->call.number, .stack = transfer->stack};
+}
+
+/* Only another thread or process can see a write before the call's record has it. */
+static bool open_window(struct thread *thread, const struct piece *piece)
+{
+    const struct object *object = object_at(piece->object);
+    if ((!runtime_is_threaded() && (object->state & OBJECT_IS_SHARED) == 0) || !runtime_is_recording() ||
+        (object->state & OBJECT_IS_SILENT) != 0 || runtime_has(OPTION_COUNT | OPTION_NO_VALUES)) {
+        return false;
+    }
+    struct window_record *record = log_begin(thread, RECORD_WINDOW, sizeof *record, 0, lines_now(thread));
+    if (record != NULL) {
+        record->object = object->id;
+        record->length = piece->size;
+        record->offset = (uint32_t)(piece->start - object->address);
+        log_end(thread, record);
+    }
+    return record != NULL;
+}
+
+static void enter_objects(struct thread *thread, struct transfer *transfer)
+{
+    const struct access how = manner_of(thread, transfer);
+    for (size_t i = 0; i < touch_piece_count(thread); i++) {
+        const struct piece *piece = touch_piece(thread, i);
+        if ((piece->use & SPAN_WRITE) != 0) {
+            transfer->has_windows |= open_window(thread, piece);
+        } else if (reads_at_entry(&transfer->call)) {
+            touch_log_piece(thread, piece, &(struct span){piece->start, piece->size, piece->use}, &how);
+        }
+    }
+    transfer->entry_time = lines_now(thread);
+    lines_unlock(thread);
+}
+
+void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t address)
+{
+    transfer->address = address;
+    transfer->generation = registry_generation();
+    transfer->stack = NULL;
+    transfer->has_windows = false;
+    touch_begin(thread);
+    transfer->is_described = shapes_visit_planned(&transfer->call, touch_add, thread);
+    if (unlikely(!transfer->is_described) && guard_is_up()) {
+        touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);
+    }
+    if (unlikely(thread->touch.spans.size != 0) && touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0) {
+        enter_objects(thread, transfer);
+    }
+}
+
+/* One pass over what the call has touched. Times must rise, so the first takes only what is timed at the entry. */
+struct pass {
+    struct thread *thread;
+    struct transfer *transfer;
+    bool is_first;
+    struct span span;
+    size_t cursor;
+};
+
+/* Spans come in the order of the plan, so the search goes on from the last piece found. */
+static struct piece *planned_piece(struct pass *pass, uint32_t index, uintptr_t start, uintptr_t end)
+{
+    const size_t count = touch_piece_count(pass->thread);
+    for (size_t tried = 0; tried < count; tried++, pass->cursor = (pass->cursor + 1) % count) {
+        struct piece *piece = touch_piece(pass->thread, pass->cursor);
+        if (piece->object == index && piece->id == object_at(index)->id && piece->start <= start &&
+            end <= piece->start + piece->size && (piece->use & pass->span.use & (SPAN_READ | SPAN_WRITE)) != 0) {
+            return piece;
+        }
+    }
+    return NULL;
+}
+
+/* The call may write these bytes again, and a comparison must not find them changed. */
+static void refresh_pieces(struct thread *thread, struct piece *first, uintptr_t start, uintptr_t end, bool all)
+{
+    for (size_t i = 0; i < (all ? touch_piece_count(thread) : 1); i++) {
+        const struct piece *piece = all ? touch_piece(thread, i) : first;
+        const uintptr_t from = max_u64(start, piece->start);
+        const uintptr_t to = min_u64(end, piece->start + piece->kept);
+        if (piece->object == first->object && from < to) {
+            safe_read(thread->touch.contents.bytes + piece->old + (from - piece->start), from, to - from);
+        }
+    }
+}
+
+static void log_in_object(void *context, uint32_t index)
+{
+    enum { FEW_PIECES = 64 };
+    struct pass *pass = context;
+    struct thread *thread = pass->thread;
+    const struct object *object = object_at(index);
+    const uintptr_t start = max_u64(pass->span.start, object->address);
+    const uintptr_t end = min_u64(pass->span.start + pass->span.size, object_end(object));
+    struct piece *piece = planned_piece(pass, index, start, end);
+    const bool only_reads = (pass->span.use & SPAN_WRITE) == 0;
+    if (pass->is_first != (only_reads && piece != NULL) ||
+        (pass->is_first && piece->use == SPAN_READ && reads_at_entry(&pass->transfer->call))) {
+        return;
+    }
+    struct access how = manner_of(thread, pass->transfer);
+    how.time = pass->is_first ? pass->transfer->entry_time : 0;
+    /* An object that is younger than the call has no old bytes here. */
+    const struct piece late = {.object = index, .id = object->id, .start = start, .size = (uint32_t)(end - start)};
+    touch_log_piece(thread, piece != NULL ? piece : &late, &pass->span, &how);
+    if (!only_reads && piece != NULL) {
+        refresh_pieces(thread, piece, start, end, touch_piece_count(thread) <= FEW_PIECES);
+    }
+}
+
+static void log_span(void *context, uintptr_t start, size_t size, unsigned use)
+{
+    struct pass *pass = context;
+    if (size == 0 || (pass->is_first && (use & SPAN_WRITE) != 0) || !index_may_overlap(start, size)) {
+        return;
+    }
+    pass->span = (struct span){start, range_end(start, size) - start, use};
+    lines_lock_range(pass->thread, start, size);
+    index_visit(start, size, log_in_object, pass);
+    lines_unlock(pass->thread);
+}
+
+/* From the first byte of the piece that has changed to the last. */
+static struct span changed_span(const struct thread *thread, const struct piece *piece)
+{
+    const uint8_t *old = thread->touch.contents.bytes + piece->old;
+    struct span span = {.use = SPAN_WRITE};
+    uint8_t now[256];
+    for (size_t done = 0; done < piece->kept; done += sizeof now) {
+        const size_t got = safe_read(now, piece->start + done, min_u64(sizeof now, piece->kept - done));
+        for (size_t i = 0; i < got; i++) {
+            if (now[i] != old[done + i]) {
+                span.start = span.size == 0 ? piece->start + done + i : span.start;
+                span.size = piece->start + done + i + 1 - span.start;
+            }
+        }
+    }
+    return span;
+}
+
+static void log_changes(struct thread *thread, struct transfer *transfer)
+{
+    const struct syscall_call *call = &transfer->call;
+    struct access how = manner_of(thread, transfer);
+    how.flags = ACCESS_INFERRED;
+    touch_lock(thread);
+    for (size_t i = 0; i < touch_piece_count(thread); i++) {
+        struct piece *piece = touch_piece(thread, i);
+        const struct span span = (piece->use & SPAN_WRITE) != 0 ? changed_span(thread, piece) : (struct span){0};
+        if (span.size != 0) {
+            touch_log_piece(thread, piece, &span, &how);
+            refresh_pieces(thread, piece, span.start, span.start + span.size, true);
+        } else if (call->number == SYS_ioctl && call->result >= 0 && call->args[2] - piece->start < piece->size) {
+            remark(REMARK_INSTRUCTION,
+                   "An ioctl whose shape is unknown (0x%lx) was given a watched object, and may "
+                   "have read it.",
+                   call->args[1]);
+        }
+    }
+    lines_unlock(thread);
+}
+
+static void log_done(struct thread *thread, struct transfer *transfer)
+{
+    struct pass pass = {.thread = thread, .transfer = transfer, .is_first = true};
+    shapes_visit_done(&transfer->call, log_span, &pass);
+    pass.is_first = false;
+    shapes_visit_done(&transfer->call, log_span, &pass);
+    if (touch_piece_count(thread) != 0 && (!transfer->is_described || transfer->call.result == -EFAULT)) {
+        log_changes(thread, transfer);
+    }
+}
+
+void transfer_end(struct thread *thread, struct transfer *transfer)
+{
+    if (likely(thread->touch.pieces.size == 0 && transfer->generation == registry_generation())) {
+        return;
+    }
+    if (transfer->call.result != CALL_RESTART && transfer->call.result != CALL_TRAPPED) {
+        /* The call itself may have logged something since its entry. */
+        transfer->entry_time = max_u64(transfer->entry_time, thread->log.last_time);
+        log_done(thread, transfer);
+    }
+    const void *record = transfer->has_windows
+                             ? log_begin(thread, RECORD_WINDOWS_END, sizeof(struct timed_record), 0, log_now(thread))
+                             : NULL;
+    if (record != NULL) {
+        log_end(thread, record);
+    }
+    touch_finish(thread);
+}

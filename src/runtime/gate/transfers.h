@@ -1,0 +1,25 @@
+/*
+ * What the kernel reads and writes in one system call. A call may block, so it holds no lock: the old bytes are kept at
+ * its entry, which is when its reads are timed, and its writes are timed at its return.
+ */
+#ifndef ICHNAEA_RUNTIME_GATE_TRANSFERS_H
+#define ICHNAEA_RUNTIME_GATE_TRANSFERS_H
+
+#include "runtime/gate/shapes.h"
+#include "runtime/unwind/stacks.h"
+
+struct transfer {
+    struct syscall_call call;
+    uintptr_t address;   /* of the instruction */
+    uint64_t generation; /* the registry's, at entry */
+    uint64_t entry_time;
+    const struct stack *stack;
+    bool is_described;
+    bool has_windows;
+};
+
+/* Call with the number and the arguments filled in, and again once there is a result. The guard is open. */
+void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t address);
+void transfer_end(struct thread *thread, struct transfer *transfer);
+
+#endif

@@ -1,0 +1,28 @@
+/* The program's signal actions. Behind each handler, and each default that kills, the kernel has ours. */
+#ifndef ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
+#define ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
+
+#include "runtime/core/thread.h"
+
+#define HANDLER_DEFAULT ((uintptr_t)0)
+#define HANDLER_IGNORE ((uintptr_t)1)
+
+/* Takes the kernel's present actions for the program's, and puts ours in their place. */
+void actions_take_over(struct signal_actions *actions);
+
+/* Hands the kernel what the program has set for these signals, and takes them over again. */
+void actions_give_back(const struct signal_actions *actions, uint64_t signals);
+void actions_install(const struct signal_actions *actions, uint64_t signals);
+
+struct kernel_action action_get(const struct thread *thread, int number);
+void action_set(struct thread *thread, int number, const struct kernel_action *action);
+
+/* As exec does. */
+void actions_clear_handlers(struct signal_actions *actions);
+
+/* The reserved signals that the program ignores. */
+uint64_t actions_ignored(const struct signal_actions *actions);
+
+bool default_action_kills(int number);
+
+#endif

@@ -1,0 +1,50 @@
+#include "runtime/signal/fatal.h"
+
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/guard/guard.h"
+#include "runtime/signal/context.h"
+#include "runtime/signal/handler.h"
+#include "runtime/signal/mask.h"
+#include "runtime/trace/log.h"
+#include "runtime/unwind/stacks.h"
+
+static void log_signal(struct thread *thread, const siginfo_t *info)
+{
+    const uint32_t stack = stack_capture(thread, thread->regs.rip)->id;
+    struct signal_record *record = log_begin(thread, RECORD_SIGNAL, sizeof *record, stack, log_now(thread));
+    if (record != NULL) {
+        record->number = info->si_signo;
+        record->code = info->si_code;
+        record->address = signal_is_fault(info) ? (uintptr_t)info->si_addr : 0;
+        log_end(thread, record);
+    }
+}
+
+void fatal_signal(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
+{
+    context_to_registers(context, &thread->regs);
+    process_freeze(thread, NULL);
+    log_signal(thread, info);
+    /* A core dump shows a page that this thread cannot read as zeros. */
+    if (guard_key_bits != 0) {
+        pkey_open_in(context);
+    } else if (!thread->process->borrows_space) {
+        guard_lift(0, USER_ADDRESS_END);
+    }
+    process_end(thread, PROCESS_CRASHED);
+    fatal_raise(thread, info, context);
+}
+
+void fatal_raise(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
+{
+    const uint64_t all = ALL_SIGNALS;
+    SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    SYS(rt_sigaction, info->si_signo, &(struct kernel_action){0}, NULL, sizeof all);
+    context->mask = ~SIGNAL_BIT(info->si_signo);
+    signal_send_to_self(thread, info);
+    /* The first process of a namespace is immune to that. */
+    if (thread->process->pid == 1) {
+        SYS(exit_group, 128 + info->si_signo);
+    }
+}

@@ -1,0 +1,160 @@
+#include "runtime/signal/handler.h"
+
+#include "runtime/core/control.h"
+#include "runtime/core/runtime.h"
+#include "runtime/gate/gate.h"
+#include "runtime/guard/guard.h"
+#include "runtime/patch/code_space.h"
+#include "runtime/patch/policy.h"
+#include "runtime/signal/context.h"
+#include "runtime/signal/deliver.h"
+#include "runtime/signal/mask.h"
+#include "runtime/x86/entry.h"
+
+#include <linux/audit.h>
+
+/* Moves a context that stands in a stub to the program's own instruction. */
+static void leave_stub(const struct thread *thread, struct kernel_context *context)
+{
+    struct mark mark;
+    if (code_space_find(context->rip, &mark)) {
+        context->rip = mark.original;
+        context->rcx = mark.rcx_is_spilled ? thread->spill : context->rcx;
+    }
+}
+
+static void enter_runtime(struct thread *thread, struct kernel_context *context, uint32_t site)
+{
+    thread->site = site;
+    context->rip = (uintptr_t)runtime_enter;
+}
+
+static void on_guard_fault(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
+{
+    if (runtime.trace != NULL) {
+        runtime.trace->traps++;
+    }
+    leave_stub(thread, context);
+    struct site *site = site_get(context->rip);
+    if (site == NULL || !site_make_runnable(site)) {
+        runtime_give_up(thread, "the tracer could not run an instruction that touched a watched page");
+        return;
+    }
+    if ((context->flags & FLAG_TRAP) == 0) {
+        patch_note_trap(site, (uintptr_t)info->si_addr);
+    }
+    enter_runtime(thread, context, site->index);
+}
+
+static void on_system_call(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
+{
+    if (info->si_syscall == SYS_rt_sigreturn && info->si_arch == AUDIT_ARCH_X86_64) {
+        deliver_return(thread, context);
+        return;
+    }
+    if (runtime.trace != NULL) {
+        runtime.trace->other_traps++;
+    }
+    struct site *site = site_get(context->rip - SYSCALL_SIZE);
+    if (site == NULL || site->instruction.form != FORM_SYSCALL) {
+        thread->resume = context->rip;
+        enter_runtime(thread, context, SITE_INDEX_SYSCALL);
+        return;
+    }
+    if ((context->flags & FLAG_TRAP) == 0) {
+        patch_note_trap(site, 0);
+    }
+    enter_runtime(thread, context, site->index);
+}
+
+/* The context stands in the program's own code. */
+static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context *context)
+{
+    if (info->si_signo == DEFERRED_SIGRETURN) {
+        deliver_return(thread, context);
+    } else if (signal_is_control(info)) {
+        context_to_registers(context, &thread->regs);
+        control_obey(thread, context);
+        context->rip = patch_stand_in(context->rip);
+    } else {
+        deliver(thread, info, context);
+    }
+}
+
+static void finish_leaving(struct thread *thread, struct kernel_context *context)
+{
+    context_from_registers(context, &thread->regs);
+    thread->site = 0;
+}
+
+static void on_deferred(struct thread *thread, struct kernel_context *context)
+{
+    struct deferred_signal *deferred = &thread->signals.deferred;
+    finish_leaving(thread, context);
+    thread->deferred = 0;
+    context->mask = deferred->mask & ~RESERVED_SIGNALS;
+    context->error = deferred->error;
+    context->trap_number = deferred->trap_number;
+    context->fault_address = deferred->fault_address;
+    context->flags |= signal_is_step(&deferred->info) ? FLAG_TRAP : 0;
+    act_on(thread, &deferred->info, context);
+}
+
+static bool on_invalid_opcode(struct thread *thread, struct kernel_context *context)
+{
+    const uintptr_t next = patch_resolve_trap(thread, context->rip);
+    context->rip = next != 0 ? next : context->rip;
+    return next != 0;
+}
+
+static void signal_in_program(struct thread *thread, siginfo_t *info, struct kernel_context *context)
+{
+    struct mark mark;
+    if (guard_owns_fault(info, context)) {
+        on_guard_fault(thread, info, context);
+    } else if (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_DISPATCH) {
+        on_system_call(thread, info, context);
+    } else if (signal_is_step(info) && code_space_find(context->rip, &mark)) {
+        /* Moving back to the instruction at each step would never get past it. */
+    } else if (info->si_signo != SIGILL || info->si_code <= 0 || !on_invalid_opcode(thread, context)) {
+        leave_stub(thread, context);
+        act_on(thread, info, context);
+    }
+}
+
+static bool is_leaving(const struct kernel_context *context)
+{
+    return context->rip >= (uintptr_t)runtime_leave && context->rip < (uintptr_t)runtime_leave_end;
+}
+
+void signal_handler(int number, siginfo_t *info, void *raw_context)
+{
+    struct thread *thread = thread_self();
+    struct kernel_context *context = raw_context;
+    if (unlikely((context->flags & FLAG_ALIGNMENT) != 0)) {
+        cpu_allow_misalignment();
+    }
+    const bool nested = context->rsp - (uintptr_t)thread_signal_stack(thread).ss_sp < THREAD_STACK_SIZE;
+    const bool is_due = context->rip == (uintptr_t)runtime_leave_trap && number == SIGILL && info->si_code > 0;
+    const bool is_over = is_leaving(context) && thread->deferred == 0;
+    if (nested || (thread->site != 0 && !is_due && !is_over)) {
+        signal_in_runtime(thread, info, context, nested);
+        return;
+    }
+
+    guard_open_in_handler(thread);
+    if (is_due) {
+        on_deferred(thread, context);
+    } else {
+        if (is_over) {
+            finish_leaving(thread, context);
+        }
+        signal_in_program(thread, info, context);
+    }
+    guard_close_in_handler(thread);
+
+    uint64_t unused;
+    if (unlikely(pending_due(thread) != 0) && mask_hold(thread, ALL_SIGNALS, &unused)) {
+        pending_raise(thread);
+    }
+}
