@@ -2,6 +2,7 @@
 
 #include "base/progress.h"
 #include "cli/command.h"
+#include "cli/filter_typos.h"
 
 enum { NAMES_LISTED = 12 };
 
@@ -213,7 +214,11 @@ bool reading_open(struct reading *reading)
         return false;
     }
     reading->warnings_shown = g_strv_length((char **)trace_summary(reading->trace)->warnings);
-    return reading->filter.object == NULL || check_object(reading);
+    if (reading->filter.object != NULL && !check_object(reading)) {
+        return false;
+    }
+    filter_warn_of_typos(reading->trace, &reading->filter);
+    return true;
 }
 
 struct output *reading_start_output(struct reading *reading)

@@ -26,19 +26,17 @@ static bool decode_leaf(const struct leaf *leaf, void *context)
 {
     struct decoding *decoding = context;
     const struct event *event = decoding->event;
-    struct leaf kept;
-    uint32_t start = 0;
-    if (decoding->left == 0 || !leaf_clip(leaf, event, &kept, &start)) {
+    struct leaf_values values;
+    if (decoding->left == 0 || !leaf_values_init(&values, leaf, event)) {
         return false;
     }
     decoding->left--;
     char path[16];
-    if (event->object->class->type == NULL && kept.size != event->object->size) {
-        g_snprintf(path, sizeof path, "+%u", kept.offset);
-        kept.path = path;
+    if (event->object->class->type == NULL && values.part.size != event->object->size) {
+        g_snprintf(path, sizeof path, "+%u", values.part.offset);
+        values.part.path = path;
     }
-    decoding->visit(&kept, event->before != NULL ? event->before + start : NULL, event->after + start,
-                    decoding->context);
+    decoding->visit(&values.part, values.before, values.after, decoding->context);
     return true;
 }
 

@@ -60,6 +60,16 @@ struct event_detail {
     const struct kernel_field *fields;
 };
 
+#define LARGEST_SCALAR 16U
+
+/* The bytes just before and after an access that complete the scalars which it covers in part. */
+struct margins {
+    uint8_t lead_size;
+    uint8_t trail_size;
+    uint8_t lead[LARGEST_SCALAR - 1];
+    uint8_t trail[LARGEST_SCALAR - 1];
+};
+
 struct event {
     uint64_t seq;     /* from 1 */
     uint64_t time_ns; /* since recording started; never falls */
@@ -75,6 +85,7 @@ struct event {
     const uint8_t *before; /* a read's value, or `old`; NULL if not kept */
     const uint8_t *after;  /* `new`, or a watch's first contents; for a read, the same as `before`; NULL if not kept */
     const uint8_t *loaded; /* NULL unless an update computed from an older value than `before` */
+    const struct margins *margins;     /* NULL if there are none, or they are unknown */
     const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SIGNAL */
 };
 

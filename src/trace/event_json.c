@@ -55,20 +55,19 @@ static bool decode_leaf(const struct leaf *leaf, void *context)
     struct decoding *decoding = context;
     const struct event *event = decoding->event;
     GString *out = decoding->out;
-    struct leaf part;
-    uint32_t start = 0;
-    if (!leaf_clip(leaf, event, &part, &start)) {
+    struct leaf_values values;
+    if (!leaf_values_init(&values, leaf, event)) {
         return false;
     }
     if (decoding->leaves == 0) {
         json_open(json_key(out, "decoded"), '[');
     }
     json_open(out, '{');
-    json_optional_string(out, "field", part.path[0] != '\0' ? part.path : NULL);
-    value_append_json(json_key(out, event->kind == EVENT_READ ? "value" : "old"), &decoding->scope, &part,
-                      event->before + start);
+    json_optional_string(out, "field", leaf->path[0] != '\0' ? leaf->path : NULL);
+    value_append_json(json_key(out, event->kind == EVENT_READ ? "value" : "old"), &decoding->scope, &values.part,
+                      values.before);
     if (event->kind != EVENT_READ) {
-        value_append_json(json_key(out, "new"), &decoding->scope, &part, event->after + start);
+        value_append_json(json_key(out, "new"), &decoding->scope, &values.part, values.after);
     }
     json_close(out, '}');
     return ++decoding->leaves < MOST_LEAVES;

@@ -5,7 +5,7 @@
 #include "trace/string_routines.h"
 #include "trace/tables.h"
 
-enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12, LEAVES_SHOWN = 4, LEAVES_SEARCHED = 4096 };
+enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12, LEAVES_SHOWN = 3, LEAVES_SEARCHED = 4096 };
 
 static void append_object_name(GString *out, const struct object *object)
 {
@@ -50,39 +50,72 @@ struct telling {
     bool only_changes;
     unsigned searched;
     unsigned told;
+    uint32_t told_until; /* an offset in the object */
 };
+
+static void append_covered_bytes(GString *out, const struct leaf *leaf, const struct event *event)
+{
+    const uint32_t first = MAX(leaf->offset, event->offset) - leaf->offset;
+    const uint32_t last = MIN(leaf->offset + leaf->size, event->offset + event->size) - leaf->offset - 1;
+    if (first == last && leaf->size != 1) {
+        g_string_append_printf(out, " (byte %u)", first);
+    } else if (last - first + 1 != leaf->size) {
+        g_string_append_printf(out, " (bytes %u..%u)", first, last);
+    }
+}
+
+static void append_values(struct telling *telling, const struct leaf *leaf, const struct leaf_values *values)
+{
+    GString *out = telling->out;
+    const struct leaf *part = &values->part;
+    append_leaf_name(out, leaf, part);
+    text_add(out, telling->event->kind == EVENT_READ ? " = " : " ");
+    value_append_text(out, &telling->scope, part, values->before);
+    if (telling->event->kind != EVENT_READ) {
+        text_add(out, " -> ");
+        value_append_text(out, &telling->scope, part, values->after);
+    }
+    if (part->bit_size == 0) {
+        append_covered_bytes(out, part, telling->event);
+    }
+    if (values->loaded != NULL) {
+        text_add(out, " (computed from ");
+        value_append_text(out, &telling->scope, part, values->loaded);
+        text_add(out, ": a lost update)");
+    }
+}
 
 static bool tell_leaf(const struct leaf *leaf, void *context)
 {
     struct telling *telling = context;
-    const struct event *event = telling->event;
-    GString *out = telling->out;
-    struct leaf part;
-    uint32_t start = 0;
-    if (!leaf_clip(leaf, event, &part, &start)) {
+    struct leaf_values values;
+    if (!leaf_values_init(&values, leaf, telling->event)) {
         return false;
     }
-    if (telling->only_changes && !event_changes_leaf(event, leaf)) {
+    if (telling->only_changes && !event_changes_leaf(telling->event, leaf)) {
         return ++telling->searched < LEAVES_SEARCHED;
     }
     if (telling->told++ == LEAVES_SHOWN) {
-        text_add(out, ", ...");
+        text_add(telling->out, ", ...");
         return false;
     }
-    text_add(out, telling->told != 1 ? ", " : "");
-    append_leaf_name(out, leaf, &part);
-    text_add(out, event->kind == EVENT_READ ? " = " : " ");
-    value_append_text(out, &telling->scope, &part, event->before + start);
-    if (event->kind != EVENT_READ) {
-        text_add(out, " -> ");
-        value_append_text(out, &telling->scope, &part, event->after + start);
-    }
-    if (event->loaded != NULL) {
-        text_add(out, " (computed from ");
-        value_append_text(out, &telling->scope, &part, event->loaded + start);
-        text_add(out, ": a lost update)");
-    }
+    text_add(telling->out, telling->told != 1 ? ", " : "");
+    append_values(telling, leaf, &values);
+    telling->told_until = leaf->offset + leaf->size;
     return true;
+}
+
+/* After the first few fields, since the end of a long store is where an overflow lands. */
+static void tell_last_leaf(struct telling *telling)
+{
+    const struct event *event = telling->event;
+    uint32_t last = event->kept - 1;
+    while (telling->only_changes && last != 0 && event->before[last] == event->after[last]) {
+        last--;
+    }
+    if (event->offset + last >= telling->told_until) {
+        object_visit_leaves(event->object, event->offset + last, 1, tell_leaf, telling);
+    }
 }
 
 static void append_place_only(GString *out, const struct event *event)
@@ -100,11 +133,14 @@ static void append_place_only(GString *out, const struct event *event)
 
 static void append_access(GString *out, struct trace *trace, const struct event *event)
 {
-    struct telling telling = {out, event, value_scope_of(trace, event), event_changes(event), 0, 0};
+    struct telling telling = {
+        .out = out, .event = event, .scope = value_scope_of(trace, event), .only_changes = event_changes(event)};
     if (event->kept != 0) {
         object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, &telling);
     }
-    if (event->kept != 0 && telling.told == 0) {
+    if (telling.told > LEAVES_SHOWN) {
+        tell_last_leaf(&telling);
+    } else if (event->kept != 0 && telling.told == 0) {
         /* Padding, or bytes past the end of the type. */
         telling.only_changes = false;
         tell_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);

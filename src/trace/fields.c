@@ -147,7 +147,26 @@ bool leaf_is_in_field(const struct leaf *leaf, const struct event *event, const 
     return rest[0] == '\0' || (ends_a_part(rest[0]) && matches_leaf(leaf, event, rest + (rest[0] == '.')));
 }
 
-bool leaf_clip(const struct leaf *leaf, const struct event *event, struct leaf *clipped, uint32_t *start)
+static bool margins_complete(const struct leaf *leaf, const struct event *event)
+{
+    const struct margins *margins = event->margins;
+    return margins != NULL && leaf_is_scalar(leaf) && (uint64_t)leaf->offset + margins->lead_size >= event->offset &&
+           (uint64_t)leaf->offset + leaf->size <= (uint64_t)event->offset + event->kept + margins->trail_size;
+}
+
+static const uint8_t *complete(uint8_t *whole, const struct leaf *leaf, const struct event *event, const uint8_t *value)
+{
+    const struct margins *margins = event->margins;
+    for (uint32_t i = 0; value != NULL && i < leaf->size; i++) {
+        const int64_t at = (int64_t)leaf->offset + i - event->offset;
+        whole[i] = at < 0             ? margins->lead[margins->lead_size + at]
+                   : at < event->kept ? value[at]
+                                      : margins->trail[at - event->kept];
+    }
+    return value != NULL ? whole : NULL;
+}
+
+bool leaf_values_init(struct leaf_values *values, const struct leaf *leaf, const struct event *event)
 {
     const uint32_t first = MAX(leaf->offset, event->offset);
     const uint32_t end = MIN(leaf->offset + leaf->size, event->offset + event->kept);
@@ -155,13 +174,22 @@ bool leaf_clip(const struct leaf *leaf, const struct event *event, struct leaf *
         return false;
     }
     const bool whole = end - first == leaf->size;
-    *clipped = *leaf;
-    if (!whole && (leaf->type == NULL || !type_is_string(leaf->type))) {
-        *clipped = (struct leaf){.path = leaf->path};
+    values->part = *leaf;
+    if (!whole && margins_complete(leaf, event)) {
+        values->before = complete(values->completed[0], leaf, event, event->before);
+        values->after = complete(values->completed[1], leaf, event, event->after);
+        values->loaded = complete(values->completed[2], leaf, event, event->loaded);
+        return true;
     }
-    clipped->offset = first;
-    clipped->size = end - first;
-    *start = first - event->offset;
+    if (!whole && (leaf->type == NULL || !type_is_string(leaf->type))) {
+        values->part = (struct leaf){.path = leaf->path};
+    }
+    values->part.offset = first;
+    values->part.size = end - first;
+    const uint32_t start = first - event->offset;
+    values->before = event->before != NULL ? event->before + start : NULL;
+    values->after = event->after + start;
+    values->loaded = event->loaded != NULL ? event->loaded + start : NULL;
     return true;
 }
 

@@ -39,9 +39,23 @@ bool field_is_within(const char *path, const char *pattern);
 /* The same for a leaf that an access touches. The pattern may start with the object's name, or name one character. */
 bool leaf_is_in_field(const struct leaf *leaf, const struct event *event, const char *pattern);
 
-/* Narrows a leaf to the bytes that the event kept, and says where they start in its values. A scalar that is only
- * partly covered loses its type. False if none were kept. */
-bool leaf_clip(const struct leaf *leaf, const struct event *event, struct leaf *clipped, uint32_t *start);
+static inline bool leaf_is_scalar(const struct leaf *leaf)
+{
+    return leaf->type != NULL && leaf->type->kind != TYPE_ARRAY && leaf->size <= LARGEST_SCALAR;
+}
+
+/* What an event says that a leaf held. The pointers are to the first byte of `part`, or NULL as in the event. */
+struct leaf_values {
+    struct leaf part;
+    const uint8_t *before;
+    const uint8_t *after;
+    const uint8_t *loaded;
+    uint8_t completed[3][LARGEST_SCALAR];
+};
+
+/* A scalar that is only partly covered is completed from the event's margins, or else is narrowed to the bytes that
+ * were kept and loses its type. False if none were kept. */
+bool leaf_values_init(struct leaf_values *values, const struct leaf *leaf, const struct event *event);
 /* Whether a store changed any of the leaf's bits, or may have because its values were not kept. */
 bool event_changes_leaf(const struct event *event, const struct leaf *leaf);
 /* `before` and `after` point at the leaf's first byte. */

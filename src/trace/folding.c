@@ -1,6 +1,7 @@
 #include "trace/folding.h"
 
 #include "base/packing.h"
+#include "trace/fields.h"
 #include "trace/string_routines.h"
 
 /* Routines copy their first and last vectors apart from the rest, so pieces may come in any order. */
@@ -35,9 +36,11 @@ static void point_at_values(struct fold *fold)
 void fold_start(struct fold *fold, const struct event *event)
 {
     fold->event = *event;
+    fold->margins = event->margins != NULL ? *event->margins : (struct margins){0};
+    fold->event.margins = &fold->margins;
     fold->count = 1;
+    fold->step_size = 0;
     fold->first_offset = event->offset;
-    fold->last_seq = event->seq;
     fold->before->len = fold->after->len = fold->covered->len = 0;
     if (event->kept != 0) {
         text_bytes(fold->before, event->before, event->kept);
@@ -79,6 +82,20 @@ static bool brings_news(const struct fold *fold, const struct event *event)
     return !restarts && (event->kept == 0 || memcmp(whole->after + start, event->after, event->kept) == 0);
 }
 
+/* An access that reaches further than the fold has its new margins. */
+static void take_margins(struct fold *fold, const struct event *event)
+{
+    const struct margins theirs = event->margins != NULL ? *event->margins : (struct margins){0};
+    if (event->offset < fold->event.offset) {
+        fold->margins.lead_size = theirs.lead_size;
+        memcpy(fold->margins.lead, theirs.lead, sizeof theirs.lead);
+    }
+    if (event->offset + event->size > fold->event.offset + fold->event.size) {
+        fold->margins.trail_size = theirs.trail_size;
+        memcpy(fold->margins.trail, theirs.trail, sizeof theirs.trail);
+    }
+}
+
 bool fold_add_piece(struct fold *fold, const struct event *event)
 {
     struct event *whole = &fold->event;
@@ -89,6 +106,7 @@ bool fold_add_piece(struct fold *fold, const struct event *event)
         size > whole->size + event->size + WIDEST_GAP || !brings_news(fold, event)) {
         return false;
     }
+    take_margins(fold, event);
     if (fold->covered->len == 0) {
         memset(text_extend(fold->covered, whole->size), 1, whole->size);
     }
@@ -107,7 +125,6 @@ bool fold_add_piece(struct fold *fold, const struct event *event)
     whole->size = size;
     point_at_values(fold);
     fold->count++;
-    fold->last_seq = event->seq;
     return true;
 }
 
@@ -116,19 +133,60 @@ bool fold_has_gaps(const struct fold *fold)
     return memchr(fold->covered->str, 0, fold->covered->len) != NULL;
 }
 
+static bool is_alike(const struct event *first, const struct event *event)
+{
+    return event->stack == first->stack && event->thread == first->thread && event->object == first->object &&
+           event->kind == first->kind && event->flags == first->flags && event->via == first->via;
+}
+
+static bool append_path_shape(const struct leaf *leaf, void *shape)
+{
+    text_bytes(shape, leaf->path, strcspn(leaf->path, "["));
+    return false;
+}
+
+/* Keeps the step at which a loop runs over into the next field on a line of its own. */
+static bool in_one_field(const struct object *object, uint32_t first, uint32_t second)
+{
+    g_autoptr(GString) first_shape = g_string_new(NULL);
+    g_autoptr(GString) second_shape = g_string_new(NULL);
+    object_visit_leaves(object, first, 1, append_path_shape, first_shape);
+    object_visit_leaves(object, second, 1, append_path_shape, second_shape);
+    return g_string_equal(first_shape, second_shape);
+}
+
+bool fold_add_step(struct fold *fold, const struct event *event)
+{
+    struct event *whole = &fold->event;
+    if (!is_alike(whole, event) || event->via != ACCESS_VIA_CPU || event->offset != whole->offset + whole->size ||
+        event->size != (fold->count == 1 ? whole->size : fold->step_size) || (event->kept == 0) != (whole->kept == 0) ||
+        whole->size + event->size > TRACE_MAX_EVENT_BYTES ||
+        !in_one_field(whole->object, whole->offset, event->offset)) {
+        return false;
+    }
+    take_margins(fold, event);
+    if (event->kept != 0) {
+        text_bytes(fold->before, event->before, event->kept);
+        text_bytes(fold->after, event->after, event->kept);
+    }
+    whole->size += event->size;
+    whole->kept += event->kept;
+    point_at_values(fold);
+    fold->step_size = event->size;
+    fold->count++;
+    return true;
+}
+
 bool fold_add_repeat(struct fold *fold, const struct event *event)
 {
     const struct event *first = &fold->event;
-    if (event->stack != first->stack || event->thread != first->thread || event->object != first->object ||
-        event->kind != first->kind || event->flags != first->flags || event->via != first->via ||
-        event->offset != first->offset || event->size != first->size || event->kept != first->kept ||
-        (event->kept != 0 && !bytes_equal(event->before, first->after, event->kept))) {
+    if (!is_alike(first, event) || event->offset != first->offset || event->size != first->size ||
+        event->kept != first->kept || (event->kept != 0 && !bytes_equal(event->before, first->after, event->kept))) {
         return false;
     }
     if (event->kept != 0) {
         memcpy(fold->after->str, event->after, event->kept);
     }
     fold->count++;
-    fold->last_seq = event->seq;
     return true;
 }

@@ -9,9 +9,10 @@ struct fold {
     GString *before;
     GString *after;
     GString *covered; /* a byte for each byte, once there are several pieces */
+    struct margins margins;
     uint32_t first_offset;
+    uint32_t step_size; /* of each access, once there are several steps; else 0 */
     uint64_t count;
-    uint64_t last_seq;
 };
 
 void fold_init(struct fold *fold);
@@ -27,6 +28,9 @@ bool fold_add_piece(struct fold *fold, const struct event *event);
 bool fold_has_gaps(const struct fold *fold);
 /* Takes in a read of the same value, or a store that goes on from the last, by the same stack. False if it is none. */
 bool fold_add_repeat(struct fold *fold, const struct event *event);
+
+/* Takes in the next step of a loop that walks upwards through one field or array. False if it is none. */
+bool fold_add_step(struct fold *fold, const struct event *event);
 
 /* Whether both were made by one call of a memory or string routine, as far as stacks can tell. */
 bool events_share_routine_call(const struct event *a, const struct event *b);

@@ -12,18 +12,42 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static int write_beside(const struct conversion *conversion, const struct stat *original, char *temporary)
+static int fill(const struct conversion *conversion, const struct stat *original, int descriptor)
 {
-    const int descriptor = mkostemp(temporary, O_CLOEXEC);
-    if (descriptor < 0) {
-        return errno;
-    }
-    int failure = conversion_write(conversion, descriptor);
+    const int failure = conversion_write(conversion, descriptor);
     /* Only root can give a file away; anyone else's stays their own. */
     if (failure == 0 && fchown(descriptor, original->st_uid, original->st_gid) != 0 && errno != EPERM &&
         errno != EINVAL) {
-        failure = errno;
+        return errno;
     }
+    return failure;
+}
+
+/* Names the file only once it is whole, so that not even SIGKILL leaves a part behind. False if it cannot be done. */
+static bool write_then_name(const struct conversion *conversion, const struct stat *original, const char *temporary)
+{
+    g_autofree char *folder = g_path_get_dirname(temporary);
+    const int descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        return false;
+    }
+    g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    const bool named = fill(conversion, original, descriptor) == 0 &&
+                       linkat(AT_FDCWD, handle, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0;
+    close(descriptor);
+    return named;
+}
+
+static int write_beside(const struct conversion *conversion, const struct stat *original, const char *temporary)
+{
+    if (write_then_name(conversion, original, temporary)) {
+        return 0;
+    }
+    const int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (descriptor < 0) {
+        return errno;
+    }
+    int failure = fill(conversion, original, descriptor);
     if (close(descriptor) != 0 && failure == 0) {
         failure = errno;
     }
@@ -42,7 +66,7 @@ static int replace(const struct conversion *conversion, const char *path, const 
     pthread_sigmask(SIG_BLOCK, &all, &usual);
 
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *temporary = g_build_filename(folder, ".ichnaea-XXXXXX", NULL);
+    g_autofree char *temporary = g_strdup_printf("%s/.ichnaea-%08x", folder, g_random_int());
     int failure = write_beside(conversion, original, temporary);
     if (failure == 0) {
         /* Another recording may have taken the name meanwhile. */

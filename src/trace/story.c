@@ -175,7 +175,9 @@ static void tell_fold(struct story *story, const struct fold *fold)
     char note[64] = "";
     if (fold->count > 1) {
         (void)snprintf(note, sizeof note, " (%" G_GUINT64_FORMAT " %s)", fold->count,
-                       story->folds_pieces ? "pieces" : "times");
+                       story->folds_pieces    ? "pieces"
+                       : fold->step_size != 0 ? "steps"
+                                              : "times");
     }
     if (fold_has_gaps(fold)) {
         event.kept = 0;
@@ -229,7 +231,8 @@ void story_add(struct story *story, const struct event *event)
     }
     story->events++;
     if (story->fold_count != 0 && story->folds[0].count < patience(story) &&
-        (story->folds_pieces ? joins_routine_call(story, event) : fold_add_repeat(&story->folds[0], event))) {
+        (story->folds_pieces ? joins_routine_call(story, event)
+                             : fold_add_repeat(&story->folds[0], event) || fold_add_step(&story->folds[0], event))) {
         return;
     }
     end_folds(story);

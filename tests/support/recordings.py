@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any, Iterable
 
 from .case import TestCase
+from .paths import RUNTIME
+from .process import run
 from .subjects import compile_subject
 
 OVERRUN = "12345678AAAA"
@@ -18,6 +20,10 @@ class ReadingTest(TestCase):
         program = compile_subject(source, "-O0", *flags)
         self.record(*options, "--", program, *arguments)
         return program
+
+    def preload(self, source: str, *arguments: object) -> None:
+        """Leaves an unsealed trace of an annotated subject."""
+        run([compile_subject(source, "-O0"), *arguments], cwd=self.folder, env={"LD_PRELOAD": str(RUNTIME)})
 
     def record_settings(self, *options: object, overrun: bool = False) -> None:
         self.record_subject("settings.c", "-w", "settings", *options, arguments=[OVERRUN] if overrun else [])

@@ -32,6 +32,7 @@ static inline bool decode(const struct raw_record *record, struct event *event)
     event->before = first;
     event->after = stores && kept != 0 ? first + kept : first;
     event->loaded = values == 3 && kept != 0 ? first + 2 * (size_t)kept : NULL;
+    event->margins = NULL;
     event->detail = NULL;
     return (uint64_t)kept * values <= payload;
 }
@@ -41,9 +42,11 @@ bool access_to_event(const struct raw_record *record, struct event *event)
     return decode(record, event);
 }
 
-static inline void publish(struct replay *replay, struct tracked *tracked, struct event *event)
+static inline void publish(struct replay *replay, struct tracked *tracked, const struct shadow *shadow,
+                           struct event *event)
 {
     struct object *object = &tracked->object;
+    event->margins = margins_find(&replay->margins, shadow, event);
     object->reads += event->kind == EVENT_READ;
     object->writes += event->kind == EVENT_WRITE;
     object->updates += event->kind == EVENT_UPDATE;
@@ -103,7 +106,7 @@ void replay_late_write(struct replay *replay, struct event *event)
         }
     }
     store(replay, shadow, event);
-    publish(replay, tracked, event);
+    publish(replay, tracked, shadow, event);
 }
 
 /* A write that is no event here: the user left it out, or it was placed earlier. */
@@ -159,7 +162,7 @@ static void replay_any_access(struct replay *replay, const struct access_record 
     if (event->kind != EVENT_READ) {
         store(replay, shadow_to_change(replay, replay->record.space, tracked), event);
     }
-    publish(replay, tracked, event);
+    publish(replay, tracked, shadows_find(&replay->shadows, replay->record.space, tracked), event);
 }
 
 /* Nearly every record: an instruction finds what replay expects, in an object that was touched not long ago. */
@@ -199,5 +202,5 @@ void replay_access(struct replay *replay)
     bytes_copy(shadow->bytes + event.offset, event.after, event.kept);
     event.object = &shadow->tracked->object;
     event.stack = stacks_get(&replay->catalog.stacks, access->timed.stack);
-    publish(replay, shadow->tracked, &event);
+    publish(replay, shadow->tracked, shadow, &event);
 }

@@ -3,6 +3,7 @@
 #define ICHNAEA_TRACE_RAW_REPLAY_STATE_H
 
 #include "trace/raw/catalog.h"
+#include "trace/raw/margins.h"
 #include "trace/raw/merge.h"
 #include "trace/raw/pointer_names.h"
 #include "trace/raw/replay.h"
@@ -42,6 +43,7 @@ struct replay {
     struct catalog catalog;
     struct shadows shadows;
     struct pointer_names pointers;
+    struct margin_finder margins;
     struct id_map objects; /* struct tracked, by id */
 
     /* Values are checked only between these times, outside which records may be missing. */

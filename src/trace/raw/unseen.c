@@ -28,16 +28,18 @@ static uint32_t find_change(const struct shadow *shadow, const struct sighting *
 static void emit_unseen(struct replay *replay, const struct shadow *shadow, const struct sighting *change)
 {
     change->tracked->object.unseen++;
-    replay_emit(replay, &(struct event){.kind = EVENT_UNSEEN,
-                                        .via = ACCESS_VIA_CPU,
-                                        .thread = replay->thread,
-                                        .stack = trace_empty_stack(replay->trace),
-                                        .object = &change->tracked->object,
-                                        .offset = change->offset,
-                                        .size = change->size,
-                                        .kept = change->size,
-                                        .before = shadow->bytes + change->offset,
-                                        .after = change->bytes});
+    struct event event = {.kind = EVENT_UNSEEN,
+                          .via = ACCESS_VIA_CPU,
+                          .thread = replay->thread,
+                          .stack = trace_empty_stack(replay->trace),
+                          .object = &change->tracked->object,
+                          .offset = change->offset,
+                          .size = change->size,
+                          .kept = change->size,
+                          .before = shadow->bytes + change->offset,
+                          .after = change->bytes};
+    event.margins = margins_find(&replay->margins, shadow, &event);
+    replay_emit(replay, &event);
 }
 
 static void account_for_changes(struct replay *replay, struct shadow *shadow, const struct sighting *sighting)

@@ -14,6 +14,7 @@ struct block_reader {
 
     struct event event;
     uint64_t small_values[3];
+    struct margins margins;
     struct event_detail detail;
     GArray *fields;
     struct block_history history;
@@ -169,6 +170,19 @@ static void read_values(struct block_reader *reader, const struct stack_history 
     }
 }
 
+static const struct margins *read_margins(struct margins *margins, struct cursor *values)
+{
+    const uint8_t sizes = (uint8_t)cursor_number(values);
+    *margins = (struct margins){.lead_size = sizes % LARGEST_SCALAR, .trail_size = sizes / LARGEST_SCALAR};
+    for (uint8_t i = 0; i < margins->lead_size; i++) {
+        margins->lead[i] = cursor_byte(values);
+    }
+    for (uint8_t i = 0; i < margins->trail_size; i++) {
+        margins->trail[i] = cursor_byte(values);
+    }
+    return margins;
+}
+
 /* Whether it keeps the promises of event.h. */
 static bool is_sound(const struct event *event)
 {
@@ -207,6 +221,7 @@ static bool read_item(struct block_reader *reader)
     event->size = like->size;
     event->kept = like->kept;
     read_values(reader, like, code, parts);
+    event->margins = parts & FORM_MARGINS ? read_margins(&reader->margins, &streams[STREAM_VALUES]) : NULL;
     event->detail = NULL;
     if (parts & FORM_DETAIL) {
         read_detail(reader, cursor_part(&streams[STREAM_VALUES]));

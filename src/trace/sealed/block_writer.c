@@ -149,7 +149,8 @@ static unsigned parts_of(const struct event *event)
 {
     return (event->before != NULL ? FORM_BEFORE : 0) |
            (event->after != NULL && event->kind != EVENT_READ ? FORM_AFTER : 0) |
-           (event->loaded != NULL ? FORM_LOADED : 0) | (event->detail != NULL ? FORM_DETAIL : 0);
+           (event->loaded != NULL ? FORM_LOADED : 0) | (event->detail != NULL ? FORM_DETAIL : 0) |
+           (event->margins != NULL ? FORM_MARGINS : 0);
 }
 
 /* Returns CODE_VALUE if `before` is not what the place last held. */
@@ -181,6 +182,13 @@ static void put_large_values(GString *out, const struct event *event, unsigned p
             text_bytes(out, values[i], event->kept);
         }
     }
+}
+
+static void put_margins(GString *out, const struct margins *margins)
+{
+    put_number(out, margins->lead_size + LARGEST_SCALAR * margins->trail_size);
+    text_bytes(out, margins->lead, margins->lead_size);
+    text_bytes(out, margins->trail, margins->trail_size);
 }
 
 /* Returns the code, and leaves *at after the numbers that it calls for. */
@@ -241,6 +249,9 @@ void block_writer_add(void *context, const struct event *event)
 
     put_number(block->streams[STREAM_TIMES], event->time_ns - history->time_ns);
     history->time_ns = event->time_ns;
+    if (parts & FORM_MARGINS) {
+        put_margins(values, event->margins);
+    }
     if (parts & FORM_DETAIL) {
         put_detail(writer->detail, event->detail);
         put_part(values, writer->detail);

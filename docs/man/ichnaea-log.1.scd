@@ -1,0 +1,143 @@
+ichnaea-log(1)
+
+# NAME
+
+ichnaea-log - show what happened, in order
+
+# SYNOPSIS
+
+*ichnaea log* [*-i* _FILE_] [*--json*] [*--stacks*] [*--raw*] [*--graph*] [_FILTER_]...
+
+# DESCRIPTION
+
+Prints a line for each event: its number (_SEQ_), the seconds since the start,
+the thread, the kind, what happened, and the first frame in your own code. *via*
+names the library function or system call that made an access. Values are typed
+from debug info, and are hex without it. A heap block or a thread-local has
+*#*_ID_ after its name.
+
+An access to part of a number shows the whole number, and which of its bytes were
+touched. One that covers many fields shows the first three and the last.
+
+Repeats of one access, turns of one loop, steps through one array and the pieces
+of one *memcpy* or *memset* are folded. A read by a string routine that may only have been looking
+at a neighbour is marked as a possible over-read.
+
+On a terminal the text is coloured and paged. Control characters from the traced
+program appear as *\\x*_NN_. If the trace is incomplete, *log* says so on
+standard error.
+
+# OPTIONS
+
+*-i* _FILE_
+	The trace. The default is _ichnaea.trace_.
+
+*-s*, *--stacks*
+	Show the whole stack under each event.
+
+*--raw*
+	One line for each event: fold nothing.
+
+*--graph*
+	Nest events inside the calls that *record --call* traced, for each thread.
+
+*--json*
+	Print one JSON object for each event, one a line. Nothing is folded.
+
+*--no-pager*
+	Do not page the text on a terminal.
+
+# FILTERS
+
+An event must pass all that are given. *report* and *export* take them too.
+
+*--object* _NAME_
+	A name, a glob, or _NAME_*#*_ID_.
+
+*--field* _PATH_
+	Accesses that overlap that field or anything in it, as in *timeout*,
+	*config.limits* or *'limits[\*].max'*.
+
+*--kind* _KIND_[,_KIND_]
+	The kinds are listed below.
+
+*--changes*
+	Accesses that change a watched bit; with *--field*, a bit of that field.
+
+*--function* _NAME_
+	Events with that function, or a match of that glob, anywhere on the stack.
+
+*--pid* _N_, *--tid* _N_
+	That process or thread.
+
+*--from* _SEQ_, *--to* _SEQ_
+	That range, with both ends.
+
+# JSON
+
+Every event has *seq*, *time_ns*, *pid*, *tid*, *kind* and *stack*. The stack is
+innermost first, and includes inlined frames. A frame has *function*, *file*,
+*line*, *module* and *offset*, as far as they are known.
+
+An event about an object has *object*, *id*, *address*, *offset* and *size*. *id*
+tells apart objects of one name, and two lives of one address. An access also has
+*via* (*cpu* or *syscall:*_NAME_), *field*, and *decoded*, the typed values of up
+to 16 fields. Bytes are hex, in memory order.
+
+*read*
+	*value*; *over_read* if it may be one.
+
+*write*
+	*old*, *new*; *inferred* if it was found by comparing contents around a system
+	call; *break* if *--break* stopped there.
+
+*update*
+	One instruction that reads and writes: *old*, *new*; *atomic* if it is locked;
+	*loaded* if it computed from an older value than *old*.
+
+*unseen*
+	Bytes that changed with no recorded writer: *old*, *new*.
+
+*watch*, *unwatch*
+	An object's life starts, with its *type*, or ends, perhaps with the *cause*
+	*free* or *exit*.
+
+*mark*
+	*name*.
+
+*probe*, *call*
+	*name*, *args*, and *parameters* where their names or types are known. An
+	argument that could not be read is *null*.
+
+*return*
+	*name*, *duration_ns*, and *result* or, after *longjmp* or an exception,
+	*unwound*.
+
+*syscall*
+	From *--io*: *name*, *args*, *result*, *duration_ns*, and where they apply
+	*path*, *new_path*, *offset*, *length* and the *object* that holds the buffer.
+
+*kernel*
+	*name* as _SYSTEM_:_EVENT_, and *fields*.
+
+*signal*
+	A fatal one: *name*, and a fault's *address*.
+
+An access to a freed block has *freed*. One whose values are a prefix of its
+bytes has *truncated*.
+
+# EXIT STATUS
+
+0, also for a truncated trace or a closed pipe, or 2 on an error.
+
+# EXAMPLES
+
+```
+ichnaea log --field config.timeout --changes --stacks
+ichnaea log --graph --from 1200 --to 1300
+ichnaea log --json | jq -r '.stack[0].function' | sort | uniq -c
+```
+
+# SEE ALSO
+
+*ichnaea-info*(1), *ichnaea-report*(1), *ichnaea-show*(1), *ichnaea-export*(1)
