@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long test-programs test-vm bench lint install uninstall deb bugbench clean
+.PHONY: all demo test test-long test-programs test-vm test-viewer fuzz bench lint install uninstall deb bugbench clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -50,6 +50,15 @@ test-vm:
 	$(call prepare,test vm)
 	@tests/run --suite behaviour test_native
 	@tests/vm tests/run --suite behaviour $(or $(TESTS),test_patched test_no_patch test_verdict)
+
+test-viewer:
+	$(call prepare,test viewer)
+	@tests/run --suite viewer
+
+# FUZZ_FLAGS goes to tests/fuzz/run, as in `make fuzz FUZZ_FLAGS='--scale 100 --seed 0 sealed'`.
+fuzz:
+	$(call prepare,test fuzz)
+	@tests/fuzz/run $(FUZZ_FLAGS)
 
 # FILES narrows the run, as in `make lint FILES=src/trace`.
 lint:
