@@ -20,6 +20,12 @@
 enum { ROUNDS = 12, PAGE = 4096, EXIT_SKIP = 77, EXIT_CHECK = 99 };
 
 #define NOINLINE __attribute__((noinline))
+/* Also keeps gcc from cloning the function, and its callers from relying on what it does. */
+#ifdef __clang__
+#define OPAQUE NOINLINE
+#else
+#define OPAQUE __attribute__((noipa))
+#endif
 #define PAGE_ALIGNED __attribute__((aligned(PAGE)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 

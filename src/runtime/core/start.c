@@ -9,6 +9,7 @@
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
 #include "runtime/stub/site.h"
+#include "runtime/timeline/escapes.h"
 #include "runtime/trace/file.h"
 #include "runtime/unwind/stacks.h"
 #include "runtime/x86/entry.h"
@@ -113,6 +114,7 @@ void start_modules(struct thread *thread)
             module_announce(thread, module);
             stacks_forget_code(module->start, module->end);
             plan_request(module);
+            escapes_module_added(module);
         }
     }
     runtime_unlock();

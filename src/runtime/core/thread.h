@@ -7,6 +7,7 @@
 #include "runtime/core/sys.h"
 #include "runtime/objects/touch_state.h"
 #include "runtime/signal/state.h"
+#include "runtime/timeline/returns_state.h"
 
 #define THREAD_STACK_SIZE ((size_t)96 << 10)
 
@@ -59,6 +60,7 @@ struct thread {
     uint64_t retried_generation;
     struct buffer scratch; /* for the system call in hand */
     struct thread_signals signals;
+    struct returns_state returns;
     struct thread *next;
 };
 

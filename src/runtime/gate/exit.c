@@ -4,6 +4,7 @@
 #include "runtime/gate/threads.h"
 #include "runtime/guard/guard.h"
 #include "runtime/signal/mask.h"
+#include "runtime/timeline/returns.h"
 #include "runtime/trace/log.h"
 
 int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
@@ -11,6 +12,9 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
     uint64_t mask;
     if (!mask_hold(thread, ~FAULT_SIGNALS, &mask)) {
         return CALL_RESTART;
+    }
+    if (call->number == SYS_exit) {
+        returns_skip(thread, 0, UINTPTR_MAX);
     }
     struct process *process = thread->process;
     const bool ends_process = call->number == SYS_exit_group || --process->threads == 0;

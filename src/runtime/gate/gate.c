@@ -7,6 +7,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/policy.h"
+#include "runtime/timeline/io.h"
 
 #include <sys/mman.h>
 
@@ -92,12 +93,20 @@ static bool serve(struct thread *thread, uintptr_t address)
 
     open_guard(thread);
     transfer_begin(thread, &transfer, address);
+    struct io_note io;
+    const bool logs_io = runtime_has(OPTION_IO);
+    if (unlikely(logs_io)) {
+        io_begin(thread, &io, call);
+    }
     call->result = make_call(thread, call);
     /* Under mprotect, another thread may have closed a page that the call had been given open. */
     if (call->result == -EFAULT && guard_key_bits == 0 && transfer.generation != registry_generation()) {
         call->result = CALL_RESTART;
     }
     transfer_end(thread, &transfer);
+    if (unlikely(logs_io)) {
+        io_end(thread, &io, call, address);
+    }
     guard_close(thread);
 
     if (call->result != CALL_RESTART && call->result != CALL_TRAPPED) {

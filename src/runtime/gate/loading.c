@@ -15,7 +15,7 @@
 /* The linker's own lock lets one thread load at a time. */
 static char opened_path[PATH_MAX];
 
-static bool is_from_linker(const struct thread *thread)
+bool loading_is_caller(const struct thread *thread)
 {
     const struct module *module = module_at(thread->regs.rip);
     return module != NULL && module->is_linker;
@@ -24,7 +24,7 @@ static bool is_from_linker(const struct thread *thread)
 int64_t on_open(struct thread *thread, const struct syscall_call *call)
 {
     const int64_t result = call_as_given(call);
-    if (result >= 0 && is_from_linker(thread)) {
+    if (result >= 0 && loading_is_caller(thread)) {
         char path[PATH_MAX];
         path[safe_read(path, call->args[1], safe_string_size(call->args[1], sizeof path - 1))] = '\0';
         const char *own = text_after(path, "/proc/self/");
@@ -39,7 +39,8 @@ int64_t on_open(struct thread *thread, const struct syscall_call *call)
 
 void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start)
 {
-    if ((call->args[3] & MAP_DENYWRITE) != 0 && call->args[5] == 0 && thread->loading == 0 && is_from_linker(thread)) {
+    if ((call->args[3] & MAP_DENYWRITE) != 0 && call->args[5] == 0 && thread->loading == 0 &&
+        loading_is_caller(thread)) {
         thread->loading = start;
     }
 }
@@ -47,7 +48,7 @@ void loading_note_mapping(struct thread *thread, const struct syscall_call *call
 /* The linker closes a library once it has mapped all of it, and before it relocates it. */
 int64_t on_close(struct thread *thread, const struct syscall_call *call)
 {
-    if (unlikely(thread->loading != 0) && is_from_linker(thread)) {
+    if (unlikely(thread->loading != 0) && loading_is_caller(thread)) {
         runtime_lock();
         module_add_library(thread->loading, opened_path);
         runtime_unlock();

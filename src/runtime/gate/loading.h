@@ -14,4 +14,7 @@ bool loading_has_module_in(uintptr_t start, uintptr_t end);
 /* Forgets those modules, which are about to be unmapped. Needs the runtime lock. */
 void loading_unmapping(uintptr_t start, uintptr_t end);
 
+/* Whether the system call in hand is the dynamic linker's. */
+bool loading_is_caller(const struct thread *thread);
+
 #endif

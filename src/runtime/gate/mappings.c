@@ -9,6 +9,7 @@
 #include "runtime/objects/registry.h"
 #include "runtime/patch/alias.h"
 #include "runtime/patch/patch.h"
+#include "runtime/timeline/points.h"
 #include "runtime/unwind/stacks.h"
 
 #include <sys/mman.h>
@@ -42,6 +43,7 @@ static void make_plain(struct range range)
 static void before_unmapping(struct thread *thread, struct range range)
 {
     if (concerns_us(range)) {
+        points_unmapping(range.start, range.end);
         make_plain(range);
         registry_unmapping(thread, range.start, range.end, stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id);
         loading_unmapping(range.start, range.end);
@@ -209,6 +211,9 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
         return replace(thread, call, (struct range){0});
     }
     runtime_lock();
+    if ((call->args[2] & PROT_WRITE) != 0) {
+        points_lift(range.start, range.end);
+    }
     make_plain(range);
     /* The leaf lock keeps other threads from closing a page with its earlier protection. */
     leaf_lock();
@@ -219,6 +224,8 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
         guard_protected(range.start, end, (int)call->args[2], key);
     }
     leaf_unlock();
+    /* The linker runs no code while it relocates it. */
+    points_restore(range.start, range.end, (call->args[2] & PROT_EXEC) != 0 && !loading_is_caller(thread));
     if (guard_key_bits == 0 || key == 0) {
         warn_of_gap(range);
     }
@@ -231,9 +238,16 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
     const struct range range = pages_of(page_floor(call->args[0]), call->args[1] + call->args[0] % PAGE_BYTES);
     if (call->number == SYS_madvise && concerns_us(range)) {
         runtime_lock();
+        points_lift(range.start, range.end);
         make_plain(range);
         runtime_unlock();
     }
     guard_open_range(thread, range.start, range.end - range.start);
-    return call_as_given(call);
+    const int64_t result = call_as_given(call);
+    if (call->number == SYS_madvise && concerns_us(range)) {
+        runtime_lock();
+        points_restore(range.start, range.end, true);
+        runtime_unlock();
+    }
+    return result;
 }

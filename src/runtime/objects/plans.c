@@ -5,6 +5,8 @@
 #include "runtime/core/table.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
+#include "runtime/timeline/calls.h"
+#include "runtime/timeline/probes.h"
 #include "runtime/unwind/stacks.h"
 
 #include <limits.h>
@@ -64,6 +66,12 @@ static void apply_item(struct thread *thread, const struct module *module, const
                                                   .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
                                                   .class = meta_by_id(META_CLASS, item->id)},
                                  0);
+        break;
+    case PLAN_PROBE:
+        probe_arm(module, item);
+        break;
+    case PLAN_CALL:
+        call_arm(module, item);
         break;
     case PLAN_IGNORE:
     case PLAN_ALLOC:

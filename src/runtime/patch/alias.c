@@ -86,7 +86,7 @@ bool alias_redirect(struct site *site)
         patch_remove(site->patch);
     }
     site->redirect = alias_address(page, address);
-    if (!(site->patch != NULL ? patch_site(site) : patch_displacement(site))) {
+    if (!(site->patch != NULL || site->point != NULL ? patch_site(site) : patch_displacement(site))) {
         site->redirect = 0;
     }
     return site->redirect != 0;

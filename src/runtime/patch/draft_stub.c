@@ -1,6 +1,7 @@
 #include "runtime/patch/draft.h"
 
 #include "runtime/guard/guard.h"
+#include "runtime/timeline/points.h"
 #include "runtime/x86/emit.h"
 #include "runtime/x86/xstate.h"
 
@@ -70,10 +71,23 @@ static void move_call(struct writer *writer, const struct instruction *instructi
     emit_word(&writer->code, instruction_end(instruction));
 }
 
+/* The runtime comes back to what follows. */
+static void pass_point(struct writer *writer, const struct point *point)
+{
+    enum { SET_SIZE = 12, JUMP_BY_FIELD_SIZE = 8 };
+    const uintptr_t next = emit_here(&writer->code) + 3 * SET_SIZE + JUMP_BY_FIELD_SIZE;
+    emit_set_field(&writer->code, THREAD_SPILL, (uint32_t)next);
+    emit_set_field(&writer->code, THREAD_SPILL + sizeof(uint32_t), (uint32_t)(next >> 32));
+    enter_runtime(writer, site_by_index(point->door));
+}
+
 static bool stand_in(struct writer *writer, struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
     mark(writer, site_address(site), false);
+    if (site->point != NULL) {
+        pass_point(writer, site->point);
+    }
     if ((site->is_hot && site->redirect == 0) || instruction->motion == MOVE_BY_RUNTIME) {
         if (!site_make_runnable(site)) {
             return false;
@@ -108,7 +122,7 @@ bool draft_stub(struct draft *draft)
     draft->mark_count = 0;
     struct writer writer = {.draft = draft, .code.at = draft->stub};
     for (unsigned i = 0; i < patch->site_count; i++) {
-        enum { LARGEST_STAND_IN = 192, MOST_MARKS = 5 };
+        enum { LARGEST_STAND_IN = 240, MOST_MARKS = 5 };
         draft->entries[i] = emit_here(&writer.code);
         if (draft->stub == NULL || writer.code.at + LARGEST_STAND_IN > draft->stub + STUB_MAX ||
             draft->mark_count + MOST_MARKS > STUB_MAX_MARKS || !stand_in(&writer, patch->sites[i])) {

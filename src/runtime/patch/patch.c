@@ -200,6 +200,31 @@ bool patch_site(struct site *site)
     return false;
 }
 
+bool patch_first_byte(struct site *site, uint8_t byte)
+{
+    if (site->patch != NULL) {
+        patch_remove(site->patch);
+    }
+    remove_dependents(site_address(site), 1);
+    site->was_patched = true;
+    return site->patch == NULL && text_replace(site_address(site), &byte, 1, 1U);
+}
+
+uintptr_t patch_make_stub(struct site *site)
+{
+    static struct draft draft;
+    draft.patch = (struct patch){.start = site_address(site), .site_count = 1, .sites = {site}};
+    /* Nothing would take this stub back, so it must not hold a redirect. */
+    const uintptr_t redirect = site->redirect;
+    site->redirect = 0;
+    const bool drafted = draft_stub(&draft);
+    site->redirect = redirect;
+    if (drafted) {
+        code_space_commit(draft.stub, draft.stub_size, draft.marks, draft.mark_count);
+    }
+    return drafted ? (uintptr_t)draft.stub : 0;
+}
+
 bool patch_displacement(struct site *site)
 {
     const struct instruction *instruction = &site->instruction;

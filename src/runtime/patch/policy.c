@@ -6,6 +6,7 @@
 #include "runtime/patch/alias.h"
 #include "runtime/patch/patch.h"
 #include "runtime/patch/text.h"
+#include "runtime/timeline/points.h"
 #include "runtime/unwind/modules.h"
 
 /* A patch costs about as much as this many traps. */
@@ -117,6 +118,10 @@ uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address)
         runtime.trace->other_traps++;
     }
     const uintptr_t entry = site->entry;
+    struct point *point = site->point;
+    if (entry == 0 && point != NULL) {
+        return point_resolve_trap(point);
+    }
     if (entry != 0 && ++site->detours < patience(site, DETOURS_BEFORE_RETHINK)) {
         return entry;
     }

@@ -9,6 +9,7 @@
 #include "runtime/signal/context.h"
 #include "runtime/signal/deliver.h"
 #include "runtime/signal/mask.h"
+#include "runtime/timeline/calls.h"
 #include "runtime/x86/entry.h"
 
 #include <linux/audit.h>
@@ -70,6 +71,7 @@ static void on_system_call(struct thread *thread, const siginfo_t *info, struct 
 /* The context stands in the program's own code. */
 static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
+    calls_interrupted(thread, context->rip, context->rsp);
     if (info->si_signo == DEFERRED_SIGRETURN) {
         deliver_return(thread, context);
     } else if (signal_is_control(info)) {

@@ -11,6 +11,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/stub/access.h"
 #include "runtime/stub/thunk.h"
+#include "runtime/timeline/returns.h"
 #include "runtime/trace/index.h"
 #include "runtime/unwind/modules.h"
 
@@ -43,7 +44,7 @@ static bool is_current(const struct site *site)
 {
     uint8_t now[INSTRUCTION_MAX];
     const size_t length = site->instruction.length;
-    return site->patch != NULL ||
+    return site->patch != NULL || site->point != NULL ||
            (safe_read(now, site_address(site), length) == length && memcmp(now, site->instruction.bytes, length) == 0);
 }
 
@@ -130,6 +131,9 @@ void site_run(struct thread *thread)
 {
     struct site *site = site_by_index(thread->site);
     thread->regs.rip = site_address(site);
+    if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
+        returns_settle(thread);
+    }
     site->action(thread, site);
     if (unlikely(thread->guard_open)) {
         thread->guard_open = false;

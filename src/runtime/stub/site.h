@@ -17,6 +17,7 @@ struct site {
     const void *thunk;
     _Atomic uintptr_t resume; /* the next instruction, or its stand-in */
     struct instruction instruction;
+    struct point *_Atomic point; /* runs before the instruction (timeline/points.h) */
 
     /* The patcher's. */
     struct patch *patch;      /* that which covers it */

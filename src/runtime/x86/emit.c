@@ -97,7 +97,7 @@ void emit_store_field(struct emitter *emitter, uint32_t field, enum gpr reg)
 void emit_set_field(struct emitter *emitter, uint32_t field, uint32_t value)
 {
     on_field(emitter, 0, OPCODE_STORE_IMMEDIATE, 0, field);
-    signed_32(emitter, value);
+    signed_32(emitter, (int32_t)value);
 }
 
 void emit_jump_by_field(struct emitter *emitter, uint32_t field)

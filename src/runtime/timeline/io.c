@@ -1,0 +1,220 @@
+#include "runtime/timeline/io.h"
+
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
+#include "runtime/objects/touch.h"
+#include "runtime/timeline/io_paths.h"
+#include "runtime/trace/log.h"
+
+#include <fcntl.h>
+#include <sys/uio.h>
+
+enum source {
+    ABSENT,
+    VALUE,      /* the argument itself */
+    DESCRIPTOR, /* the argument's file */
+    NAME,       /* a path */
+    NAME_AT,    /* a path, relative to the descriptor before it */
+    MAPPING,    /* the file that is mapped at the argument */
+    VECTOR,     /* the total length of iovecs, whose count follows */
+    POSITION,   /* that of the first file */
+    VALUE_OR_POSITION,
+    POINTER_OR_POSITION,
+};
+
+struct field {
+    uint8_t source; /* enum source */
+    uint8_t argument;
+};
+
+struct io_shape {
+    struct field path;
+    struct field target;
+    struct field offset;
+    struct field length;
+    bool has_buffer;
+    bool is_global;
+};
+
+static const struct io_shape shapes[] = {
+    [SYS_open] = {.path = {NAME, 0}},
+    [SYS_creat] = {.path = {NAME, 0}},
+    [SYS_openat] = {.path = {NAME_AT, 1}},
+    [SYS_openat2] = {.path = {NAME_AT, 1}},
+    [SYS_close] = {.path = {DESCRIPTOR, 0}},
+    [SYS_close_range] = {.is_global = true},
+
+    [SYS_read] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VALUE, 2}, .has_buffer = true},
+    [SYS_write] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VALUE, 2}, .has_buffer = true},
+    [SYS_pread64] = {{DESCRIPTOR, 0}, .offset = {VALUE, 3}, .length = {VALUE, 2}, .has_buffer = true},
+    [SYS_pwrite64] = {{DESCRIPTOR, 0}, .offset = {VALUE, 3}, .length = {VALUE, 2}, .has_buffer = true},
+    [SYS_readv] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_writev] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_preadv] = {{DESCRIPTOR, 0}, .offset = {VALUE, 3}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_pwritev] = {{DESCRIPTOR, 0}, .offset = {VALUE, 3}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_preadv2] = {{DESCRIPTOR, 0}, .offset = {VALUE_OR_POSITION, 3}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_pwritev2] = {{DESCRIPTOR, 0}, .offset = {VALUE_OR_POSITION, 3}, .length = {VECTOR, 1}, .has_buffer = true},
+    [SYS_sendfile] = {{DESCRIPTOR, 1}, {DESCRIPTOR, 0}, {POINTER_OR_POSITION, 2}, .length = {VALUE, 3}},
+    [SYS_splice] = {{DESCRIPTOR, 0}, {DESCRIPTOR, 2}, {POINTER_OR_POSITION, 1}, .length = {VALUE, 4}},
+    [SYS_copy_file_range] = {{DESCRIPTOR, 0}, {DESCRIPTOR, 2}, {POINTER_OR_POSITION, 1}, .length = {VALUE, 4}},
+
+    [SYS_fsync] = {.path = {DESCRIPTOR, 0}},
+    [SYS_fdatasync] = {.path = {DESCRIPTOR, 0}},
+    [SYS_syncfs] = {.path = {DESCRIPTOR, 0}},
+    [SYS_sync] = {.is_global = true},
+    [SYS_sync_file_range] = {{DESCRIPTOR, 0}, .offset = {VALUE, 1}, .length = {VALUE, 2}},
+    [SYS_msync] = {{MAPPING, 0}, .length = {VALUE, 1}, .has_buffer = true},
+
+    [SYS_truncate] = {{NAME, 0}, .length = {VALUE, 1}},
+    [SYS_ftruncate] = {{DESCRIPTOR, 0}, .length = {VALUE, 1}},
+    [SYS_fallocate] = {{DESCRIPTOR, 0}, .offset = {VALUE, 2}, .length = {VALUE, 3}},
+
+    [SYS_rename] = {{NAME, 0}, .target = {NAME, 1}},
+    [SYS_renameat] = {{NAME_AT, 1}, .target = {NAME_AT, 3}},
+    [SYS_renameat2] = {{NAME_AT, 1}, .target = {NAME_AT, 3}},
+    [SYS_link] = {{NAME, 0}, .target = {NAME, 1}},
+    [SYS_linkat] = {{NAME_AT, 1}, .target = {NAME_AT, 3}},
+    [SYS_symlink] = {.path = {NAME, 1}},
+    [SYS_symlinkat] = {.path = {NAME_AT, 2}},
+    [SYS_unlink] = {.path = {NAME, 0}},
+    [SYS_unlinkat] = {.path = {NAME_AT, 1}},
+    [SYS_mkdir] = {.path = {NAME, 0}},
+    [SYS_mkdirat] = {.path = {NAME_AT, 1}},
+    [SYS_rmdir] = {.path = {NAME, 0}},
+};
+
+/* Whether the field means a file. */
+static bool find_path(char *out, struct field field, const struct syscall_call *call)
+{
+    const uint64_t value = call->args[field.argument];
+    out[0] = '\0';
+    switch (field.source) {
+    case DESCRIPTOR:
+        return path_of_descriptor(out, (int)value);
+    case MAPPING:
+        return path_of_mapping(out, value);
+    case NAME:
+    case NAME_AT:
+        path_of_name(out, field.source == NAME_AT ? (int)call->args[field.argument - 1] : AT_FDCWD, value);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static uint32_t object_in_buffer(const struct thread *thread)
+{
+    for (size_t i = 0; i < touch_piece_count(thread); i++) {
+        const struct piece *piece = touch_piece(thread, i);
+        if ((object_at(piece->object)->state & OBJECT_IS_SILENT) == 0) {
+            return piece->id;
+        }
+    }
+    return 0;
+}
+
+void io_begin(struct thread *thread, struct io_note *note, const struct syscall_call *call)
+{
+    note->shape = NULL;
+    if (call->number >= COUNT_OF(shapes) || !runtime_is_recording()) {
+        return;
+    }
+    const struct io_shape *shape = &shapes[call->number];
+    const bool has_path = find_path(note->path, shape->path, call);
+    if (find_path(note->target, shape->target, call) || has_path || shape->is_global) {
+        note->shape = shape;
+        note->object = shape->has_buffer ? object_in_buffer(thread) : 0;
+        note->time = cpu_ticks();
+    }
+}
+
+static uint64_t length_of(struct field field, const struct syscall_call *call)
+{
+    const uint64_t value = call->args[field.argument];
+    if (field.source != VECTOR) {
+        return field.source == VALUE ? value : IO_UNKNOWN;
+    }
+    const uint64_t count = call->args[field.argument + 1];
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t length;
+        if (count > UIO_MAXIOV ||
+            !safe_load(value + i * sizeof(struct iovec) + offsetof(struct iovec, iov_len), &length)) {
+            return IO_UNKNOWN;
+        }
+        total += length;
+    }
+    return total;
+}
+
+/* Counting back from where the call ended is right for O_APPEND too. */
+static uint64_t offset_of(const struct io_shape *shape, const struct syscall_call *call)
+{
+    const enum source source = shape->offset.source;
+    const uint64_t value = call->args[shape->offset.argument];
+    if (source == ABSENT) {
+        return IO_UNKNOWN;
+    }
+    if (source == VALUE || (source == VALUE_OR_POSITION && value != UINT64_MAX)) {
+        return value;
+    }
+    int64_t end = -1;
+    if (source == POINTER_OR_POSITION && value != 0) {
+        safe_read(&end, value, sizeof end);
+    } else {
+        end = SYS(lseek, call->args[shape->path.argument], 0, SEEK_CUR);
+    }
+    const int64_t moved = call->result > 0 ? call->result : 0;
+    return end >= moved ? (uint64_t)(end - moved) : IO_UNKNOWN;
+}
+
+static bool starts_unseen_io(const struct syscall_call *call)
+{
+    return (call->number == SYS_io_uring_enter || call->number == SYS_io_submit) && call->result > 0;
+}
+
+/* A small ring has no room for long paths, and their ends say most. */
+static const char *end_of(const char *path, size_t room)
+{
+    const size_t length = strlen(path);
+    return length < room ? path : path + (length - room + 1);
+}
+
+void io_end(struct thread *thread, const struct io_note *note, const struct syscall_call *call, uintptr_t address)
+{
+    if (starts_unseen_io(call) && runtime_is_recording()) {
+        remark(REMARK_ASYNC_IO, "The program submitted I/O through io_uring or io_submit, which --io does not log; "
+                                "--kernel can show it.");
+    }
+    if (note->shape == NULL || call->result == CALL_RESTART || call->result == CALL_TRAPPED ||
+        !runtime_is_recording()) {
+        return;
+    }
+    const uint64_t returned = cpu_ticks();
+    const struct stack *stack = stack_capture(thread, address);
+    const size_t room = (log_record_limit() - sizeof(struct io_record)) / 2;
+    const char *path = end_of(note->path, room);
+    const char *target = end_of(note->target, room);
+    const size_t path_size = strlen(path) + 1;
+    const size_t target_size = strlen(target) + 1;
+    if (stack->ignored) {
+        return;
+    }
+    thread->log.last_time = max_u64(note->time, thread->log.last_time + 1);
+    struct io_record *record =
+        log_begin(thread, RECORD_IO, sizeof *record + path_size + target_size, stack->id, thread->log.last_time);
+    if (record == NULL) {
+        return;
+    }
+    record->number = (uint32_t)call->number;
+    record->object = note->object;
+    memcpy(record->args, call->args, sizeof record->args);
+    record->result = call->result;
+    record->file_offset = offset_of(note->shape, call);
+    record->length = length_of(note->shape->length, call);
+    record->returned = returned;
+    memcpy(record->paths, path, path_size);
+    memcpy(record->paths + path_size, target, target_size);
+    log_end(thread, record);
+}
