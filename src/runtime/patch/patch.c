@@ -117,15 +117,27 @@ static struct site *coverable_at(uintptr_t address)
     return site != NULL && site->patch == NULL && site->instruction.motion != MOVE_NEVER ? site : NULL;
 }
 
+/* What no instruction runs into may be data, or zeros that decode out of step with the function after them. */
+static bool is_known_code(const struct site *site)
+{
+    const struct module *module = module_at(site_address(site));
+    struct frame_entry function;
+    return site->instruction.is_nop ||
+           (module != NULL && eh_frame_find(module->frame_index, site_address(site), &function));
+}
+
 /* Covers instructions from `head` for the length of the jump, and then on until `wanted` is among them. */
 static bool cover(struct patch *patch, struct site *head, const struct site *wanted, unsigned prefixes)
 {
     *patch = (struct patch){.start = site_address(head), .span = (uint8_t)(prefixes + JUMP_SIZE), .site_count = 1};
     patch->sites[0] = head;
     uintptr_t end = instruction_end(&head->instruction);
+    bool flows = true;
     while (end < patch->start + patch->span || end <= site_address(wanted)) {
+        const struct instruction *last = &patch->sites[patch->site_count - 1]->instruction;
+        flows = flows && !last->ends_flow && last->form != FORM_CALL;
         struct site *site = patch->site_count < PATCH_MAX_SITES ? coverable_at(end) : NULL;
-        if (site == NULL) {
+        if (site == NULL || (!flows && !is_known_code(site))) {
             break;
         }
         patch->sites[patch->site_count++] = site;

@@ -180,6 +180,7 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
     case ZYDIS_MNEMONIC_CLFLUSHOPT:
     case ZYDIS_MNEMONIC_CLWB:
         first->size = 0;
+        instruction->is_nop = info->mnemonic == ZYDIS_MNEMONIC_NOP;
         break;
     case ZYDIS_MNEMONIC_XSAVEC:
     case ZYDIS_MNEMONIC_XSAVEC64:

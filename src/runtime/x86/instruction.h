@@ -70,6 +70,7 @@ struct instruction {
     uint8_t operand_count;
     uint8_t extra_register; /* the bit offset of FORM_BIT, the target of FORM_CALL; or NO_GPR */
     bool ends_flow;         /* what follows it is reached only by jumps */
+    bool is_nop;
     bool is_legacy_call;    /* int 0x80 */
     bool repeats_while_equal;
     bool compacts;
