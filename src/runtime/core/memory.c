@@ -6,6 +6,7 @@
 
 #include <sys/mman.h>
 
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define DISTANCE_FROM_LIBRARIES ((uintptr_t)64 << 30)
 #define SLAB_SIZE ((size_t)256 << 10)
 
@@ -13,7 +14,10 @@ uintptr_t memory_far_address(size_t size)
 {
     static _Atomic uintptr_t used;
     const uintptr_t top = page_floor((uintptr_t)&used);
-    const uintptr_t below = DISTANCE_FROM_LIBRARIES + (used += page_ceil(size));
+    /* Without a huge page to spare behind a large mapping, the kernel ignores the hint and puts it next to the
+     * libraries, where it leaves their stubs no room. */
+    const size_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    const uintptr_t below = DISTANCE_FROM_LIBRARIES + (used += page_ceil(size) + slack);
     return top > 2 * below ? top - below : 0;
 }
 
