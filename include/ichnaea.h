@@ -129,9 +129,17 @@ template <typename T> static inline size_t ichnaea_pointee_size_(const volatile 
 #define ICHNAEA_MARK_PTR(pointer)                                                                                      \
     ((void)ichnaea_call_(ICHNAEA_MARK_PTR_, &(pointer), ICHNAEA_POINTEE_SIZE_(pointer), "*" #pointer, NULL))
 
-/* First in a custom allocator: the block that it returns has this size and this bare pointer type. */
+ICHNAEA_INLINE_ size_t ichnaea_opaque_zero_(void)
+{
+    size_t zero = 0;
+    __asm__("" : "+r"(zero));
+    return zero;
+}
+
+/* First in a custom allocator: the block that it returns has this size and this bare pointer type. The tracer must see
+ * it return, and compilers do not inline a function that calls alloca. */
 #define ICHNAEA_MARK_ALLOC_CHK(size, type)                                                                             \
-    ((void)ichnaea_call_(ICHNAEA_ALLOCATOR_, __builtin_frame_address(0), size, NULL, #type))
+    ((void)ichnaea_call_(ICHNAEA_ALLOCATOR_, __builtin_alloca(ichnaea_opaque_zero_()), size, NULL, #type))
 
 #define ICHNAEA_PAGE_ 4096U
 

@@ -6,6 +6,9 @@
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
+#include "runtime/heap/pools.h"
+#include "runtime/lifetimes/frames.h"
+#include "runtime/lifetimes/pointers.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/policy.h"
@@ -23,6 +26,8 @@ enum request_number {
     REQUEST_MARK = 3,
     REQUEST_PAUSE = 4,
     REQUEST_RESUME = 5,
+    REQUEST_MARK_PTR = 6,
+    REQUEST_ALLOCATOR = 7,
     REQUEST_LOCAL = 8,
 };
 
@@ -89,7 +94,7 @@ static int register_object(struct thread *thread, const struct request *request,
     if (earlier != 0) {
         registry_unwatch(thread, earlier, stack, 0);
     }
-    const int64_t result = registry_watch(thread, &wanted, stack);
+    const int64_t result = frames_watch(thread, &wanted, stack, (uintptr_t)api_enter);
     runtime_unlock();
     if (result == -ENOMEM) {
         remark(REMARK_NOT_ARMED, "'%s' was never armed: the process has run out of memory or mappings.", name);
@@ -107,6 +112,35 @@ static int unregister_object(struct thread *thread, uintptr_t address)
     }
     runtime_unlock();
     return object != 0 ? 0 : -ENOENT;
+}
+
+static int mark_pointer(struct thread *thread, const struct request *request)
+{
+    char name[LONGEST_TEXT];
+    const int failure = read_text(name, request->name);
+    if (failure != 0) {
+        return failure;
+    }
+    const struct plan_item item = {.kind = PLAN_POINTER, .flags = PLAN_WHOLE_BLOCK, .size = request->size, .count = 1};
+    runtime_lock();
+    const struct class_meta *class =
+        class_intern(ORIGIN_MARKED_POINTER, FRAME_MODULE(module_frame(request->caller)), name, "");
+    const int64_t result = pointers_follow(thread, request->address, &item, class, (uintptr_t)api_enter);
+    runtime_unlock();
+    return result < 0 ? (int)result : 0;
+}
+
+static int mark_allocator(struct thread *thread, const struct request *request)
+{
+    char type[LONGEST_TEXT];
+    const int failure = read_text(type, request->type);
+    if (failure != 0) {
+        return failure;
+    }
+    runtime_lock();
+    const struct class_meta *class = class_intern(ORIGIN_ALLOC, FRAME_MODULE(module_frame(request->caller)), "", type);
+    runtime_unlock();
+    return pools_enter(thread, request->size, class);
 }
 
 static int mark(struct thread *thread, uintptr_t text)
@@ -136,6 +170,10 @@ static int serve(struct thread *thread, enum request_number number, const struct
         return register_object(thread, request, ORIGIN_LOCAL);
     case REQUEST_UNREGISTER:
         return unregister_object(thread, request->address);
+    case REQUEST_MARK_PTR:
+        return mark_pointer(thread, request);
+    case REQUEST_ALLOCATOR:
+        return mark_allocator(thread, request);
     case REQUEST_MARK:
         return mark(thread, request->name);
     case REQUEST_PAUSE:
@@ -158,8 +196,13 @@ void api_run(struct thread *thread, struct site *site)
     guard_open(thread);
     safe_load(gpr[RSP], &request.caller);
     gpr[RAX] = runtime.trace != NULL ? (uint64_t)serve(thread, (enum request_number)gpr[RDI], &request) : 0;
+    api_return_to_caller(thread);
+}
+
+void api_return_to_caller(struct thread *thread)
+{
+    safe_load(thread->regs.gpr[RSP], &thread->regs.rip);
     guard_close(thread);
-    gpr[RSP] += sizeof request.caller;
-    thread->regs.rip = request.caller;
-    thread->resume = patch_stand_in(request.caller);
+    thread->regs.gpr[RSP] += sizeof thread->regs.rip;
+    thread->resume = patch_stand_in(thread->regs.rip);
 }

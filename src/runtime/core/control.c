@@ -2,6 +2,7 @@
 
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
+#include "runtime/lifetimes/lifetimes.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/policy.h"
@@ -37,6 +38,7 @@ void control_resume(struct thread *thread)
         guard_restore(0, USER_ADDRESS_END);
         registry_log_all(thread, STEP_RESUME, 0, NULL);
         lines_unlock_all(thread);
+        lifetimes_resumed(thread);
     }
     runtime_unlock();
 }

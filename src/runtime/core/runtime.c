@@ -7,6 +7,8 @@
 
 extern const char image_start[] __asm__("__ehdr_start") __attribute__((visibility("hidden")));
 extern const char text_end[] __asm__("__etext") __attribute__((visibility("hidden")));
+extern const char program_code_start[] __asm__("__start_program_code") __attribute__((visibility("hidden")));
+extern const char program_code_end[] __asm__("__stop_program_code") __attribute__((visibility("hidden")));
 
 struct runtime runtime;
 
@@ -54,4 +56,9 @@ uintptr_t runtime_text_end(void)
 bool runtime_owns(uintptr_t address)
 {
     return address >= runtime_text_start() && address < runtime_text_end();
+}
+
+bool runtime_may_run(uintptr_t address)
+{
+    return runtime_owns(address) && (address < (uintptr_t)program_code_start || address >= (uintptr_t)program_code_end);
 }

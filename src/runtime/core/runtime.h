@@ -48,4 +48,8 @@ bool runtime_owns(uintptr_t address);
 uintptr_t runtime_text_start(void);
 uintptr_t runtime_text_end(void);
 
+/* Marks our functions that only the program runs. They meet the guard if its stack does, and so may be patched. */
+#define PROGRAM_CODE __attribute__((section("program_code")))
+bool runtime_may_run(uintptr_t address);
+
 #endif

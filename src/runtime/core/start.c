@@ -5,6 +5,7 @@
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
+#include "runtime/heap/allocator.h"
 #include "runtime/objects/plans.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
@@ -77,6 +78,7 @@ bool start_thread(struct thread *thread)
         return false;
     }
     unregister_rseq();
+    thread->lifetimes.control_block = cpu_fs_base();
     mask_take_over(thread);
     return true;
 }
@@ -116,6 +118,9 @@ void start_modules(struct thread *thread)
             plan_request(module);
             escapes_module_added(module);
         }
+    }
+    if (runtime.trace != NULL) {
+        allocator_start(thread);
     }
     runtime_unlock();
     for (struct module *module = first_new; module != NULL; module = module->next) {

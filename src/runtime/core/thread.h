@@ -5,6 +5,8 @@
 #include "format/meta.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/sys.h"
+#include "runtime/heap/state.h"
+#include "runtime/lifetimes/state.h"
 #include "runtime/objects/touch_state.h"
 #include "runtime/signal/state.h"
 #include "runtime/timeline/returns_state.h"
@@ -49,6 +51,8 @@ struct thread {
     struct thread_log log;
     struct stack_memo *memos;
     struct touch_state touch;
+    struct thread_heap heap;
+    struct thread_lifetimes lifetimes;
     bool guard_open;            /* by mprotect, or by a fault inside the runtime */
     struct buffer opened_pages; /* the mprotect backend's */
     uintptr_t clear_tid;        /* the word that the kernel clears when the thread ends */

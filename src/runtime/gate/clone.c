@@ -7,6 +7,7 @@
 #include "runtime/gate/restrictions.h"
 #include "runtime/gate/threads.h"
 #include "runtime/guard/guard.h"
+#include "runtime/lifetimes/lifetimes.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/alias.h"
@@ -231,6 +232,9 @@ static int64_t fork_process(struct thread *thread, const struct syscall_call *ca
     const bool held = mask_hold(thread, signals_to_hold(), &request->mask);
     const int64_t result = held ? copy_memory(thread, call, request) : CALL_RESTART;
     alias_after_fork(result == 0);
+    if (result == 0) {
+        lifetimes_after_fork(thread);
+    }
     if (held) {
         mask_release(thread, request->mask);
     }

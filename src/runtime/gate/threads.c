@@ -6,6 +6,7 @@
 #include "runtime/gate/gate.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
+#include "runtime/lifetimes/lifetimes.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/touch.h"
 
@@ -14,8 +15,7 @@
 
 void thread_started(struct thread *thread, bool shares_locals)
 {
-    (void)thread;
-    (void)shares_locals;
+    lifetimes_thread_begin(thread, !shares_locals);
 }
 
 int64_t on_set_tid_address(struct thread *thread, const struct syscall_call *call)
@@ -75,6 +75,7 @@ void thread_ending(struct thread *thread)
     if (guard_is_up()) {
         release_robust_mutexes(thread);
     }
+    lifetimes_thread_end(thread, thread);
     if (page_has(thread->clear_tid, PAGE_GUARDED)) {
         SYS(set_tid_address, NULL);
         release_word(thread, thread->clear_tid, 0, 0, 0);

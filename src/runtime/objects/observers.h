@@ -4,7 +4,14 @@
 
 #include "runtime/core/thread.h"
 
-enum observer_kind { OBSERVER_NONE = 0, OBSERVER_KINDS };
+enum observer_kind {
+    OBSERVER_NONE = 0,
+    OBSERVER_POINTER,
+    OBSERVER_IN_FRAME,
+    OBSERVER_RETURN_ADDRESS,
+    OBSERVER_LINKER,
+    OBSERVER_KINDS
+};
 
 /* Each function may be NULL, and runs under the runtime lock with the guard open. */
 struct observer {
@@ -14,6 +21,6 @@ struct observer {
     void (*ending)(struct thread *thread, uint32_t object);
 };
 
-extern struct observer observers[OBSERVER_KINDS];
+extern const struct observer observers[OBSERVER_KINDS];
 
 #endif

@@ -3,6 +3,9 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/table.h"
+#include "runtime/heap/allocator.h"
+#include "runtime/lifetimes/pointers.h"
+#include "runtime/lifetimes/thread_locals.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/timeline/calls.h"
@@ -59,7 +62,17 @@ static bool is_live_copy(const struct plan_item *item, struct module *module)
 static void apply_item(struct thread *thread, const struct module *module, const struct plan_item *item)
 {
     const uintptr_t address = item->address + ((item->flags & PLAN_ABSOLUTE) != 0 ? 0 : module->bias);
+    if ((item->flags & PLAN_THREAD_LOCAL) != 0) {
+        thread_locals_add(thread, module, item);
+        return;
+    }
     switch (item->kind) {
+    case PLAN_POINTER:
+        pointers_follow(thread, address, item, meta_by_id(META_CLASS, item->id), 0);
+        break;
+    case PLAN_ALLOC:
+        allocator_add_site();
+        break;
     case PLAN_OBJECT:
         registry_watch_or_remark(thread,
                                  &(struct object){.address = address,
@@ -74,7 +87,6 @@ static void apply_item(struct thread *thread, const struct module *module, const
         call_arm(module, item);
         break;
     case PLAN_IGNORE:
-    case PLAN_ALLOC:
         /* The unwinder reads these from the module's plan. */
         break;
     default:
@@ -111,6 +123,7 @@ void plan_apply(struct thread *thread, struct module *module)
 
 void plan_withdraw(const struct module *module)
 {
+    thread_locals_remove(thread_self(), module);
     for (uint32_t i = 0; module->plan != NULL && i < module->plan->count; i++) {
         const uint64_t key = module->plan->items[i].binding_key;
         if (key != 0 && table_get(&bound, key) == module) {

@@ -12,8 +12,6 @@
 #include "runtime/patch/alias.h"
 #include "runtime/trace/index.h"
 
-struct observer observers[OBSERVER_KINDS];
-
 static _Atomic size_t logged_objects;
 static _Atomic uint64_t generation;
 static struct table shared_metas; /* by object */

@@ -5,7 +5,7 @@
 #include "runtime/core/thread.h"
 #include "runtime/objects/object.h"
 
-/* Starts to watch a copy of `wanted`, of which `id` is ignored and `state` may say OBJECT_IS_SILENT.
+/* Starts to watch a copy of `wanted`, of which `state` may say OBJECT_IS_SILENT; only then is `id` kept.
  * Returns the object, or a negative errno. */
 int64_t registry_watch(struct thread *thread, const struct object *wanted, uint32_t stack);
 

@@ -4,6 +4,7 @@
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
+#include "runtime/lifetimes/frames.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/observers.h"
 
@@ -32,6 +33,7 @@ void touch_add(void *context, uintptr_t start, size_t size, unsigned use)
     if (size == 0 || !index_may_overlap(start, size)) {
         return;
     }
+    frames_before_touch(thread, start, size);
     struct buffer *spans = &thread->touch.spans;
     struct span *span = extend(spans, sizeof *span);
     if (span != NULL) {
@@ -143,7 +145,7 @@ void touch_log_piece(struct thread *thread, const struct piece *piece, const str
         (undescribed || thread->log.chunk != chunk)) {
         add_followup(thread, piece, 0);
     }
-    if (object->observer != OBSERVER_NONE) {
+    if (observers[object->observer].touched != NULL) {
         add_followup(thread, piece, span->use);
     }
 }

@@ -19,7 +19,7 @@ static bool is_read_only_text(uintptr_t address)
 
 bool text_is_patchable(uintptr_t start, size_t size)
 {
-    return is_read_only_text(start) && is_read_only_text(start + size - 1);
+    return !runtime_may_run(start) && is_read_only_text(start) && is_read_only_text(start + size - 1);
 }
 
 /* Makes every other thread fetch its instructions anew. */

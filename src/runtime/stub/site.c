@@ -9,6 +9,7 @@
 #include "runtime/core/text.h"
 #include "runtime/gate/gate.h"
 #include "runtime/guard/guard.h"
+#include "runtime/heap/blocks.h"
 #include "runtime/stub/access.h"
 #include "runtime/stub/thunk.h"
 #include "runtime/timeline/returns.h"
@@ -30,6 +31,7 @@ bool sites_start(void)
         }
     }
     site_by_index(SITE_INDEX_API)->action = api_run;
+    site_by_index(SITE_INDEX_HEAP)->action = heap_run;
     site_by_index(SITE_INDEX_SYSCALL)->action = gate_run_unknown;
     return true;
 }

@@ -4,7 +4,6 @@
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/unwind/walk.h"
-#include "runtime/x86/entry.h"
 
 #define MEMO_SETS 128U
 #define MEMO_WAYS 4U
@@ -125,10 +124,8 @@ const struct stack *stack_capture(struct thread *thread, uintptr_t pc)
     const struct stack_memo *memo = thread->memos;
     if (likely(memo != NULL && memo->generation == atomic_load_explicit(&generation, memory_order_relaxed))) {
         for (const struct memo_key *key = memo->keys[set]; key != memo->keys[set] + MEMO_WAYS; key++) {
-            const struct evidence *evidence = key->evidence;
-            if (key->pc == pc && key->rsp == rsp && evidence != NULL &&
-                (evidence->reg == NO_GPR || thread->regs.gpr[evidence->reg] == evidence->reg_value) &&
-                safe_words_match(rsp, evidence->offsets, evidence->values, evidence->count)) {
+            if (key->pc == pc && key->rsp == rsp && key->evidence != NULL &&
+                evidence_holds(key->evidence, &thread->regs)) {
                 return key->stack;
             }
         }
@@ -140,6 +137,11 @@ void stacks_forget_code(uintptr_t start, uintptr_t end)
 {
     walk_forget_code(start, end);
     generation++;
+}
+
+uint64_t stacks_generation(void)
+{
+    return generation;
 }
 
 void stacks_clear(void)

@@ -16,6 +16,9 @@ const struct stack *stack_capture(struct thread *thread, uintptr_t pc);
 /* Call when code comes or goes, or its plan changes. */
 void stacks_forget_code(uintptr_t start, uintptr_t end);
 
+/* Changes with each such call. */
+uint64_t stacks_generation(void);
+
 /* Call when the trace goes. */
 void stacks_clear(void);
 

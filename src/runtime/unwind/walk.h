@@ -4,6 +4,7 @@
 
 #include "format/plan.h"
 #include "runtime/unwind/cfi.h"
+#include "runtime/x86/entry.h"
 
 #define EVIDENCE_WORDS 72U
 
@@ -15,6 +16,12 @@ struct evidence {
     uint32_t offsets[EVIDENCE_WORDS]; /* from rsp */
     uint64_t values[EVIDENCE_WORDS];
 };
+
+static inline bool evidence_holds(const struct evidence *evidence, const struct registers *regs)
+{
+    return (evidence->reg == NO_GPR || regs->gpr[evidence->reg] == evidence->reg_value) &&
+           safe_words_match(regs->gpr[RSP], evidence->offsets, evidence->values, evidence->count);
+}
 
 /* All that is known of one address in the code. */
 struct code_point {

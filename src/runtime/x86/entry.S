@@ -105,6 +105,13 @@ FUNCTION api_enter
     .cfi_endproc
 END api_enter
 
+FUNCTION heap_enter
+    .cfi_startproc
+    movl $SITE_INDEX_HEAP, %gs:THREAD_SITE
+    jmp runtime_enter
+    .cfi_endproc
+END heap_enter
+
 FUNCTION start_enter
     jmp runtime_enter
 END start_enter

@@ -24,6 +24,7 @@
 #define SITE_INDEX_API 1
 #define SITE_INDEX_STARTING 2
 #define SITE_INDEX_SYSCALL 3
+#define SITE_INDEX_HEAP 8
 #define SITE_INDEX_FIRST 16
 
 /* What gate_syscall returns when the call did not take place. The kernel never returns these to a program. */

@@ -1,0 +1,199 @@
+#include "runtime/heap/blocks.h"
+
+#include "runtime/core/api.h"
+#include "runtime/core/lock.h"
+#include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
+#include "runtime/guard/guard.h"
+#include "runtime/heap/allocator.h"
+#include "runtime/heap/arena.h"
+#include "runtime/heap/quarantine.h"
+#include "runtime/heap/sites.h"
+#include "runtime/lifetimes/pointers.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/registry.h"
+#include "runtime/unwind/stacks.h"
+
+struct call {
+    enum heap_request request;
+    uintptr_t block;
+    size_t size;
+    size_t alignment;
+    uintptr_t other;
+};
+
+static uint32_t callers_stack(struct thread *thread)
+{
+    return stack_capture(thread, (uintptr_t)heap_enter)->id;
+}
+
+static bool is_allocation(const struct object *object, uintptr_t block, size_t size)
+{
+    return (object->state & (OBJECT_IS_SILENT | OBJECT_IS_FREED)) == 0 && object->class->origin == ORIGIN_ALLOC &&
+           object->address == block && object->size == size;
+}
+
+/* Ends the objects that start in the block, and copies those to `ended` that nothing else would bring back.
+ * Returns the class under which --alloc watched it, if it did. */
+static const struct class_meta *end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended)
+{
+    static struct buffer found;
+    const struct class_meta *class = NULL;
+    const struct arena_block moved = arena_find(block);
+    const size_t count = registry_find(block, max_u64(size, moved.room), &found);
+    uint32_t stack = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t index = ((const uint32_t *)found.bytes)[i];
+        const struct object *object = object_at(index);
+        if ((object->state & OBJECT_IS_LIVE) == 0 || object->address < block) {
+            continue;
+        }
+        stack = stack != 0 ? stack : callers_stack(thread);
+        const bool comes_back = (object->state & OBJECT_IS_SILENT) != 0 || object->class->origin == ORIGIN_POINTER ||
+                                object->class->origin == ORIGIN_MARKED_POINTER;
+        struct object *copy = ended != NULL && !comes_back ? buffer_extend(ended, sizeof *copy) : NULL;
+        if (copy != NULL) {
+            *copy = (struct object){.address = object->address, .size = object->size, .class = object->class};
+        }
+        if (moved.room != 0 && is_allocation(object, block, size)) {
+            class = object->class;
+            registry_mark_freed(thread, index, stack);
+        } else {
+            registry_unwatch(thread, index, stack, OBJECT_FREED);
+        }
+    }
+    return class;
+}
+
+/* False if it was free already. */
+static bool free_moved(struct thread *thread, uintptr_t block, const struct class_meta **class)
+{
+    const size_t size = arena_find(block).size;
+    if (size == 0) {
+        remark(REMARK_BEHAVIOUR, "A watched block was freed twice; its `unwatch` event has the first free's stack.");
+        return false;
+    }
+    *class = end_objects(thread, block, size, NULL);
+    arena_mark_freed(block);
+    quarantine_add(thread, block);
+    return true;
+}
+
+uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const struct class_meta *class,
+                      uint32_t stack)
+{
+    const struct object wanted = {.address = block, .size = size <= OBJECT_MAX_SIZE ? (uint32_t)size : 0, .class = class};
+    return registry_watch_or_remark(thread, &wanted, stack);
+}
+
+static void copy(struct thread *thread, uintptr_t to, uintptr_t from, size_t size)
+{
+    guard_open_range(thread, to, size);
+    guard_open_range(thread, from, size);
+    safe_read((void *)to, from, size);
+}
+
+/* One function of the allocator may call another, so that two wrappers report one block. */
+static bool is_watched(uintptr_t block, size_t size)
+{
+    static struct buffer found;
+    bool watched = false;
+    for (size_t i = registry_find(block, 1, &found); i-- > 0;) {
+        watched |= is_allocation(object_at(((const uint32_t *)found.bytes)[i]), block, size);
+    }
+    return watched;
+}
+
+static uintptr_t adopt(struct thread *thread, const struct call *call, const struct class_meta *class)
+{
+    const uintptr_t moved = allocator.can_move ? arena_take(call->size, call->alignment) : 0;
+    if (moved != 0 && call->request == HEAP_ALLOCATED_ZEROED) {
+        arena_zero(thread, moved, call->size);
+    } else if (moved != 0 && call->request != HEAP_ALLOCATED) {
+        copy(thread, moved, call->block, call->size);
+    }
+    if (moved != 0 || !is_watched(call->block, call->size)) {
+        blocks_watch(thread, moved != 0 ? moved : call->block, call->size, class, callers_stack(thread));
+    }
+    return moved != 0 ? moved : call->block;
+}
+
+/* A block that --alloc watched stays watched, whoever resizes it: `inherited` is its class. */
+static uintptr_t consider(struct thread *thread, const struct call *call, const struct class_meta *inherited)
+{
+    /* What a marked allocator takes for its pool is not what the site asked for. */
+    if (!allocator_wants_size(call->size) || runtime.ended || (thread->heap.pool_depth != 0 && inherited == NULL)) {
+        return call->block;
+    }
+    const struct plan_item *site = inherited == NULL ? alloc_site_find(thread, (uintptr_t)heap_enter, call->other) : NULL;
+    if (inherited == NULL && site == NULL) {
+        return call->block;
+    }
+    runtime_lock();
+    const uintptr_t block = adopt(thread, call, inherited != NULL ? inherited : meta_by_id(META_CLASS, site->id));
+    runtime_unlock();
+    return block;
+}
+
+static uintptr_t replace_moved(struct thread *thread, const struct call *call)
+{
+    const struct class_meta *class = NULL;
+    copy(thread, call->block, call->other, min_u64(call->size, arena_find(call->other).room));
+    free_moved(thread, call->other, &class);
+    return consider(thread, call, class);
+}
+
+static uintptr_t finish_resizing(struct thread *thread, const struct call *call)
+{
+    const struct object *ended = (const struct object *)thread->heap.resized.bytes;
+    const struct class_meta *class = NULL;
+    for (size_t i = 0; i < thread->heap.resized.size / sizeof *ended; i++) {
+        if (call->request == HEAP_NOT_RESIZED) {
+            registry_watch_or_remark(thread, &ended[i], callers_stack(thread));
+        } else if (ended[i].class->origin == ORIGIN_ALLOC && ended[i].address == call->other) {
+            class = ended[i].class;
+        }
+    }
+    const uintptr_t block = call->request == HEAP_NOT_RESIZED ? call->block : consider(thread, call, class);
+    if (block == call->other) {
+        pointers_refresh(thread, callers_stack(thread));
+    }
+    return block;
+}
+
+static uintptr_t serve_locked(struct thread *thread, const struct call *call)
+{
+    const struct class_meta *unused = NULL;
+    switch (call->request) {
+    case HEAP_REPLACING:
+        return replace_moved(thread, call);
+    case HEAP_FREEING:
+        if (arena_has_block(call->block)) {
+            return free_moved(thread, call->block, &unused);
+        }
+        end_objects(thread, call->block, call->size, NULL);
+        return true;
+    case HEAP_RESIZING:
+        thread->heap.resized.size = 0;
+        end_objects(thread, call->block, call->size, &thread->heap.resized);
+        return true;
+    default:
+        return finish_resizing(thread, call);
+    }
+}
+
+void heap_run(struct thread *thread, struct site *site)
+{
+    (void)site;
+    uint64_t *gpr = thread->regs.gpr;
+    const struct call call = {(enum heap_request)(uint32_t)gpr[RDI], gpr[RSI], gpr[RDX], gpr[RCX], gpr[R8]};
+    guard_open(thread);
+    if (call.request <= HEAP_RESIZED) {
+        gpr[RAX] = consider(thread, &call, NULL);
+    } else {
+        runtime_lock();
+        gpr[RAX] = serve_locked(thread, &call);
+        runtime_unlock();
+    }
+    api_return_to_caller(thread);
+}

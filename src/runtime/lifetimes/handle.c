@@ -1,0 +1,26 @@
+#include "runtime/lifetimes/handle.h"
+
+#include "runtime/objects/registry.h"
+
+/* No record names a cell, so its id only has to differ from those of objects. */
+#define CELL_ID_BIT 0x80000000U
+
+void handle_drop(struct thread *thread, struct handle *handle, uint32_t stack)
+{
+    const struct handle dropped = *handle;
+    *handle = (struct handle){0};
+    if (handle_is_live(dropped)) {
+        registry_unwatch(thread, dropped.index, stack, 0);
+    }
+}
+
+struct object cell_at(uintptr_t address, enum observer_kind observer, uint32_t cookie)
+{
+    static uint32_t last_id;
+    return (struct object){.address = address,
+                           .size = sizeof(uintptr_t),
+                           .id = ++last_id | CELL_ID_BIT,
+                           .state = OBJECT_IS_SILENT,
+                           .observer = observer,
+                           .cookie = cookie};
+}

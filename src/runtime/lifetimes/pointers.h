@@ -1,0 +1,23 @@
+/*
+ * Following pointers: -w '*p', -w 'p->q->r' and ICHNAEA_MARK_PTR. Each pointer on the way gets a cell, and a store to
+ * one moves the watch before the storing thread goes on. Everything needs the runtime lock and an open guard.
+ */
+#ifndef ICHNAEA_RUNTIME_LIFETIMES_POINTERS_H
+#define ICHNAEA_RUNTIME_LIFETIMES_POINTERS_H
+
+#include "format/plan.h"
+#include "runtime/core/thread.h"
+
+/* Follows the pointer at `address`, by the hops, size and flags of a PLAN_POINTER. Returns the pointer's cell, with
+ * which all of it ends, or a negative errno. `pc` is as for frames_watch. */
+int64_t pointers_follow(struct thread *thread, uintptr_t address, const struct plan_item *item,
+                        const struct class_meta *class, uintptr_t pc);
+
+/* Catches up with what no store has shown: a block that was resized where it is, or the time of a pause. */
+void pointers_refresh(struct thread *thread, uint32_t stack);
+
+/* OBSERVER_POINTER. */
+void pointers_cell_touched(struct thread *thread, uint32_t cell, unsigned use);
+void pointers_cell_ending(struct thread *thread, uint32_t cell);
+
+#endif

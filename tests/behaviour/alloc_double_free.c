@@ -1,0 +1,23 @@
+/*
+ * Freeing a moved block twice ends the program as it does natively.
+ *
+ * record: --alloc site
+ * status: 134
+ * summary: freed twice
+ */
+#include "expect.h"
+
+static NOINLINE void *site(void)
+{
+    return malloc(40);
+}
+
+int main(void)
+{
+    void *volatile block = site();
+    EXPECT("watch site");
+    EXPECT("unwatch site stack=main");
+    free(block);
+    free(block); /* NOLINT(clang-analyzer-unix.Malloc): the bug under test */
+    return 0;
+}
