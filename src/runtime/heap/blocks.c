@@ -82,7 +82,8 @@ static bool free_moved(struct thread *thread, uintptr_t block, const struct clas
 uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const struct class_meta *class,
                       uint32_t stack)
 {
-    const struct object wanted = {.address = block, .size = size <= OBJECT_MAX_SIZE ? (uint32_t)size : 0, .class = class};
+    const struct object wanted = {
+        .address = block, .size = size <= OBJECT_MAX_SIZE ? (uint32_t)size : 0, .class = class};
     return registry_watch_or_remark(thread, &wanted, stack);
 }
 
@@ -125,7 +126,8 @@ static uintptr_t consider(struct thread *thread, const struct call *call, const 
     if (!allocator_wants_size(call->size) || runtime.ended || (thread->heap.pool_depth != 0 && inherited == NULL)) {
         return call->block;
     }
-    const struct plan_item *site = inherited == NULL ? alloc_site_find(thread, (uintptr_t)heap_enter, call->other) : NULL;
+    const struct plan_item *site =
+        inherited == NULL ? alloc_site_find(thread, (uintptr_t)heap_enter, call->other) : NULL;
     if (inherited == NULL && site == NULL) {
         return call->block;
     }

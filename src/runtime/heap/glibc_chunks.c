@@ -19,9 +19,8 @@ struct chunk_header {
 
 static size_t read_header(uintptr_t chunk, struct chunk_header *header)
 {
-    const size_t size = safe_read(header, chunk, sizeof *header) == sizeof *header
-                            ? header->size_and_flags & ~(uint64_t)FLAG_BITS
-                            : 0;
+    const size_t size =
+        safe_read(header, chunk, sizeof *header) == sizeof *header ? header->size_and_flags & ~(uint64_t)FLAG_BITS : 0;
     return size % ALIGNMENT == 0 && size >= SMALLEST_CHUNK && size < USER_ADDRESS_END ? size : 0;
 }
 

@@ -52,7 +52,8 @@ static void end_earlier_lives(struct thread *thread, uintptr_t block, size_t siz
             continue;
         }
         const enum class_origin origin = object->class->origin;
-        const bool follows_blocks = origin == ORIGIN_ALLOC || origin == ORIGIN_POINTER || origin == ORIGIN_MARKED_POINTER;
+        const bool follows_blocks =
+            origin == ORIGIN_ALLOC || origin == ORIGIN_POINTER || origin == ORIGIN_MARKED_POINTER;
         const bool was_block = follows_blocks && pools_block_size(object->address) == object->size;
         const bool lies_within = object->address >= block && object_end(object) <= block + size;
         if (was_block || (lies_within && (follows_blocks || origin == ORIGIN_REGISTERED))) {

@@ -46,7 +46,8 @@ WRAPPER note(uintptr_t block, size_t size)
     return block;
 }
 
-PROGRAM_CODE static uintptr_t offer(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other)
+PROGRAM_CODE static uintptr_t offer(enum heap_request request, uintptr_t block, size_t size, size_t alignment,
+                                    uintptr_t other)
 {
     const uintptr_t chosen = heap_enter(request, block, size, alignment, other);
     if (chosen != block) {
@@ -225,7 +226,8 @@ WRAPPER stretching(struct arguments call)
 }
 
 #define FUNCTION(constant, symbol, wrapper)                                                                            \
-    PROGRAM_CODE static uintptr_t wrap_##constant(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth)             \
+    PROGRAM_CODE static uintptr_t wrap_##constant(uintptr_t first, uintptr_t second, uintptr_t third,                  \
+                                                  uintptr_t fourth)                                                    \
     {                                                                                                                  \
         const uintptr_t caller = (uintptr_t)__builtin_return_address(0);                                               \
         const struct arguments call = {HEAP_##constant, first, second, third, fourth, caller};                         \

@@ -81,8 +81,10 @@ static void place_stop(struct thread *thread, struct follower *follower, struct 
 {
     uint8_t first_byte;
     if (wanted->size == 0 && safe_read(&first_byte, wanted->address, 1) == 1) {
-        remark(REMARK_NOT_ARMED, "'%s' pointed to memory of unknown size, which was not watched; give a size, as in "
-                                 "'*p/64', or a pointer with a type.", follower->class->strings);
+        remark(REMARK_NOT_ARMED,
+               "'%s' pointed to memory of unknown size, which was not watched; give a size, as in "
+               "'*p/64', or a pointer with a type.",
+               follower->class->strings);
     }
     const int64_t result = frames_watch(thread, wanted, occasion->stack, occasion->pc);
     report(follower, result);
@@ -111,8 +113,8 @@ static void update(struct thread *thread, uint32_t index, const struct occasion 
         if (is_live && next->address == address && object_at(next->handle.index)->size == wanted.size) {
             continue;
         }
-        const bool dangles = !is_live && next->address == address && hop < occasion->stored &&
-                             allocator_block_size(pointer, 0) == 0;
+        const bool dangles =
+            !is_live && next->address == address && hop < occasion->stored && allocator_block_size(pointer, 0) == 0;
         if (dangles) {
             return;
         }
@@ -177,8 +179,8 @@ void pointers_refresh(struct thread *thread, uint32_t stack)
 static unsigned stop_number(const struct follower *follower, uint32_t cell)
 {
     unsigned number = 0;
-    while (number < follower->hop_count && (follower->stops[number].handle.index != cell ||
-                                            !handle_is_live(follower->stops[number].handle))) {
+    while (number < follower->hop_count &&
+           (follower->stops[number].handle.index != cell || !handle_is_live(follower->stops[number].handle))) {
         number++;
     }
     return number;
@@ -190,7 +192,8 @@ void pointers_cell_touched(struct thread *thread, uint32_t cell, unsigned use)
         return;
     }
     const uint32_t index = object_at(cell)->cookie;
-    const uintptr_t pc = thread->site >= SITE_INDEX_FIRST ? site_address(site_by_index(thread->site)) : thread->regs.rip;
+    const uintptr_t pc =
+        thread->site >= SITE_INDEX_FIRST ? site_address(site_by_index(thread->site)) : thread->regs.rip;
     update(thread, index, &(struct occasion){stack_capture(thread, pc)->id, pc, stop_number(follower_at(index), cell)});
 }
 

@@ -2,8 +2,8 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/linkage/symbols.h"
 #include "runtime/timeline/returns.h"
-#include "runtime/unwind/exports.h"
 #include "runtime/unwind/walk.h"
 
 /* glibc's jmp_buf, and how it disguises the pointers there. */
@@ -28,7 +28,7 @@ static _Atomic bool started;
 static void set_points_in(const struct module *module)
 {
     for (size_t i = 0; i < COUNT_OF(escapes) && !module->is_ours; i++) {
-        const uintptr_t address = module_exported_function(module, escapes[i].name);
+        const uintptr_t address = symbol_in(module, escapes[i].name);
         struct point *point = address != 0 ? point_set(address) : NULL;
         if (point != NULL) {
             point->site->is_target = true;
