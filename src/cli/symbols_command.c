@@ -72,7 +72,7 @@ static int run(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"functions", 0, 0, G_OPTION_ARG_NONE, &functions, "list functions, for --alloc, --call and --ignore", NULL},
         {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs, "also look there for debug files", "DIR"},
-        {NULL},
+        G_OPTION_ENTRY_NULL,
     };
     const struct reading_syntax syntax = {
         .operands = "FILE [GLOB]",

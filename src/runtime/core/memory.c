@@ -4,6 +4,7 @@
 #include "runtime/core/sys.h"
 #include "runtime/core/text.h"
 
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
@@ -17,7 +18,8 @@ uintptr_t memory_far_address(size_t size)
     /* Without a huge page to spare behind a large mapping, the kernel ignores the hint and puts it next to the
      * libraries, where it leaves their stubs no room. */
     const size_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
-    const uintptr_t below = DISTANCE_FROM_LIBRARIES + (used += page_ceil(size) + slack);
+    const size_t taken = page_ceil(size) + slack;
+    const uintptr_t below = DISTANCE_FROM_LIBRARIES + atomic_fetch_add(&used, taken) + taken;
     return top > 2 * below ? top - below : 0;
 }
 

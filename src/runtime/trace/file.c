@@ -92,7 +92,7 @@ static int receive_descriptor(int64_t connection)
     char byte;
     struct iovec data = {.iov_base = &byte, .iov_len = 1};
     struct {
-        struct cmsghdr header;
+        _Alignas(struct cmsghdr) char header[CMSG_LEN(0)];
         int descriptor;
     } control = {.descriptor = -1};
     struct msghdr message = {
