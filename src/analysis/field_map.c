@@ -2,12 +2,14 @@
 
 #include "analysis/hashing.h"
 #include "analysis/names.h"
+#include "base/packing.h"
 
 enum { LONGEST_LISTED_ARRAY = 64, MOST_FIELDS = 4096, MOST_STEPS = 16 * MOST_FIELDS, CACHE_SLOTS = 1 << 14 };
 
 struct cached_set {
     uint64_t layout; /* the class and the object's size */
     uint64_t range;
+    uint64_t changed_bits; /* of a store to bitfields; else 0 */
     const struct field_set *set;
 };
 
@@ -15,6 +17,7 @@ struct field_map {
     GHashTable *fields; /* a set of struct field */
     GHashTable *sets;   /* a set of struct field_set */
     struct cached_set cache[CACHE_SLOTS];
+    struct cached_set changes[CACHE_SLOTS];
 };
 
 /* A part of an object: `extent` bytes at `base` that hold a `type`, or with `is_array` a row of them. */
@@ -255,6 +258,26 @@ static uint32_t folded_offset(const struct event *access)
     return offset;
 }
 
+/* Bytes that hold bitfields are told apart by the bits that a store changed. */
+static const struct field_set *changed_set(struct field_map *map, const struct event *store, struct cached_set key)
+{
+    if (store->size > sizeof(uint64_t) || store->kept != store->size) {
+        const struct field_set *changed = find_set(map, store, true);
+        return changed != NULL ? changed : key.set;
+    }
+    key.changed_bits = load_small(store->before, store->size) ^ load_small(store->after, store->size);
+    if (key.changed_bits == 0) {
+        return key.set;
+    }
+    struct cached_set *cached = &map->changes[hash_pair(key.layout + key.changed_bits * 31, key.range) % CACHE_SLOTS];
+    if (cached->layout != key.layout || cached->range != key.range || cached->changed_bits != key.changed_bits) {
+        const struct field_set *changed = find_set(map, store, true);
+        *cached = key;
+        cached->set = changed != NULL ? changed : key.set;
+    }
+    return cached->set;
+}
+
 const struct field_set *field_map_lookup(struct field_map *map, const struct event *access)
 {
     const struct object *object = access->object;
@@ -269,8 +292,7 @@ const struct field_set *field_map_lookup(struct field_map *map, const struct eve
         *cached = (struct cached_set){.layout = layout, .range = range, .set = find_set(map, access, false)};
     }
     if (cached->set->has_bitfields && event_is_store(access) && access->before != NULL && access->after != NULL) {
-        const struct field_set *changed = find_set(map, access, true);
-        return changed != NULL ? changed : cached->set;
+        return changed_set(map, access, *cached);
     }
     return cached->set;
 }

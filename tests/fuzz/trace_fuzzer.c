@@ -6,7 +6,8 @@
 #include "analysis/snapshot.h"
 #include "export/export.h"
 #include "target.h"
-#include "trace/event_text.h"
+#include "trace/costs.h"
+#include "trace/story.h"
 #include "trace/summary_text.h"
 
 #include <sys/mman.h>
@@ -21,10 +22,15 @@ static void write_log(struct output *output, struct trace *trace)
 {
     summary_append_objects(output->text, trace, 10, false);
     summary_append_verdict(output->text, trace, false);
+    costs_append_text(output->text, trace);
+    costs_append_json(output->text, trace);
+    struct story *story = story_create(trace, &(struct story_style){.graph = true}, output->text);
     struct event_reader *reader = event_reader_create(trace, &first_events);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
         event_append_text(output->text, trace, event, &(struct event_style){.stacks = true});
+        story_add(story, event);
     }
+    story_finish(story);
     event_reader_destroy(reader);
 }
 
