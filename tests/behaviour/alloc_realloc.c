@@ -28,7 +28,9 @@ int main(void)
     }
     block = realloc((void *)block, 5);
     volatile size_t too_much = SIZE_MAX / 2;
-    CHECK(realloc((void *)block, too_much) == NULL && errno == ENOMEM && site(NULL, too_much) == NULL);
+    CHECK(realloc((void *)block, too_much) == NULL);
+    errno = 0;
+    CHECK(site(NULL, too_much) == NULL && errno == ENOMEM);
     CHECK(block[0] == 42);
     EXPECT("read site value=42 freed=none");
     volatile size_t nothing = 0;

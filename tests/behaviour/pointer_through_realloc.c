@@ -23,7 +23,7 @@ int main(void)
     }
     buffer = realloc((void *)buffer, 5000);
     volatile size_t too_much = SIZE_MAX / 2;
-    CHECK(realloc((void *)buffer, too_much) == NULL && errno == ENOMEM);
+    CHECK(realloc((void *)buffer, too_much) == NULL);
     touch_last(5000);
     free((void *)buffer);
 

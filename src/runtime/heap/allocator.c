@@ -3,12 +3,13 @@
 #include "runtime/core/runtime.h"
 #include "runtime/heap/arena.h"
 #include "runtime/heap/glibc_chunks.h"
+#include "runtime/heap/own_malloc.h"
 #include "runtime/heap/pools.h"
 #include "runtime/heap/sizes.h"
 #include "runtime/linkage/rebind.h"
 #include "runtime/linkage/symbols.h"
 
-static const char *const symbols[HEAP_FUNCTIONS] = {
+const char *const allocator_symbols[HEAP_FUNCTIONS] = {
 #define FUNCTION(constant, symbol, wrapper) symbol,
 #include "runtime/heap/functions.def"
 #undef FUNCTION
@@ -17,7 +18,6 @@ static const char *const symbols[HEAP_FUNCTIONS] = {
 struct allocator allocator;
 
 static struct rebinding rebindings[HEAP_FUNCTIONS];
-static bool is_programs_own;
 
 static bool has_cause(void)
 {
@@ -31,8 +31,9 @@ static bool has_cause(void)
 static void find_functions(const struct module *home)
 {
     for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
-        const struct module *definer = i <= HEAP_USABLE_SIZE ? symbol_definer(modules_first()->next, symbols[i]) : home;
-        const uintptr_t real = definer != NULL ? symbol_in(definer, symbols[i]) : 0;
+        const struct module *definer =
+            i <= HEAP_USABLE_SIZE ? symbol_definer(modules_first()->next, allocator_symbols[i]) : home;
+        const uintptr_t real = definer != NULL ? symbol_in(definer, allocator_symbols[i]) : 0;
         rebindings[i] = (struct rebinding){.definer = definer, .from = real, .to = (uintptr_t)allocator_wrappers[i]};
         allocator.real[i] = (allocator_function *)real;
     }
@@ -50,7 +51,7 @@ void allocator_start(const struct thread *thread)
         remark(REMARK_NOT_ARMED, "Heap blocks were not followed, for want of memory or of a library with malloc.");
         return;
     }
-    is_programs_own = symbol_in(program, "malloc") != 0 || symbol_in(program, "free") != 0;
+    const bool is_programs_own = symbol_in(program, "malloc") != 0 || symbol_in(program, "free") != 0;
     allocator.is_glibc = symbol_in(home, "gnu_get_libc_version") != 0;
     allocator.came_late = thread->site != SITE_INDEX_STARTING || runtime_has(OPTION_ATTACHED);
     allocator.smallest = max_u64(runtime.trace->config.alloc_min, 1);
@@ -63,6 +64,10 @@ void allocator_start(const struct thread *thread)
         remark(REMARK_NOT_ARMED, "Some calls of malloc and free could not be intercepted, since the kernel would not "
                                  "let a module's tables be written.");
     }
+    /* This costs each call an entry to the runtime, which annotations alone do not justify. */
+    if (is_programs_own && runtime_has(OPTION_ALLOC | OPTION_POINTERS)) {
+        own_malloc_start(program);
+    }
     const bool is_known = allocator.is_glibc || allocator.real[HEAP_MALLOCX] != NULL;
     allocator.can_move = is_whole && is_known && !is_programs_own && !allocator.came_late &&
                          rebindings[HEAP_FREE].definer == home && !runtime_has(OPTION_IN_PLACE);
@@ -70,17 +75,11 @@ void allocator_start(const struct thread *thread)
 
 void allocator_add_site(void)
 {
-    if (allocator.has_sites) {
-        return;
-    }
-    allocator.has_sites = true;
-    if (is_programs_own && !modules_first()->is_annotated) {
-        remark(REMARK_NOT_ARMED, "The program has a malloc of its own, whose blocks --alloc cannot see; put "
-                                 "ICHNAEA_MARK_ALLOC_CHK in it, or link the allocator as a library.");
-    } else if (!allocator.can_move && !runtime_has(OPTION_IN_PLACE)) {
+    if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE)) {
         remark(REMARK_BEHAVIOUR, "Blocks were watched in place, so no access after a free was seen: they are moved "
                                  "only in a program that starts under record and uses glibc's malloc or jemalloc.");
     }
+    allocator.has_sites = true;
 }
 
 void allocator_stop(void)

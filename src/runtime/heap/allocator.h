@@ -30,6 +30,7 @@ struct allocator {
 };
 
 extern struct allocator allocator;
+extern const char *const allocator_symbols[HEAP_FUNCTIONS];
 extern allocator_function *const allocator_wrappers[HEAP_FUNCTIONS];
 
 static inline bool allocator_wants_size(size_t size)

@@ -24,7 +24,7 @@ struct call {
 
 static uint32_t callers_stack(struct thread *thread)
 {
-    return stack_capture(thread, (uintptr_t)heap_enter)->id;
+    return stack_capture(thread, thread->regs.rip)->id;
 }
 
 static bool is_allocation(const struct object *object, uintptr_t block, size_t size)
@@ -33,9 +33,7 @@ static bool is_allocation(const struct object *object, uintptr_t block, size_t s
            object->address == block && object->size == size;
 }
 
-/* Ends the objects that start in the block, and copies those to `ended` that nothing else would bring back.
- * Returns the class under which --alloc watched it, if it did. */
-static const struct class_meta *end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended)
+const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended)
 {
     static struct buffer found;
     const struct class_meta *class = NULL;
@@ -55,8 +53,9 @@ static const struct class_meta *end_objects(struct thread *thread, uintptr_t blo
         if (copy != NULL) {
             *copy = (struct object){.address = object->address, .size = object->size, .class = object->class};
         }
-        if (moved.room != 0 && is_allocation(object, block, size)) {
-            class = object->class;
+        const bool is_block = is_allocation(object, block, size);
+        class = is_block ? object->class : class;
+        if (is_block && moved.room != 0) {
             registry_mark_freed(thread, index, stack);
         } else {
             registry_unwatch(thread, index, stack, OBJECT_FREED);
@@ -73,7 +72,7 @@ static bool free_moved(struct thread *thread, uintptr_t block, const struct clas
         remark(REMARK_BEHAVIOUR, "A watched block was freed twice; its `unwatch` event has the first free's stack.");
         return false;
     }
-    *class = end_objects(thread, block, size, NULL);
+    *class = blocks_end_objects(thread, block, size, NULL);
     arena_mark_freed(block);
     quarantine_add(thread, block);
     return true;
@@ -126,8 +125,7 @@ static uintptr_t consider(struct thread *thread, const struct call *call, const 
     if (!allocator_wants_size(call->size) || runtime.ended || (thread->heap.pool_depth != 0 && inherited == NULL)) {
         return call->block;
     }
-    const struct plan_item *site =
-        inherited == NULL ? alloc_site_find(thread, (uintptr_t)heap_enter, call->other) : NULL;
+    const struct plan_item *site = inherited == NULL ? alloc_site_find(thread, thread->regs.rip, call->other) : NULL;
     if (inherited == NULL && site == NULL) {
         return call->block;
     }
@@ -173,11 +171,11 @@ static uintptr_t serve_locked(struct thread *thread, const struct call *call)
         if (arena_has_block(call->block)) {
             return free_moved(thread, call->block, &unused);
         }
-        end_objects(thread, call->block, call->size, NULL);
+        blocks_end_objects(thread, call->block, call->size, NULL);
         return true;
     case HEAP_RESIZING:
         thread->heap.resized.size = 0;
-        end_objects(thread, call->block, call->size, &thread->heap.resized);
+        blocks_end_objects(thread, call->block, call->size, &thread->heap.resized);
         return true;
     default:
         return finish_resizing(thread, call);
@@ -189,6 +187,7 @@ void heap_run(struct thread *thread, struct site *site)
     (void)site;
     uint64_t *gpr = thread->regs.gpr;
     const struct call call = {(enum heap_request)(uint32_t)gpr[RDI], gpr[RSI], gpr[RDX], gpr[RCX], gpr[R8]};
+    thread->regs.rip = (uintptr_t)heap_enter;
     guard_open(thread);
     if (call.request <= HEAP_RESIZED) {
         gpr[RAX] = consider(thread, &call, NULL);

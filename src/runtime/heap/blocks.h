@@ -28,7 +28,13 @@ uintptr_t heap_enter(enum heap_request request, uintptr_t block, size_t size, si
 /* The action of SITE_INDEX_HEAP. */
 void heap_run(struct thread *thread, struct site *site);
 
-/* Starts to watch a block where it is. Needs the runtime lock and an open guard. */
+/* These need the runtime lock and an open guard. */
+
+/* The instruction at regs.rip frees the block: ends the objects that start in it, and copies those to `ended`, if
+ * given, that nothing else would bring back. Returns the class under which --alloc watched it, if it did. */
+const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended);
+
+/* Starts to watch a block where it is. */
 uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const struct class_meta *class,
                       uint32_t stack);
 

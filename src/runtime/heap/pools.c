@@ -2,10 +2,12 @@
 
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/heap/allocator.h"
 #include "runtime/heap/blocks.h"
 #include "runtime/heap/sites.h"
+#include "runtime/lifetimes/pointers.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/timeline/returns.h"
@@ -14,7 +16,16 @@
 #include "runtime/x86/entry.h"
 
 /* What an activation of an allocator carries. */
-enum { DATA_SIZE, DATA_TYPE, DATA_SITE, DATA_STACK_AND_NEWEST };
+struct awaited {
+    uint32_t size;
+    uint32_t type;
+    uint32_t stack;
+    uint32_t newest_object;
+    uintptr_t result_pointer;
+    const struct class_meta *class; /* if --alloc wants the block */
+};
+
+_Static_assert(sizeof(struct awaited) <= sizeof((struct activation *)NULL)->data, "it must fit");
 
 /* By address: the size in the low half, and in the high half the id of a class that has the type. */
 struct table pool_blocks;
@@ -64,47 +75,84 @@ static void end_earlier_lives(struct thread *thread, uintptr_t block, size_t siz
 
 static void on_return(struct thread *thread, const struct activation *activation, enum ending ending)
 {
-    const uintptr_t block = thread->regs.gpr[RAX];
-    const size_t size = activation->data[DATA_SIZE];
-    const struct plan_item *site = (const struct plan_item *)activation->data[DATA_SITE];
-    const uint32_t stack = (uint32_t)activation->data[DATA_STACK_AND_NEWEST];
+    const struct awaited *awaited = (const struct awaited *)activation->data;
+    uint64_t block = thread->regs.gpr[RAX];
+    if (awaited->result_pointer != 0 && ((uint32_t)block != 0 || !safe_load(awaited->result_pointer, &block))) {
+        block = 0;
+    }
     thread->heap.pool_depth -= thread->heap.pool_depth != 0;
-    if (ending != ENDING_RETURNED || block < PAGE_BYTES || block >= USER_ADDRESS_END || size == 0 ||
+    if (ending != ENDING_RETURNED || block < PAGE_BYTES || block >= USER_ADDRESS_END || awaited->size == 0 ||
         runtime.trace == NULL || runtime.ended) {
         return;
     }
     runtime_lock();
-    end_earlier_lives(thread, block, size, (uint32_t)(activation->data[DATA_STACK_AND_NEWEST] >> 32), stack);
-    table_put(&pool_blocks, block, (void *)(activation->data[DATA_TYPE] << 32 | size));
-    if (site != NULL) {
-        blocks_watch(thread, block, size, pools_typed_class(block, meta_by_id(META_CLASS, site->id)), stack);
+    end_earlier_lives(thread, block, awaited->size, awaited->newest_object, awaited->stack);
+    table_put(&pool_blocks, block, (void *)((uintptr_t)awaited->type << 32 | awaited->size));
+    if (awaited->class != NULL) {
+        blocks_watch(thread, block, awaited->size, pools_typed_class(block, awaited->class), awaited->stack);
+    }
+    if (awaited->result_pointer != 0) {
+        pointers_refresh(thread, awaited->stack);
     }
     runtime_unlock();
 }
 
+static const struct class_meta *choose_class(struct thread *thread, uintptr_t pc, const struct pool_call *call)
+{
+    /* Of allocators that are built on one another, the outermost gives the block that the site asked for. */
+    if (!allocator.has_sites || !allocator_wants_size(call->size) || thread->heap.pool_depth != 0) {
+        return NULL;
+    }
+    uint64_t caller = 0;
+    safe_load(call->slot, &caller);
+    const struct plan_item *site = call->inherited == NULL ? alloc_site_find(thread, pc, caller) : NULL;
+    if (site == NULL) {
+        return call->inherited;
+    }
+    runtime_lock();
+    const struct class_meta *class = meta_by_id(META_CLASS, site->id);
+    runtime_unlock();
+    return class;
+}
+
+bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *call)
+{
+    /* One allocator may end in a jump to another, or be marked as well as being malloc. */
+    struct activation *activation = returns_find(thread, call->slot, on_return);
+    if (activation != NULL) {
+        struct awaited *awaited = (struct awaited *)activation->data;
+        awaited->type = awaited->type != 0 ? awaited->type : call->type;
+        return true;
+    }
+    const struct class_meta *class = choose_class(thread, pc, call);
+    if (class != NULL && call->size > OBJECT_MAX_SIZE) {
+        remark(REMARK_NOT_ARMED, "A block of '%s' was not watched, being over 4 GiB.", class->strings);
+    }
+    const struct awaited awaited = {.size = call->size <= OBJECT_MAX_SIZE ? (uint32_t)call->size : 0,
+                                    .type = call->type,
+                                    .stack = class != NULL ? stack_capture(thread, pc)->id : 0,
+                                    .newest_object = runtime.trace->last_object,
+                                    .result_pointer = call->result_pointer,
+                                    .class = class};
+    activation = returns_hook(thread, call->slot, on_return);
+    if (activation == NULL) {
+        remark(REMARK_NOT_ARMED, "A block from an allocator of the program's own was missed, since the caller's code "
+                                 "cannot be patched.");
+        return false;
+    }
+    *(struct awaited *)activation->data = awaited;
+    thread->heap.pool_depth++;
+    return true;
+}
+
 int pools_enter(struct thread *thread, size_t size, const struct class_meta *type)
 {
-    if (size > OBJECT_MAX_SIZE || type == NULL) {
-        return type == NULL ? -ENOSPC : -EINVAL;
+    if (type == NULL) {
+        return -ENOSPC;
     }
     const uintptr_t pc = (uintptr_t)api_enter;
     struct walk walk;
     const bool has_frame = walk_start(&walk, &thread->regs, pc, NULL) && walk_to_caller(&walk) && walk_to_caller(&walk);
-    /* Of allocators that are built on one another, the outermost gives the block that the site asked for. */
-    const bool is_wanted = allocator.has_sites && allocator_wants_size(size) && thread->heap.pool_depth == 0;
-    const struct plan_item *site = is_wanted && has_frame ? alloc_site_find(thread, pc, walk.pc) : NULL;
-    const uint32_t stack = stack_capture(thread, pc)->id;
-
-    struct activation *activation = has_frame ? returns_hook(thread, walk.return_slot, on_return) : NULL;
-    if (activation == NULL) {
-        remark(REMARK_NOT_ARMED, "A block from an allocator with ICHNAEA_MARK_ALLOC_CHK was missed, since the caller's "
-                                 "code cannot be patched.");
-        return -ENOTSUP;
-    }
-    activation->data[DATA_SIZE] = size;
-    activation->data[DATA_TYPE] = type->id;
-    activation->data[DATA_SITE] = (uintptr_t)site;
-    activation->data[DATA_STACK_AND_NEWEST] = (uint64_t)runtime.trace->last_object << 32 | stack;
-    thread->heap.pool_depth++;
-    return 0;
+    const struct pool_call call = {.slot = has_frame ? walk.return_slot : 0, .size = size, .type = type->id};
+    return pools_await(thread, pc, &call) ? 0 : -ENOTSUP;
 }

@@ -1,4 +1,4 @@
-/* Blocks from the program's own allocators, which ICHNAEA_MARK_ALLOC_CHK marks. They are watched where they are. */
+/* Blocks from the program's own allocators, such as ICHNAEA_MARK_ALLOC_CHK marks. They are watched in place. */
 #ifndef ICHNAEA_RUNTIME_HEAP_POOLS_H
 #define ICHNAEA_RUNTIME_HEAP_POOLS_H
 
@@ -11,7 +11,19 @@ extern struct table pool_blocks;
  * The guard is open. 0 or a negative errno. */
 int pools_enter(struct thread *thread, size_t size, const struct class_meta *type);
 
-/* These need the runtime lock. 0, or `class` itself, if no such block starts there. */
+/* A call of an allocator that is under way. */
+struct pool_call {
+    uintptr_t slot; /* of its return address */
+    size_t size;
+    uint32_t type;                      /* a class id, or 0 */
+    uintptr_t result_pointer;           /* where it stores the block, or 0 if it returns it */
+    const struct class_meta *inherited; /* that of the watched block which it resizes, or NULL */
+};
+
+/* Takes note of the block when the call returns. The instruction at `pc` is in the allocator. The guard is open. */
+bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *call);
+
+/* 0, or `class` itself, if no such block starts there. The second needs the runtime lock. */
 size_t pools_block_size(uintptr_t address);
 const struct class_meta *pools_typed_class(uintptr_t address, const struct class_meta *class);
 

@@ -3,6 +3,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
+#include "runtime/heap/own_malloc.h"
 #include "runtime/patch/patch.h"
 #include "runtime/patch/text.h"
 #include "runtime/timeline/calls.h"
@@ -30,6 +31,9 @@ static void run_point(struct thread *thread, struct site *door)
     }
     if (point->call != NULL) {
         call_enter(thread, point);
+    }
+    if (point->own_malloc != 0) {
+        own_malloc_enter(thread, point->own_malloc - 1);
     }
     if (unlikely(point->escape != ESCAPE_NONE)) {
         escape_begin(thread, point->escape);
@@ -137,6 +141,7 @@ static void withdraw(struct point *point)
 {
     point->call = NULL;
     point->escape = ESCAPE_NONE;
+    point->own_malloc = 0;
     point->follows_call = false;
     probes_withdraw(point);
     take_out(point);

@@ -1,0 +1,95 @@
+"""The heap's behaviours over other allocators, in place, and in other builds."""
+
+import re
+import shutil
+
+from driver import Behaviour, best_mode
+from support import TestCase, run, skip
+
+
+def find_jemalloc():
+    ldconfig = shutil.which("ldconfig") or "/sbin/ldconfig"
+    found = re.search(r"=> (\S+/libjemalloc\.so\.2)$", run([ldconfig, "-p"]).stdout, re.MULTILINE)
+    return found[1] if found else skip("jemalloc is not installed")
+
+
+class OverJemalloc(Behaviour):
+    @property
+    def environment(self):
+        return {"LD_PRELOAD": find_jemalloc()}
+
+
+class Sanitized(Behaviour):
+    @property
+    def environment(self):
+        # The leak check stops the process through ptrace, which some containers forbid.
+        return {"ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1"}
+
+
+class Case(TestCase):
+    def check(self, behaviour, *record_flags):
+        behaviour.directives["record"] = " ".join([behaviour.directives.get("record", ""), *record_flags])
+        behaviour.check(best_mode(), self.folder)
+
+
+class Jemalloc(Case):
+    def test_family(self):
+        self.check(OverJemalloc("alloc_family.c"))
+
+    def test_new(self):
+        self.check(OverJemalloc("alloc_new.cc"))
+
+    def test_new_in_place(self):
+        self.check(OverJemalloc("alloc_new.cc"), "--in-place")
+
+    def test_realloc(self):
+        self.check(OverJemalloc("alloc_realloc.c"))
+
+    def test_its_own_functions(self):
+        self.check(OverJemalloc("subjects/jemalloc_user.c"))
+
+    def test_pointer(self):
+        self.check(OverJemalloc("pointer_through_realloc.c"))
+
+    def test_registered_block(self):
+        self.check(OverJemalloc("registered_block_freed.c"))
+
+
+class InPlace(Case):
+    def test_family(self):
+        self.check(Behaviour("alloc_family.c"), "--in-place")
+
+    def test_new(self):
+        self.check(Behaviour("alloc_new.cc"), "--in-place")
+
+    def test_realloc(self):
+        self.check(Behaviour("alloc_realloc.c"), "--in-place")
+
+
+class Builds(Case):
+    def test_alloc_with_address_sanitizer(self):
+        self.check(Sanitized("alloc_size_range.c", "-fsanitize=address"))
+
+    def test_pointer_with_address_sanitizer(self):
+        self.check(Sanitized("pointer_moves_on.c", "-fsanitize=address"))
+
+    def test_alloc_without_pie(self):
+        self.check(Behaviour("alloc_family.c", "-fno-pie", "-no-pie"))
+
+    def test_alloc_without_plt(self):
+        self.check(Behaviour("alloc_freed_from_anywhere.c", "-fno-plt", "-Wl,-z,now"))
+
+    def test_pool_by_clang(self):
+        self.check(Behaviour("alloc_from_pool.c", compiler="clang"))
+
+    def test_pool_as_cxx_without_optimisation(self):
+        self.check(Behaviour("alloc_from_pool.c", "-O0", compiler="g++"))
+
+    def test_marked_pointer_by_clang_as_cxx(self):
+        self.check(Behaviour("pointer_marked.c", compiler="clang++"))
+
+    def test_local_without_optimisation(self):
+        self.check(Behaviour("local_ends_with_frame.c", "-O0"))
+
+    def test_local_by_clang(self):
+        self.check(Behaviour("local_ends_with_frame.c", compiler="clang"))
