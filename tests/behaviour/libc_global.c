@@ -10,7 +10,8 @@ int main(void)
     char *arguments[] = {"program", "-a", "-b", NULL};
     while (getopt(3, arguments, "ab") != -1)
         continue;
-    CHECK(optind == 3);
+    int parsed = *(volatile int *)&optind;
+    CHECK(parsed == 3);
     EXPECT_TOTAL(3, "write optind module=libc.so.6");
     EXPECT_SOME("read optind module=libc.so.6");
     EXPECT("read optind value=3 stack=main");

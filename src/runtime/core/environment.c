@@ -9,14 +9,6 @@
 #define JOIN_ENTRY TRACE_ENV_JOIN "="
 #define LONGEST_ENTRY 0x20000U
 
-static bool names_runtime(const char *libraries)
-{
-    while (*libraries != '\0' && text_after(libraries, "libichnaea") == NULL) {
-        libraries++;
-    }
-    return *libraries != '\0';
-}
-
 /* The program may write over its environment, as it does to change its title. */
 static const char *copy_of(const char *text)
 {
@@ -36,7 +28,7 @@ bool environment_take(char **environment, struct launch *launch)
         libraries = text_after(environment[count], PRELOAD_ENTRY) ?: libraries;
         launch->trace_address = text_after(environment[count], JOIN_ENTRY) ?: launch->trace_address;
     }
-    if (!names_runtime(libraries)) {
+    if (!text_contains(libraries, "libichnaea")) {
         return false;
     }
     launch->auxv = (const Elf64_auxv_t *)&environment[count + 1];

@@ -1,6 +1,7 @@
 #include "runtime/core/start.h"
 
 #include "runtime/core/environment.h"
+#include "runtime/core/imports.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
@@ -147,6 +148,7 @@ static void start_tracing(struct thread *thread)
     guard_open(thread);
     runtime_lock();
     modules_discover(launch.auxv);
+    imports_appease_sanitizer();
     runtime_unlock();
     start_modules(thread);
     guard_close(thread);
@@ -177,12 +179,4 @@ __attribute__((constructor)) static void start_if_preloaded(int count, char **ar
         site_by_index(SITE_INDEX_STARTING)->action = run_start;
         start_enter();
     }
-}
-
-/* GCC's AddressSanitizer refuses to start behind another preloaded library. */
-__attribute__((visibility("default"))) const char *sanitizer_options(void) __asm__("__asan_default_options");
-
-const char *sanitizer_options(void)
-{
-    return "verify_asan_link_order=0";
 }

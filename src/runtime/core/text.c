@@ -41,6 +41,14 @@ bool text_equal(const char *a, const char *b)
     return rest != NULL && *rest == '\0';
 }
 
+bool text_contains(const char *text, const char *part)
+{
+    while (*text != '\0' && text_after(text, part) == NULL) {
+        text++;
+    }
+    return *text != '\0';
+}
+
 uint64_t text_hash(uint64_t seed, const char *text)
 {
     uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);

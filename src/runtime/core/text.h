@@ -13,6 +13,8 @@ bool text_equal(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *text_after(const char *text, const char *prefix);
 
+bool text_contains(const char *text, const char *part);
+
 uint64_t text_hash(uint64_t seed, const char *text);
 
 /* Knows %s, %u, %lu, %lx and %016lx. Cuts off what does not fit, and returns the length written. */

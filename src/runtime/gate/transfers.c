@@ -8,6 +8,8 @@
 #include "runtime/objects/touch.h"
 #include "runtime/trace/log.h"
 
+#include <linux/ioctl.h>
+
 /* These read at once, and then may never return. */
 static bool reads_at_entry(const struct syscall_call *call)
 {
@@ -161,6 +163,12 @@ static struct span changed_span(const struct thread *thread, const struct piece 
     return span;
 }
 
+/* Most requests spell out how much they read. */
+static bool is_shapeless_ioctl(const struct syscall_call *call)
+{
+    return call->number == SYS_ioctl && call->result >= 0 && _IOC_DIR(call->args[1]) == _IOC_NONE;
+}
+
 static void log_changes(struct thread *thread, struct transfer *transfer)
 {
     const struct syscall_call *call = &transfer->call;
@@ -173,7 +181,7 @@ static void log_changes(struct thread *thread, struct transfer *transfer)
         if (span.size != 0) {
             touch_log_piece(thread, piece, &span, &how);
             refresh_pieces(thread, piece, span.start, span.start + span.size, true);
-        } else if (call->number == SYS_ioctl && call->result >= 0 && call->args[2] - piece->start < piece->size) {
+        } else if (is_shapeless_ioctl(call) && call->args[2] - piece->start < piece->size) {
             remark(REMARK_INSTRUCTION,
                    "An ioctl whose shape is unknown (0x%lx) was given a watched object, and may "
                    "have read it.",

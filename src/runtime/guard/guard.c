@@ -111,7 +111,7 @@ static bool wants_guard(const struct page *page)
 {
     /* The kernel gives execute-only memory a key of its own, under which every access faults natively. */
     return (page->flags & (PAGE_KNOWN | PAGE_GUARDED | PAGE_FOREIGN_KEY)) == PAGE_KNOWN &&
-           page->protection != PROT_EXEC;
+           (page->protection != PROT_EXEC || guard_key_bits == 0);
 }
 
 static bool is_guarded(const struct page *page)

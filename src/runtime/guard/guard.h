@@ -50,6 +50,9 @@ uintptr_t guard_filter(void);
 void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size);
 void mprotect_close(struct thread *thread);
 
+/* If the fault is that of code on a guarded page, lets it be fetched from now on. */
+bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
+
 /* Forgets what other threads had open, in the child of a fork. */
 void mprotect_after_fork(struct thread *thread);
 

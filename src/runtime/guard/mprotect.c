@@ -17,9 +17,15 @@ struct opened_run {
 
 static _Atomic uint64_t unguardings;
 
-static int closed_protection(int protection)
+static int closed_protection(const struct page *page)
 {
-    return runtime_has(OPTION_WRITES) || (protection & PROT_EXEC) != 0 ? protection & ~PROT_WRITE : PROT_NONE;
+    return runtime_has(OPTION_WRITES) || (page->flags & PAGE_EXECUTED) != 0 ? page->protection & ~PROT_WRITE
+                                                                            : PROT_NONE;
+}
+
+static bool are_alike(const struct page *a, const struct page *b)
+{
+    return a->protection == b->protection && a->flags == b->flags;
 }
 
 static bool is_closed(const struct page *page)
@@ -36,10 +42,10 @@ static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
             continue;
         }
         uintptr_t run_end = address + PAGE_BYTES;
-        while (run_end < end && is_closed(page_find(run_end)) && page_find(run_end)->protection == first->protection) {
+        while (run_end < end && is_closed(page_find(run_end)) && are_alike(page_find(run_end), first)) {
             run_end += PAGE_BYTES;
         }
-        const int protection = close ? closed_protection(first->protection) : first->protection;
+        const int protection = close ? closed_protection(first) : first->protection;
         const int64_t status = SYS(mprotect, address, run_end - address, protection);
         result = result != 0 ? result : status;
         address = run_end - PAGE_BYTES;
@@ -49,10 +55,7 @@ static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
 
 static int64_t guard(uintptr_t start, size_t size, int protection)
 {
-    if ((protection & PROT_EXEC) != 0 && !runtime_has(OPTION_WRITES)) {
-        remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
-                                 "guard them; use a machine with protection keys, or --writes.");
-    }
+    (void)protection;
     return protect_runs(start, start + size, true);
 }
 
@@ -81,6 +84,26 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
     return !tried;
 }
 
+bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context)
+{
+    const bool is_fetch =
+        info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR && (context->error & FAULT_WAS_FETCH) != 0;
+    const uintptr_t address = (uintptr_t)info->si_addr;
+    struct page *page = is_fetch && guard_key_bits == 0 ? page_find(address) : NULL;
+    if (page == NULL || (page->flags & PAGE_GUARDED) == 0 || (page->protection & PROT_EXEC) == 0) {
+        return false;
+    }
+    remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot guard "
+                             "them; use a machine with protection keys, or --writes.");
+    runtime_lock();
+    leaf_lock();
+    page->flags |= PAGE_EXECUTED;
+    protect_runs(address, address + 1, true);
+    leaf_unlock();
+    runtime_unlock();
+    return true;
+}
+
 const struct guard_backend *mprotect_backend_start(void)
 {
     static const struct guard_backend backend = {.guard = guard, .unguard = unguard, .owns_fault = owns_fault};
@@ -90,7 +113,16 @@ const struct guard_backend *mprotect_backend_start(void)
 
 static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
 {
-    protect_runs(start, end, false);
+    /* With no mapping left for a split, the whole run can still be opened. */
+    if (protect_runs(start, end, false) != 0) {
+        while (page_has(start - PAGE_BYTES, PAGE_GUARDED)) {
+            start -= PAGE_BYTES;
+        }
+        while (page_has(end, PAGE_GUARDED)) {
+            end += PAGE_BYTES;
+        }
+        protect_runs(start, end, false);
+    }
     struct opened_run *run = buffer_extend(&thread->opened_pages, sizeof *run);
     if (run == NULL) {
         remark(REMARK_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");

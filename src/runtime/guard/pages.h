@@ -11,6 +11,7 @@ enum page_flag {
     PAGE_GUARDED = 1U << 1, /* it is guarded now */
     PAGE_SHARED = 1U << 2,
     PAGE_FOREIGN_KEY = 1U << 3, /* the program has put a protection key of its own on it */
+    PAGE_EXECUTED = 1U << 4,    /* code runs from it, so mprotect must leave it readable */
 };
 
 struct page {

@@ -204,6 +204,7 @@ static bool is_logged(const struct object *object)
 
 void registry_log_all(struct thread *thread, enum object_step step, uint32_t stack, struct buffer *records)
 {
+    guard_open_range(thread, 0, USER_ADDRESS_END);
     for (uint32_t index = 1; index <= object_pool.last; index++) {
         const struct object *object = object_at(index);
         if (!is_logged(object)) {

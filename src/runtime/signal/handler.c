@@ -116,8 +116,9 @@ static void signal_in_program(struct thread *thread, siginfo_t *info, struct ker
         on_guard_fault(thread, info, context);
     } else if (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_DISPATCH) {
         on_system_call(thread, info, context);
-    } else if (signal_is_step(info) && code_space_find(context->rip, &mark)) {
-        /* Moving back to the instruction at each step would never get past it. */
+    } else if (mprotect_lets_code_run(info, context) ||
+               (signal_is_step(info) && code_space_find(context->rip, &mark))) {
+        /* A step inside a stub is dropped, since moving back to the instruction each time would never get past it. */
     } else if (info->si_signo != SIGILL || info->si_code <= 0 || !on_invalid_opcode(thread, context)) {
         leave_stub(thread, context);
         act_on(thread, info, context);

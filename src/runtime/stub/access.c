@@ -83,6 +83,8 @@ static bool run_whole_operands(struct thread *thread, struct site *site)
         displacement = bit_displacement(instruction, &thread->regs);
     } else if (instruction->form == FORM_XLAT) {
         displacement = (uint8_t)thread->regs.gpr[RAX];
+    } else if (instruction->form == FORM_LINE) {
+        displacement = -(intptr_t)(address % first->size);
     }
     const struct span span = {address + (uintptr_t)displacement, first->size, first->use};
 

@@ -1,7 +1,7 @@
 #include "runtime/stub/site.h"
 
 #include "runtime/core/api.h"
-#include "runtime/core/decoder_imports.h"
+#include "runtime/core/imports.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
@@ -54,7 +54,7 @@ static struct site *create(uintptr_t address)
 {
     uint8_t bytes[INSTRUCTION_MAX];
     struct instruction instruction;
-    decoder_imports_redirect();
+    imports_redirect_decoder();
     if (!instruction_decode(&instruction, address, bytes, safe_read(bytes, address, sizeof bytes))) {
         return NULL;
     }

@@ -56,16 +56,6 @@ static const char *absolute_copy(const char *path)
     return copy;
 }
 
-static bool is_decoder(const char *path)
-{
-    for (; *path != '\0'; path++) {
-        if (text_after(path, "/libZydis.") != NULL || text_after(path, "/libZycore.") != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned count, const char *path)
 {
     struct module *module = memory_take(sizeof *module);
@@ -84,7 +74,8 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     const Elf64_Phdr *frames = module_segment(module, PT_GNU_EH_FRAME);
     module->frame_index = frames != NULL ? bias + frames->p_vaddr : 0;
     module->is_linker = _r_debug.r_ldbase >= module->start && _r_debug.r_ldbase < module->end;
-    module->is_ours = module->start == runtime_text_start() || is_decoder(path);
+    module->is_ours = module->start == runtime_text_start() || text_contains(path, "/libZydis.") ||
+                      text_contains(path, "/libZycore.");
     module->is_annotated = notes_are_annotated(module);
     if (module->start == runtime_text_start()) {
         runtime.library_path = path;

@@ -5,6 +5,7 @@
 #include "runtime/gate/shapes.h"
 #include "runtime/x86/decoded.h"
 
+#define CACHE_LINE 64U
 #define LEGACY_CALL_VECTOR 0x80U
 
 static uint8_t gpr_of(ZydisRegister reg)
@@ -172,8 +173,11 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
         instruction->form = info->raw.imm[1].value.u % 32 == 0 ? FORM_PLAIN : FORM_UNKNOWN;
         break;
     case ZYDIS_MNEMONIC_CLZERO:
-    case ZYDIS_MNEMONIC_MOVDIR64B:
-        instruction->form = info->mnemonic == ZYDIS_MNEMONIC_CLZERO ? FORM_UNKNOWN : FORM_PLAIN;
+        instruction->form = FORM_LINE;
+        instruction->operand_count = 1;
+        *first = (struct operand){
+            .size = CACHE_LINE, .base = RAX, .index = NO_GPR, .use = SPAN_WRITE, .narrow = info->address_width == 32};
+        use_register(instruction, RAX, false);
         break;
     case ZYDIS_MNEMONIC_NOP:
     case ZYDIS_MNEMONIC_CLFLUSH:

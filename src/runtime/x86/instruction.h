@@ -14,6 +14,7 @@ enum form {
     FORM_PLAIN,   /* each operand whole */
     FORM_BIT,     /* bt and its kin, whose register operand moves the address */
     FORM_XLAT,    /* al is the index */
+    FORM_LINE,    /* clzero, which writes the cache line that rax points into */
     FORM_STRING,  /* with a rep prefix */
     FORM_MASKED,  /* the active lanes of the operand */
     FORM_INDEXED, /* a gather or a scatter */
@@ -71,7 +72,7 @@ struct instruction {
     uint8_t extra_register; /* the bit offset of FORM_BIT, the target of FORM_CALL; or NO_GPR */
     bool ends_flow;         /* what follows it is reached only by jumps */
     bool is_nop;
-    bool is_legacy_call;    /* int 0x80 */
+    bool is_legacy_call; /* int 0x80 */
     bool repeats_while_equal;
     bool compacts;
     struct operand operands[2];
