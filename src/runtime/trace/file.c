@@ -210,7 +210,6 @@ const char *trace_file_address(void)
 
 void trace_file_finish(struct trace_header *trace)
 {
-    trace->full = 1;
     trace->capacity = trace->end;
     trace->finished = 1;
     struct stat status = {0};
