@@ -41,8 +41,8 @@ static void adjust(int what, int operand)
         device.level += operand;
     } else if (what == '-') {
         device.level -= operand;
-    } else if (what == '^') {
-        device.mode ^= operand;
+    } else if (what == '*') {
+        device.mode *= operand;
     } else if (what == '&') {
         device.mode &= operand;
     }

@@ -1,20 +1,20 @@
 """What is asked of the trace of every real program."""
 
 import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import Any, Sequence
 
-from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, has_pkeys, info
+from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, has_pkeys, info, run
+from support.process import TIMEOUT
 
 ROWS = BUILD / "programs"
-THREADS_REASON = "The mprotect backend cannot see one thread's accesses"
+THREADS_REASON = "The mprotect backend cannot see other threads' accesses"
 
 
 def count_kernel_accesses(trace: Path) -> int:
-    with subprocess.Popen([ICHNAEA, "log", "--json", "-i", trace], stdout=subprocess.PIPE) as log:
-        return int(subprocess.run(["grep", "-cF", '"via":"syscall:'], stdin=log.stdout, stdout=subprocess.PIPE).stdout)
+    script = """ "$0" log --json -i "$1" | { grep -cF '"via":"syscall:' || true; } """
+    return int(run(["bash", "-o", "pipefail", "-c", script, ICHNAEA, trace], timeout=3 * TIMEOUT).stdout)
 
 
 class ProgramTest(TestCase):

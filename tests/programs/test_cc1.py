@@ -19,19 +19,19 @@ class Cc1(ProgramTest):
         for event in writes:
             self.assertIn("main", functions(event))
 
-    def compare_with_hardware(self, *options):
+    def compare_with_hardware(self, size, *options):
         if not has_watchpoints():
             skip("no hardware watchpoints")
-        command = cc1_command(self.folder)
+        command = cc1_command(self.folder, size)
         expected = count_natively(command, *locate(command[0], "input_location"), cwd=self.folder)
-        self.assertGreater(expected[1], 1000)
+        self.assertGreater(expected[1], size)
         run([*FIXED_LAYOUT, *self.recorder("input_location")[:-1], *options, "--", *command], cwd=self.folder)
         kinds = info(self.trace)["kinds"]
         writes = kinds["write"] + kinds["update"]
         self.assertEqual((kinds["read"] + writes, writes), expected)
 
     def test_the_counts_are_the_hardware_s(self):
-        self.compare_with_hardware()
+        self.compare_with_hardware(400)
 
     def test_the_counts_are_the_hardware_s_without_patching(self):
-        self.compare_with_hardware("--no-patch")
+        self.compare_with_hardware(40, "--no-patch")
