@@ -46,6 +46,10 @@ const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t blo
         if ((object->state & OBJECT_IS_LIVE) == 0 || object->address < block) {
             continue;
         }
+        if (object->class != NULL && object->class->origin == ORIGIN_POINTER &&
+            pointers_reach_back_to(index, block + size)) {
+            continue;
+        }
         stack = stack != 0 ? stack : callers_stack(thread);
         const bool comes_back = (object->state & OBJECT_IS_SILENT) != 0 || object->class->origin == ORIGIN_POINTER ||
                                 object->class->origin == ORIGIN_MARKED_POINTER;

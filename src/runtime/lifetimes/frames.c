@@ -40,7 +40,7 @@ static bool find_frame(const struct thread *thread, uintptr_t pc, struct tie *ti
     }
     uintptr_t bottom = lowest;
     for (unsigned depth = 0; depth < SEARCH_DEPTH && walk_to_caller(&walk); depth++) {
-        if (tie->slot == 0 && tie->start >= bottom && tie->end <= walk.return_slot) {
+        if (tie->slot == 0 && tie->start >= bottom && tie->end <= walk.return_slot + sizeof tie->slot) {
             tie->slot = walk.return_slot;
             tie->return_address = walk.pc;
         }

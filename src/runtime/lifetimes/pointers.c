@@ -176,6 +176,19 @@ void pointers_refresh(struct thread *thread, uint32_t stack)
     }
 }
 
+bool pointers_reach_back_to(uint32_t object, uintptr_t block_end)
+{
+    for (uint32_t index = 1; index <= follower_pool.last; index++) {
+        const struct follower *follower = follower_at(index);
+        const struct stop *last = follower->class != NULL ? &follower->stops[follower->hop_count] : NULL;
+        if (last != NULL && last->handle.index == object && handle_is_live(last->handle)) {
+            const int64_t offset = (int64_t)follower->hops[follower->hop_count - 1];
+            return offset < 0 && last->address - (uint64_t)offset > block_end;
+        }
+    }
+    return false;
+}
+
 static unsigned stop_number(const struct follower *follower, uint32_t cell)
 {
     unsigned number = 0;

@@ -20,4 +20,7 @@ void pointers_refresh(struct thread *thread, uint32_t stack);
 void pointers_cell_touched(struct thread *thread, uint32_t cell, unsigned use);
 void pointers_cell_ending(struct thread *thread, uint32_t cell);
 
+/* Whether the object is a 'p[-1]' whose p lies behind the block that ends there, and so outlives that block. */
+bool pointers_reach_back_to(uint32_t object, uintptr_t block_end);
+
 #endif
