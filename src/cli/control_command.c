@@ -3,19 +3,23 @@
 #include "cli/reading.h"
 #include "record/control.h"
 
-static void report(struct reading *reading, bool paused, const struct control_outcome *outcome)
+static const char *const orders[] = {
+    [CONTROL_PAUSE] = "pause", [CONTROL_RESUME] = "resume", [CONTROL_DETACH] = "detach"};
+static const char *const done[] = {
+    [CONTROL_PAUSE] = "Paused in", [CONTROL_RESUME] = "Resumed in", [CONTROL_DETACH] = "Detached from"};
+
+static void report(struct reading *reading, enum control_order order, const struct control_outcome *outcome)
 {
     GString *out = reading_start_output(reading)->text;
     if (reading->json) {
         json_open(out, '{');
-        json_bool(json_key(out, "paused"), paused);
+        json_bool(json_key(out, "paused"), order != CONTROL_RESUME);
         json_unsigned(json_key(out, "obeyed"), outcome->obeyed);
         json_unsigned(json_key(out, "late"), outcome->late);
         json_unsigned(json_key(out, "forbidden"), outcome->forbidden);
         json_close(out, '}');
     } else {
-        g_string_append_printf(out, "%s in %u process%s", paused ? "Paused" : "Resumed", outcome->obeyed,
-                               outcome->obeyed == 1 ? "" : "es");
+        g_string_append_printf(out, "%s %u process%s", done[order], outcome->obeyed, outcome->obeyed == 1 ? "" : "es");
         if (outcome->late > 0) {
             g_string_append_printf(out, "; %u more, stopped or busy, will follow when they next run", outcome->late);
         }
@@ -26,9 +30,9 @@ static void report(struct reading *reading, bool paused, const struct control_ou
 static int run(int argc, char **argv)
 {
     const struct reading_syntax syntax = {
-        .operands = "pause|resume",
+        .operands = "pause|resume|detach",
         .operand_count = 1,
-        .summary = "Switch a running recording off or on, in all of its processes.",
+        .summary = "Switch a running recording off or on in all of its processes, or let go of them for good.",
         .examples = "  ichnaea record --paused -w config -- ./server &\n  ichnaea control resume\n"
                     "  ichnaea control pause",
         .options = READING_INPUT | READING_JSON,
@@ -37,14 +41,17 @@ static int run(int argc, char **argv)
     if (!reading_parse(&reading, &syntax, argc, argv)) {
         return reading_finish(&reading, EXIT_ERROR);
     }
-    const bool paused = strcmp(reading.operands[0], "pause") == 0;
-    if (!paused && strcmp(reading.operands[0], "resume") != 0) {
-        complain("control takes 'pause' or 'resume', not '%s'", reading.operands[0]);
+    enum control_order order = CONTROL_PAUSE;
+    while (order < CONTROL_DETACH && strcmp(reading.operands[0], orders[order]) != 0) {
+        order++;
+    }
+    if (strcmp(reading.operands[0], orders[order]) != 0) {
+        complain("control takes 'pause', 'resume' or 'detach', not '%s'", reading.operands[0]);
         return reading_finish(&reading, EXIT_ERROR);
     }
     g_autoptr(GError) error = NULL;
     struct control_outcome outcome;
-    if (!control_file(reading.input, paused, &outcome, &error)) {
+    if (!control_file(reading.input, order, &outcome, &error)) {
         complain("%s", error->message);
         return reading_finish(&reading, EXIT_ERROR);
     }
@@ -52,7 +59,7 @@ static int run(int argc, char **argv)
         complain("%u of the traced processes could not be told, for lack of permission; run this as root",
                  outcome.forbidden);
     }
-    report(&reading, paused, &outcome);
+    report(&reading, order, &outcome);
     return reading_finish(&reading, outcome.forbidden > 0 ? EXIT_ERROR : EXIT_FINE);
 }
 

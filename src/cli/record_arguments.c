@@ -98,6 +98,28 @@ static bool set_depth(struct record_arguments *arguments, const struct flag *fla
     return true;
 }
 
+static bool set_pid(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
+{
+    guint64 pid = 0;
+    g_autofree char *trimmed = g_strstrip(g_strdup(value));
+    if (arguments->options.pid != 0 || !g_ascii_string_to_unsigned(trimmed, 10, 1, INT_MAX, &pid, NULL)) {
+        return fail_with(error, "--%s takes the number of one process, not '%s'", flag->name, value);
+    }
+    arguments->options.pid = (int)pid;
+    return true;
+}
+
+static bool set_duration(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
+{
+    char *end = NULL;
+    const double seconds = g_ascii_strtod(value, &end);
+    if ((*end != '\0' && strcmp(end, "s") != 0) || !(seconds > 0 && seconds < G_MAXINT32)) {
+        return fail_with(error, "--%s takes a number of seconds, such as 10 or 0.5, not '%s'", flag->name, value);
+    }
+    arguments->options.duration_us = MAX((int64_t)(seconds * G_USEC_PER_SEC), 1);
+    return true;
+}
+
 static bool set_output(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
     arguments->options.output = value;
@@ -141,6 +163,8 @@ static const struct flag flags[] = {
     {"alloc-size", 0, "N|MIN:MAX", set_alloc_size, 0, "only blocks of that size"},
     {"in-place", 0, NULL, set_option, OPTION_IN_PLACE, "leave blocks where the allocator puts them"},
     {"break", 0, "SPEC[=VALUE]", add_to_list, LIST_BREAKS, "stop the process right after such a write"},
+    {"pid", 'p', "PID", set_pid, 0, "attach to a running process, until Ctrl-C"},
+    {"duration", 0, "SECONDS", set_duration, 0, "detach after that long"},
     {"writes", 0, NULL, set_option, OPTION_WRITES, "record no plain reads"},
     {"changes", 0, NULL, set_option, OPTION_CHANGES, "record only accesses that change a watched bit"},
     {"ignore", 0, "FUNCTION", add_to_list, LIST_IGNORED, "record nothing while it is on the stack"},
@@ -222,8 +246,15 @@ static bool parse_flags(struct record_arguments *arguments, int argc, char **arg
 static bool check_combination(const struct record_options *options, GError **error)
 {
     const struct trace_config *config = &options->config;
-    if (options->command[0] == NULL) {
-        return fail_with(error, "name the program to record, as in `ichnaea record -w config -- ./server`");
+    if (options->command[0] != NULL && options->pid != 0) {
+        return fail_with(error, "-p attaches to a running process, so '%s' cannot be run too", options->command[0]);
+    }
+    if (options->duration_us != 0 && options->pid == 0) {
+        return fail_with(error, "--duration says when to detach, so it needs -p PID; for a program, use `timeout`");
+    }
+    if (options->command[0] == NULL && options->pid == 0) {
+        return fail_with(
+            error, "name the program to record, as in `ichnaea record -w config -- ./server`, or a process with -p");
     }
     if ((config->alloc_min != 0 || config->alloc_max != UINT64_MAX) && options->alloc_sites[0] == NULL) {
         return fail_with(error,

@@ -1,12 +1,13 @@
 #include "base/output.h"
 #include "cli/command.h"
 #include "cli/record_arguments.h"
-#include "record/launch.h"
+#include "record/attach/attach.h"
 #include "record/program.h"
 
 static int print_help(void)
 {
-    puts("Usage: ichnaea record [OPTION]... [--] PROGRAM [ARG]...\n\n"
+    puts("Usage: ichnaea record [OPTION]... [--] PROGRAM [ARG]...\n"
+         "       ichnaea record [OPTION]... -p PID [--duration SECONDS]\n\n"
          "Run a program, and record every access to the objects that you name, in all of its\n"
          "threads and child processes. Options that take a name can be repeated, and take globs.\n");
     record_arguments_print_options();
@@ -20,6 +21,7 @@ static int print_help(void)
          "Examples:\n"
          "  ichnaea record -w config.timeout --changes -- ./server\n"
          "  ichnaea record --alloc session_new --ring 16M -- ./server\n"
+         "  ichnaea record -w config -p 4321 --duration 10\n"
          "  ichnaea record -w journal --io --call 'commit_*' -- make check\n\n"
          "The exit status is the program's, or 128+N after signal N; 125 if recording failed,\n"
          "126 if the program cannot be run, and 127 if it is not found.");
@@ -39,7 +41,7 @@ static int record(const struct record_options *options)
 {
     g_autoptr(GError) error = NULL;
     struct launch_result result;
-    if (!launch_and_record(options, &result, &error)) {
+    if (!(options->pid != 0 ? attach_and_record : launch_and_record)(options, &result, &error)) {
         return report_failure(error);
     }
     return result.recorded ? result.status : EXIT_RECORD_FAILED;

@@ -131,6 +131,10 @@ struct trace_header {
     _Atomic uint32_t detach;    /* the recorder asks every process to let go */
     _Atomic uint32_t doorbell;  /* futex: raised whenever a module wants a plan or a break is hit */
     _Atomic uint32_t processes; /* how many have joined and not left */
+    _Atomic uint32_t breaks;    /* how many have been hit */
+    /* Those who have seen a process running and are about to send it the control signal. It waits for them before it
+     * gives up its handler. */
+    _Atomic uint32_t senders;
 
     _Alignas(64) _Atomic uint64_t end; /* where the next chunk goes; never beyond `capacity` */
     _Atomic uint64_t meta_chunk;       /* the chunk that takes new meta records */
@@ -153,7 +157,7 @@ struct trace_header {
     _Atomic uint64_t other_traps;        /* system call and punned-byte traps */
     _Atomic uint64_t dropped;            /* events that found no room */
     _Atomic uint64_t overwritten;        /* events that the ring recycled */
-    _Atomic uint64_t overwritten_until; /* ticks: the ring is whole from then on */
+    _Atomic uint64_t overwritten_until;  /* ticks: the ring is whole from then on */
 
     _Atomic uint32_t remark_count; /* may exceed the slots */
     _Atomic uint32_t incomplete;   /* set by any remark below REMARK_FIRST_NOTICE, slot or no slot */

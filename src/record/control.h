@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "format/writer.h"
 
+enum control_order { CONTROL_PAUSE, CONTROL_RESUME, CONTROL_DETACH };
+
 struct control_outcome {
     unsigned obeyed;
     unsigned late;      /* stopped, or slow to take the signal: they obey when they next run */
@@ -16,7 +18,13 @@ void control_notify(struct trace_header *trace, size_t mapped_size, struct contr
 
 void control_set_paused(struct trace_header *trace, size_t mapped_size, bool paused, struct control_outcome *outcome);
 
-/* The same for the trace at `path`. Fails unless it is being recorded. */
-bool control_file(const char *path, bool paused, struct control_outcome *outcome, GError **error);
+/* Has every process let go of the trace, those that are started meanwhile too, and waits briefly until each has. */
+void control_detach(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome);
+
+/* Whether any process may still write to the trace. */
+bool control_has_processes(struct trace_header *trace, size_t mapped_size);
+
+/* Gives the order to the trace at `path`. Fails unless it is being recorded. */
+bool control_file(const char *path, enum control_order order, struct control_outcome *outcome, GError **error);
 
 #endif

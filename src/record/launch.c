@@ -30,8 +30,7 @@ struct launch {
     int status;
 };
 
-/* A file of ours must never become a standard stream. These close on exec, so the program finds its own closed. */
-static void fill_standard_streams(void)
+void launch_fill_standard_streams(void)
 {
     int fd = -1;
     do {
@@ -97,7 +96,7 @@ static bool reap(struct launch *launch)
     int status = 0;
     pid_t ended = 0;
     while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (ended == launch->child.pid && !launch->program_ended) {
+        if (ended == launch->child.pid && !WIFSTOPPED(status) && !launch->program_ended) {
             launch->program_ended = true;
             launch->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
         }
@@ -137,6 +136,9 @@ static enum session_end wait_for_all(struct launch *launch)
         } else if (number > 0 && number != SIGCHLD) {
             interrupted = number == SIGINT && announced;
             signal_relay_pass(&launch->relay, &signal, launch->program_ended ? 0 : launch->child.pid);
+            if (number == SIGINT || number == SIGTERM) {
+                session_continue(launch->session);
+            }
         }
     }
     return SESSION_ALL_GONE;
@@ -157,7 +159,7 @@ bool launch_and_record(const struct record_options *options, struct launch_resul
 {
     struct launch launch = {.options = options};
     native_signals_save(&launch.native_signals);
-    fill_standard_streams();
+    launch_fill_standard_streams();
 
     enum session_end end = SESSION_ALL_GONE;
     const bool started = prepare(&launch, error) && start(&launch, error);

@@ -10,6 +10,9 @@ struct launch_result {
     bool recorded; /* false, with the reason printed, if it ran but the recording failed */
 };
 
+/* A file of ours must never become a standard stream. These close on exec, so the program finds its own closed. */
+void launch_fill_standard_streams(void);
+
 /* False if the program never started. Takes over the process's signals, standard input and standard output. */
 bool launch_and_record(const struct record_options *options, struct launch_result *result, GError **error);
 

@@ -10,6 +10,8 @@ struct record_options {
     struct trace_config config;
     const char *output;
     uint64_t max_size;
+    int pid;             /* to attach to, or 0 */
+    int64_t duration_us; /* or 0 */
     bool live;
     bool paused;
     bool quiet;

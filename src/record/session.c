@@ -1,6 +1,7 @@
 #include "record/session.h"
 
 #include "base/output.h"
+#include "record/attach/breaks.h"
 #include "record/closing.h"
 #include "record/handover.h"
 #include "record/kernel_events.h"
@@ -17,6 +18,7 @@ struct session {
     struct mailbox *mailbox;
     struct handover *handover;
     struct live *live;
+    struct breaks *breaks;
     struct kernel_events *kernel_events;
 };
 
@@ -64,6 +66,12 @@ bool session_open(struct session *session, GError **error)
         session->mailbox = mailbox_start(&session->file, session->planner);
     }
     session->handover = handover_start(&session->file);
+    if (session->options.breaks[0] != NULL) {
+        session->breaks = breaks_start(&session->file, error);
+        if (session->breaks == NULL) {
+            return false;
+        }
+    }
     if (session->options.live) {
         session->live = live_start(session->file.path, error);
         return session->live != NULL;
@@ -90,8 +98,16 @@ void session_begin(struct session *session)
     trace_file_keep(&session->file);
 }
 
+void session_continue(struct session *session)
+{
+    if (session->breaks != NULL) {
+        breaks_continue(session->breaks);
+    }
+}
+
 static void stop_services(struct session *session)
 {
+    g_clear_pointer(&session->breaks, breaks_stop);
     g_clear_pointer(&session->mailbox, mailbox_stop);
     g_clear_pointer(&session->handover, handover_stop);
     g_clear_pointer(&session->kernel_events, kernel_events_destroy);

@@ -34,6 +34,9 @@ bool session_follow(struct session *session, pid_t thread, bool from_exec, GErro
 /* The target runs. */
 void session_begin(struct session *session);
 
+/* Continues the processes that stand at a --break. */
+void session_continue(struct session *session);
+
 /* Stops the services, seals the trace and prints the summary. False, having said why, if the recording failed. */
 bool session_finish(struct session *session, enum session_end end);
 

@@ -177,9 +177,11 @@ static int serve(struct thread *thread, enum request_number number, const struct
     case REQUEST_MARK:
         return mark(thread, request->name);
     case REQUEST_PAUSE:
+        runtime.trace->paused = 1;
         control_pause(thread);
         return 0;
     case REQUEST_RESUME:
+        runtime.trace->paused = 0;
         control_resume(thread);
         return 0;
     default:

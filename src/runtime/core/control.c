@@ -1,5 +1,7 @@
 #include "runtime/core/control.h"
 
+#include "runtime/attach/break.h"
+#include "runtime/attach/detach.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
 #include "runtime/lifetimes/lifetimes.h"
@@ -45,14 +47,32 @@ void control_resume(struct thread *thread)
 
 void control_obey(struct thread *thread, struct kernel_context *context)
 {
-    (void)context;
-    if (runtime.trace != NULL) {
+    const bool told = thread->signals.told;
+    thread->signals.told = false;
+    if (thread->touch.at_break) {
+        /* The rest waits until the process is continued. */
+        thread->signals.told = told;
+        thread->signals.summoned = told || detach_is_due(thread);
+        break_prepare();
+    } else if (detach_is_due(thread)) {
+        switch_off(thread, STEP_LEAVE, &runtime.ended);
+        detach_now(thread, context);
+    } else if (told && runtime.trace != NULL) {
         (runtime.trace->paused != 0 ? control_pause : control_resume)(thread);
     }
 }
 
-void runtime_give_up(struct thread *thread, const char *cause)
+void control_await_senders(void)
+{
+    enum { NAP_NS = 100000, MOST_NAPS = 10000 };
+    for (unsigned naps = 0; runtime.trace != NULL && runtime.trace->senders != 0 && naps < MOST_NAPS; naps++) {
+        sleep_ns(NAP_NS);
+    }
+}
+
+bool runtime_give_up(struct thread *thread, const char *cause)
 {
     remark(REMARK_DISARMED, "Recording stopped in process %u because %s.", thread->process->pid, cause);
     switch_off(thread, STEP_LEAVE, &runtime.ended);
+    return detach_soon(thread);
 }

@@ -7,10 +7,14 @@
 void control_pause(struct thread *thread);
 void control_resume(struct thread *thread);
 
-/* For the control signal, in the handler: does what the trace's header asks. */
+/* For the control signal or a summons, in the handler: does what is asked. Does not return if that is to detach. */
 void control_obey(struct thread *thread, struct kernel_context *context);
 
-/* Lifts the guard for good, and lets the program go on. `cause` completes "Recording stopped because". */
-void runtime_give_up(struct thread *thread, const char *cause);
+/* After the process has ceased to be PROCESS_RUNNING: once this returns, no control signal will be sent to it. */
+void control_await_senders(void);
+
+/* Lifts the guard for good, and detaches when the thread is back in the program; false if it cannot do the latter.
+ * `cause` completes "Recording stopped because". */
+bool runtime_give_up(struct thread *thread, const char *cause);
 
 #endif

@@ -24,9 +24,9 @@ static struct recursive_lock leaf;
 
 void sleep_ns(uint64_t nanoseconds)
 {
-    const struct timespec nap = {.tv_sec = (time_t)(nanoseconds / 1000000000),
-                                 .tv_nsec = (long)(nanoseconds % 1000000000)};
-    SYS(nanosleep, &nap, NULL);
+    struct timespec nap = {.tv_sec = (time_t)(nanoseconds / 1000000000), .tv_nsec = (long)(nanoseconds % 1000000000)};
+    /* nanosleep would make the kernel forget what is left of a sleep of the program's (signal/restart.h). */
+    SYS(ppoll, NULL, 0, &nap, NULL);
 }
 
 void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)

@@ -16,6 +16,7 @@
 #include "runtime/unwind/stacks.h"
 #include "runtime/x86/entry.h"
 
+#include <linux/sched.h>
 #include <sys/rseq.h>
 
 #define HAS_FSGSBASE (UINT64_C(1) << 1)
@@ -58,14 +59,27 @@ void start_recording(struct thread *thread, struct trace_header *trace)
     process_join(thread->process);
 }
 
-/* The kernel kills a thread whose rseq area is guarded, and it shares a page with thread-locals. Later threads take
- * after this one. */
-static void unregister_rseq(void)
+static bool switch_rseq(int flags)
 {
     enum { ORIGINAL_SIZE = 32 };
     const uintptr_t area = cpu_fs_base() + (uintptr_t)__rseq_offset;
-    if (__rseq_size != 0) {
-        SYS(rseq, area, max_u64(__rseq_size, ORIGINAL_SIZE), RSEQ_FLAG_UNREGISTER, RSEQ_SIG);
+    return __rseq_size != 0 && SYS(rseq, area, max_u64(__rseq_size, ORIGINAL_SIZE), flags, RSEQ_SIG) == 0;
+}
+
+/* The kernel kills a thread whose rseq area is guarded, and it shares a page with thread-locals. Later threads take
+ * after this one. */
+void start_leave_rseq(struct thread *thread)
+{
+    thread->had_rseq = switch_rseq(RSEQ_FLAG_UNREGISTER);
+}
+
+void start_rejoin_rseq(const struct thread *thread)
+{
+    /* glibc marks a new thread so when its parent has no area. */
+    const struct rseq *area = (const struct rseq *)(cpu_fs_base() + (uintptr_t)__rseq_offset);
+    const bool is_pthread = (thread->clone_flags & (CLONE_SETTLS | CLONE_SYSVSEM)) == (CLONE_SETTLS | CLONE_SYSVSEM);
+    if (thread->had_rseq || (is_pthread && __rseq_size != 0 && (int)area->cpu_id == RSEQ_CPU_ID_REGISTRATION_FAILED)) {
+        switch_rseq(0);
     }
 }
 
@@ -78,8 +92,8 @@ bool start_thread(struct thread *thread)
                thread->process->pid, (unsigned)-result);
         return false;
     }
-    unregister_rseq();
     thread->lifetimes.control_block = cpu_fs_base();
+    start_leave_rseq(thread);
     mask_take_over(thread);
     return true;
 }

@@ -13,6 +13,10 @@ void start_recording(struct thread *thread, struct trace_header *trace);
 /* Takes over the calling thread's system calls, signal mask and signal stack. False, with a remark, if it cannot. */
 bool start_thread(struct thread *thread);
 
+/* The part of that which takes glibc's rseq area from the kernel, and its reverse. */
+void start_leave_rseq(struct thread *thread);
+void start_rejoin_rseq(const struct thread *thread);
+
 /* Announces each module that the trace does not know of, and carries out its plan. The guard is open. Under a bare
  * preload, the first annotated module starts the trace. */
 void start_modules(struct thread *thread);

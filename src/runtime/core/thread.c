@@ -41,6 +41,7 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->touch.followups.size = 0;
         thread->clear_tid = 0;
         thread->loading = 0;
+        thread->had_rseq = false;
         thread->guard_open = false;
         thread->opened_pages.size = 0;
         thread->returns.activations.size = 0;
@@ -50,21 +51,26 @@ static struct thread *prepare(struct thread *thread, struct process *process)
     return thread;
 }
 
-struct thread *thread_create(struct process *process)
+static struct thread *free_block(void)
 {
-    leaf_lock();
     struct thread *thread = threads;
     while (thread != NULL && thread->in_use != 0) {
         thread = thread->next;
     }
-    thread = prepare(thread != NULL ? thread : map_block(), process);
+    return thread != NULL ? thread : map_block();
+}
+
+struct thread *thread_create(struct process *process)
+{
+    leaf_lock();
+    struct thread *thread = prepare(free_block(), process);
     leaf_unlock();
     return thread;
 }
 
 struct thread *thread_create_first(struct process *process)
 {
-    struct thread *thread = prepare(map_block(), process);
+    struct thread *thread = prepare(free_block(), process);
     if (thread != NULL) {
         thread->tid = (uint32_t)SYS(gettid);
         cpu_set_gs_base((uintptr_t)thread);

@@ -63,6 +63,8 @@ struct thread {
     uintptr_t retried_at;      /* see patch_resolve_trap */
     uint64_t retried_generation;
     struct buffer scratch; /* for the system call in hand */
+    uint32_t parked_in;    /* the last attempt to detach that it took part in */
+    bool had_rseq;
     struct thread_signals signals;
     struct returns_state returns;
     struct thread *next;
@@ -92,7 +94,8 @@ static inline void thread_continue_at(struct thread *thread, uintptr_t address)
 /* A new block, or that of a thread that has ended, marked as being inside the runtime. */
 struct thread *thread_create(struct process *process);
 
-/* The same for the first thread, which has no block to take a lock with. It also becomes the caller's. */
+/* The same for the first thread, which has no block to take a lock with: callers take turns by themselves. It also
+ * becomes the caller's. */
 struct thread *thread_create_first(struct process *process);
 
 /* Gives the calling thread its signal stack and sends its system calls to the gate. A negative errno on failure. */

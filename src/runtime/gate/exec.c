@@ -1,4 +1,5 @@
 /* exec ends this space's objects, and hands the runtime and the trace on to the new program. */
+#include "runtime/core/control.h"
 #include "runtime/core/environment.h"
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
@@ -52,6 +53,7 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
     process_freeze(thread, &last_contents);
     if (meta != NULL) {
         name_next_program(meta, args[first]);
+        control_await_senders();
     }
     const int64_t result = exec_with_own_signals(thread, call->number, args);
     if (meta != NULL) {

@@ -7,6 +7,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/policy.h"
+#include "runtime/signal/restart.h"
 #include "runtime/timeline/io.h"
 
 #include <sys/mman.h>
@@ -74,9 +75,20 @@ static void open_guard(struct thread *thread)
 static int64_t make_call(struct thread *thread, const struct syscall_call *call)
 {
     call_handler *handler = call->number < COUNT_OF(handlers) ? handlers[call->number] : NULL;
+    const int restart = thread->signals.restart;
     thread->signals.interrupted = false;
-    const int64_t result = handler != NULL ? handler(thread, call) : call_as_given(call);
-    return result == -EINTR && thread->signals.interrupted ? CALL_RESTART : result;
+    int64_t result;
+    if (unlikely(restart == RESTART_REMAINDER)) {
+        result = gate_syscall(SYS_restart_syscall, call->args);
+    } else {
+        result = handler != NULL ? handler(thread, call) : call_as_given(call);
+    }
+    if (unlikely(result == -EINTR && thread->signals.interrupted)) {
+        thread->signals.restart = restart_code_for(call);
+        return CALL_RESTART;
+    }
+    thread->signals.restart = result == CALL_RESTART ? restart : 0;
+    return result;
 }
 
 /* False if the call is to be made again. */

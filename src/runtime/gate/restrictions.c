@@ -12,6 +12,7 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
+#include <sys/rseq.h>
 
 #define UPPER_HALF_OF(argument) (offsetof(struct seccomp_data, args[argument]) + sizeof(uint32_t))
 
@@ -29,6 +30,12 @@ static const struct sock_filter exemption[] = {
     BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),         BPF_STMT(BPF_LD | BPF_IMM, 0),
 };
 
+/* Detaches, after which the program makes the call again by itself. */
+static int64_t step_aside(struct thread *thread, const struct syscall_call *call, const char *cause)
+{
+    return runtime_give_up(thread, cause) ? CALL_RESTART : call_as_given(call);
+}
+
 /* Both forms of the call have the filter as their third argument. */
 static int64_t install_filter(struct thread *thread, const struct syscall_call *call)
 {
@@ -40,8 +47,7 @@ static int64_t install_filter(struct thread *thread, const struct syscall_call *
     thread->scratch.size = 0;
     uint8_t *joined = buffer_extend(&thread->scratch, sizeof exemption + size);
     if (joined == NULL || program.len + COUNT_OF(exemption) > BPF_MAXINSNS) {
-        runtime_give_up(thread, "its seccomp filter left no room for the tracer's own calls");
-        return call_as_given(call);
+        return step_aside(thread, call, "its seccomp filter left no room for the tracer's own calls");
     }
     if (safe_read(joined + sizeof exemption, (uintptr_t)program.filter, size) != size) {
         return call_as_given(call);
@@ -58,14 +64,12 @@ static int64_t install_filter(struct thread *thread, const struct syscall_call *
     return result;
 }
 
-static int64_t step_aside(struct thread *thread, const struct syscall_call *call, const char *cause)
+/* The same for what cannot be shared at all. */
+static int64_t hand_over(struct thread *thread, const char *cause, const char *what)
 {
-    runtime_give_up(thread, cause);
-    return call_as_given(call);
-}
-
-static int64_t refuse(const char *what)
-{
+    if (runtime_give_up(thread, cause)) {
+        return CALL_RESTART;
+    }
     remark(REMARK_BEHAVIOUR, "The program was refused %s, which the tracer needs for itself.", what);
     return -EPERM;
 }
@@ -82,7 +86,12 @@ int64_t on_prctl(struct thread *thread, const struct syscall_call *call)
     if (option == PR_SET_TSC && call->args[1] == PR_TSC_SIGSEGV) {
         return step_aside(thread, call, "it switched off the time stamp counter");
     }
-    return option == PR_SET_SYSCALL_USER_DISPATCH ? refuse("syscall user dispatch") : call_as_given(call);
+    if (option == PR_SET_SYSCALL_USER_DISPATCH) {
+        return call->args[1] == PR_SYS_DISPATCH_OFF
+                   ? 0
+                   : hand_over(thread, "it uses syscall user dispatch itself", "syscall user dispatch");
+    }
+    return call_as_given(call);
 }
 
 int64_t on_seccomp(struct thread *thread, const struct syscall_call *call)
@@ -95,18 +104,24 @@ int64_t on_seccomp(struct thread *thread, const struct syscall_call *call)
 
 int64_t on_arch_prctl(struct thread *thread, const struct syscall_call *call)
 {
-    (void)thread;
     const uint64_t none = 0;
     if ((int)call->args[0] == ARCH_GET_GS) {
         return safe_write(call->args[1], &none, sizeof none) == sizeof none ? 0 : -EFAULT;
     }
-    return (int)call->args[0] == ARCH_SET_GS ? refuse("the GS register") : call_as_given(call);
+    return (int)call->args[0] == ARCH_SET_GS ? hand_over(thread, "it set the GS register", "the GS register")
+                                             : call_as_given(call);
 }
 
 int64_t on_rseq(struct thread *thread, const struct syscall_call *call)
 {
-    (void)thread;
-    (void)call;
+    /* A thread whose creation began before we attached. glibc would abort it, so it gets its area when we detach. */
+    if (runtime_has(OPTION_ATTACHED) && __rseq_size != 0 && call->args[2] == 0 &&
+        call->args[0] == cpu_fs_base() + (uintptr_t)__rseq_offset) {
+        const int32_t unknown = RSEQ_CPU_ID_UNINITIALIZED;
+        safe_write(call->args[0] + offsetof(struct rseq, cpu_id), &unknown, sizeof unknown);
+        thread->had_rseq = true;
+        return 0;
+    }
     remark(REMARK_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
     return -ENOSYS;
 }

@@ -16,6 +16,9 @@ extern uint32_t guard_key_closed;
 /* Picks the backend. False if the one asked for is not to be had. */
 bool guard_start(enum trace_backend *backend);
 
+/* Gives back the protection key, once no page has it. */
+void guard_stop(void);
+
 /* These need the runtime lock. */
 
 /* Keeps a range guarded until it is unpinned as often. A negative errno on failure, with nothing changed. */

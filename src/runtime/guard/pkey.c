@@ -45,6 +45,16 @@ const struct guard_backend *pkey_backend_start(void)
     return &backend;
 }
 
+void guard_stop(void)
+{
+    if (key >= 0) {
+        SYS(pkey_free, key);
+    }
+    key = -1;
+    guard_key_bits = 0;
+    guard_key_closed = 0;
+}
+
 bool guard_owns_key(int candidate)
 {
     return key >= 0 && candidate == key;

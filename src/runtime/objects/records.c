@@ -194,6 +194,7 @@ void record_access(struct thread *thread, const struct access *access)
         return;
     }
     thread->touch.at_break |= (flags & ACCESS_BREAK) != 0;
+    thread->touch.has_followups |= thread->touch.at_break;
     if (runtime_has(OPTION_COUNT)) {
         count(access);
         return;

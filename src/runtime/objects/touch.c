@@ -7,6 +7,7 @@
 #include "runtime/lifetimes/frames.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/observers.h"
+#include "runtime/signal/handler.h"
 
 _Static_assert((int)SPAN_READ == ACCESS_READ && (int)SPAN_WRITE == ACCESS_WRITE && (int)SPAN_ATOMIC == ACCESS_ATOMIC,
                "a span's use is an access's flags");
@@ -180,4 +181,7 @@ void touch_follow_up(struct thread *thread)
     runtime_unlock();
     followups->size = 0;
     thread->touch.has_followups = false;
+    if (thread->touch.at_break) {
+        signal_summon(thread);
+    }
 }

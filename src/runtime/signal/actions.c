@@ -16,7 +16,7 @@ bool default_action_kills(int number)
     return (SIGNAL_BIT(number) & HARMLESS_SIGNALS) == 0;
 }
 
-static bool needs_our_handler(int number, const struct kernel_action *action)
+bool needs_our_handler(int number, const struct kernel_action *action)
 {
     return (SIGNAL_BIT(number) & RESERVED_SIGNALS) != 0 || action->handler > HANDLER_IGNORE ||
            (action->handler == HANDLER_DEFAULT && default_action_kills(number));

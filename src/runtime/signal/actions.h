@@ -24,5 +24,6 @@ void actions_clear_handlers(struct signal_actions *actions);
 uint64_t actions_ignored(const struct signal_actions *actions);
 
 bool default_action_kills(int number);
+bool needs_our_handler(int number, const struct kernel_action *action);
 
 #endif

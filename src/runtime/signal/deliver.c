@@ -9,6 +9,7 @@
 #include "runtime/signal/fatal.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/restart.h"
 #include "runtime/signal/stack.h"
 #include "runtime/x86/xstate.h"
 
@@ -42,6 +43,7 @@ static bool enter_handler(struct thread *thread, const siginfo_t *info, struct k
                           const struct kernel_action *action, uint64_t mask)
 {
     struct thread_signals *signals = &thread->signals;
+    restart_meet_handler(thread, context, action);
     uintptr_t top = context->rsp - RED_ZONE;
     const bool switches = (action->flags & SA_ONSTACK) != 0 && signal_stack_state(&signals->stack, top) == 0;
     if (switches) {

@@ -1,5 +1,6 @@
 #include "runtime/signal/handler.h"
 
+#include "runtime/attach/break.h"
 #include "runtime/core/control.h"
 #include "runtime/core/runtime.h"
 #include "runtime/gate/gate.h"
@@ -9,6 +10,7 @@
 #include "runtime/signal/context.h"
 #include "runtime/signal/deliver.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/restart.h"
 #include "runtime/timeline/calls.h"
 #include "runtime/x86/entry.h"
 
@@ -77,7 +79,7 @@ static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context
     } else if (signal_is_control(info)) {
         context_to_registers(context, &thread->regs);
         control_obey(thread, context);
-        context->rip = patch_stand_in(context->rip);
+        context->rip = thread->touch.at_break ? context->rip : patch_stand_in(context->rip);
     } else {
         deliver(thread, info, context);
     }
@@ -130,6 +132,38 @@ static bool is_leaving(const struct kernel_context *context)
     return context->rip >= (uintptr_t)runtime_leave && context->rip < (uintptr_t)runtime_leave_end;
 }
 
+void signal_summon(const struct thread *thread)
+{
+    siginfo_t info = {.si_signo = SUMMONS_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_int = TRACE_CONTROL_SIGNAL_VALUE;
+    SYS(rt_tgsigqueueinfo, thread->process->pid, thread->tid, SUMMONS_SIGNAL, &info);
+}
+
+/* Each signal sent here arrives as the handler returns. */
+static void finish_handling(struct thread *thread)
+{
+    uint64_t unused;
+    const bool has_more = pending_due(thread) != 0 || thread->signals.summoned || thread->touch.at_break;
+    if (likely(!has_more) || !mask_hold(thread, ALL_SIGNALS, &unused)) {
+        return;
+    }
+    if (thread->touch.at_break && thread->site == 0) {
+        break_stop(thread);
+    }
+    pending_raise(thread);
+    if (thread->signals.summoned) {
+        thread->signals.summoned = false;
+        signal_summon(thread);
+    }
+}
+
+static void keep_remainder(const struct thread *thread, const struct kernel_context *context)
+{
+    if (unlikely(thread->signals.restart == RESTART_REMAINDER)) {
+        restart_return(context);
+    }
+}
+
 void signal_handler(int number, siginfo_t *info, void *raw_context)
 {
     struct thread *thread = thread_self();
@@ -137,11 +171,14 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     if (unlikely((context->flags & FLAG_ALIGNMENT) != 0)) {
         cpu_allow_misalignment();
     }
+    restart_finish_return(context);
+    thread->signals.told |= number == SIGSYS && signal_is_control(info);
     const bool nested = context->rsp - (uintptr_t)thread_signal_stack(thread).ss_sp < THREAD_STACK_SIZE;
     const bool is_due = context->rip == (uintptr_t)runtime_leave_trap && number == SIGILL && info->si_code > 0;
     const bool is_over = is_leaving(context) && thread->deferred == 0;
     if (nested || (thread->site != 0 && !is_due && !is_over)) {
         signal_in_runtime(thread, info, context, nested);
+        keep_remainder(thread, context);
         return;
     }
 
@@ -155,9 +192,6 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
         signal_in_program(thread, info, context);
     }
     guard_close_in_handler(thread);
-
-    uint64_t unused;
-    if (unlikely(pending_due(thread) != 0) && mask_hold(thread, ALL_SIGNALS, &unused)) {
-        pending_raise(thread);
-    }
+    finish_handling(thread);
+    keep_remainder(thread, context);
 }

@@ -14,6 +14,12 @@
 /* A signal number of ours: the deferred work is the program's rt_sigreturn. */
 #define DEFERRED_SIGRETURN 0
 
+/* What one thread sends another, to have it obey. A SIGSYS that is pending for a thread would make the kernel drop that
+ * thread's next trapped system call; a fault that is dropped so just happens again. */
+#define SUMMONS_SIGNAL SIGFPE
+
+void signal_summon(const struct thread *thread);
+
 void signal_handler(int number, siginfo_t *info, void *context);
 
 /* Handles a signal that interrupted the runtime. `nested` if it interrupted the handler. */
@@ -27,7 +33,7 @@ static inline bool signal_is_fault(const siginfo_t *info)
 
 static inline bool signal_is_control(const siginfo_t *info)
 {
-    return info->si_signo == SIGSYS && info->si_code == SI_QUEUE &&
+    return (info->si_signo == SIGSYS || info->si_signo == SUMMONS_SIGNAL) && info->si_code == SI_QUEUE &&
            info->si_value.sival_int == TRACE_CONTROL_SIGNAL_VALUE;
 }
 

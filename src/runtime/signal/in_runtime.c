@@ -5,6 +5,7 @@
 #include "runtime/signal/fatal.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/restart.h"
 #include "runtime/stub/site.h"
 #include "runtime/x86/entry.h"
 
@@ -21,6 +22,10 @@ static void defer(struct thread *thread, const siginfo_t *info, struct kernel_co
                                                         .trap_number = context->trap_number,
                                                         .fault_address = context->fault_address};
     thread->signals.interrupted = signal_is_control(info);
+    if (thread->signals.interrupted && context->rip == (uintptr_t)gate_window_end && (int64_t)context->rax == -EINTR) {
+        /* Until the gate knows better. */
+        thread->signals.restart = RESTART_REMAINDER;
+    }
     thread->deferred = 1;
     context->mask = ~FAULT_SIGNALS;
     if (lies_between(context->rip, gate_window, gate_window_end)) {
@@ -81,6 +86,8 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
         on_forbidden_call(thread, info, context);
     } else if ((bit & FAULT_SIGNALS) != 0 && info->si_code > 0 && context->rip != (uintptr_t)gate_window_end) {
         on_fault(thread, info, context, nested);
+    } else if (signal_is_control(info) && (nested || thread->deferred != 0)) {
+        thread->signals.summoned = true;
     } else if (is_reserved && (nested || thread->deferred != 0 || (is_hidden && !signal_is_control(info)))) {
         pending_keep(thread, info);
         thread->signals.interrupted |= thread->deferred == 0;

@@ -63,6 +63,9 @@ struct thread_signals {
     uint64_t wait_mask;
     bool waiting;     /* in sigsuspend or its like, which put wait_mask in force */
     bool interrupted; /* by a signal that the program will not see */
+    bool summoned;    /* a control signal or a summons could not be deferred, and is to be sent again */
+    bool told;        /* a control signal has come, and the trace's header has yet to be obeyed */
+    int restart;      /* see restart.h */
     struct deferred_signal deferred;
     siginfo_t pending_info[RESERVED_SIGNAL_COUNT];
 };

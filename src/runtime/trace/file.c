@@ -19,6 +19,7 @@
 static char address_text[sizeof "0123456789abcdef:0123456789abcdef:" + PATH_MAX];
 static const char *file_path;
 static uint64_t file_inode;
+static uint64_t mapped_size;
 
 bool trace_host_reserve(void *start, size_t size)
 {
@@ -47,6 +48,7 @@ static struct trace_header *map(int descriptor, uint64_t size)
     if (sys_failed(start)) {
         return NULL;
     }
+    mapped_size = size;
     SYS(madvise, start, size, MADV_DONTDUMP);
     /* Read-ahead in the sparse file would cost a short process more than all its records. */
     SYS(madvise, start, min_u64(size, SMALLEST_CAPACITY), MADV_RANDOM);
@@ -201,6 +203,11 @@ struct trace_header *trace_file_create(const char *path)
     file_inode = status.st_ino;
     remember(trace, path);
     return trace;
+}
+
+void trace_file_unmap(struct trace_header *trace)
+{
+    memory_unmap(trace, mapped_size);
 }
 
 const char *trace_file_address(void)

@@ -13,6 +13,8 @@ struct trace_header *trace_file_map(int descriptor, const char *path);
 /* For a bare preload. Says why on standard error if it fails. */
 struct trace_header *trace_file_create(const char *path);
 
+void trace_file_unmap(struct trace_header *trace);
+
 /* How a new program finds this trace, even where it may not open the path. */
 const char *trace_file_address(void);
 

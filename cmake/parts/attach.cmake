@@ -1,0 +1,6 @@
+# The code that `record -p` copies into its target.
+target_sources(ichnaea_tool PRIVATE src/record/attach/errand.S)
+
+# --break names these settings, which it looks for beside the command and in ../share/ichnaea.
+configure_file(packaging/ichnaea.gdb ichnaea.gdb COPYONLY)
+install(FILES packaging/ichnaea.gdb DESTINATION share/ichnaea)

@@ -1,0 +1,68 @@
+/*
+ * How the recorder hands a running process's threads to the runtime.
+ *
+ * With every thread stopped, the recorder fills in the door, pushes an arrival on each thread's stack and points the
+ * thread at `entry`. Last it stores `threads`, and lets them all run. A thread that finds no such promise, because the
+ * recorder died halfway, goes back to where it was.
+ */
+#ifndef ICHNAEA_FORMAT_ATTACH_H
+#define ICHNAEA_FORMAT_ATTACH_H
+
+#include "format/header.h"
+
+#define ATTACH_DOOR_SYMBOL "ichnaea_attach_door"
+#define ATTACH_VERSION (TRACE_VERSION << 16 | 1U)
+#define ATTACH_PATH_MAX 4096U
+#define ATTACH_RED_ZONE 128U
+
+/* What the kernel leaves in rax while it has yet to decide between EINTR and making the call again. */
+enum restart_code {
+    RESTART_IF_ASKED = -512, /* unless a handler without SA_RESTART runs */
+    RESTART_ALWAYS = -513,
+    RESTART_IF_UNHANDLED = -514,
+    RESTART_REMAINDER = -516, /* likewise, but through restart_syscall, which knows how much time is left */
+};
+
+enum attach_outcome {
+    ATTACH_UNDECIDED = 0,
+    ATTACH_DONE = 1,
+    ATTACH_NO_TRACE = 2,
+    ATTACH_NO_MEMORY = 3,
+    ATTACH_NO_DISPATCH = 4,
+};
+
+struct attach_request {
+    uint64_t round;           /* tells this attempt's arrivals from an abandoned one's */
+    _Atomic uint32_t threads; /* how many will arrive; 0 until all are on their way */
+    _Atomic uint32_t outcome; /* enum attach_outcome */
+    _Atomic uint32_t arrived;
+    _Atomic uint32_t failure;         /* enum attach_outcome: what some thread ran into */
+    uint64_t has_ring;                /* whether the process has an io_uring */
+    uint64_t released_ns;             /* CLOCK_MONOTONIC, when the threads went on */
+    uint64_t auxv[128];               /* as in /proc/PID/auxv */
+    char trace[ATTACH_PATH_MAX + 64]; /* "token:secret:path", with the first two in hex */
+    char library[ATTACH_PATH_MAX];    /* what the programs that it starts are to preload */
+};
+
+struct attach_door {
+    uint32_t version;
+    uint32_t reserved;
+    const void *entry;
+    struct trace_header *const *trace; /* where the runtime keeps its trace's address, or NULL while it has none */
+    _Atomic uint64_t detach_ns;        /* how long the last detach held the threads; 0 until it is over */
+    _Atomic uint32_t busy;             /* a detach is under way */
+    uint32_t padding;
+    struct attach_request request;
+};
+
+/* A thread's state, as it is to go on. It ends ATTACH_RED_ZONE bytes below the program's stack pointer. */
+struct attach_arrival {
+    uint64_t round;
+    int64_t restart; /* an enum restart_code if `rip` is back on an interrupted system call, else 0 */
+    uint64_t mask;
+    uint64_t gpr[16]; /* numbered as the instruction set does */
+    uint64_t flags;
+    uint64_t rip;
+};
+
+#endif

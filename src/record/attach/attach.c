@@ -1,0 +1,184 @@
+#include "record/attach/attach.h"
+
+#include "base/output.h"
+#include "record/attach/door.h"
+#include "record/attach/keeper.h"
+#include "record/attach/loader.h"
+#include "record/control.h"
+#include "record/runtime_library.h"
+
+#include <signal.h>
+
+#define POLL_US (20 * G_TIME_SPAN_MILLISECOND)
+#define NS_PER_US 1000
+#define US_PER_MS 1000.0
+
+struct attachment {
+    struct record_options options;
+    char **arguments;
+    sigset_t endings;
+    struct target target;
+    struct images images;
+    struct session *session;
+    struct runtime_library library;
+    char *route;
+    struct keeper keeper;
+    uint64_t door;
+};
+
+/* Ctrl-Z must not stop us while we hold the target's threads. */
+static void take_over_signals(struct attachment *attachment)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigemptyset(&attachment->endings);
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+        sigaddset(&attachment->endings, endings[i]);
+    }
+    sigset_t blocked = attachment->endings;
+    sigaddset(&blocked, SIGCHLD);
+    sigaddset(&blocked, SIGTSTP);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+/* All that can be refused without touching the process. */
+static bool prepare(struct attachment *attachment, GError **error)
+{
+    struct target *target = &attachment->target;
+    if (!target_init(target, attachment->options.pid, error) || !images_init(&attachment->images, target, error)) {
+        return false;
+    }
+    attachment->door = door_find(target, &attachment->images);
+    if (attachment->door != 0 && !door_check_free(target, attachment->door, error)) {
+        return false;
+    }
+    attachment->arguments = target_arguments(target);
+    attachment->options.command = (const char *const *)attachment->arguments;
+    attachment->options.config.options |= OPTION_ATTACHED;
+    attachment->session = session_create(&attachment->options, error);
+    g_auto(GStrv) paths = images_paths(&attachment->images, target);
+    if (attachment->session == NULL ||
+        !session_check(attachment->session, paths[0], (const char *const *)paths + 1, error)) {
+        return false;
+    }
+    take_over_signals(attachment);
+    if (!runtime_library_init(&attachment->library, error)) {
+        return false;
+    }
+    attachment->route = loader_route(target, attachment->library.path, error);
+    if (attachment->route == NULL) {
+        return false;
+    }
+    /* Its processes would be known to the trace by numbers that mean other processes here. */
+    if (!target_shares_namespace(target, "pid")) {
+        return fail_with(error,
+                         "process %d is in another PID namespace; run Ichnaea in there, through `nsenter -a -t %d`",
+                         target->pid, target->pid);
+    }
+    return session_open(attachment->session, error);
+}
+
+static bool load_runtime(struct attachment *attachment, gint64 *borrowed_us, GError **error)
+{
+    const struct target *target = &attachment->target;
+    if (!loader_load(target, &attachment->images, attachment->route, borrowed_us, error)) {
+        return false;
+    }
+    images_deinit(&attachment->images);
+    if (!images_init(&attachment->images, target, error)) {
+        return false;
+    }
+    attachment->door = door_find(target, &attachment->images);
+    return attachment->door != 0 ||
+           fail_with(error, "process %d did not load the runtime; it may be short of memory", target->pid);
+}
+
+static bool enter(struct attachment *attachment, GError **error)
+{
+    gint64 borrowed_us = 0;
+    if (attachment->door == 0 && !load_runtime(attachment, &borrowed_us, error)) {
+        return false;
+    }
+    keeper_init(&attachment->keeper, session_trace(attachment->session)->path);
+    struct admission admission = {.target = &attachment->target,
+                                  .images = &attachment->images,
+                                  .session = attachment->session,
+                                  .door = attachment->door,
+                                  .library = attachment->route};
+    if (!door_admit(&admission, error)) {
+        return false;
+    }
+    session_begin(attachment->session);
+    if (!attachment->options.quiet) {
+        complain("attached to process %d (%u thread%s), which was stopped for %.1f ms; Ctrl-C detaches",
+                 attachment->target.pid, admission.threads, admission.threads == 1 ? "" : "s",
+                 (double)(borrowed_us + admission.stopped_us) / US_PER_MS);
+    }
+    return true;
+}
+
+static bool is_interrupted(const struct attachment *attachment, gint64 wait_us)
+{
+    return sigtimedwait(&attachment->endings, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
+}
+
+/* False if there is nothing left to detach from. */
+static bool wait_for_end(const struct attachment *attachment)
+{
+    const struct trace_file *file = session_trace(attachment->session);
+    const gint64 duration = attachment->options.duration_us;
+    const gint64 deadline = duration != 0 ? g_get_monotonic_time() + duration : G_MAXINT64;
+    while (control_has_processes(file->header, file->mapped_size)) {
+        const gint64 left = deadline - g_get_monotonic_time();
+        if (left <= 0 || is_interrupted(attachment, MIN(left, POLL_US))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static enum session_end leave(const struct attachment *attachment)
+{
+    const struct trace_file *file = session_trace(attachment->session);
+    const struct target *target = &attachment->target;
+    struct control_outcome outcome = {0};
+    if (wait_for_end(attachment)) {
+        control_detach(file->header, file->mapped_size, &outcome);
+    }
+    if (outcome.late + outcome.forbidden > 0) {
+        complain("%u of the traced processes did not let go, being stopped or stuck; they do when they next run",
+                 outcome.late + outcome.forbidden);
+        return SESSION_SOME_STAY;
+    }
+    const gint64 held_us = door_detach_us(target, attachment->door);
+    if (attachment->options.quiet) {
+        return SESSION_SOME_STAY;
+    }
+    if (held_us >= 0) {
+        complain("detached from process %d, which was stopped for %.1f ms", target->pid, (double)held_us / US_PER_MS);
+    } else if (target_has_ended(target, POLL_US / G_TIME_SPAN_MILLISECOND)) {
+        complain("process %d has ended", target->pid);
+    }
+    return SESSION_SOME_STAY;
+}
+
+bool attach_and_record(const struct record_options *options, struct launch_result *result, GError **error)
+{
+    struct attachment attachment = {.options = *options, .keeper = {.pid = -1, .lifeline = -1}};
+    launch_fill_standard_streams();
+    const bool started = prepare(&attachment, error) && enter(&attachment, error);
+    const enum session_end end = started ? leave(&attachment) : SESSION_ALL_GONE;
+    keeper_deinit(&attachment.keeper);
+    if (started) {
+        *result = (struct launch_result){.recorded = session_finish(attachment.session, end)};
+    }
+    session_destroy(attachment.session);
+    runtime_library_deinit(&attachment.library, false);
+    images_deinit(&attachment.images);
+    target_deinit(&attachment.target);
+    g_free(attachment.route);
+    g_strfreev(attachment.arguments);
+    return started;
+}

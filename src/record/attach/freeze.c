@@ -1,0 +1,142 @@
+#include "record/attach/freeze.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+
+/* The others are not kept waiting longer than this for a thread that cannot be interrupted, as in vfork. */
+#define FIRST_STRAGGLER_US (20 * G_TIME_SPAN_MILLISECOND)
+#define PATIENCE_US (20 * G_TIME_SPAN_SECOND)
+#define PAUSE_US 500U
+
+static struct tracee *thread_at(const struct freeze *freeze, guint index)
+{
+    return &g_array_index(freeze->threads, struct tracee, index);
+}
+
+static void thaw(struct freeze *freeze)
+{
+    for (guint i = 0; i < freeze->threads->len; i++) {
+        tracee_release(thread_at(freeze, i));
+    }
+}
+
+/* Returns how many were new, or -1. */
+static int seize_newcomers(struct freeze *freeze, const struct target *target, GHashTable *seen, GError **error)
+{
+    g_autoptr(GArray) listed = target_threads(target->pid);
+    int newcomers = 0;
+    for (guint i = 0; i < listed->len; i++) {
+        const pid_t tid = g_array_index(listed, pid_t, i);
+        if (!g_hash_table_add(seen, GINT_TO_POINTER(tid))) {
+            continue;
+        }
+        struct tracee tracee;
+        if (tracee_seize(&tracee, tid) == EPERM && thread_state(tid) != 'Z' && thread_state(tid) != 'X') {
+            target_refused(target, tid, error);
+            return -1;
+        }
+        g_array_append_val(freeze->threads, tracee);
+        newcomers++;
+    }
+    return newcomers;
+}
+
+/* Drops those that have ended. False if some still run. */
+static bool wait_for_all(struct freeze *freeze, const struct target *target, gint64 deadline)
+{
+    bool all_stopped = true;
+    for (guint i = freeze->threads->len; i-- > 0;) {
+        all_stopped &= tracee_wait(thread_at(freeze, i), target, deadline);
+        if (thread_at(freeze, i)->state == TRACEE_GONE) {
+            g_array_remove_index(freeze->threads, i);
+        }
+    }
+    return all_stopped;
+}
+
+/* Between opening a library and listing it, the linker has a module that the runtime would never hear of. */
+static bool is_loading(const struct tracee *tracee, const struct images *images)
+{
+    const uint64_t call = tracee->regs.orig_rax;
+    return span_holds(images->linker->code, tracee->regs.rip) &&
+           (call == SYS_mmap || call == SYS_mprotect || call == SYS_close);
+}
+
+/* On its way out from the last recording, and still on a stack that the next one would take. */
+static bool is_departing(const struct tracee *tracee, const struct images *images)
+{
+    return tracee->regs.gs_base == 0 && span_holds(images->runtime->code, tracee->regs.rip);
+}
+
+static void release_kernel_workers(struct freeze *freeze)
+{
+    for (guint i = freeze->threads->len; i-- > 0;) {
+        if (tracee_is_kernel_worker(thread_at(freeze, i))) {
+            tracee_release(thread_at(freeze, i));
+            g_array_remove_index(freeze->threads, i);
+        }
+    }
+}
+
+static bool is_good_moment(const struct freeze *freeze, const struct target *target, const struct images *images)
+{
+    for (guint i = 0; i < freeze->threads->len; i++) {
+        const struct tracee *tracee = thread_at(freeze, i);
+        if (tracee->state != TRACEE_STOPPED || is_loading(tracee, images) || is_departing(tracee, images)) {
+            return false;
+        }
+    }
+    /* A listing can skip a thread when another ends under it. The count cannot. */
+    const bool leader_ended = thread_state(target->pid) == 'Z';
+    return freeze->threads->len != 0 && images_are_settled(images, target) &&
+           thread_status_number(target->pid, "Threads", 10) == freeze->threads->len + leader_ended;
+}
+
+/* A thread can only be released once it has stopped. */
+static bool release_all(struct freeze *freeze, const struct target *target, gint64 deadline)
+{
+    do {
+        thaw(freeze);
+        wait_for_all(freeze, target, MIN(deadline, g_get_monotonic_time() + PAUSE_US));
+    } while (freeze->threads->len != 0 && g_get_monotonic_time() < deadline);
+    return freeze->threads->len == 0;
+}
+
+bool freeze_init(struct freeze *freeze, const struct target *target, const struct images *images, GError **error)
+{
+    *freeze = (struct freeze){.threads = g_array_new(FALSE, FALSE, sizeof(struct tracee))};
+    const gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+    for (gint64 allowance = FIRST_STRAGGLER_US; g_get_monotonic_time() < deadline; g_usleep(PAUSE_US)) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        freeze->since = g_get_monotonic_time();
+        int newcomers = 0;
+        do {
+            newcomers = seize_newcomers(freeze, target, seen, error);
+        } while (newcomers > 0 && wait_for_all(freeze, target, g_get_monotonic_time() + allowance));
+        if (newcomers == 0 && is_good_moment(freeze, target, images)) {
+            release_kernel_workers(freeze);
+            return true;
+        }
+        allowance *= newcomers > 0 ? 2 : 1;
+        const bool released = release_all(freeze, target, deadline);
+        char byte = 0;
+        if (newcomers < 0) {
+            return false;
+        }
+        if (!target_read(target, images->debug, &byte, 1) || target_has_ended(target, 0)) {
+            return target_vanished(target, error);
+        }
+        if (!released) {
+            return fail_with(error, "thread %d is stuck in the kernel and cannot be stopped; try again later",
+                             thread_at(freeze, 0)->tid);
+        }
+    }
+    return fail_with(error, "process %d stays stopped, or in the middle of loading a library; try again later",
+                     target->pid);
+}
+
+void freeze_deinit(struct freeze *freeze)
+{
+    thaw(freeze);
+    g_array_unref(freeze->threads);
+}

@@ -1,0 +1,54 @@
+/* The modules of a running process, read from its memory: their files may have been replaced since it started. */
+#ifndef ICHNAEA_RECORD_ATTACH_IMAGES_H
+#define ICHNAEA_RECORD_ATTACH_IMAGES_H
+
+#include "record/attach/target.h"
+
+struct span_of_code {
+    uint64_t start;
+    uint64_t end;
+};
+
+static inline bool span_holds(struct span_of_code span, uint64_t address)
+{
+    return address >= span.start && address < span.end;
+}
+
+struct image {
+    char *name; /* as the dynamic linker has it; empty for the program */
+    uint64_t bias;
+    struct span_of_code code;
+    uint64_t symbols;
+    uint64_t strings;
+    uint64_t gnu_hash;
+    uint64_t hash;
+};
+
+struct images {
+    GArray *list;   /* struct image, in load order */
+    uint64_t debug; /* the address of the linker's r_debug */
+    const struct image *linker;
+    const struct image *libc;
+    const struct image *runtime; /* or NULL */
+};
+
+/* Waits for a process that is still starting. */
+bool images_init(struct images *images, const struct target *target, GError **error);
+void images_deinit(struct images *images);
+
+/* False while the dynamic linker is adding or removing a module. */
+bool images_are_settled(const struct images *images, const struct target *target);
+
+/* What the image exports under that name; `start` is 0 if nothing. */
+struct span_of_code image_symbol(const struct image *image, const struct target *target, const char *name);
+
+/* The first image that exports the name, or NULL. */
+const struct image *images_exporter(const struct images *images, const struct target *target, const char *name);
+
+/* The address of these bytes in the image's code, or 0. */
+uint64_t image_find_code(const struct image *image, const struct target *target, const void *bytes, size_t size);
+
+/* Paths by which we can open the program and then its libraries. */
+char **images_paths(const struct images *images, const struct target *target);
+
+#endif

@@ -1,0 +1,153 @@
+#include "record/attach/loader.h"
+
+#include "record/attach/errand.h"
+#include "record/attach/safe_point.h"
+#include "record/attach/way_back.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define PATIENCE_US (20 * G_TIME_SPAN_SECOND)
+
+_Static_assert(offsetof(struct errand_orders, way_back) == ORDER_WAY_BACK &&
+                   offsetof(struct errand_orders, path) == ORDER_PATH &&
+                   ERRAND_ORDERS + sizeof(struct errand_orders) <= ERRAND_STACK,
+               "errand.h is out of date");
+
+struct loading {
+    const struct target *target;
+    struct tracee tracee;
+    struct errand_orders orders;
+    gint64 deadline;
+    char *failure;
+};
+
+char *loader_route(const struct target *target, const char *path, GError **error)
+{
+    g_autofree char *root = target_path(target, "root");
+    g_autofree char *theirs = g_strconcat(root, path, NULL);
+    g_autofree char *our_root = g_strdup_printf("/proc/%d/root", getpid());
+    g_autofree char *our_root_for_them = g_strconcat(root, our_root, NULL);
+    struct stat wanted;
+    struct stat seen;
+    if (stat(path, &wanted) == 0 && stat(theirs, &seen) == 0 && wanted.st_dev == seen.st_dev &&
+        wanted.st_ino == seen.st_ino) {
+        return g_strdup(path);
+    }
+    if (target_shares_namespace(target, "pid") && lstat(our_root_for_them, &seen) == 0 &&
+        thread_status_number(target->thread, "Uid", 10) == geteuid()) {
+        return g_strconcat(our_root, path, NULL);
+    }
+    fail_with(error,
+              "process %d is in another mount namespace or root folder, from which it cannot reach %s; install "
+              "Ichnaea in there and run it through `nsenter -a -t %d`",
+              target->pid, path, target->pid);
+    return NULL;
+}
+
+static bool run_to_call(struct loading *loading, struct user_regs_struct *regs)
+{
+    return tracee_run_to_call(&loading->tracee, loading->target, loading->deadline, regs);
+}
+
+/* Leaves the thread at the return from a system call, unless it fails. */
+static bool run_errand(struct loading *loading)
+{
+    const struct target *target = loading->target;
+    struct user_regs_struct regs = loading->tracee.regs;
+    regs.rip = loading->orders.syscall_and_return;
+    regs.rsp = loading->orders.way_back;
+    regs.rax = SYS_mmap;
+    regs.rdi = 0;
+    regs.rsi = ERRAND_SIZE;
+    regs.rdx = PROT_READ | PROT_EXEC;
+    regs.r10 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    regs.r8 = UINT64_MAX;
+    regs.r9 = 0;
+    if (!tracee_redirect(&loading->tracee, &regs) || !run_to_call(loading, &regs) || !run_to_call(loading, &regs)) {
+        return false;
+    }
+    const uint64_t errand = regs.rax;
+    if ((int64_t)errand < 0) {
+        loading->failure = g_strdup_printf("it cannot map code: %s", g_strerror((int)-(int64_t)errand));
+        return true;
+    }
+    regs.rip = errand;
+    if (!target_write(target, errand, errand_code, (size_t)(errand_code_end - errand_code)) ||
+        !target_write(target, errand + ERRAND_ORDERS, &loading->orders, sizeof loading->orders)) {
+        loading->failure = g_strdup("the kernel lets nobody write to its code (proc_mem.force_override)");
+        return true;
+    }
+    bool running = tracee_redirect(&loading->tracee, &regs);
+    while (running && (regs.orig_rax != SYS_munmap || regs.rdi != errand)) {
+        running = run_to_call(loading, &regs);
+    }
+    if (running && regs.rdx != 0) {
+        loading->failure = target_read_string(target, regs.rdx);
+    }
+    return running && run_to_call(loading, &regs);
+}
+
+static bool borrow_thread(struct loading *loading, uint64_t restorer, GError **error)
+{
+    const struct target *target = loading->target;
+    struct way_back way;
+    const bool ready = way_back_init(&way, target, &loading->tracee, restorer);
+    loading->orders.way_back = way.stack_pointer;
+    loading->deadline = g_get_monotonic_time() + PATIENCE_US;
+    const bool ran = ready && run_errand(loading);
+    if (ran || !ready) {
+        way_back_skip(&way, &loading->tracee);
+    }
+    way_back_deinit(&way);
+    if (loading->tracee.state == TRACEE_RUNNING) {
+        return fail_with(error,
+                         "thread %d has waited too long for a lock of malloc or the dynamic linker; it goes back to "
+                         "its work once it has it. Try again later",
+                         loading->tracee.tid);
+    }
+    if (!ready && !target_has_ended(target, 0)) {
+        return fail_with(error, "thread %d has no room left on its stack; try again", loading->tracee.tid);
+    }
+    if (!ran) {
+        return target_vanished(target, error);
+    }
+    return loading->failure == NULL ||
+           fail_with(error, "process %d cannot load the runtime%s: %s", target->pid,
+                     target_shares_namespace(target, "mnt") ? "" : " from its mount namespace", loading->failure);
+}
+
+bool loader_load(const struct target *target, const struct images *images, const char *route, gint64 *borrowed_us,
+                 GError **error)
+{
+    const struct image *libc = images->libc;
+    const uint64_t restorer =
+        image_find_code(libc, target, errand_restorer, (size_t)(errand_restorer_end - errand_restorer));
+    struct loading loading = {
+        .target = target,
+        .orders = {.dlopen = image_symbol(libc, target, "dlopen").start,
+                   .dlerror = image_symbol(libc, target, "dlerror").start,
+                   .errno_location = image_symbol(libc, target, "__errno_location").start,
+                   .syscall_and_return =
+                       image_find_code(libc, target, errand_syscall_and_return,
+                                       (size_t)(errand_syscall_and_return_end - errand_syscall_and_return))},
+    };
+    const struct errand_orders *orders = &loading.orders;
+    if (restorer == 0 || orders->dlopen == 0 || orders->dlerror == 0 || orders->errno_location == 0 ||
+        orders->syscall_and_return == 0) {
+        char byte = 0;
+        return target_read(target, images->debug, &byte, 1)
+                   ? fail_with(error, "process %d has a glibc before 2.34; start it under `ichnaea record`",
+                               target->pid)
+                   : target_vanished(target, error);
+    }
+    g_strlcpy(loading.orders.path, route, sizeof loading.orders.path);
+    gint64 stopped_at = 0;
+    const bool loaded = safe_point_find(target, images, &loading.tracee, &stopped_at, error) &&
+                        borrow_thread(&loading, restorer, error);
+    *borrowed_us = g_get_monotonic_time() - stopped_at;
+    g_free(loading.failure);
+    return loaded;
+}

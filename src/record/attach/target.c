@@ -1,0 +1,246 @@
+#include "record/attach/target.h"
+
+#include "record/machine.h"
+#include "record/program.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define EXIT_PATIENCE_MS 200
+
+static char *read_entry(pid_t tid, const char *name, size_t *size)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", tid, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
+}
+
+/* The rest of that line of the status file, or an empty string. */
+static char *status_field(pid_t tid, const char *name)
+{
+    g_autofree char *status = read_entry(tid, "status", NULL);
+    g_autofree char *label = g_strdup_printf("\n%s:\t", name);
+    const char *value = status != NULL ? strstr(status, label) : NULL;
+    value = value != NULL ? value + strlen(label) : "";
+    return g_strndup(value, strcspn(value, "\n"));
+}
+
+uint64_t thread_status_number(pid_t tid, const char *name, unsigned base)
+{
+    g_autofree char *value = status_field(tid, name);
+    return g_ascii_strtoull(value, NULL, base);
+}
+
+char thread_state(pid_t tid)
+{
+    g_autofree char *value = status_field(tid, "State");
+    return (char)(value[0] != '\0' ? value[0] : 'X');
+}
+
+GArray *target_threads(pid_t pid)
+{
+    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        const pid_t tid = (pid_t)strtol(name, NULL, 10);
+        if (tid != pid || thread_state(tid) != 'Z') {
+            g_array_append_val(threads, tid);
+        }
+    }
+    return threads;
+}
+
+char *target_path(const struct target *target, const char *name)
+{
+    return g_strdup_printf("/proc/%d/%s", target->thread, name);
+}
+
+char **target_arguments(const struct target *target)
+{
+    size_t size = 0;
+    g_autofree char *line = read_entry(target->thread, "cmdline", &size);
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    for (size_t at = 0; line != NULL && at < size; at += strlen(line + at) + 1) {
+        /* A server that renames itself pads the line with NULs. */
+        if (line[at] != '\0') {
+            g_strv_builder_add(arguments, line + at);
+        }
+    }
+    return g_strv_builder_end(arguments);
+}
+
+bool target_has_io_uring(const struct target *target)
+{
+    g_autofree char *path = target_path(target, "fd");
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
+        g_autofree char *link = g_build_filename(path, name, NULL);
+        g_autofree char *file = g_file_read_link(link, NULL);
+        if (g_strcmp0(file, "anon_inode:[io_uring]") == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool target_has_ended(const struct target *target, int patience_ms)
+{
+    struct pollfd ending = {.fd = target->pidfd, .events = POLLIN};
+    return poll(&ending, 1, patience_ms) > 0;
+}
+
+bool target_shares_namespace(const struct target *target, const char *kind)
+{
+    g_autofree char *theirs = g_strdup_printf("/proc/%d/ns/%s", target->thread, kind);
+    g_autofree char *ours = g_strconcat("/proc/self/ns/", kind, NULL);
+    struct stat their_status;
+    struct stat our_status;
+    return stat(theirs, &their_status) != 0 || stat(ours, &our_status) != 0 || their_status.st_ino == our_status.st_ino;
+}
+
+bool target_vanished(const struct target *target, GError **error)
+{
+    if (target_has_ended(target, EXIT_PATIENCE_MS)) {
+        return fail_with(error, "process %d exited while it was being attached", target->pid);
+    }
+    return fail_with(error, "process %d ran another program while it was being attached; try again", target->pid);
+}
+
+bool target_refused(const struct target *target, pid_t tid, GError **error)
+{
+    const pid_t tracer = (pid_t)thread_status_number(tid, "TracerPid", 10);
+    if (tracer != 0) {
+        g_autofree char *name = read_entry(tracer, "comm", NULL);
+        return fail_with(error, "process %d is already traced by process %d (%s); detach that first", target->pid,
+                         tracer, name != NULL ? g_strchomp(name) : "gone");
+    }
+    const uid_t owner = (uid_t)thread_status_number(tid, "Uid", 10);
+    if (geteuid() != 0 && owner != geteuid()) {
+        return fail_with(error, "no permission to attach to process %d, which belongs to user %u; use sudo",
+                         target->pid, owner);
+    }
+    if (!machine_can_attach(error)) {
+        g_prefix_error(error, "no permission to attach to process %d: ", target->pid);
+        return false;
+    }
+    return fail_with(error,
+                     "no permission to attach to process %d: it has changed its privileges or is not dumpable, or a "
+                     "container forbids ptrace; use sudo, or grant CAP_SYS_PTRACE",
+                     target->pid);
+}
+
+static bool check_state(const struct target *target, GError **error)
+{
+    const pid_t tid = target->thread;
+    g_autofree char *features = status_field(tid, "x86_Thread_features");
+    if (thread_status_number(tid, "TracerPid", 10) != 0) {
+        return target_refused(target, tid, error);
+    }
+    if (thread_state(tid) == 'T') {
+        return fail_with(error, "process %d is stopped; continue it first with `kill -CONT %d`", target->pid,
+                         target->pid);
+    }
+    if (thread_status_number(tid, "Seccomp", 10) == SECCOMP_MODE_STRICT) {
+        return fail_with(error, "process %d is in strict seccomp mode, where loading the runtime would kill it",
+                         target->pid);
+    }
+    return strstr(features, "shstk") == NULL ||
+           fail_with(error, "process %d has a shadow stack; start it with GLIBC_TUNABLES=glibc.cpu.hwcaps=-SHSTK",
+                     target->pid);
+}
+
+static bool check_image(const struct target *target, GError **error)
+{
+    g_autofree char *executable = target_path(target, "exe");
+    g_autofree char *name = g_file_read_link(executable, NULL);
+    if (program_check_image(executable, error)) {
+        return true;
+    }
+    g_prefix_error(error, "cannot attach to process %d (%s): ", target->pid, name != NULL ? name : "?");
+    return false;
+}
+
+static bool open_memory(struct target *target, GError **error)
+{
+    g_autofree char *path = target_path(target, "mem");
+    target->memory = open(path, O_RDWR | O_CLOEXEC);
+    const int cause = errno;
+    if (thread_status_number(target->thread, "VmSize", 10) == 0 && !target_has_ended(target, EXIT_PATIENCE_MS)) {
+        return fail_with(error, "process %d is a kernel thread, which has no objects to watch", target->pid);
+    }
+    if (target->memory < 0) {
+        return (cause == EACCES || cause == EPERM) && !target_has_ended(target, 0)
+                   ? target_refused(target, target->thread, error)
+                   : target_vanished(target, error);
+    }
+    target->auxv = read_entry(target->thread, "auxv", &target->auxv_size);
+    return target->auxv != NULL || target_vanished(target, error);
+}
+
+bool target_init(struct target *target, pid_t id, GError **error)
+{
+    *target = (struct target){.pid = (pid_t)thread_status_number(id, "Tgid", 10), .pidfd = -1, .memory = -1};
+    target->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0U);
+    if (target->pidfd < 0) {
+        return fail_with(error, "there is no such process as %d; `ps -e` lists those that run", id);
+    }
+    if (target->pid == getpid()) {
+        return fail_with(error, "process %d is this recorder itself; name another", id);
+    }
+    g_autoptr(GArray) threads = target_threads(target->pid);
+    if (threads->len == 0) {
+        return fail_with(error, "process %d has exited, and only waits for its parent to notice", target->pid);
+    }
+    target->thread = g_array_index(threads, pid_t, 0);
+    return open_memory(target, error) && check_image(target, error) && check_state(target, error);
+}
+
+void target_deinit(struct target *target)
+{
+    if (target->memory >= 0) {
+        close(target->memory);
+    }
+    if (target->pidfd >= 0) {
+        close(target->pidfd);
+    }
+    g_free(target->auxv);
+}
+
+bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size)
+{
+    return pread(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size)
+{
+    return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+char *target_read_string(const struct target *target, uint64_t address)
+{
+    char text[PATH_MAX];
+    const ssize_t length = pread(target->memory, text, sizeof text, (off_t)address);
+    return length > 0 ? g_strndup(text, strnlen(text, (size_t)length)) : g_strdup("");
+}
+
+uint64_t target_auxv(const struct target *target, uint64_t type)
+{
+    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= target->auxv_size; at += sizeof(Elf64_auxv_t)) {
+        Elf64_auxv_t entry;
+        memcpy(&entry, target->auxv + at, sizeof entry);
+        if (entry.a_type == type) {
+            return entry.a_un.a_val;
+        }
+    }
+    return 0;
+}

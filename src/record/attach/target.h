@@ -1,0 +1,53 @@
+/* A running process, as /proc shows it. Nothing here disturbs it. */
+#ifndef ICHNAEA_RECORD_ATTACH_TARGET_H
+#define ICHNAEA_RECORD_ATTACH_TARGET_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct target {
+    pid_t pid;
+    pid_t thread; /* a live one, since /proc shows little of a main thread that has ended */
+    int pidfd;
+    int memory;
+    char *auxv;
+    size_t auxv_size;
+};
+
+/* Refuses a process that cannot be attached, and says why. `id` may be that of any of its threads. */
+bool target_init(struct target *target, pid_t id, GError **error);
+void target_deinit(struct target *target);
+
+/* Both fail once the process has ended or run another program. They ignore page protections. */
+bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size);
+bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size);
+
+/* The caller frees the string, which is empty if it cannot be read. */
+char *target_read_string(const struct target *target, uint64_t address);
+
+uint64_t target_auxv(const struct target *target, uint64_t type);
+
+/* The path of an entry in its /proc folder. The caller frees it. */
+char *target_path(const struct target *target, const char *name);
+char **target_arguments(const struct target *target);
+
+/* Its threads that have not ended, as pid_t, oldest first. */
+GArray *target_threads(pid_t pid);
+
+/* The letter that ps shows, or 'X' if there is no such thread. */
+char thread_state(pid_t tid);
+
+/* A number from the thread's status file, or 0. */
+uint64_t thread_status_number(pid_t tid, const char *name, unsigned base);
+
+bool target_has_io_uring(const struct target *target);
+bool target_has_ended(const struct target *target, int patience_ms);
+bool target_shares_namespace(const struct target *target, const char *kind);
+
+/* These set the error and return false. */
+bool target_vanished(const struct target *target, GError **error);
+bool target_refused(const struct target *target, pid_t tid, GError **error);
+
+#endif

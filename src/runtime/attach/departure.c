@@ -1,0 +1,71 @@
+/* One thread's way out of the runtime, for good. */
+#include "runtime/attach/door.h"
+#include "runtime/core/start.h"
+#include "runtime/core/text.h"
+#include "runtime/signal/actions.h"
+#include "runtime/signal/context.h"
+#include "runtime/signal/mask.h"
+#include "runtime/signal/restart.h"
+#include "runtime/x86/xstate.h"
+
+#include <linux/prctl.h>
+
+#define KEYS_CLOSED_BY_DEFAULT 0x55555554U
+
+void departure_disarm(struct thread *thread)
+{
+    SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+    start_rejoin_rseq(thread);
+    cpu_set_gs_base(0);
+    thread->in_use = 0;
+}
+
+/* A signal that came while the threads were held would have ended the wait. The kernel favours the main thread. */
+static void interrupt_if_signalled(struct thread *thread, struct kernel_context *context)
+{
+    uint64_t pending = 0;
+    if (thread->signals.restart != 0 && thread->tid == thread->process->pid) {
+        SYS(rt_sigpending, &pending, sizeof pending);
+    }
+    FOR_EACH_BIT (bit, pending & ~context->mask) {
+        const struct kernel_action *action = &thread->process->actions->of[bit + 1];
+        if (action->handler > HANDLER_IGNORE) {
+            restart_meet_handler(thread, context, action);
+        }
+    }
+}
+
+static _Noreturn void continue_sleep(const struct thread *thread, const struct kernel_context *context)
+{
+    struct attach_arrival *arrival = (struct attach_arrival *)(context->rsp - ATTACH_RED_ZONE) - 1;
+    struct registers regs;
+    context_to_registers(context, &regs);
+    regs.gpr[RAX] = SYS_restart_syscall;
+    memcpy(arrival->gpr, regs.gpr, sizeof regs.gpr);
+    arrival->flags = regs.flags & ~(uint64_t)FLAG_RESUME;
+    arrival->rip = regs.rip;
+    arrival->mask = context->mask;
+    depart_by_hand(arrival, context->vector_state, &thread->signals.stack);
+}
+
+void departure_from_handler(struct thread *thread, struct kernel_context *context, uint32_t key_bits)
+{
+    context->mask |= thread->signals.blocked;
+    context->stack = thread->signals.stack;
+    for (const siginfo_t *info = NULL; (info = pending_take(thread, ALL_SIGNALS)) != NULL;) {
+        signal_send_to_self(thread, info);
+    }
+    if (key_bits != 0) {
+        const uint32_t rights = xstate_key_rights(context->vector_state);
+        xstate_set_key_rights(context->vector_state, (rights & ~key_bits) | (KEYS_CLOSED_BY_DEFAULT & key_bits));
+    }
+    interrupt_if_signalled(thread, context);
+    departure_disarm(thread);
+    if (thread->signals.restart == RESTART_REMAINDER) {
+        continue_sleep(thread, context);
+    }
+    /* The kernel looks at the room for a whole frame. */
+    struct kernel_context *copy = (struct kernel_context *)(thread->stack_top - PAGE_BYTES);
+    memcpy(copy, context, sizeof *copy);
+    depart_by_sigreturn(copy);
+}

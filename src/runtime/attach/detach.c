@@ -1,0 +1,206 @@
+#include "runtime/attach/detach.h"
+
+#include "runtime/attach/door.h"
+#include "runtime/core/control.h"
+#include "runtime/core/lock.h"
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/guard/guard.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/plans.h"
+#include "runtime/objects/records.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/alias.h"
+#include "runtime/patch/policy.h"
+#include "runtime/signal/actions.h"
+#include "runtime/signal/handler.h"
+#include "runtime/trace/file.h"
+#include "runtime/trace/log.h"
+
+#include <time.h>
+
+#define ROLL_CALL_NS 2000000
+#define IDLE_ROLL_CALLS 100U
+#define MOST_FAILURES 50U
+
+static struct {
+    bool wanted;
+    unsigned failures;
+    uint32_t leader_pid; /* of the attempt under way, which a child of fork knows not to be its own */
+    uint32_t key_bits;
+    _Atomic uint32_t attempt; /* rises when one ends */
+    _Atomic uint32_t success; /* the attempt that worked */
+    _Atomic uint32_t parked;
+} state = {.attempt = 1};
+
+static bool is_possible(const struct thread *thread)
+{
+    return !thread->process->borrows_space && state.failures < MOST_FAILURES;
+}
+
+bool detach_soon(struct thread *thread)
+{
+    if (is_possible(thread)) {
+        state.wanted = true;
+        signal_summon(thread);
+    }
+    return is_possible(thread);
+}
+
+bool detach_is_due(const struct thread *thread)
+{
+    return is_possible(thread) && (state.wanted || (runtime.trace != NULL && runtime.trace->detach != 0));
+}
+
+/* Summons those that have not parked, again each time, as signals can merge. Under the lock, which exec takes. */
+static bool all_are_parked(void)
+{
+    bool all = true;
+    runtime_lock();
+    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+        if (other->in_use != 0 && other->parked_in != state.attempt) {
+            all = false;
+            if (other->tid != 0 && !other->process->borrows_space) {
+                signal_summon(other);
+            }
+        }
+    }
+    runtime_unlock();
+    return all;
+}
+
+static bool gather(void)
+{
+    static const struct timespec roll_call = {.tv_nsec = ROLL_CALL_NS};
+    uint32_t parked = 0;
+    for (unsigned idle = 0; idle < IDLE_ROLL_CALLS; idle = state.parked == parked ? idle + 1 : 0) {
+        parked = state.parked;
+        if (all_are_parked()) {
+            return true;
+        }
+        /* The last to park ends this wait. */
+        word_wait(&state.parked, parked, &roll_call);
+    }
+    return false;
+}
+
+static void restore_code_and_mappings(struct thread *thread)
+{
+    patch_undo_all();
+    alias_undo(0, USER_ADDRESS_END);
+    registry_count_holder(-1);
+    registry_clear(thread);
+    guard_unmapped(0, USER_ADDRESS_END);
+}
+
+/* Libraries may come and go before the next attach, which also brings another trace. */
+static void forget_everything(void)
+{
+    for (struct module *module = modules_first(); module != NULL; module = modules_first()) {
+        plan_withdraw(module);
+        module_withdraw(module);
+        module_remove(module);
+    }
+    sites_forget(0, USER_ADDRESS_END);
+    stacks_clear();
+    classes_clear();
+    record_counts_clear();
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
+        log_close(other);
+        log_forget(other);
+    }
+}
+
+/* Ignoring a signal discards any that are pending, and no more of ours can come. */
+static void restore_signals(const struct signal_actions *actions)
+{
+    const struct kernel_action ignore = {.handler = HANDLER_IGNORE};
+    control_await_senders();
+    SYS(rt_sigaction, SIGSYS, &ignore, NULL, sizeof ignore.mask);
+    SYS(rt_sigaction, SUMMONS_SIGNAL, &ignore, NULL, sizeof ignore.mask);
+    for (int number = 1; number <= SIGNAL_COUNT; number++) {
+        /* Setting an action that ignores would discard the program's own pending signals too. */
+        if (needs_our_handler(number, &actions->of[number])) {
+            actions_give_back(actions, SIGNAL_BIT(number));
+        }
+    }
+}
+
+static void block_all_signals(void)
+{
+    const uint64_t all = ALL_SIGNALS;
+    SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+}
+
+static void let_go(struct thread *thread)
+{
+    struct trace_header *trace = runtime.trace;
+    runtime_lock();
+    restore_code_and_mappings(thread);
+    forget_everything();
+    guard_close_in_handler(thread);
+    runtime_unlock();
+
+    block_all_signals();
+    process_end(thread, PROCESS_DETACHED);
+    restore_signals(thread->process->actions);
+    state.key_bits = guard_key_bits;
+    guard_stop();
+    runtime.trace = NULL;
+    thread->process->meta = NULL;
+    if (trace != NULL) {
+        trace_file_unmap(trace);
+    }
+    state.wanted = false;
+    state.success = state.attempt;
+}
+
+static void lead(struct thread *thread)
+{
+    const uint64_t started = trace_host_clock().monotonic_ns;
+    door.busy = 1;
+    const bool gathered = gather();
+    state.failures = gathered ? 0 : state.failures + 1;
+    if (gathered) {
+        let_go(thread);
+        door.detach_ns = trace_host_clock().monotonic_ns - started;
+    }
+    runtime_lock();
+    state.leader_pid = 0;
+    state.attempt++;
+    runtime_unlock();
+    word_wake(&state.attempt);
+    door.busy = 0;
+}
+
+void detach_now(struct thread *thread, struct kernel_context *context)
+{
+    guard_close_in_handler(thread);
+    runtime_lock();
+    const uint32_t attempt = state.attempt;
+    const bool leads = state.leader_pid != thread->process->pid;
+    if (leads) {
+        state.leader_pid = thread->process->pid;
+        state.parked = 0;
+    } else {
+        block_all_signals();
+    }
+    thread->parked_in = attempt;
+    const bool is_last = ++state.parked >= thread->process->threads;
+    runtime_unlock();
+
+    if (leads) {
+        guard_open_in_handler(thread);
+        lead(thread);
+    } else if (is_last) {
+        word_wake(&state.parked);
+    }
+    while (state.attempt == attempt) {
+        word_wait(&state.attempt, attempt, NULL);
+    }
+    if (state.success == attempt) {
+        departure_from_handler(thread, context, state.key_bits);
+    }
+    /* It has been heard. */
+    thread->signals.summoned = false;
+}

@@ -1,0 +1,45 @@
+/* The runtime's side of format/attach.h, and the crossings in crossings.S. */
+#ifndef ICHNAEA_RUNTIME_ATTACH_DOOR_H
+#define ICHNAEA_RUNTIME_ATTACH_DOOR_H
+
+#include "format/attach.h"
+#include "runtime/core/thread.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+
+extern struct attach_door door __asm__(ATTACH_DOOR_SYMBOL) __attribute__((visibility("default")));
+
+/* Where the recorder points each thread, with rsp at its arrival. It calls the next two. */
+extern const char attach_entry[];
+
+/* On the program's stack. NULL sends the thread back. */
+struct thread *arrival_take_block(struct attach_arrival *arrival);
+
+/* On the block's stack. True to leave the runtime as usual, false to go back untraced. */
+bool arrival_join(struct thread *thread, struct attach_arrival *arrival);
+
+/* Goes on as the arrival says, which must lie where the recorder would have put it, with these vector registers and
+ * this signal stack. Unlike rt_sigreturn, this leaves the kernel its memory of an interrupted sleep. */
+_Noreturn void depart_by_hand(const struct attach_arrival *arrival, const void *vector_state, const stack_t *stack);
+
+/* rt_sigreturn from a context that is not on the signal stack, so that the kernel lets it replace that. */
+_Noreturn void depart_by_sigreturn(const struct kernel_context *context);
+
+/* Undoes start_thread, apart from the mask and the signal stack. Every signal is blocked. The block is free after. */
+void departure_disarm(struct thread *thread);
+
+/* Leaves the signal handler for the program, which runs untraced from there. */
+_Noreturn void departure_from_handler(struct thread *thread, struct kernel_context *context, uint32_t key_bits);
+
+static inline void word_wait(_Atomic uint32_t *word, uint32_t seen, const struct timespec *patience)
+{
+    SYS(futex, word, FUTEX_WAIT_PRIVATE, seen, patience);
+}
+
+static inline void word_wake(_Atomic uint32_t *word)
+{
+    SYS(futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+#endif

@@ -1,0 +1,26 @@
+/*
+ * Waits that the tracer interrupts for reasons of its own.
+ *
+ * The thread goes back to its `syscall` instruction with signals.restart set, as the kernel would leave it. The kernel
+ * remembers how much of a sleep is left until the next rt_sigreturn, so meanwhile the handler returns without one.
+ */
+#ifndef ICHNAEA_RUNTIME_SIGNAL_RESTART_H
+#define ICHNAEA_RUNTIME_SIGNAL_RESTART_H
+
+#include "format/attach.h"
+#include "runtime/core/thread.h"
+#include "runtime/gate/shapes.h"
+
+/* How a call goes on that has failed with EINTR for no signal of the program's. */
+enum restart_code restart_code_for(const struct syscall_call *call);
+
+/* The program's handler is about to run, which ends such a call after all, unless the action restarts it. */
+void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action);
+
+/* Does what rt_sigreturn would, but for the signal stack. */
+_Noreturn void restart_return(const struct kernel_context *context);
+
+/* First thing in the handler: if the signal interrupted restart_return, finishes that in the context. */
+void restart_finish_return(struct kernel_context *context);
+
+#endif
