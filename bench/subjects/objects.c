@@ -32,7 +32,8 @@ static NOINLINE void store_at_random(long count)
     static unsigned state;
     while (count-- > 0) {
         state = state * 1664525 + 1013904223;
-        *(volatile long *)(region + (state * choices >> 32) * STRIDE) = count;
+        /* GCC 12 would repeat the last store of a loop in C, even a volatile one. */
+        __asm__ volatile("movq %1, (%0)" : : "r"(region + (state * choices >> 32) * STRIDE), "r"(count) : "memory");
     }
 }
 
