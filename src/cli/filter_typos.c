@@ -43,14 +43,14 @@ static char *path_within(const struct object *object, const char *field)
 static void check_field(const struct trace *trace, const struct event_filter *filter)
 {
     g_autoptr(GError) first_problem = NULL;
-    g_autofree bool *tried = g_new0(bool, trace_classes(trace)->len + 1);
+    g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     const GPtrArray *objects = trace_objects(trace);
     for (guint i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if (tried[object->class->index] || (filter->object != NULL && !object_is_named(object, filter->object))) {
+        if ((filter->object != NULL && !object_is_named(object, filter->object)) ||
+            !g_hash_table_add(tried, (void *)object->class)) {
             continue;
         }
-        tried[object->class->index] = true;
         g_autofree char *path = path_within(object, filter->field);
         struct region region;
         if (region_resolve(&region, object, path, first_problem == NULL ? &first_problem : NULL)) {

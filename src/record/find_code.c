@@ -82,6 +82,8 @@ static void add_callers(const struct lookup *lookup, const GArray *ranges)
         struct code_range range = g_array_index(ranges, struct code_range, i);
         struct code_range function = range;
         machine_code_function_at(file, range.start, &function);
+        /* A line's code may take in the padding after its function. */
+        range.size = MIN(range.size, function.start + function.size - range.start);
         const bool is_all = function.start == range.start && function.size == range.size;
         if ((is_all || request->kind == REQUEST_ALLOC) && machine_code_jumps_away(file, range, is_all)) {
             g_hash_table_add(targets, GSIZE_TO_POINTER(function.start));

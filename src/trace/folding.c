@@ -52,7 +52,7 @@ void fold_start(struct fold *fold, const struct event *event)
 bool events_share_routine_call(const struct event *a, const struct event *b)
 {
     return a->thread == b->thread && a->stack->depth == b->stack->depth && event_is_piecewise(a) &&
-           event_is_piecewise(b) && a->stack->frames[0]->function == b->stack->frames[0]->function &&
+           event_is_piecewise(b) && g_strcmp0(a->stack->frames[0]->function, b->stack->frames[0]->function) == 0 &&
            memcmp(a->stack->frames + 1, b->stack->frames + 1, (a->stack->depth - 1) * sizeof(void *)) == 0;
 }
 
@@ -117,7 +117,9 @@ bool fold_add_piece(struct fold *fold, const struct event *event)
         whole->kept = size;
     }
     for (uint32_t i = 0, at = event->offset - start; i < event->kept; i++, at++) {
-        fold->before->str[at] = fold->covered->str[at] ? fold->before->str[at] : (char)event->before[i];
+        if (fold->covered->str[at] == 0) {
+            fold->before->str[at] = (char)event->before[i];
+        }
         fold->after->str[at] = (char)event->after[i];
     }
     memset(fold->covered->str + (event->offset - start), 1, event->size);

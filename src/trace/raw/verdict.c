@@ -40,16 +40,28 @@ static void add_losses(struct trace *trace, const struct trace_header *header)
     }
 }
 
-static void add_unseen(struct trace *trace)
+static bool has_remark(const struct trace_header *header, enum remark_code code)
 {
+    for (size_t i = 0; i < TRACE_REMARK_SLOTS; i++) {
+        if (header->remarks[i].code == code) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_unseen(struct trace *trace, const struct trace_header *header)
+{
+    const char *hint = has_remark(header, REMARK_MPROTECT_THREADS)
+                           ? "Another thread may have written while the page was open."
+                           : "Look for a second mapping, an untraced process, /proc/PID/mem or madvise.";
     unsigned named = 0;
     for (guint i = 0; i < trace->objects->len; i++) {
         const struct object *object = trace->objects->pdata[i];
         if (object->unseen != 0 && named++ < MOST_NAMED) {
             trace_add_text(trace, TEXT_REASONS,
-                           "%s has %s, with no recorded writer; `ichnaea log --kind unseen` shows when. Look for a "
-                           "second mapping, an untraced process, /proc/PID/mem or madvise.",
-                           object->name, counted(trace, object->unseen, "unseen change"));
+                           "%s has %s, with no recorded writer; `ichnaea log --kind unseen` shows when. %s",
+                           object->name, counted(trace, object->unseen, "unseen change"), hint);
         }
     }
     if (named > MOST_NAMED) {
@@ -134,7 +146,7 @@ void replay_conclude(struct replay *replay)
 
     add_remarks(trace, header);
     add_losses(trace, header);
-    add_unseen(trace);
+    add_unseen(trace, header);
     add_untraced_programs(replay);
     if (replay->keeps_contents) {
         add_doubts(replay);

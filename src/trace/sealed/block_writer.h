@@ -9,8 +9,8 @@ struct block_writer;
 /* Blocks go to the descriptor, and a struct block_entry for each to `index`. */
 struct block_writer *block_writer_create(int descriptor, GArray *index);
 
-/* `writer` is a struct block_writer. */
-void block_writer_add(void *writer, const struct event *event);
+/* `context` is a struct block_writer. */
+void block_writer_add(void *context, const struct event *event);
 
 /* Writes the rest and destroys the writer. Returns 0, or the errno of the first write that failed. */
 int block_writer_finish(struct block_writer *writer);

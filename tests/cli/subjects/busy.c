@@ -1,4 +1,5 @@
-/* As many rounds as the argument says on each of two threads, with one stray write in the middle. */
+/* As many rounds as the argument says on each of two threads, with one stray write in the middle. The threads run one
+ * after the other, so that the mprotect backend sees it all. */
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -26,13 +27,13 @@ static void *consume(void *unused)
 int main(int argc, char **argv)
 {
     rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
-    pthread_t consumer;
-    pthread_create(&consumer, NULL, consume, NULL);
     for (long i = 0; i < rounds; i++) {
         queue.level = (int)(queue.produced++ % 100);
         if (i == rounds / 2) {
             stray();
         }
     }
+    pthread_t consumer;
+    pthread_create(&consumer, NULL, consume, NULL);
     return pthread_join(consumer, NULL);
 }

@@ -13,12 +13,18 @@ atomic_int added;
 atomic_int swapped;
 int slots[200];
 
-static pthread_barrier_t barrier;
+/* Only the baton's holder runs, and no thread sleeps on a watched page, so that the mprotect backend sees it all. */
+static struct __attribute__((aligned(4096))) {
+    pthread_barrier_t barrier;
+    pthread_mutex_t baton;
+} turns = {.baton = PTHREAD_MUTEX_INITIALIZER};
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static void meet(void)
 {
-    pthread_barrier_wait(&barrier);
+    pthread_mutex_unlock(&turns.baton);
+    pthread_barrier_wait(&turns.barrier);
+    pthread_mutex_lock(&turns.baton);
 }
 
 /* Lets the other thread take one whole step. */
@@ -88,6 +94,7 @@ static STEP void take_turns(bool slow)
 
 static void *other_thread(void *unused)
 {
+    pthread_mutex_lock(&turns.baton);
     take_turns(false);
     for (int round = 1; round <= 6; round++) {
         meet();
@@ -95,6 +102,7 @@ static void *other_thread(void *unused)
         meet();
     }
     reset += 3;
+    pthread_mutex_unlock(&turns.baton);
     return unused;
 }
 
@@ -102,12 +110,14 @@ int main(void)
 {
     const int before = reset;
     pthread_t other;
-    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_barrier_init(&turns.barrier, NULL, 2);
+    pthread_mutex_lock(&turns.baton);
     pthread_create(&other, NULL, other_thread, NULL);
     take_turns(true);
     for (int round = 0; round < 3; round++) {
         claim(0, true);
     }
+    pthread_mutex_unlock(&turns.baton);
     pthread_join(other, NULL);
     reset = 0;
     return before;

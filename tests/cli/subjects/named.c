@@ -51,14 +51,14 @@ static int never_used = 3;
 
 __attribute__((noinline)) static void parse(void)
 {
-    static volatile int calls;
+    __attribute__((unused)) static volatile int calls;
     calls += 21;
 }
 
 __attribute__((noinline)) static void print(void)
 {
-    static volatile int calls;
-    static volatile int pages;
+    __attribute__((unused)) static volatile int calls;
+    __attribute__((unused)) static volatile int pages;
     calls += 22;
     pages += 23;
 }
