@@ -22,15 +22,15 @@ class Case:
 
 
 CASES = [
-    Case("heap_off_by_one", "-w pending[-1] --changes", "log", r"copy_labels",
+    Case("heap_off_by_one", "-w pending[-1].answers --changes", "log", r"copy_labels",
          "((long *)pending)[-1]", "finish_query", signal=SIGABRT),
     Case("struct_overflow", "-w server.max_clients --changes", "log", r"append_escaped",
          "server.max_clients"),
     Case("function_pointer", "-w meter->flush --changes", "log", r"add_bytes",
          "meter->flush", "end_interval", signal=SIGSEGV),
-    Case("use_after_free", "--alloc session_open --writes", "log --function run_timers", r"session_abort",
+    Case("use_after_free", "--alloc session_open --writes", "log --freed", r"session_abort",
          "*console", "check_console"),
-    Case("lost_update", "-w balance", "report", r"(?is)lost.*book",
+    Case("lost_update", "-w balance", "report --by tree", r"(?s)refund.*Lost updates",
          "balance", threads=True),
     Case("read_overrun", "-w user->role --changes", "log --stacks", r"receive_message",
          "user->role", "check_role"),
@@ -40,7 +40,7 @@ CASES = [
          "transaction_depth", calls=("longjmp",)),
     Case("shared_memory", "-w board->quota --changes", "log", r"publish_total",
          "board->quota", "check_quota", worker="run_worker"),
-    Case("missing_fsync", "--io", "log --stacks", r"commit_bulk",
+    Case("missing_fsync", "--io", "report --by tree", r"commit_bulk",
          calls=("write", "fsync")),
     Case("rare_kill", "-w free_head --writes --ring 64K", "report --by tree", r"cancel_job",
          "free_head", signal=SIGKILL, long_run=True),

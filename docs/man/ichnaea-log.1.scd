@@ -64,6 +64,9 @@ An event must pass all that are given. *report* and *export* take them too.
 *--changes*
 	Accesses that change a watched bit; with *--field*, a bit of that field.
 
+*--freed*
+	Accesses to a heap block after its *free*, which *record --alloc* sees.
+
 *--function* _NAME_
 	Events with that function, or a match of that glob, anywhere on the stack.
 

@@ -45,7 +45,7 @@ static void append_remarks(GString *out, const struct group *group, enum groupin
 static bool narrows_accesses(const struct event_filter *filter)
 {
     return filter->field != NULL || filter->function != NULL || filter->kinds != 0 || filter->changes ||
-           filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
+           filter->freed || filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
 }
 
 static void write_groups_text(struct output *output, const GPtrArray *groups, enum grouping grouping, bool narrowed)

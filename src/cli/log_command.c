@@ -71,7 +71,8 @@ static void append_untouched(GString *out, const struct trace *trace)
 static bool is_filtered(const struct event_filter *filter)
 {
     return filter->object != NULL || filter->field != NULL || filter->function != NULL || filter->kinds != 0 ||
-           filter->changes || filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
+           filter->changes || filter->freed || filter->pid != 0 || filter->tid != 0 || filter->from != 0 ||
+           filter->to != 0;
 }
 
 /* An empty or one-sided log must not pass for the whole story. */

@@ -12,6 +12,7 @@ struct filter_words {
     char *field;
     char **kinds;
     gboolean changes;
+    gboolean freed;
     char *function;
     char *pid;
     char *tid;
@@ -26,6 +27,7 @@ static void add_filter_options(GOptionContext *context, struct filter_words *wor
         {"field", 0, 0, G_OPTION_ARG_FILENAME, &words->field, "only accesses that overlap this field", "PATH"},
         {"kind", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words->kinds, "only these kinds of event", "KIND[,KIND]"},
         {"changes", 0, 0, G_OPTION_ARG_NONE, &words->changes, "only accesses that change a watched bit", NULL},
+        {"freed", 0, 0, G_OPTION_ARG_NONE, &words->freed, "only accesses to a heap block after its free", NULL},
         {"function", 0, 0, G_OPTION_ARG_FILENAME, &words->function, "only with this function on the stack", "NAME"},
         {"pid", 0, 0, G_OPTION_ARG_FILENAME, &words->pid, "only this process", "N"},
         {"tid", 0, 0, G_OPTION_ARG_FILENAME, &words->tid, "only this thread", "N"},
@@ -89,6 +91,7 @@ static bool make_filter(struct reading *reading, const struct filter_words *word
     filter->field = keep(reading, words->field);
     filter->function = keep(reading, words->function);
     filter->changes = words->changes;
+    filter->freed = words->freed;
     filter->pid = (uint32_t)pid;
     filter->tid = (uint32_t)tid;
     return true;

@@ -44,7 +44,7 @@ struct event_reader *event_reader_create(struct trace *trace, const struct event
     own->kinds = own->kinds != 0 ? own->kinds : (1U << EVENT_KIND_COUNT) - 1;
     own->to = own->to != 0 ? own->to : UINT64_MAX;
     reader->is_selective = own->object != NULL || own->field != NULL || own->function != NULL || own->changes ||
-                           own->pid != 0 || own->tid != 0;
+                           own->freed || own->pid != 0 || own->tid != 0;
     reader->object_answers = own->object != NULL ? g_malloc0(trace->objects->len) : NULL;
     reader->stack_answers = own->function != NULL ? g_malloc0(trace->stacks->len) : NULL;
     reader->frame_answers = own->function != NULL ? g_malloc0(trace->frames->len) : NULL;
@@ -150,6 +150,7 @@ static bool is_selected(struct event_reader *reader, const struct event *event)
     const struct event_filter *filter = &reader->filter;
     return (filter->pid == 0 || filter->pid == event->thread->pid) &&
            (filter->tid == 0 || filter->tid == event->thread->tid) && (!filter->changes || event_changes(event)) &&
+           (!filter->freed || (event_is_access(event) && event->flags & EVENT_FREED)) &&
            (filter->object == NULL || has_object(reader, event->object)) &&
            (filter->function == NULL || has_function(reader, event->stack)) &&
            (filter->field == NULL || has_field(reader, event));

@@ -11,6 +11,7 @@ struct event_filter {
     const char *function; /* anywhere in the stack, as frame_is_function takes it */
     uint32_t kinds;       /* 1 << kind for each; only naming it yields EVENT_CONTENTS */
     bool changes;
+    bool freed; /* accesses after a free */
     uint32_t pid;
     uint32_t tid;
     uint64_t from; /* seq, inclusive */

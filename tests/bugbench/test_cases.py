@@ -2,7 +2,7 @@
 
 import sys
 
-from support import ROOT, TestCase, has_pkeys, skip
+from support import ROOT, TestCase, needs_pkeys, skip
 
 sys.path.append(str(ROOT / "bugbench"))
 
@@ -35,15 +35,20 @@ class Programs(Bug):
 
 
 class Ichnaea(Bug):
-    def test_two_commands_show_the_cause(self):
-        for case in CASES:
+    def check(self, cases):
+        for case in cases:
             with self.subTest(case.name):
-                if case.threads and not has_pkeys():
-                    skip("no memory protection keys")
                 found = measure(self.program(case.name), "Ichnaea", 1, 1)
                 self.assertTrue(found.answered)
                 self.assertLessEqual(found.distance, 2)
                 self.assertIsNot(found.survives, False)
+
+    def test_two_commands_show_the_cause(self):
+        self.check(case for case in CASES if not case.threads)
+
+    @needs_pkeys
+    def test_two_commands_show_the_cause_among_threads(self):
+        self.check(case for case in CASES if case.threads)
 
 
 class Peers(Bug):

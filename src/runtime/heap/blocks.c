@@ -46,7 +46,7 @@ const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t blo
         if ((object->state & OBJECT_IS_LIVE) == 0 || object->address < block) {
             continue;
         }
-        if (object->class != NULL && object->class->origin == ORIGIN_POINTER &&
+        if ((object->state & OBJECT_IS_SILENT) == 0 && object->class->origin == ORIGIN_POINTER &&
             pointers_reach_back_to(index, block + size)) {
             continue;
         }

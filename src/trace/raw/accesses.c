@@ -51,6 +51,7 @@ static inline void publish(struct replay *replay, struct tracked *tracked, const
     object->writes += event->kind == EVENT_WRITE;
     object->updates += event->kind == EVENT_UPDATE;
     tracked->changes += event->kind != EVENT_READ;
+    replay->uses_after_free += (event->flags & EVENT_FREED) != 0;
     replay_emit(replay, event);
 }
 

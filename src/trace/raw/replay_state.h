@@ -56,6 +56,7 @@ struct replay {
     const struct thread *thread;
     uint64_t time_ns;
     uint64_t seq;
+    uint64_t uses_after_free;
 
     struct id_map windows_by_thread; /* struct thread_windows, by thread index */
     size_t open_windows;

@@ -154,6 +154,10 @@ void replay_conclude(struct replay *replay)
         trace_add_text(trace, TEXT_UNVERIFIED, "%s keeps no contents, so there is nothing to replay.",
                        header->config.options & OPTION_COUNT ? "--count" : "--no-values");
     }
+    if (replay->uses_after_free != 0) {
+        trace_add_text(trace, TEXT_NOTICES, "The program made %s of a freed block; `ichnaea log --freed` shows where.",
+                       counted(trace, replay->uses_after_free, "use"));
+    }
     if (replay->file.running) {
         trace_add_text(trace, TEXT_NOTICES, "The trace is still being written; this is what it held when it was read.");
     }
