@@ -48,6 +48,16 @@ static const char *state_name(const struct trace_summary *summary, enum process_
     return (unsigned)state < G_N_ELEMENTS(names) && names[state] != NULL ? names[state] : "unknown";
 }
 
+/* A thread that calls exec has a row for each of its programs. */
+static unsigned count_threads(const struct trace *trace)
+{
+    g_autoptr(GHashTable) tids = g_hash_table_new(g_int_hash, g_int_equal);
+    for (guint i = 0; i < trace_threads(trace)->len; i++) {
+        g_hash_table_add(tids, &((struct thread *)trace_threads(trace)->pdata[i])->tid);
+    }
+    return g_hash_table_size(tids);
+}
+
 static void json_strings(GString *out, const char *key, const char *const *strings)
 {
     json_open(json_key(out, key), '[');
@@ -138,7 +148,7 @@ static void print_json(struct output *output, const struct trace *trace)
     json_close(out, '}');
     json_settings(out, summary);
     json_processes(out, trace);
-    json_unsigned(json_key(out, "threads"), trace_threads(trace)->len);
+    json_unsigned(json_key(out, "threads"), count_threads(trace));
     json_unsigned(json_key(out, "other_traps"), summary->other_traps);
     costs_append_json(out, trace);
     text_add(out, "}\n");
@@ -176,7 +186,7 @@ static void append_recording(GString *out, const struct trace *trace)
     text_add(out, "\n          ");
     text_counted(out, g_hash_table_size(pids), "process");
     text_add(out, ", ");
-    text_counted(out, trace_threads(trace)->len, "thread");
+    text_counted(out, count_threads(trace), "thread");
     text_add(out, " in the trace\n");
 }
 

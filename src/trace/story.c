@@ -136,10 +136,30 @@ static void end_loop(struct story *story)
     story->held_lines = story->held_events = 0;
 }
 
-static bool same_key(const struct line_key *a, const struct line_key *b)
+static uint32_t user_position(const struct stack *stack)
 {
-    return a->stack == b->stack && a->thread == b->thread && a->object == b->object && a->kind == b->kind &&
-           a->offset == b->offset && a->size == b->size;
+    const struct frame *user = stack_user_frame(stack);
+    uint32_t position = 0;
+    while (position < stack->depth && stack->frames[position] != user) {
+        position++;
+    }
+    return position;
+}
+
+/* A line does not show the way through the library that the user's code called. */
+static bool is_same_call(const struct stack *a, const struct stack *b)
+{
+    const uint32_t a_position = user_position(a);
+    const uint32_t b_position = user_position(b);
+    return a_position != 0 && b_position != 0 && a->depth - a_position == b->depth - b_position &&
+           memcmp(a->frames + a_position, b->frames + b_position, (a->depth - a_position) * sizeof(void *)) == 0;
+}
+
+static bool same_key(const struct story *story, const struct line_key *a, const struct line_key *b)
+{
+    return a->thread == b->thread && a->object == b->object && a->kind == b->kind && a->offset == b->offset &&
+           a->size == b->size &&
+           (a->stack == b->stack || (!story->style.events.stacks && is_same_call(a->stack, b->stack)));
 }
 
 /* The length of a pattern that the latest lines have gone through twice, or 0. */
@@ -147,7 +167,7 @@ static size_t find_period(struct story *story)
 {
     for (size_t period = 1; period <= LONGEST_PATTERN && 2 * period <= story->lines - story->pattern_from; period++) {
         size_t same = 0;
-        while (same < period && same_key(&line_at(story, story->lines - 1 - same)->key,
+        while (same < period && same_key(story, &line_at(story, story->lines - 1 - same)->key,
                                          &line_at(story, story->lines - 1 - same - period)->key)) {
             same++;
         }
@@ -169,7 +189,7 @@ static void tell_fold(struct story *story, const struct fold *fold)
     const struct line_key key = {event.stack,  event.thread, event.object, event.kind,
                                  event.offset, event.size,   fold->count};
     if (story->period != 0 && (story->held_events >= patience(story) ||
-                               !same_key(&key, &line_at(story, story->lines - story->period)->key))) {
+                               !same_key(story, &key, &line_at(story, story->lines - story->period)->key))) {
         end_loop(story);
     }
     char note[64] = "";
