@@ -6,25 +6,10 @@ import signal
 import time
 from pathlib import Path
 
-from support import ICHNAEA, accesses, events, functions, has_pkeys, info, skip, value
-from support.running import LiveTest, read_line, status_of, wait_until
+from support import ICHNAEA, accesses, events, functions, has_pkeys, info, value
+from support.running import AttachTest, read_line, status_of, wait_until
 
 CYCLES = 60 if os.environ.get("ICHNAEA_LONG") else 6
-
-
-class AttachTest(LiveTest):
-    def setUp(self):
-        super().setUp()
-        scope = Path("/proc/sys/kernel/yama/ptrace_scope")
-        if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 0):
-            skip("Yama forbids attaching")
-
-    def written(self, *filters):
-        return [value(event["new"], signed=True) for event in events(self.trace, "--kind", "write", *filters)]
-
-    def assert_whole(self):
-        facts = info(self.trace)
-        self.assertEqual((facts["reasons"], facts["complete"], facts["verified"]), ([], True, True))
 
 
 def footprint(pid):
@@ -99,6 +84,17 @@ class Idle(AttachTest):
             self.target.ask(f"local {number}")
             recorder.finish(signal.SIGINT)
             self.assertEqual(self.written(), [number])
+
+    def test_calls_and_allocations_can_be_recorded_again(self):
+        before = footprint(self.target.pid)
+        for _ in range(2):
+            recorder = self.attach(self.target.pid, "--call", "store", "--alloc", "renew")
+            self.target.ask("count 20")
+            self.target.ask("renew 7")
+            recorder.finish(signal.SIGINT)
+            self.assertEqual((len(events(self.trace, "--kind", "return")), self.written()), (20, [7]))
+            self.assertEqual(footprint(self.target.pid), before)
+        self.target.ask("renew 8")
 
     def test_follows_new_threads_and_children(self):
         recorder = self.attach(self.target.pid, "-w", "counter")
@@ -175,10 +171,10 @@ class Waiting(AttachTest):
 
 
 class Busy(AttachTest):
-    def cycle(self, work, threads):
+    def cycle(self, work, threads, *options):
         target = self.start_subject("restless.c", work, threads)
         for _ in range(CYCLES):
-            recorder = self.attach(target.pid, "-w", "rounds")
+            recorder = self.attach(target.pid, "-w", "rounds", *options)
             wait_until(lambda: info(self.trace)["events"] > 1, "an access is recorded")
             self.assertIn("detached from", recorder.finish(signal.SIGINT))
             if has_pkeys() or (threads == 1 and work != "threads"):
@@ -190,6 +186,12 @@ class Busy(AttachTest):
 
     def test_threads_in_malloc(self):
         self.cycle("malloc", 4)
+
+    def test_threads_in_the_allocators_wrappers(self):
+        self.cycle("malloc", 3, "--alloc", "allocate", "--alloc-size", 1100)
+
+    def test_threads_in_annotations(self):
+        self.cycle("annotate", 3)
 
     def test_handler_interrupts_malloc(self):
         self.cycle("signals", 1)

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import IO, Any, Callable, Optional
 
 from .case import TestCase
+from .machine import skip
 from .paths import ICHNAEA
 from .process import TIMEOUT
 from .subjects import compile_subject
+from .traces import events, info, value
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:
@@ -103,7 +105,25 @@ class LiveTest(TestCase):
     def start_recorded(self, source: str, *options: object) -> Running:
         return self.start(ICHNAEA, "record", *options, "--", compile_subject(source)).await_ready()
 
+    def start_attaching(self, pid: int, *options: object) -> Running:
+        return self.start(ICHNAEA, "record", "-p", pid, *options)
+
     def attach(self, pid: int, *options: object) -> Running:
-        recorder = self.start(ICHNAEA, "record", "-p", pid, *options)
+        recorder = self.start_attaching(pid, *options)
         recorder.await_message("attached to process")
         return recorder
+
+    def written(self, *filters: object) -> list[int]:
+        return [value(event["new"], signed=True) for event in events(self.trace, "--kind", "write", *filters)]
+
+    def assert_whole(self) -> None:
+        facts = info(self.trace)
+        self.assertEqual((facts["reasons"], facts["complete"], facts["verified"]), ([], True, True))
+
+
+class AttachTest(LiveTest):
+    def setUp(self) -> None:
+        super().setUp()
+        scope = Path("/proc/sys/kernel/yama/ptrace_scope")
+        if scope.exists() and int(scope.read_text()) > (2 if os.geteuid() == 0 else 0):
+            skip("Yama forbids attaching")

@@ -4,7 +4,9 @@
 #include "record/attach/door.h"
 #include "record/attach/keeper.h"
 #include "record/attach/loader.h"
+#include "record/attach/seccomp.h"
 #include "record/control.h"
+#include "record/machine.h"
 #include "record/runtime_library.h"
 
 #include <signal.h>
@@ -64,7 +66,8 @@ static bool prepare(struct attachment *attachment, GError **error)
         return false;
     }
     take_over_signals(attachment);
-    if (!runtime_library_init(&attachment->library, error)) {
+    const bool uses_keys = attachment->options.config.backend != BACKEND_MPROTECT && machine_has_pkeys(NULL);
+    if (!seccomp_check(target, uses_keys, error) || !runtime_library_init(&attachment->library, error)) {
         return false;
     }
     attachment->route = loader_route(target, attachment->library.path, error);

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -148,10 +147,6 @@ static bool check_state(const struct target *target, GError **error)
     }
     if (thread_state(tid) == 'T') {
         return fail_with(error, "process %d is stopped; continue it first with `kill -CONT %d`", target->pid,
-                         target->pid);
-    }
-    if (thread_status_number(tid, "Seccomp", 10) == SECCOMP_MODE_STRICT) {
-        return fail_with(error, "process %d is in strict seccomp mode, where loading the runtime would kill it",
                          target->pid);
     }
     return strstr(features, "shstk") == NULL ||

@@ -105,7 +105,7 @@ static void take_state(struct thread *thread, const struct attach_arrival *arriv
     thread->regs.flags = arrival->flags;
     thread_continue_at(thread, arrival->rip);
     thread->clone_flags = 0;
-    thread->is_vfork_child = false;
+    thread->lifetimes.control_block = cpu_fs_base();
     thread->signals.blocked = arrival->mask & RESERVED_SIGNALS;
     thread->signals.restart = (int)arrival->restart;
     SYS(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid);

@@ -5,7 +5,9 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
+#include "runtime/gate/loading.h"
 #include "runtime/guard/guard.h"
+#include "runtime/lifetimes/lifetimes.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/plans.h"
 #include "runtime/objects/records.h"
@@ -14,6 +16,7 @@
 #include "runtime/patch/policy.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/handler.h"
+#include "runtime/timeline/points.h"
 #include "runtime/trace/file.h"
 #include "runtime/trace/log.h"
 
@@ -86,10 +89,12 @@ static bool gather(void)
 
 static void restore_code_and_mappings(struct thread *thread)
 {
+    points_undo_all();
     patch_undo_all();
     alias_undo(0, USER_ADDRESS_END);
     registry_count_holder(-1);
     registry_clear(thread);
+    lifetimes_stop(thread);
     guard_unmapped(0, USER_ADDRESS_END);
 }
 
@@ -102,6 +107,7 @@ static void forget_everything(void)
         module_remove(module);
     }
     sites_forget(0, USER_ADDRESS_END);
+    loading_forget();
     stacks_clear();
     classes_clear();
     record_counts_clear();

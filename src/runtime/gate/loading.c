@@ -45,10 +45,27 @@ void loading_note_mapping(struct thread *thread, const struct syscall_call *call
     }
 }
 
+void loading_forget(void)
+{
+    opened_path[0] = '\0';
+}
+
+/* For a library that was opened just before we attached. */
+static void name_descriptor(unsigned descriptor)
+{
+    char link[sizeof "/proc/thread-self/fd/4294967295"];
+    text_format(link, sizeof link, "/proc/thread-self/fd/%u", descriptor);
+    const int64_t length = SYS(readlink, link, opened_path, sizeof opened_path - 1);
+    opened_path[length > 0 ? length : 0] = '\0';
+}
+
 /* The linker closes a library once it has mapped all of it, and before it relocates it. */
 int64_t on_close(struct thread *thread, const struct syscall_call *call)
 {
     if (unlikely(thread->loading != 0) && loading_is_caller(thread)) {
+        if (opened_path[0] == '\0') {
+            name_descriptor((unsigned)call->args[0]);
+        }
         runtime_lock();
         module_add_library(thread->loading, opened_path);
         runtime_unlock();

@@ -17,4 +17,7 @@ void loading_unmapping(uintptr_t start, uintptr_t end);
 /* Whether the system call in hand is the dynamic linker's. */
 bool loading_is_caller(const struct thread *thread);
 
+/* On detaching. */
+void loading_forget(void);
+
 #endif

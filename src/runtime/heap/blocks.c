@@ -4,6 +4,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
 #include "runtime/heap/allocator.h"
 #include "runtime/heap/arena.h"
@@ -184,6 +185,15 @@ static uintptr_t serve_locked(struct thread *thread, const struct call *call)
     default:
         return finish_resizing(thread, call);
     }
+}
+
+uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other)
+{
+    (void)alignment;
+    if (request == HEAP_REPLACING) {
+        memcpy((void *)block, (const void *)other, min_u64(size, arena_find(other).size));
+    }
+    return block;
 }
 
 void heap_run(struct thread *thread, struct site *site)

@@ -25,6 +25,9 @@ enum heap_request {
 /* Called by the wrappers, as program code. `other` is the wrapper's return address where nothing else is said. */
 uintptr_t heap_enter(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
 
+/* What it does once the runtime has detached. */
+uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
+
 /* The action of SITE_INDEX_HEAP. */
 void heap_run(struct thread *thread, struct site *site);
 

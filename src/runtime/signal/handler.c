@@ -5,6 +5,7 @@
 #include "runtime/core/runtime.h"
 #include "runtime/gate/gate.h"
 #include "runtime/guard/guard.h"
+#include "runtime/heap/blocks.h"
 #include "runtime/patch/code_space.h"
 #include "runtime/patch/policy.h"
 #include "runtime/signal/context.h"
@@ -23,6 +24,10 @@ static void leave_stub(const struct thread *thread, struct kernel_context *conte
     if (code_space_find(context->rip, &mark)) {
         context->rip = mark.original;
         context->rcx = mark.rcx_is_spilled ? thread->spill : context->rcx;
+    } else if (context->rip > (uintptr_t)api_enter && context->rip < (uintptr_t)api_entered) {
+        context->rip = (uintptr_t)api_enter;
+    } else if (context->rip > (uintptr_t)heap_enter && context->rip < (uintptr_t)heap_entered) {
+        context->rip = (uintptr_t)heap_enter;
     }
 }
 

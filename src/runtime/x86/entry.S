@@ -98,16 +98,25 @@ LABEL runtime_leave_end
     .cfi_endproc
 END runtime_enter
 
+/* The program may be on its way to these two when the runtime detaches, and runtime.trace and GS go. */
 FUNCTION api_enter
     .cfi_startproc
+    cmpq $0, runtime(%rip)
+    je 1f
     movl $SITE_INDEX_API, %gs:THREAD_SITE
+LABEL api_entered
     jmp runtime_enter
+1:  xor %eax, %eax
+    ret
     .cfi_endproc
 END api_enter
 
 FUNCTION heap_enter
     .cfi_startproc
+    cmpq $0, runtime(%rip)
+    je heap_untraced
     movl $SITE_INDEX_HEAP, %gs:THREAD_SITE
+LABEL heap_entered
     jmp runtime_enter
     .cfi_endproc
 END heap_enter

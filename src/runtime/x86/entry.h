@@ -17,6 +17,9 @@ extern const char runtime_leave[], runtime_leave_trap[], runtime_leave_end[];
 extern const char api_enter[];
 void start_enter(void);
 
+/* A thread that is stopped in api_enter or heap_enter before these must start that function again. */
+extern const char api_entered[], heap_entered[];
+
 /* Runs a thunk on the program's flags. False if it faulted: the handler then resumes at thunk_failed. */
 bool thunk_run(uintptr_t address, const void *thunk);
 extern const char thunk_failed[];

@@ -15,6 +15,7 @@
 struct session {
     int user;
     int visits;
+    char name[32];
 };
 
 volatile int counter ICHNAEA_ISOLATE_GLOBAL;
@@ -76,6 +77,13 @@ static void run_child(const char *program, int times)
     wait(NULL);
 }
 
+static __attribute__((noinline)) void renew(int user)
+{
+    free((void *)current);
+    current = calloc(1, sizeof *current);
+    current->user = user;
+}
+
 static void obey(const char *program, const char *order, int number)
 {
     pthread_t thread;
@@ -90,6 +98,10 @@ static void obey(const char *program, const char *order, int number)
         run_child(program, number);
     } else if (strcmp(order, "visit") == 0) {
         current->visits = number;
+    } else if (strcmp(order, "renew") == 0) {
+        renew(number);
+    } else if (strcmp(order, "lose") == 0) {
+        current = NULL;
     } else if (strcmp(order, "local") == 0) {
         local = number;
     } else if (strcmp(order, "receive") == 0) {

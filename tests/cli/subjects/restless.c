@@ -53,6 +53,13 @@ static void load(void)
     require(library != NULL && dlsym(library, "cbrt") != NULL && dlclose(library) == 0, "dlopen");
 }
 
+static void annotate(void)
+{
+    for (int i = 0; i < 1000; i++) {
+        require(ichnaea_unregister_object(&work) <= 0, "an annotation");
+    }
+}
+
 static void *count_round(void *unused)
 {
     rounds++;
@@ -101,8 +108,9 @@ static void *run(void *unused)
     static const struct {
         const char *name;
         void (*step)(void);
-    } works[] = {{"malloc", allocate},           {"signals", allocate}, {"dlopen", load}, {"threads", create_threads},
-                 {"processes", create_processes}, {"compute", compute}};
+    } works[] = {{"malloc", allocate},        {"signals", allocate},           {"dlopen", load},
+                 {"threads", create_threads}, {"processes", create_processes}, {"compute", compute},
+                 {"annotate", annotate}};
     size_t chosen = 0;
     while (strcmp(works[chosen].name, work) != 0) {
         require(++chosen < sizeof works / sizeof *works, work);

@@ -1,0 +1,65 @@
+"""A hundred attaches and detaches, on servers under load."""
+
+import re
+import signal
+import statistics
+from pathlib import Path
+
+from programs.case import ROWS
+from programs.servers import Nginx, Redis, number_after
+from support import info, needs_program
+from support.running import AttachTest, wait_until
+
+CYCLES = 100
+LONGEST_LOAD_SECONDS = 900
+
+
+class Cycles(AttachTest):
+    def cycle(self, title, pid, *specs):
+        """Leaves the row for docs/live.md in ROWS."""
+        stops = []
+        for _ in range(CYCLES):
+            recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
+            said = recorder.await_message("attached to process")
+            wait_until(lambda: info(self.trace)["accesses"] > 0, "an access is recorded")
+            said += recorder.finish(signal.SIGINT)
+            attach, detach = map(float, re.findall(r"stopped for ([\d.]+) ms", said))
+            stops.append((attach, detach))
+            self.assertEqual([reason for reason in info(self.trace)["reasons"]
+                              if not re.search("mprotect backend|unseen", reason)], [])
+        cells = [f"{stops[0][0]:.1f}", *(f"{statistics.median(times):.1f} / {max(times):.1f}" for times in zip(*stops))]
+        ROWS.mkdir(exist_ok=True)
+        (ROWS / f"attach-{title.split()[0]}.stops").write_text(f"| {title} | {' | '.join(cells)} |\n")
+
+    def test_redis(self):
+        server = Redis(self.folder)
+        with server.running():
+            pid = int(number_after("process_id:", server.ask("info", "server")))
+            load = self.start("timeout", LONGEST_LOAD_SECONDS, "redis-benchmark", "-s", server.socket, "-c", 4, "-l",
+                              "-n", 20000, "--csv", "incr", "requests")
+            self.cycle("Redis under redis-benchmark", pid, "server")
+            self.assertIsNone(load.poll(), "a request failed")
+            load.terminate()
+            self.assertEqual(load.communicate()[1], b"")
+            counters = server.ask("info", "everything")
+            self.assertRegex(counters, r"cmdstat_incr:.*rejected_calls=0,failed_calls=0")
+            self.assertGreater(int(server.ask("get", "requests")), CYCLES)
+
+    @needs_program("wrk")
+    def test_nginx_worker(self):
+        server = Nginx(self.folder)
+        settings = self.folder / "nginx.conf"
+        settings.write_text(settings.read_text().replace("worker_processes 2", "worker_processes 1"))
+        with server.running():
+            master = int((self.folder / "nginx.pid").read_text())
+            children = Path(f"/proc/{master}/task/{master}/children")
+            worker = int(children.read_text())
+            load = self.start("wrk", "-t1", "-c8", f"-d{LONGEST_LOAD_SECONDS}", "--timeout", 10,
+                              f"http://127.0.0.1:{server.port}/page.txt")
+            self.cycle("nginx worker under wrk", worker, *server.GLOBALS)
+            load.send_signal(signal.SIGINT)
+            said = load.communicate()[0].decode()
+            self.assertNotRegex(said, "Socket errors|Non-2xx")
+            self.assertGreater(number_after("Requests/sec:", said), 0)
+            self.assertEqual(int(children.read_text()), worker)
+        self.assertNotRegex((self.folder / "server.log").read_text(), r"\[(alert|crit|emerg|error)\]")
