@@ -17,7 +17,8 @@ BUILD = Path(os.environ.get("ICHNAEA_BUILD", ROOT / "build")).resolve()
 # Nothing is inlined, so that all tools can name the same functions.
 FLAGS = ["-g", "-Og", "-fno-inline", "-fno-omit-frame-pointer", "-fno-stack-protector", "-U_FORTIFY_SOURCE", "-pthread",
          f"-I{ROOT / 'include'}"]
-TIME_LIMIT = 60
+TIME_LIMIT = 30  # seconds of processor time
+HANG_LIMIT = 900  # seconds elapsed
 
 
 class CannotRun(Exception):
@@ -36,25 +37,26 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def set_limits() -> None:
+    for kind, limit in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, TIME_LIMIT)):
+        resource.setrlimit(kind, (limit, resource.getrlimit(kind)[1]))
+
+
 def run(command: Sequence[object], folder: Path) -> Run:
     before = children_seconds()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     try:
         child = subprocess.Popen(list(map(str, command)), cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                                 stderr=subprocess.STDOUT, text=True, errors="replace", start_new_session=True)
+                                 stderr=subprocess.STDOUT, text=True, errors="replace", start_new_session=True,
+                                 preexec_fn=set_limits)
     except FileNotFoundError:
         raise CannotRun(f"{command[0]} is not installed") from None
-    status = None
     try:
-        output = child.communicate(timeout=TIME_LIMIT)[0]
-        status = child.returncode if child.returncode >= 0 else 128 - child.returncode
-    except subprocess.TimeoutExpired:
-        output = ""
-    finally:
-        if status is None:
-            os.killpg(child.pid, signal.SIGKILL)
-            child.wait()
-    return Run(status, output, children_seconds() - before)
+        output = child.communicate(timeout=HANG_LIMIT)[0]
+    except BaseException:
+        os.killpg(child.pid, signal.SIGKILL)
+        raise
+    status = child.returncode if child.returncode >= 0 else 128 - child.returncode
+    return Run(None if status == 128 + signal.SIGXCPU else status, output, children_seconds() - before)
 
 
 def output_of(command: Sequence[object], folder: Path) -> str:
