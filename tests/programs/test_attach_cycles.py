@@ -3,7 +3,6 @@
 import re
 import signal
 import statistics
-from pathlib import Path
 
 from programs.case import ROWS
 from programs.servers import Nginx, Redis, number_after
@@ -21,7 +20,7 @@ class Cycles(AttachTest):
         for _ in range(CYCLES):
             recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
             said = recorder.await_message("attached to process")
-            wait_until(lambda: info(self.trace)["accesses"] > 0, "an access is recorded")
+            wait_until(lambda: info(self.trace)["kinds"]["read"] > 0, "an access is recorded")
             said += recorder.finish(signal.SIGINT)
             attach, detach = map(float, re.findall(r"stopped for ([\d.]+) ms", said))
             stops.append((attach, detach))
@@ -48,12 +47,15 @@ class Cycles(AttachTest):
     @needs_program("wrk")
     def test_nginx_worker(self):
         server = Nginx(self.folder)
+        log = self.folder / "server.log"
         settings = self.folder / "nginx.conf"
         settings.write_text(settings.read_text().replace("worker_processes 2", "worker_processes 1"))
+
+        def workers():
+            return [int(pid) for pid in re.findall(r"start worker process (\d+)", log.read_text())]
+
         with server.running():
-            master = int((self.folder / "nginx.pid").read_text())
-            children = Path(f"/proc/{master}/task/{master}/children")
-            worker = int(children.read_text())
+            worker, = workers()
             load = self.start("wrk", "-t1", "-c8", f"-d{LONGEST_LOAD_SECONDS}", "--timeout", 10,
                               f"http://127.0.0.1:{server.port}/page.txt")
             self.cycle("nginx worker under wrk", worker, *server.GLOBALS)
@@ -61,5 +63,5 @@ class Cycles(AttachTest):
             said = load.communicate()[0].decode()
             self.assertNotRegex(said, "Socket errors|Non-2xx")
             self.assertGreater(number_after("Requests/sec:", said), 0)
-            self.assertEqual(int(children.read_text()), worker)
-        self.assertNotRegex((self.folder / "server.log").read_text(), r"\[(alert|crit|emerg|error)\]")
+            self.assertEqual(workers(), [worker])
+        self.assertNotRegex(log.read_text(), r"\[(alert|crit|emerg|error)\]")

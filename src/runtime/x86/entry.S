@@ -217,9 +217,21 @@ FUNCTION gate_exit
     hlt
 END gate_exit
 
+/* Lets a debugger walk from the handler to what it interrupted: rsp points at the context. An unwinder looks a return
+ * address up one byte early, so the rules start before the function. */
+    .cfi_startproc simple
+    .cfi_signal_frame
+    .cfi_escape 0x0f, 4, 0x77, 160 | 0x80, 1, 0x06
+    .set slot, 40
+    .irp dwarf, 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16
+    .cfi_escape 0x10, \dwarf, 3, 0x77, (slot & 0x7f) | 0x80, slot >> 7
+    .set slot, slot + 8
+    .endr
+    nop
 FUNCTION signal_restorer
     movabs $OWN_CALL_TAG << 32, %r9
     mov $SYS_rt_sigreturn, %eax
     syscall
     hlt
+    .cfi_endproc
 END signal_restorer
