@@ -46,11 +46,11 @@ static void print_summary(const struct trace *trace, const struct record_options
     fputs(out->str, stderr);
 }
 
-bool closing_seal_and_report(const char *path, const struct record_options *options)
+bool closing_seal_and_report(const char *path, struct head_start *head_start, const struct record_options *options)
 {
     g_autofree char *input = input_option(options->output);
     g_autoptr(GError) error = NULL;
-    const bool sealed = trace_seal(path, &error);
+    const bool sealed = trace_seal_from(head_start, path, &error);
     if (!sealed) {
         complain(
             "the trace is not sealed: %s\nIt can be read while its binaries exist, and `ichnaea seal%s` tries again",

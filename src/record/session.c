@@ -8,6 +8,8 @@
 #include "record/live.h"
 #include "record/machine.h"
 #include "record/mailbox.h"
+#include "record/page_supply.h"
+#include "trace/head_start.h"
 
 struct session {
     struct record_options options;
@@ -19,6 +21,8 @@ struct session {
     struct handover *handover;
     struct live *live;
     struct breaks *breaks;
+    struct page_supply *page_supply;
+    struct head_start *head_start;
     struct kernel_events *kernel_events;
 };
 
@@ -89,6 +93,20 @@ bool session_follow(struct session *session, pid_t thread, bool from_exec, GErro
     return session->kernel_events == NULL || kernel_events_follow(session->kernel_events, thread, from_exec, error);
 }
 
+/* These take work off the program's way, which needs a processor to spare. A ring reuses its pages and may overwrite
+ * what was sealed, and records of I/O and kernel events come long after their times. */
+static void start_helpers(struct session *session)
+{
+    const struct trace_config *config = &session->options.config;
+    if (g_get_num_processors() < 2 || config->ring_size != 0) {
+        return;
+    }
+    session->page_supply = page_supply_start(&session->file);
+    if ((config->options & OPTION_IO) == 0 && session->kernel_events == NULL) {
+        session->head_start = head_start_create(session->file.path);
+    }
+}
+
 void session_begin(struct session *session)
 {
     session->begun = true;
@@ -96,6 +114,7 @@ void session_begin(struct session *session)
         kernel_events_start(session->kernel_events, session->file.header);
     }
     trace_file_keep(&session->file);
+    start_helpers(session);
 }
 
 void session_continue(struct session *session)
@@ -112,6 +131,7 @@ static void stop_services(struct session *session)
     g_clear_pointer(&session->handover, handover_stop);
     g_clear_pointer(&session->kernel_events, kernel_events_destroy);
     g_clear_pointer(&session->live, live_stop);
+    g_clear_pointer(&session->page_supply, page_supply_stop);
 }
 
 static bool check_joined(struct trace_header *trace)
@@ -131,7 +151,8 @@ bool session_finish(struct session *session, enum session_end end)
     struct trace_header *trace = session->file.header;
     const bool fine = check_joined(trace) && planner_conclude(session->planner, trace);
     trace_file_finish(&session->file, end == SESSION_SOME_STAY);
-    return closing_seal_and_report(session->file.path, &session->options) && fine;
+    return closing_seal_and_report(session->file.path, g_steal_pointer(&session->head_start), &session->options) &&
+           fine;
 }
 
 void session_destroy(struct session *session)
@@ -140,6 +161,7 @@ void session_destroy(struct session *session)
         return;
     }
     stop_services(session);
+    g_clear_pointer(&session->head_start, head_start_destroy);
     if (!session->begun) {
         trace_file_discard(&session->file);
     }

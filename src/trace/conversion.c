@@ -8,6 +8,7 @@
 
 void conversion_init(struct conversion *conversion, const struct byte_source *raw, enum replay_mode mode, int spool)
 {
+    conversion->raw_descriptor = raw->descriptor;
     conversion->trace = trace_create();
     conversion->writer = block_writer_create(spool, conversion->trace->blocks);
     conversion->replay = replay_create(conversion->trace, raw, mode, block_writer_add, conversion->writer);
@@ -26,7 +27,9 @@ void conversion_deinit(struct conversion *conversion)
 
 int conversion_replay(struct conversion *conversion)
 {
-    replay_run(conversion->replay);
+    if (!replay_run(conversion->replay)) {
+        return EAGAIN;
+    }
     const int failure = block_writer_finish(g_steal_pointer(&conversion->writer));
     byte_source_measure(&conversion->blocks);
     return failure;

@@ -9,6 +9,7 @@ struct conversion {
     struct replay *replay;
     struct block_writer *writer;
     struct byte_source blocks;
+    int raw_descriptor; /* the replay owns it */
 };
 
 /* Takes over the raw source, and `spool`, an empty file for the events. */

@@ -1,7 +1,7 @@
 #include "trace/seal.h"
 
 #include "base/error.h"
-#include "trace/conversion.h"
+#include "trace/head_start.h"
 #include "trace/preamble.h"
 
 #include <errno.h>
@@ -125,4 +125,18 @@ bool trace_seal(const char *path, GError **error)
                          path, g_strerror(failure));
     }
     return true;
+}
+
+bool trace_seal_from(struct head_start *head_start, const char *path, GError **error)
+{
+    bool sealed = false;
+    if (head_start != NULL) {
+        const struct conversion *conversion = head_start_finish(head_start);
+        struct stat original;
+        g_autofree char *target = realpath(path, NULL);
+        sealed = conversion != NULL && target != NULL && fstat(conversion->raw_descriptor, &original) == 0 &&
+                 replace(conversion, target, &original) == 0;
+        head_start_destroy(head_start);
+    }
+    return sealed || trace_seal(path, error);
 }

@@ -9,4 +9,9 @@
  * in the trace's RUN_DEBUG_DIR folders. For the summary, trace_open the result, which is quick. */
 bool trace_seal(const char *path, GError **error);
 
+struct head_start;
+/* The same for a finished trace, going on from what was done while it ran. It destroys `head_start`, which may be NULL.
+ */
+bool trace_seal_from(struct head_start *head_start, const char *path, GError **error);
+
 #endif

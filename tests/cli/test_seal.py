@@ -91,6 +91,17 @@ class Sealing(ReadingTest):
         self.ichnaea("seal")
         self.assertEqual([info(self.trace)[key] for key in ("sealed", "complete")], [True, True])
 
+    def test_sealing_while_it_runs_changes_nothing(self):
+        # The link keeps the raw trace, which reading replays in one go.
+        script = 'ln ichnaea.trace raw; for i in 1 2 3; do "$0" registered 500 & "$1"; wait; sleep 0.1; done'
+        self.record("-w", "pair", "sh", "-c", script, compile_subject("story.c", "-O0"), compile_subject("copies.c"))
+        sealed, raw = ([{**event, "time_ns": 0} for event in events(trace)]
+                       for trace in (self.trace, self.folder / "raw"))
+        self.assertGreater(len(sealed), 3000)
+        self.assertEqual(sealed, raw)
+        self.assertEqual(*({**info(trace), "sealed": True, "duration_ns": 0}
+                           for trace in (self.trace, self.folder / "raw")))
+
     def test_an_event_takes_at_most_eight_bytes(self):
         self.record_subject("story.c", "-w", "hits", arguments=[10000])
         self.assertLessEqual(self.trace.stat().st_size, 8 * info(self.trace)["events"])

@@ -56,6 +56,16 @@ void trace_clock_calibrate(struct trace_clock *clock, const struct raw_file *fil
     trace_clock_choose_line(clock, start.ticks);
 }
 
+void trace_clock_extend(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now)
+{
+    if (clock->pairs == NULL) {
+        trace_clock_calibrate(clock, file, now);
+    } else {
+        extend(clock->pairs, now);
+        trace_clock_choose_line(clock, now->ticks);
+    }
+}
+
 void trace_clock_deinit(struct trace_clock *clock)
 {
     g_clear_pointer(&clock->pairs, g_array_unref);

@@ -16,6 +16,8 @@ struct trace_clock {
 
 /* `now` is a further pair, or NULL. Call it again to take in new chunks. */
 void trace_clock_calibrate(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
+/* Takes in one later pair, and leaves the lines before the last as they are. */
+void trace_clock_extend(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
 void trace_clock_deinit(struct trace_clock *clock);
 
 void trace_clock_choose_line(struct trace_clock *clock, uint64_t ticks);

@@ -164,6 +164,7 @@ static bool space_has_more(const struct replay *replay, uint32_t space)
 static bool hold_signal(struct replay *replay)
 {
     const struct process_meta *owner = id_map_get(&replay->catalog.meta.processes_by_space, replay->record.space);
+    replay_needs_future(replay);
     const bool is_vfork_child = owner != NULL && owner->pid != replay->record.pid;
     if (replay->file.following || is_vfork_child || !space_has_more(replay, replay->record.space) ||
         id_map_get(&replay->held_signals, replay->record.space) != NULL) {

@@ -38,6 +38,7 @@ void merge_init(struct merge *merge, struct raw_file *file, const struct trace_c
         if ((chunk->kind == CHUNK_EVENTS || chunk->kind == CHUNK_KERNEL) && chunk->consumed < chunk->length) {
             merge->runs[merge->run_count++] =
                 (struct run){.chunk = chunk, .ticks = ticks_of(merge, chunk, chunk->next_time)};
+            merge->bytes_wanted += chunk->length - chunk->consumed;
             ++*runs_of_space(merge, chunk->space);
         }
     }

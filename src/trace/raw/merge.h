@@ -38,6 +38,7 @@ struct merge {
     struct id_map runs_by_space;
     uint64_t damaged_from; /* ticks, or UINT64_MAX */
     uint64_t bytes_read;
+    uint64_t bytes_wanted;
 };
 
 /* Takes the unconsumed records up to the time `until`. */

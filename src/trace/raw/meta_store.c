@@ -63,7 +63,8 @@ static void add_mapping(struct meta_store *store, struct mapping_meta *mapping)
 
 static void add_record(struct meta_store *store, uint32_t type, const void *bytes, size_t size)
 {
-    if (type >= G_N_ELEMENTS(least_sizes) || least_sizes[type] == 0) {
+    if (type >= G_N_ELEMENTS(least_sizes) || least_sizes[type] == 0 ||
+        (store->takes_only_changing && type != META_PROCESS && type != META_COUNT && type != META_SITE)) {
         return;
     }
     /* Two zeros end a class's two strings. */
@@ -103,6 +104,12 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
     g_autofree uint32_t *words = g_malloc(length);
     raw_file_read(file, chunk, start, words, length);
 
+    /* One read may fetch a record's body before its head, so a head vouches only for what is read after it. */
+    g_autofree uint32_t *later = file->running ? g_malloc(length) : NULL;
+    if (later != NULL) {
+        raw_file_read(file, chunk, start, later, length);
+    }
+    const uint32_t *bodies = later != NULL ? later : words;
     for (uint32_t at = 0; at < length;) {
         const uint32_t *record = words + at / sizeof *words;
         const uint64_t size = *record == 0 ? 8 : RECORD_SIZE(*record);
@@ -113,7 +120,7 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
         const uint64_t offset = chunk->offset + start + at;
         const bool finished = *record != 0 && RECORD_TYPE(*record) != META_PENDING;
         if (finished && id_map_get(&store->seen_offsets, offset) == NULL) {
-            add_record(store, RECORD_TYPE(*record), record, size);
+            add_record(store, RECORD_TYPE(*record), bodies + at / sizeof *words, size);
         }
         if (finished && chunk->consumed == start + at) {
             chunk->consumed += (uint32_t)size;
@@ -132,4 +139,20 @@ void meta_store_update(struct meta_store *store, struct raw_file *file)
             read_chunk(store, file, chunk);
         }
     }
+}
+
+void meta_store_refresh(struct meta_store *store, struct raw_file *file)
+{
+    id_map_deinit(&store->processes_by_space, NULL);
+    id_map_deinit(&store->processes_by_pid, NULL);
+    id_map_deinit(&store->seen_offsets, NULL);
+    g_ptr_array_set_size(store->processes, 0);
+    g_ptr_array_set_size(store->counts, 0);
+    g_ptr_array_set_size(store->sites, 0);
+    for (guint i = 0; i < file->chunks->len; i++) {
+        struct chunk_view *chunk = file->chunks->pdata[i];
+        chunk->consumed = chunk->kind == CHUNK_META ? 0 : chunk->consumed;
+    }
+    store->takes_only_changing = true;
+    meta_store_update(store, file);
 }

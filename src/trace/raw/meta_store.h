@@ -11,6 +11,8 @@ struct meta_store {
     struct arena arena;
     struct id_map seen_offsets; /* of records that follow an unfinished one, which a later update passes again */
 
+    bool takes_only_changing;
+
     /* By id. */
     struct id_map modules;
     struct id_map stacks;
@@ -34,5 +36,7 @@ void meta_store_deinit(struct meta_store *store);
 
 /* Takes in the records that have been published since the last call. */
 void meta_store_update(struct meta_store *store, struct raw_file *file);
+/* Reads again the records that go on changing after they are published: processes, counts and sites. */
+void meta_store_refresh(struct meta_store *store, struct raw_file *file);
 
 #endif

@@ -107,7 +107,9 @@ static void update_view(struct raw_file *file, struct chunk_view *view, const st
     view->open = chunk->open != 0;
     const uint64_t room = MIN(chunk->size, file->source.size - MIN(view->offset, file->source.size));
     const uint32_t published = view->generation % 2 == 0 ? chunk->length : 0;
-    view->length = MAX(view->consumed, (uint32_t)MIN(published, room - MIN(room, sizeof *chunk)));
+    const uint32_t length = MAX(view->consumed, (uint32_t)MIN(published, room - MIN(room, sizeof *chunk)));
+    file->used_bytes += length - MIN(length, view->length);
+    view->length = length;
 
     struct timed_record next = start->first;
     if (view->length == view->consumed) {
@@ -116,7 +118,7 @@ static void update_view(struct raw_file *file, struct chunk_view *view, const st
     if (may_be_recycled(file, view)) {
         copy_before_recycling(file, view);
         memcpy(&next, view->copy, MIN(sizeof next, view->length - view->consumed));
-    } else if (file->running) {
+    } else if (file->running || view->consumed != 0) {
         /* Read after the length, so that it is what the length published. */
         raw_file_read(file, view, view->consumed, &next, sizeof next);
     }
@@ -129,7 +131,7 @@ static bool worth_waiting(struct raw_file *file)
     if (file->waiting_since_us == 0) {
         file->waiting_since_us = now;
     }
-    return file->following && now - file->waiting_since_us < CLAIM_PATIENCE_US;
+    return file->following && (file->skips_nothing || now - file->waiting_since_us < CLAIM_PATIENCE_US);
 }
 
 static void find_new_chunks(struct raw_file *file)
@@ -146,7 +148,6 @@ static void find_new_chunks(struct raw_file *file)
             g_ptr_array_add(file->chunks, view);
             file->damaged |= size > file->header.end - file->scanned ||
                              (view->kind != CHUNK_META && start.chunk.length > size - sizeof(struct chunk));
-            file->used_bytes += view->length;
             file->scanned += size;
             file->waiting_since_us = 0;
         } else if (worth_waiting(file)) {
@@ -169,6 +170,14 @@ static void update_known_chunks(struct raw_file *file, bool meta)
             byte_source_read(&file->source, view->offset, &start, sizeof start);
             update_view(file, view, &start);
         }
+    }
+}
+
+void raw_file_stop_following(struct raw_file *file)
+{
+    file->running = file->following = false;
+    for (guint i = 0; i < file->chunks->len; i++) {
+        ((struct chunk_view *)file->chunks->pdata[i])->open = true;
     }
 }
 

@@ -28,7 +28,8 @@ struct raw_file {
     uint64_t used_bytes;
     int64_t waiting_since_us;
     bool running;
-    bool following; /* it will be scanned again, so a chunk that is being claimed is waited for */
+    bool following;     /* it will be scanned again, so a chunk that is being claimed is waited for */
+    bool skips_nothing; /* and for as long as it takes */
     bool truncated;
     bool damaged;
 };
@@ -39,6 +40,9 @@ void raw_file_deinit(struct raw_file *file);
 
 /* Whether any process may still write. */
 bool raw_file_has_writers(const struct raw_file *file);
+
+/* The writers are gone: the next scan looks at every chunk again, and is the last. */
+void raw_file_stop_following(struct raw_file *file);
 
 /* Brings the header and the chunks up to date. */
 void raw_file_scan(struct raw_file *file);

@@ -1,14 +1,8 @@
 #include "base/packing.h"
 #include "base/progress.h"
-#include "format/writer.h"
 #include "trace/raw/replay_state.h"
 #include "trace/raw/sources.h"
 #include "trace/raw/windows.h"
-
-#define COPY_ALLOWANCE (UINT64_C(512) << 20)
-#define SEARCH_ALLOWANCE (UINT64_C(1) << 24)
-/* Threads of a running program may not yet have published records as old as this. */
-#define UNSETTLED_TICKS UINT64_C(300000000)
 
 struct replay *replay_create(struct trace *trace, const struct byte_source *source, enum replay_mode mode,
                              event_sink *sink, void *context)
@@ -18,8 +12,13 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
     replay->sink = sink;
     replay->sink_context = context;
     raw_file_init(&replay->file, source);
-    replay->file.following = mode == REPLAY_FOLLOW;
-    replay->file.running = mode == REPLAY_FOLLOW || raw_file_has_writers(&replay->file);
+    replay->mode = mode;
+    replay->keeps_contents = (replay->file.header.config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
+    replay->whole_until = replay->keeps_contents ? UINT64_MAX : 0;
+    replay->merge.damaged_from = UINT64_MAX;
+    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_AHEAD;
+    replay->file.skips_nothing = mode == REPLAY_AHEAD;
+    replay->file.running = replay->file.following || raw_file_has_writers(&replay->file);
     catalog_init(&replay->catalog, trace, mode != REPLAY_ISOLATED);
     replay->pointers.modules = &replay->catalog.modules;
     replay->scratch = g_string_new(NULL);
@@ -146,9 +145,15 @@ struct early_record *early_record_create(const struct raw_record *record)
 static void replay_fork(struct replay *replay)
 {
     const struct fork_record *fork = replay_record(replay, sizeof *fork);
+    if (fork == NULL) {
+        return;
+    }
     /* A fork that failed has no process. One that is being followed may not have it yet. */
-    if (fork != NULL &&
-        (replay->file.following || id_map_get(&replay->catalog.meta.processes_by_space, fork->child_space) != NULL)) {
+    const bool has_process = id_map_get(&replay->catalog.meta.processes_by_space, fork->child_space) != NULL;
+    if (!has_process) {
+        replay_needs_future(replay);
+    }
+    if (has_process || replay->mode == REPLAY_FOLLOW) {
         shadows_fork(&replay->shadows, replay->record.space, fork->child_space);
         trace_add_fork(replay->trace, fork->child_space, replay->record.space, replay->seq);
     }
@@ -224,50 +229,6 @@ bool replay_step(struct replay *replay)
     return step(replay);
 }
 
-/* When a trace fills up or is cut, each thread's record ends at another time, but none before the last claim. */
-static uint64_t last_claim(const struct raw_file *file)
-{
-    uint64_t ticks = 0;
-    for (guint i = 0; i < file->chunks->len; i++) {
-        const struct chunk_view *chunk = file->chunks->pdata[i];
-        ticks = chunk->kind == CHUNK_EVENTS ? MAX(ticks, chunk->claimed.ticks) : ticks;
-    }
-    return ticks;
-}
-
-static void bound_checking(struct replay *replay, uint64_t now)
-{
-    const struct raw_file *file = &replay->file;
-    const struct trace_header *header = &file->header;
-    replay->keeps_contents = (header->config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
-    replay->whole_after = header->overwritten_until;
-    replay->whole_until = file->running ? now - MIN(now, UNSETTLED_TICKS) : UINT64_MAX;
-    if (header->full || header->dropped != 0 || file->truncated) {
-        replay->whole_until = MIN(replay->whole_until, last_claim(file));
-    }
-    if (file->following || file->damaged || !replay->keeps_contents ||
-        (file->truncated && header->config.ring_size != 0)) {
-        replay->whole_until = 0;
-    }
-    replay->shadows.allowance = COPY_ALLOWANCE + 4 * file->used_bytes;
-    replay->search_allowance = SEARCH_ALLOWANCE + 4 * file->used_bytes;
-}
-
-void replay_start_round(struct replay *replay)
-{
-    struct raw_file *file = &replay->file;
-    const struct clock_pair now = trace_host_clock();
-    merge_deinit(&replay->merge);
-    raw_file_scan(file);
-    meta_store_update(&replay->catalog.meta, file);
-    trace_clock_calibrate(&replay->clock, file, file->running ? &now : NULL);
-    bound_checking(replay, now.ticks);
-    replay->pointers.memo_until = 0;
-    /* A busy ring has replaced all that it held by the time that it has been copied. */
-    const bool cut_now = file->running && file->header.config.ring_size == 0 && !file->header.finished;
-    merge_init(&replay->merge, file, &replay->clock, cut_now ? now.ticks : UINT64_MAX);
-}
-
 static void add_counts(struct replay *replay)
 {
     struct trace *trace = replay->trace;
@@ -287,14 +248,28 @@ static void add_counts(struct replay *replay)
     }
 }
 
-void replay_run(struct replay *replay)
+uint64_t replay_records(struct replay *replay)
 {
     enum { RECORDS_PER_REPORT = 1 << 16 };
-    replay_start_round(replay);
-    for (uint64_t records = 1; step(replay); records++) {
-        if (records % RECORDS_PER_REPORT == 0) {
-            progress_show("Replaying the trace", replay->merge.bytes_read, replay->file.used_bytes);
+    uint64_t records = 0;
+    while (!replay->guessed_wrong && step(replay)) {
+        if (++records % RECORDS_PER_REPORT == 0) {
+            progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
         }
+    }
+    return records;
+}
+
+bool replay_run(struct replay *replay)
+{
+    if (replay->mode == REPLAY_AHEAD) {
+        replay_start_last_round(replay);
+    } else {
+        replay_start_round(replay);
+    }
+    replay_records(replay);
+    if (replay->guessed_wrong) {
+        return false;
     }
     replay->file.damaged |= replay->merge.damaged_from != UINT64_MAX;
     merge_deinit(&replay->merge);
@@ -306,4 +281,5 @@ void replay_run(struct replay *replay)
     sources_collect(replay->trace);
     replay_conclude(replay);
     progress_clear();
+    return true;
 }

@@ -35,6 +35,7 @@ struct early_record {
 
 struct replay {
     struct trace *trace;
+    enum replay_mode mode;
     event_sink *sink;
     void *sink_context;
     struct raw_file file;
@@ -51,6 +52,8 @@ struct replay {
     uint64_t whole_after;
     uint64_t whole_until;
     struct doubted doubts[DOUBT_COUNT];
+
+    bool guessed_wrong; /* under REPLAY_AHEAD */
 
     struct raw_record record; /* the one in hand */
     const struct thread *thread;
@@ -77,6 +80,12 @@ static inline bool replay_is_checking(const struct replay *replay)
     return replay->record.ticks > replay->whole_after && replay->record.ticks <= replay->whole_until;
 }
 
+/* The record in hand cannot be judged without all that follows it. */
+static inline void replay_needs_future(struct replay *replay)
+{
+    replay->guessed_wrong |= replay->mode == REPLAY_AHEAD && replay->file.running;
+}
+
 /* Bytes that a record says an object held. */
 struct sighting {
     struct tracked *tracked;
@@ -90,6 +99,8 @@ struct sighting {
 /* Gives the event its seq and time, counts it and passes it on. */
 void replay_emit(struct replay *replay, struct event *event);
 void replay_emit_contents(struct replay *replay, const struct sighting *contents);
+/* Deals with all the records of this round, and returns their number. */
+uint64_t replay_records(struct replay *replay);
 void replay_note_pointer(struct replay *replay, uint64_t value);
 struct tracked *replay_object(struct replay *replay, uint32_t id);
 void replay_doubt(struct replay *replay, enum doubt doubt, const struct tracked *tracked);
@@ -99,6 +110,7 @@ struct early_record *early_record_create(const struct raw_record *record);
 
 /* The other parts. */
 
+void replay_start_last_round(struct replay *replay);
 void replay_access(struct replay *replay);
 /* The event that an access record stands for, but for its thread and stack. False if the record is malformed. */
 bool access_to_event(const struct raw_record *record, struct event *event);

@@ -164,6 +164,7 @@ static void resolve(struct replay *replay, struct window *window)
             }
         }
     }
+    replay_needs_future(replay);
     replay_doubt(replay, DOUBT_UNFINISHED_CALL, window->tracked);
 }
 
