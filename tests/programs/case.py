@@ -1,14 +1,13 @@
 """What is asked of the trace of every real program."""
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Any, Sequence
 
 from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, has_pkeys, info, run
 from support.process import TIMEOUT
 
-ROWS = BUILD / "programs"
+ROWS = BUILD / "programs"  # of the table in docs/programs.md
 THREADS_REASON = "The mprotect backend cannot see other threads' accesses"
 
 
@@ -21,21 +20,20 @@ class ProgramTest(TestCase):
     def recorder(self, *specs: str) -> list[object]:
         return [ICHNAEA, "record", "-o", self.trace, *(word for spec in specs for word in ("-w", spec)), "--"]
 
-    def check_trace(self, title: str, specs: Sequence[str], threaded: bool = False) -> dict[str, Any]:
-        """Only threads under mprotect excuse an incomplete trace. Leaves the row for docs/programs.md in ROWS."""
+    def check_trace(self, title: str, specs: Sequence[str], threaded: bool = False,
+                    static: Sequence[str] = ()) -> dict[str, Any]:
+        """Only threads under mprotect, and the named static programs, excuse an incomplete trace."""
         facts = info(self.trace)
-        kinds = Counter(facts["kinds"])
         self.write_row(title, specs, facts)
         self.assertEqual(facts["backend"], "pkey" if has_pkeys() else "mprotect")
         self.assertEqual(facts["lost"], 0)
         used = {found["name"] for found in facts["objects"] if found["reads"] + found["writes"] + found["updates"]}
         self.assertEqual(used, set(specs))
+        excuses = [f"ran {program}, which could not be traced" for program in static]
         if threaded and not has_pkeys() and any(reason.startswith(THREADS_REASON) for reason in facts["reasons"]):
-            # Writes that slipped through are found later, as changes with no writer.
-            others = [reason for reason in facts["reasons"] if not reason.startswith(THREADS_REASON)]
-            self.assertEqual([reason for reason in others if not (kinds["unseen"] and "unseen" in reason)], [])
-        else:
-            self.assertEqual((facts["reasons"], facts["complete"], kinds["unseen"]), ([], True, 0))
+            excuses += [THREADS_REASON, "unseen change"]  # writes that slipped through are found later
+        self.assertEqual([reason for reason in facts["reasons"] if not any(part in reason for part in excuses)], [])
+        self.assertEqual(facts["complete"], not facts["reasons"])
         return facts
 
     def write_row(self, title: str, specs: Sequence[str], facts: dict[str, Any]) -> None:

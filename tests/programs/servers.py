@@ -144,7 +144,7 @@ class Nginx:
         return ""
 
     def load(self, seconds: int, *options: object) -> str:
-        return run(["wrk", "-t1", "-c8", f"-d{seconds}", "--timeout", int(TIMEOUT), *options,
+        return run(["wrk", "-t1", "-c8", f"-d{seconds}", "--timeout", 30, *options,
                     f"http://127.0.0.1:{self.port}/page.txt"]).stdout
 
     def tell(self, order: str) -> None:

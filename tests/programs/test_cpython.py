@@ -19,8 +19,8 @@ NOT_RUN = ["*VSOCK*", "*CAN*Test", "ISOTPTest", "J1939Test", "*RDS*Test", "TIPC*
            "testHostnameRes", "test_host_resolution*", "testGetaddrinfo", "test_getfqdn*", "test_idna", "testSockName",
            "test_sethostname"]
 
-# Tests that a tracer cannot pass. docs/programs.md gives the causes.
-MAY_DIFFER: set[str] = set()
+# ctypes.util.find_library runs this.
+STATIC_CHILDREN = {"ctypes": ["/sbin/ldconfig"]}
 
 
 def private_network():
@@ -52,9 +52,9 @@ def define_case(module):
         self.assertGreater([outcome for outcome, _ in native.values()].count("passed"), len(native) / 3)
         differing = [f"{name}: {native[name][0]} natively, but {outcome}\n{detail}"
                      for name, (outcome, detail) in traced.items()
-                     if outcome not in ("passed", native[name][0]) and name not in MAY_DIFFER]
+                     if outcome not in ("passed", native[name][0])]
         self.assertFalse(differing, "\n".join(differing))
-        self.check_trace(f"CPython `test_{module}`", [WATCHED], threaded=True)
+        self.check_trace(f"CPython `test_{module}`", [WATCHED], threaded=True, static=STATIC_CHILDREN.get(module, []))
 
     return type(module, (ProgramTest,), {"test_outcomes_are_native": test, "__module__": __name__})
 

@@ -26,7 +26,7 @@ static inline int64_t call_regardless(const struct syscall_call *call)
 call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait;
 
 /* clone.c, exit.c, exec.c */
-call_handler on_clone, on_set_tid_address, on_exit_call, on_exec;
+call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
 
 /* mappings.c */
 call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice;

@@ -9,7 +9,12 @@
 #include "runtime/signal/actions.h"
 
 #include <limits.h>
+#include <linux/futex.h>
+#include <time.h>
 #include <unistd.h>
+
+#define RECENT_PROCESSES 64
+#define LONGEST_LOAD_MS 500
 
 static void name_next_program(struct process_meta *meta, uintptr_t path)
 {
@@ -61,4 +66,35 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
     }
     process_thaw(thread, &last_contents);
     return result;
+}
+
+static const struct process_meta *recent_process(uint32_t pid)
+{
+    uint64_t offset = runtime.trace->newest_process;
+    for (int seen = 0; offset != 0 && seen < RECENT_PROCESSES; seen++) {
+        const struct process_meta *meta = trace_at(runtime.trace, offset);
+        if (meta->pid == pid) {
+            return meta;
+        }
+        offset = meta->older;
+    }
+    return NULL;
+}
+
+/* A program that is killed while the loader is still at work cannot be told from one that ran untraced. So a signal
+ * waits for the runtime to start there, once for each exec. */
+int64_t on_kill(struct thread *thread, const struct syscall_call *call)
+{
+    static const struct timespec millisecond = {.tv_nsec = 1000000};
+    static const struct process_meta *_Atomic awaited;
+    const int64_t pid = (int32_t)call->args[0];
+    const bool sends = runtime.trace != NULL && (int)call->args[1] != 0;
+    const struct process_meta *target = sends ? recent_process((uint32_t)(pid < 0 ? -pid : pid)) : NULL;
+    if (target != NULL && target->state == PROCESS_EXECING && atomic_exchange(&awaited, target) != target) {
+        for (int waited = 0; waited < LONGEST_LOAD_MS && target->state == PROCESS_EXECING && thread->deferred == 0;
+             waited++) {
+            SYS(futex, &target->state, FUTEX_WAIT, PROCESS_EXECING, &millisecond);
+        }
+    }
+    return call_as_given(call);
 }

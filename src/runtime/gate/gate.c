@@ -35,6 +35,7 @@ static call_handler *const handlers[] = {
     [SYS_exit_group] = on_exit_call,
     [SYS_execve] = on_exec,
     [SYS_execveat] = on_exec,
+    [SYS_kill] = on_kill,
 
     [SYS_mmap] = on_mmap,
     [SYS_munmap] = on_munmap,

@@ -73,10 +73,12 @@ static void add_unseen(struct trace *trace, const struct trace_header *header)
 static void add_untraced_programs(struct replay *replay)
 {
     struct trace *trace = replay->trace;
+    g_autoptr(GHashTable) programs = g_hash_table_new(g_str_hash, g_str_equal);
     unsigned named = 0;
     for (guint i = 0; i < replay->catalog.meta.processes->len && !replay->file.running; i++) {
         const struct process_meta *process = replay->catalog.meta.processes->pdata[i];
-        if (process->state == PROCESS_EXECING && named++ < MOST_NAMED) {
+        if (process->state == PROCESS_EXECING && g_hash_table_add(programs, (gpointer)process->next_program) &&
+            named++ < MOST_NAMED) {
             trace_add_text(trace, TEXT_REASONS,
                            "Process %u ran %s, which could not be traced: it is static, setuid or not x86-64, or it "
                            "ended before the runtime started.",
