@@ -54,6 +54,7 @@ struct thread {
     struct thread_heap heap;
     struct thread_lifetimes lifetimes;
     bool guard_open;            /* by mprotect, or by a fault inside the runtime */
+    bool met_guard;             /* the runtime has faulted on this thread, as it does on a guarded stack */
     struct buffer opened_pages; /* the mprotect backend's */
     uintptr_t clear_tid;        /* the word that the kernel clears when the thread ends */
     uint64_t clone_flags;       /* with which it was made */

@@ -315,6 +315,7 @@ void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_co
 {
     thread->guard_open = true;
     if (guard_key_bits != 0) {
+        thread->met_guard = true;
         pkey_open_in(context);
     } else {
         mprotect_open_range(thread, address, 1);

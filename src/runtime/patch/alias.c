@@ -49,7 +49,7 @@ static void create(struct page *page, uintptr_t address)
 {
     const struct module *module = module_at(address);
     const bool suitable = module != NULL && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
-                          (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED && page->covering == 0;
+                          (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED;
     const unsigned window = suitable ? window_for(module) : 0;
     const uintptr_t second = address + (uintptr_t)alias_distances[window];
     if (window == 0 ||
@@ -92,6 +92,24 @@ bool alias_redirect(struct site *site)
     return site->redirect != 0;
 }
 
+static bool may_alias(void)
+{
+    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && runtime_is_recording();
+}
+
+void alias_offer(uintptr_t address)
+{
+    struct page *page = page_find(address);
+    if (page != NULL && page->alias == 0 && may_alias()) {
+        struct thread *thread = thread_self();
+        runtime_lock();
+        guard_open(thread);
+        create(page, page_floor(address));
+        guard_close(thread);
+        runtime_unlock();
+    }
+}
+
 void alias_consider(struct site *site, uintptr_t address, uint32_t hits)
 {
     struct site_meta *meta = site_meta(site);
@@ -101,7 +119,7 @@ void alias_consider(struct site *site, uintptr_t address, uint32_t hits)
     }
     struct page *page = page_find(address);
     const bool is_due = (hits & (hits - 1)) == 0;
-    if (!is_due || page == NULL || runtime_is_threaded() || runtime_has(OPTION_NO_PATCH) || !runtime_is_recording()) {
+    if (!is_due || page == NULL || !may_alias()) {
         return;
     }
     runtime_lock();

@@ -1,6 +1,7 @@
 /*
  * Neighbours at no cost. A busy page of a module's data is made shared memory and mapped a second time, unguarded, so
- * that a RIP-relative access to a neighbour needs only a new displacement.
+ * that a RIP-relative access to a neighbour needs only a new displacement, and any other access no opening of the
+ * guard.
  *
  * Such a page needs a private copy at fork, which no other thread may write meanwhile. So this is for a process with
  * one thread, and all of it is undone before a second starts.
@@ -8,11 +9,13 @@
 #ifndef ICHNAEA_RUNTIME_PATCH_ALIAS_H
 #define ICHNAEA_RUNTIME_PATCH_ALIAS_H
 
+#include "runtime/core/runtime.h"
 #include "runtime/guard/pages.h"
 #include "runtime/stub/site.h"
 
 #define ALIAS_WINDOWS 32U
 #define NEIGHBOUR_HITS_STEP 256U
+#define OPENINGS_PER_OFFER 127U
 
 extern intptr_t alias_distances[ALIAS_WINDOWS];
 
@@ -30,6 +33,17 @@ static inline void alias_count_neighbour(struct site *site, uintptr_t address)
     atomic_store_explicit(&site->neighbour_hits, hits, memory_order_relaxed);
     if (unlikely(hits % NEIGHBOUR_HITS_STEP == 0)) {
         alias_consider(site, address, hits);
+    }
+}
+
+void alias_offer(uintptr_t address);
+
+/* The guard has been opened and closed for an access there. Pages earn a second mapping by sampling these. */
+static inline void alias_count_opening(uintptr_t address)
+{
+    static unsigned openings;
+    if (!runtime_is_threaded() && unlikely(++openings % OPENINGS_PER_OFFER == 0)) {
+        alias_offer(address);
     }
 }
 

@@ -33,23 +33,38 @@ static inline void finish(struct thread *thread, const struct site *site, bool d
     }
 }
 
+/* Where the instruction can reach its operand. The second mapping spares opening the guard. */
+static inline uintptr_t reach(struct thread *thread, const struct site *site, const struct page *page,
+                              uintptr_t address)
+{
+    if (page != NULL && page->alias != 0 && site->instruction.is_explicit && !thread->met_guard) {
+        return alias_address(page, address);
+    }
+    guard_open(thread);
+    guard_open_range(thread, address, 1);
+    return address;
+}
+
+static inline void let_go(struct thread *thread, uintptr_t address, uintptr_t reached)
+{
+    if (reached == address) {
+        guard_close(thread);
+        alias_count_opening(address);
+    }
+}
+
 static inline void run_neighbour(struct thread *thread, struct site *site, const struct page *page, uintptr_t address)
 {
-    const bool movable = site->instruction.is_explicit;
-    if (page != NULL && page->alias != 0 && movable) {
-        finish(thread, site, thunk_run(alias_address(page, address), site->thunk));
-    } else {
-        guard_open(thread);
-        guard_open_range(thread, address, 1);
-        finish(thread, site, thunk_run(address, site->thunk));
-        guard_close(thread);
-    }
+    const uintptr_t reached = reach(thread, site, page, address);
+    const bool done = thunk_run(reached, site->thunk);
+    let_go(thread, address, reached);
     alias_count_neighbour(site, address);
+    finish(thread, site, done);
 }
 
 /* Under the line's lock, if one is needed. False if the trace has no room. */
-static inline bool run_logged(struct thread *thread, struct site *site, const struct object *object, uintptr_t address,
-                              struct trace_lock *lock)
+static inline bool run_logged(struct thread *thread, struct site *site, const struct page *page,
+                              const struct object *object, uintptr_t address, struct trace_lock *lock)
 {
     const struct operand *operand = &site->instruction.operands[0];
     const uintptr_t start = max_u64(address, object->address);
@@ -64,8 +79,9 @@ static inline bool run_logged(struct thread *thread, struct site *site, const st
     thread->log.last_time = time;
     lock->last_time = time;
 
-    guard_open(thread);
-    guard_open_range(thread, address, 1);
+    const uintptr_t reached = reach(thread, site, page, address);
+    const uintptr_t bytes = start + (reached - address);
+    ((uint64_t *)record)[size / 8 - 1] = 0;
     *record = (struct access_record){
         .timed = {RECORD_HEAD(RECORD_ACCESS, size), stack_capture(thread, site_address(site))->id, time},
         .object = object->id,
@@ -74,15 +90,15 @@ static inline bool run_logged(struct thread *thread, struct site *site, const st
         .flags = operand->use,
         .via = ACCESS_VIA_CPU};
     uint8_t *values = (uint8_t *)(record + 1);
-    safe_read(values, start, length);
-    const bool done = thunk_run(address, site->thunk);
+    safe_read(values, bytes, length);
+    const bool done = thunk_run(reached, site->thunk);
     if (likely(done)) {
         if (writes) {
-            safe_read(values + length, start, length);
+            safe_read(values + length, bytes, length);
         }
         log_commit(thread, size, true);
     }
-    guard_close(thread);
+    let_go(thread, address, reached);
     finish(thread, site, done);
     return true;
 }
@@ -115,7 +131,7 @@ bool quick_run(struct thread *thread, struct site *site)
                            overlapping(line_first(page, address), address, end, &object);
     const bool plain = count == 1 && !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
                        (operand->use != SPAN_READ || !runtime_has(OPTION_WRITES));
-    const bool logged = plain && run_logged(thread, site, object, address, lock);
+    const bool logged = plain && run_logged(thread, site, page, object, address, lock);
     if (threaded) {
         lock_release(lock, thread->tid);
     }
