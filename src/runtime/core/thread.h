@@ -9,6 +9,7 @@
 #include "runtime/lifetimes/state.h"
 #include "runtime/objects/touch_state.h"
 #include "runtime/signal/state.h"
+#include "runtime/stub/quick_state.h"
 #include "runtime/timeline/returns_state.h"
 
 #define THREAD_STACK_SIZE ((size_t)96 << 10)
@@ -47,6 +48,7 @@ struct thread {
     _Atomic uint32_t in_use;
 
     uint32_t tid;
+    uint64_t second_spill;
     struct process *process;
     struct thread_log log;
     struct stack_memo *memos;
@@ -69,6 +71,7 @@ struct thread {
     struct thread_signals signals;
     struct returns_state returns;
     struct thread *next;
+    struct finding findings[FINDINGS];
 };
 
 _Static_assert(
@@ -77,7 +80,8 @@ _Static_assert(
         offsetof(struct thread, self) == THREAD_SELF && offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
         offsetof(struct thread, enter) == THREAD_ENTER && offsetof(struct thread, spill) == THREAD_SPILL &&
         offsetof(struct thread, thunk_rsp) == THREAD_THUNK_RSP && offsetof(struct thread, site) == THREAD_SITE &&
-        offsetof(struct thread, deferred) == THREAD_DEFERRED && offsetof(struct thread, in_use) == THREAD_IN_USE,
+        offsetof(struct thread, deferred) == THREAD_DEFERRED && offsetof(struct thread, in_use) == THREAD_IN_USE &&
+        offsetof(struct thread, second_spill) == THREAD_SECOND_SPILL,
     "offsets.h is out of date");
 
 static inline struct thread *thread_self(void)

@@ -1,5 +1,6 @@
 #include "runtime/objects/index.h"
 
+_Atomic uint32_t index_epoch;
 struct pool object_pool;
 struct pool link_pool;
 struct pool line_table_pool;
@@ -62,6 +63,7 @@ static bool change_lists(uint32_t index, list_change *change)
 bool index_add(uint32_t object)
 {
     if (change_lists(object, push)) {
+        index_epoch++;
         return true;
     }
     index_remove(object);
@@ -71,6 +73,7 @@ bool index_add(uint32_t object)
 void index_remove(uint32_t object)
 {
     change_lists(object, drop);
+    index_epoch++;
 }
 
 bool index_may_overlap(uintptr_t start, size_t size)

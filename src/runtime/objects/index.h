@@ -20,6 +20,9 @@ struct line_table {
     _Atomic uint32_t first[LINES_PER_PAGE];
 };
 
+/* Changes, under the line locks, with anything that an address leads to. */
+extern _Atomic uint32_t index_epoch;
+
 extern struct pool link_pool;
 extern struct pool line_table_pool;
 

@@ -3,9 +3,11 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
-#include "runtime/objects/registry.h"
-#include "runtime/patch/patch.h"
+#include "runtime/objects/index.h"
+#include "runtime/patch/code_space.h"
+#include "runtime/patch/neighbours.h"
 #include "runtime/unwind/modules.h"
 
 #include <sys/mman.h>
@@ -13,30 +15,66 @@
 #define MOST_PAGES 64U
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
-intptr_t alias_distances[ALIAS_WINDOWS];
+struct alias_window alias_windows[ALIAS_WINDOWS];
 
-/* A window is address space as large as a module, in reach of its code. Number 0 stands for none. */
 static const struct module *window_modules[ALIAS_WINDOWS];
 static uintptr_t aliased[MOST_PAGES];
 static unsigned aliased_count;
 static uintptr_t child_copy;
 
+static bool open_window(unsigned number, const struct module *module)
+{
+    const size_t module_size = module->end - module->start;
+    const unsigned bits = 64 - (unsigned)__builtin_clzll(module_size - 1);
+    const uintptr_t start = code_space_map_near(module->start, module_size + ((size_t)1 << bits), PROT_NONE);
+    if (start == 0 || SYS(mprotect, start + module_size, (size_t)1 << bits, READ_WRITE) != 0) {
+        return false;
+    }
+    window_modules[number] = module;
+    alias_windows[number] =
+        (struct alias_window){module->start, (intptr_t)(start - module->start), (uint8_t *)(start + module_size), bits};
+    return true;
+}
+
 static unsigned window_for(const struct module *module)
 {
-    for (unsigned window = 1; window < ALIAS_WINDOWS; window++) {
-        if (window_modules[window] == NULL) {
-            const uintptr_t start = code_space_map_near(module->start, module->end - module->start, PROT_NONE);
-            if (start == 0) {
-                return 0;
-            }
-            window_modules[window] = module;
-            alias_distances[window] = (intptr_t)(start - module->start);
-        }
-        if (window_modules[window] == module) {
-            return window;
+    for (unsigned number = 1; number < ALIAS_WINDOWS; number++) {
+        if (window_modules[number] == module || window_modules[number] == NULL) {
+            return window_modules[number] == module || open_window(number, module) ? number : 0;
         }
     }
     return 0;
+}
+
+static uint8_t *clearance_at(uintptr_t address)
+{
+    const struct alias_window *window = &alias_windows[page_find(address)->alias];
+    return window->clearances + (address - window->module_start);
+}
+
+/* Takes a range that lies within one page. */
+static void block(uintptr_t start, uintptr_t end)
+{
+    uint8_t *first = clearance_at(start);
+    memset(first, 0, end - start);
+    for (size_t back = 1; back <= min_u64(start % PAGE_BYTES, UINT8_MAX); back++) {
+        *(first - back) = (uint8_t)min_u64(*(first - back), back);
+    }
+}
+
+static void block_object(void *page, uint32_t index)
+{
+    const struct object *object = object_at(index);
+    block(max_u64(object->address, (uintptr_t)page), min_u64(object_end(object), (uintptr_t)page + PAGE_BYTES));
+}
+
+static void survey(uintptr_t page)
+{
+    uint8_t *clearances = clearance_at(page);
+    for (size_t offset = 0; offset < PAGE_BYTES; offset++) {
+        clearances[offset] = (uint8_t)min_u64(PAGE_BYTES - offset, UINT8_MAX);
+    }
+    index_visit(page, PAGE_BYTES, block_object, (void *)page);
 }
 
 /* Puts another mapping of the shared page at `from` in place of the page at `to`. */
@@ -51,7 +89,7 @@ static void create(struct page *page, uintptr_t address)
     const bool suitable = module != NULL && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
                           (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED;
     const unsigned window = suitable ? window_for(module) : 0;
-    const uintptr_t second = address + (uintptr_t)alias_distances[window];
+    const uintptr_t second = address + (uintptr_t)alias_windows[window].distance;
     if (window == 0 ||
         sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1))) {
         return;
@@ -60,114 +98,37 @@ static void create(struct page *page, uintptr_t address)
     if (safe_read((void *)second, address, PAGE_BYTES) == PAGE_BYTES && map_again(second, address)) {
         page->alias = (uint8_t)window;
         aliased[aliased_count++] = address;
+        survey(address);
+        index_epoch++;
     }
     guard_restore(address, address + PAGE_BYTES);
 }
 
-static bool is_redirectable(const struct instruction *instruction)
+bool alias_offer(uintptr_t address)
 {
-    const struct operand *operand = &instruction->operands[0];
-    const uintptr_t address = (uintptr_t)operand->displacement;
-    return instruction->motion == MOVE_RIP_RELATIVE && instruction->operand_count != 0 && operand_is_fixed(operand) &&
-           (instruction->form == FORM_PLAIN || instruction->form == FORM_JUMP) && operand->size != 0 &&
-           page_floor(address) == page_floor(address + operand->size - 1);
-}
-
-bool alias_redirect(struct site *site)
-{
-    static struct buffer found;
-    const struct operand *operand = &site->instruction.operands[0];
-    const uintptr_t address = (uintptr_t)operand->displacement;
-    const struct page *page = is_redirectable(&site->instruction) ? page_find(address) : NULL;
-    if (page == NULL || page->alias == 0 || registry_find(address, operand->size, &found) != 0) {
+    struct page *page = page_find(address);
+    if (page == NULL || runtime_is_threaded() || runtime_has(OPTION_NO_PATCH) || !runtime_is_recording()) {
         return false;
     }
-    if (site->patch != NULL && site->patch->site_count == 1) {
-        patch_remove(site->patch);
-    }
-    site->redirect = alias_address(page, address);
-    if (!(site->patch != NULL || site->point != NULL ? patch_site(site) : patch_displacement(site))) {
-        site->redirect = 0;
-    }
-    return site->redirect != 0;
-}
-
-static bool may_alias(void)
-{
-    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && runtime_is_recording();
-}
-
-void alias_offer(uintptr_t address)
-{
-    struct page *page = page_find(address);
-    if (page != NULL && page->alias == 0 && may_alias()) {
-        struct thread *thread = thread_self();
+    if (page->alias == 0) {
         runtime_lock();
-        guard_open(thread);
         create(page, page_floor(address));
-        guard_close(thread);
         runtime_unlock();
     }
-}
-
-void alias_consider(struct site *site, uintptr_t address, uint32_t hits)
-{
-    struct site_meta *meta = site_meta(site);
-    if (meta != NULL) {
-        meta->neighbour_hits += NEIGHBOUR_HITS_STEP;
-        meta->neighbour = module_frame(address);
-    }
-    struct page *page = page_find(address);
-    const bool is_due = (hits & (hits - 1)) == 0;
-    if (!is_due || page == NULL || !may_alias()) {
-        return;
-    }
-    runtime_lock();
-    if (page->alias == 0) {
-        create(page, page_floor(address));
-    }
-    if (alias_redirect(site) && meta != NULL) {
-        meta->fate = SITE_REDIRECTED;
-    }
-    runtime_unlock();
-}
-
-static void take_back(uintptr_t start, uintptr_t end)
-{
-    for (uint32_t index = SITE_INDEX_FIRST; index <= site_pool.last; index++) {
-        struct site *site = site_by_index(index);
-        const struct operand *operand = &site->instruction.operands[0];
-        const uintptr_t address = (uintptr_t)operand->displacement;
-        if (site->redirect == 0 || address >= end || address + operand->size <= start) {
-            continue;
-        }
-        if (site->patch != NULL) {
-            patch_remove(site->patch);
-        }
-        if (site->patch != NULL) {
-            remark(REMARK_NOT_ARMED,
-                   "The code at 0x%lx could not be restored, so its accesses may be missing; use "
-                   "--no-patch.",
-                   site_address(site));
-        }
-        site->redirect = 0;
-        site->attempts = 0;
-    }
-}
-
-static bool any_aliased(uintptr_t start, uintptr_t end)
-{
-    bool any = false;
-    for (unsigned i = 0; i < aliased_count; i++) {
-        any |= aliased[i] < end && aliased[i] + PAGE_BYTES > start;
-    }
-    return any;
+    return page->alias != 0;
 }
 
 void alias_object_added(uintptr_t start, size_t size)
 {
-    if (any_aliased(start, start + size)) {
-        take_back(start, start + size);
+    bool any = false;
+    for (unsigned i = 0; i < aliased_count; i++) {
+        if (aliased[i] < start + size && aliased[i] + PAGE_BYTES > start) {
+            block(max_u64(start, aliased[i]), min_u64(start + size, aliased[i] + PAGE_BYTES));
+            any = true;
+        }
+    }
+    if (any) {
+        neighbours_take_back(start, start + size);
     }
 }
 
@@ -179,13 +140,15 @@ void alias_undo(uintptr_t start, uintptr_t end)
             continue;
         }
         struct page *page = page_find(address);
-        take_back(address, address + PAGE_BYTES);
+        neighbours_take_back(address, address + PAGE_BYTES);
         guard_lift(address, address + PAGE_BYTES);
         if (!sys_failed(sys_mmap(address, PAGE_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1))) {
             safe_write(address, (const void *)alias_address(page, address), PAGE_BYTES);
         }
         guard_restore(address, address + PAGE_BYTES);
+        memset(clearance_at(address), 0, PAGE_BYTES);
         page->alias = 0;
+        index_epoch++;
         aliased[i] = aliased[--aliased_count];
     }
 }

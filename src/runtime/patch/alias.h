@@ -1,7 +1,6 @@
 /*
- * Neighbours at no cost. A busy page of a module's data is made shared memory and mapped a second time, unguarded, so
- * that a RIP-relative access to a neighbour needs only a new displacement, and any other access no opening of the
- * guard.
+ * A busy page of a module's data is made shared memory and mapped a second time, unguarded. Accesses can go there
+ * without opening the guard, and those to neighbours without the runtime (neighbours.h).
  *
  * Such a page needs a private copy at fork, which no other thread may write meanwhile. So this is for a process with
  * one thread, and all of it is undone before a second starts.
@@ -11,34 +10,30 @@
 
 #include "runtime/core/runtime.h"
 #include "runtime/guard/pages.h"
-#include "runtime/stub/site.h"
 
 #define ALIAS_WINDOWS 32U
-#define NEIGHBOUR_HITS_STEP 256U
 #define OPENINGS_PER_OFFER 127U
 
-extern intptr_t alias_distances[ALIAS_WINDOWS];
+/* Address space that mirrors one module, in reach of its code. Number 0 stands for none. */
+struct alias_window {
+    uintptr_t module_start;
+    intptr_t distance; /* from the module */
+    /* For each offset below 1 << bits: how many bytes from there on, up to 255, are mapped here and not watched. */
+    uint8_t *clearances;
+    unsigned bits;
+};
+
+extern struct alias_window alias_windows[ALIAS_WINDOWS];
 
 static inline uintptr_t alias_address(const struct page *page, uintptr_t address)
 {
-    return address + (uintptr_t)alias_distances[page->alias];
+    return address + (uintptr_t)alias_windows[page->alias].distance;
 }
 
-void alias_consider(struct site *site, uintptr_t address, uint32_t hits);
+/* Gives the address's page a second mapping if it can have one, and says whether it has. */
+bool alias_offer(uintptr_t address);
 
-/* The site has touched `address`, and no object. Holds no line lock; the guard may be open or closed. */
-static inline void alias_count_neighbour(struct site *site, uintptr_t address)
-{
-    const uint32_t hits = atomic_load_explicit(&site->neighbour_hits, memory_order_relaxed) + 1;
-    atomic_store_explicit(&site->neighbour_hits, hits, memory_order_relaxed);
-    if (unlikely(hits % NEIGHBOUR_HITS_STEP == 0)) {
-        alias_consider(site, address, hits);
-    }
-}
-
-void alias_offer(uintptr_t address);
-
-/* The guard has been opened and closed for an access there. Pages earn a second mapping by sampling these. */
+/* The guard has been opened for an access there. Pages earn a second mapping by a sample of these. */
 static inline void alias_count_opening(uintptr_t address)
 {
     static unsigned openings;
@@ -49,10 +44,7 @@ static inline void alias_count_opening(uintptr_t address)
 
 /* The rest needs the runtime lock and an open guard. */
 
-/* Sends the site to the second mapping if its page has one and it touches no object. */
-bool alias_redirect(struct site *site);
-
-/* Takes back the redirects that would miss a new object. */
+/* Takes back the shortcuts that would miss a new object. */
 void alias_object_added(uintptr_t start, size_t size);
 
 /* Makes the pages private again, as they must be before the program changes their mapping or starts a thread. */

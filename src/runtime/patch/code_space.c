@@ -140,7 +140,8 @@ bool code_space_find(uintptr_t address, struct mark *mark)
 {
     const struct region *region = region_of(address);
     if (region == NULL) {
-        *mark = (struct mark){.at = address, .original = address != 0 ? (uintptr_t)table_get(&pads, address) : 0};
+        *mark = (struct mark){
+            .at = address, .borrowed = NO_GPR, .original = address != 0 ? (uintptr_t)table_get(&pads, address) : 0};
         return mark->original != 0;
     }
     size_t low = 0;

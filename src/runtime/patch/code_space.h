@@ -6,14 +6,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define STUB_MAX 1024U
-#define STUB_MAX_MARKS 48U
+#define STUB_MAX 2048U
+#define STUB_MAX_MARKS 96U
 
 /* From `at` until the next mark, the program is about to run the instruction at `original`. */
 struct mark {
     uintptr_t at;
     uintptr_t original;
     bool rcx_is_spilled;
+    uint8_t borrowed; /* the register whose value is in the second spill, or NO_GPR */
 };
 
 /* These need the runtime lock. */

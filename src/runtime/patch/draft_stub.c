@@ -1,6 +1,7 @@
 #include "runtime/patch/draft.h"
 
 #include "runtime/guard/guard.h"
+#include "runtime/patch/alias.h"
 #include "runtime/timeline/points.h"
 #include "runtime/x86/emit.h"
 #include "runtime/x86/xstate.h"
@@ -8,6 +9,7 @@
 struct writer {
     struct draft *draft;
     struct emitter code;
+    uint8_t borrowed;
 };
 
 static void mark(struct writer *writer, uintptr_t original, bool rcx_is_spilled)
@@ -16,7 +18,8 @@ static void mark(struct writer *writer, uintptr_t original, bool rcx_is_spilled)
     if (draft->mark_count != 0 && draft->marks[draft->mark_count - 1].at == emit_here(&writer->code)) {
         draft->mark_count--;
     }
-    draft->marks[draft->mark_count++] = (struct mark){emit_here(&writer->code), original, rcx_is_spilled};
+    draft->marks[draft->mark_count++] =
+        (struct mark){emit_here(&writer->code), original, rcx_is_spilled, writer->borrowed};
 }
 
 static void enter_runtime(struct writer *writer, const struct site *site)
@@ -36,6 +39,41 @@ static bool can_filter(const struct instruction *instruction)
     return can;
 }
 
+/* With rcx spilled and intact: runs the instruction in the second mapping, and then jumps to the place that it returns.
+ * Falls through, with rcx lost, if the operand is not clear of every object there. */
+static uint8_t *take_shortcut(struct writer *writer, const struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    const struct alias_window *window = &alias_windows[site->window];
+    const enum gpr spare = instruction_spare_register(instruction, RCX);
+    struct emitter *code = &writer->code;
+
+    emit_store_field(code, THREAD_SECOND_SPILL, spare);
+    writer->borrowed = spare;
+    mark(writer, site_address(site), true);
+    emit_offset_from(code, spare, &instruction->operands[0], window->module_start);
+    emit_shift_into_rcx(code, spare, window->bits);
+    uint8_t *inside = emit_skip_if_rcx_zero(code);
+    uint8_t *outside = emit_skip(code);
+    emit_land(code, inside);
+    emit_byte_reaches(code, (uintptr_t)window->clearances, spare, (uint8_t)instruction->operands[0].size);
+    uint8_t *blocked = emit_skip_if_rcx_zero(code);
+    emit_add_address(code, spare, window->module_start + (uintptr_t)window->distance);
+    emit_load_field(code, RCX, THREAD_SPILL);
+    emit_through(code, instruction, spare);
+    mark(writer, instruction_end(instruction), false);
+    emit_load_field(code, spare, THREAD_SECOND_SPILL);
+    uint8_t *done = emit_skip(code);
+
+    emit_land(code, outside);
+    emit_land(code, blocked);
+    mark(writer, site_address(site), true);
+    emit_load_field(code, spare, THREAD_SECOND_SPILL);
+    writer->borrowed = NO_GPR;
+    mark(writer, site_address(site), true);
+    return done;
+}
+
 static void test_page(struct writer *writer, const struct site *site, const struct operand *operand, int32_t beyond)
 {
     emit_filter_lookup(&writer->code, operand, beyond, guard_filter());
@@ -44,6 +82,33 @@ static void test_page(struct writer *writer, const struct site *site, const stru
     enter_runtime(writer, site);
     emit_land(&writer->code, elsewhere);
     emit_load_field(&writer->code, RCX, THREAD_SPILL);
+}
+
+/* As `filter` and the instruction after it, with the shortcut behind the test. */
+static void filter_with_shortcut(struct writer *writer, const struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    struct emitter *code = &writer->code;
+    emit_store_field(code, THREAD_SPILL, RCX);
+    mark(writer, site_address(site), true);
+    emit_filter_lookup(code, &instruction->operands[0], 0, guard_filter());
+    uint8_t *not_guarded = emit_skip_if_rcx_zero(code);
+    uint8_t *guarded = emit_skip(code);
+    emit_land(code, not_guarded);
+    emit_load_field(code, RCX, THREAD_SPILL);
+    emit_copy(code, instruction, 0);
+    mark(writer, instruction_end(instruction), false);
+    struct emitter over = *code;
+    emit_jump(code, emit_here(code));
+
+    emit_land(code, guarded);
+    mark(writer, site_address(site), true);
+    emit_load_field(code, RCX, THREAD_SPILL);
+    uint8_t *done = take_shortcut(writer, site);
+    emit_load_field(code, RCX, THREAD_SPILL);
+    enter_runtime(writer, site);
+    emit_land(code, done);
+    emit_jump(&over, emit_here(code));
 }
 
 /* If this test is wrong, the instruction that follows meets the guard. */
@@ -96,6 +161,10 @@ static bool stand_in(struct writer *writer, struct site *site)
             enter_runtime(writer, site);
             return true;
         }
+        if (site->window != 0 && !site->crosses_page) {
+            filter_with_shortcut(writer, site);
+            return true;
+        }
         filter(writer, site);
     }
     switch (instruction->motion) {
@@ -120,9 +189,9 @@ bool draft_stub(struct draft *draft)
     const struct patch *patch = &draft->patch;
     draft->stub = code_space_reserve(patch->start);
     draft->mark_count = 0;
-    struct writer writer = {.draft = draft, .code.at = draft->stub};
+    struct writer writer = {.draft = draft, .code.at = draft->stub, .borrowed = NO_GPR};
     for (unsigned i = 0; i < patch->site_count; i++) {
-        enum { LARGEST_STAND_IN = 240, MOST_MARKS = 5 };
+        enum { LARGEST_STAND_IN = 384, MOST_MARKS = 10 };
         draft->entries[i] = emit_here(&writer.code);
         if (draft->stub == NULL || writer.code.at + LARGEST_STAND_IN > draft->stub + STUB_MAX ||
             draft->mark_count + MOST_MARKS > STUB_MAX_MARKS || !stand_in(&writer, patch->sites[i])) {

@@ -3,7 +3,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
-#include "runtime/patch/alias.h"
+#include "runtime/patch/neighbours.h"
 #include "runtime/patch/patch.h"
 #include "runtime/patch/text.h"
 #include "runtime/timeline/points.h"
@@ -38,7 +38,7 @@ static void try_patch(struct site *site)
     site->attempts += site->attempts < MOST_ATTEMPTS;
     site->traps = 0;
     site->is_hot = true;
-    if (alias_redirect(site)) {
+    if (neighbours_redirect(site)) {
         set_fate(site, SITE_REDIRECTED);
     } else if (patch_site(site)) {
         set_fate(site, SITE_PATCHED);

@@ -24,6 +24,9 @@ static void leave_stub(const struct thread *thread, struct kernel_context *conte
     if (code_space_find(context->rip, &mark)) {
         context->rip = mark.original;
         context->rcx = mark.rcx_is_spilled ? thread->spill : context->rcx;
+        if (mark.borrowed != NO_GPR) {
+            *(uint64_t *)((uint8_t *)context + context_gpr_offset(mark.borrowed)) = thread->second_spill;
+        }
     } else if (context->rip > (uintptr_t)api_enter && context->rip < (uintptr_t)api_entered) {
         context->rip = (uintptr_t)api_enter;
     } else if (context->rip > (uintptr_t)heap_enter && context->rip < (uintptr_t)heap_entered) {

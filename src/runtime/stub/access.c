@@ -5,7 +5,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/touch.h"
-#include "runtime/patch/alias.h"
+#include "runtime/patch/neighbours.h"
 #include "runtime/stub/quick.h"
 #include "runtime/x86/entry.h"
 #include "runtime/x86/xstate.h"
@@ -15,7 +15,7 @@
 bool access_run(struct thread *thread, struct site *site, uintptr_t address, const void *thunk)
 {
     if (touch_gather(thread, TRACE_MAX_EVENT_BYTES) == 0) {
-        alias_count_neighbour(site, address);
+        neighbours_count(site, address);
         return thunk_run(address, thunk);
     }
     const struct stack *stack = stack_capture(thread, site_address(site));
@@ -161,7 +161,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
     }
 }
 
-static void run_any(struct thread *thread, struct site *site)
+void access_run_any(struct thread *thread, struct site *site)
 {
     uintptr_t target = 0;
     site->hits++;
@@ -181,16 +181,9 @@ static void run_any(struct thread *thread, struct site *site)
     guard_close(thread);
 }
 
-static void run_simple(struct thread *thread, struct site *site)
-{
-    if (!quick_run(thread, site)) {
-        run_any(thread, site);
-    }
-}
-
 site_action *access_action(const struct instruction *instruction)
 {
     const bool simple = instruction->form == FORM_PLAIN && instruction->operand_count == 1 &&
                         instruction->operands[0].size - 1 < LINE_BYTES;
-    return simple ? run_simple : run_any;
+    return simple ? quick_run : access_run_any;
 }

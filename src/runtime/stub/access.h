@@ -6,6 +6,9 @@
 
 site_action *access_action(const struct instruction *instruction);
 
+/* The action that serves any instruction. */
+site_action access_run_any;
+
 /* What the files of this folder share. The guard is open. */
 
 /* Runs a thunk over the spans added since touch_begin, and logs it. False if it faulted. */

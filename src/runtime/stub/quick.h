@@ -4,7 +4,7 @@
 
 #include "runtime/stub/site.h"
 
-/* False, with nothing done, if this is not such an access. It logs exactly what access.c would. */
-bool quick_run(struct thread *thread, struct site *site);
+/* Logs exactly what access_run_any would, and hands it any other access. */
+site_action quick_run;
 
 #endif

@@ -9,19 +9,9 @@
 #define THUNK_MAX 256U
 #define SLAB_SIZE ((size_t)64 << 10)
 
-static enum gpr spare_register(const struct instruction *instruction)
-{
-    static const uint8_t candidates[] = {RDI, RSI, RDX, RCX, RAX, RBX};
-    size_t i = 0;
-    while (i < sizeof candidates - 1 && (instruction->used_registers >> candidates[i] & 1U) != 0) {
-        i++;
-    }
-    return candidates[i];
-}
-
 static void emit_thunk(struct emitter *emitter, const struct instruction *instruction)
 {
-    const enum gpr spare = spare_register(instruction);
+    const enum gpr spare = instruction_spare_register(instruction, NO_GPR);
     if (instruction->is_explicit && spare != RDI) {
         emit_move(emitter, spare, RDI);
     }

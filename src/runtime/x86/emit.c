@@ -22,6 +22,7 @@ enum {
     OPCODE_LEA = 0x8d,
     OPCODE_MOVZX_BYTE = 0xb6,
     OPCODE_MOVZX_WORD = 0xb7,
+    OPCODE_LOAD_IMMEDIATE = 0xb8,
     OPCODE_RETURN = 0xc3,
     OPCODE_STORE_IMMEDIATE = 0xc7,
     OPCODE_JRCXZ = 0xe3,
@@ -35,13 +36,16 @@ enum {
     MOD_REGISTER = 3,
     RM_SIB = 4,
     RM_RIP = 5,
+    REGISTER_CH = 5,
     SIB_NO_INDEX = 4,
     SIB_NO_BASE = 5,
-    /* rorx with 64-bit operands: VEX.LZ.F2.0F3A.W1 F0 */
+    /* rorx and shrx with 64-bit operands. A further register is spelled by clearing bits of the third byte. */
     VEX3 = 0xc4,
+    VEX_MAP_0F38 = 0xe2,
     VEX_MAP_0F3A = 0xe3,
     VEX_W1_F2 = 0xfb,
     OPCODE_RORX = 0xf0,
+    OPCODE_SHRX = 0xf7,
 };
 
 static void byte(struct emitter *emitter, unsigned value)
@@ -173,6 +177,66 @@ void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, 
     signed_32(emitter, (int64_t)filter);
 }
 
+static void add_rcx(struct emitter *emitter, enum gpr reg)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LEA);
+    fields(emitter, MOD_MEMORY, reg, RM_SIB);
+    fields(emitter, 0, RCX, reg);
+}
+
+static void load_constant(struct emitter *emitter, enum gpr reg, uint64_t value)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LOAD_IMMEDIATE | reg);
+    emit_word(emitter, value);
+}
+
+void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base)
+{
+    address_to_rcx(emitter, operand, 0);
+    load_constant(emitter, reg, -base);
+    add_rcx(emitter, reg);
+}
+
+void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits)
+{
+    byte(emitter, OPCODE_LOAD_IMMEDIATE | RCX);
+    signed_32(emitter, bits);
+    bytes(emitter, (const uint8_t[]){VEX3, VEX_MAP_0F38, VEX_W1_F2 & ~(RCX << 3), OPCODE_SHRX}, 4);
+    fields(emitter, MOD_REGISTER, RCX, reg);
+}
+
+void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least)
+{
+    load_constant(emitter, RCX, table);
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_BYTE);
+    fields(emitter, MOD_MEMORY, RCX, RM_SIB);
+    fields(emitter, 0, RCX, reg);
+
+    /* The sum carries into its second byte if the first was large enough. */
+    byte(emitter, OPCODE_LEA);
+    fields(emitter, MOD_DISPLACED, RCX, RCX);
+    signed_32(emitter, UINT8_MAX + 1 - least);
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_BYTE);
+    fields(emitter, MOD_REGISTER, RCX, REGISTER_CH);
+}
+
+void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address)
+{
+    load_constant(emitter, RCX, address);
+    add_rcx(emitter, reg);
+}
+
+uint8_t *emit_skip(struct emitter *emitter)
+{
+    byte(emitter, OPCODE_SHORT_JUMP);
+    byte(emitter, 0);
+    return emitter->at;
+}
+
 uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter)
 {
     byte(emitter, OPCODE_JRCXZ);
@@ -180,8 +244,9 @@ uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter)
     return emitter->at;
 }
 
-void emit_land(const struct emitter *emitter, uint8_t *skip)
+void emit_land(struct emitter *emitter, uint8_t *skip)
 {
+    emitter->out_of_reach |= emitter->at - skip > INT8_MAX;
     skip[-1] = (uint8_t)(emitter->at - skip);
 }
 

@@ -44,9 +44,24 @@ void emit_word(struct emitter *emitter, uint64_t word);
 /* rcx = filter[bits 12 to 27 of (the operand's address + beyond)]. */
 void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter);
 
-/* A short jump, taken if rcx is 0, to where emit_land is then called. */
+/* These use rcx. `reg` is as for emit_through. */
+
+/* reg = the operand's address - base. */
+void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base);
+
+/* rcx = reg >> bits. */
+void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits);
+
+/* rcx = table[reg] >= least. */
+void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least);
+
+/* reg += address. */
+void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address);
+
+/* Short jumps to where emit_land is then called. */
+uint8_t *emit_skip(struct emitter *emitter);
 uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter);
-void emit_land(const struct emitter *emitter, uint8_t *skip);
+void emit_land(struct emitter *emitter, uint8_t *skip);
 
 /* The instruction as it is; if it is RIP-relative, with its operand at `target`. */
 void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target);

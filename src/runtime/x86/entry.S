@@ -4,6 +4,7 @@
 
 #include <sys/syscall.h>
 
+#define ARITHMETIC_FLAGS 0x8d5
 #define AWKWARD_FLAGS (FLAG_DIRECTION | FLAG_ALIGNMENT)
 
     .macro EACH_REGISTER action
@@ -125,7 +126,7 @@ FUNCTION start_enter
     jmp runtime_enter
 END start_enter
 
-FUNCTION thunk_run
+    .macro CALL_THUNK
     .irp name, rbx, rbp, r12, r13, r14, r15
     push %\name
     .endr
@@ -133,7 +134,27 @@ FUNCTION thunk_run
     mov %rax, %gs:THREAD_THUNK_RSP
     LOAD_FLAGS
     call *%rsi
+    .endm
+
+FUNCTION thunk_run
+    CALL_THUNK
     SAVE_FLAGS
+    jmp .Lthunk_done
+LABEL thunk_run_plain
+    testl $AWKWARD_FLAGS, %gs:THREAD_FLAGS
+    jnz thunk_run
+    CALL_THUNK
+    lahf
+    seto %al
+    movzbl %ah, %ecx
+    movzbl %al, %eax
+    shl $11, %eax
+    or %ecx, %eax
+    mov %gs:THREAD_FLAGS, %ecx
+    and $~ARITHMETIC_FLAGS, %ecx
+    or %ecx, %eax
+    mov %rax, %gs:THREAD_FLAGS
+.Lthunk_done:
     mov $1, %eax
 .Lthunk_return:
     movq $0, %gs:THREAD_THUNK_RSP

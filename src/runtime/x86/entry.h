@@ -24,6 +24,9 @@ extern const char api_entered[], heap_entered[];
 bool thunk_run(uintptr_t address, const void *thunk);
 extern const char thunk_failed[];
 
+/* The same, and quicker, for an instruction that changes no flags but the arithmetic ones. */
+bool thunk_run_plain(uintptr_t address, const void *thunk);
+
 /* Thunks that move thread->spill from and to the address. */
 extern const char thunk_load_word[], thunk_store_word[];
 

@@ -257,3 +257,14 @@ bool instruction_decode(struct instruction *instruction, uintptr_t address, cons
     cpu_restore_sse(&program_state);
     return valid;
 }
+
+enum gpr instruction_spare_register(const struct instruction *instruction, enum gpr taken)
+{
+    static const uint8_t candidates[] = {RDI, RSI, RDX, RCX, RAX, RBX};
+    size_t i = 0;
+    while (i < sizeof candidates - 1 &&
+           (candidates[i] == taken || (instruction->used_registers >> candidates[i] & 1U) != 0)) {
+        i++;
+    }
+    return candidates[i];
+}

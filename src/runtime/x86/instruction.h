@@ -95,6 +95,9 @@ struct instruction {
 /* Decodes the `available` bytes, which stand for those at `address`. */
 bool instruction_decode(struct instruction *instruction, uintptr_t address, const uint8_t *bytes, size_t available);
 
+/* A register, other than `taken`, that it uses for nothing but its explicit operand's address. Fit for emit_through. */
+enum gpr instruction_spare_register(const struct instruction *instruction, enum gpr taken);
+
 static inline uintptr_t instruction_end(const struct instruction *instruction)
 {
     return instruction->address + instruction->length;

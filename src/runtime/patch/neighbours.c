@@ -1,0 +1,92 @@
+#include "runtime/patch/neighbours.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/objects/registry.h"
+#include "runtime/patch/alias.h"
+#include "runtime/patch/patch.h"
+#include "runtime/unwind/modules.h"
+
+static bool is_redirectable(const struct instruction *instruction)
+{
+    const struct operand *operand = &instruction->operands[0];
+    const uintptr_t address = (uintptr_t)operand->displacement;
+    return instruction->motion == MOVE_RIP_RELATIVE && instruction->operand_count != 0 && operand_is_fixed(operand) &&
+           (instruction->form == FORM_PLAIN || instruction->form == FORM_JUMP) && operand->size != 0 &&
+           page_floor(address) == page_floor(address + operand->size - 1);
+}
+
+bool neighbours_redirect(struct site *site)
+{
+    static struct buffer found;
+    const struct operand *operand = &site->instruction.operands[0];
+    const uintptr_t address = (uintptr_t)operand->displacement;
+    const struct page *page = is_redirectable(&site->instruction) ? page_find(address) : NULL;
+    if (page == NULL || page->alias == 0 || registry_find(address, operand->size, &found) != 0) {
+        return false;
+    }
+    if (site->patch != NULL && site->patch->site_count == 1) {
+        patch_remove(site->patch);
+    }
+    site->redirect = alias_address(page, address);
+    if (!(site->patch != NULL || site->point != NULL ? patch_site(site) : patch_displacement(site))) {
+        site->redirect = 0;
+    }
+    return site->redirect != 0;
+}
+
+static void give_shortcut(struct site *site, const struct page *page)
+{
+    const struct instruction *instruction = &site->instruction;
+    const struct operand *operand = &instruction->operands[0];
+    if (site->window == 0 && site->patch != NULL && instruction->form == FORM_PLAIN && instruction->is_explicit &&
+        instruction->operand_count == 1 && !operand_is_fixed(operand) && !operand->narrow &&
+        operand->size <= UINT8_MAX) {
+        site->window = page->alias;
+        if (!patch_site(site)) {
+            site->window = 0;
+        }
+    }
+}
+
+void neighbours_consider(struct site *site, uintptr_t address, uint32_t hits)
+{
+    struct site_meta *meta = site_meta(site);
+    if (meta != NULL) {
+        meta->neighbour_hits += NEIGHBOUR_HITS_STEP;
+        meta->neighbour = module_frame(address);
+    }
+    const bool is_due = (hits & (hits - 1)) == 0;
+    if (!is_due || !alias_offer(address)) {
+        return;
+    }
+    runtime_lock();
+    if (!neighbours_redirect(site)) {
+        give_shortcut(site, page_find(address));
+    } else if (meta != NULL) {
+        meta->fate = SITE_REDIRECTED;
+    }
+    runtime_unlock();
+}
+
+void neighbours_take_back(uintptr_t start, uintptr_t end)
+{
+    for (uint32_t index = SITE_INDEX_FIRST; index <= site_pool.last; index++) {
+        struct site *site = site_by_index(index);
+        const struct operand *operand = &site->instruction.operands[0];
+        const uintptr_t address = (uintptr_t)operand->displacement;
+        if (site->redirect == 0 || address >= end || address + operand->size <= start) {
+            continue;
+        }
+        if (site->patch != NULL) {
+            patch_remove(site->patch);
+        }
+        if (site->patch != NULL) {
+            remark(REMARK_NOT_ARMED,
+                   "The code at 0x%lx could not be restored, so its accesses may be missing; use "
+                   "--no-patch.",
+                   site_address(site));
+        }
+        site->redirect = 0;
+        site->attempts = 0;
+    }
+}
