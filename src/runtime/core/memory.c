@@ -7,7 +7,6 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define DISTANCE_FROM_LIBRARIES ((uintptr_t)64 << 30)
 #define SLAB_SIZE ((size_t)256 << 10)
 

@@ -13,6 +13,7 @@
 
 #define PAGE_BYTES ((uintptr_t)4096)
 #define PAGE_SHIFT 12
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 #define USER_ADDRESS_END ((uintptr_t)1 << 47)
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

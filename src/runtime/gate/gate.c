@@ -100,6 +100,10 @@ static bool serve(struct thread *thread, uintptr_t address)
     struct syscall_call *call = &transfer.call;
     call->number = (uint32_t)gpr[RAX];
     memcpy(call->args, (const uint64_t[]){gpr[RDI], gpr[RSI], gpr[RDX], gpr[R10], gpr[R8], gpr[R9]}, sizeof call->args);
+    /* An unused register may hold our tag by chance, and must not get the call past the program's filter. */
+    for (size_t i = 4; i < COUNT_OF(call->args); i++) {
+        call->args[i] = call->args[i] >> 32 == OWN_CALL_TAG ? (uint32_t)call->args[i] : call->args[i];
+    }
     thread->regs.rip = address + SYSCALL_SIZE;
     gpr[RCX] = thread->regs.rip;
     gpr[R11] = thread->regs.flags;

@@ -55,6 +55,14 @@ static struct trace_header *map(int descriptor, uint64_t size)
     return (struct trace_header *)start;
 }
 
+/* A long trace costs a quarter as much to fill so. A ring must stay as small as it was asked to be. */
+static void prefer_huge_pages(struct trace_header *trace)
+{
+    if (trace->config.ring_size == 0 && trace->capacity > HUGE_PAGE_BYTES) {
+        SYS(madvise, trace_at(trace, HUGE_PAGE_BYTES), trace->capacity - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    }
+}
+
 static void remember(const struct trace_header *trace, const char *path)
 {
     size_t length = text_format(address_text, sizeof address_text, "%016lx:%016lx:", trace->token, trace->secret);
@@ -83,6 +91,7 @@ struct trace_header *trace_file_map(int descriptor, const char *path)
     }
     struct trace_header *trace = map(descriptor, start.capacity);
     if (trace != NULL) {
+        prefer_huge_pages(trace);
         file_inode = status.st_ino;
         remember(trace, path);
     }
