@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import tempfile
 
-from support import ICHNAEA, TestCase, events, run, skip
+from support import BUILD, ICHNAEA, TestCase, compile_subject, events, info, run, skip
 
 MOUNT = "mount -t tracefs nodev /sys/kernel/tracing"
 UNMOUNT = "{ umount -a -t tracefs,debugfs; ! grep -q 'tracefs\\|debugfs' /proc/self/mounts; }"
@@ -24,6 +25,25 @@ class Kernel(TestCase):
         self.assertEqual({event["name"] for event in found}, {"sched:sched_process_exec"})
         self.assertEqual([os.path.basename(event["fields"]["filename"]) for event in found], ["sh", "true", "sleep"])
         self.assertEqual([event["fields"]["pid"] for event in found], [event["pid"] for event in found])
+
+    def test_from_a_store_to_the_device(self):
+        device = BUILD.stat().st_dev
+        if not os.path.exists(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}"):
+            skip("the build folder is not directly on a block device")
+        with tempfile.NamedTemporaryFile(dir=BUILD) as file:
+            self.within(MOUNT, ICHNAEA, "record", "-w", "record", "--io", "--kernel", "block:block_rq_issue",
+                        "--kernel", "block:block_bio_queue", compile_subject("durable.c"), file.name)
+        story = " ".join(event.get("name", event["kind"]) for event in events(self.trace))
+        # A busy device's requests are issued by a kernel thread, but each is queued by the process.
+        self.assertRegex(story, r"openat (block:\S+ )*write read write (block:\S+ )*fsync block:block_bio_queue")
+
+    def test_dropped_records_are_counted(self):
+        calls = 400000
+        self.within(MOUNT, ICHNAEA, "record", "--kernel", "raw_syscalls:sys_enter", compile_subject("durable.c"),
+                    "file", calls)
+        facts = info(self.trace)
+        self.assertRegex(" ".join(facts["reasons"]), f"kernel dropped {facts['lost']} ")
+        self.assertGreaterEqual(facts["lost"] + facts["kinds"]["kernel"], calls)
 
     def test_no_match_lists_what_exists(self):
         for pattern, phrase in [("sched:nothing", "sched_switch"), ("nothing:at_all", "sched, ")]:

@@ -5,7 +5,8 @@ static const struct {
     const char *probes;
     const char *parameters;
 } known_probes[] = {
-    {"libc:memory_sbrk_*", "new_break bytes"},
+    {"libc:memory_sbrk_more", "old_break bytes"},
+    {"libc:memory_sbrk_less", "new_break bytes"},
     {"libc:memory_heap_*", "heap size"},
     {"libc:memory_malloc_retry", "bytes"},
     {"libc:memory_calloc_retry", "bytes"},
