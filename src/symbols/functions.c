@@ -15,30 +15,36 @@ enum name_match function_symbol_match(const struct name_pattern *pattern, const 
 }
 
 struct source_search {
-    uint64_t address;
     const char *source;
-    bool found;
+    GHashTable *starts; /* of the code of the functions from there; NULL until some symbol needs them */
 };
 
-static bool skip_other_functions(Dwarf_Die *entry, Dwarf_Die *function, void *context)
+static bool add_starts(Dwarf_Die *entry, Dwarf_Die *function, void *context)
 {
     (void)function;
-    struct source_search *search = context;
-    if (dwarf_tag(entry) != DW_TAG_subprogram || dwarf_haspc(entry, search->address) != 1) {
-        return true;
+    const struct source_search *search = context;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    ptrdiff_t next = dwarf_tag(entry) == DW_TAG_subprogram ? dwarf_ranges(entry, 0, &base, &start, &end) : 0;
+    if (next > 0 && entry_is_from(entry, search->source)) {
+        for (; next > 0; next = dwarf_ranges(entry, next, &base, &start, &end)) {
+            g_hash_table_add(search->starts, GSIZE_TO_POINTER(start));
+        }
     }
-    search->found = entry_is_from(entry, search->source);
-    return false;
+    return true;
 }
 
-static bool is_from_source(struct module_file *file, const struct module_symbol *symbol, const char *source)
+static bool is_from_source(struct module_file *file, const struct module_symbol *symbol, struct source_search *search)
 {
-    if (source == NULL || path_ends_with(symbol->source, source)) {
+    if (search->source == NULL || path_ends_with(symbol->source, search->source)) {
         return true;
     }
-    struct source_search search = {symbol->address, source, false};
-    entries_walk(module_file_dwarf(file), WALK_OUTER, skip_other_functions, &search);
-    return search.found;
+    if (search->starts == NULL) {
+        search->starts = g_hash_table_new(NULL, NULL);
+        entries_walk(module_file_dwarf(file), WALK_OUTER, add_starts, search);
+    }
+    return g_hash_table_contains(search->starts, GSIZE_TO_POINTER(symbol->address));
 }
 
 static void clear_function(gpointer function)
@@ -81,13 +87,14 @@ GArray *functions_find(struct module_file *file, const struct name_pattern *patt
     g_array_set_clear_func(functions, clear_function);
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) bodies = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    struct source_search search = {source, NULL};
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(file, &count);
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
         const bool is_function = symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
         const enum name_match match = is_function ? function_symbol_match(pattern, symbol->name) : MATCH_NONE;
         if (match == MATCH_NONE || g_str_has_suffix(symbol->name, ".resolver") ||
-            !is_from_source(file, symbol, source)) {
+            !is_from_source(file, symbol, &search)) {
             continue;
         }
         struct code_range code = {symbol->address, symbol->size};
@@ -104,6 +111,7 @@ GArray *functions_find(struct module_file *file, const struct name_pattern *patt
             add_function(functions, places, symbol, match, g_array_index(bodies, struct code_range, i));
         }
     }
+    g_clear_pointer(&search.starts, g_hash_table_unref);
     return functions;
 }
 

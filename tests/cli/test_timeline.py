@@ -56,7 +56,8 @@ class RealProbes(TestCase):
         program = compile_subject("allocator_moods.c", f"-Wl,--dynamic-linker={libraries}/ld-linux-x86-64.so.2",
                                   f"-Wl,--disable-new-dtags,-rpath,{libraries}:{SYSTEM_LIBRARIES}")
         self.record("--probe", "libc:*", program, env={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=5"}, status=134)
-        last = {event["name"].removeprefix("libc:"): event for event in events(self.trace, "--kind", "probe")}
+        fired = [(event["name"].removeprefix("libc:"), event) for event in events(self.trace, "--kind", "probe")]
+        first, last = dict(reversed(fired)), dict(fired)
         for name, wanted in {"memory_tunable_tcache_count": {"value": 5, "previous": 7},
                              "memory_mallopt": {"parameter": -1, "value": 100000},
                              "memory_mallopt_trim_threshold": {"value": 100000, "previous": 131072},
@@ -66,8 +67,8 @@ class RealProbes(TestCase):
                              "setjmp": {"target": last["longjmp"]["args"][2]}}.items():
             self.assertLessEqual(wanted.items(), named_arguments(last[name]).items(), name)
         for name in ("sbrk_more", "sbrk_less", "heap_new", "heap_more", "heap_less", "arena_new"):
-            self.assertEqual(len(named_arguments(last[f"memory_{name}"])), 2, name)
-            self.assertIn("grow_and_trim", functions(last[f"memory_{name}"]))
+            self.assertEqual(len(named_arguments(first[f"memory_{name}"])), 2, name)
+            self.assertIn("grow_and_trim", functions(first[f"memory_{name}"]))
         self.assertEqual((named_arguments(last["pthread_create"]), len(last["pthread_create"]["args"])), ({}, 4))
         self.assertTrue(info(self.trace)["complete"])
 
