@@ -1,5 +1,6 @@
 #include "record/finders.h"
 
+#include "base/output.h"
 #include "symbols/functions.h"
 #include "symbols/linkage.h"
 
@@ -159,6 +160,23 @@ static bool is_never_called(const struct lookup *lookup, const struct function *
             header.e_entry == function->code.start && linkage_kind(lookup->module->file) == LINKAGE_DYNAMIC);
 }
 
+/* glibc binds these names straight to the kernel's code. */
+static bool runs_in_vdso(const struct lookup *lookup, const char *name)
+{
+    name += strspn(name, "_");
+    return known_module_is_named(lookup->module, "libc.so.6") &&
+           (strcmp(name, "time") == 0 || strcmp(name, "gettimeofday") == 0);
+}
+
+static bool is_inlined(const struct lookup *lookup, const char *source)
+{
+    g_autoptr(GArray) inlined = new_ranges();
+    if (reads_debug_info(lookup)) {
+        functions_add_inlined(lookup->module->file, &lookup->request->pattern, source, inlined);
+    }
+    return inlined->len > 0;
+}
+
 bool find_calls(const struct lookup *lookup, GError **error)
 {
     struct request *request = lookup->request;
@@ -173,6 +191,9 @@ bool find_calls(const struct lookup *lookup, GError **error)
     for (int part = PART_ENTRY; part <= PART_OUTLINED; part++) {
         for (guint i = 0; i < functions->len; i++) {
             const struct function *function = &g_array_index(functions, struct function, i);
+            if (runs_in_vdso(lookup, function->name) && !request->pattern.is_glob && request->best == RANK_NONE) {
+                return fail_with(error, "it runs in the kernel's vDSO, which cannot be patched; trace its caller");
+            }
             if ((int)function->part == part && !is_never_called(lookup, function) &&
                 (g_hash_table_add(entered, function->name) || part == PART_ENTRY)) {
                 const struct plan_item item = {
@@ -181,12 +202,15 @@ bool find_calls(const struct lookup *lookup, GError **error)
             }
         }
     }
+    if (lookup->findings->len > 0 && !request->pattern.is_glob && is_inlined(lookup, source)) {
+        complain("--call %s: in %s some calls were inlined, and those cannot be seen; give it "
+                 "__attribute__((noinline)), or build with -fno-inline",
+                 request->text, lookup->module->name);
+    }
     if (lookup->findings->len > 0 || request->best != RANK_NONE || !reads_debug_info(lookup)) {
         return true;
     }
-    g_autoptr(GArray) inlined = new_ranges();
-    functions_add_inlined(lookup->module->file, &request->pattern, source, inlined);
-    if (inlined->len > 0) {
+    if (is_inlined(lookup, source)) {
         request_note_obstacle(request,
                               "in %s it was inlined everywhere, so it is never called; give it "
                               "__attribute__((noinline)), or build with -fno-inline",

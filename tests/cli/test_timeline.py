@@ -4,10 +4,12 @@ import fcntl
 import json
 import re
 import shutil
+import signal
 import sqlite3
 from pathlib import Path
 
 from support import BUILD, TestCase, compile_subject, events, functions, ichnaea, info, run, skip
+from support.running import AttachTest
 
 BEHAVIOUR = Path(__file__).resolve().parents[1] / "behaviour"
 SYSTEM_LIBRARIES = "/usr/lib/x86_64-linux-gnu"
@@ -103,6 +105,12 @@ class Calls(TestCase):
         self.assertIn("exit", open_calls)
         self.assertLess(len(open_calls), 12)
 
+    def test_calls_that_cannot_be_seen_are_owned_up_to(self):
+        program = compile_subject("semaphored.c")
+        self.assertIn("some calls were inlined", self.record("--call", "mix", program).stderr)
+        self.assertNotIn("inlined", self.record("--call", "serve", program).stderr)
+        self.assertIn("vDSO", self.record("--call", "gettimeofday", program, status=125).stderr)
+
     def test_no_patch_owns_up_to_its_traps(self):
         result = self.record("--no-patch", "--call", "sum", compile_subject(BEHAVIOUR / "call_and_return.c"))
         self.assertIn("In spite of --no-patch", result.stderr)
@@ -110,6 +118,22 @@ class Calls(TestCase):
     def test_ignored_functions_hide_their_calls_and_io(self):
         self.record("--io", "--call", "flush", "--ignore", "commit", compile_subject("journal.c", "-O1"), "file")
         self.assertEqual([event["name"] for event in events(self.trace)], ["openat"] * 2 + ["flush", "fsync", "flush"])
+
+
+class Attached(AttachTest):
+    def test_detach_restores_semaphores_and_code_while_a_call_is_open(self):
+        target = self.start_subject("semaphored.c")
+        before = target.ask("1")
+        self.assertEqual(before.split()[0], "0")
+        for _ in range(2):
+            recorder = self.attach(target.pid, "--probe", "server:request", "--call", "serve", "--call", "fgets")
+            self.assertEqual({target.ask(str(number)).split()[0] for number in range(20)}, {"1"})
+            recorder.finish(signal.SIGINT)
+            self.assertEqual(target.ask("1"), before)
+            self.assertEqual([event["args"] for event in events(self.trace, "--kind", "probe")],
+                             [[number] for number in range(20)])
+            self.assertEqual([event["result"] for event in events(self.trace, "--kind", "return", "--function", "serve")],
+                             [1] * 20)
 
 
 class Readers(TestCase):

@@ -47,6 +47,7 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->opened_pages.size = 0;
         thread->returns.activations.size = 0;
         thread->returns.thrown_from = 0;
+        thread->returns.jumping_to = 0;
         thread->signals = (struct thread_signals){.stack.ss_flags = SS_DISABLE};
     }
     return thread;

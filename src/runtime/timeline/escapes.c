@@ -105,6 +105,7 @@ static void begin_longjmp(struct thread *thread)
     enum { LARGEST_UNWALKED = 1 << 14 };
     const uintptr_t rsp = thread->regs.gpr[RSP];
     const uintptr_t target = saved_pointer(thread->regs.gpr[RDI], JUMP_RSP);
+    thread->returns.jumping_to = 0;
     const enum reach reach = walk_to(thread, target, false);
     if (reach == REACH_FOUND) {
         walk_to(thread, target, true);
@@ -113,8 +114,9 @@ static void begin_longjmp(struct thread *thread)
     } else {
         return;
     }
-    thread->returns.jumping_to = target;
-    if (!point_set_after_call(saved_pointer(thread->regs.gpr[RDI], JUMP_RIP))) {
+    if (point_set_after_call(saved_pointer(thread->regs.gpr[RDI], JUMP_RIP))) {
+        thread->returns.jumping_to = target;
+    } else {
         returns_skip(thread, rsp, target);
     }
 }

@@ -21,8 +21,8 @@ struct point {
     _Atomic uint32_t traps;
     _Atomic uintptr_t stub; /* where its trap leads */
     uint8_t attempts;
-    uint8_t escape;  /* enum escape */
-    uint8_t looping; /* enum looping; of the function that starts here */
+    uint8_t escape;     /* enum escape */
+    uint8_t looping;    /* enum looping; of the function that starts here */
     uint8_t own_malloc; /* one more than the enum heap_function that starts here, or 0 */
     bool follows_call;
     const struct plan_item *call;

@@ -82,7 +82,7 @@ struct activation *returns_note(struct thread *thread, uintptr_t slot, ending_ha
         activation->slot = slot;
         activation->return_address = return_address;
         activation->ended = ended;
-        activation->is_doomed = false;
+        activation->is_doomed = thread->returns.jumping_to != 0; /* called by longjmp itself */
         set_lowest_slot(thread, index);
     }
     return activation;
