@@ -125,9 +125,19 @@ template <typename T> static inline size_t ichnaea_pointee_size_(const volatile 
          : sizeof(*__builtin_choose_expr(__builtin_types_compatible_p(__typeof__(*(pointer)), void), "", (pointer))))
 #endif
 
+/* The note has the tracer keep the sizes of heap blocks from the start. */
+ICHNAEA_INLINE_ void ichnaea_mark_ptr_(const volatile void *address, size_t size, const char *name)
+{
+    __asm__(".pushsection .note.ichnaea, \"a\", @note\n"
+            ".balign 4\n"
+            ".long 8, 0, 2\n"
+            ".asciz \"Ichnaea\"\n"
+            ".popsection\n");
+    (void)ichnaea_call_(ICHNAEA_MARK_PTR_, address, size, name, NULL);
+}
+
 /* From here on, watches whatever the pointer points to. Its address escapes, so stores to it stay in memory. */
-#define ICHNAEA_MARK_PTR(pointer)                                                                                      \
-    ((void)ichnaea_call_(ICHNAEA_MARK_PTR_, &(pointer), ICHNAEA_POINTEE_SIZE_(pointer), "*" #pointer, NULL))
+#define ICHNAEA_MARK_PTR(pointer) ichnaea_mark_ptr_(&(pointer), ICHNAEA_POINTEE_SIZE_(pointer), "*" #pointer)
 
 ICHNAEA_INLINE_ size_t ichnaea_opaque_zero_(void)
 {

@@ -5,7 +5,11 @@
  */
 #include "expect.h"
 
-enum { OBJECTS = 35000, STEP = 1000 };
+#ifndef OBJECTS
+#define OBJECTS 35000
+#endif
+
+enum { STEP = 1000 };
 
 int main(void)
 {

@@ -3,12 +3,22 @@
 import os
 
 from driver import Behaviour, best_mode
-from support import TestCase
+from support import TestCase, events
 
 if os.environ.get("ICHNAEA_LONG"):
     class Threads(TestCase):
         def test_a_hundred_thousand_in_sequence(self):
             Behaviour("threads_in_sequence.c", "-DTHREADS=100000").check(best_mode(), self.folder)
+
+    class Objects(TestCase):
+        def test_a_million_blocks(self):
+            # Events are too many to list, and the program checks the packing itself.
+            Behaviour("alloc_many_blocks.c", "-DBLOCKS=1000000").record(best_mode(), self.folder)
+            written = events(self.trace, "--kind", "write")
+            self.assertEqual([event["id"] for event in written], list(range(1, 1000001, 20000)))
+
+        def test_a_hundred_thousand_on_alternate_pages(self):
+            Behaviour("many_guarded_pages.c", "-DOBJECTS=100000").check(best_mode(), self.folder)
 
     class Races(TestCase):
         def repeat(self, name):

@@ -145,7 +145,7 @@ static void admit_other_threads(const struct thread *thread)
 
 void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
 {
-    const uintptr_t end = range_end(start, size);
+    const uintptr_t end = size != 0 ? range_end(start, size) : 0;
     leaf_lock();
     FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_GUARDED) != 0) {

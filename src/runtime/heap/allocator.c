@@ -8,6 +8,7 @@
 #include "runtime/heap/sizes.h"
 #include "runtime/linkage/rebind.h"
 #include "runtime/linkage/symbols.h"
+#include "runtime/unwind/notes.h"
 
 const char *const allocator_symbols[HEAP_FUNCTIONS] = {
 #define FUNCTION(constant, symbol, wrapper) symbol,
@@ -17,60 +18,75 @@ const char *const allocator_symbols[HEAP_FUNCTIONS] = {
 
 struct allocator allocator;
 
-static struct rebinding rebindings[HEAP_FUNCTIONS];
+static const struct module *definers[HEAP_FUNCTIONS];
 
-static bool has_cause(void)
+static enum wrapping wrapping_needed(void)
 {
-    bool annotated = false;
-    for (const struct module *module = modules_first(); module != NULL; module = module->next) {
-        annotated |= module->is_annotated && !module->is_ours;
+    enum wrapping needed = runtime_has(OPTION_ALLOC | OPTION_POINTERS) ? WRAP_ALL : WRAP_NOTHING;
+    for (const struct module *module = modules_first(); module != NULL && needed != WRAP_ALL; module = module->next) {
+        if (module->is_annotated) {
+            needed = notes_mark_pointers(module) ? WRAP_ALL : WRAP_FREES;
+        }
     }
-    return annotated || runtime_has(OPTION_ALLOC | OPTION_POINTERS);
+    return needed;
 }
 
-static void find_functions(const struct module *home)
+/* The program calls its own functions directly, but they may pass the work on to a library's. */
+static bool find_functions(void)
 {
-    for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
-        const struct module *definer =
-            i <= HEAP_USABLE_SIZE ? symbol_definer(modules_first()->next, allocator_symbols[i]) : home;
-        const uintptr_t real = definer != NULL ? symbol_in(definer, allocator_symbols[i]) : 0;
-        rebindings[i] = (struct rebinding){.definer = definer, .from = real, .to = (uintptr_t)allocator_wrappers[i]};
-        allocator.real[i] = (allocator_function *)real;
+    const struct module *libraries = modules_first()->next;
+    const struct module *home = symbol_definer(libraries, "malloc");
+    for (unsigned i = 0; home != NULL && i < HEAP_FUNCTIONS; i++) {
+        definers[i] = i <= HEAP_USABLE_SIZE ? symbol_definer(libraries, allocator_symbols[i]) : home;
+        allocator.real[i] =
+            (allocator_function *)(definers[i] != NULL ? symbol_in(definers[i], allocator_symbols[i]) : 0);
     }
+    allocator.is_glibc = home != NULL && definers[HEAP_FREE] == home && symbol_in(home, "gnu_get_libc_version") != 0;
+    return home != NULL;
+}
+
+static bool bind_callers(enum wrapping wrapping)
+{
+    struct rebinding list[HEAP_FUNCTIONS];
+    for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
+        const uintptr_t real = (uintptr_t)allocator.real[i];
+        const uintptr_t wrapper = real != 0 ? (uintptr_t)allocator_wrappers[i] : 0;
+        const bool wraps =
+            wrapping == WRAP_ALL || (wrapping == WRAP_FREES && (allocator_frees(i) || i == HEAP_REALLOC));
+        list[i] = (struct rebinding){definers[i], wraps ? real : wrapper, wraps ? wrapper : real};
+    }
+    allocator.wrapping = wrapping;
+    return rebind(list, HEAP_FUNCTIONS);
 }
 
 void allocator_start(const struct thread *thread)
 {
-    const struct module *program = modules_first();
-    if (allocator.is_wrapped || program == NULL || !has_cause()) {
+    const enum wrapping needed = wrapping_needed();
+    if (needed <= allocator.wrapping) {
         return;
     }
-    /* The program calls its own functions directly, but they may pass the work on to a library's. */
-    const struct module *home = symbol_definer(program->next, "malloc");
-    if (home == NULL || !sizes_start()) {
+    if ((allocator.wrapping == WRAP_NOTHING && !find_functions()) || !sizes_start()) {
         remark(REMARK_NOT_ARMED, "Heap blocks were not followed, for want of memory or of a library with malloc.");
         return;
     }
-    const bool is_programs_own = symbol_in(program, "malloc") != 0 || symbol_in(program, "free") != 0;
-    allocator.is_glibc = symbol_in(home, "gnu_get_libc_version") != 0;
     allocator.came_late = thread->site != SITE_INDEX_STARTING || runtime_has(OPTION_ATTACHED);
     allocator.smallest = max_u64(runtime.trace->config.alloc_min, 1);
     allocator.largest = runtime_has(OPTION_ALLOC) ? runtime.trace->config.alloc_max : 0;
-    find_functions(home);
-    allocator.is_wrapped = true;
-
-    const bool is_whole = rebind(rebindings, HEAP_FUNCTIONS);
+    const bool is_whole = bind_callers(allocator.is_glibc ? needed : WRAP_ALL);
     if (!is_whole) {
         remark(REMARK_NOT_ARMED, "Some calls of malloc and free could not be intercepted, since the kernel would not "
                                  "let a module's tables be written.");
     }
-    /* This costs each call an entry to the runtime, which annotations alone do not justify. */
-    if (is_programs_own && runtime_has(OPTION_ALLOC | OPTION_POINTERS)) {
+
+    /* Points cost each call an entry to the runtime, which registered objects alone do not justify. */
+    const struct module *program = modules_first();
+    const bool is_programs_own = symbol_in(program, "malloc") != 0 || symbol_in(program, "free") != 0;
+    if (is_programs_own && needed == WRAP_ALL) {
         own_malloc_start(program);
     }
-    const bool is_known = allocator.is_glibc || allocator.real[HEAP_MALLOCX] != NULL;
-    allocator.can_move = is_whole && is_known && !is_programs_own && !allocator.came_late &&
-                         rebindings[HEAP_FREE].definer == home && !runtime_has(OPTION_IN_PLACE);
+    const bool is_jemalloc = allocator.real[HEAP_MALLOCX] != NULL && definers[HEAP_FREE] == definers[HEAP_MALLOC];
+    allocator.can_move = runtime_has(OPTION_ALLOC) && !runtime_has(OPTION_IN_PLACE) && is_whole &&
+                         (allocator.is_glibc || is_jemalloc) && !is_programs_own && !allocator.came_late;
 }
 
 void allocator_add_site(void)
@@ -87,16 +103,10 @@ void allocator_stop(void)
     allocator.has_sites = false;
     pools_clear();
     /* Blocks in the arena need the wrappers for good. */
-    if (!allocator.is_wrapped || allocator.can_move) {
-        return;
+    if (allocator.wrapping != WRAP_NOTHING && !allocator.can_move) {
+        bind_callers(WRAP_NOTHING);
+        sizes_clear();
     }
-    for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
-        const struct rebinding done = rebindings[i];
-        rebindings[i] = (struct rebinding){done.definer, done.from != 0 ? done.to : 0, done.from};
-    }
-    rebind(rebindings, HEAP_FUNCTIONS);
-    allocator.is_wrapped = false;
-    sizes_clear();
 }
 
 size_t allocator_block_size(uintptr_t address, size_t at_least)
@@ -109,8 +119,9 @@ size_t allocator_block_size(uintptr_t address, size_t at_least)
     if (moved.room != 0) {
         return moved.size;
     }
-    const size_t noted = allocator.is_wrapped ? sizes_find(address) : 0;
-    if (noted != 0 || !allocator.came_late || !allocator.is_glibc || module_at(address) != NULL) {
+    const size_t noted = allocator.wrapping == WRAP_ALL ? sizes_find(address) : 0;
+    const bool may_be_unnoted = allocator.came_late || allocator.wrapping != WRAP_ALL;
+    if (noted != 0 || !may_be_unnoted || !allocator.is_glibc || module_at(address) != NULL) {
         return noted;
     }
     const size_t guess = glibc_block_size(address);

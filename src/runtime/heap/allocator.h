@@ -18,8 +18,14 @@ enum heap_function {
 /* Every one of them takes and returns words in registers, so one type serves. */
 typedef uintptr_t allocator_function(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t fourth);
 
+enum wrapping {
+    WRAP_NOTHING,
+    WRAP_FREES, /* enough to end the watch on a registered block, where its header gives its size */
+    WRAP_ALL,
+};
+
 struct allocator {
-    bool is_wrapped;
+    enum wrapping wrapping;
     bool has_sites; /* some module has code of an --alloc */
     bool can_move;  /* all that takes a block is wrapped, so blocks can live in the arena */
     bool came_late; /* there are blocks of which no size was noted */
@@ -36,6 +42,12 @@ extern allocator_function *const allocator_wrappers[HEAP_FUNCTIONS];
 static inline bool allocator_wants_size(size_t size)
 {
     return size >= allocator.smallest && size <= allocator.largest;
+}
+
+static inline bool allocator_frees(enum heap_function function)
+{
+    return function == HEAP_FREE || function == HEAP_FREE_SIZED || function == HEAP_FREE_ALIGNED_SIZED ||
+           function == HEAP_DALLOCX || function == HEAP_SDALLOCX || function >= HEAP_DELETE;
 }
 
 /* These need the runtime lock and an open guard. */

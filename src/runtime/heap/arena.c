@@ -95,16 +95,22 @@ static struct slab *slab_of(uintptr_t address)
     return table_get(&arena_slabs, address >> ARENA_SLAB_SHIFT);
 }
 
+/* A division of 32 bits is much the faster. */
+static uint32_t number_in(const struct slab *slab, uintptr_t address)
+{
+    return (uint32_t)(address - slab->start) / (uint32_t)min_u64(slab->room, SLAB_BYTES);
+}
+
 static uint32_t *size_of(uintptr_t block)
 {
     struct slab *slab = slab_of(block);
-    return &slab->sizes[(block - slab->start) / slab->room];
+    return &slab->sizes[number_in(slab, block)];
 }
 
 struct arena_block arena_find(uintptr_t address)
 {
     const struct slab *slab = slab_of(address);
-    const size_t number = slab != NULL ? (address - slab->start) / slab->room : 0;
+    const size_t number = slab != NULL ? number_in(slab, address) : 0;
     if (slab == NULL || number >= slab->used || address != slab->start + number * slab->room) {
         return (struct arena_block){0};
     }

@@ -4,8 +4,6 @@
 #include "runtime/core/sys.h"
 
 #define PREVIOUS_IN_USE 1U
-#define IS_MAPPED 2U
-#define FLAG_BITS 7U
 #define ALIGNMENT 16U
 #define SMALLEST_CHUNK 32U
 
@@ -19,8 +17,9 @@ struct chunk_header {
 
 static size_t read_header(uintptr_t chunk, struct chunk_header *header)
 {
-    const size_t size =
-        safe_read(header, chunk, sizeof *header) == sizeof *header ? header->size_and_flags & ~(uint64_t)FLAG_BITS : 0;
+    const size_t size = safe_read(header, chunk, sizeof *header) == sizeof *header
+                            ? header->size_and_flags & ~(uint64_t)CHUNK_FLAGS
+                            : 0;
     return size % ALIGNMENT == 0 && size >= SMALLEST_CHUNK && size < USER_ADDRESS_END ? size : 0;
 }
 
@@ -33,7 +32,7 @@ static bool follows_block_in_use(uintptr_t chunk)
             /* The top chunk, which is free and ends with a page. */
             return checked != 0 && chunk % PAGE_BYTES == 0;
         }
-        if ((header.size_and_flags & IS_MAPPED) != 0 ||
+        if ((header.size_and_flags & CHUNK_IS_MAPPED) != 0 ||
             (checked == 0 && (header.size_and_flags & PREVIOUS_IN_USE) == 0)) {
             return false;
         }
@@ -50,7 +49,7 @@ size_t glibc_block_size(uintptr_t address)
     if (size == 0) {
         return 0;
     }
-    if ((header.size_and_flags & IS_MAPPED) != 0) {
+    if ((header.size_and_flags & CHUNK_IS_MAPPED) != 0) {
         uint64_t last_word;
         const bool fills_pages = (chunk - header.previous_size) % PAGE_BYTES == 0 && (chunk + size) % PAGE_BYTES == 0;
         return fills_pages && safe_load(chunk + size - sizeof last_word, &last_word) ? size - sizeof header : 0;

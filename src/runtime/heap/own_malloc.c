@@ -37,12 +37,6 @@ static const struct class_meta *release(struct thread *thread, uintptr_t block)
     return class;
 }
 
-static bool frees(enum heap_function function)
-{
-    return function == HEAP_FREE || function == HEAP_FREE_SIZED || function == HEAP_FREE_ALIGNED_SIZED ||
-           function == HEAP_DALLOCX || function == HEAP_SDALLOCX || function >= HEAP_DELETE;
-}
-
 void own_malloc_enter(struct thread *thread, enum heap_function function)
 {
     const uint64_t *gpr = thread->regs.gpr;
@@ -50,7 +44,7 @@ void own_malloc_enter(struct thread *thread, enum heap_function function)
     if (runtime.trace == NULL || runtime.ended) {
         return;
     }
-    if (frees(function)) {
+    if (allocator_frees(function)) {
         release(thread, gpr[RDI]);
         return;
     }

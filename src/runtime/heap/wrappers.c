@@ -10,6 +10,7 @@
 #include "runtime/heap/allocator.h"
 #include "runtime/heap/arena.h"
 #include "runtime/heap/blocks.h"
+#include "runtime/heap/glibc_chunks.h"
 #include "runtime/heap/pools.h"
 #include "runtime/heap/sizes.h"
 #include "runtime/objects/index.h"
@@ -41,7 +42,9 @@ PROGRAM_CODE static uintptr_t real(enum heap_function function, uintptr_t argume
 
 WRAPPER note(uintptr_t block, size_t size)
 {
-    sizes_note(block, size);
+    if (allocator.wrapping == WRAP_ALL) {
+        sizes_note(block, size);
+    }
     pools_forget(block);
     return block;
 }
@@ -124,6 +127,9 @@ WRAPPER through_pointer(struct arguments call)
 /* Forgets the block, and gives its size, which is never 0. */
 WRAPPER take_size(uintptr_t block)
 {
+    if (allocator.wrapping == WRAP_FREES) {
+        return max_u64(glibc_usable_size(block), 1);
+    }
     const size_t size = sizes_take(block);
     if (likely(size != 0)) {
         return size;
@@ -132,15 +138,17 @@ WRAPPER take_size(uintptr_t block)
     return can_ask ? max_u64(real(HEAP_USABLE_SIZE, block), 1) : 1;
 }
 
-PROGRAM_CODE static inline bool may_hold_objects(uintptr_t block, size_t size)
+WRAPPER is_pinned(uintptr_t address)
 {
-    if (likely(block % PAGE_BYTES + size <= PAGE_BYTES)) {
-        const struct page *page = page_find(block);
-        if (likely(page == NULL || page->pins == 0)) {
-            return false;
-        }
-    }
-    return index_may_overlap(block, size);
+    const struct page *page = page_find(address);
+    return page != NULL && page->pins != 0;
+}
+
+WRAPPER may_hold_objects(uintptr_t block, size_t size)
+{
+    const bool crosses_pages = block % PAGE_BYTES + size > PAGE_BYTES;
+    return unlikely(size > PAGE_BYTES || is_pinned(block) || (crosses_pages && is_pinned(block + size - 1))) &&
+           index_may_overlap(block, size);
 }
 
 PROGRAM_CODE static void free_moved(uintptr_t block)
@@ -198,7 +206,7 @@ WRAPPER resizing(struct arguments call)
     }
     const uintptr_t block = call_real(call);
     if (block == 0 && size != 0) {
-        sizes_note(old, old_size);
+        note(old, old_size);
         if (has_objects) {
             heap_enter(HEAP_NOT_RESIZED, old, old_size, 0, old);
         }
@@ -231,7 +239,7 @@ WRAPPER stretching(struct arguments call)
     {                                                                                                                  \
         const uintptr_t caller = (uintptr_t)__builtin_return_address(0);                                               \
         const struct arguments call = {HEAP_##constant, first, second, third, fourth, caller};                         \
-        return likely(allocator.is_wrapped) ? wrapper(call) : call_real(call);                                         \
+        return likely(allocator.wrapping != WRAP_NOTHING) ? wrapper(call) : call_real(call);                           \
     }
 #include "runtime/heap/functions.def"
 #undef FUNCTION

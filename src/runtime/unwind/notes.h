@@ -9,6 +9,7 @@ uint32_t notes_build_id(const struct module *module, uint8_t out[static MODULE_B
 
 /* Whether the module includes ichnaea.h. */
 bool notes_are_annotated(const struct module *module);
+bool notes_mark_pointers(const struct module *module);
 void notes_set_hook(const struct module *module, const void *hook);
 
 #endif
