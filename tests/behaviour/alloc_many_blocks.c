@@ -29,7 +29,7 @@ int main(void)
     CHECK(pages <= 2 + (size_t)BLOCKS * NATIVE_ROOM / PAGE);
     for (size_t i = 0; i < BLOCKS; i += BLOCKS / SAMPLES) {
         blocks[i][SIZE - 1] = 1;
-        EXPECT("write site id=%zu offset=%d address=%p", i + 1, SIZE - 1, (void *)blocks[i]);
+        EXPECT("write site id=%zu offset=%d address=%p", i + 1, SIZE - 1, (void *)(blocks[i] + SIZE - 1));
     }
     return 0;
 }
