@@ -2,7 +2,6 @@
  * Four threads' atomic adds give the exact count, in one unbroken chain from old to new.
  *
  * record: -w counter --depth 2
- * threads: yes
  * varies: order
  */
 #include "expect.h"

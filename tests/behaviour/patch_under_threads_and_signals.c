@@ -2,7 +2,6 @@
  * Hundreds of sites, long and short, are patched while threads run through them and signals arrive.
  *
  * record: -w slots -w ticks --depth 1
- * threads: yes
  * varies: count
  */
 #include "expect.h"

@@ -1,7 +1,5 @@
 /*
  * A thread that was running, with every signal blocked, before anything was watched is guarded too.
- *
- * threads: yes
  */
 #include "expect.h"
 

@@ -2,7 +2,6 @@
  * A thousand threads are alive at once, and each one's access is recorded.
  *
  * record: -w counter
- * threads: yes
  * varies: order
  */
 #include "expect.h"

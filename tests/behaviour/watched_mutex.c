@@ -2,7 +2,6 @@
  * A watched mutex and condition variable still exclude and wake.
  *
  * record: -w mutex -w changed -w turn --depth 4
- * threads: yes
  * varies: count
  * history: none
  */

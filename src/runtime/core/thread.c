@@ -44,6 +44,7 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->had_rseq = false;
         thread->guard_open = false;
         thread->met_guard = false;
+        thread->alias_use = 0;
         thread->opened_pages.size = 0;
         thread->returns.activations.size = 0;
         thread->returns.thrown_from = 0;

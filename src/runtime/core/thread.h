@@ -55,11 +55,12 @@ struct thread {
     struct touch_state touch;
     struct thread_heap heap;
     struct thread_lifetimes lifetimes;
-    bool guard_open;            /* by mprotect, or by a fault inside the runtime */
-    bool met_guard;             /* the runtime has faulted on this thread, as it does on a guarded stack */
-    struct buffer opened_pages; /* the mprotect backend's */
-    uintptr_t clear_tid;        /* the word that the kernel clears when the thread ends */
-    uint64_t clone_flags;       /* with which it was made */
+    bool guard_open;             /* by mprotect, or by a fault inside the runtime */
+    bool met_guard;              /* the runtime has faulted on this thread, as it does on a guarded stack */
+    _Atomic uintptr_t alias_use; /* see alias_enter */
+    struct buffer opened_pages;  /* the mprotect backend's */
+    uintptr_t clear_tid;         /* the word that the kernel clears when the thread ends */
+    uint64_t clone_flags;        /* with which it was made */
     bool is_vfork_child;
     struct borrower *borrower; /* see gate/clone.c */
     uintptr_t loading;         /* where the dynamic linker has begun to map a library */

@@ -31,6 +31,9 @@ call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
 /* mappings.c */
 call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice;
 
+/* futex.c */
+call_handler on_futex;
+
 /* loading.c */
 call_handler on_open, on_close;
 

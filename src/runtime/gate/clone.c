@@ -253,7 +253,7 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     }
     if ((request.flags & CLONE_VFORK) == 0) {
         runtime_lock();
-        alias_undo(0, USER_ADDRESS_END);
+        alias_before_thread();
         runtime_unlock();
     }
     if (!mask_hold(thread, signals_to_hold(), &request.mask)) {

@@ -5,7 +5,7 @@
 #include "runtime/gate/calls.h"
 #include "runtime/gate/transfers.h"
 #include "runtime/guard/guard.h"
-#include "runtime/objects/registry.h"
+#include "runtime/objects/index.h"
 #include "runtime/patch/policy.h"
 #include "runtime/signal/restart.h"
 #include "runtime/timeline/io.h"
@@ -30,6 +30,7 @@ static call_handler *const handlers[] = {
     [SYS_clone3] = on_clone,
     [SYS_fork] = on_clone,
     [SYS_vfork] = on_clone,
+    [SYS_futex] = on_futex,
     [SYS_set_tid_address] = on_set_tid_address,
     [SYS_exit] = on_exit_call,
     [SYS_exit_group] = on_exit_call,
@@ -108,6 +109,7 @@ static bool serve(struct thread *thread, uintptr_t address)
     gpr[RCX] = thread->regs.rip;
     gpr[R11] = thread->regs.flags;
 
+    const uint32_t epoch = index_epoch;
     open_guard(thread);
     transfer_begin(thread, &transfer, address);
     struct io_note io;
@@ -117,7 +119,7 @@ static bool serve(struct thread *thread, uintptr_t address)
     }
     call->result = make_call(thread, call);
     /* Under mprotect, another thread may have closed a page that the call had been given open. */
-    if (call->result == -EFAULT && guard_key_bits == 0 && transfer.generation != registry_generation()) {
+    if (call->result == -EFAULT && guard_key_bits == 0 && epoch != index_epoch) {
         call->result = CALL_RESTART;
     }
     transfer_end(thread, &transfer);

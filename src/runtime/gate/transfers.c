@@ -2,6 +2,7 @@
 
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/gate/futex.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/registry.h"
@@ -57,6 +58,12 @@ static void enter_objects(struct thread *thread, struct transfer *transfer)
     lines_unlock(thread);
 }
 
+static void add_for_futex(void *context, uintptr_t start, size_t size, unsigned use)
+{
+    struct thread *thread = context;
+    (start == thread->regs.gpr[RDI] ? touch_add_movable : touch_add)(thread, start, size, use);
+}
+
 void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t address)
 {
     transfer->address = address;
@@ -64,7 +71,9 @@ void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t 
     transfer->stack = NULL;
     transfer->has_windows = false;
     touch_begin(thread);
-    transfer->is_described = shapes_visit_planned(&transfer->call, touch_add, thread);
+    transfer->is_described = shapes_visit_planned(
+        &transfer->call,
+        transfer->call.number == SYS_futex && futex_is_movable(&transfer->call) ? add_for_futex : touch_add, thread);
     if (unlikely(!transfer->is_described) && guard_is_up()) {
         touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);
     }

@@ -56,6 +56,10 @@ void mprotect_close(struct thread *thread);
 /* If the fault is that of code on a guarded page, lets it be fetched from now on. */
 bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
 
+/* What the kernel has for the page now. Needs the leaf lock. */
+struct page;
+int mprotect_present_protection(const struct page *page);
+
 /* Forgets what other threads had open, in the child of a fork. */
 void mprotect_after_fork(struct thread *thread);
 

@@ -4,6 +4,7 @@
 #include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
+#include "runtime/objects/index.h"
 
 #include <sys/mman.h>
 
@@ -31,6 +32,11 @@ static bool are_alike(const struct page *a, const struct page *b)
 static bool is_closed(const struct page *page)
 {
     return page != NULL && (page->flags & PAGE_GUARDED) != 0 && page->opened == 0;
+}
+
+int mprotect_present_protection(const struct page *page)
+{
+    return is_closed(page) ? closed_protection(page) : page->protection;
 }
 
 /* Closes, or opens, each run of guarded pages in the range that no thread has open. Needs the leaf lock. */
@@ -76,11 +82,14 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
         const int needed = (context->error & FAULT_WAS_WRITE) != 0 ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC;
         return (page->protection & needed) != 0;
     }
-    /* Another thread may have unguarded it since. Trying again settles that. */
+    /* Another thread may have unguarded it since, or be moving it to a new mapping. Trying again settles that. */
+    leaf_lock();
+    const uint64_t generation = unguardings + index_epoch;
+    leaf_unlock();
     struct thread *thread = thread_self();
-    const bool tried = thread->retried_at == address && thread->retried_generation == unguardings;
+    const bool tried = thread->retried_at == address && thread->retried_generation == generation;
     thread->retried_at = address;
-    thread->retried_generation = unguardings;
+    thread->retried_generation = generation;
     return !tried;
 }
 

@@ -1,11 +1,11 @@
 #include "runtime/objects/records.h"
 
 #include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/line_locks.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/trace/log.h"
 
 static struct table counts;
@@ -49,9 +49,11 @@ struct object_record *record_object(struct thread *thread, const struct object *
     if (record == NULL) {
         return NULL;
     }
-    guard_open_range(thread, object->address, kept);
+    if (alias_distance(object->address, 1) == 0) {
+        guard_open_range(thread, object->address, kept);
+    }
     record->timed.stack = stack;
-    record->kept = (uint32_t)safe_read(record + 1, object->address, kept);
+    record->kept = (uint32_t)alias_read(record + 1, object->address, kept);
     record->flags |= flags | (record->kept < kept ? OBJECT_UNREADABLE : 0);
     log_end(thread, record);
     return record;
@@ -113,7 +115,7 @@ static enum change change_made(const struct access *access)
     enum change change = CHANGED_NOTHING;
     uint8_t now[256];
     for (size_t done = 0; done < access->size; done += sizeof now) {
-        const size_t got = safe_read(now, access->start + done, min_u64(sizeof now, access->size - done));
+        const size_t got = alias_read(now, access->start + done, min_u64(sizeof now, access->size - done));
         for (size_t i = 0; i < got; i++) {
             const uint8_t difference = now[i] ^ access->old[done + i];
             if (difference == 0) {
@@ -136,7 +138,7 @@ static bool matches_break(const struct object *object)
         return (class->flags & CLASS_BREAK) != 0;
     }
     unsigned __int128 value = 0;
-    safe_read(&value, object->address, min_u64(object->size, sizeof value));
+    alias_read(&value, object->address, min_u64(object->size, sizeof value));
     const unsigned bits = class->bit_size != 0 ? class->bit_size : 8 * (unsigned)min_u64(object->size, 8);
     const uint64_t mask = bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
     return (((uint64_t)(value >> class->bit_offset) ^ class->break_value) & mask) == 0;
@@ -161,12 +163,12 @@ static uint16_t filtered_flags(const struct access *access)
 static void write_values(uint8_t *out, const struct access *access, size_t kept)
 {
     if ((access->flags & ACCESS_OLD_UNKNOWN) != 0) {
-        safe_read(out, access->start, kept);
+        alias_read(out, access->start, kept);
     } else {
         memcpy(out, access->old, kept);
     }
     if ((access->flags & ACCESS_WRITE) != 0) {
-        safe_read(out + kept, access->start, kept);
+        alias_read(out + kept, access->start, kept);
     }
     if (access->loaded != NULL) {
         memcpy(out + 2 * kept, access->loaded, kept);

@@ -12,6 +12,8 @@
 #include "runtime/patch/alias.h"
 #include "runtime/trace/index.h"
 
+#define FEW_OBJECTS 256U
+
 static _Atomic size_t logged_objects;
 static _Atomic uint64_t generation;
 static struct table shared_metas; /* by object */
@@ -204,7 +206,10 @@ static bool is_logged(const struct object *object)
 
 void registry_log_all(struct thread *thread, enum object_step step, uint32_t stack, struct buffer *records)
 {
-    guard_open_range(thread, 0, USER_ADDRESS_END);
+    /* Opening many pages one by one would split their mappings. */
+    if (logged_objects > FEW_OBJECTS) {
+        guard_open_range(thread, 0, USER_ADDRESS_END);
+    }
     for (uint32_t index = 1; index <= object_pool.last; index++) {
         const struct object *object = object_at(index);
         if (!is_logged(object)) {

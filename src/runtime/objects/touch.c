@@ -1,12 +1,12 @@
 #include "runtime/objects/touch.h"
 
 #include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
 #include "runtime/lifetimes/frames.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/observers.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/signal/handler.h"
 
 _Static_assert((int)SPAN_READ == ACCESS_READ && (int)SPAN_WRITE == ACCESS_WRITE && (int)SPAN_ATOMIC == ACCESS_ATOMIC,
@@ -27,10 +27,8 @@ static void *extend(struct buffer *buffer, size_t size)
     return added;
 }
 
-void touch_add(void *context, uintptr_t start, size_t size, unsigned use)
+static void add_span(struct thread *thread, uintptr_t start, size_t size, unsigned use)
 {
-    struct thread *thread = context;
-    guard_open_range(thread, start, size);
     if (size == 0 || !index_may_overlap(start, size)) {
         return;
     }
@@ -40,6 +38,20 @@ void touch_add(void *context, uintptr_t start, size_t size, unsigned use)
     if (span != NULL) {
         *span = (struct span){start, range_end(start, size) - start, use};
     }
+}
+
+void touch_add(void *thread, uintptr_t start, size_t size, unsigned use)
+{
+    guard_open_range(thread, start, size);
+    add_span(thread, start, size, use);
+}
+
+void touch_add_movable(void *thread, uintptr_t start, size_t size, unsigned use)
+{
+    if (alias_distance(start, size) == 0) {
+        guard_open_range(thread, start, size);
+    }
+    add_span(thread, start, size, use);
 }
 
 void touch_lock(struct thread *thread)
@@ -76,7 +88,7 @@ static void add_piece(void *context, uint32_t index)
                                 object->id,
                                 start,
                                 size,
-                                (uint32_t)safe_read(old, start, wanted),
+                                (uint32_t)alias_read(old, start, wanted),
                                 span->use,
                                 (uint32_t)(span - (const struct span *)touch->spans.bytes),
                                 offset};

@@ -36,6 +36,9 @@ static inline void touch_begin(struct thread *thread)
 /* Notes a span if an object may lie in it. Has the form of a span_visitor, with the thread as its context. */
 void touch_add(void *thread, uintptr_t start, size_t size, unsigned use);
 
+/* The same for a span that is going to be reached through its second mapping, if it has one. */
+void touch_add_movable(void *thread, uintptr_t start, size_t size, unsigned use);
+
 /* Locks the spans. */
 void touch_lock(struct thread *thread);
 

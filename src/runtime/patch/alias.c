@@ -1,11 +1,13 @@
 #include "runtime/patch/alias.h"
 
 #include "runtime/core/lock.h"
+#include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/patch/code_space.h"
 #include "runtime/patch/neighbours.h"
 #include "runtime/unwind/modules.h"
@@ -19,7 +21,7 @@ struct alias_window alias_windows[ALIAS_WINDOWS];
 
 static const struct module *window_modules[ALIAS_WINDOWS];
 static uintptr_t aliased[MOST_PAGES];
-static unsigned aliased_count;
+static _Atomic unsigned aliased_count;
 static uintptr_t child_copy;
 
 static bool open_window(unsigned number, const struct module *module)
@@ -83,31 +85,82 @@ static bool map_again(uintptr_t from, uintptr_t to)
     return SYS(mremap, from, 0, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (int64_t)to;
 }
 
+bool alias_allows_shortcuts(void)
+{
+    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH);
+}
+
+/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile. */
+static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
+{
+    const bool has_key = guard_key_bits != 0;
+    if (has_key) {
+        guard_lift(address, address + PAGE_BYTES);
+    }
+    leaf_lock();
+    index_epoch++;
+    const int protection = has_key ? READ_WRITE : mprotect_present_protection(page_find(address));
+    bool swapped = SYS(mprotect, address, PAGE_BYTES, contents == address ? PROT_READ : PROT_NONE) == 0;
+    if (swapped) {
+        memcpy((void *)fresh, (const void *)contents, PAGE_BYTES);
+        swapped =
+            SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 &&
+            SYS(mremap, fresh, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address) == (int64_t)address;
+    }
+    if (!swapped) {
+        memory_unmap((void *)fresh, PAGE_BYTES);
+        SYS(mprotect, address, PAGE_BYTES, protection);
+    }
+    leaf_unlock();
+    maps_changed();
+    if (has_key) {
+        guard_restore(address, address + PAGE_BYTES);
+    }
+    return swapped;
+}
+
 static void create(struct page *page, uintptr_t address)
 {
-    const struct module *module = module_at(address);
-    const bool suitable = module != NULL && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
+    const bool suitable = page->alias == 0 && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
                           (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED;
-    const unsigned window = suitable ? window_for(module) : 0;
+    const struct module *module = suitable ? module_at(address) : NULL;
+    const unsigned window = module != NULL ? window_for(module) : 0;
     const uintptr_t second = address + (uintptr_t)alias_windows[window].distance;
     if (window == 0 ||
         sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1))) {
         return;
     }
-    guard_lift(address, address + PAGE_BYTES);
-    if (safe_read((void *)second, address, PAGE_BYTES) == PAGE_BYTES && map_again(second, address)) {
-        page->alias = (uint8_t)window;
-        aliased[aliased_count++] = address;
-        survey(address);
-        index_epoch++;
+    const int64_t fresh = SYS(mremap, second, 0, PAGE_BYTES, MREMAP_MAYMOVE);
+    if (sys_failed(fresh) || !swap_in(address, (uintptr_t)fresh, address)) {
+        return;
     }
-    guard_restore(address, address + PAGE_BYTES);
+    page->alias = (uint8_t)window;
+    aliased[aliased_count++] = address;
+    index_epoch++;
+    alias_await_users(address);
+    if (alias_allows_shortcuts()) {
+        survey(address);
+    }
+}
+
+static void create_in(uintptr_t start, uintptr_t end, uint32_t most_pins)
+{
+    FOR_EACH_PAGE (page, address, start, end) {
+        if (page->pins != 0 && page->pins <= most_pins) {
+            create(page, address);
+        }
+    }
+}
+
+bool alias_exists(void)
+{
+    return aliased_count != 0;
 }
 
 bool alias_offer(uintptr_t address)
 {
     struct page *page = page_find(address);
-    if (page == NULL || runtime_is_threaded() || runtime_has(OPTION_NO_PATCH) || !runtime_is_recording()) {
+    if (page == NULL || !alias_allows_shortcuts() || !runtime_is_recording()) {
         return false;
     }
     if (page->alias == 0) {
@@ -120,6 +173,10 @@ bool alias_offer(uintptr_t address)
 
 void alias_object_added(uintptr_t start, size_t size)
 {
+    /* The page can be read for a moment, which only an object that is not yet armed can afford. */
+    if (guard_key_bits == 0 && runtime_is_threaded() && module_at(start) != NULL) {
+        create_in(start, start + size, 1);
+    }
     bool any = false;
     for (unsigned i = 0; i < aliased_count; i++) {
         if (aliased[i] < start + size && aliased[i] + PAGE_BYTES > start) {
@@ -132,6 +189,12 @@ void alias_object_added(uintptr_t start, size_t size)
     }
 }
 
+static void end_shortcuts(uintptr_t address)
+{
+    neighbours_take_back(address, address + PAGE_BYTES);
+    memset(clearance_at(address), 0, PAGE_BYTES);
+}
+
 void alias_undo(uintptr_t start, uintptr_t end)
 {
     for (unsigned i = aliased_count; i-- > 0;) {
@@ -140,21 +203,42 @@ void alias_undo(uintptr_t start, uintptr_t end)
             continue;
         }
         struct page *page = page_find(address);
-        neighbours_take_back(address, address + PAGE_BYTES);
-        guard_lift(address, address + PAGE_BYTES);
-        if (!sys_failed(sys_mmap(address, PAGE_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1))) {
-            safe_write(address, (const void *)alias_address(page, address), PAGE_BYTES);
-        }
-        guard_restore(address, address + PAGE_BYTES);
-        memset(clearance_at(address), 0, PAGE_BYTES);
+        const uintptr_t second = alias_address(page, address);
+        end_shortcuts(address);
         page->alias = 0;
         index_epoch++;
+        alias_await_users(second);
+        void *fresh = memory_map(PAGE_BYTES);
+        if (fresh == NULL || !swap_in(address, (uintptr_t)fresh, second)) {
+            remark(REMARK_BEHAVIOUR,
+                   "The tracer ran out of memory, and left a page of data shared with later children.");
+        }
         aliased[i] = aliased[--aliased_count];
+    }
+}
+
+void alias_before_thread(void)
+{
+    if (runtime_is_threaded()) {
+        return;
+    }
+    if (guard_key_bits != 0) {
+        alias_undo(0, USER_ADDRESS_END);
+        return;
+    }
+    for (const struct module *module = modules_first(); module != NULL && guard_is_up(); module = module->next) {
+        create_in(module->start, module->end, UINT32_MAX);
+    }
+    for (unsigned i = 0; i < aliased_count; i++) {
+        end_shortcuts(aliased[i]);
     }
 }
 
 void alias_before_fork(void)
 {
+    if (runtime_is_threaded()) {
+        alias_undo(0, USER_ADDRESS_END);
+    }
     if (aliased_count == 0) {
         return;
     }

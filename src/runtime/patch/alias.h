@@ -2,8 +2,9 @@
  * A busy page of a module's data is made shared memory and mapped a second time, unguarded. Accesses can go there
  * without opening the guard, and those to neighbours without the runtime (neighbours.h).
  *
- * Such a page needs a private copy at fork, which no other thread may write meanwhile. So this is for a process with
- * one thread, and all of it is undone before a second starts.
+ * Such a page needs a private copy at fork, which no other thread may write meanwhile. So with a key, all of it is
+ * undone before a second thread starts. Under mprotect the second mapping is what keeps threads exact, so it stays
+ * until the process forks, and only the shortcuts go.
  */
 #ifndef ICHNAEA_RUNTIME_PATCH_ALIAS_H
 #define ICHNAEA_RUNTIME_PATCH_ALIAS_H
@@ -30,6 +31,11 @@ static inline uintptr_t alias_address(const struct page *page, uintptr_t address
     return address + (uintptr_t)alias_windows[page->alias].distance;
 }
 
+bool alias_exists(void);
+
+/* Whether sites may go to the second mapping without entering the runtime. */
+bool alias_allows_shortcuts(void);
+
 /* Gives the address's page a second mapping if it can have one, and says whether it has. */
 bool alias_offer(uintptr_t address);
 
@@ -47,8 +53,10 @@ static inline void alias_count_opening(uintptr_t address)
 /* Takes back the shortcuts that would miss a new object. */
 void alias_object_added(uintptr_t start, size_t size);
 
-/* Makes the pages private again, as they must be before the program changes their mapping or starts a thread. */
+/* Makes the pages private again, as they must be before the program changes their mapping. */
 void alias_undo(uintptr_t start, uintptr_t end);
+
+void alias_before_thread(void);
 
 /* Before a fork, makes the child's copy. After it, the child moves that in and the parent drops it. */
 void alias_before_fork(void);

@@ -20,7 +20,8 @@ bool neighbours_redirect(struct site *site)
     static struct buffer found;
     const struct operand *operand = &site->instruction.operands[0];
     const uintptr_t address = (uintptr_t)operand->displacement;
-    const struct page *page = is_redirectable(&site->instruction) ? page_find(address) : NULL;
+    const struct page *page =
+        alias_allows_shortcuts() && is_redirectable(&site->instruction) ? page_find(address) : NULL;
     if (page == NULL || page->alias == 0 || registry_find(address, operand->size, &found) != 0) {
         return false;
     }

@@ -5,6 +5,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/touch.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/patch/neighbours.h"
 #include "runtime/stub/quick.h"
 #include "runtime/x86/entry.h"
@@ -12,14 +13,21 @@
 
 #define LARGEST_UPDATE 16U
 
-bool access_run(struct thread *thread, struct site *site, uintptr_t address, const void *thunk)
+static bool run_moved(struct thread *thread, uintptr_t address, size_t movable, const void *thunk)
+{
+    const bool done = thunk_run(address + (uintptr_t)(movable != 0 ? alias_enter(thread, address, movable) : 0), thunk);
+    alias_leave(thread);
+    return done;
+}
+
+bool access_run(struct thread *thread, struct site *site, uintptr_t address, size_t movable, const void *thunk)
 {
     if (touch_gather(thread, TRACE_MAX_EVENT_BYTES) == 0) {
         neighbours_count(site, address);
-        return thunk_run(address, thunk);
+        return run_moved(thread, address, movable, thunk);
     }
     const struct stack *stack = stack_capture(thread, site_address(site));
-    const bool done = thunk_run(address, thunk);
+    const bool done = run_moved(thread, address, movable, thunk);
     if (done) {
         touch_log(thread, stack);
     }
@@ -37,13 +45,14 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     const struct registers before = thread->regs;
 
     touch_lock(thread);
-    const bool readable = safe_read(loaded, span->start, span->size) == span->size;
+    const bool readable = alias_read(loaded, span->start, span->size) == span->size;
     lines_unlock(thread);
     bool stored = readable && safe_read(result, (uintptr_t)loaded, span->size) == span->size &&
                   thunk_run((uintptr_t)result - (uintptr_t)displacement, site->thunk);
     if (stored) {
         touch_gather(thread, span->size);
-        stored = safe_store(span->start, result, span->size);
+        stored = safe_store(span->start + (uintptr_t)alias_enter(thread, span->start, span->size), result, span->size);
+        alias_leave(thread);
         const struct access how = {.via = ACCESS_VIA_CPU, .stack = stack, .loaded = loaded};
         for (size_t i = 0; stored && i < touch_piece_count(thread); i++) {
             touch_log_piece(thread, touch_piece(thread, i), span, &how);
@@ -56,7 +65,7 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     /* Let the instruction itself raise the fault. */
     thread->regs = before;
     thread->touch.pieces.size = 0;
-    return access_run(thread, site, span->start - (uintptr_t)displacement, site->thunk);
+    return access_run(thread, site, span->start - (uintptr_t)displacement, 0, site->thunk);
 }
 
 static intptr_t bit_displacement(const struct instruction *instruction, const struct registers *regs)
@@ -93,14 +102,19 @@ static bool run_whole_operands(struct thread *thread, struct site *site)
     if (second != NULL && second->use == SPAN_READ) {
         touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
     }
-    touch_add(thread, span.start, span.size, span.use);
+    const bool is_movable = second == NULL && instruction->is_explicit && displacement == 0;
+    (is_movable ? touch_add_movable : touch_add)(thread, span.start, span.size, span.use);
     if (second != NULL && second->use != SPAN_READ) {
         touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
     }
     if (thread->touch.spans.size != 0 && second == NULL && instruction->is_explicit && may_race(&span)) {
         return run_racy_update(thread, site, &span, displacement);
     }
-    return access_run(thread, site, address, site->thunk);
+    const bool done = access_run(thread, site, address, is_movable ? span.size : 0, site->thunk);
+    if (is_movable) {
+        alias_count_opening(address);
+    }
+    return done;
 }
 
 static bool run_xstate(struct thread *thread, struct site *site)
@@ -117,7 +131,7 @@ static bool run_xstate(struct thread *thread, struct site *site)
     }
     touch_add(thread, area, xstate_offset(components, compacted, 64), operand->use);
     if (operand->use == SPAN_READ || guard_key_bits == 0 || (components >> XSTATE_KEY_RIGHTS & 1U) == 0) {
-        return access_run(thread, site, area, site->thunk);
+        return access_run(thread, site, area, 0, site->thunk);
     }
 
     /* It saves the key rights with our key open, and the program must not load them so. */
@@ -149,7 +163,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
     case FORM_MASKED:
     case FORM_INDEXED:
         lanes_add_spans(thread, instruction);
-        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), site->thunk);
+        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), 0, site->thunk);
     case FORM_UNKNOWN:
         remark(REMARK_INSTRUCTION,
                "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "

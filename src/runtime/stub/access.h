@@ -11,8 +11,9 @@ site_action access_run_any;
 
 /* What the files of this folder share. The guard is open. */
 
-/* Runs a thunk over the spans added since touch_begin, and logs it. False if it faulted. */
-bool access_run(struct thread *thread, struct site *site, uintptr_t address, const void *thunk);
+/* Runs a thunk over the spans added since touch_begin, and logs it. False if it faulted. `movable` is the size of its
+ * one span if that came from touch_add_movable, else 0. */
+bool access_run(struct thread *thread, struct site *site, uintptr_t address, size_t movable, const void *thunk);
 
 /* Each returns false if the instruction faulted, or is to be run again for the rest of its work. */
 bool string_run(struct thread *thread, struct site *site);

@@ -5,7 +5,7 @@
 #include "runtime/gate/shapes.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
-#include "runtime/patch/alias.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/patch/neighbours.h"
 #include "runtime/stub/access.h"
 #include "runtime/trace/log.h"
@@ -58,7 +58,12 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct find
 ALWAYS_INLINE intptr_t reach(struct thread *thread, const struct site *site, const struct finding *finding)
 {
     if (finding->distance != 0 && site->instruction.is_explicit && !thread->met_guard) {
-        return finding->distance;
+        const intptr_t distance =
+            likely(!runtime_is_threaded()) ? finding->distance : alias_enter(thread, finding->address, 1);
+        if (likely(distance != 0)) {
+            return distance;
+        }
+        alias_leave(thread);
     }
     guard_open(thread);
     guard_open_range(thread, finding->address, 1);
@@ -73,6 +78,7 @@ ALWAYS_INLINE bool run_at(const struct site *site, uintptr_t address)
 ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintptr_t address, intptr_t distance,
                           bool done)
 {
+    alias_leave(thread);
     if (distance == 0) {
         guard_close(thread);
         alias_count_opening(address);
@@ -89,6 +95,7 @@ ALWAYS_INLINE void run_neighbour(struct thread *thread, struct site *site, const
     const uintptr_t address = finding->address;
     const intptr_t distance = reach(thread, site, finding);
     const bool done = run_at(site, address + (uintptr_t)distance);
+    alias_leave(thread);
     neighbours_count(site, address);
     finish(thread, site, address, distance, done);
 }

@@ -7,8 +7,8 @@
 static bool move_word(struct thread *thread, struct site *site, uintptr_t address, enum span_use use)
 {
     touch_begin(thread);
-    touch_add(thread, address, sizeof(uint64_t), use);
-    return access_run(thread, site, address, use == SPAN_READ ? thunk_load_word : thunk_store_word);
+    touch_add_movable(thread, address, sizeof(uint64_t), use);
+    return access_run(thread, site, address, sizeof(uint64_t), use == SPAN_READ ? thunk_load_word : thunk_store_word);
 }
 
 bool transfer_run(struct thread *thread, struct site *site, uintptr_t *target)
