@@ -3,8 +3,9 @@
 #include "runtime/unwind/eh_frame.h"
 
 #include <dwarf.h>
+#include <stdatomic.h>
 
-enum { COLUMN_RBX = 3, COLUMN_RBP = 6, COLUMN_RIP = 16, REMEMBERED_MAX = 8 };
+enum { COLUMN_RBX = 3, COLUMN_RBP = 6, COLUMN_RIP = 16, REMEMBERED_MAX = 8, LONG_PROGRAM = 256 };
 
 /* A lazy-binding PLT entry has pushed one word by the time it reaches this byte of its sixteen. */
 #define PLT_ENTRY_PUSHED 11U
@@ -19,6 +20,15 @@ struct machine {
     unsigned depth;
     struct place unused;
 };
+
+/* Where the last long program stopped. A function with thousands of calls would otherwise be run from its start for
+ * each of them. A thread that finds this busy does without. */
+static struct {
+    atomic_flag busy;
+    _Atomic uintptr_t function; /* its start, or 0 */
+    struct machine machine;
+    struct reader rest;
+} bookmark;
 
 static uint8_t gpr_of(uint64_t column)
 {
@@ -168,26 +178,36 @@ static void step_extended(struct machine *machine, struct reader *program, uint8
     }
 }
 
-static bool run(struct machine *machine, struct reader program)
+static bool run(struct machine *machine, struct reader *program)
 {
-    while (program.at < program.end && !program.failed && machine->location <= machine->pc) {
-        const uint8_t operation = (uint8_t)read_fixed(&program, 1);
+    while (program->at < program->end && !program->failed && machine->location <= machine->pc) {
+        const uint8_t operation = (uint8_t)read_fixed(program, 1);
         const uint8_t operand = operation & 0x3fU;
         switch (operation & 0xc0U) {
         case DW_CFA_advance_loc:
             machine->location += operand * machine->entry->code_factor;
             break;
         case DW_CFA_offset:
-            set_place(machine, operand, PLACE_AT_CFA, 0, (int64_t)read_uleb(&program) * machine->entry->data_factor);
+            set_place(machine, operand, PLACE_AT_CFA, 0, (int64_t)read_uleb(program) * machine->entry->data_factor);
             break;
         case DW_CFA_restore:
             restore_place(machine, operand);
             break;
         default:
-            step_extended(machine, &program, operation);
+            step_extended(machine, program, operation);
         }
     }
-    return !program.failed;
+    return !program->failed;
+}
+
+static bool run_from_start(struct machine *machine, struct reader *program)
+{
+    struct reader common = machine->entry->common_program;
+    machine->rule.cfa.kind = PLACE_UNKNOWN;
+    machine->rule.return_address.kind = PLACE_UNKNOWN;
+    const bool started = run(machine, &common);
+    machine->initial = machine->rule;
+    return started && run(machine, program);
 }
 
 bool cfi_find_rule(uintptr_t frame_index, uintptr_t pc, struct unwind_rule *rule)
@@ -197,14 +217,32 @@ bool cfi_find_rule(uintptr_t frame_index, uintptr_t pc, struct unwind_rule *rule
         return false;
     }
     struct machine machine = {.entry = &entry, .pc = pc, .location = entry.start};
-    machine.rule.cfa.kind = PLACE_UNKNOWN;
-    machine.rule.return_address.kind = PLACE_UNKNOWN;
-    const bool started = run(&machine, entry.common_program);
-    machine.initial = machine.rule;
-    if (!started || !run(&machine, entry.program)) {
-        return false;
+    struct reader program = entry.program;
+    const bool marks = program.end - program.at > LONG_PROGRAM && !atomic_flag_test_and_set(&bookmark.busy);
+    bool found;
+    if (marks && bookmark.function == entry.start && bookmark.machine.pc <= pc) {
+        machine = bookmark.machine;
+        machine.entry = &entry;
+        machine.pc = pc;
+        program = bookmark.rest;
+        found = run(&machine, &program);
+    } else {
+        found = run_from_start(&machine, &program);
     }
-    *rule = machine.rule;
-    rule->is_signal_frame = entry.is_signal_frame;
-    return true;
+    if (marks) {
+        bookmark.function = found ? entry.start : 0;
+        bookmark.machine = machine;
+        bookmark.rest = program;
+        atomic_flag_clear(&bookmark.busy);
+    }
+    if (found) {
+        *rule = machine.rule;
+        rule->is_signal_frame = entry.is_signal_frame;
+    }
+    return found;
+}
+
+void cfi_forget_code(void)
+{
+    bookmark.function = 0;
 }

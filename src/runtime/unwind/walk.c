@@ -200,5 +200,6 @@ bool walk_to_caller(struct walk *walk)
 
 void walk_forget_code(uintptr_t start, uintptr_t end)
 {
+    cfi_forget_code();
     table_remove_range(&points, start, end);
 }
