@@ -191,6 +191,6 @@ void raw_file_scan(struct raw_file *file)
         /* Meta comes last, so that it has all that the events refer to. */
         read_header(file);
         find_new_chunks(file);
-        update_known_chunks(file, true);
     }
+    update_known_chunks(file, true);
 }
