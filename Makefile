@@ -79,7 +79,7 @@ deb:
 
 # CASES narrows the run, as in `make bugbench CASES=lost_update`.
 bugbench:
-	$(call prepare,test bugbench)
+	$(call prepare,test)
 	@bugbench/run.py $(CASES)
 
 clean:
