@@ -17,6 +17,8 @@
 
 #include <linux/audit.h>
 
+#define CALLS_BEFORE_SITES 16U
+
 /* Moves a context that stands in a stub to the program's own instruction. */
 static void leave_stub(const struct thread *thread, struct kernel_context *context)
 {
@@ -66,7 +68,12 @@ static void on_system_call(struct thread *thread, const siginfo_t *info, struct 
     if (runtime.trace != NULL) {
         runtime.trace->other_traps++;
     }
-    struct site *site = site_get(context->rip - SYSCALL_SIZE);
+    /* A short process is over before the decoder's pages would have paid for themselves. */
+    static unsigned early_calls;
+    const bool is_early = early_calls < CALLS_BEFORE_SITES && info->si_arch == AUDIT_ARCH_X86_64 &&
+                          site_find(context->rip - SYSCALL_SIZE) == NULL;
+    early_calls += is_early;
+    struct site *site = is_early ? NULL : site_get(context->rip - SYSCALL_SIZE);
     if (site == NULL || site->instruction.form != FORM_SYSCALL) {
         thread->resume = context->rip;
         enter_runtime(thread, context, SITE_INDEX_SYSCALL);
