@@ -88,7 +88,7 @@ _ichnaea() {
         _ichnaea_offer < <(sed -En 's/^ +(-., )?(--[a-z-]+).*/\2/p' <<<"$help")
     else
         case $command in
-        control) _ichnaea_offer < <(printf '%s\n' pause resume) ;;
+        control) _ichnaea_offer < <(printf '%s\n' pause resume detach) ;;
         show) _ichnaea_offer < <(_ichnaea_objects) ;;
         diff | symbols | probes) _ichnaea_files -f ;;
         esac

@@ -2,17 +2,20 @@ ichnaea-control(1)
 
 # NAME
 
-ichnaea-control - pause or resume a running recording
+ichnaea-control - pause, resume or end a running recording
 
 # SYNOPSIS
 
-*ichnaea control* pause|resume [*-i* _FILE_] [*--json*]
+*ichnaea control* pause|resume|detach [*-i* _FILE_] [*--json*]
 
 # DESCRIPTION
 
 Switches recording off or on in every process that writes the trace, and waits
 up to two seconds until each has taken notice. A process that is stopped follows
 when it next runs. What changes during a pause is no fault in the verdict.
+
+*detach* ends the recording for good, and leaves the processes running as they
+would without the tracer. It waits up to five seconds.
 
 It needs the right to signal the processes and to read their maps, which for one
 that has changed user means root.

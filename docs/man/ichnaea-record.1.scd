@@ -8,6 +8,8 @@ ichnaea-record - run a program and record who touches its objects
 
 *ichnaea record* [_OPTION_]... [*--*] _PROGRAM_ [_ARG_]...
 
+*ichnaea record* [_OPTION_]... *-p* _PID_ [*--duration* _SECONDS_]
+
 # DESCRIPTION
 
 Runs _PROGRAM_, follows every thread and child process, and returns when the
@@ -20,6 +22,16 @@ would get natively.
 
 Every option that takes a name may be repeated, and *\** and *?* in a name are
 wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
+
+# A RUNNING PROCESS
+
+*-p*, *--pid* _PID_
+	Attach to that process and its threads, and follow what it starts from then
+	on. SIGINT, SIGTERM or SIGHUP detaches, and the process runs on. The exit
+	status is 0, or 125 if the process could not be attached.
+
+*--duration* _SECONDS_
+	Detach after that long.
 
 # WHAT TO WATCH
 
@@ -40,7 +52,8 @@ wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
 	Watch the object, and stop the process right after a write to it, or a write
 	of that value. _VALUE_ is a decimal or hex integer, *'c'*, *true*, *false* or
 	*NULL*; with debug info also an enumerator or a floating-point number. It needs
-	an object of at most 8 bytes.
+	an object of at most 8 bytes. *record* prints the write and a *gdb* command;
+	SIGCONT lets the process go on.
 
 # WHAT TO KEEP
 

@@ -63,5 +63,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, outcome.forbidden > 0 ? EXIT_ERROR : EXIT_FINE);
 }
 
-static const struct command control_command = {"control", "pause or resume a running recording", 100, run};
+static const struct command control_command = {"control", "pause, resume or end a running recording", 100, run};
 REGISTER_COMMAND(control_command);

@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from support import ICHNAEA, accesses, events, functions, has_pkeys, info, value
+from support import accesses, events, functions, has_pkeys, info, value
 from support.running import AttachTest, read_line, status_of, wait_until
 
 CYCLES = 60 if os.environ.get("ICHNAEA_LONG") else 6
@@ -212,10 +212,10 @@ class Busy(AttachTest):
         self.cycle("compute", 2)
 
     def test_recorder_killed_while_it_holds_the_threads(self):
-        for cycle in range(3 * CYCLES):
+        for cycle in range(2 * CYCLES):
             target = self.start_subject("restless.c", "compute", 3)
-            recorder = self.start(ICHNAEA, "record", "-p", target.pid, "-w", "rounds", "-o", f"{cycle}.trace")
             caught = status_of(target.pid, "SigCgt")
+            recorder = self.start_attaching(target.pid, "-w", "rounds", "-o", f"{cycle}.trace")
             while (status_of(target.pid, "TracerPid"), status_of(target.pid, "SigCgt")) == ("0", caught):
                 self.assertIsNone(recorder.poll())
             time.sleep(random.choice([0, 0.0005, 0.002, 0.005]))

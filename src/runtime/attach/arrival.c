@@ -44,23 +44,22 @@ static bool count_arrival(enum attach_outcome failure)
 
 struct thread *arrival_take_block(struct attach_arrival *arrival)
 {
-    static atomic_flag taking = ATOMIC_FLAG_INIT;
+    static struct trace_lock taking;
     static struct process *process;
     static uint64_t process_round;
     if (arrival->round != request->round || request->threads == 0) {
         go_back(arrival);
         return NULL;
     }
-    /* The usual locks need a block. */
-    while (atomic_flag_test_and_set(&taking)) {
-        SYS(sched_yield);
-    }
+    /* The recursive locks need a block. */
+    const uint32_t tid = (uint32_t)SYS(gettid);
+    lock_take(&taking, tid, LOCK_PRIVATE);
     struct thread *thread = process_round == arrival->round ? thread_create_first(process) : start_space();
     if (thread != NULL) {
         process = thread->process;
         process_round = arrival->round;
     }
-    atomic_flag_clear(&taking);
+    lock_release(&taking, tid);
     if (thread == NULL) {
         cpu_set_gs_base(0);
         go_back(arrival);

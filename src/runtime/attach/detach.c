@@ -34,6 +34,7 @@ static struct {
     _Atomic uint32_t attempt; /* rises when one ends */
     _Atomic uint32_t success; /* the attempt that worked */
     _Atomic uint32_t parked;
+    _Atomic uint32_t bell; /* rung by the last to park */
 } state = {.attempt = 1};
 
 static bool is_possible(const struct thread *thread)
@@ -55,15 +56,15 @@ bool detach_is_due(const struct thread *thread)
     return is_possible(thread) && (state.wanted || (runtime.trace != NULL && runtime.trace->detach != 0));
 }
 
-/* Summons those that have not parked, again each time, as signals can merge. Under the lock, which exec takes. */
-static bool all_are_parked(void)
+/* Summons under the lock, which exec takes. */
+static bool all_are_parked(bool summon)
 {
     bool all = true;
     runtime_lock();
     for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
         if (other->in_use != 0 && other->parked_in != state.attempt) {
             all = false;
-            if (other->tid != 0 && !other->process->borrows_space) {
+            if (summon && other->tid != 0 && !other->process->borrows_space) {
                 signal_summon(other);
             }
         }
@@ -75,14 +76,15 @@ static bool all_are_parked(void)
 static bool gather(void)
 {
     static const struct timespec roll_call = {.tv_nsec = ROLL_CALL_NS};
-    uint32_t parked = 0;
-    for (unsigned idle = 0; idle < IDLE_ROLL_CALLS; idle = state.parked == parked ? idle + 1 : 0) {
-        parked = state.parked;
-        if (all_are_parked()) {
+    for (unsigned idle = 1; idle < IDLE_ROLL_CALLS;) {
+        const uint32_t parked = state.parked;
+        const uint32_t rings = state.bell;
+        /* Again whenever nobody comes: signals can merge, and threads can be new. */
+        if (all_are_parked(idle != 0)) {
             return true;
         }
-        /* The last to park ends this wait. */
-        word_wait(&state.parked, parked, &roll_call);
+        word_wait(&state.bell, rings, &roll_call);
+        idle = state.parked == parked ? idle + 1 : 0;
     }
     return false;
 }
@@ -199,7 +201,8 @@ void detach_now(struct thread *thread, struct kernel_context *context)
         guard_open_in_handler(thread);
         lead(thread);
     } else if (is_last) {
-        word_wake(&state.parked);
+        state.bell++;
+        word_wake(&state.bell);
     }
     while (state.attempt == attempt) {
         word_wait(&state.attempt, attempt, NULL);
