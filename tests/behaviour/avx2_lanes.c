@@ -7,8 +7,20 @@
 
 #include <immintrin.h>
 
+/* Some emulators touch the lanes that are masked off. */
+__attribute__((target("avx2"))) static bool spares_masked_lanes(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        __asm__ volatile("vpmaskmovd (%0), %1, %%ymm0" : : "r"(0L), "x"(_mm256_setzero_si256()) : "xmm0");
+        _exit(0);
+    }
+    return wait_for(child) == 0;
+}
+
 __attribute__((target("avx2"))) int main(void)
 {
+    skip_unless(spares_masked_lanes(), "the processor faults on lanes that are masked off");
     char *pages = map_pages(2);
     int *table = (int *)(pages + PAGE) - 16;
     CHECK(mprotect(pages + PAGE, PAGE, PROT_NONE) == 0);

@@ -21,6 +21,7 @@ static _Atomic size_t guarded_pages;
 static int64_t runs;
 static uint8_t *filter;
 static uint32_t *filter_counts;
+static struct mapping mergeable;
 
 bool guard_start(enum trace_backend *choice)
 {
@@ -150,6 +151,16 @@ static uintptr_t bridged(uintptr_t edge, intptr_t step, const struct mapping *ma
     return edge;
 }
 
+/* The parts of a mapping that are first written under different keys can never be merged again, and mremap then fails.
+ * So one page is written before the mapping is split. */
+static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
+{
+    if (guard_key_bits != 0 && mapping->inode == 0 && (address < mergeable.start || address >= mergeable.end)) {
+        SYS(madvise, address, PAGE_BYTES, MADV_POPULATE_WRITE);
+        mergeable = *mapping;
+    }
+}
+
 /* Learns the protection of the pinned pages, and widens the range over any gap that is to be guarded with them. */
 static bool learn_pinned(uintptr_t *start, uintptr_t *end)
 {
@@ -171,6 +182,7 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
         }
         const uintptr_t low = bridged(address, -(intptr_t)PAGE_BYTES, &mapping);
         const uintptr_t high = bridged(run_end, PAGE_BYTES, &mapping);
+        keep_mergeable(address, &mapping);
         pages_create(low, high);
         adopt(low, high, &mapping);
         *start = min_u64(*start, low);
@@ -255,6 +267,7 @@ void guard_restore(uintptr_t start, uintptr_t end)
 
 void guard_unmapped(uintptr_t start, uintptr_t end)
 {
+    mergeable.end = 0;
     FOR_EACH_PAGE (page, address, start, end) {
         if (page->flags != 0) {
             set_guarded(page, address, false);
