@@ -132,8 +132,8 @@ class Attached(AttachTest):
             self.assertEqual(target.ask("1"), before)
             self.assertEqual([event["args"] for event in events(self.trace, "--kind", "probe")],
                              [[number] for number in range(20)])
-            self.assertEqual([event["result"] for event in events(self.trace, "--kind", "return", "--function", "serve")],
-                             [1] * 20)
+            returns = events(self.trace, "--kind", "return", "--function", "serve")
+            self.assertEqual([event["result"] for event in returns], [1] * 20)
 
 
 class Readers(TestCase):
