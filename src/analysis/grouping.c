@@ -2,6 +2,7 @@
 
 #include "analysis/names.h"
 #include "base/text.h"
+#include "trace/string_routines.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,8 @@ static void add_to_group(struct group *group, const struct tally_cell *cell)
         via_append_text(via, cell->via);
         g_hash_table_add(group->through, g_string_free(via, FALSE));
     } else if (frame != NULL && frame != cell->stack->frames[0]) {
-        g_hash_table_add(group->through, function_label(cell->stack->frames[0]));
+        const char *routine = stack_string_routine(cell->stack);
+        g_hash_table_add(group->through, routine != NULL ? g_strdup(routine) : function_label(cell->stack->frames[0]));
     }
 }
 

@@ -5,10 +5,19 @@
 
 enum { RECENT_CELLS = 1 << 16, MOST_MARK_LABELS = 1000 };
 
+/* Counts accesses for a cell in half a cache line, without touching the cell. */
+struct recent_cell {
+    const struct field_set *fields;
+    uint64_t origin; /* the stack and the thread */
+    uint32_t manner; /* the kind and the system call */
+    uint32_t count;
+    struct tally_cell *cell;
+};
+
 struct counting {
     struct tally *tally;
     unsigned mark_cells;
-    struct tally_cell *recent[RECENT_CELLS];
+    struct recent_cell recent[RECENT_CELLS];
 };
 
 static inline unsigned cell_hash(const void *key)
@@ -37,25 +46,43 @@ static struct tally_cell *intern_cell(struct tally *tally, const struct tally_ce
     return cell;
 }
 
-static inline struct tally_cell *cell_for(struct counting *counting, const struct tally_cell *key)
+static void settle(struct recent_cell *recent)
 {
-    struct tally_cell **recent = &counting->recent[cell_hash(key) % RECENT_CELLS];
-    if (*recent == NULL || !cell_equal(*recent, key)) {
-        *recent = intern_cell(counting->tally, key);
+    if (recent->cell != NULL) {
+        recent->cell->count += recent->count;
     }
-    return *recent;
+    recent->count = 0;
+}
+
+static struct tally_cell *cell_of_access(struct tally *tally, const struct event *access,
+                                         const struct field_set *fields)
+{
+    return intern_cell(tally, &(struct tally_cell){.kind = access->kind,
+                                                   .via = access->via,
+                                                   .stack = access->stack,
+                                                   .thread = access->thread,
+                                                   .fields = fields,
+                                                   .class = access->object->class,
+                                                   .first_seq = access->seq});
 }
 
 static void count_access(struct counting *counting, const struct event *access, const struct field_set *fields)
 {
-    cell_for(counting, &(struct tally_cell){.kind = access->kind,
-                                            .via = access->via,
-                                            .stack = access->stack,
-                                            .thread = access->thread,
-                                            .fields = fields,
-                                            .class = access->object->class,
-                                            .first_seq = access->seq})
-        ->count++;
+    const uint64_t origin = pack_pair(access->stack->index, access->thread->index);
+    const uint32_t manner = (uint32_t)access->via << 16 | access->kind;
+    struct recent_cell *pair =
+        &counting->recent[hash_pair(origin, (uintptr_t)fields + manner) % (RECENT_CELLS / 2) * 2];
+    for (struct recent_cell *recent = pair; recent != pair + 2; recent++) {
+        if (recent->fields == fields && recent->origin == origin && recent->manner == manner) {
+            if (++recent->count == UINT32_MAX) {
+                settle(recent);
+            }
+            return;
+        }
+    }
+    settle(&pair[1]);
+    pair[1] = pair[0];
+    pair[0] = (struct recent_cell){fields, origin, manner, 1, cell_of_access(counting->tally, access, fields)};
 }
 
 static void count_other(struct counting *counting, const struct event *event)
@@ -64,8 +91,8 @@ static void count_other(struct counting *counting, const struct event *event)
     const struct event_detail *detail = event->detail;
     /* A program may number its marks, and memory must not follow the events. */
     const bool lumped = event->kind == EVENT_MARK && counting->mark_cells >= MOST_MARK_LABELS;
-    struct tally_cell *cell = cell_for(
-        counting,
+    struct tally_cell *cell = intern_cell(
+        counting->tally,
         &(struct tally_cell){.kind = event->kind,
                              .via = ACCESS_VIA_CPU,
                              .stack = event->stack,
@@ -101,6 +128,9 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         }
     }
     event_reader_destroy(reader);
+    for (size_t i = 0; i < RECENT_CELLS; i++) {
+        settle(&counting->recent[i]);
+    }
     g_free(counting);
 }
 

@@ -34,11 +34,14 @@ static inline void json_close(GString *out, char bracket)
 }
 
 /* `key` is trusted. Returns `out`. */
-static inline GString *json_key(GString *out, const char *key)
+__attribute__((always_inline)) static inline GString *json_key(GString *out, const char *key)
 {
-    json_open(out, '"');
-    text_add(out, key);
-    text_add(out, "\":");
+    json_separate(out);
+    const size_t length = strlen(key);
+    char *at = text_extend(out, length + 3);
+    at[0] = at[length + 1] = '"';
+    memcpy(at + 1, key, length); /* NOLINT(bugprone-not-null-terminated-result) */
+    at[length + 2] = ':';
     return out;
 }
 

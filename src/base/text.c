@@ -4,13 +4,20 @@ static const char hex_digits[] = "0123456789abcdef";
 
 void text_unsigned(GString *out, uint64_t value)
 {
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + value % 10);
-        value /= 10;
-    } while (value != 0);
-    text_bytes(out, digits + start, sizeof digits - start);
+    size_t length = 1;
+    for (uint64_t limit = 10; length < 20 && value >= limit; limit *= 10) {
+        length++;
+    }
+    /* Two digits a division. */
+    char *at = text_extend(out, length) + length;
+    for (; value >= 10; value /= 100) {
+        const unsigned pair = (unsigned)(value % 100);
+        *--at = (char)('0' + pair % 10);
+        *--at = (char)('0' + pair / 10);
+    }
+    if (length % 2 != 0) {
+        at[-1] = (char)('0' + value);
+    }
 }
 
 void text_signed(GString *out, int64_t value)

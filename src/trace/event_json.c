@@ -26,6 +26,13 @@ static const struct cached_json *json_of_frame(struct trace *trace, const struct
 
 void stack_append_json(GString *out, struct trace *trace, const struct stack *stack)
 {
+    struct stack_json *recent = &trace->stack_json[stack->index % STACK_JSON_SLOTS];
+    json_separate(out);
+    if (recent->stack == stack) {
+        text_bytes(out, recent->text, recent->length);
+        return;
+    }
+    const size_t start = out->len;
     json_open(out, '[');
     for (uint32_t i = 0; i < stack->depth; i++) {
         const struct cached_json *frame = json_of_frame(trace, stack->frames[i]);
@@ -33,6 +40,10 @@ void stack_append_json(GString *out, struct trace *trace, const struct stack *st
         text_bytes(out, frame->text, frame->length);
     }
     json_close(out, ']');
+    if (out->len - start <= STACK_JSON_LONGEST) {
+        g_free(recent->text);
+        *recent = (struct stack_json){stack, g_memdup2(out->str + start, out->len - start), out->len - start};
+    }
 }
 
 static void append_flag(GString *out, const char *key, bool set)

@@ -66,6 +66,9 @@ void trace_close(struct trace *trace)
     }
     id_map_deinit(&trace->forks_by_id, NULL);
     id_map_deinit(&trace->names_by_address, NULL);
+    for (size_t i = 0; i < STACK_JSON_SLOTS; i++) {
+        g_free(trace->stack_json[i].text);
+    }
     id_map_deinit(&trace->frame_json, NULL);
     g_hash_table_unref(trace->source_lines_by_place);
     g_array_unref(trace->blocks);

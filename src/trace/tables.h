@@ -53,6 +53,15 @@ struct block_entry {
     uint64_t events;
 };
 
+#define STACK_JSON_SLOTS 1024U
+#define STACK_JSON_LONGEST 8192U
+
+struct stack_json {
+    const struct stack *stack;
+    char *text;
+    size_t length;
+};
+
 struct trace {
     struct arena arena;
     struct trace_summary summary;
@@ -82,6 +91,7 @@ struct trace {
     /* Caches, filled on demand. */
     GPtrArray *objects_by_address;
     struct id_map frame_json;
+    struct stack_json stack_json[STACK_JSON_SLOTS];
     GString *scratch;
 };
 

@@ -90,6 +90,14 @@ class Viewer(ReadingTest):
         self.open()
         self.assertEqual(self.browser.text("#verdict"), "Incomplete")
 
+    def test_it_opens_on_a_lost_update_and_lists_shared_fields(self):
+        self.record_subject("interleavings.c", "-w", "balance")
+        self.open()
+        self.assertRegex(self.browser.text("#notes"), r"balance: 1 lost update[\s\S]*Several threads write 1 field")
+        self.assertIn("105 -> 110", self.browser.text("#summary"))
+        self.browser.click("#notes summary")
+        self.assertIn("balance is written by 2 threads", self.browser.text("#notes"))
+
     def test_names_stay_text(self):
         self.record_awkward_names()
         self.open()

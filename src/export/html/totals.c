@@ -6,7 +6,7 @@
 #include "analysis/names.h"
 #include "base/json.h"
 
-enum { MOST_FINDINGS = 4 };
+enum { MOST_FINDINGS = 4, MOST_SHARED_FIELDS = 100 };
 
 struct heat_cell {
     const struct field *field;
@@ -47,19 +47,20 @@ static void append_findings(GString *out, const struct races *races)
     g_autoptr(GPtrArray) updates = races_lost_updates(races);
     g_autoptr(GPtrArray) shared = races_shared_fields(races);
     g_autoptr(GString) text = g_string_new(NULL);
-    const unsigned count = updates->len + shared->len;
-    json_unsigned(json_key(out, "moreFindings"), count - MIN(count, MOST_FINDINGS));
+    json_unsigned(json_key(out, "moreFindings"), updates->len - MIN(updates->len, MOST_FINDINGS));
     json_open(json_key(out, "findings"), '[');
-    for (unsigned i = 0; i < MIN(count, MOST_FINDINGS); i++) {
-        if (i < updates->len) {
-            const struct lost_update *update = updates->pdata[i];
-            lost_update_append_text(text, update);
-            append_finding(out, text, update->overwrite.seq);
-        } else {
-            const struct shared_field *field = shared->pdata[i - updates->len];
-            shared_field_append_text(text, field);
-            append_finding(out, text, field->first_seq);
-        }
+    for (unsigned i = 0; i < MIN(updates->len, MOST_FINDINGS); i++) {
+        const struct lost_update *update = updates->pdata[i];
+        lost_update_append_text(text, update);
+        append_finding(out, text, update->overwrite.seq);
+    }
+    json_close(out, ']');
+    json_unsigned(json_key(out, "sharedCount"), shared->len);
+    json_open(json_key(out, "shared"), '[');
+    for (unsigned i = 0; i < MIN(shared->len, MOST_SHARED_FIELDS); i++) {
+        const struct shared_field *field = shared->pdata[i];
+        shared_field_append_text(text, field);
+        append_finding(out, text, field->first_seq);
     }
     json_close(out, ']');
 }

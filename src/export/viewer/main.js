@@ -13,16 +13,26 @@ function showVerdict() {
   verdict.classList.toggle('bad', !trace.complete);
 }
 
+/**
+ * @param {{text: string, seq: number}} finding
+ * @param {string} classes
+ */
+function findingLine(finding, classes) {
+  const button = element('button', '', 'Show');
+  button.addEventListener('click', () => selectSeq(finding.seq));
+  return element('p', classes, finding.text, button);
+}
+
 function showNotes() {
   const notes = byId('notes');
   notes.append(...trace.reasons.map((reason) => element('p', 'note bad', reason)));
-  for (const finding of trace.findings) {
-    const button = element('button', '', 'Show');
-    button.addEventListener('click', () => selectSeq(finding.seq));
-    notes.append(element('p', 'note warn', finding.text, button));
-  }
+  notes.append(...trace.findings.map((finding) => findingLine(finding, 'note warn')));
   if (trace.moreFindings > 0) {
     notes.append(element('p', 'note warn', `\`ichnaea report\` lists ${formatCount(trace.moreFindings)} more.`));
+  }
+  if (trace.sharedCount > 0) {
+    const heading = element('summary', '', `Several threads write ${countOf(trace.sharedCount, 'field')}`);
+    notes.append(element('details', 'note warn', heading, ...trace.shared.map((field) => findingLine(field, ''))));
   }
   notes.append(...trace.notices.map((notice) => element('p', 'note', notice)));
   if (aggregated) {

@@ -75,6 +75,8 @@ interface Trace {
   notices: string[];
   findings: { text: string; seq: number }[];
   moreFindings: number;
+  shared: { text: string; seq: number }[];
+  sharedCount: number;
   total: number;
   first: Place;
   last: Place;
