@@ -93,7 +93,7 @@ class Sealing(ReadingTest):
 
     def test_sealing_while_it_runs_changes_nothing(self):
         # The link keeps the raw trace, which reading replays in one go.
-        script = 'ln ichnaea.trace raw; for i in 1 2 3; do "$0" registered 500 & "$1"; wait; sleep 0.1; done'
+        script = 'ln ichnaea.trace raw; for i in 1 2 3; do sleep 0.1; "$0" registered 500 & "$1"; wait; done'
         self.record("-w", "pair", "sh", "-c", script, compile_subject("story.c", "-O0"), compile_subject("copies.c"))
         sealed, raw = ([{**event, "time_ns": 0} for event in events(trace)]
                        for trace in (self.trace, self.folder / "raw"))

@@ -139,12 +139,46 @@ static void a_process_is_told_as_it_ended(void **state)
     assert_true(trace_summary(bench->trace)->complete);
 }
 
+static void publish_stack(const struct bench *bench, uint32_t id)
+{
+    struct stack_meta *stack = trace_begin_meta(bench->header, sizeof *stack + sizeof(uint64_t));
+    stack->id = id;
+    stack->frames[0] = id;
+    trace_publish_meta(stack, META_STACK);
+}
+
+static void mark_with_stack(const struct bench *bench, uint32_t id)
+{
+    struct chunk *chunk = new_chunk(bench);
+    mark(chunk, "a", now());
+    ((struct timed_record *)(void *)(chunk + 1))->stack = id;
+}
+
+static void a_stack_from_the_last_moment_is_found(void **state)
+{
+    const struct bench *bench = *state;
+    publish_stack(bench, 1);
+    assert_true(advance(bench));
+    publish_stack(bench, 2);
+    mark_with_stack(bench, 2);
+    assert_true(replay_run(bench->replay));
+    assert_int_equal(trace_frames(bench->trace)->len, 1);
+}
+
+static void a_stack_that_is_not_there_yet_spoils_it(void **state)
+{
+    mark_with_stack(*state, 1);
+    assert_false(advance(*state));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(each_record_comes_once_and_in_order, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_late_record_spoils_it, set_up, tear_down),
         cmocka_unit_test_setup_teardown(it_waits_behind_a_chunk_that_is_being_claimed, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_stack_from_the_last_moment_is_found, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_stack_that_is_not_there_yet_spoils_it, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_loss_spoils_it, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_process_is_told_as_it_ended, set_up, tear_down),
     };

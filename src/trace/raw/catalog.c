@@ -35,7 +35,8 @@ const struct thread *catalog_thread(struct catalog *catalog, uint32_t space, uin
         return thread;
     }
     struct trace *trace = catalog->trace;
-    const struct process_meta *process = id_map_get(&catalog->meta.processes_by_pid, id_pair(space, pid));
+    const struct process_meta *process =
+        meta_store_need(&catalog->meta, &catalog->meta.processes_by_pid, id_pair(space, pid));
     thread = trace_add_indexed(trace, trace->threads, sizeof *thread);
     thread->pid = pid;
     thread->tid = tid;
@@ -125,7 +126,7 @@ static const struct type *type_of_class(struct catalog *catalog, const struct cl
 const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, const struct object_record *first)
 {
     struct trace *trace = catalog->trace;
-    const struct class_meta *meta = first != NULL ? id_map_get(&catalog->meta.classes, id) : NULL;
+    const struct class_meta *meta = first != NULL ? meta_store_need(&catalog->meta, &catalog->meta.classes, id) : NULL;
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct object_class *class = id_map_get(&catalog->classes, key);
     if (class != NULL) {
@@ -167,7 +168,7 @@ static void add_prototype(struct catalog *catalog, const struct point_meta *meta
 const struct point *catalog_point(struct catalog *catalog, uint32_t id)
 {
     struct trace *trace = catalog->trace;
-    const struct point_meta *meta = id_map_get(&catalog->meta.points, id);
+    const struct point_meta *meta = meta_store_need(&catalog->meta, &catalog->meta.points, id);
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct point *point = id_map_get(&catalog->points, key);
     if (point != NULL) {

@@ -112,6 +112,10 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
     const uint32_t *bodies = later != NULL ? later : words;
     for (uint32_t at = 0; at < length;) {
         const uint32_t *record = words + at / sizeof *words;
+        /* A record is being started there, and what follows the zero may be its body. */
+        if (*record == 0 && file->running && file->skips_nothing) {
+            return;
+        }
         const uint64_t size = *record == 0 ? 8 : RECORD_SIZE(*record);
         if (size == 0 || size > length - at) {
             file->damaged |= !file->truncated && !file->running;

@@ -19,7 +19,7 @@ struct module {
 
 struct modules {
     struct trace *trace;
-    const struct meta_store *meta;
+    struct meta_store *meta;
     bool use_files;
     struct id_map by_id;
 };

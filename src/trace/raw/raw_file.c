@@ -188,9 +188,9 @@ void raw_file_scan(struct raw_file *file)
     find_new_chunks(file);
     file->truncated = file->source.size < MAX(file->header.end, TRACE_HEADER_SIZE) && !file->running;
     if (file->running) {
-        /* Meta comes last, so that it has all that the events refer to. */
         read_header(file);
         find_new_chunks(file);
     }
+    /* Meta comes last, so that it has all that the events refer to. */
     update_known_chunks(file, true);
 }

@@ -257,6 +257,7 @@ uint64_t replay_records(struct replay *replay)
             progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
         }
     }
+    replay->guessed_wrong |= replay->mode == REPLAY_AHEAD && replay->catalog.meta.lacked;
     return records;
 }
 

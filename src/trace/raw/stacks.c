@@ -179,7 +179,8 @@ const struct stack *stacks_resolve(struct stacks *stacks, const uint64_t *raw_fr
 
 const struct stack *stacks_resolve_id(struct stacks *stacks, uint32_t id)
 {
-    const struct stack_meta *meta = id_map_get(&stacks->modules->meta->stacks, id);
+    struct meta_store *store = stacks->modules->meta;
+    const struct stack_meta *meta = meta_store_need(store, &store->stacks, id);
     if (meta == NULL) {
         return trace_empty_stack(stacks->modules->trace);
     }
