@@ -36,6 +36,8 @@ NOINLINE void *calloc(size_t count, size_t size)
 
 NOINLINE void *realloc(void *old, size_t size)
 {
+    if (size > sizeof heap)
+        return NULL;
     void *block = malloc(size);
     if (old != NULL) {
         const size_t old_size = *(const size_t *)((char *)old - HEADER);
@@ -61,7 +63,9 @@ int main(void)
         block = realloc((void *)block, 100);
         EXPECT("unwatch site stack=realloc,main");
         EXPECT("watch site size=100");
-        CHECK(block[0] == i);
+        CHECK(realloc((void *)block, 2 * sizeof heap) == NULL && block[0] == i);
+        EXPECT("unwatch site");
+        EXPECT("watch site size=100");
         EXPECT("read site value=%d", i);
         free((void *)block);
         EXPECT("unwatch site stack=free,main");

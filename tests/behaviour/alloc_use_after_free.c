@@ -4,6 +4,7 @@
  *
  * record: --alloc site
  * compile: -Wno-use-after-free
+ * summary: made 10 uses of a freed block
  * varies: values
  */
 #include "expect.h"

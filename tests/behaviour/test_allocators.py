@@ -3,8 +3,8 @@
 import re
 import shutil
 
-from driver import Behaviour, best_mode
-from support import TestCase, run, skip
+from driver import Behaviour, best_mode, build_subject
+from support import TestCase, events, run, skip
 
 
 def find_jemalloc():
@@ -64,6 +64,21 @@ class InPlace(Case):
 
     def test_realloc(self):
         self.check(Behaviour("alloc_realloc.c"), "--in-place")
+
+
+class UsesAfterFree(TestCase):
+    def summary(self, *arguments):
+        program = build_subject("string_beside_freed", "-fno-builtin", "-fno-optimize-sibling-calls")
+        return self.record("--alloc", "site", "--", program, *arguments).stderr
+
+    def test_a_look_past_a_live_string_is_not_counted(self):
+        summary = self.summary()
+        if not events(self.trace, "--freed"):
+            skip("this libc's strlen does not read that far")
+        self.assertNotIn("freed block", summary)
+
+    def test_a_look_at_the_freed_string_is(self):
+        self.assertIn("of a freed block", self.summary("freed"))
 
 
 class Builds(Case):

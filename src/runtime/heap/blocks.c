@@ -148,18 +148,24 @@ static uintptr_t replace_moved(struct thread *thread, const struct call *call)
     return consider(thread, call, class);
 }
 
+void blocks_watch_again(struct thread *thread)
+{
+    const struct object *ended = (const struct object *)thread->heap.resized.bytes;
+    for (size_t i = 0; i < thread->heap.resized.size / sizeof *ended; i++) {
+        registry_watch_or_remark(thread, &ended[i], callers_stack(thread));
+    }
+    thread->heap.resized.size = 0;
+    pointers_refresh(thread, callers_stack(thread));
+}
+
 static uintptr_t finish_resizing(struct thread *thread, const struct call *call)
 {
     const struct object *ended = (const struct object *)thread->heap.resized.bytes;
     const struct class_meta *class = NULL;
     for (size_t i = 0; i < thread->heap.resized.size / sizeof *ended; i++) {
-        if (call->request == HEAP_NOT_RESIZED) {
-            registry_watch_or_remark(thread, &ended[i], callers_stack(thread));
-        } else if (ended[i].class->origin == ORIGIN_ALLOC && ended[i].address == call->other) {
-            class = ended[i].class;
-        }
+        class = ended[i].class->origin == ORIGIN_ALLOC && ended[i].address == call->other ? ended[i].class : class;
     }
-    const uintptr_t block = call->request == HEAP_NOT_RESIZED ? call->block : consider(thread, call, class);
+    const uintptr_t block = consider(thread, call, class);
     if (block == call->other) {
         pointers_refresh(thread, callers_stack(thread));
     }
@@ -181,6 +187,9 @@ static uintptr_t serve_locked(struct thread *thread, const struct call *call)
     case HEAP_RESIZING:
         thread->heap.resized.size = 0;
         blocks_end_objects(thread, call->block, call->size, &thread->heap.resized);
+        return true;
+    case HEAP_NOT_RESIZED:
+        blocks_watch_again(thread);
         return true;
     default:
         return finish_resizing(thread, call);

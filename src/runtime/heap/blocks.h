@@ -37,6 +37,9 @@ void heap_run(struct thread *thread, struct site *site);
  * given, that nothing else would bring back. Returns the class under which --alloc watched it, if it did. */
 const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended);
 
+/* A realloc has failed: brings back the objects in thread->heap.resized. */
+void blocks_watch_again(struct thread *thread);
+
 /* Starts to watch a block where it is. */
 uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const struct class_meta *class,
                       uint32_t stack);

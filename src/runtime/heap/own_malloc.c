@@ -24,13 +24,13 @@ void own_malloc_start(const struct module *program)
     }
 }
 
-static const struct class_meta *release(struct thread *thread, uintptr_t block)
+static const struct class_meta *release(struct thread *thread, uintptr_t block, struct buffer *ended)
 {
     const struct class_meta *class = NULL;
     const size_t size = max_u64(pools_block_size(block), 1);
     if (index_may_overlap(block, size)) {
         runtime_lock();
-        class = blocks_end_objects(thread, block, size, NULL);
+        class = blocks_end_objects(thread, block, size, ended);
         runtime_unlock();
     }
     pools_forget(block);
@@ -45,7 +45,7 @@ void own_malloc_enter(struct thread *thread, enum heap_function function)
         return;
     }
     if (allocator_frees(function)) {
-        release(thread, gpr[RDI]);
+        release(thread, gpr[RDI], NULL);
         return;
     }
     switch (function) {
@@ -54,7 +54,9 @@ void own_malloc_enter(struct thread *thread, enum heap_function function)
         break;
     case HEAP_REALLOC:
     case HEAP_RALLOCX:
-        call.inherited = release(thread, gpr[RDI]);
+        thread->heap.resized.size = 0;
+        call.inherited = release(thread, gpr[RDI], &thread->heap.resized);
+        call.result_pointer = POOL_CALL_RESIZES;
         call.size = gpr[RSI];
         break;
     case HEAP_MEMALIGN:

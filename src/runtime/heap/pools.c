@@ -77,10 +77,16 @@ static void on_return(struct thread *thread, const struct activation *activation
 {
     const struct awaited *awaited = (const struct awaited *)activation->data;
     uint64_t block = thread->regs.gpr[RAX];
-    if (awaited->result_pointer != 0 && ((uint32_t)block != 0 || !safe_load(awaited->result_pointer, &block))) {
+    const bool stores_block = awaited->result_pointer > POOL_CALL_RESIZES;
+    if (stores_block && ((uint32_t)block != 0 || !safe_load(awaited->result_pointer, &block))) {
         block = 0;
     }
     thread->heap.pool_depth -= thread->heap.pool_depth != 0;
+    if (ending == ENDING_RETURNED && awaited->result_pointer == POOL_CALL_RESIZES && block == 0 && awaited->size != 0) {
+        runtime_lock();
+        blocks_watch_again(thread);
+        runtime_unlock();
+    }
     if (ending != ENDING_RETURNED || block < PAGE_BYTES || block >= USER_ADDRESS_END || awaited->size == 0 ||
         runtime.trace == NULL || runtime.ended) {
         return;
@@ -91,7 +97,10 @@ static void on_return(struct thread *thread, const struct activation *activation
     if (awaited->class != NULL) {
         blocks_watch(thread, block, awaited->size, pools_typed_class(block, awaited->class), awaited->stack);
     }
-    if (awaited->result_pointer != 0) {
+    if (awaited->class != NULL && awaited->size == OBJECT_MAX_SIZE) {
+        remark(REMARK_NOT_ARMED, "Only the first 4 GiB of a block of '%s' were watched.", awaited->class->strings);
+    }
+    if (stores_block) {
         pointers_refresh(thread, awaited->stack);
     }
     runtime_unlock();
@@ -125,10 +134,7 @@ bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *ca
         return true;
     }
     const struct class_meta *class = choose_class(thread, pc, call);
-    if (class != NULL && call->size > OBJECT_MAX_SIZE) {
-        remark(REMARK_NOT_ARMED, "A block of '%s' was not watched, being over 4 GiB.", class->strings);
-    }
-    const struct awaited awaited = {.size = call->size <= OBJECT_MAX_SIZE ? (uint32_t)call->size : 0,
+    const struct awaited awaited = {.size = (uint32_t)min_u64(call->size, OBJECT_MAX_SIZE),
                                     .type = call->type,
                                     .stack = class != NULL ? stack_capture(thread, pc)->id : 0,
                                     .newest_object = runtime.trace->last_object,

@@ -11,6 +11,9 @@ extern struct table pool_blocks;
  * The guard is open. 0 or a negative errno. */
 int pools_enter(struct thread *thread, size_t size, const struct class_meta *type);
 
+/* As a result_pointer: it returns the block, and has failed to resize one if that is NULL. */
+#define POOL_CALL_RESIZES 1U
+
 /* A call of an allocator that is under way. */
 struct pool_call {
     uintptr_t slot; /* of its return address */

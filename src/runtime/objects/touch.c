@@ -70,6 +70,16 @@ struct gathering {
     size_t limit;
 };
 
+/* The index lists lines in order, but the objects in a line newest first. */
+static void keep_in_address_order(struct piece *first, struct piece *last)
+{
+    const struct piece added = *last;
+    for (; last != first && last[-1].span == added.span && last[-1].start > added.start; last--) {
+        last[0] = last[-1];
+    }
+    *last = added;
+}
+
 static void add_piece(void *context, uint32_t index)
 {
     const struct gathering *gathering = context;
@@ -92,6 +102,7 @@ static void add_piece(void *context, uint32_t index)
                                 span->use,
                                 (uint32_t)(span - (const struct span *)touch->spans.bytes),
                                 offset};
+        keep_in_address_order((struct piece *)touch->pieces.bytes, piece);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "base/packing.h"
 #include "trace/raw/replay_state.h"
 #include "trace/raw/windows.h"
+#include "trace/string_routines.h"
 
 static inline uint16_t event_flags_of(unsigned flags)
 {
@@ -42,6 +43,27 @@ bool access_to_event(const struct raw_record *record, struct event *event)
     return decode(record, event);
 }
 
+/* libc reads whole vectors around a string, and so into a freed block that lies next to it. */
+static bool looks_past_live_block(const struct live_read *last, const struct event *event)
+{
+    enum { REACH = 256 };
+    const uint64_t address = event->object->address + event->offset;
+    return event->kind == EVENT_READ && last->stack != NULL && address - last->address + REACH < 2 * REACH &&
+           event_is_piecewise(event) && event->stack->depth > 1 && last->stack->depth == event->stack->depth &&
+           last->stack->frames[1] == event->stack->frames[1];
+}
+
+static inline void count_use_after_free(struct replay *replay, const struct event *event)
+{
+    struct live_read *last = &replay->live_reads[event->thread->index % G_N_ELEMENTS(replay->live_reads)];
+    if (event->flags & EVENT_FREED) {
+        replay->uses_after_free += !looks_past_live_block(last, event);
+    } else {
+        *last =
+            (struct live_read){event->kind == EVENT_READ ? event->stack : NULL, event->object->address + event->offset};
+    }
+}
+
 static inline void publish(struct replay *replay, struct tracked *tracked, const struct shadow *shadow,
                            struct event *event)
 {
@@ -51,7 +73,7 @@ static inline void publish(struct replay *replay, struct tracked *tracked, const
     object->writes += event->kind == EVENT_WRITE;
     object->updates += event->kind == EVENT_UPDATE;
     tracked->changes += event->kind != EVENT_READ;
-    replay->uses_after_free += (event->flags & EVENT_FREED) != 0;
+    count_use_after_free(replay, event);
     replay_emit(replay, event);
 }
 

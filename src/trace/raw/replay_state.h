@@ -33,6 +33,12 @@ struct early_record {
     uint64_t bytes[];
 };
 
+/* A thread's latest access to a live object, if that was a read. */
+struct live_read {
+    const struct stack *stack;
+    uint64_t address;
+};
+
 struct replay {
     struct trace *trace;
     enum replay_mode mode;
@@ -60,6 +66,7 @@ struct replay {
     uint64_t time_ns;
     uint64_t seq;
     uint64_t uses_after_free;
+    struct live_read live_reads[64]; /* by thread index */
 
     struct id_map windows_by_thread; /* struct thread_windows, by thread index */
     size_t open_windows;
