@@ -1,0 +1,59 @@
+"""This build reads the traces of each release, and records the programs that were built with its header."""
+
+import gzip
+import json
+
+from support import INCLUDE, ROOT, TestCase, accesses, events, functions, info, run
+
+RELEASES = sorted((ROOT / "tests/shipping/releases").iterdir())
+
+
+def narrowed(found, kept):
+    """`found` without the keys that `kept` lacks, since a later release may add some."""
+    if isinstance(found, dict) and isinstance(kept, dict):
+        return {key: narrowed(found[key], kept[key]) for key in found if key in kept}
+    if isinstance(found, list) and isinstance(kept, list) and len(found) == len(kept):
+        return list(map(narrowed, found, kept))
+    return found
+
+
+def story(trace):
+    """Who changed what, and the marks."""
+    changes = [(event["object"], event.get("field"), event["via"], event["new"],
+                next(name for name in functions(event) if name in ("deposit", "book", "audit", "read_owner", "main")))
+               for event in accesses(trace, "--kind", "write,update")]
+    return changes, [event["name"] for event in events(trace, "--kind", "mark") if event["name"] == "opened"]
+
+
+class OldTraces(TestCase):
+    def test_events_read_as_they_did(self):
+        for release in RELEASES:
+            kept = list(map(json.loads, gzip.decompress((release / "annotated.jsonl.gz").read_bytes()).splitlines()))
+            self.assertEqual(narrowed(events(release / "annotated.sealed"), kept), kept)
+            verdict = info(release / "annotated.sealed")
+            self.assertEqual((verdict["complete"], verdict["verified"], verdict["events"]), (True, True, len(kept)))
+
+    def test_every_command_reads_them(self):
+        for release in RELEASES:
+            trace = release / "annotated.sealed"
+            for command in (["log"], ["report"], ["show", "account"], ["check", "--learn"],
+                            ["export", "--format", "folded", "-o", "-"]):
+                self.assertIn("deposit", self.ichnaea(*command, "-i", trace).stdout)
+            self.ichnaea("diff", trace, trace)
+
+
+class OldPrograms(TestCase):
+    def check(self, release, headers):
+        run(["cc", "-g", "-O2", f"-I{headers}", release / "annotated.c", "-o", "program"], cwd=self.folder)
+        self.assertEqual(self.record("--", "./program").stdout, run([self.folder / "program"]).stdout)
+        self.assertEqual(story(self.trace), story(release / "annotated.sealed"))
+        self.assertEqual({change[0] for change in story(self.trace)[0]}, {"account", "*newest", "total"})
+
+    def test_built_with_their_own_header(self):
+        for release in RELEASES:
+            (self.folder / "ichnaea.h").write_bytes(gzip.decompress((release / "ichnaea.h.gz").read_bytes()))
+            self.check(release, self.folder)
+
+    def test_built_with_the_present_header(self):
+        for release in RELEASES:
+            self.check(release, INCLUDE)
