@@ -143,7 +143,8 @@ struct trace_header {
     _Atomic uint64_t newest_hot_site;
     _Atomic uint64_t ring_cursor;
     _Atomic uint64_t ring_bytes;
-    _Atomic uint32_t full; /* recording has stopped for want of space */
+    _Atomic uint32_t full;                 /* recording has stopped for want of space */
+    _Atomic uint32_t raised_address_limit; /* the runtime's: some RLIMIT_AS includes room for this mapping */
 
     /* The last id handed out. Ids start at 1. */
     _Alignas(64) _Atomic uint32_t last_object;

@@ -8,10 +8,12 @@
 enum {
     SPINS = 400,
     YIELDS = 8,
-    NAP_NS = 50000,
-    NAPS_PER_CHECK = 32,
-    /* A stopped process, or a zombie, would hold up no other process natively. About a second. */
-    NAPS_BEFORE_TAKING = 10000,
+    /* Naps grow, so that a thousand waiters leave the holder some time to run. */
+    FIRST_NAP_NS = 50000,
+    LONGEST_NAP_NS = 20000000,
+    NAP_BEFORE_CHECKS_NS = 400000,
+    /* A stopped process, or a zombie, would hold up no other process natively. */
+    PATIENCE_NS = 1000000000,
 };
 
 struct recursive_lock {
@@ -33,7 +35,8 @@ void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
 {
     uint32_t last_owner = 0;
     uint64_t last_time = 0;
-    unsigned naps = 0;
+    uint64_t nap = FIRST_NAP_NS;
+    uint64_t stuck_for = 0;
 
     for (unsigned attempt = 0;; attempt++) {
         uint32_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
@@ -43,12 +46,13 @@ void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
         } else if (owner != 0 && attempt < SPINS + YIELDS) {
             SYS(sched_yield);
         } else if (owner != 0) {
-            naps = owner == last_owner && lock->last_time == last_time ? naps + 1 : 1;
+            stuck_for = owner == last_owner && lock->last_time == last_time ? stuck_for + nap : 0;
             last_owner = owner;
             last_time = lock->last_time;
-            sleep_ns(NAP_NS);
-            abandoned = (naps % NAPS_PER_CHECK == 0 && SYS(kill, owner, 0) == -ESRCH) ||
-                        (scope == LOCK_SHARED && naps > NAPS_BEFORE_TAKING);
+            sleep_ns(nap);
+            nap = min_u64(nap + nap / 4, LONGEST_NAP_NS);
+            abandoned = (stuck_for > NAP_BEFORE_CHECKS_NS && SYS(kill, owner, 0) == -ESRCH) ||
+                        (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
         }
         if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, tid)) {
             return;

@@ -37,6 +37,9 @@ call_handler on_futex;
 /* loading.c */
 call_handler on_open, on_close;
 
+/* address_limit.c */
+call_handler on_resource_limit;
+
 /* async_io.c */
 call_handler on_io_uring_setup, on_io_submit;
 

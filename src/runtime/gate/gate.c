@@ -55,6 +55,9 @@ static call_handler *const handlers[] = {
     [SYS_io_uring_setup] = on_io_uring_setup,
     [SYS_io_submit] = on_io_submit,
 
+    [SYS_getrlimit] = on_resource_limit,
+    [SYS_setrlimit] = on_resource_limit,
+    [SYS_prlimit64] = on_resource_limit,
     [SYS_prctl] = on_prctl,
     [SYS_seccomp] = on_seccomp,
     [SYS_arch_prctl] = on_arch_prctl,
