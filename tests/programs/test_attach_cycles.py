@@ -15,7 +15,7 @@ LONGEST_LOAD_SECONDS = 900
 
 class Cycles(AttachTest):
     def cycle(self, title, pid, *specs):
-        """Leaves the row for docs/live.md in ROWS."""
+        """Leaves in ROWS the milliseconds of the first attach, then the median and longest attach and detach."""
         stops = []
         for _ in range(CYCLES):
             recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
