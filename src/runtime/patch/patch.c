@@ -126,6 +126,21 @@ static bool is_known_code(const struct site *site)
            (module != NULL && eh_frame_find(module->frame_index, site_address(site), &function));
 }
 
+/* glibc branches over a lock prefix while there is one thread. Such an instruction has two starts, and a patch knows
+ * only one. Leaving the branch alone too keeps the pattern in sight. */
+static bool overwrites_optional_lock(const struct patch *patch)
+{
+    enum { SHORT_BRANCH_ROW = 0x70, PREFIX_LOCK = 0xf0, PATTERN_SIZE = 3 };
+    for (uintptr_t at = patch->start - PATTERN_SIZE; at < patch->start + patch->size; at++) {
+        uint8_t bytes[PATTERN_SIZE];
+        if (safe_read(bytes, at, sizeof bytes) == sizeof bytes && (bytes[0] & 0xf0U) == SHORT_BRANCH_ROW &&
+            bytes[1] == 1 && bytes[2] == PREFIX_LOCK) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Covers instructions from `head` for the length of the jump, and then on until `wanted` is among them. */
 static bool cover(struct patch *patch, struct site *head, const struct site *wanted, unsigned prefixes)
 {
@@ -145,7 +160,7 @@ static bool cover(struct patch *patch, struct site *head, const struct site *wan
     }
     patch->size = (uint8_t)min_u64(end - patch->start, patch->span);
     return end > site_address(wanted) && prefixes < head->instruction.length &&
-           text_is_patchable(patch->start, patch->span) &&
+           text_is_patchable(patch->start, patch->span) && !overwrites_optional_lock(patch) &&
            safe_read(patch->original, patch->start, patch->span) == patch->span;
 }
 

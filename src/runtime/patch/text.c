@@ -3,6 +3,7 @@
 #include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/pages.h"
+#include "runtime/unwind/modules.h"
 #include "runtime/x86/emit.h"
 
 #include <linux/membarrier.h>
@@ -17,9 +18,17 @@ static bool is_read_only_text(uintptr_t address)
            mapping.protection == (PROT_READ | PROT_EXEC);
 }
 
+/* The program may call the decoder too, and the runtime must not meet a patch there. */
+static bool is_decoder(uintptr_t address)
+{
+    const struct module *module = module_at(address);
+    return module != NULL && module->is_ours && !runtime_owns(address);
+}
+
 bool text_is_patchable(uintptr_t start, size_t size)
 {
-    return !runtime_may_run(start) && is_read_only_text(start) && is_read_only_text(start + size - 1);
+    return !runtime_may_run(start) && !is_decoder(start) && is_read_only_text(start) &&
+           is_read_only_text(start + size - 1);
 }
 
 /* Makes every other thread fetch its instructions anew. */
