@@ -66,12 +66,15 @@ void *buffer_extend(struct buffer *buffer, size_t size)
         if (bytes == NULL) {
             return NULL;
         }
-        if (buffer->bytes != NULL) {
-            memcpy(bytes, buffer->bytes, buffer->size);
-            memory_unmap(buffer->bytes, buffer->capacity);
+        /* Another thread may fork meanwhile, and its child use this buffer again. So the old bytes go last. */
+        struct buffer old = *buffer;
+        if (old.bytes != NULL) {
+            memcpy(bytes, old.bytes, old.size);
         }
         buffer->bytes = bytes;
+        atomic_signal_fence(memory_order_release);
         buffer->capacity = capacity;
+        buffer_release(&old);
     }
     buffer->size += size;
     return buffer->bytes + buffer->size - size;

@@ -17,6 +17,7 @@
 #include "runtime/x86/entry.h"
 
 #include <linux/sched.h>
+#include <sys/prctl.h>
 #include <sys/rseq.h>
 
 #define HAS_FSGSBASE (UINT64_C(1) << 1)
@@ -93,6 +94,7 @@ bool start_thread(struct thread *thread)
         return false;
     }
     thread->lifetimes.control_block = cpu_fs_base();
+    SYS(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid);
     start_leave_rseq(thread);
     mask_take_over(thread);
     return true;

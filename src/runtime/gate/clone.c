@@ -148,6 +148,8 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
         count_child(thread->process, flags, -1);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
+        /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */
+        mprotect_close(child);
         child->in_use = 0;
     }
     return result;

@@ -17,10 +17,11 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
         returns_skip(thread, 0, UINTPTR_MAX);
     }
     struct process *process = thread->process;
-    const bool ends_process = call->number == SYS_exit_group || --process->threads == 0;
-    if (!ends_process || process->borrows_space) {
+    /* A thread counts until it needs no more locks, since the last one takes them all and keeps them. */
+    if ((call->number == SYS_exit && process->threads > 1) || process->borrows_space) {
         thread_ending(thread);
     }
+    const bool ends_process = call->number == SYS_exit_group || --process->threads == 0;
     if (ends_process) {
         process_freeze(thread, NULL);
         process_end(thread, PROCESS_EXITED);

@@ -1,0 +1,46 @@
+/*
+ * The first thread can be joined although the id that the kernel clears for it lies on a guarded page.
+ *
+ * threads: yes
+ */
+#include "expect.h"
+
+#include <sys/prctl.h>
+
+__thread volatile char local;
+
+static bool first_thread_has_ended(void)
+{
+    char state = 0;
+    FILE *file = fopen("/proc/self/stat", "r");
+    CHECK(file && fscanf(file, "%*s %*s %c", &state) == 1);
+    fclose(file);
+    return state == 'Z';
+}
+
+THREAD(join_first)
+{
+    /* Under mprotect, looking at the id any sooner would open its page for the kernel. */
+    while (!first_thread_has_ended())
+        usleep(1000);
+    CHECK(pthread_tryjoin_np((pthread_t)argument, NULL) == 0);
+    exit(0);
+}
+
+/* The loader gave the kernel that address before any library started. */
+static volatile char *beside_id(void)
+{
+    char *id = NULL;
+    skip_unless(syscall(SYS_prctl, PR_GET_TID_ADDRESS, &id) == 0, "the kernel does not tell a thread's id address");
+    skip_unless((uintptr_t)id / PAGE == (uintptr_t)&local / PAGE, "thread-locals lie on another page than the id");
+    return &local;
+}
+
+int main(void)
+{
+    watch(beside_id(), 1, "local");
+    local = 1;
+    EXPECT("write local new=1");
+    start_thread(join_first, (void *)pthread_self());
+    syscall(SYS_exit, 0);
+}
