@@ -23,6 +23,7 @@ enum shape_form {
     FORM_REQUEST,
     /* shapes_io.c */
     FORM_VECTOR,
+    FORM_REMOTE_VECTOR,
     FORM_PIPE_VECTOR,
     FORM_SOCKET_BUFFER,
     FORM_SENT_MESSAGE,
@@ -113,6 +114,8 @@ struct shape {
 #define RECEIVES(at, n, type) SHAPE(TRANSFER, .use = SPAN_WRITE, .pointer = (at), .count = (n), .size = sizeof(type))
 #define SENDS_VECTOR(at, n) SHAPE(VECTOR, .use = SPAN_READ, .pointer = (at), .count = (n))
 #define RECEIVES_VECTOR(at, n) SHAPE(VECTOR, .use = SPAN_WRITE, .pointer = (at), .count = (n))
+/* Buffers in the process that argument 0 names, which may be the caller's. */
+#define REMOTE_VECTOR(at, n, how) SHAPE(REMOTE_VECTOR, .use = (how), .pointer = (at), .count = (n))
 
 /* A string of at most PATH_MAX bytes, or of at most `limit`; a list of strings that ends with a null pointer. */
 #define STRING(at) SHORT_STRING(at, 4096)

@@ -1,5 +1,6 @@
 /* Scattered buffers, socket messages, and the sets of descriptors that a call waits on. */
 #include "runtime/core/safe_memory.h"
+#include "runtime/core/sys.h"
 #include "runtime/gate/shapes_forms.h"
 
 #include <errno.h>
@@ -44,6 +45,16 @@ static void walk_vector(const struct walk *walk, uintptr_t vector, uint64_t coun
 {
     walk_vector_entries(walk, vector, count);
     walk_buffers(walk, vector, count, walk_transferred(walk, INT32_MAX), use);
+}
+
+static void walk_remote_vector(const struct walk *walk, uintptr_t vector, uint64_t count, unsigned use)
+{
+    int64_t own_pid = SYS(getpid);
+    /* Signal 0 only asks whether that is one of our threads. */
+    if (SYS(tgkill, own_pid, walk->call->args[0], 0) == 0)
+        walk_vector(walk, vector, count, use);
+    else
+        walk_vector_entries(walk, vector, count);
 }
 
 /* vmsplice reads its buffers or writes them, according to the end of the pipe that it is given. */
@@ -194,6 +205,9 @@ void walk_io(const struct walk *walk, const struct shape *shape)
     switch (shape->form) {
     case FORM_VECTOR:
         walk_vector(walk, start, args[shape->count], shape->use);
+        break;
+    case FORM_REMOTE_VECTOR:
+        walk_remote_vector(walk, start, args[shape->count], shape->use);
         break;
     case FORM_PIPE_VECTOR:
         walk_pipe_vector(walk, start);
