@@ -78,8 +78,8 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
 {
     const uint64_t bit = SIGNAL_BIT(info->si_signo);
     const bool is_reserved = (bit & RESERVED_SIGNALS) != 0;
-    const bool is_hidden =
-        (bit & thread->signals.blocked) != 0 || thread->process->actions->of[info->si_signo].handler == HANDLER_IGNORE;
+    const bool is_blocked = (bit & thread->signals.blocked) != 0;
+    const bool is_hidden = is_blocked || thread->process->actions->of[info->si_signo].handler == HANDLER_IGNORE;
 
     /* At the end of the gate's window, what looks like a fault is one that the program has sent itself. */
     if (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_SECCOMP) {
@@ -89,7 +89,9 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
     } else if (signal_is_control(info) && (nested || thread->deferred != 0)) {
         thread->signals.summoned = true;
     } else if (is_reserved && (nested || thread->deferred != 0 || (is_hidden && !signal_is_control(info)))) {
-        pending_keep(thread, info);
+        if (is_blocked || !is_hidden) {
+            pending_keep(thread, info);
+        }
         thread->signals.interrupted |= thread->deferred == 0;
     } else {
         context->flags &= signal_is_step(info) ? ~(uint64_t)FLAG_TRAP : UINT64_MAX;

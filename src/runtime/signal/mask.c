@@ -1,5 +1,7 @@
 #include "runtime/signal/mask.h"
 
+#include "runtime/core/runtime.h"
+
 static void set_real_mask(uint64_t mask, uint64_t *before)
 {
     SYS(rt_sigprocmask, SIG_SETMASK, &mask, before, sizeof mask);
@@ -41,6 +43,10 @@ static siginfo_t *pending_slot(struct thread *thread, int number)
 
 void pending_keep(struct thread *thread, const siginfo_t *info)
 {
+    if ((thread->signals.blocked & SIGNAL_BIT(info->si_signo)) != 0) {
+        remark(REMARK_BEHAVIOUR, "A blocked SIGSEGV, SIGBUS, SIGILL, SIGFPE or SIGSYS was kept for the thread that it "
+                                 "reached, where other threads and signalfd do not see it.");
+    }
     if ((thread->signals.pending & SIGNAL_BIT(info->si_signo)) == 0) {
         *pending_slot(thread, info->si_signo) = *info;
         thread->signals.pending |= SIGNAL_BIT(info->si_signo);
