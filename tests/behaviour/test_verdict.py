@@ -3,7 +3,7 @@
 import os
 
 from driver import build_subject
-from support import TestCase, accesses, events, info, needs_pkeys, run, skip, value
+from support import ICHNAEA, TestCase, accesses, events, info, needs_pkeys, run, skip, value
 from support.invariants import check_history
 
 
@@ -40,3 +40,9 @@ class Verdict(TestCase):
         self.record("-w", "counter", "--", build_subject("rewrites_key_rights"))
         written = [value(event["new"]) for event in accesses(self.trace)]
         self.assertTrue(written == [1, 2] or not info(self.trace)["complete"], written)
+
+    def test_refused_dispatch_is_named_before_the_program_runs(self):
+        launcher = build_subject("forbids_dispatch")
+        result = run([launcher, ICHNAEA, "record", "-o", self.trace, "--", "/bin/echo", "alive"], status=125)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("syscall user dispatch is forbidden", result.stderr)

@@ -195,7 +195,7 @@ void api_run(struct thread *thread, struct site *site)
     (void)site;
     uint64_t *gpr = thread->regs.gpr;
     struct request request = {.address = gpr[RSI], .size = gpr[RDX], .name = gpr[RCX], .type = gpr[R8]};
-    guard_open(thread);
+    guard_enter(thread);
     safe_load(gpr[RSP], &request.caller);
     gpr[RAX] = runtime.trace != NULL ? (uint64_t)serve(thread, (enum request_number)gpr[RDI], &request) : 0;
     api_return_to_caller(thread);

@@ -12,6 +12,10 @@
 
 #include <sys/mman.h>
 
+#ifndef SYS_mseal
+#define SYS_mseal 462
+#endif
+
 static call_handler *const handlers[] = {
     [SYS_rt_sigaction] = on_sigaction,
     [SYS_rt_sigprocmask] = on_sigprocmask,
@@ -47,6 +51,7 @@ static call_handler *const handlers[] = {
     [SYS_shmat] = on_shmat,
     [SYS_shmdt] = on_shmdt,
     [SYS_madvise] = on_page_advice,
+    [SYS_mseal] = on_mseal,
     [SYS_mlock] = on_page_advice,
     [SYS_mlock2] = on_page_advice,
     [SYS_openat] = on_open,
@@ -65,17 +70,6 @@ static call_handler *const handlers[] = {
     [SYS_pkey_free] = on_pkey_free,
     [SYS_mlockall] = on_mlockall,
 };
-
-static void open_guard(struct thread *thread)
-{
-    const uint32_t rights = guard_open(thread);
-    /* Either bit stops writes, and the lower one reads too. */
-    const uint32_t closing = guard_key_closed | (guard_key_closed >> 1 & guard_key_bits);
-    if (unlikely((rights & closing) == 0 && closing != 0) && guard_is_up()) {
-        remark(REMARK_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
-                                  "a while; use --backend mprotect.");
-    }
-}
 
 static int64_t make_call(struct thread *thread, const struct syscall_call *call)
 {
@@ -113,7 +107,8 @@ static bool serve(struct thread *thread, uintptr_t address)
     gpr[R11] = thread->regs.flags;
 
     const uint32_t epoch = index_epoch;
-    open_guard(thread);
+    const bool had_key = guard_key_bits != 0;
+    guard_enter(thread);
     transfer_begin(thread, &transfer, address);
     struct io_note io;
     const bool logs_io = runtime_has(OPTION_IO);
@@ -121,8 +116,8 @@ static bool serve(struct thread *thread, uintptr_t address)
         io_begin(thread, &io, call);
     }
     call->result = make_call(thread, call);
-    /* Under mprotect, another thread may have closed a page that the call had been given open. */
-    if (call->result == -EFAULT && guard_key_bits == 0 && epoch != index_epoch) {
+    /* Another thread may have guarded the page meanwhile, by mprotect or with a key that is younger than the call. */
+    if (call->result == -EFAULT && !had_key && epoch != index_epoch) {
         call->result = CALL_RESTART;
     }
     transfer_end(thread, &transfer);
@@ -139,7 +134,7 @@ static bool serve(struct thread *thread, uintptr_t address)
 
 static void serve_legacy(struct thread *thread)
 {
-    guard_open(thread);
+    guard_enter(thread);
     guard_open_range(thread, 0, UINT32_MAX);
     if (guard_is_up()) {
         remark(REMARK_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");

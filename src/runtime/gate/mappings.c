@@ -1,4 +1,5 @@
 /* The calls that change mappings, which may hold objects, guards, second mappings, patches or whole modules. */
+#include "runtime/core/control.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
@@ -6,6 +7,7 @@
 #include "runtime/gate/gate.h"
 #include "runtime/gate/loading.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/pages.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/alias.h"
 #include "runtime/patch/patch.h"
@@ -13,6 +15,7 @@
 #include "runtime/unwind/stacks.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 struct range {
     uintptr_t start;
@@ -51,6 +54,24 @@ static void before_unmapping(struct thread *thread, struct range range)
     }
 }
 
+static void warn_of_gap(struct range range)
+{
+    static struct buffer found;
+    if (runtime_is_threaded() && registry_find(range.start, range.end - range.start, &found) != 0) {
+        remark(REMARK_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
+                                 "accesses by other threads may be missing.");
+    }
+}
+
+/* Objects end before the call, while their last contents can be read. */
+static void warn_of_early_end(int64_t result, size_t objects_before)
+{
+    if (sys_failed(result) && registry_count() != objects_before) {
+        remark(REMARK_NOT_ARMED, "An object's watch ended for a call that was to unmap or move its memory. The call "
+                                 "failed, so later accesses to it are missing.");
+    }
+}
+
 /* Makes a call that takes away the range's pages, and may put others there. */
 static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
 {
@@ -60,12 +81,17 @@ static int64_t replace(struct thread *thread, const struct syscall_call *call, s
         return result;
     }
     runtime_lock();
+    const size_t objects = registry_count();
     before_unmapping(thread, range);
     const int64_t result = call_regardless(call);
     maps_changed();
     if (!sys_failed(result)) {
         guard_mapped(range.start, range.end);
     }
+    if (!sys_failed(result) && pages_any(range.start, range.end, PAGE_GUARDED)) {
+        warn_of_gap(range);
+    }
+    warn_of_early_end(result, objects);
     runtime_unlock();
     return result;
 }
@@ -119,7 +145,15 @@ int64_t on_brk(struct thread *thread, const struct syscall_call *call)
 
 int64_t on_shmat(struct thread *thread, const struct syscall_call *call)
 {
-    return replace(thread, call, (struct range){0});
+    struct shmid_ds segment = {0};
+    SYS(shmctl, call->args[0], IPC_STAT, &segment);
+    const size_t overwritten = (call->args[2] & SHM_REMAP) != 0 ? segment.shm_segsz : 0;
+    const uintptr_t start = (call->args[2] & SHM_RND) != 0 ? page_floor(call->args[1]) : call->args[1];
+    const int64_t result = replace(thread, call, pages_of(start, overwritten));
+    if (!sys_failed(result)) {
+        note_new_pages(pages_of((uintptr_t)result, segment.shm_segsz - overwritten));
+    }
+    return result;
 }
 
 int64_t on_shmdt(struct thread *thread, const struct syscall_call *call)
@@ -138,15 +172,6 @@ int64_t on_shmdt(struct thread *thread, const struct syscall_call *call)
     const int64_t result = replace(thread, call, range);
     runtime_unlock();
     return result;
-}
-
-static void warn_of_gap(struct range range)
-{
-    static struct buffer found;
-    if (runtime_is_threaded() && registry_find(range.start, range.end - range.start, &found) != 0) {
-        remark(REMARK_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
-                                 "accesses by other threads may be missing.");
-    }
 }
 
 /* The guard splits a mapping, and the kernel resizes or copies only a whole one. */
@@ -179,9 +204,11 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     runtime_lock();
     int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(call, old, 0);
     if (result == -ENOMEM && flags != 0) {
+        const size_t objects = registry_count();
         before_unmapping(thread, call->args[1] != 0 ? old : (struct range){0});
         before_unmapping(thread, target);
         result = remap_unguarded(call, old, flags);
+        warn_of_early_end(result, objects);
     }
     if (!sys_failed(result) && (uintptr_t)result != old.start) {
         note_new_pages(pages_of((uintptr_t)result, call->args[2]));
@@ -249,5 +276,19 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
         points_restore(range.start, range.end, true);
         runtime_unlock();
     }
+    return result;
+}
+
+/* Nothing of ours could be taken out of a sealed mapping, the guard included. */
+int64_t on_mseal(struct thread *thread, const struct syscall_call *call)
+{
+    const struct range range = pages_of(call->args[0], call->args[1]);
+    if (pages_any(range.start, range.end, PAGE_GUARDED) && runtime_give_up(thread, "it sealed a watched page")) {
+        return CALL_RESTART;
+    }
+    runtime_lock();
+    make_plain(range);
+    const int64_t result = call_regardless(call);
+    runtime_unlock();
     return result;
 }

@@ -66,6 +66,8 @@ void mprotect_after_fork(struct thread *thread);
 /* Opens our key in an interrupted context. */
 void pkey_open_in(struct kernel_context *context);
 
+void pkey_report_opened(void);
+
 /* Returns the key rights as they were. */
 static inline uint32_t guard_open(struct thread *thread)
 {
@@ -76,6 +78,25 @@ static inline uint32_t guard_open(struct thread *thread)
     }
     thread->guard_open = true;
     return 0;
+}
+
+/* Tells the user if these rights, which the program ran with, let it past our key. */
+static inline void pkey_check_closed(uint32_t rights)
+{
+    /* Either bit stops writes, and the lower one reads too. */
+    const uint32_t closing = guard_key_closed | (guard_key_closed >> 1 & guard_key_bits);
+    if (unlikely((rights & closing) == 0 && closing != 0)) {
+        pkey_report_opened();
+    }
+}
+
+/* guard_open for an action's start. Closing the key afterwards would hide that the program had opened it. */
+static inline void guard_enter(struct thread *thread)
+{
+    const uint32_t rights = guard_open(thread);
+    if (!thread->guard_open) {
+        pkey_check_closed(rights);
+    }
 }
 
 /* After guard_open, for memory that is about to be touched. The kernel needs it; elsewhere it saves a fault. */

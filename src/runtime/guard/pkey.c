@@ -64,3 +64,11 @@ void pkey_open_in(struct kernel_context *context)
 {
     xstate_set_key_rights(context->vector_state, xstate_key_rights(context->vector_state) & ~guard_key_bits);
 }
+
+void pkey_report_opened(void)
+{
+    if (guard_is_up()) {
+        remark(REMARK_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
+                                  "a while; use --backend mprotect.");
+    }
+}

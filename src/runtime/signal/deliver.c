@@ -1,6 +1,7 @@
 #include "runtime/signal/deliver.h"
 
 #include "runtime/core/safe_memory.h"
+#include "runtime/guard/guard.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/touch.h"
 #include "runtime/patch/policy.h"
@@ -74,6 +75,9 @@ static bool enter_handler(struct thread *thread, const siginfo_t *info, struct k
     context->rsp = address;
     context->rip = action->handler;
     context->flags &= ~(uint64_t)(FLAG_DIRECTION | FLAG_TRAP | FLAG_RESUME);
+    if (guard_key_bits != 0) {
+        pkey_check_closed(xstate_key_rights(context->vector_state));
+    }
     /* The kernel then resets the vector registers and the key rights, as it does for any handler. */
     context->vector_state = NULL;
     return true;

@@ -14,6 +14,7 @@
 #include "runtime/signal/restart.h"
 #include "runtime/timeline/calls.h"
 #include "runtime/x86/entry.h"
+#include "runtime/x86/xstate.h"
 
 #include <linux/audit.h>
 
@@ -185,6 +186,9 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     struct kernel_context *context = raw_context;
     if (unlikely((context->flags & FLAG_ALIGNMENT) != 0)) {
         cpu_allow_misalignment();
+    }
+    if (guard_key_bits != 0) {
+        xstate_keep_key_rights(context->vector_state);
     }
     restart_finish_return(context);
     thread->signals.told |= number == SIGSYS && signal_is_control(info);

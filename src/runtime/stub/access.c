@@ -179,7 +179,7 @@ void access_run_any(struct thread *thread, struct site *site)
 {
     uintptr_t target = 0;
     site->hits++;
-    guard_open(thread);
+    guard_enter(thread);
     touch_begin(thread);
     const bool done = run_by_form(thread, site, &target);
     const enum form form = site->instruction.form;

@@ -65,7 +65,7 @@ ALWAYS_INLINE intptr_t reach(struct thread *thread, const struct site *site, con
         }
         alias_leave(thread);
     }
-    guard_open(thread);
+    guard_enter(thread);
     guard_open_range(thread, finding->address, 1);
     return 0;
 }

@@ -24,7 +24,7 @@ static void run_point(struct thread *thread, struct site *door)
 {
     struct point *point = door->point;
     thread->resume = thread->spill;
-    guard_open(thread);
+    guard_enter(thread);
     returns_check(thread);
     if (point->follows_call) {
         returns_arrive(thread);

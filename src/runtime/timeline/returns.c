@@ -159,7 +159,7 @@ void returns_check(struct thread *thread)
 
 void returns_settle(struct thread *thread)
 {
-    guard_open(thread);
+    guard_enter(thread);
     returns_check(thread);
     guard_close(thread);
 }

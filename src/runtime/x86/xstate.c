@@ -68,7 +68,7 @@ uint32_t xstate_key_rights(const void *area)
 void xstate_set_key_rights(void *area, uint32_t rights)
 {
     uint8_t *bytes = area;
-    *(uint64_t *)(bytes + XSTATE_HEADER) |= UINT64_C(1) << XSTATE_KEY_RIGHTS;
+    xstate_keep_key_rights(area);
     *(uint32_t *)(bytes + component_at(XSTATE_KEY_RIGHTS)->offset) = rights;
 }
 

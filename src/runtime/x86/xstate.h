@@ -17,6 +17,12 @@ size_t xstate_frame_size(const void *area);
 uint32_t xstate_key_rights(const void *area);
 void xstate_set_key_rights(void *area, uint32_t rights);
 
+/* Early Linux 6.12 stores the key rights without marking them present. On AMD, sigreturn then opens every key. */
+static inline void xstate_keep_key_rights(void *area)
+{
+    *(uint64_t *)((uint8_t *)area + XSTATE_HEADER) |= UINT64_C(1) << XSTATE_KEY_RIGHTS;
+}
+
 bool cpu_has_bmi2(void);
 
 #endif
