@@ -8,7 +8,6 @@ from support.invariants import check_history
 
 
 class Verdict(TestCase):
-    @needs_pkeys
     def test_lost_updates_still_happen_and_show(self):
         racer = build_subject("racer")
         if len(os.sched_getaffinity(0)) < 2 or len(set(run([racer]).stdout.split())) == 1:
