@@ -48,7 +48,7 @@ class Figure:
         if not self.values:
             return self.absence
         if self.is_lower_bound:
-            return f"over {math.floor(self.median):,}{unit}"
+            return f"over {math.floor(self.median * 10) / 10:,g}{unit}"
         least, greatest = digits(min(self.values)), digits(max(self.values))
         return digits(self.median) + unit + (f" ({least} to {greatest})" if least != greatest else "")
 

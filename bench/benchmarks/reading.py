@@ -14,9 +14,12 @@ from .session import Numbers, Session, subject
 SCREEN_LINES = 50
 
 
-def make_trace(session: Session, count: int) -> Path:
-    session.execute([*session.recorder("-w", "ledger", "--max-size", "32G"), subject("events"), count])
-    assert session.facts()["accesses"] == count and len(events(session.trace, "--from", 9, "--to", 9)[0]["stack"]) == 12
+def make_trace(session: Session, count: int, accesses: int) -> Path:
+    recorder = session.recorder("-w", "ledger", "--probe", "bench:visit", "--max-size", "32G")
+    session.execute([*recorder, subject("events"), count, accesses])
+    facts = session.facts()
+    assert (facts["accesses"], facts["kinds"]["probe"]) == (accesses, count - accesses), facts["kinds"]
+    assert len(events(session.trace, "--from", 9, "--to", 9)[0]["stack"]) == 12
     return session.trace.rename(session.folder / f"{count}.trace")
 
 
@@ -41,16 +44,16 @@ def first_screen(trace: Path) -> Numbers:
 
 def reading(session: Session) -> str:
     count = 200_000 if session.quick else 10_000_000
-    small, large = make_trace(session, count // 10), make_trace(session, count)
+    small, large = (make_trace(session, size, size) for size in (count // 10, count))
     found = session.interleave({
         "report": partial(read, session, large, "report"),
         "small report": partial(read, session, small, "report"),
         "json": partial(read, session, small, "log", "--json"),
     })
-    size = Figure([large.stat().st_size / count])
+    compactness = Figure([large.stat().st_size / count])
     report, log = found["report"], found["json"]
     return table(["figure", "measured", "target"], [
-        [f"a sealed trace of {count:,} events, in bytes an event", size.text(), size.at_most(8)],
+        [f"a sealed trace of {count:,} events, in bytes an event", compactness.text(), compactness.at_most(8)],
         ["`report` on it, in million events a second", report["millions"].text(), report["millions"].at_least(10)],
         ["`log --json`, in million events a second", log["millions"].text(), log["millions"].at_least(0.5)],
         [f"peak memory of `report` on {count // 10:,} events", found["small report"]["mib"].text(" MiB"), ""],
@@ -60,7 +63,7 @@ def reading(session: Session) -> str:
 
 def huge(session: Session) -> str:
     count = 200_000 if session.quick else 100_000_000
-    trace = make_trace(session, count)
+    trace = make_trace(session, count, count // 100)  # so many accesses would take minutes under mprotect
     screen = session.interleave({"screen": partial(first_screen, trace)})["screen"]["ms"]
     memory = session.interleave({"report": partial(read, session, trace, "report")}, 1)["report"]["mib"]
     return table([f"on {count:,} events", "measured", "target"], [

@@ -23,30 +23,30 @@ def watching(specs: list[str]) -> list[str]:
     return [word for spec in specs for word in ("-w", spec)]
 
 
-def load_postgresql(folder: Path, wrapper: list[object], seconds: int) -> float:
+def load_postgresql(folder: Path, wrapper: list[object], length: int) -> float:
     server = PostgreSQL(folder)
     server.initialise()
     with server.running():
         server.client("pgbench", "-i", "-q", "-s", 2)
     with server.running(wrapper):
-        said = server.client("pgbench", "-n", "-c", 8, "-T", seconds)
+        said = server.client("pgbench", "-n", "-c", 8, "-t", 200 * length)
     return number_after("tps =", said)
 
 
-def load_nginx(folder: Path, wrapper: list[object], seconds: int) -> float:
+def load_nginx(folder: Path, wrapper: list[object], length: int) -> float:
     need("wrk")
     server = Nginx(folder)
     with server.running(wrapper):
-        said = server.load(seconds)
+        said = server.load(length)
     assert "errors" not in said and "Non-2xx" not in said, said
     return number_after("Requests/sec:", said)
 
 
-def fuzz(folder: Path, wrapper: list[object], seconds: int) -> float:
+def fuzz(folder: Path, wrapper: list[object], _: int) -> float:
     run([need("afl-clang-fast"), "-g", "-O0", ROOT / "examples" / "fuzz_target.c", "-o", folder / "target"])
     (folder / "seeds").mkdir()
     (folder / "seeds" / "first").write_text("Sm1Gm.A+1X!u")
-    run([*wrapper, "afl-fuzz", "-D", "-s", 1, "-E", 4000 * seconds, "-i", "seeds", "-o", "findings", "--", "./target"],
+    run([*wrapper, "afl-fuzz", "-D", "-s", 1, "-E", 5000, "-i", "seeds", "-o", "findings", "--", "./target"],
         cwd=folder, env=FUZZING_SETTINGS, timeout=600)
     return number_after("execs_per_sec +:", (folder / "findings" / "default" / "fuzzer_stats").read_text())
 
@@ -55,7 +55,7 @@ def compare(session: Session, name: str, load: Callable[[Path, list[object], int
             target: float) -> list[str]:
     def measure(traced: bool) -> Numbers:
         with tempfile.TemporaryDirectory(prefix="ichnaea-bench-") as folder:
-            rate = load(Path(folder), session.recorder(*watching(specs)) if traced else [], 1 if session.quick else 5)
+            rate = load(Path(folder), session.recorder(*watching(specs)) if traced else [], 1 if session.quick else 3)
         if not traced:
             return {"rate": rate}
         rows = json.loads(ichnaea("report", "--json", "-i", session.trace).stdout)["rows"]

@@ -14,8 +14,8 @@ from .session import Numbers, Session
 from .workloads import WORKLOADS, Workload
 
 # A run is stopped when it has taken this many times the native one.
-PATIENCE = 20
-PATIENCE_WITH_DEFAULTS = 150
+PATIENCE = 12
+PATIENCE_WITH_DEFAULTS = 40
 OURS = "Ichnaea"
 MPROTECT = "`--backend mprotect`"
 COLUMNS = [OURS, "`--no-patch`", MPROTECT, "perf, counting", "gdb", "Valgrind, no tool"]

@@ -1,7 +1,9 @@
-/* Makes as many events as its argument says: reads and writes of several fields, under 64 stacks of 12 frames. */
+/* `events COUNT ACCESSES` makes that many events under 64 stacks of 12 frames: the accesses, and then probes. */
 #include "timing.h"
 
-enum { LEVELS = 6, ACCESSES_PER_VISIT = 4 };
+#include <sys/sdt.h>
+
+enum { LEVELS = 6, EVENTS_PER_VISIT = 4 };
 
 volatile struct __attribute__((aligned(4096))) {
     long visits;
@@ -9,8 +11,17 @@ volatile struct __attribute__((aligned(4096))) {
     int slots[16];
 } ledger;
 
+static long accesses_left;
+
 static NOINLINE void visit(unsigned random)
 {
+    if (accesses_left <= 0) {
+        for (int i = 0; i < EVENTS_PER_VISIT; i++) {
+            DTRACE_PROBE1(bench, visit, random >> 28);
+        }
+        return;
+    }
+    accesses_left -= EVENTS_PER_VISIT;
     const long bytes = ledger.bytes;
     ledger.bytes = bytes + random % 1500;
     ledger.slots[random >> 28] = (int)(random >> 20 & 0xff);
@@ -33,9 +44,10 @@ static NOINLINE void branch(unsigned random, int level)
 
 int main(int argc, char **argv)
 {
-    require(argc == 2, "tell how many events to make");
+    require(argc == 3, "tell how many events to make");
+    accesses_left = strtol(argv[2], NULL, 10);
     unsigned random = 1;
-    for (long left = strtol(argv[1], NULL, 10); left > 0; left -= ACCESSES_PER_VISIT) {
+    for (long left = strtol(argv[1], NULL, 10); left > 0; left -= EVENTS_PER_VISIT) {
         random = random * 1664525 + 1013904223;
         branch(random, 1);
     }
