@@ -1,7 +1,7 @@
 """What one access, system call, probe or call costs."""
 
 from functools import partial
-from typing import Callable, NamedTuple, Optional, Sequence
+from typing import Callable, NamedTuple, Optional
 
 from support import RUNTIME, events, has_pkeys
 
@@ -10,6 +10,14 @@ from .figures import Figure, table
 from .session import Numbers, Session, subject
 
 WATCH = ("-w", "first.watched")
+NOMINAL_TRAP_NS = 1500
+
+
+class Cost(NamedTuple):
+    label: str
+    added: Figure
+    target: Optional[float] = None
+    uses_guard: bool = False
 
 
 class Case(NamedTuple):
@@ -18,15 +26,16 @@ class Case(NamedTuple):
     options: tuple[str, ...]
     events_each: int
     target: Optional[float] = None
+    uses_guard: bool = False  # and so costs what the backend makes it cost
 
 
 ACCESSES = [
     Case("a logged 8-byte store, 12 frames", "store", WATCH, 1, 0.10),
     Case("the same by a 3-byte instruction", "short", WATCH, 1, 0.10),
     Case("the same with `--depth 1`", "store", (*WATCH, "--depth", "1"), 1, 0.05),
-    Case("the same with `--no-patch`", "store", (*WATCH, "--no-patch"), 1, 1.5),
+    Case("the same with `--no-patch`", "store", (*WATCH, "--no-patch"), 1, 1.5, uses_guard=True),
     Case("a neighbour, RIP-relative, one thread", "neighbour", WATCH, 0, 0.002),
-    Case("a neighbour, RIP-relative, two threads", "neighbour-threaded", WATCH, 0, 0.03),
+    Case("a neighbour, RIP-relative, two threads", "neighbour-threaded", WATCH, 0, 0.03, uses_guard=True),
     Case("a neighbour, through a pointer", "neighbour-pointer", WATCH, 0, 0.03),
     Case("a patched site that touches other memory", "elsewhere", WATCH, 0, 0.005),
     Case("a system call that touches no object", "syscall", WATCH, 0, 0.05),
@@ -59,12 +68,18 @@ def traced(session: Session, kind: str, options: tuple[str, ...], events_each: i
     return numbers
 
 
-def cost_table(session: Session, rows: Sequence[tuple[str, Figure, Optional[float]]], unit: Figure) -> str:
-    """The targets are in pkey traps, and so only the pkey backend is held to them."""
-    heading = ["added cost of", "ns", f"{session.backend} traps", "target, in pkey traps"]
-    return table(heading, ([label, added.text(), (added / unit).text(),
-                            (added / unit).at_most(target, applies=has_pkeys()) if target else ""]
-                           for label, added, target in rows))
+def judge(cost: Cost, unit: Figure) -> str:
+    """Without keys there is no pkey trap to divide by, and a path through the guard says nothing about one."""
+    if cost.target is None:
+        return ""
+    if has_pkeys():
+        return (cost.added / unit).at_most(cost.target, " traps")
+    return f"{cost.target:g} traps, " + cost.added.at_most(cost.target * NOMINAL_TRAP_NS, " ns", not cost.uses_guard)
+
+
+def cost_table(session: Session, costs: list[Cost], unit: Figure) -> str:
+    return table(["added cost of", "ns", f"{session.backend} traps", "target"],
+                 ([cost.label, cost.added.text(), (cost.added / unit).text(), judge(cost, unit)] for cost in costs))
 
 
 def measure_cases(session: Session, cases: list[Case]) -> str:
@@ -74,8 +89,9 @@ def measure_cases(session: Session, cases: list[Case]) -> str:
         variants[case.label] = partial(traced, session, case.kind, case.options, case.events_each)
     found = session.interleave(variants)
     unit = found["trap"]["ns"]
-    rows = [(case.label, found[case.label]["ns"] - found[case.kind]["ns"], case.target) for case in cases]
-    return cost_table(session, [("one trap, the unit", unit, None), *rows], unit)
+    costs = [Cost(case.label, found[case.label]["ns"] - found[case.kind]["ns"], case.target, case.uses_guard)
+             for case in cases]
+    return cost_table(session, [Cost("one trap, the unit", unit), *costs], unit)
 
 
 def access(session: Session) -> str:
@@ -96,7 +112,7 @@ def access(session: Session) -> str:
         ["the same: 99th percentile", (found["each"]["p99"] - found["clock"]["median"]).text(" ns"), ""],
         ["opening and closing a page with two bare `mprotect` calls", found["toggle"]["ns"].text(" ns"), ""],
         ["a store from two threads on separate objects, against one thread's", threads.text("×"),
-         threads.at_most(1.2, "× with pkeys", has_pkeys())],
+         threads.at_most(1.2, "×", has_pkeys())],
         ["starting a process with the preload alone, against an empty one", start.text("×"), start.at_most(1.6, "×")],
     ])
 

@@ -5,7 +5,7 @@ from functools import partial
 from support import has_pkeys
 
 from .figures import table
-from .operations import WATCH, cost_table, traced, trap
+from .operations import WATCH, Cost, cost_table, traced, trap
 from .session import Numbers, Session, subject
 
 COUNTS = [1, 2, 100, 10_000, 1_000_000]
@@ -30,7 +30,7 @@ def objects(session: Session) -> str:
          (found["sparse", 100_000]["arming_ns"] / 1e6).text(" ms"), ""]]
     if not session.quick:
         limits.append(["a store to one of 1,000,000 objects, against the only one", growth.text("×"),
-                       growth.at_most(1.5, "× with pkeys", has_pkeys())])
+                       growth.at_most(1.5, "×", has_pkeys())])
     rows = ([f"{count:,}", found["one", count]["ns"].text(), found["all", count]["ns"].text(),
              (found["one", count]["arming_ns"] / count).text()] for count in counts)
     heading = ["live objects", "ns a store, always to one", "ns a store, to any at random", "ns to register each"]
@@ -63,8 +63,8 @@ def heap(session: Session) -> str:
         "memory": partial(recorded, "memory", *ALLOC),
     })
     added = {name: found[name]["ns"] - found["native"]["ns"] for name in ("watched", "other", "no --alloc")}
-    costs = [("a watched `malloc` and its `free`", added["watched"], 0.4),
-             ("another `malloc` and `free`, with `--alloc`", added["other"], 0.1)]
+    costs = [Cost("a watched `malloc` and its `free`", added["watched"], 0.4, uses_guard=True),
+             Cost("another `malloc` and `free`, with `--alloc`", added["other"], 0.1)]
     rows = [["added to a `malloc` and `free` without `--alloc`", added["no --alloc"].text(" ns"),
              added["no --alloc"].at_most(5, " ns")]]
     for label, name in [("the process's memory with 10,000 watched blocks of 64 bytes", "process_kib"),

@@ -69,7 +69,7 @@ def compare(session: Session, name: str, load: Callable[[Path, list[object], int
             ratio.text("×"), ratio.at_most(target, "×", has_pkeys())]
 
 
-HEADING = ["load", "a second, native", "a second, traced", "events", "sites", "slowdown", "target with pkeys"]
+HEADING = ["load", "a second, native", "a second, traced", "events", "sites", "slowdown", "target"]
 
 
 def servers(session: Session) -> str:
