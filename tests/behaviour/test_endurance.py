@@ -13,7 +13,9 @@ if os.environ.get("ICHNAEA_LONG"):
     class Objects(TestCase):
         def test_a_million_blocks(self):
             # Events are too many to list, and the program checks the packing itself.
-            Behaviour("alloc_many_blocks.c", "-DBLOCKS=1000000").record(best_mode(), self.folder)
+            behaviour = Behaviour("alloc_many_blocks.c", "-DBLOCKS=1000000")
+            behaviour.directives["record"] += " --no-values"  # each snapshot costs mprotect two system calls
+            behaviour.record(best_mode(), self.folder)
             written = events(self.trace, "--kind", "write")
             self.assertEqual([event["id"] for event in written], list(range(1, 1000001, 20000)))
 
