@@ -22,8 +22,9 @@
 
 /* Runs the statement that follows for the position of each bit that is set. */
 #define FOR_EACH_BIT(number, bits)                                                                                     \
-    for (uint64_t rest_ = (bits), number; rest_ != 0 && ((number) = (uint64_t)__builtin_ctzll(rest_), true);           \
-         rest_ &= rest_ - 1)
+    for (uint64_t rest_##number = (bits), number;                                                                      \
+         rest_##number != 0 && ((number) = (uint64_t)__builtin_ctzll(rest_##number), true);                            \
+         rest_##number &= rest_##number - 1)
 
 /* Takes up to five arguments. The sixth carries the tag by which a seccomp filter knows our calls. */
 #define SYS(name, ...) SYS_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0, 0)

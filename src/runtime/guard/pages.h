@@ -60,7 +60,7 @@ struct page *page_next(uintptr_t *address, uintptr_t end);
 /* Runs the statement that follows for each page of the range that has an entry. */
 #define FOR_EACH_PAGE(entry, address, start, end)                                                                      \
     for (uintptr_t address = page_floor(start), once_ = 1; once_ != 0; once_ = 0)                                      \
-        for (struct page *entry = page_next(&(address), end); (entry) != NULL;                                         \
+        for (struct page * (entry) = page_next(&(address), end); (entry) != NULL;                                      \
              (address) += PAGE_BYTES, (entry) = page_next(&(address), end))
 
 bool pages_any(uintptr_t start, uintptr_t end, enum page_flag flag);

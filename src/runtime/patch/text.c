@@ -2,6 +2,7 @@
 
 #include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
+#include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
 #include "runtime/unwind/modules.h"
 #include "runtime/x86/emit.h"
@@ -69,6 +70,8 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
     write_bytes(code, bytes, all & ~starts & ~1U);
     write_bytes(code, bytes, (starts & all) | 1U);
     SYS(mprotect, pages, pages_size, PROT_READ | PROT_EXEC);
+    /* Constants among the code may have become watched since it was patched. */
+    guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
     return true;
 }
 

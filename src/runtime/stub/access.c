@@ -162,8 +162,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
         return run_xstate(thread, site);
     case FORM_MASKED:
     case FORM_INDEXED:
-        lanes_add_spans(thread, instruction);
-        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), 0, site->thunk);
+        return lanes_run(thread, site);
     case FORM_UNKNOWN:
         remark(REMARK_INSTRUCTION,
                "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "

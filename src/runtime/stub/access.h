@@ -16,10 +16,8 @@ site_action access_run_any;
 bool access_run(struct thread *thread, struct site *site, uintptr_t address, size_t movable, const void *thunk);
 
 /* Each returns false if the instruction faulted, or is to be run again for the rest of its work. */
+bool lanes_run(struct thread *thread, struct site *site);
 bool string_run(struct thread *thread, struct site *site);
 bool transfer_run(struct thread *thread, struct site *site, uintptr_t *target);
-
-/* Adds the spans of a masked or indexed operand. */
-void lanes_add_spans(struct thread *thread, const struct instruction *instruction);
 
 #endif

@@ -1,8 +1,11 @@
 /* Which bytes a masked load or store, a gather or a scatter touches. */
 #include "runtime/stub/access.h"
 
+#include "runtime/objects/line_locks.h"
 #include "runtime/objects/touch.h"
 #include "runtime/x86/entry.h"
+
+#define MOST_LANES 16U
 
 union vector {
     int8_t bytes[64];
@@ -40,29 +43,47 @@ static uint64_t active_lanes(const struct lanes *lanes)
     return active;
 }
 
-static void add_indexed(struct thread *thread, const struct instruction *instruction, uint64_t active)
+static uintptr_t lane_address(const struct thread *thread, const struct instruction *instruction, unsigned lane)
 {
     const struct lanes *lanes = &instruction->lanes;
     union vector indexes = {0};
     read_vector(lanes, lanes->index_register, (size_t)lanes->count * lanes->index_size, &indexes);
-    uintptr_t addresses[16];
-    unsigned count = 0;
-    for (; active != 0; active &= active - 1) {
-        const unsigned lane = (unsigned)__builtin_ctzll(active);
-        struct operand element = instruction->operands[0];
-        element.displacement +=
-            (int64_t)((uint64_t)(lanes->index_size == 8 ? indexes.quads[lane] : indexes.words[lane]) << element.shift);
-        addresses[count] = operand_address(&element, &thread->regs);
+    struct operand element = instruction->operands[0];
+    element.displacement +=
+        (int64_t)((uint64_t)(lanes->index_size == 8 ? indexes.quads[lane] : indexes.words[lane]) << element.shift);
+    return operand_address(&element, &thread->regs);
+}
 
+static bool run_indexed(struct thread *thread, struct site *site, uint64_t active)
+{
+    const struct instruction *instruction = &site->instruction;
+    const unsigned use = instruction->operands[0].use;
+    uintptr_t addresses[MOST_LANES];
+    uint8_t lane_of_span[MOST_LANES];
+    FOR_EACH_BIT (lane, active) {
+        addresses[lane] = lane_address(thread, instruction, (unsigned)lane);
         /* Lanes that scatter to one place make one change. */
         bool repeated = false;
-        for (unsigned earlier = 0; earlier < count; earlier++) {
-            repeated |= addresses[earlier] == addresses[count] && element.use != SPAN_READ;
+        FOR_EACH_BIT (earlier, active & ((UINT64_C(1) << lane) - 1)) {
+            repeated |= addresses[earlier] == addresses[lane] && use != SPAN_READ;
         }
-        if (!repeated) {
-            touch_add(thread, addresses[count++], lanes->element_size, element.use);
+        lane_of_span[thread->touch.spans.size / sizeof(struct span)] = (uint8_t)lane;
+        touch_add(thread, addresses[lane], repeated ? 0 : instruction->lanes.element_size, use);
+    }
+    const bool logs = touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0;
+    const struct access how = {.via = ACCESS_VIA_CPU, .stack = logs ? stack_capture(thread, site_address(site)) : NULL};
+    const bool done = thunk_run(0, site->thunk);
+
+    /* After a fault, the mask has the lanes that are still to do. */
+    const uint64_t left = done ? 0 : active_lanes(&instruction->lanes);
+    for (size_t i = 0; i < touch_piece_count(thread); i++) {
+        const struct piece *piece = touch_piece(thread, i);
+        if ((left >> lane_of_span[piece->span] & 1U) == 0) {
+            touch_log_piece(thread, piece, &(struct span){piece->start, piece->size, use}, &how);
         }
     }
+    lines_unlock(thread);
+    return done;
 }
 
 static void add_masked(struct thread *thread, const struct instruction *instruction, uint64_t active)
@@ -87,12 +108,13 @@ static void add_masked(struct thread *thread, const struct instruction *instruct
     }
 }
 
-void lanes_add_spans(struct thread *thread, const struct instruction *instruction)
+bool lanes_run(struct thread *thread, struct site *site)
 {
+    const struct instruction *instruction = &site->instruction;
     const uint64_t active = active_lanes(&instruction->lanes);
     if (instruction->form == FORM_INDEXED) {
-        add_indexed(thread, instruction, active);
-    } else {
-        add_masked(thread, instruction, active);
+        return run_indexed(thread, site, active);
     }
+    add_masked(thread, instruction, active);
+    return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), 0, site->thunk);
 }
