@@ -21,6 +21,7 @@ struct alias_window alias_windows[ALIAS_WINDOWS];
 
 static const struct module *window_modules[ALIAS_WINDOWS];
 static uintptr_t aliased[MOST_PAGES];
+static uintptr_t originals[MOST_PAGES]; /* where each one's own mapping waits, or 0 */
 static _Atomic unsigned aliased_count;
 static uintptr_t child_copy;
 
@@ -90,6 +91,18 @@ bool alias_allows_shortcuts(void)
     return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH);
 }
 
+/* A copy of the page's mapping, so that the page can be its file's again later. 0 before Linux 5.13. The page is left
+ * empty and closed. */
+static uintptr_t set_aside(uintptr_t address)
+{
+    if (SYS(mprotect, address, PAGE_BYTES, PROT_NONE) != 0) {
+        return 0;
+    }
+    const int64_t aside =
+        SYS(mremap, address, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, memory_far_address(PAGE_BYTES));
+    return sys_failed(aside) ? 0 : (uintptr_t)aside;
+}
+
 /* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile. */
 static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
 {
@@ -101,14 +114,21 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
     index_epoch++;
     const int protection = has_key ? READ_WRITE : mprotect_present_protection(page_find(address));
     bool swapped = SYS(mprotect, address, PAGE_BYTES, contents == address ? PROT_READ : PROT_NONE) == 0;
+    uintptr_t original = 0;
     if (swapped) {
         memcpy((void *)fresh, (const void *)contents, PAGE_BYTES);
+        if (contents == address) {
+            original = originals[aliased_count] = set_aside(address);
+        }
         swapped =
             SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 &&
             SYS(mremap, fresh, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address) == (int64_t)address;
     }
     if (!swapped) {
         memory_unmap((void *)fresh, PAGE_BYTES);
+        if (original != 0) {
+            SYS(mremap, original, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+        }
         SYS(mprotect, address, PAGE_BYTES, protection);
     }
     leaf_unlock();
@@ -208,12 +228,14 @@ void alias_undo(uintptr_t start, uintptr_t end)
         page->alias = 0;
         index_epoch++;
         alias_await_users(second);
-        void *fresh = memory_map(PAGE_BYTES);
+        const bool has_original = originals[i] != 0 && SYS(mprotect, originals[i], PAGE_BYTES, READ_WRITE) == 0;
+        void *fresh = has_original ? (void *)originals[i] : memory_map(PAGE_BYTES);
         if (fresh == NULL || !swap_in(address, (uintptr_t)fresh, second)) {
             remark(REMARK_BEHAVIOUR,
                    "The tracer ran out of memory, and left a page of data shared with later children.");
         }
         aliased[i] = aliased[--aliased_count];
+        originals[i] = originals[aliased_count];
     }
 }
 
