@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 ssize_t write(int descriptor, const void *bytes, size_t size)
 {
     static _Atomic long writes;
