@@ -28,6 +28,6 @@ struct admission {
 bool door_admit(struct admission *admission, GError **error);
 
 /* How long the runtime held the threads to detach, or -1 if it does not say. */
-gint64 door_detach_us(const struct target *target, uint64_t door);
+gint64 door_detach_us(const struct target *target, uint64_t address);
 
 #endif

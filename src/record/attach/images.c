@@ -119,7 +119,7 @@ const struct image *images_exporter(const struct images *images, const struct ta
 
 uint64_t image_find_code(const struct image *image, const struct target *target, const void *bytes, size_t size)
 {
-    g_autofree char *block = g_malloc(SEARCH_BLOCK);
+    char block[SEARCH_BLOCK];
     for (uint64_t at = image->code.start; at < image->code.end; at += SEARCH_BLOCK - size) {
         const size_t length = MIN(SEARCH_BLOCK, image->code.end - at);
         const char *found = target_read(target, at, block, length) ? memmem(block, length, bytes, size) : NULL;

@@ -168,7 +168,7 @@ static int fatal_call(const struct sock_filter *filter, bool uses_keys)
 
 static bool check_filters(const struct target *target, pid_t tid, bool uses_keys, GError **error)
 {
-    g_autofree struct sock_filter *filter = g_new0(struct sock_filter, BPF_MAXINSNS);
+    struct sock_filter filter[BPF_MAXINSNS] = {{0}};
     for (uintptr_t index = 0; ptrace(PTRACE_SECCOMP_GET_FILTER, tid, (void *)index, filter) > 0; index++) {
         const int call = fatal_call(filter, uses_keys);
         if (call >= 0) {

@@ -97,7 +97,7 @@ static void obey(const char *program, const char *order, int number)
     } else if (strcmp(order, "child") == 0) {
         run_child(program, number);
     } else if (strcmp(order, "visit") == 0) {
-        current->visits = number;
+        current->visits = number; // NOLINT(clang-analyzer-core.NullDereference): the crash that follows "lose"
     } else if (strcmp(order, "renew") == 0) {
         renew(number);
     } else if (strcmp(order, "lose") == 0) {
