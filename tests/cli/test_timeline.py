@@ -72,7 +72,7 @@ class RealProbes(TestCase):
             self.assertEqual(len(named_arguments(first[f"memory_{name}"])), 2, name)
             self.assertIn("grow_and_trim", functions(first[f"memory_{name}"]))
         self.assertEqual((named_arguments(last["pthread_create"]), len(last["pthread_create"]["args"])), ({}, 4))
-        self.assertTrue(info(self.trace)["complete"])
+        self.assertEqual(info(self.trace)["reasons"], [])
 
 
 class Calls(TestCase):
@@ -94,7 +94,7 @@ class Calls(TestCase):
         script = 'f() { return 3; }; f; echo $? $(echo inner); eval "(" 2>&-; echo end'
         result = self.record("--depth", 2, "--call", "bash:*", "--call", "libc.so.6:*", "bash", "-c", script)
         self.assertEqual(result.stdout, "3 inner\nend\n")
-        self.assertTrue(info(self.trace)["complete"])
+        self.assertEqual(info(self.trace)["reasons"], [])
         found = events(self.trace, "--kind", "call,return")
         open_calls = []
         for event in (event for event in found if event["pid"] == found[0]["pid"]):

@@ -12,8 +12,10 @@ enum { CALL_POINT, CALL_TIME, CALL_STACK, CALL_STATE };
 
 enum call_state { CALL_RUNNING, CALL_INTERRUPTED, CALL_UNHOOKED };
 
-/* Calls before this time are in a trace that has ended. */
-static uint64_t forgotten_until;
+#define NEVER_LOGGED 0U
+
+/* Calls up to this time are in a trace that has ended, or in none. */
+static uint64_t forgotten_until = NEVER_LOGGED;
 
 void call_arm(const struct module *module, const struct plan_item *item)
 {
@@ -32,7 +34,7 @@ void call_arm(const struct module *module, const struct plan_item *item)
 static void log_return(struct thread *thread, const struct activation *activation, enum ending ending)
 {
     const struct plan_item *call = ((const struct point *)activation->data[CALL_POINT])->call;
-    if (!runtime_is_recording() || call == NULL || activation->data[CALL_TIME] < forgotten_until) {
+    if (!runtime_is_recording() || call == NULL || activation->data[CALL_TIME] <= forgotten_until) {
         return;
     }
     struct return_record *record =
@@ -97,46 +99,60 @@ static bool is_new_call(struct thread *thread, struct point *point, const struct
     return !is_same_function;
 }
 
-static void await_return(struct thread *thread, const struct point *point, const struct timed_record *entry)
+/* The decoder is there for the tracer's sake, so what its constructors and destructors call is not the program's. */
+static bool is_called_by_decoder(uintptr_t slot)
 {
-    const uintptr_t slot = thread->regs.gpr[RSP];
-    enum call_state state = CALL_RUNNING;
-    struct activation *activation = returns_hook(thread, slot, log_return);
-    if (unlikely(activation == NULL)) {
-        remark(REMARK_POINT_NOT_SET, "Some returns were missed, and show late as left by longjmp: the caller was "
-                                     "generated or writable code, or millions of calls were open at once.");
-        state = CALL_UNHOOKED;
-        activation = returns_note(thread, slot, log_return);
-    }
-    if (activation != NULL) {
-        activation->data[CALL_POINT] = (uintptr_t)point;
-        activation->data[CALL_TIME] = entry->time;
-        activation->data[CALL_STACK] = entry->stack;
-        activation->data[CALL_STATE] = state;
-    }
+    uint64_t caller;
+    const struct module *module = safe_load(slot, &caller) ? module_at(caller) : NULL;
+    return module != NULL && module->is_ours && !runtime_owns(caller);
 }
 
-void call_enter(struct thread *thread, struct point *point)
+static uint64_t log_call(struct thread *thread, const struct plan_item *call, uint32_t stack)
 {
     static const uint8_t argument_registers[] = {RDI, RSI, RDX, RCX, R8, R9};
-    const struct plan_item *call = point->call;
-    if (call == NULL || !runtime_is_recording() || !is_new_call(thread, point, call)) {
-        return;
-    }
-    const struct stack *stack = stack_capture(thread, site_address(point->site));
-    struct call_record *record =
-        stack->ignored ? NULL : log_begin(thread, RECORD_CALL, sizeof *record, stack->id, log_now(thread));
+    const uint64_t time = log_now(thread);
+    struct call_record *record = log_begin(thread, RECORD_CALL, sizeof *record, stack, time);
     if (record == NULL) {
-        return;
+        return NEVER_LOGGED;
     }
     record->point = call->id;
     record->reserved = 0;
     for (size_t i = 0; i < COUNT_OF(argument_registers); i++) {
         record->args[i] = thread->regs.gpr[argument_registers[i]];
     }
-    const struct timed_record entry = record->timed;
     log_commit(thread, sizeof *record, true);
-    await_return(thread, point, &entry);
+    return time;
+}
+
+void call_enter(struct thread *thread, struct point *point)
+{
+    const struct plan_item *call = point->call;
+    if (call == NULL || !runtime_is_recording() || !is_new_call(thread, point, call)) {
+        return;
+    }
+    const struct stack *stack = stack_capture(thread, site_address(point->site));
+    if (stack->ignored) {
+        return;
+    }
+    const uintptr_t slot = thread->regs.gpr[RSP];
+    enum call_state state = CALL_RUNNING;
+    struct activation *activation = returns_hook(thread, slot, log_return);
+    if (unlikely(activation == NULL)) {
+        if (is_called_by_decoder(slot)) {
+            return;
+        }
+        remark(REMARK_POINT_NOT_SET, "Some returns were missed, and show late as left by longjmp: the caller was "
+                                     "generated or writable code, or millions of calls were open at once.");
+        state = CALL_UNHOOKED;
+        activation = returns_note(thread, slot, log_return);
+    }
+    const uint64_t time = log_call(thread, call, stack->id);
+    if (activation != NULL) {
+        activation->data[CALL_POINT] = (uintptr_t)point;
+        activation->data[CALL_TIME] = time;
+        activation->data[CALL_STACK] = stack->id;
+        activation->data[CALL_STATE] = state;
+    }
 }
 
 void calls_interrupted(struct thread *thread, uintptr_t rip, uintptr_t rsp)
