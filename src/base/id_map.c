@@ -26,14 +26,14 @@ static void grow(struct id_map *map)
     g_free(old);
 }
 
-void id_map_put(struct id_map *map, uint64_t key, const void *value)
+void id_map_put(struct id_map *map, uint64_t key, void *value)
 {
     if (map->entries == NULL || 2 * map->count >= map->mask) {
         grow(map);
     }
     struct id_entry *entry = id_map_entry(map, key);
     map->count += entry->value == NULL;
-    *entry = (struct id_entry){.key = key, .value = (void *)value};
+    *entry = (struct id_entry){.key = key, .value = value};
 }
 
 void id_map_deinit(struct id_map *map, void (*destroy)(void *value))

@@ -40,7 +40,7 @@ static inline uint64_t id_pair(uint32_t high, uint32_t low)
 }
 
 /* `value` is not NULL. */
-void id_map_put(struct id_map *map, uint64_t key, const void *value);
+void id_map_put(struct id_map *map, uint64_t key, void *value);
 
 /* `destroy`, which may be NULL, gets each value. The map is empty afterwards. */
 void id_map_deinit(struct id_map *map, void (*destroy)(void *value));

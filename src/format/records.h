@@ -29,7 +29,7 @@ struct chunk {
     _Atomic uint32_t generation; /* odd while the ring recycles the chunk: read it before and after copying */
     struct clock_pair claimed;
     uint64_t ring_next;
-    uint64_t closed; /* in a ring: the time of its last record, once it is no longer open */
+    uint64_t closed;       /* in a ring: the time of its last record, once it is no longer open */
     uint32_t events;       /* what `overwritten` grows by when the ring recycles this chunk */
     _Atomic uint32_t open; /* a writer may still append */
 };

@@ -232,7 +232,7 @@ static const struct type *load(struct type_loader *loader, Dwarf_Die *die, int d
     if (loaded == NULL) {
         loaded = type_table_add(&loader->table, &type);
     }
-    id_map_put(&loader->loaded, (uintptr_t)die->addr, loaded);
+    id_map_put(&loader->loaded, (uintptr_t)die->addr, (void *)loaded);
     return loaded;
 }
 

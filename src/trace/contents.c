@@ -72,6 +72,9 @@ static bool update_bitfield(const struct leaf *leaf, void *context)
 
 static void credit_store(struct object_contents *contents, const struct event *event, uint32_t size)
 {
+    if (size == 0) {
+        return;
+    }
     struct shared_writer *writer = g_new(struct shared_writer, 1);
     *writer = (struct shared_writer){writer_of(event), size};
     for (uint32_t i = 0; i < size; i++) {
@@ -152,7 +155,7 @@ struct object_contents *object_contents_at(struct trace *trace, const struct obj
     struct id_map ancestors = {0}; /* the fork by which each one leads to the owner */
     for (const struct forked_space *fork = owner != NULL ? id_map_get(&trace->forks_by_id, owner->space) : NULL;
          fork != NULL; fork = id_map_get(&trace->forks_by_id, fork->parent)) {
-        id_map_put(&ancestors, fork->parent, fork);
+        id_map_put(&ancestors, fork->parent, (void *)fork);
     }
     struct event_reader *reader = read_history(trace, object, seq);
     for (const struct event *event; (event = event_reader_next(reader)) != NULL;) {

@@ -27,7 +27,8 @@ THREAD(churn)
 
 int main(void)
 {
-    volatile long *inherited = site(100);
+    static volatile long *inherited;
+    inherited = site(100);
     run_threads(THREADS, churn);
     const pid_t child = fork();
     if (child == 0) {

@@ -51,7 +51,8 @@ static void use_other_descriptors(int file, int folder)
     EXPECT("syscall name=openat path=/*/store/log result=[0-9]*");
     CHECK(dup2(appending, 100) == 100 && write(100, "x", 1) == 1);
     EXPECT("syscall name=write path=/*/store/log offset=%d length=1", PAGE);
-    CHECK(close(100) == 0 && close(100) == -1);
+    CHECK(close(100) == 0);
+    CHECK(close(100) == -1);
     EXPECT("syscall name=close path=/*/store/log result=0");
     EXPECT("syscall name=close path=none result=%d", -EBADF);
 }

@@ -23,7 +23,7 @@ THREAD(leave_holding_mutexes)
 
 static void leave_together(void)
 {
-    pthread_mutex_t *mutexes = calloc(MUTEXES, sizeof(pthread_mutex_t));
+    pthread_mutex_t *mutexes = calloc(1, sizeof(pthread_mutex_t[MUTEXES]));
     pthread_mutexattr_t robust;
     pthread_mutexattr_init(&robust);
     pthread_mutexattr_setrobust(&robust, PTHREAD_MUTEX_ROBUST);

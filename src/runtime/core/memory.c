@@ -16,10 +16,12 @@ uintptr_t memory_far_address(size_t size)
     const uintptr_t top = page_floor((uintptr_t)&used);
     /* Without a huge page to spare behind a large mapping, the kernel ignores the hint and puts it next to the
      * libraries, where it leaves their stubs no room. */
-    const size_t slack = size >= HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : 0;
+    const size_t slack = size >= HUGE_PAGE_BYTES ? 2 * HUGE_PAGE_BYTES : 0;
     const size_t taken = page_ceil(size) + slack;
     const uintptr_t below = DISTANCE_FROM_LIBRARIES + atomic_fetch_add(&used, taken) + taken;
-    return top > 2 * below ? top - below : 0;
+    /* A file's huge pages are mapped whole only at such a boundary, and dirtying them piecemeal is very slow. */
+    const uintptr_t alignment = slack != 0 ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    return top > 2 * below ? (top - below + alignment - 1) & -alignment : 0;
 }
 
 void *memory_map(size_t size)

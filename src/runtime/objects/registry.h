@@ -16,7 +16,7 @@ uint32_t registry_watch_or_remark(struct thread *thread, const struct object *wa
 void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, uint32_t flags);
 
 /* Ends the object's life, but goes on logging accesses to it, as freed, until it is unwatched. */
-void registry_mark_freed(struct thread *thread, uint32_t object, uint32_t stack);
+void registry_mark_freed(struct thread *thread, uint32_t index, uint32_t stack);
 
 /* The objects that overlap a range, as uint32_t in `found`, which is emptied first. Returns how many. */
 size_t registry_find(uintptr_t start, size_t size, struct buffer *found);

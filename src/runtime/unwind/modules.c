@@ -125,7 +125,7 @@ static void add_program(const struct link_map *entry, const Elf64_auxv_t *auxv)
     const bool named = auxv_value(auxv, AT_BASE) != 0 && SYS(readlink, "/proc/self/exe", path, sizeof path - 1) > 0;
     struct module *module =
         add(entry->l_addr, (const Elf64_Phdr *)auxv_value(auxv, AT_PHDR), (unsigned)auxv_value(auxv, AT_PHNUM),
-            named ? path : (const char *)auxv_value(auxv, AT_EXECFN));
+            named ? path : (const char *)auxv_value(auxv, AT_EXECFN) ?: "");
     if (module != NULL) {
         module->is_program = true;
     }

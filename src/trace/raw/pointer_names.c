@@ -78,7 +78,7 @@ void pointer_names_note(struct pointer_names *names, const struct pointer_sighti
         return;
     }
     const bool renamed = id_map_get(&names->named, address_key(image, value)) != NULL;
-    id_map_put(&names->named, address_key(image, value), mapping);
+    id_map_put(&names->named, address_key(image, value), (void *)mapping);
     const char *name = modules_name_address(names->modules, mapping->module, value - mapping->bias, "&");
     if (name == NULL) {
         name = string_literal_at(names->modules, mapping->module, value - mapping->bias);

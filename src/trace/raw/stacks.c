@@ -150,7 +150,7 @@ static const struct stack *expand(struct stacks *stacks, uint64_t raw_frame)
     }
     known = copy_stack(stacks->modules->trace,
                        &(struct stack){.depth = frames->len, .frames = (const struct frame *const *)frames->pdata});
-    id_map_put(&stacks->by_raw_frame, raw_frame, known);
+    id_map_put(&stacks->by_raw_frame, raw_frame, (void *)known);
     return known;
 }
 
@@ -185,6 +185,6 @@ const struct stack *stacks_resolve_id(struct stacks *stacks, uint32_t id)
         return trace_empty_stack(stacks->modules->trace);
     }
     const struct stack *stack = stacks_resolve(stacks, meta->frames, raw_stack_depth(meta));
-    id_map_put(&stacks->by_id, id, stack);
+    id_map_put(&stacks->by_id, id, (void *)stack);
     return stack;
 }

@@ -230,7 +230,7 @@ static void copy_section(struct file_writer *writer, enum section_kind kind, con
 {
     enum { PIECE = 256 * 1024 };
     emit(writer, &(struct section_header){.kind = kind, .size = size}, sizeof(struct section_header));
-    g_autofree void *buffer = g_malloc(MIN(size, PIECE));
+    void *buffer = g_malloc(MIN(size, PIECE));
     for (uint64_t done = 0; done < size && writer->failure == 0; done += PIECE) {
         const size_t length = MIN(size - done, PIECE);
         if (byte_source_read(source, done, buffer, length) != length && done < source->size) {
@@ -238,6 +238,7 @@ static void copy_section(struct file_writer *writer, enum section_kind kind, con
         }
         emit(writer, buffer, length);
     }
+    g_free(buffer);
 }
 
 static void write_events(struct file_writer *writer, const GArray *index, const struct byte_source *blocks)

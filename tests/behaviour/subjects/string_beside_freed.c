@@ -12,7 +12,8 @@ char *site(void)
 int main(int argc, char **argv)
 {
     (void)argv;
-    char *volatile live = site();
+    static char *volatile live;
+    live = site();
     char *volatile freed = site();
     free(freed);
     size_t length = strlen(live + 4) + strlen(live);

@@ -16,7 +16,7 @@ int main(void)
     printf("ready %d\n", getpid());
     while (fflush(stdout) == 0 && fgets(line, sizeof line, stdin) != NULL) {
         if (line[0] == 'f') {
-            free((void *)held);
+            free((void *)held); /* NOLINT(clang-analyzer-unix.Malloc): the test asks only for valid frees */
         } else if (line[0] == 'n') {
             held = malloc(100);
         } else {
