@@ -71,7 +71,7 @@ class WhileRunning(LiveTest):
     def test_live_prints_typed_events_before_the_program_ends(self):
         recorder = self.start_recorded("obedient.c", "-w", "*current", "--live")
         recorder.ask("visit 41")
-        self.assertRegex(recorder.await_message("41"), r"write .*visits.* 0 -> 41 .*obey")
+        self.assertRegex(recorder.await_message("-> 41"), r"write .*visits.* 0 -> 41 .*obey")
 
     def test_terminal_that_reads_nothing_loses_nothing(self):
         recorder = self.start_recorded("obedient.c", "-w", "counter", "--writes", "--live")

@@ -4,11 +4,13 @@
 enum { ADDS = 2000, MOST_ATTEMPTS = 100 };
 
 long counter;
-static pthread_barrier_t barrier;
+static _Atomic int arrived;
 
 THREAD(add)
 {
-    pthread_barrier_wait(&barrier);
+    /* A thread that slept here would wake after the other had finished. */
+    for (arrived++; arrived % 2 != 0;)
+        __builtin_ia32_pause();
     for (int i = 0; i < ADDS; i++)
         __asm__ volatile("incq %0" : "+m"(counter) : : "cc");
     return NULL;
@@ -17,7 +19,6 @@ THREAD(add)
 int main(void)
 {
     long adds = 0;
-    pthread_barrier_init(&barrier, NULL, 2);
     for (int attempt = 0; attempt < MOST_ATTEMPTS && counter == adds; attempt++) {
         run_threads(2, add);
         adds += 2L * ADDS;
