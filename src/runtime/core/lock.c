@@ -6,7 +6,8 @@
 #include <time.h>
 
 enum {
-    SPINS = 400,
+    /* By the clock, since the cost of a pause differs tenfold between processors. */
+    SPIN_TICKS = 20000,
     YIELDS = 8,
     /* Naps grow, so that a thousand waiters leave the holder some time to run. */
     FIRST_NAP_NS = 50000,
@@ -37,13 +38,15 @@ void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
     uint64_t last_time = 0;
     uint64_t nap = FIRST_NAP_NS;
     uint64_t stuck_for = 0;
+    const uint64_t start = cpu_ticks();
 
-    for (unsigned attempt = 0;; attempt++) {
+    for (unsigned yields = 0;;) {
         uint32_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
         bool abandoned = false;
-        if (owner != 0 && attempt < SPINS) {
+        if (owner != 0 && cpu_ticks() - start < SPIN_TICKS) {
             cpu_relax();
-        } else if (owner != 0 && attempt < SPINS + YIELDS) {
+        } else if (owner != 0 && yields < YIELDS) {
+            yields++;
             SYS(sched_yield);
         } else if (owner != 0) {
             stuck_for = owner == last_owner && lock->last_time == last_time ? stuck_for + nap : 0;

@@ -15,6 +15,8 @@
 #include <sys/mman.h>
 
 #define MOST_PAGES 64U
+/* A process that keeps going from one thread to several would do nothing but make shortcuts and undo them. */
+#define MOST_THREAD_SPELLS 4U
 #define READ_WRITE (PROT_READ | PROT_WRITE)
 
 struct alias_window alias_windows[ALIAS_WINDOWS];
@@ -24,6 +26,7 @@ static uintptr_t aliased[MOST_PAGES];
 static uintptr_t originals[MOST_PAGES]; /* where each one's own mapping waits, or 0 */
 static _Atomic unsigned aliased_count;
 static uintptr_t child_copy;
+static unsigned thread_spells;
 
 static bool open_window(unsigned number, const struct module *module)
 {
@@ -88,7 +91,7 @@ static bool map_again(uintptr_t from, uintptr_t to)
 
 bool alias_allows_shortcuts(void)
 {
-    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH);
+    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && thread_spells <= MOST_THREAD_SPELLS;
 }
 
 /* A copy of the page's mapping, so that the page can be its file's again later. 0 before Linux 5.13. The page is left
@@ -244,6 +247,7 @@ void alias_before_thread(void)
     if (runtime_is_threaded()) {
         return;
     }
+    thread_spells += thread_spells <= MOST_THREAD_SPELLS;
     if (guard_key_bits != 0) {
         alias_undo(0, USER_ADDRESS_END);
         return;

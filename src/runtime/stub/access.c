@@ -129,6 +129,10 @@ static bool run_xstate(struct thread *thread, struct site *site)
         compacted = true;
         components = layout & cpu_enabled_state();
     }
+    if (operand->use == SPAN_WRITE && !compacted) {
+        /* It keeps the header's bits for the components that it was not asked to save. */
+        touch_add(thread, area + XSTATE_HEADER, sizeof components, SPAN_READ);
+    }
     touch_add(thread, area, xstate_offset(components, compacted, 64), operand->use);
     if (operand->use == SPAN_READ || guard_key_bits == 0 || (components >> XSTATE_KEY_RIGHTS & 1U) == 0) {
         return access_run(thread, site, area, 0, site->thunk);
