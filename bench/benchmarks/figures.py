@@ -14,7 +14,7 @@ def digits(number: float) -> str:
     if number == 0:
         return "0"
     places = 2 - math.floor(math.log10(abs(number)))
-    return f"{round(number, places):,.{min(max(places, 0), 4)}f}"
+    return f"{round(number, min(places, 4)) + 0.0:,.{min(max(places, 0), 4)}f}"
 
 
 @dataclass
