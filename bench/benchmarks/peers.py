@@ -30,7 +30,7 @@ def gdb_watching(program: Program, symbol: str, condition: str = "") -> list[obj
     address, size = watchpoint(program, symbol)
     place = f"*({'long' if size == 8 else 'int'} *){address:#x}"
     orders = [f"watch {place} if {place} {condition}"] if condition else [f"awatch {place}", "ignore 1 2000000000"]
-    script = ["set startup-with-shell off", "starti", *orders, "continue"]
+    script = ["starti", *orders, "continue"]
     return [need("gdb"), "-nx", "-batch", "-iex", "set debuginfod enabled off",
             *(word for line in script for word in ("-ex", line)), "--args"]
 

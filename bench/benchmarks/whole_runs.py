@@ -51,6 +51,14 @@ class Contest:
         limit = math.ceil(self.native_seconds * (5 if self.session.quick else patience))
         return {"seconds": self.session.execute([*prefix(), *self.command], limit=limit).seconds}
 
+    def under_peer(self, prefix: Callable[[], list[object]]) -> Numbers:
+        """gdb adds its own words to the output, and succeeds whatever became of the program."""
+        numbers = self.under(prefix)
+        if numbers:
+            output = b"".join(self.output())
+            assert all(part in output for part in self.expected), "the output is not the native one"
+        return numbers
+
     def traced(self, *options: str) -> Numbers:
         numbers = self.under(lambda: self.session.recorder(self.workload.option, self.workload.spec, *options),
                              PATIENCE if options else PATIENCE_WITH_DEFAULTS)
@@ -63,12 +71,12 @@ class Contest:
 
     def variants(self) -> dict[str, Callable[[], Numbers]]:
         def watching(peer: Callable[[str, str], list[object]]) -> Numbers:
-            return self.under(lambda: peer(self.command[0], self.workload.spec))
+            return self.under_peer(lambda: peer(self.command[0], self.workload.spec))
 
         variants: dict[str, Callable[[], Numbers]] = {"native": self.native, OURS: self.traced}
         if not self.session.quick:
             variants["`--no-patch`"] = partial(self.traced, "--no-patch")
-            variants["Valgrind, no tool"] = partial(self.under, peers.valgrind)
+            variants["Valgrind, no tool"] = partial(self.under_peer, peers.valgrind)
             if has_pkeys():
                 variants[MPROTECT] = partial(self.traced, "--backend", "mprotect")
             if self.workload.fits_watchpoint:
