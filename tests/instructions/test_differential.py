@@ -32,7 +32,7 @@ def split_at_marks(recorded):
     for event in recorded:
         if event["kind"] == "mark":
             runs.append([])
-        elif event["kind"] not in ("watch", "unwatch") and not functions(event)[0].startswith("copy_window"):
+        elif event["kind"] not in ("watch", "unwatch", "unseen") and not functions(event)[0].startswith("copy_window"):
             runs[-1].append(event)
     return runs
 

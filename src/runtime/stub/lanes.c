@@ -58,17 +58,23 @@ static bool run_indexed(struct thread *thread, struct site *site, uint64_t activ
 {
     const struct instruction *instruction = &site->instruction;
     const unsigned use = instruction->operands[0].use;
+    const size_t size = instruction->lanes.element_size;
     uintptr_t addresses[MOST_LANES];
     uint8_t lane_of_span[MOST_LANES];
     FOR_EACH_BIT (lane, active) {
         addresses[lane] = lane_address(thread, instruction, (unsigned)lane);
-        /* Lanes that scatter to one place make one change. */
-        bool repeated = false;
-        FOR_EACH_BIT (earlier, active & ((UINT64_C(1) << lane) - 1)) {
-            repeated |= addresses[earlier] == addresses[lane] && use != SPAN_READ;
+        uintptr_t start = addresses[lane];
+        uintptr_t end = start + size;
+        /* Each byte changes once, however many lanes scatter to it. */
+        FOR_EACH_BIT (earlier, use != SPAN_READ ? active & ((UINT64_C(1) << lane) - 1) : 0) {
+            if (addresses[earlier] <= addresses[lane]) {
+                start = max_u64(start, addresses[earlier] + size);
+            } else {
+                end = min_u64(end, addresses[earlier]);
+            }
         }
         lane_of_span[thread->touch.spans.size / sizeof(struct span)] = (uint8_t)lane;
-        touch_add(thread, addresses[lane], repeated ? 0 : instruction->lanes.element_size, use);
+        touch_add(thread, start, start < end ? end - start : 0, use);
     }
     const bool logs = touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0;
     const struct access how = {.via = ACCESS_VIA_CPU, .stack = logs ? stack_capture(thread, site_address(site)) : NULL};
