@@ -7,6 +7,7 @@ import importlib.util
 import multiprocessing
 import os
 import re
+import signal
 import sys
 import time
 import traceback
@@ -155,6 +156,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
+    # A shell starts background jobs with these ignored, which the programs under test would inherit.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
     JOBS.extend(find_jobs(arguments.suite or QUICK_SUITES, arguments.patterns))
     if not JOBS:
         print("tests/run: no test matches; --list shows the names", file=sys.stderr)
