@@ -112,16 +112,9 @@ static void append_set_json(GString *out, const char *key, GHashTable *set)
 
 static void append_site_members(GString *out, const struct frame *frame)
 {
-    if (frame == NULL) {
-        return;
+    if (frame != NULL) {
+        frame_append_json_members(out, frame);
     }
-    json_optional_string(out, "function", frame->function);
-    json_optional_string(out, "file", frame->file);
-    if (frame->line != 0) {
-        json_unsigned(json_key(out, "line"), frame->line);
-    }
-    json_optional_string(out, "module", frame->module);
-    json_address(json_key(out, "offset"), frame->offset);
 }
 
 static void append_group_json(GString *out, const struct group *group, enum grouping grouping)

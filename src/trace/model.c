@@ -125,9 +125,8 @@ void frame_append_text(GString *out, const struct frame *frame)
     }
 }
 
-void frame_append_json(GString *out, const struct frame *frame)
+void frame_append_json_members(GString *out, const struct frame *frame)
 {
-    json_open(out, '{');
     json_optional_string(out, "function", frame->function);
     json_optional_string(out, "file", frame->file);
     if (frame->line != 0) {
@@ -135,6 +134,12 @@ void frame_append_json(GString *out, const struct frame *frame)
     }
     json_optional_string(out, "module", frame->module);
     json_address(json_key(out, "offset"), frame->offset);
+}
+
+void frame_append_json(GString *out, const struct frame *frame)
+{
+    json_open(out, '{');
+    frame_append_json_members(out, frame);
     if (frame->inlined) {
         json_bool(json_key(out, "inlined"), true);
     }

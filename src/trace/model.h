@@ -119,4 +119,7 @@ bool stack_has_function(const struct stack *stack, const char *pattern);
 void frame_append_text(GString *out, const struct frame *frame);
 void frame_append_json(GString *out, const struct frame *frame);
 
+/* The keys that say where it is, for an object that is already open. */
+void frame_append_json_members(GString *out, const struct frame *frame);
+
 #endif

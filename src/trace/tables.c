@@ -198,11 +198,6 @@ const GPtrArray *trace_threads(const struct trace *trace)
     return trace->threads;
 }
 
-const GPtrArray *trace_points(const struct trace *trace)
-{
-    return trace->points;
-}
-
 const GPtrArray *trace_processes(const struct trace *trace)
 {
     return trace->processes;

@@ -55,7 +55,6 @@ const GPtrArray *trace_classes(const struct trace *trace);
 const GPtrArray *trace_stacks(const struct trace *trace);
 const GPtrArray *trace_frames(const struct trace *trace);
 const GPtrArray *trace_threads(const struct trace *trace);
-const GPtrArray *trace_points(const struct trace *trace);
 const GPtrArray *trace_processes(const struct trace *trace); /* struct trace_process */
 const GPtrArray *trace_counts(const struct trace *trace);    /* struct access_count */
 const GPtrArray *trace_sites(const struct trace *trace);     /* struct site_cost */

@@ -2,7 +2,7 @@
 
 #include "runtime/core/runtime.h"
 #include "runtime/core/text.h"
-#include "runtime/unwind/modules.h"
+#include "runtime/linkage/symbols.h"
 
 #include <sys/mman.h>
 
@@ -10,23 +10,13 @@ typedef const char *options_function(void);
 
 static options_function *programs_options;
 
-/* glibc relocates the addresses in a dynamic section where it stands. */
-static uintptr_t dynamic_value(const Elf64_Dyn *entry, Elf64_Sxword tag)
-{
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag) {
-        entry++;
-    }
-    return entry->d_un.d_val;
-}
-
 /* The slot through which the module calls a function, or NULL. */
 static uintptr_t *find_slot(const struct module *module, const char *name)
 {
-    const Elf64_Dyn *dynamic = (const Elf64_Dyn *)(module->bias + module_segment(module, PT_DYNAMIC)->p_vaddr);
-    const Elf64_Rela *imports = (const Elf64_Rela *)dynamic_value(dynamic, DT_JMPREL);
-    const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_value(dynamic, DT_SYMTAB);
-    const char *names = (const char *)dynamic_value(dynamic, DT_STRTAB);
-    for (size_t i = 0; i < dynamic_value(dynamic, DT_PLTRELSZ) / sizeof *imports; i++) {
+    const Elf64_Rela *imports = (const Elf64_Rela *)dynamic_address(module, DT_JMPREL);
+    const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_address(module, DT_SYMTAB);
+    const char *names = (const char *)dynamic_address(module, DT_STRTAB);
+    for (size_t i = 0; i < dynamic_number(module, DT_PLTRELSZ) / sizeof *imports; i++) {
         if (text_equal(names + symbols[ELF64_R_SYM(imports[i].r_info)].st_name, name)) {
             return (uintptr_t *)(module->bias + imports[i].r_offset);
         }
