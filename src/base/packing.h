@@ -85,13 +85,14 @@ static inline bool bytes_equal(const uint8_t *left, const uint8_t *right, size_t
                                     : memcmp(left, right, size) == 0;
 }
 
+/* An event without values has NULL for them, which memcpy may not be given even for no bytes. */
 static inline void bytes_copy(uint8_t *to, const uint8_t *from, size_t size)
 {
     if (size == sizeof(uint64_t)) {
         memcpy(to, from, sizeof(uint64_t));
     } else if (size == sizeof(uint32_t)) {
         memcpy(to, from, sizeof(uint32_t));
-    } else {
+    } else if (size != 0) {
         memcpy(to, from, size);
     }
 }

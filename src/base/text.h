@@ -20,9 +20,13 @@ static inline char *text_extend(GString *out, size_t size)
     return out->str + start;
 }
 
+/* `bytes` may be NULL if there are none. */
 static inline void text_bytes(GString *out, const void *bytes, size_t size)
 {
-    memcpy(text_extend(out, size), bytes, size);
+    char *room = text_extend(out, size);
+    if (size != 0) {
+        memcpy(room, bytes, size);
+    }
 }
 
 /* For trusted text. */

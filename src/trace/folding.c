@@ -42,10 +42,8 @@ void fold_start(struct fold *fold, const struct event *event)
     fold->step_size = 0;
     fold->first_offset = event->offset;
     fold->before->len = fold->after->len = fold->covered->len = 0;
-    if (event->kept != 0) {
-        text_bytes(fold->before, event->before, event->kept);
-        text_bytes(fold->after, event->after, event->kept);
-    }
+    text_bytes(fold->before, event->before, event->kept);
+    text_bytes(fold->after, event->after, event->kept);
     point_at_values(fold);
 }
 
@@ -167,10 +165,8 @@ bool fold_add_step(struct fold *fold, const struct event *event)
         return false;
     }
     take_margins(fold, event);
-    if (event->kept != 0) {
-        text_bytes(fold->before, event->before, event->kept);
-        text_bytes(fold->after, event->after, event->kept);
-    }
+    text_bytes(fold->before, event->before, event->kept);
+    text_bytes(fold->after, event->after, event->kept);
     whole->size += event->size;
     whole->kept += event->kept;
     point_at_values(fold);
