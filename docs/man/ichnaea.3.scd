@@ -81,7 +81,7 @@ that *pkg-config --variable=runtime ichnaea* prints.
 # RETURN VALUE
 
 0 without the tracer. Under it, 0 or a negative *errno* value. *errno* itself is
-left alone.
+left alone. Memory under *userfaultfd*(2) is refused with *-EBUSY*.
 
 # COMPATIBILITY
 

@@ -51,7 +51,7 @@ struct attach_door {
     struct trace_header *const *trace; /* where the runtime keeps its trace's address, or NULL while it has none */
     _Atomic uint64_t detach_ns;        /* how long the last detach held the threads; 0 until it is over */
     _Atomic uint32_t busy;             /* a detach is under way */
-    uint32_t padding;
+    _Atomic uint32_t broken;           /* the runtime has faulted, and its state is not to be trusted again */
     struct attach_request request;
 };
 

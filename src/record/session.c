@@ -9,6 +9,7 @@
 #include "record/machine.h"
 #include "record/mailbox.h"
 #include "record/page_supply.h"
+#include "record/truncation.h"
 #include "trace/head_start.h"
 
 struct session {
@@ -63,6 +64,7 @@ bool session_open(struct session *session, GError **error)
     if (!trace_file_create(&session->file, &session->options, error)) {
         return false;
     }
+    truncation_watch(&session->file);
     if (session->chose_backend && config->backend == BACKEND_MPROTECT) {
         complain("this machine has no memory protection keys, so the slower mprotect backend guards the pages");
     }
@@ -145,10 +147,29 @@ static bool check_joined(struct trace_header *trace)
     return false;
 }
 
+/* False if too little is left to be a trace. */
+static bool salvage(struct session *session)
+{
+    struct trace_header *trace = session->file.header;
+    g_clear_pointer(&session->head_start, head_start_destroy);
+    if (memcmp(trace->magic, TRACE_MAGIC, sizeof TRACE_MAGIC) == 0) {
+        trace_remark(trace, REMARK_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
+        return true;
+    }
+    complain("something emptied %s while it was being recorded, so the trace is lost; name with -o a file that nothing "
+             "else writes",
+             session->file.path);
+    trace_file_finish(&session->file, false);
+    return false;
+}
+
 bool session_finish(struct session *session, enum session_end end)
 {
     stop_services(session);
     struct trace_header *trace = session->file.header;
+    if (truncation_happened() && !salvage(session)) {
+        return false;
+    }
     const bool fine = check_joined(trace) && planner_conclude(session->planner, trace);
     trace_file_finish(&session->file, end == SESSION_SOME_STAY);
     return closing_seal_and_report(session->file.path, g_steal_pointer(&session->head_start), &session->options) &&

@@ -1,6 +1,7 @@
 """Counting accesses with the processor's debug registers, which owe nothing to Ichnaea."""
 
 import functools
+import os
 import re
 import shutil
 from pathlib import Path
@@ -16,7 +17,8 @@ ELF_TYPE_DYNAMIC = 3
 
 @functools.cache
 def has_watchpoints() -> bool:
-    if not shutil.which("perf"):
+    # QEMU accepts a watchpoint, and counts nothing.
+    if not shutil.which("perf") or "ICHNAEA_EMULATED" in os.environ:
         return False
     result = run(["perf", "stat", "-x,", "-e", "mem:0x400000/4:rw:u", "true"], status=None)
     return result.returncode == 0 and re.match(r"\d+,", result.stderr) is not None

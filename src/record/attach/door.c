@@ -46,6 +46,12 @@ static bool check_free(const struct target *target, uint64_t address, gint64 dea
             return fail_with(error, "process %d holds the runtime of another version of Ichnaea; use that one",
                              target->pid);
         }
+        if (door.broken != 0) {
+            return fail_with(error,
+                             "the runtime in process %d faulted during an earlier recording, and cannot be used again; "
+                             "restart the process",
+                             target->pid);
+        }
         target_read(target, (uintptr_t)door.trace, &trace, sizeof trace);
         if (trace == 0 && door.busy == 0) {
             return true;

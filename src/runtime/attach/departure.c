@@ -16,7 +16,7 @@ void departure_disarm(struct thread *thread)
 {
     SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
     start_rejoin_rseq(thread);
-    cpu_set_gs_base(0);
+    cpu_set_gs_base(thread->own_gs);
     thread->in_use = 0;
 }
 

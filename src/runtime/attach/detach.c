@@ -16,6 +16,7 @@
 #include "runtime/patch/policy.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/handler.h"
+#include "runtime/signal/rescue.h"
 #include "runtime/timeline/points.h"
 #include "runtime/trace/file.h"
 #include "runtime/trace/log.h"
@@ -37,23 +38,23 @@ static struct {
     _Atomic uint32_t bell; /* rung by the last to park */
 } state = {.attempt = 1};
 
-static bool is_possible(const struct thread *thread)
+bool detach_is_possible(const struct thread *thread)
 {
     return !thread->process->borrows_space && state.failures < MOST_FAILURES;
 }
 
 bool detach_soon(struct thread *thread)
 {
-    if (is_possible(thread)) {
+    if (detach_is_possible(thread)) {
         state.wanted = true;
         signal_summon(thread);
     }
-    return is_possible(thread);
+    return detach_is_possible(thread);
 }
 
 bool detach_is_due(const struct thread *thread)
 {
-    return is_possible(thread) && (state.wanted || (runtime.trace != NULL && runtime.trace->detach != 0));
+    return detach_is_possible(thread) && (state.wanted || (runtime.trace != NULL && runtime.trace->detach != 0));
 }
 
 /* Summons under the lock, which exec takes. */
@@ -89,11 +90,28 @@ static bool gather(void)
     return false;
 }
 
-static void restore_code_and_mappings(struct thread *thread)
+static void restore_points(struct thread *thread, void *unused)
 {
+    (void)thread, (void)unused;
     points_undo_all();
+}
+
+static void restore_code(struct thread *thread, void *unused)
+{
+    (void)thread, (void)unused;
     patch_undo_all();
+}
+
+static void restore_mappings(struct thread *thread, void *unused)
+{
+    (void)thread, (void)unused;
+    guard_lift(0, USER_ADDRESS_END);
     alias_undo(0, USER_ADDRESS_END);
+}
+
+static void end_objects(struct thread *thread, void *unused)
+{
+    (void)unused;
     registry_count_holder(-1);
     registry_clear(thread);
     lifetimes_stop(thread);
@@ -101,8 +119,9 @@ static void restore_code_and_mappings(struct thread *thread)
 }
 
 /* Libraries may come and go before the next attach, which also brings another trace. */
-static void forget_everything(void)
+static void forget_everything(struct thread *thread, void *unused)
 {
+    (void)thread, (void)unused;
     for (struct module *module = modules_first(); module != NULL; module = modules_first()) {
         plan_withdraw(module);
         module_withdraw(module);
@@ -123,7 +142,6 @@ static void forget_everything(void)
 static void restore_signals(const struct signal_actions *actions)
 {
     const struct kernel_action ignore = {.handler = HANDLER_IGNORE};
-    control_await_senders();
     SYS(rt_sigaction, SIGSYS, &ignore, NULL, sizeof ignore.mask);
     SYS(rt_sigaction, SUMMONS_SIGNAL, &ignore, NULL, sizeof ignore.mask);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
@@ -140,17 +158,28 @@ static void block_all_signals(void)
     SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
 }
 
+static void leave_trace(struct thread *thread, void *unused)
+{
+    (void)unused;
+    process_end(thread, PROCESS_DETACHED);
+    control_await_senders();
+}
+
 static void let_go(struct thread *thread)
 {
+    /* Separate, so that damage to what one of them needs does not stop the others. */
+    static attempt_work *const steps[] = {restore_points, restore_code,      restore_mappings,
+                                          end_objects,    forget_everything, leave_trace};
     struct trace_header *trace = runtime.trace;
-    runtime_lock();
-    restore_code_and_mappings(thread);
-    forget_everything();
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        runtime_lock();
+        if (rescue_try(steps[i], thread, NULL)) {
+            runtime_unlock();
+        }
+    }
     guard_close_in_handler(thread);
-    runtime_unlock();
 
     block_all_signals();
-    process_end(thread, PROCESS_DETACHED);
     restore_signals(thread->process->actions);
     state.key_bits = guard_key_bits;
     guard_stop();
@@ -183,9 +212,11 @@ static void lead(struct thread *thread)
 
 void detach_now(struct thread *thread, struct kernel_context *context)
 {
+    /* Once the others count on this thread, there is no way back from a fault. */
+    thread->attempt_rsp = 0;
     guard_close_in_handler(thread);
     runtime_lock();
-    const uint32_t attempt = state.attempt;
+    const uint32_t round = state.attempt;
     const bool leads = state.leader_pid != thread->process->pid;
     if (leads) {
         state.leader_pid = thread->process->pid;
@@ -193,7 +224,7 @@ void detach_now(struct thread *thread, struct kernel_context *context)
     } else {
         block_all_signals();
     }
-    thread->parked_in = attempt;
+    thread->parked_in = round;
     const bool is_last = ++state.parked >= thread->process->threads;
     runtime_unlock();
 
@@ -204,10 +235,10 @@ void detach_now(struct thread *thread, struct kernel_context *context)
         state.bell++;
         word_wake(&state.bell);
     }
-    while (state.attempt == attempt) {
-        word_wait(&state.attempt, attempt, NULL);
+    while (state.attempt == round) {
+        word_wait(&state.attempt, round, NULL);
     }
-    if (state.success == attempt) {
+    if (state.success == round) {
         departure_from_handler(thread, context, state.key_bits);
     }
     /* It has been heard. */

@@ -11,6 +11,9 @@
 
 #include "runtime/core/thread.h"
 
+/* Not in a child of vfork, nor after many failed attempts. */
+bool detach_is_possible(const struct thread *thread);
+
 /* Has the process detach as soon as the calling thread is back in the program. False if it cannot. */
 bool detach_soon(struct thread *thread);
 

@@ -30,6 +30,11 @@ void control_pause(struct thread *thread)
     switch_off(thread, STEP_PAUSE, &runtime.paused);
 }
 
+void control_end(struct thread *thread)
+{
+    switch_off(thread, STEP_LEAVE, &runtime.ended);
+}
+
 void control_resume(struct thread *thread)
 {
     runtime_lock();
@@ -55,7 +60,7 @@ void control_obey(struct thread *thread, struct kernel_context *context)
         thread->signals.summoned = told || detach_is_due(thread);
         break_prepare();
     } else if (detach_is_due(thread)) {
-        switch_off(thread, STEP_LEAVE, &runtime.ended);
+        control_end(thread);
         detach_now(thread, context);
     } else if (told && runtime.trace != NULL) {
         (runtime.trace->paused != 0 ? control_pause : control_resume)(thread);
@@ -73,6 +78,6 @@ void control_await_senders(void)
 bool runtime_give_up(struct thread *thread, const char *cause)
 {
     remark(REMARK_DISARMED, "Recording stopped in process %u because %s.", thread->process->pid, cause);
-    switch_off(thread, STEP_LEAVE, &runtime.ended);
+    control_end(thread);
     return detach_soon(thread);
 }

@@ -7,6 +7,9 @@
 void control_pause(struct thread *thread);
 void control_resume(struct thread *thread);
 
+/* Logs the last contents, and lifts the guard for good. */
+void control_end(struct thread *thread);
+
 /* For the control signal or a summons, in the handler: does what is asked. Does not return if that is to detach. */
 void control_obey(struct thread *thread, struct kernel_context *context);
 

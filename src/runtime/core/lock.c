@@ -101,6 +101,12 @@ void leaf_unlock(void)
     release(&leaf);
 }
 
+void locks_abandon(uint32_t tid)
+{
+    lock_release(&leaf.lock, tid);
+    lock_release(&outer.lock, tid);
+}
+
 void locks_reset(void)
 {
     outer.lock.owner = 0;

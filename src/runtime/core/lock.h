@@ -38,6 +38,9 @@ void runtime_unlock(void);
 void leaf_lock(void);
 void leaf_unlock(void);
 
+/* Frees those of the two that a thread holds and will never release. */
+void locks_abandon(uint32_t tid);
+
 /* In the child of a fork, whose parent held both. */
 void locks_reset(void);
 

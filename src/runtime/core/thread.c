@@ -35,6 +35,11 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->site = SITE_INDEX_STARTING;
         thread->deferred = 0;
         thread->thunk_rsp = 0;
+        thread->call_result = CALL_RESTART;
+        thread->attempt_rsp = 0;
+        thread->way_back = 0;
+        thread->regs_before = NULL;
+        thread->own_gs = 0;
         thread->tid = 0;
         thread->is_vfork_child = false;
         thread->touch.held = (struct line_set){0};
@@ -84,6 +89,11 @@ struct thread *thread_create_first(struct process *process)
 stack_t thread_signal_stack(const struct thread *thread)
 {
     return (stack_t){.ss_sp = (void *)((uintptr_t)thread - BLOCK_OFFSET), .ss_size = THREAD_STACK_SIZE};
+}
+
+struct thread *thread_of_signal_stack(const stack_t *stack)
+{
+    return stack->ss_size == THREAD_STACK_SIZE ? (struct thread *)((uintptr_t)stack->ss_sp + BLOCK_OFFSET) : NULL;
 }
 
 int64_t thread_arm(struct thread *thread)

@@ -35,6 +35,11 @@ struct thread_log {
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
 };
 
+struct crash {
+    uintptr_t rip;
+    uintptr_t address;
+};
+
 struct thread {
     struct registers regs;
     uintptr_t resume; /* regs.rip, or a stub that stands in for the instruction there */
@@ -49,6 +54,13 @@ struct thread {
 
     uint32_t tid;
     uint64_t second_spill;
+
+    /* Should the runtime fault (signal/rescue.h). */
+    int64_t call_result;                 /* of the program's system call, from when it is made until it is in `regs` */
+    uintptr_t attempt_rsp;               /* not 0 during an attempt */
+    uintptr_t way_back;                  /* where the program can go on with `regs`, or 0 */
+    const struct registers *regs_before; /* stands in for `regs` while an instruction is half done */
+
     struct process *process;
     struct thread_log log;
     struct stack_memo *memos;
@@ -69,6 +81,8 @@ struct thread {
     struct buffer scratch; /* for the system call in hand */
     uint32_t parked_in;    /* the last attempt to detach that it took part in */
     bool had_rseq;
+    uintptr_t own_gs; /* what the program has put there */
+    struct crash crash;
     struct thread_signals signals;
     struct returns_state returns;
     struct thread *next;
@@ -82,7 +96,9 @@ _Static_assert(
         offsetof(struct thread, enter) == THREAD_ENTER && offsetof(struct thread, spill) == THREAD_SPILL &&
         offsetof(struct thread, thunk_rsp) == THREAD_THUNK_RSP && offsetof(struct thread, site) == THREAD_SITE &&
         offsetof(struct thread, deferred) == THREAD_DEFERRED && offsetof(struct thread, in_use) == THREAD_IN_USE &&
-        offsetof(struct thread, second_spill) == THREAD_SECOND_SPILL,
+        offsetof(struct thread, second_spill) == THREAD_SECOND_SPILL &&
+        offsetof(struct thread, call_result) == THREAD_CALL_RESULT &&
+        offsetof(struct thread, attempt_rsp) == THREAD_ATTEMPT_RSP,
     "offsets.h is out of date");
 
 static inline struct thread *thread_self(void)
@@ -111,5 +127,8 @@ int64_t thread_arm(struct thread *thread);
 struct thread *thread_list(void);
 
 stack_t thread_signal_stack(const struct thread *thread);
+
+/* The block that goes with a signal stack, or NULL if that is not one of ours. */
+struct thread *thread_of_signal_stack(const stack_t *stack);
 
 #endif

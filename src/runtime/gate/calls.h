@@ -15,15 +15,23 @@ static inline int64_t call_as_given(const struct syscall_call *call)
     return gate_syscall(call->number, call->args);
 }
 
+/* For a call that bypasses gate_syscall: it is not to be made twice, whatever becomes of its handler. */
+static inline int64_t call_made(int64_t result)
+{
+    thread_self()->call_result = result;
+    return result;
+}
+
 /* For a call that does not block, and must take place even if a signal has arrived. */
 static inline int64_t call_regardless(const struct syscall_call *call)
 {
     const uint64_t *args = call->args;
-    return cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]);
+    return call_made(cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]));
 }
 
 /* signal_calls.c */
-call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait;
+call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait,
+    on_thread_kill;
 
 /* clone.c, exit.c, exec.c */
 call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
@@ -42,6 +50,9 @@ call_handler on_resource_limit;
 
 /* async_io.c */
 call_handler on_io_uring_setup, on_io_submit;
+
+/* userfault.c */
+call_handler on_ioctl;
 
 /* restrictions.c */
 call_handler on_prctl, on_seccomp, on_arch_prctl, on_rseq, on_pkey_free, on_mlockall;

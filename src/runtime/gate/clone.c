@@ -143,9 +143,15 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
     log_change_thread(child);
 
     count_child(thread->process, flags, 1);
-    const int64_t result = gate_clone(call->number, call->args, child);
+    const int64_t result = call_made(gate_clone(call->number, call->args, child));
     if (result < 0) {
         count_child(thread->process, flags, -1);
+    }
+    if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
+        /* Killed inside the runtime, it would pass for a live owner until it is waited for. */
+        lines_abandon(child);
+        locks_abandon(child->tid);
+        child->alias_use = 0;
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
         /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */
@@ -198,7 +204,7 @@ static int64_t fork_in_place(const struct syscall_call *call, struct request *re
         first = (uintptr_t)&request->copy;
         second = min_u64(call->args[1], sizeof request->copy);
     }
-    return cpu_syscall(call->number, first, second, call->args[2], call->args[3], call->args[4], 0);
+    return call_made(cpu_syscall(call->number, first, second, call->args[2], call->args[3], call->args[4], 0));
 }
 
 static int64_t copy_memory(struct thread *thread, const struct syscall_call *call, struct request *request)
@@ -250,6 +256,8 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     if (!read_request(call, &request)) {
         return call_as_given(call);
     }
+    /* Signals are about to be blocked, and then a fault could not be survived. */
+    log_check_reach(thread);
     if ((request.flags & CLONE_VM) == 0) {
         return fork_process(thread, call, &request);
     }

@@ -29,6 +29,9 @@ static call_handler *const handlers[] = {
     [SYS_epoll_pwait] = on_masked_wait,
     [SYS_epoll_pwait2] = on_masked_wait,
     [SYS_io_pgetevents] = on_masked_wait,
+    [SYS_tkill] = on_thread_kill,
+    [SYS_tgkill] = on_thread_kill,
+    [SYS_rt_tgsigqueueinfo] = on_thread_kill,
 
     [SYS_clone] = on_clone,
     [SYS_clone3] = on_clone,
@@ -59,6 +62,7 @@ static call_handler *const handlers[] = {
 
     [SYS_io_uring_setup] = on_io_uring_setup,
     [SYS_io_submit] = on_io_submit,
+    [SYS_ioctl] = on_ioctl,
 
     [SYS_getrlimit] = on_resource_limit,
     [SYS_setrlimit] = on_resource_limit,
@@ -88,6 +92,16 @@ static int64_t make_call(struct thread *thread, const struct syscall_call *call)
     }
     thread->signals.restart = result == CALL_RESTART ? restart : 0;
     return result;
+}
+
+void gate_conclude(struct thread *thread)
+{
+    const int64_t result = thread->call_result;
+    thread->call_result = CALL_RESTART;
+    if (result != CALL_RESTART) {
+        thread->way_back = thread->regs.rip;
+        thread->regs.gpr[RAX] = result != CALL_TRAPPED ? (uint64_t)result : thread->regs.gpr[RAX];
+    }
 }
 
 /* False if the call is to be made again. */
@@ -120,19 +134,17 @@ static bool serve(struct thread *thread, uintptr_t address)
     if (call->result == -EFAULT && !had_key && epoch != index_epoch) {
         call->result = CALL_RESTART;
     }
+    thread->call_result = call->result;
     transfer_end(thread, &transfer);
     if (unlikely(logs_io)) {
         io_end(thread, &io, call, address);
     }
     guard_close(thread);
-
-    if (call->result != CALL_RESTART && call->result != CALL_TRAPPED) {
-        gpr[RAX] = (uint64_t)call->result;
-    }
+    gate_conclude(thread);
     return call->result != CALL_RESTART;
 }
 
-static void serve_legacy(struct thread *thread)
+static void serve_legacy(struct thread *thread, const struct site *site)
 {
     guard_enter(thread);
     guard_open_range(thread, 0, UINT32_MAX);
@@ -140,6 +152,7 @@ static void serve_legacy(struct thread *thread)
         remark(REMARK_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
     }
     thread->regs.gpr[RAX] = (uint64_t)gate_legacy_syscall();
+    site_took_effect(thread, site);
     guard_close(thread);
 }
 
@@ -147,7 +160,7 @@ void gate_run(struct thread *thread, struct site *site)
 {
     site->hits++;
     if (unlikely(site->instruction.is_legacy_call)) {
-        serve_legacy(thread);
+        serve_legacy(thread, site);
         site_continue(thread, site);
     } else if (serve(thread, instruction_end(&site->instruction) - SYSCALL_SIZE)) {
         site_continue(thread, site);

@@ -15,4 +15,7 @@ void gate_run(struct thread *thread, struct site *site);
 /* The same for a call that has no site, and returns to thread->resume. */
 void gate_run_unknown(struct thread *thread, struct site *site);
 
+/* If the call in hand has been made, gives its result to the program. */
+void gate_conclude(struct thread *thread);
+
 #endif

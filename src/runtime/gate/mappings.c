@@ -6,6 +6,7 @@
 #include "runtime/gate/calls.h"
 #include "runtime/gate/gate.h"
 #include "runtime/gate/loading.h"
+#include "runtime/gate/userfault.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
 #include "runtime/objects/registry.h"
@@ -75,6 +76,7 @@ static void warn_of_early_end(int64_t result, size_t objects_before)
 /* Makes a call that takes away the range's pages, and may put others there. */
 static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
 {
+    userfault_forget(range.start, range.end);
     if (!concerns_us(range)) {
         const int64_t result = call_as_given(call);
         maps_changed();
@@ -180,7 +182,7 @@ static int64_t remap_unguarded(const struct syscall_call *call, struct range ran
     make_plain(range);
     guard_lift(range.start, range.end);
     const int64_t result =
-        cpu_syscall(call->number, call->args[0], call->args[1], call->args[2], flags, call->args[4], 0);
+        call_made(cpu_syscall(call->number, call->args[0], call->args[1], call->args[2], flags, call->args[4], 0));
     maps_changed();
     guard_mapped(range.start, range.end);
     warn_of_gap(range);

@@ -1,4 +1,5 @@
 /* The calls about signals. The program sees the actions, masks and stack that it set, and the kernel keeps ours. */
+#include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/gate/calls.h"
@@ -163,4 +164,15 @@ int64_t on_masked_wait(struct thread *thread, const struct syscall_call *call)
     args[position] = (uintptr_t)address_and_size;
     *address = (uintptr_t)&real;
     return wait_under(thread, call->number, args, mask);
+}
+
+/* The kernel keeps one SIGSYS for a thread, so it drops the gate's while the program's is pending. */
+int64_t on_thread_kill(struct thread *thread, const struct syscall_call *call)
+{
+    const uint64_t *target = call->number == SYS_tkill ? &call->args[0] : &call->args[1];
+    if ((int)target[1] == SIGSYS && (uint32_t)target[0] != thread->tid) {
+        remark(REMARK_BEHAVIOUR, "One thread sent SIGSYS to another, which makes the kernel skip a system call if the "
+                                 "other is just entering it; use another signal.");
+    }
+    return call_as_given(call);
 }

@@ -210,7 +210,6 @@ void heap_run(struct thread *thread, struct site *site)
     (void)site;
     uint64_t *gpr = thread->regs.gpr;
     const struct call call = {(enum heap_request)(uint32_t)gpr[RDI], gpr[RSI], gpr[RDX], gpr[RCX], gpr[R8]};
-    thread->regs.rip = (uintptr_t)heap_enter;
     guard_enter(thread);
     if (call.request <= HEAP_RESIZED) {
         gpr[RAX] = consider(thread, &call, NULL);

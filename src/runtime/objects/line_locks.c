@@ -79,6 +79,17 @@ void lines_unlock_all(struct thread *thread)
     }
 }
 
+void lines_abandon(struct thread *thread)
+{
+    if (holder_of_all == thread) {
+        holder_of_all = NULL;
+    }
+    for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
+        lock_release(&line_locks[number], thread->tid);
+    }
+    thread->touch.held = (struct line_set){0};
+}
+
 uint64_t lines_now(struct thread *thread)
 {
     uint64_t last = thread->log.last_time;

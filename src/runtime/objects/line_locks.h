@@ -31,6 +31,9 @@ void lines_unlock(struct thread *thread);
 void lines_lock_all(struct thread *thread);
 void lines_unlock_all(struct thread *thread);
 
+/* Frees this space's locks that a thread holds and will never release. Shared ones are taken over in time. */
+void lines_abandon(struct thread *thread);
+
 /* A time later than any given out under the locks held, or on this thread. */
 uint64_t lines_now(struct thread *thread);
 

@@ -5,6 +5,7 @@
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
 #include "runtime/gate/async_io.h"
+#include "runtime/gate/userfault.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/observers.h"
@@ -65,6 +66,11 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
     if (runtime.trace == NULL || runtime.ended || (wanted->class == NULL && !silent)) {
         return -ENOSPC;
     }
+    if (userfault_overlaps(wanted->address, object_end(wanted))) {
+        remark(REMARK_NOT_ARMED, "An object was never armed: its memory is under userfaultfd, where the tracer could "
+                                 "deadlock with the program's handler.");
+        return -EBUSY;
+    }
     const int pinned = guard_pin(wanted->address, wanted->size);
     const uint32_t index = pinned == 0 ? pool_take(&object_pool, sizeof *wanted) : 0;
     if (pinned != 0) {
@@ -106,7 +112,7 @@ uint32_t registry_watch_or_remark(struct thread *thread, const struct object *wa
     if (result > 0) {
         return (uint32_t)result;
     }
-    if (wanted->class != NULL && !runtime.ended) {
+    if (wanted->class != NULL && !runtime.ended && result != -EBUSY) {
         const char *cause = "the process has run out of memory or mappings; raise vm.max_map_count or watch less";
         if (result == -EFAULT) {
             cause = "its memory is not mapped";

@@ -1,6 +1,7 @@
 #include "runtime/signal/handler.h"
 
 #include "runtime/attach/break.h"
+#include "runtime/attach/detach.h"
 #include "runtime/core/control.h"
 #include "runtime/core/runtime.h"
 #include "runtime/gate/gate.h"
@@ -10,7 +11,9 @@
 #include "runtime/patch/policy.h"
 #include "runtime/signal/context.h"
 #include "runtime/signal/deliver.h"
+#include "runtime/signal/fatal.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/rescue.h"
 #include "runtime/signal/restart.h"
 #include "runtime/timeline/calls.h"
 #include "runtime/x86/entry.h"
@@ -19,6 +22,11 @@
 #include <linux/audit.h>
 
 #define CALLS_BEFORE_SITES 16U
+
+struct arrived_signal {
+    siginfo_t *info;
+    struct kernel_context *context;
+};
 
 /* Moves a context that stands in a stub to the program's own instruction. */
 static void leave_stub(const struct thread *thread, struct kernel_context *context)
@@ -107,7 +115,7 @@ static void finish_leaving(struct thread *thread, struct kernel_context *context
     thread->site = 0;
 }
 
-static void on_deferred(struct thread *thread, struct kernel_context *context)
+static siginfo_t *take_deferred(struct thread *thread, struct kernel_context *context)
 {
     struct deferred_signal *deferred = &thread->signals.deferred;
     finish_leaving(thread, context);
@@ -117,7 +125,7 @@ static void on_deferred(struct thread *thread, struct kernel_context *context)
     context->trap_number = deferred->trap_number;
     context->fault_address = deferred->fault_address;
     context->flags |= signal_is_step(&deferred->info) ? FLAG_TRAP : 0;
-    act_on(thread, &deferred->info, context);
+    return &deferred->info;
 }
 
 static bool on_invalid_opcode(struct thread *thread, struct kernel_context *context)
@@ -141,6 +149,45 @@ static void signal_in_program(struct thread *thread, siginfo_t *info, struct ker
         leave_stub(thread, context);
         act_on(thread, info, context);
     }
+}
+
+static void handle(struct thread *thread, void *argument)
+{
+    const struct arrived_signal *signal = argument;
+    (signal->info == &thread->signals.deferred.info ? act_on : signal_in_program)(thread, signal->info,
+                                                                                  signal->context);
+}
+
+/* Arranges for the signal to happen again to the untraced program, unless it was only ours. */
+static void take_back(struct thread *thread, void *argument)
+{
+    const struct arrived_signal *signal = argument;
+    const siginfo_t *info = signal->info;
+    leave_stub(thread, signal->context);
+    if (info->si_signo == DEFERRED_SIGRETURN || (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_DISPATCH)) {
+        signal->context->rip -= SYSCALL_SIZE;
+    } else if ((SIGNAL_BIT(info->si_signo) & RESERVED_SIGNALS) == 0) {
+        signal_send_to_self(thread, info);
+    } else if (!signal_is_control(info) && (info->si_signo == SIGSYS || !signal_is_fault(info))) {
+        pending_keep(thread, info);
+    }
+}
+
+/* Returns only if some thread could not be reached this time, or if the process is about to die. */
+static void step_aside(struct thread *thread, struct arrived_signal *signal)
+{
+    if (rescue_try(take_back, thread, signal) && detach_soon(thread)) {
+        detach_now(thread, signal->context);
+    } else {
+        fatal_raise(thread, &(siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL}, signal->context);
+    }
+}
+
+static void give_up_gs(struct thread *thread, void *unused)
+{
+    (void)unused;
+    runtime_give_up(thread, "it wrote the GS register; if it then misbehaved, a patch had used GS first, which "
+                            "--no-patch prevents");
 }
 
 static bool is_leaving(const struct kernel_context *context)
@@ -182,8 +229,15 @@ static void keep_remainder(const struct thread *thread, const struct kernel_cont
 
 void signal_handler(int number, siginfo_t *info, void *raw_context)
 {
-    struct thread *thread = thread_self();
     struct kernel_context *context = raw_context;
+    /* The program can write GS without a system call, so the signal stack is the surer guide. */
+    struct thread *thread = thread_of_signal_stack(&context->stack) ?: thread_self();
+    const uintptr_t gs = cpu_gs_base();
+    const bool lost_gs = gs != (uintptr_t)thread;
+    if (unlikely(lost_gs)) {
+        thread->own_gs = gs;
+        cpu_set_gs_base((uintptr_t)thread);
+    }
     if (unlikely((context->flags & FLAG_ALIGNMENT) != 0)) {
         cpu_allow_misalignment();
     }
@@ -202,15 +256,21 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     }
 
     guard_open_in_handler(thread);
-    if (is_due) {
-        on_deferred(thread, context);
-    } else {
-        if (is_over) {
-            finish_leaving(thread, context);
-        }
-        signal_in_program(thread, info, context);
+    if (is_over && !is_due) {
+        finish_leaving(thread, context);
+    }
+    struct arrived_signal signal = {is_due ? take_deferred(thread, context) : info, context};
+    const bool was_handled = attempt(lost_gs ? give_up_gs : handle, thread, &signal);
+    if (unlikely(!was_handled)) {
+        rescue_disarm(thread);
+    }
+    if (unlikely(!was_handled || lost_gs)) {
+        step_aside(thread, &signal);
     }
     guard_close_in_handler(thread);
     finish_handling(thread);
+    if (unlikely(lost_gs)) {
+        cpu_set_gs_base(gs);
+    }
     keep_remainder(thread, context);
 }

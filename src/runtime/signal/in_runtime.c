@@ -1,10 +1,9 @@
 /* Signals that interrupt the runtime. It may hold any lock, so they are only noted here. */
-#include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
 #include "runtime/signal/actions.h"
-#include "runtime/signal/fatal.h"
 #include "runtime/signal/handler.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/rescue.h"
 #include "runtime/signal/restart.h"
 #include "runtime/stub/site.h"
 #include "runtime/x86/entry.h"
@@ -68,9 +67,7 @@ static void on_fault(struct thread *thread, const siginfo_t *info, struct kernel
     } else if (thread->thunk_rsp != 0 && !nested) {
         fail_thunk(thread, info, context);
     } else {
-        remark(REMARK_DISARMED, "The tracer itself crashed, with signal %u at offset 0x%lx of its library.",
-               (unsigned)info->si_signo, context->rip - runtime_text_start());
-        fatal_raise(thread, info, context);
+        rescue_begin(thread, info, context, nested);
     }
 }
 

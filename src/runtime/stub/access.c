@@ -13,9 +13,20 @@
 
 #define LARGEST_UPDATE 16U
 
-static bool run_moved(struct thread *thread, uintptr_t address, size_t movable, const void *thunk)
+bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address)
 {
-    const bool done = thunk_run(address + (uintptr_t)(movable != 0 ? alias_enter(thread, address, movable) : 0), thunk);
+    const bool done = thunk_run(address, site->thunk);
+    if (done) {
+        site_took_effect(thread, site);
+    }
+    return done;
+}
+
+static bool run_moved(struct thread *thread, const struct site *site, uintptr_t address, size_t movable,
+                      const void *thunk)
+{
+    address += (uintptr_t)(movable != 0 ? alias_enter(thread, address, movable) : 0);
+    const bool done = thunk == site->thunk ? access_run_thunk(thread, site, address) : thunk_run(address, thunk);
     alias_leave(thread);
     return done;
 }
@@ -24,10 +35,10 @@ bool access_run(struct thread *thread, struct site *site, uintptr_t address, siz
 {
     if (touch_gather(thread, TRACE_MAX_EVENT_BYTES) == 0) {
         neighbours_count(site, address);
-        return run_moved(thread, address, movable, thunk);
+        return run_moved(thread, site, address, movable, thunk);
     }
     const struct stack *stack = stack_capture(thread, site_address(site));
-    const bool done = run_moved(thread, address, movable, thunk);
+    const bool done = run_moved(thread, site, address, movable, thunk);
     if (done) {
         touch_log(thread, stack);
     }
@@ -43,6 +54,7 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     _Alignas(LARGEST_UPDATE) uint8_t result[LARGEST_UPDATE];
     const struct stack *stack = stack_capture(thread, site_address(site));
     const struct registers before = thread->regs;
+    thread->regs_before = &before;
 
     touch_lock(thread);
     const bool readable = alias_read(loaded, span->start, span->size) == span->size;
@@ -53,6 +65,10 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
         touch_gather(thread, span->size);
         stored = safe_store(span->start + (uintptr_t)alias_enter(thread, span->start, span->size), result, span->size);
         alias_leave(thread);
+        if (stored) {
+            thread->regs_before = NULL;
+            site_took_effect(thread, site);
+        }
         const struct access how = {.via = ACCESS_VIA_CPU, .stack = stack, .loaded = loaded};
         for (size_t i = 0; stored && i < touch_piece_count(thread); i++) {
             touch_log_piece(thread, touch_piece(thread, i), span, &how);
@@ -64,6 +80,7 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     }
     /* Let the instruction itself raise the fault. */
     thread->regs = before;
+    thread->regs_before = NULL;
     thread->touch.pieces.size = 0;
     return access_run(thread, site, span->start - (uintptr_t)displacement, 0, site->thunk);
 }
@@ -141,7 +158,7 @@ static bool run_xstate(struct thread *thread, struct site *site)
     /* It saves the key rights with our key open, and the program must not load them so. */
     const struct stack *stack = stack_capture(thread, site_address(site));
     touch_gather(thread, TRACE_MAX_EVENT_BYTES);
-    const bool done = thunk_run(area, site->thunk);
+    const bool done = access_run_thunk(thread, site, area);
     if (done) {
         *(uint32_t *)(area + xstate_offset(components, compacted, XSTATE_KEY_RIGHTS)) =
             cpu_key_rights() | guard_key_closed;
@@ -172,7 +189,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
                "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
                "so its accesses are missing.",
                site_address(site));
-        return thunk_run(operand_address(&instruction->operands[0], &thread->regs), site->thunk);
+        return access_run_thunk(thread, site, operand_address(&instruction->operands[0], &thread->regs));
     default:
         return run_whole_operands(thread, site);
     }

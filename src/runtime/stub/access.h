@@ -11,6 +11,9 @@ site_action access_run_any;
 
 /* What the files of this folder share. The guard is open. */
 
+/* Runs the site's own thunk, whose effect then stands. False if it faulted. */
+bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address);
+
 /* Runs a thunk over the spans added since touch_begin, and logs it. False if it faulted. `movable` is the size of its
  * one span if that came from touch_add_movable, else 0. */
 bool access_run(struct thread *thread, struct site *site, uintptr_t address, size_t movable, const void *thunk);

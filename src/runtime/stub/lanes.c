@@ -78,7 +78,7 @@ static bool run_indexed(struct thread *thread, struct site *site, uint64_t activ
     }
     const bool logs = touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0;
     const struct access how = {.via = ACCESS_VIA_CPU, .stack = logs ? stack_capture(thread, site_address(site)) : NULL};
-    const bool done = thunk_run(0, site->thunk);
+    const bool done = access_run_thunk(thread, site, 0);
 
     /* After a fault, the mask has the lanes that are still to do. */
     const uint64_t left = done ? 0 : active_lanes(&instruction->lanes);

@@ -70,9 +70,13 @@ ALWAYS_INLINE intptr_t reach(struct thread *thread, const struct site *site, con
     return 0;
 }
 
-ALWAYS_INLINE bool run_at(const struct site *site, uintptr_t address)
+ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address)
 {
-    return (likely(site->instruction.is_explicit) ? thunk_run_plain : thunk_run)(address, site->thunk);
+    const bool done = (likely(site->instruction.is_explicit) ? thunk_run_plain : thunk_run)(address, site->thunk);
+    if (likely(done)) {
+        site_took_effect(thread, site);
+    }
+    return done;
 }
 
 ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintptr_t address, intptr_t distance,
@@ -94,7 +98,7 @@ ALWAYS_INLINE void run_neighbour(struct thread *thread, struct site *site, const
 {
     const uintptr_t address = finding->address;
     const intptr_t distance = reach(thread, site, finding);
-    const bool done = run_at(site, address + (uintptr_t)distance);
+    const bool done = run_at(thread, site, address + (uintptr_t)distance);
     alias_leave(thread);
     neighbours_count(site, address);
     finish(thread, site, address, distance, done);
@@ -139,7 +143,7 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
         .flags = (uint16_t)use,
         .via = ACCESS_VIA_CPU};
     copy_value(values, start + (uintptr_t)distance, length, distance != 0);
-    const bool done = run_at(site, address + (uintptr_t)distance);
+    const bool done = run_at(thread, site, address + (uintptr_t)distance);
     if (likely(done)) {
         if ((use & SPAN_WRITE) != 0) {
             copy_value(values + length, start + (uintptr_t)distance, length, true);

@@ -15,6 +15,7 @@
 #include "runtime/timeline/returns.h"
 #include "runtime/trace/index.h"
 #include "runtime/unwind/modules.h"
+#include "runtime/x86/entry.h"
 
 #define REGION_SHIFT 16U
 
@@ -31,7 +32,9 @@ bool sites_start(void)
         }
     }
     site_by_index(SITE_INDEX_API)->action = api_run;
+    site_by_index(SITE_INDEX_API)->instruction.address = (uintptr_t)api_enter;
     site_by_index(SITE_INDEX_HEAP)->action = heap_run;
+    site_by_index(SITE_INDEX_HEAP)->instruction.address = (uintptr_t)heap_enter;
     site_by_index(SITE_INDEX_SYSCALL)->action = gate_run_unknown;
     return true;
 }
@@ -133,6 +136,7 @@ void site_run(struct thread *thread)
 {
     struct site *site = site_by_index(thread->site);
     thread->regs.rip = site_address(site);
+    thread->way_back = thread->site == SITE_INDEX_SYSCALL ? thread->resume - SYSCALL_SIZE : site_address(site);
     if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
         returns_settle(thread);
     }

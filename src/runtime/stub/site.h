@@ -47,6 +47,13 @@ static inline uintptr_t site_address(const struct site *site)
     return site->instruction.address;
 }
 
+/* The instruction is done, and is not to be run again even if logging it faults. */
+static inline void site_took_effect(struct thread *thread, const struct site *site)
+{
+    thread->way_back = instruction_end(&site->instruction);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 /* The instruction is done: go on with the next. */
 static inline void site_continue(struct thread *thread, const struct site *site)
 {

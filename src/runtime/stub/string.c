@@ -60,14 +60,18 @@ static bool run_stretch(struct thread *thread, struct site *site)
     const bool unharmed = thunk_run(0, site->thunk);
     const uint64_t done = elements - regs->gpr[RCX];
     regs->gpr[RCX] = left - done;
+    const bool stopped = compares(instruction) && ((regs->flags & FLAG_ZERO) != 0) != instruction->repeats_while_equal;
+    const bool finished = unharmed && (left == done || stopped);
+    if (finished) {
+        site_took_effect(thread, site);
+    }
 
     for (unsigned i = instruction->operand_count; logs && i-- > 0;) {
         const struct span span = span_of(&instruction->operands[i], firsts[i], done, downwards);
         log_operand(thread, span_numbers[i], &span, stack);
     }
     lines_unlock(thread);
-    const bool stopped = compares(instruction) && ((regs->flags & FLAG_ZERO) != 0) != instruction->repeats_while_equal;
-    return unharmed && (left == done || stopped);
+    return finished;
 }
 
 bool string_run(struct thread *thread, struct site *site)

@@ -36,5 +36,6 @@ bool transfer_run(struct thread *thread, struct site *site, uintptr_t *target)
         }
         *rsp -= sizeof(uint64_t);
     }
+    thread->way_back = *target;
     return true;
 }

@@ -152,6 +152,13 @@ struct trace_header *trace_file_join(const char *address)
     return trace != NULL || token == 0 ? trace : map_and_close(ask_recorder(token, secret), address);
 }
 
+struct trace_header *trace_file_join_again(void)
+{
+    char address[sizeof address_text];
+    memcpy(address, address_text, sizeof address);
+    return trace_file_join(address);
+}
+
 /* Moves an earlier trace aside. False if something else is there. */
 static bool make_way(const char *path)
 {

@@ -7,6 +7,9 @@
 /* `address` is the value of TRACE_ENV_JOIN: a path, or what trace_file_address gave the parent. */
 struct trace_header *trace_file_join(const char *address);
 
+/* A second mapping of the present trace, or NULL if the file is no longer whole. */
+struct trace_header *trace_file_join_again(void);
+
 /* Maps the trace open on a descriptor, which stays open. */
 struct trace_header *trace_file_map(int descriptor, const char *path);
 

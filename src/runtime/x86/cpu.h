@@ -60,6 +60,13 @@ static inline uintptr_t cpu_fs_base(void)
     return base;
 }
 
+static inline uintptr_t cpu_gs_base(void)
+{
+    uintptr_t base;
+    __asm__ volatile("rdgsbase %0" : "=r"(base));
+    return base;
+}
+
 static inline void cpu_set_gs_base(uintptr_t base)
 {
     __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");

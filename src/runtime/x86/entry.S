@@ -190,6 +190,7 @@ LABEL gate_window
     jne gate_restart
     syscall
 LABEL gate_window_end
+    mov %rax, %gs:THREAD_CALL_RESULT
     ret
 LABEL gate_restart
     mov $CALL_RESTART, %rax

@@ -1,0 +1,17 @@
+/*
+ * Memory under userfaultfd is not watched. The runtime reads objects with locks held, and at moments when the program
+ * does not, so it would wait for a handler that waits for it, or that is gone.
+ */
+#ifndef ICHNAEA_RUNTIME_GATE_USERFAULT_H
+#define ICHNAEA_RUNTIME_GATE_USERFAULT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Needs the runtime lock. */
+bool userfault_overlaps(uintptr_t start, uintptr_t end);
+
+/* The range has been unmapped or unregistered. */
+void userfault_forget(uintptr_t start, uintptr_t end);
+
+#endif

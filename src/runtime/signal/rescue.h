@@ -1,0 +1,25 @@
+/*
+ * Surviving a fault in the runtime's own code. The programs that are traced often write where they should not, and the
+ * trace file can be cut short under us. The runtime then says so, takes the program back to its own instructions and
+ * detaches, leaving out any step that faults again.
+ */
+#ifndef ICHNAEA_RUNTIME_SIGNAL_RESCUE_H
+#define ICHNAEA_RUNTIME_SIGNAL_RESCUE_H
+
+#include "runtime/core/thread.h"
+#include "runtime/x86/attempt.h"
+
+/* For the handler of such a fault: sends its context to the innermost attempt, or to rescue_site. If there is no way
+ * back to the program, the process dies. */
+void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_context *context, bool nested);
+
+/* After a failed attempt: tells the user and ends the recording. */
+void rescue_disarm(struct thread *thread);
+
+/* Does the work if it can be done, and leaves no lock held if not. */
+bool rescue_try(attempt_work *work, struct thread *thread, void *argument);
+
+/* Called by site_failed. */
+void rescue_site(struct thread *thread);
+
+#endif

@@ -1,0 +1,53 @@
+"""When the runtime itself faults, the program goes on untraced and the verdict says why."""
+
+import signal
+
+from driver import MODES, build_subject, forbid_core_dumps
+from support import ICHNAEA, TestCase, has_pkeys, ichnaea, info, skip
+
+FINISHED = 3
+WATCHES = ["-w", "counter", "-w", "text", "-w", "action", "--alloc", "allocate", "--call", "count_call"]
+WAYS = [(options, threads) for options in MODES.values() if "pkey" not in options or has_pkeys() for threads in (1, 2)]
+
+
+class Rescue(TestCase):
+    def damage(self, options, *arguments, status=FINISHED):
+        self.trace.unlink(missing_ok=True)
+        result = ichnaea("record", *options, *WATCHES, "--", build_subject("vandal"), *arguments,
+                         cwd=self.folder, status=status, preexec_fn=forbid_core_dumps)
+        self.assertEqual(result.stdout, "finished\n" if arguments[0] != "crash" else "")
+        return result
+
+    def check_reason(self, pattern):
+        facts = info(self.trace)
+        self.assertFalse(facts["complete"])
+        self.assertRegex(" ".join(facts["reasons"]), pattern)
+
+    def test_a_wild_write_over_its_pointers(self):
+        for options, threads in WAYS:
+            self.damage(options, "pointers", threads)
+            self.check_reason("the tracer faulted")
+
+    def test_an_unmapped_trace(self):
+        for options, threads in WAYS:
+            self.damage(options, "unmap", threads)
+            self.check_reason("unmapped or protected the trace")
+
+    def test_the_program_s_own_crash_is_still_its_own(self):
+        self.damage([], "crash", 1, status=128 + signal.SIGILL)
+        self.check_reason("unmapped or protected the trace")
+
+    def test_the_damaged_runtime_is_not_used_again(self):
+        result = self.damage([], "command", 1, f"! '{ICHNAEA}' record -o again -p $PPID -w counter --duration 1")
+        if "ptrace" in result.stderr:
+            skip("a child may not attach to its parent here")
+        self.assertIn("faulted during an earlier recording", result.stderr)
+
+    def test_a_trace_cut_short(self):
+        for options, threads in WAYS:
+            self.damage(options, "truncate", threads, 65536)
+            self.check_reason("cut the trace file short")
+
+    def test_an_emptied_trace(self):
+        for options, threads in WAYS:
+            self.assertIn("the trace is lost", self.damage(options, "truncate", threads, 0, status=125).stderr)
