@@ -35,7 +35,15 @@ class Rescue(TestCase):
 
     def test_the_program_s_own_crash_is_still_its_own(self):
         self.damage([], "crash", 1, status=128 + signal.SIGILL)
-        self.check_reason("unmapped or protected the trace")
+        self.check_reason("cut the trace file short")
+
+    def test_a_signal_that_ends_a_wait_is_still_handled(self):
+        self.damage([], "wait", 1)
+        self.check_reason("the tracer faulted")
+
+    def test_a_call_in_two_steps_is_finished(self):
+        self.damage([], "remap", 1)
+        self.check_reason("the tracer faulted")
 
     def test_the_damaged_runtime_is_not_used_again(self):
         result = self.damage([], "command", 1, f"! '{ICHNAEA}' record -o again -p $PPID -w counter --duration 1")

@@ -46,6 +46,17 @@ int main(void)
     watch(pages + PAGE, 1, "after");
     pages[PAGE] = 43;
     EXPECT("write after old=42 new=43");
+
+    /* A child's copy is not registered. */
+    const pid_t child = fork();
+    if (child == 0) {
+        watch(pages + 2L * PAGE, 1, "inherited");
+        pages[2L * PAGE] = 44;
+        _exit(0);
+    }
+    CHECK(wait_for(child) == 0);
+    EXPECT("write inherited new=44");
+
     /* Nobody would serve this one when the process ends. */
     ichnaea_register_object(pages + 3L * PAGE, 1, "unserved", NULL);
     return 0;

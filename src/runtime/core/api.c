@@ -205,6 +205,8 @@ void api_return_to_caller(struct thread *thread)
 {
     safe_load(thread->regs.gpr[RSP], &thread->regs.rip);
     guard_close(thread);
-    thread->regs.gpr[RSP] += sizeof thread->regs.rip;
     thread->resume = patch_stand_in(thread->regs.rip);
+    /* Last, since a fault until here has the program make the call again. */
+    atomic_signal_fence(memory_order_seq_cst);
+    thread->regs.gpr[RSP] += sizeof thread->regs.rip;
 }

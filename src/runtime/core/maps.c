@@ -46,7 +46,16 @@ static void parse_line(const char *line, struct mapping *mapping)
     mapping->inode = text_number(&line, 10);
 }
 
-static bool find_in_text(int64_t file, uintptr_t address, struct mapping *mapping)
+struct search {
+    uintptr_t start;
+    uintptr_t end;
+    struct mapping mapping;
+};
+
+typedef bool line_test(const char *line, struct search *search);
+
+/* Reads until a line passes the test. Long lines are cut off. */
+static bool find_line(int64_t file, line_test *test, struct search *search)
 {
     static char block[4096];
     char line[128] = "";
@@ -61,13 +70,26 @@ static bool find_in_text(int64_t file, uintptr_t address, struct mapping *mappin
             }
             line[length] = '\0';
             length = 0;
-            parse_line(line, mapping);
-            if (address < mapping->end) {
-                return address >= mapping->start;
+            if (test(line, search)) {
+                return true;
             }
         }
     }
     return false;
+}
+
+static bool ends_beyond_start(const char *line, struct search *search)
+{
+    parse_line(line, &search->mapping);
+    return search->start < search->mapping.end;
+}
+
+static bool find_in_text(int64_t file, uintptr_t address, struct mapping *mapping)
+{
+    struct search search = {.start = address};
+    const bool found = find_line(file, ends_beyond_start, &search) && address >= search.mapping.start;
+    *mapping = search.mapping;
+    return found;
 }
 
 static bool find_in_proc(int64_t file, uintptr_t address, struct mapping *mapping)
@@ -121,6 +143,29 @@ bool maps_find(uintptr_t address, struct mapping *mapping)
         cache[oldest].generation = now;
         cache[oldest].mapping = *mapping;
     }
+    return found;
+}
+
+/* In smaps, a mapping's line is followed by its fields, whose names start with a capital. */
+static bool shows_userfault(const char *line, struct search *search)
+{
+    if (line[0] < 'A' || line[0] > 'Z') {
+        parse_line(line, &search->mapping);
+        return false;
+    }
+    return search->mapping.start < search->end && search->mapping.end > search->start &&
+           text_contains(line, "VmFlags:") &&
+           (text_contains(line, " um") || text_contains(line, " uw") || text_contains(line, " ui"));
+}
+
+bool maps_may_have_userfault(uintptr_t start, uintptr_t end)
+{
+    const int64_t file = SYS(open, "/proc/thread-self/smaps", O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return true;
+    }
+    const bool found = find_line(file, shows_userfault, &(struct search){.start = start, .end = end});
+    SYS(close, file);
     return found;
 }
 

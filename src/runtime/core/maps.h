@@ -18,6 +18,9 @@ struct mapping {
 /* False if nothing is mapped there. Without /proc it knows only whether that one page can be read and written. */
 bool maps_find(uintptr_t address, struct mapping *mapping);
 
+/* False if no part of the range is registered with a userfaultfd. Slow. */
+bool maps_may_have_userfault(uintptr_t start, uintptr_t end);
+
 /* Call, with or without the lock, whenever the program changes a mapping. */
 void maps_changed(void);
 

@@ -91,9 +91,21 @@ stack_t thread_signal_stack(const struct thread *thread)
     return (stack_t){.ss_sp = (void *)((uintptr_t)thread - BLOCK_OFFSET), .ss_size = THREAD_STACK_SIZE};
 }
 
-struct thread *thread_of_signal_stack(const stack_t *stack)
+static bool is_block(uintptr_t address)
 {
-    return stack->ss_size == THREAD_STACK_SIZE ? (struct thread *)((uintptr_t)stack->ss_sp + BLOCK_OFFSET) : NULL;
+    const struct thread *thread = threads;
+    while (thread != NULL && (uintptr_t)thread != address) {
+        thread = thread->next;
+    }
+    return thread != NULL;
+}
+
+struct thread *thread_in_handler(uintptr_t gs, const stack_t *signal_stack)
+{
+    const uintptr_t owner = (uintptr_t)signal_stack->ss_sp + BLOCK_OFFSET;
+    /* Until it is armed, a child of vfork has its parent's signal stack. */
+    const bool gs_is_ours = likely(gs == owner) || signal_stack->ss_size != THREAD_STACK_SIZE || is_block(gs);
+    return (struct thread *)(gs_is_ours ? gs : owner);
 }
 
 int64_t thread_arm(struct thread *thread)

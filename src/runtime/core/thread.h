@@ -128,7 +128,7 @@ struct thread *thread_list(void);
 
 stack_t thread_signal_stack(const struct thread *thread);
 
-/* The block that goes with a signal stack, or NULL if that is not one of ours. */
-struct thread *thread_of_signal_stack(const stack_t *stack);
+/* The caller's block, even if the program has written GS, which takes no system call. */
+struct thread *thread_in_handler(uintptr_t gs, const stack_t *signal_stack);
 
 #endif

@@ -13,6 +13,7 @@
 #include "runtime/patch/alias.h"
 #include "runtime/patch/patch.h"
 #include "runtime/timeline/points.h"
+#include "runtime/trace/file.h"
 #include "runtime/unwind/stacks.h"
 
 #include <sys/mman.h>
@@ -35,6 +36,13 @@ static bool concerns_us(struct range range)
     return range.start < range.end &&
            (guard_knows(range.start, range.end) || sites_may_lie_in(range.start, range.end) ||
             loading_has_module_in(range.start, range.end));
+}
+
+/* Natively nothing is there. If this is true, the program makes its call again once that is so. */
+static bool yields_trace(struct thread *thread, struct range range)
+{
+    return unlikely(trace_file_lies_in(range.start, range.end)) &&
+           runtime_give_up(thread, "it unmapped or protected the trace");
 }
 
 /* Takes out of the range what is ours. */
@@ -76,6 +84,9 @@ static void warn_of_early_end(int64_t result, size_t objects_before)
 /* Makes a call that takes away the range's pages, and may put others there. */
 static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
 {
+    if (yields_trace(thread, range)) {
+        return CALL_RESTART;
+    }
     userfault_forget(range.start, range.end);
     if (!concerns_us(range)) {
         const int64_t result = call_as_given(call);
@@ -195,6 +206,9 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     const struct range old = pages_of(call->args[0], call->args[1] != 0 ? call->args[1] : call->args[2]);
     const struct range target = pages_of(call->args[4], (flags & MREMAP_FIXED) != 0 ? call->args[2] : 0);
     const bool must_move = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0;
+    if (yields_trace(thread, old) || yields_trace(thread, target)) {
+        return CALL_RESTART;
+    }
     if (!concerns_us(old) || call->args[2] == 0) {
         return replace(thread, call, target);
     }
@@ -207,6 +221,7 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(call, old, 0);
     if (result == -ENOMEM && flags != 0) {
         const size_t objects = registry_count();
+        call_made(CALL_RESTART);
         before_unmapping(thread, call->args[1] != 0 ? old : (struct range){0});
         before_unmapping(thread, target);
         result = remap_unguarded(call, old, flags);
@@ -235,6 +250,9 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     const int key = call->number == SYS_pkey_mprotect ? (int)call->args[3] : -1;
     if (guard_owns_key(key)) {
         return -EINVAL;
+    }
+    if (yields_trace(thread, range)) {
+        return CALL_RESTART;
     }
     if (key <= 0 && !concerns_us(range)) {
         return replace(thread, call, (struct range){0});

@@ -77,7 +77,7 @@ void thread_ending(struct thread *thread)
     }
     lifetimes_thread_end(thread, thread);
     if (page_has(thread->clear_tid, PAGE_GUARDED)) {
-        SYS(set_tid_address, NULL);
         release_word(thread, thread->clear_tid, 0, 0, 0);
+        SYS(set_tid_address, NULL);
     }
 }

@@ -1,6 +1,7 @@
 #include "runtime/gate/userfault.h"
 
 #include "runtime/core/lock.h"
+#include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/gate/calls.h"
@@ -37,16 +38,6 @@ static void add_range(uintptr_t start, uintptr_t end)
     }
 }
 
-bool userfault_overlaps(uintptr_t start, uintptr_t end)
-{
-    for (size_t i = 0; i < range_count(); i++) {
-        if (range_at(i)->start < end && range_at(i)->end > start) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void userfault_forget(uintptr_t start, uintptr_t end)
 {
     if (likely(registered.size == 0) || start >= end) {
@@ -63,6 +54,25 @@ void userfault_forget(uintptr_t start, uintptr_t end)
         }
     }
     runtime_unlock();
+}
+
+bool userfault_overlaps(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = range_count(); i-- > 0;) {
+        const struct range range = *range_at(i);
+        if (range.start >= end || range.end <= start) {
+            continue;
+        }
+        /* A registration also ends with its descriptor, and mostly at fork. */
+        if (maps_may_have_userfault(start, end)) {
+            return true;
+        }
+        if (!maps_may_have_userfault(range.start, range.end)) {
+            userfault_forget(range.start, range.end);
+        }
+        break;
+    }
+    return false;
 }
 
 static void end_watches(struct thread *thread, uintptr_t start, uintptr_t end)

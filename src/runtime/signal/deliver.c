@@ -1,5 +1,6 @@
 #include "runtime/signal/deliver.h"
 
+#include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/line_locks.h"
@@ -30,7 +31,9 @@ static bool write_frame(struct thread *thread, uintptr_t address, const struct s
     const size_t vectors_size = xstate_frame_size(context->vector_state);
     context_to_registers(context, &thread->regs);
     touch_begin(thread);
-    touch_add(thread, address, vectors + vectors_size - address, SPAN_WRITE);
+    if (!runtime.ended) {
+        touch_add(thread, address, vectors + vectors_size - address, SPAN_WRITE);
+    }
     const struct stack *stack = touch_gather(thread, SIZE_MAX) != 0 ? stack_capture(thread, context->rip) : NULL;
     const bool written = safe_write(vectors, context->vector_state, vectors_size) == vectors_size &&
                          safe_write(address, frame, sizeof *frame) == sizeof *frame;
@@ -109,7 +112,6 @@ static bool try_to_deliver(struct thread *thread, siginfo_t *info, struct kernel
     const uint64_t mask = signals->waiting ? signals->wait_mask : context->mask | signals->blocked;
     const bool is_blocked = (mask & RESERVED_SIGNALS & SIGNAL_BIT(info->si_signo)) != 0;
     const struct kernel_action action = action_get(thread, info->si_signo);
-    signals->waiting = false;
     if (signal_is_fault(info)) {
         name_own_instruction(info, context);
     }
@@ -120,11 +122,12 @@ static bool try_to_deliver(struct thread *thread, siginfo_t *info, struct kernel
     } else if (action.handler == HANDLER_DEFAULT) {
         take_default_action(thread, info, context);
     } else if (action.handler != HANDLER_IGNORE) {
+        const bool entered = enter_handler(thread, info, context, &action, mask);
         if ((action.flags & SA_RESETHAND) != 0) {
             action_set(thread, info->si_signo,
                        &(struct kernel_action){HANDLER_DEFAULT, action.flags, action.restorer, action.mask});
         }
-        return enter_handler(thread, info, context, &action, mask);
+        return entered;
     }
     return true;
 }
@@ -139,7 +142,9 @@ static void raise_bad_frame(struct thread *thread, struct kernel_context *contex
 
 void deliver(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
-    if (!try_to_deliver(thread, info, context)) {
+    const bool delivered = try_to_deliver(thread, info, context);
+    thread->signals.waiting = false;
+    if (!delivered) {
         raise_bad_frame(thread, context, info->si_signo != SIGSEGV);
     }
 }

@@ -183,6 +183,17 @@ static void step_aside(struct thread *thread, struct arrived_signal *signal)
     }
 }
 
+static void recover(struct thread *thread, struct arrived_signal *signal)
+{
+    rescue_disarm(thread);
+    /* The kernel would not deliver again a signal that only the mask of a wait had let in. */
+    if (thread->signals.waiting && rescue_try(handle, thread, signal)) {
+        detach_soon(thread);
+    } else {
+        step_aside(thread, signal);
+    }
+}
+
 static void give_up_gs(struct thread *thread, void *unused)
 {
     (void)unused;
@@ -230,9 +241,8 @@ static void keep_remainder(const struct thread *thread, const struct kernel_cont
 void signal_handler(int number, siginfo_t *info, void *raw_context)
 {
     struct kernel_context *context = raw_context;
-    /* The program can write GS without a system call, so the signal stack is the surer guide. */
-    struct thread *thread = thread_of_signal_stack(&context->stack) ?: thread_self();
     const uintptr_t gs = cpu_gs_base();
+    struct thread *thread = thread_in_handler(gs, &context->stack);
     const bool lost_gs = gs != (uintptr_t)thread;
     if (unlikely(lost_gs)) {
         thread->own_gs = gs;
@@ -262,9 +272,8 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     struct arrived_signal signal = {is_due ? take_deferred(thread, context) : info, context};
     const bool was_handled = attempt(lost_gs ? give_up_gs : handle, thread, &signal);
     if (unlikely(!was_handled)) {
-        rescue_disarm(thread);
-    }
-    if (unlikely(!was_handled || lost_gs)) {
+        recover(thread, &signal);
+    } else if (unlikely(lost_gs)) {
         step_aside(thread, &signal);
     }
     guard_close_in_handler(thread);

@@ -5,11 +5,9 @@
 #include "runtime/core/control.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
-#include "runtime/core/text.h"
 #include "runtime/gate/gate.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/signal/fatal.h"
-#include "runtime/trace/file.h"
 #include "runtime/trace/log.h"
 
 static void report(struct thread *thread, void *outcome)
@@ -47,9 +45,7 @@ static void unlock_lines(struct thread *thread, void *unused)
 
 static void drop_work(struct thread *thread)
 {
-    const struct crash crash = thread->crash;
     attempt(unlock_lines, thread, NULL);
-    thread->crash = crash;
     lines_abandon(thread);
     locks_abandon(thread->tid);
     thread->alias_use = 0;
@@ -62,25 +58,6 @@ bool rescue_try(attempt_work *work, struct thread *thread, void *argument)
         drop_work(thread);
     }
     return done;
-}
-
-/* The program may have unmapped the trace, in which case the file is still there to take the reason. */
-static void report_anew(struct thread *thread, const struct crash *crash)
-{
-    runtime_lock();
-    thread->crash = *crash;
-    if (!attempt(report, thread, "Recording stopped in")) {
-        struct process *process = thread->process;
-        const uint64_t offset = process->meta != NULL ? trace_offset_of(runtime.trace, process->meta) : 0;
-        runtime.trace = trace_file_join_again();
-        process->meta = runtime.trace != NULL && offset != 0 ? trace_at(runtime.trace, offset) : NULL;
-        remark(REMARK_DISARMED, "Recording stopped in process %u because it unmapped or protected the trace.",
-               process->pid);
-        if (runtime.trace == NULL) {
-            complain("recording stopped in process %u: the trace file was cut short, or is out of reach", process->pid);
-        }
-    }
-    runtime_unlock();
 }
 
 static void end_recording(struct thread *thread, void *unused)
@@ -96,7 +73,10 @@ void rescue_disarm(struct thread *thread)
     thread->touch = (struct touch_state){0};
     thread->opened_pages = (struct buffer){0};
     log_forget(thread);
-    report_anew(thread, &crash);
+    thread->crash = crash;
+    if (!attempt(report, thread, "Recording stopped in")) {
+        complain("recording stopped in process %u: the trace file was cut short", thread->process->pid);
+    }
     if (!rescue_try(end_recording, thread, NULL)) {
         runtime.ended = true;
         runtime_refresh();

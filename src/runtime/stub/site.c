@@ -145,4 +145,5 @@ void site_run(struct thread *thread)
         thread->guard_open = false;
         guard_close(thread);
     }
+    thread->way_back = 0;
 }

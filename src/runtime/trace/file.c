@@ -152,13 +152,6 @@ struct trace_header *trace_file_join(const char *address)
     return trace != NULL || token == 0 ? trace : map_and_close(ask_recorder(token, secret), address);
 }
 
-struct trace_header *trace_file_join_again(void)
-{
-    char address[sizeof address_text];
-    memcpy(address, address_text, sizeof address);
-    return trace_file_join(address);
-}
-
 /* Moves an earlier trace aside. False if something else is there. */
 static bool make_way(const char *path)
 {
@@ -219,6 +212,12 @@ struct trace_header *trace_file_create(const char *path)
     file_inode = status.st_ino;
     remember(trace, path);
     return trace;
+}
+
+bool trace_file_lies_in(uintptr_t start, uintptr_t end)
+{
+    const uintptr_t trace = (uintptr_t)runtime.trace;
+    return trace != 0 && start < trace + mapped_size && end > trace;
 }
 
 void trace_file_unmap(struct trace_header *trace)

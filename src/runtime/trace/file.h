@@ -4,17 +4,19 @@
 
 #include "format/header.h"
 
+#include <stdbool.h>
+
 /* `address` is the value of TRACE_ENV_JOIN: a path, or what trace_file_address gave the parent. */
 struct trace_header *trace_file_join(const char *address);
-
-/* A second mapping of the present trace, or NULL if the file is no longer whole. */
-struct trace_header *trace_file_join_again(void);
 
 /* Maps the trace open on a descriptor, which stays open. */
 struct trace_header *trace_file_map(int descriptor, const char *path);
 
 /* For a bare preload. Says why on standard error if it fails. */
 struct trace_header *trace_file_create(const char *path);
+
+/* Whether any of the present trace's mapping does. */
+bool trace_file_lies_in(uintptr_t start, uintptr_t end);
 
 void trace_file_unmap(struct trace_header *trace);
 

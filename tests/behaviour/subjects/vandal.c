@@ -2,17 +2,19 @@
  * Damages the tracer, as a program with a wild pointer might, and checks that each thing that it does afterwards
  * happens exactly once.
  *
- *     vandal pointers THREADS     overwrites each pointer in the thread's block in turn, in children
+ *     vandal pointers THREADS     overwrites each pointer in 2 KiB of the thread's block in turn, in children
  *     vandal unmap THREADS
  *     vandal truncate THREADS SIZE
- *     vandal command 1 COMMAND    unmaps the trace, and then has a shell run the command
- *     vandal crash 1              unmaps the trace, and then faults
+ *     vandal command 1 COMMAND    cuts the trace short, and then has a shell run the command
+ *     vandal crash 1              cuts the trace short, and then faults
+ *     vandal wait 1               the same, and then waits for a signal whose frame is watched
+ *     vandal remap 1              the same, and then moves a watched page
  */
 #include "../expect.h"
 
 #include <stdatomic.h>
 
-enum { TEXT_SIZE = 300, BLOCK_WORDS = PAGE / 8, CROSSING_WORDS = 32 };
+enum { TEXT_SIZE = 300, HEADER_SIZE = 16 * PAGE, BLOCK_WORDS = 256, CROSSING_WORDS = 32 };
 
 volatile long counter;
 char text[TEXT_SIZE];
@@ -130,7 +132,7 @@ static uintptr_t *thread_block(void)
 }
 
 static uintptr_t trace[2];
-static size_t word_or_size;
+static size_t word_or_size = HEADER_SIZE;
 
 static void overwrite_pointer(void)
 {
@@ -187,6 +189,36 @@ static void overwrite_each_pointer(int threads)
     }
 }
 
+/* The rounds before the damage get the calls patched, so that the first fault comes with the first record. */
+static void wait_on_watched_stack(void)
+{
+    const stack_t stack = {.ss_sp = map_pages(16), .ss_size = 16UL * PAGE};
+    sigset_t none;
+    sigset_t one;
+    sigemptyset(&none);
+    one = none;
+    sigaddset(&one, SIGUSR2);
+    watch(stack.ss_sp, stack.ss_size, "stack");
+    CHECK(sigaltstack(&stack, NULL) == 0 && sigprocmask(SIG_BLOCK, &one, NULL) == 0);
+    for (int left = 2 * ROUNDS; left-- > 0;) {
+        const long before = calls;
+        handle(SIGUSR2, count_signal, SA_ONSTACK | SA_RESETHAND);
+        CHECK(raise(SIGUSR2) == 0 && truncate(left == 0 ? "ichnaea.trace" : "", HEADER_SIZE) == (left == 0 ? 0 : -1));
+        CHECK(sigsuspend(&none) == -1 && calls == before + 1);
+    }
+}
+
+static void move_watched_page(void)
+{
+    for (int left = 2 * ROUNDS; left-- > 0;) {
+        char *pages = map_pages(2);
+        watch(pages, 1, "page");
+        CHECK(mprotect(pages + PAGE, PAGE, PROT_NONE) == 0);
+        CHECK(truncate(left == 0 ? "ichnaea.trace" : "", HEADER_SIZE) == (left == 0 ? 0 : -1));
+        CHECK(mremap(pages, PAGE, 2UL * PAGE, MREMAP_MAYMOVE) != MAP_FAILED);
+    }
+}
+
 int main(int count, char **arguments)
 {
     CHECK(count >= 3 && pipe(channel) == 0 && find_mapping(0, "ichnaea.trace", trace));
@@ -203,10 +235,14 @@ int main(int count, char **arguments)
         word_or_size = strtoul(arguments[3], NULL, 10);
         survive(truncate_trace, 0, threads);
     } else if (strcmp(arguments[1], "command") == 0) {
-        survive(unmap_trace, 0, threads);
+        survive(truncate_trace, 0, threads);
         CHECK(system(arguments[3]) == 0); /* NOLINT(cert-env33-c) */
+    } else if (strcmp(arguments[1], "wait") == 0) {
+        wait_on_watched_stack();
+    } else if (strcmp(arguments[1], "remap") == 0) {
+        move_watched_page();
     } else {
-        unmap_trace();
+        truncate_trace();
         __builtin_trap();
     }
     puts("finished");
