@@ -13,3 +13,6 @@ target_link_libraries(ichnaea_runtime PRIVATE ${ZYDIS})
 target_link_options(ichnaea_runtime PRIVATE -nostartfiles -fno-sanitize=all
   "LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs" "LINKER:--version-script=${runtime_exports}")
 add_dependencies(ichnaea ichnaea_runtime)
+add_custom_command(TARGET ichnaea_runtime POST_BUILD VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:ichnaea_runtime>
+  -P ${PROJECT_SOURCE_DIR}/cmake/check_runtime_imports.cmake)

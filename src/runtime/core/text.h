@@ -1,4 +1,4 @@
-/* Strings without libc. <string.h> declares memcpy, memset, memcmp and strlen, but the runtime links its own. */
+/* Strings without libc. <string.h> declares memcpy, memmove, memset, memcmp and strlen; the runtime links its own. */
 #ifndef ICHNAEA_RUNTIME_CORE_TEXT_H
 #define ICHNAEA_RUNTIME_CORE_TEXT_H
 

@@ -27,8 +27,10 @@ void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_co
         context->rip = (uintptr_t)attempt_failed;
         context->rsp = thread->attempt_rsp;
     } else if (!nested && thread->way_back != 0 && detach_is_possible(thread)) {
-        thread->regs = thread->regs_before != NULL ? *thread->regs_before : thread->regs;
-        thread->regs_before = NULL;
+        if (thread->regs_before != NULL) {
+            thread->regs = *thread->regs_before;
+            thread->regs_before = NULL;
+        }
         context->rip = (uintptr_t)site_failed;
         context->rsp = thread->stack_top;
     } else {

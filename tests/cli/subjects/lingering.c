@@ -20,10 +20,14 @@ static void count(int number)
 
 static void become_daemon(void)
 {
+    const pid_t parent = getpid();
     if (fork() != 0) {
         _exit(3);
     }
     setsid();
+    while (getppid() == parent) {
+        usleep(1000);
+    }
 }
 
 static void nap(long milliseconds)
