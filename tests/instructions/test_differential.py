@@ -52,7 +52,9 @@ def find_fault(native, traced, recorded):
     return None
 
 
-class Differential(TestCase):
+class Comparison:
+    """For a TestCase that gives `count` and `mnemonics`."""
+
     @classmethod
     def setUpClass(cls):
         if not cpu_has("avx"):
@@ -61,7 +63,7 @@ class Differential(TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.cases = Path(folder.name) / "cases"
         cls.differ = compile_subject(FOLDER / "differ.c", *(FOLDER / part for part in PARTS), "-lZydis")
-        cls.left_out = run([cls.differ, "generate", cls.cases, SEED, CASES, MNEMONICS], timeout=PATIENCE).stdout
+        cls.left_out = run([cls.differ, "generate", cls.cases, SEED, cls.count, cls.mnemonics], timeout=PATIENCE).stdout
         cls.native = run([cls.differ, "oracle", cls.cases], timeout=PATIENCE).stdout.splitlines()
 
     def check(self, backend, *options):
@@ -87,6 +89,23 @@ class Differential(TestCase):
         if not options:
             self.assertLess(facts["traps"], sum(map(bool, runs)) * 0.8, "the cases were not patched")
 
+    def test_patched(self):
+        self.check("pkey")
+
+    def test_no_patch(self):
+        self.check("pkey", "--no-patch")
+
+    def test_mprotect(self):
+        self.check("mprotect")
+
+    def test_mprotect_no_patch(self):
+        self.check("mprotect", "--no-patch")
+
+
+class Differential(Comparison, TestCase):
+    count = CASES
+    mnemonics = MNEMONICS
+
     def test_every_form_has_cases(self):
         self.assertEqual(self.left_out, "")
         mnemonics = {line.split("\t")[0] for line in self.native}
@@ -100,14 +119,8 @@ class Differential(TestCase):
             skip("the CPU lacks avx512f")
         self.assertTrue(any("zmm" in line for line in self.native))
 
-    def test_patched(self):
-        self.check("pkey")
 
-    def test_no_patch(self):
-        self.check("pkey", "--no-patch")
-
-    def test_mprotect(self):
-        self.check("mprotect")
-
-    def test_mprotect_no_patch(self):
-        self.check("mprotect", "--no-patch")
+class Irregular(Comparison, TestCase):
+    """These need a certain register or mask to show how they differ from their kin, so they get many cases."""
+    count = 3000
+    mnemonics = "@(movdir64b|vdbpsadbw|vgf2p8affine*|leave)"

@@ -52,7 +52,8 @@ bool trial_can_steer(const struct instruction *instruction)
         bool exclusive = memory->segment == ZYDIS_REGISTER_FS || saves_state(instruction) ||
                          (base == RSP && index >= 0) || instruction_is_named(instruction, "@(movdir64b|enqcmd)");
         if ((base >= 0 && base == index) ||
-            (exclusive && count_uses(instruction, base) + count_uses(instruction, index) > 1U + (index >= 0)))
+            (exclusive &&
+             count_uses(instruction, base) + count_uses(instruction, index) > (size_t)(base >= 0) + (index >= 0)))
             return false;
     }
     return true;
@@ -91,6 +92,7 @@ static uintptr_t operand_address(const struct trial *trial, const ZydisDecodedOp
     int index = register_number(operand->mem.index);
     int bit_offset = bit_offset_register(&trial->instruction);
     bool hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
+    bool is_stack = base == RSP && hidden && !instruction_is_named(&trial->instruction, "@(movdir64b|enqcmd)");
 
     uint64_t address = (uint64_t)operand->mem.disp.value + (base >= 0 ? registers[base] : 0);
     if (decoded->mnemonic == ZYDIS_MNEMONIC_XLAT)
@@ -99,7 +101,7 @@ static uintptr_t operand_address(const struct trial *trial, const ZydisDecodedOp
         address += registers[index] * operand->mem.scale;
     if (operand->mem.base == ZYDIS_REGISTER_RIP)
         address += trial->code + decoded->length;
-    if (base == RSP && hidden && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
+    if (is_stack && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
         address -= operand->size / 8;
     if (base == RSP && !hidden && decoded->mnemonic == ZYDIS_MNEMONIC_POP)
         address += operand->size / 8;

@@ -68,8 +68,14 @@ static void decode_sign_mask(struct instruction *instruction, const struct decod
 }
 
 /* Shuffles and the like read their whole operand whatever the mask says. */
-static bool ignores_mask_for_reading(ZydisExceptionClass class)
+static bool ignores_mask_for_reading(const ZydisDecodedInstruction *info)
 {
+    const ZydisExceptionClass class = info->meta.exception_class;
+    /* So do these, in which a lane depends on other elements than its own, though Zydis does not class them so. */
+    if (info->mnemonic == ZYDIS_MNEMONIC_VDBPSADBW || info->mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEQB ||
+        info->mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB) {
+        return true;
+    }
     return class == ZYDIS_EXCEPTION_CLASS_E1NF || class == ZYDIS_EXCEPTION_CLASS_E2NF ||
            class == ZYDIS_EXCEPTION_CLASS_E3NF || class == ZYDIS_EXCEPTION_CLASS_E4NF ||
            class == ZYDIS_EXCEPTION_CLASS_E5NF || class == ZYDIS_EXCEPTION_CLASS_E6NF ||
@@ -83,7 +89,7 @@ static void decode_opmask(struct instruction *instruction, const struct decoded 
     const ZydisDecodedInstruction *info = &decoded->info;
     struct operand *operand = &instruction->operands[0];
     const bool stores = (operand->use & SPAN_WRITE) != 0;
-    if (memory->element_size < 8 || (!stores && ignores_mask_for_reading(info->meta.exception_class))) {
+    if (memory->element_size < 8 || (!stores && ignores_mask_for_reading(info))) {
         return;
     }
     struct lanes *lanes = &instruction->lanes;

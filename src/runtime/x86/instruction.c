@@ -30,6 +30,12 @@ static uint8_t use_of(const ZydisDecodedInstruction *info, const ZydisDecodedOpe
     return (uint8_t)(use | (locked ? SPAN_ATOMIC : 0));
 }
 
+/* Their hidden operand is not the stack, even where that register is rsp or rbp. */
+static bool stores_through_any_register(const ZydisDecodedInstruction *info)
+{
+    return info->mnemonic == ZYDIS_MNEMONIC_MOVDIR64B || info->mnemonic == ZYDIS_MNEMONIC_ENQCMD;
+}
+
 static struct operand operand_of(const struct instruction *instruction, const ZydisDecodedInstruction *info,
                                  const ZydisDecodedOperand *memory)
 {
@@ -44,7 +50,8 @@ static struct operand operand_of(const struct instruction *instruction, const Zy
     if (memory->mem.base == ZYDIS_REGISTER_RIP || memory->mem.base == ZYDIS_REGISTER_EIP) {
         operand.displacement += (int64_t)instruction_end(instruction);
     }
-    if (memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && (operand.base == RSP || operand.base == RBP)) {
+    if (memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN && (operand.base == RSP || operand.base == RBP) &&
+        !stores_through_any_register(info)) {
         operand.narrow = false;
         operand.in_fs = false;
         operand.displacement = (operand.use & SPAN_WRITE) != 0 ? -(int64_t)operand.size : 0;
