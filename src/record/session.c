@@ -167,7 +167,7 @@ bool session_finish(struct session *session, enum session_end end)
 {
     stop_services(session);
     struct trace_header *trace = session->file.header;
-    if (truncation_happened() && !salvage(session)) {
+    if (truncation_end_watch() && !salvage(session)) {
         return false;
     }
     const bool fine = check_joined(trace) && planner_conclude(session->planner, trace);

@@ -6,29 +6,34 @@
 #include <unistd.h>
 
 static const struct trace_file *watched;
-static atomic_bool happened;
+static atomic_uint cuts;
 
 static void restore_size(void)
 {
     struct stat status;
     if (fstat(watched->fd, &status) == 0 && (uint64_t)status.st_size < watched->mapped_size &&
         ftruncate(watched->fd, (off_t)watched->mapped_size) == 0) {
-        happened = true;
+        cuts++;
     }
 }
 
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
-    static _Thread_local const void *last_address;
+    /* Another thread may have restored the size already. If faults go on without a cut, the cause is another, such as
+     * a full disk. */
+    enum { MOST_RETRIES = 100 };
+    static _Thread_local unsigned seen_cuts;
+    static _Thread_local unsigned retries;
     const int saved_errno = errno;
     const bool is_inside =
         info->si_code > 0 && (uintptr_t)info->si_addr - (uintptr_t)watched->header < watched->mapped_size;
-    /* A second fault there has some other cause, such as a full disk. */
-    if (is_inside && info->si_addr != last_address) {
-        last_address = info->si_addr;
+    if (is_inside) {
         restore_size();
-    } else {
+        retries = seen_cuts == cuts ? retries + 1 : 0;
+        seen_cuts = cuts;
+    }
+    if (!is_inside || retries > MOST_RETRIES) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -41,8 +46,9 @@ void truncation_watch(const struct trace_file *file)
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO}, NULL);
 }
 
-bool truncation_happened(void)
+bool truncation_end_watch(void)
 {
     restore_size();
-    return happened;
+    signal(SIGBUS, SIG_DFL);
+    return cuts != 0;
 }

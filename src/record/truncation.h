@@ -8,7 +8,7 @@
 /* From now on, a fault beyond the file's end gives it back its size. `file` must stay where it is. */
 void truncation_watch(const struct trace_file *file);
 
-/* Whether the file has been cut short. It has its size again after this. */
-bool truncation_happened(void);
+/* Says whether the file was cut short. It has its size again after this. */
+bool truncation_end_watch(void);
 
 #endif

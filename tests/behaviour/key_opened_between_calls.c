@@ -24,5 +24,7 @@ int main(void)
     __asm__ volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
     int unseen = second;
     store(unseen);
+    /* Without a patch, that store passes the open key. */
+    ALLOW("unseen first new=0");
     return 0;
 }

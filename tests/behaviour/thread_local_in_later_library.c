@@ -26,13 +26,16 @@ THREAD(use)
     return NULL;
 }
 
+/* It outlasts the library at both ends, so that its objects begin and end in the same way each time. */
 THREAD(use_each)
 {
+    sem_post(&used);
     for (int i = 0; i < LOADS; i++) {
         sem_wait(&loaded);
         use(NULL);
         sem_post(&used);
     }
+    sem_wait(&loaded);
     return NULL;
 }
 
@@ -40,6 +43,7 @@ int main(int argc, char **argv)
 {
     CHECK(argc == 3 && sem_init(&loaded, 0, 0) == 0 && sem_init(&used, 0, 0) == 0);
     pthread_t older = start_thread(use_each, NULL);
+    sem_wait(&used);
     for (int i = 0; i < LOADS; i++) {
         void *library = dlopen(argv[1 + i / 2], RTLD_NOW);
         CHECK(library != NULL);
@@ -50,6 +54,7 @@ int main(int argc, char **argv)
         join_thread(start_thread(use, NULL));
         CHECK(dlclose(library) == 0);
     }
+    sem_post(&loaded);
     join_thread(older);
     ALLOW("write library_local stack=...,dlopen*");
     EXPECT_TOTAL(3 * LOADS, "watch library_local");
