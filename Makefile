@@ -45,11 +45,14 @@ bench:
 	@tests/programs/unpack-servers $(BUILD)/servers
 	@bench/run $(BENCH)
 
-# The pkey backend on a machine without keys. The host compiles the programs, as emulation is slow.
+# The pkey backend on a machine without keys. The host compiles the programs, as emulation is slow, and two
+# emulators share the tests.
 test-vm:
 	$(call prepare,test vm)
 	@tests/run --suite behaviour test_native
-	@tests/vm tests/run --suite behaviour $(or $(TESTS),test_patched test_no_patch test_verdict)
+	@tests/vm true
+	@seq 2 | xargs -P2 -I{} tests/vm tests/run --suite behaviour --shard {}/2 \
+		$(or $(TESTS),test_patched test_no_patch test_verdict test_rescue)
 
 test-viewer:
 	$(call prepare,test viewer)

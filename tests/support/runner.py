@@ -144,11 +144,19 @@ def report(outcomes: list[Outcome], seconds: float, verbose: bool) -> None:
     sys.stdout.flush()
 
 
+def parse_shard(text: str) -> slice:
+    number, count = map(int, text.split("/"))
+    if not 1 <= number <= count:
+        raise ValueError(text)
+    return slice(number - 1, None, count)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/run", description="Runs the tests against an existing build.")
     parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="run only tests with this in their name")
     parser.add_argument("-s", "--suite", action="append", help=f"a folder in tests/; else {', '.join(QUICK_SUITES)}")
     parser.add_argument("-j", "--jobs", type=int, default=min(4, len(os.sched_getaffinity(0))))
+    parser.add_argument("--shard", type=parse_shard, default=slice(None), metavar="K/N", help="run the Kth of N shares")
     parser.add_argument("-l", "--list", action="store_true", help="only print the names")
     parser.add_argument("-v", "--verbose", action="store_true", help="print every outcome, and times")
     return parser.parse_args()
@@ -163,6 +171,7 @@ def main() -> int:
     if not JOBS:
         print("tests/run: no test matches; --list shows the names", file=sys.stderr)
         return 2
+    JOBS[:] = JOBS[arguments.shard]
     if arguments.list:
         print("\n".join(name for job in JOBS for name in job.names))
         return 0
