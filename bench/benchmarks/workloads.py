@@ -63,8 +63,9 @@ def x264(folder: Path) -> list[str]:
             start = frame * (width + 1)
             video.write(picture[start:start + width * (height - 8)] + chance.randbytes(width * 8))
             video.write(bytes([128]) * (width * height // 2))
-    return [need("x264"), "--quiet", "--no-progress", "--threads", "1", "--preset", "slow", "--input-res",
-            f"{width}x{height}", "-o", "-", "frames.yuv"]
+    # Valgrind hides AVX-512, and the output would otherwise depend on that.
+    return [need("x264"), "--quiet", "--no-progress", "--threads", "1", "--preset", "slow", "--cpu-independent",
+            "--input-res", f"{width}x{height}", "-o", "-", "frames.yuv"]
 
 
 def xalan(folder: Path) -> list[str]:
