@@ -63,10 +63,25 @@ __attribute__((noinline)) static void print(void)
     pages += 23;
 }
 
-static void *in_thread(void *unused)
+/* Creating and joining a thread open the page of its locals, and under mprotect its store would then pass unseen. */
+static void *in_thread(void *barrier)
 {
+    pthread_barrier_wait(barrier);
     per_thread = 32;
-    return unused;
+    pthread_barrier_wait(barrier);
+    return NULL;
+}
+
+static void run_thread(void)
+{
+    pthread_t thread;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    if (pthread_create(&thread, NULL, in_thread, &barrier) == 0) {
+        pthread_barrier_wait(&barrier);
+        pthread_barrier_wait(&barrier);
+        pthread_join(thread, NULL);
+    }
 }
 
 static void write_members(void)
@@ -112,11 +127,10 @@ int main(int argc, char **argv)
     per_thread = 31;
     write_through_pointers();
     for (int i = 1; i < argc; i++) {
-        pthread_t thread;
         if (argv[i][0] == '/') {
             dlopen(argv[i], RTLD_NOW);
-        } else if (pthread_create(&thread, NULL, in_thread, NULL) == 0) {
-            pthread_join(thread, NULL);
+        } else {
+            run_thread();
         }
     }
     puts("ran");
