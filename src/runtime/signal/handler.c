@@ -154,8 +154,11 @@ static void signal_in_program(struct thread *thread, siginfo_t *info, struct ker
 static void handle(struct thread *thread, void *argument)
 {
     const struct arrived_signal *signal = argument;
-    (signal->info == &thread->signals.deferred.info ? act_on : signal_in_program)(thread, signal->info,
-                                                                                  signal->context);
+    if (signal->info == &thread->signals.deferred.info) {
+        act_on(thread, signal->info, signal->context);
+    } else {
+        signal_in_program(thread, signal->info, signal->context);
+    }
 }
 
 /* Arranges for the signal to happen again to the untraced program, unless it was only ours. */
