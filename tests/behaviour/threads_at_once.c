@@ -20,7 +20,6 @@ THREAD(add)
 
 int main(void)
 {
-    skip_unless(getenv("ICHNAEA_EMULATED") == NULL, "a thousand threads are too many for the emulator");
     pthread_barrier_init(&barrier, NULL, THREADS);
     run_threads(THREADS, add);
     CHECK(counter == THREADS);
