@@ -3,7 +3,7 @@
 import signal
 
 from driver import MODES, build_subject, forbid_core_dumps
-from support import ICHNAEA, TestCase, has_pkeys, ichnaea, info, skip
+from support import ICHNAEA, TestCase, has_pkeys, info, skip
 
 FINISHED = 3
 WATCHES = ["-w", "counter", "-w", "text", "-w", "action", "--alloc", "allocate", "--call", "count_call"]
@@ -13,8 +13,8 @@ WAYS = [(options, threads) for options in MODES.values() if "pkey" not in option
 class Rescue(TestCase):
     def damage(self, options, *arguments, status=FINISHED):
         self.trace.unlink(missing_ok=True)
-        result = ichnaea("record", *options, *WATCHES, "--", build_subject("vandal"), *arguments,
-                         cwd=self.folder, status=status, preexec_fn=forbid_core_dumps)
+        result = self.record(*options, *WATCHES, "--", build_subject("vandal"), *arguments,
+                             status=status, preexec_fn=forbid_core_dumps)
         self.assertEqual(result.stdout, "finished\n" if arguments[0] != "crash" else "")
         return result
 

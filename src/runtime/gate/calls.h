@@ -6,6 +6,11 @@
 #include "runtime/gate/shapes.h"
 #include "runtime/x86/entry.h"
 
+struct range {
+    uintptr_t start;
+    uintptr_t end;
+};
+
 /* Returns the call's result, or CALL_RESTART if it has had no effect. The guard is open, and thread->regs are the
  * program's, with rip behind the instruction. */
 typedef int64_t call_handler(struct thread *thread, const struct syscall_call *call);

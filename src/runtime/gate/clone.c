@@ -14,6 +14,7 @@
 #include "runtime/patch/policy.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
+#include "runtime/signal/rescue.h"
 #include "runtime/trace/log.h"
 
 #include <linux/sched.h>
@@ -149,9 +150,7 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
     }
     if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
         /* Killed inside the runtime, it would pass for a live owner until it is waited for. */
-        lines_abandon(child);
-        locks_abandon(child->tid);
-        child->alias_use = 0;
+        rescue_free_holdings(child);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
         /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */

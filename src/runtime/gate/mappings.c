@@ -19,11 +19,6 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-struct range {
-    uintptr_t start;
-    uintptr_t end;
-};
-
 /* Empty if the kernel is going to refuse it. */
 static struct range pages_of(uintptr_t start, size_t size)
 {

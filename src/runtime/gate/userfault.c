@@ -13,11 +13,6 @@
 #include <linux/ioctl.h>
 #include <linux/userfaultfd.h>
 
-struct range {
-    uintptr_t start;
-    uintptr_t end;
-};
-
 static struct buffer registered;
 
 static size_t range_count(void)

@@ -7,6 +7,7 @@
 #include "runtime/core/runtime.h"
 #include "runtime/gate/gate.h"
 #include "runtime/objects/line_locks.h"
+#include "runtime/patch/alias_use.h"
 #include "runtime/signal/fatal.h"
 #include "runtime/trace/log.h"
 
@@ -45,12 +46,17 @@ static void unlock_lines(struct thread *thread, void *unused)
     lines_unlock(thread);
 }
 
+void rescue_free_holdings(struct thread *thread)
+{
+    lines_abandon(thread);
+    locks_abandon(thread->tid);
+    alias_leave(thread);
+}
+
 static void drop_work(struct thread *thread)
 {
     attempt(unlock_lines, thread, NULL);
-    lines_abandon(thread);
-    locks_abandon(thread->tid);
-    thread->alias_use = 0;
+    rescue_free_holdings(thread);
 }
 
 bool rescue_try(attempt_work *work, struct thread *thread, void *argument)

@@ -19,6 +19,9 @@ void rescue_disarm(struct thread *thread);
 /* Does the work if it can be done, and leaves no lock held if not. */
 bool rescue_try(attempt_work *work, struct thread *thread, void *argument);
 
+/* Frees what the other threads of this space could wait for, on behalf of one that will never release it. */
+void rescue_free_holdings(struct thread *thread);
+
 /* Called by site_failed. */
 void rescue_site(struct thread *thread);
 

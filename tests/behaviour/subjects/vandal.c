@@ -69,7 +69,7 @@ static void take_signal(void)
     CHECK(raise(SIGUSR1) == 0 && calls == before + 1);
 }
 
-static __attribute__((noinline)) void allocate(void)
+static NOINLINE void allocate(void)
 {
     volatile char *block = calloc(1, 40);
     block[3]++;
