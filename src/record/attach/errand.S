@@ -1,9 +1,10 @@
 /* Code that the recorder copies into another process, and never runs itself. */
 #include "record/attach/errand.h"
 
-#include <linux/mman.h>
 #include <sys/syscall.h>
 
+/* The headers that define these also declare C types. */
+#define PROT_READ_AND_WRITE 0x3
 #define RTLD_NOW_AND_NODELETE 0x1002
 
     .macro LABEL name
@@ -19,7 +20,7 @@ LABEL errand_code
 0:  lea 0b(%rip), %rbx
     lea ERRAND_STACK(%rbx), %rdi
     mov $ERRAND_SIZE - ERRAND_STACK, %esi
-    mov $PROT_READ | PROT_WRITE, %edx
+    mov $PROT_READ_AND_WRITE, %edx
     mov $SYS_mprotect, %eax
     syscall
     xor %edx, %edx
