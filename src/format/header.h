@@ -96,6 +96,9 @@ enum remark_code {
     REMARK_BAD_PROBE = 131,
 };
 
+/* Work that only the recorder can do, so that a trace is incomplete if the recorder dies with some of it undone. */
+enum recorder_duty { DUTY_FIND_NAMES = 1U << 0, DUTY_KERNEL_EVENTS = 1U << 1 };
+
 /* Remarks live in the header so that a full disk cannot lose them. Equal ones share a slot. */
 struct trace_remark {
     _Atomic uint32_t code; /* enum remark_code; stored last */
@@ -135,6 +138,7 @@ struct trace_header {
     /* Those who have seen a process running and are about to send it the control signal. It waits for them before it
      * gives up its handler. */
     _Atomic uint32_t senders;
+    _Atomic uint32_t duties; /* enum recorder_duty: those that are not done yet */
 
     _Alignas(64) _Atomic uint64_t end; /* where the next chunk goes; never beyond `capacity` */
     _Atomic uint64_t meta_chunk;       /* the chunk that takes new meta records */

@@ -41,6 +41,14 @@ enum process_state {
     PROCESS_DETACHED = 6,
 };
 
+/* Where a process was when its fatal signal came. A ring or a full trace may lose the event, but not this. */
+struct process_crash {
+    uint64_t address; /* of a fault */
+    uint32_t stack;
+    uint32_t tid;
+    int32_t code; /* si_code */
+};
+
 /* One program in one process. */
 struct process_meta {
     _Atomic uint32_t head;
@@ -51,9 +59,13 @@ struct process_meta {
     uint32_t parent_space; /* after fork: the space whose mappings it starts with. A vfork child shares `space` */
     _Atomic uint32_t state;
     _Atomic uint32_t break_tid; /* the thread that waits at a --break */
-    uint32_t reserved;
+    uint16_t signal;            /* that it died of, as it saw itself or as the recorder's wait said; or 0 */
+    uint16_t outlived;          /* 1 if the recording ended while it ran, so PROCESS_RUNNING does not mean killed */
     char name[16];
-    char next_program[104]; /* the end of the path, if it is longer */
+    union {
+        char next_program[104];     /* PROCESS_EXECING: the end of the path, if it is longer */
+        struct process_crash crash; /* PROCESS_CRASHED, unless `signal` is 0 */
+    };
 };
 
 enum plan_state { PLAN_UNASKED = 0, PLAN_WANTED = 1, PLAN_READY = 2 };

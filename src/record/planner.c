@@ -274,6 +274,16 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
     return plan;
 }
 
+bool planner_has_found_all(const struct planner *planner)
+{
+    for (guint i = 0; i < planner->requests->len; i++) {
+        if (!((const struct request *)planner->requests->pdata[i])->planned) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool planner_conclude(struct planner *planner, struct trace_header *trace)
 {
     bool all_planned = true;

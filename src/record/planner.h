@@ -27,6 +27,9 @@ bool planner_check(struct planner *planner, const char *program, const char *con
 /* Writes the module's plan to the trace. Returns its offset, or 0 if there is nothing to do. */
 uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const struct module_meta *loaded);
 
+/* Whether each name has turned up in some module. */
+bool planner_has_found_all(const struct planner *planner);
+
 /* Reports each name that never turned up, to the user and in the trace. False if there was one. */
 bool planner_conclude(struct planner *planner, struct trace_header *trace);
 

@@ -21,11 +21,25 @@ static void log_signal(struct thread *thread, const siginfo_t *info)
     }
 }
 
+/* The stack must reach past abort() to the program's own code. */
+static void describe_crash(const struct thread *thread, const siginfo_t *info)
+{
+    struct process_meta *meta = runtime.trace != NULL ? thread->process->meta : NULL;
+    if (meta != NULL) {
+        meta->crash.address = signal_is_fault(info) ? (uintptr_t)info->si_addr : 0;
+        meta->crash.stack = stack_capture_deep(thread, thread->regs.rip)->id;
+        meta->crash.tid = thread->tid;
+        meta->crash.code = info->si_code;
+        meta->signal = (uint16_t)info->si_signo;
+    }
+}
+
 void fatal_signal(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
 {
     context_to_registers(context, &thread->regs);
     process_freeze(thread, NULL);
     log_signal(thread, info);
+    describe_crash(thread, info);
     /* A core dump shows a page that this thread cannot read as zeros. */
     if (guard_key_bits != 0) {
         pkey_open_in(context);

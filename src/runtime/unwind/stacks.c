@@ -65,7 +65,7 @@ static const struct stack *intern(const uint64_t *frames, size_t count, bool ign
     return stack;
 }
 
-static const struct stack *unwind(const struct thread *thread, uintptr_t pc, struct evidence *evidence)
+static const struct stack *unwind(const struct thread *thread, uintptr_t pc, size_t depth, struct evidence *evidence)
 {
     uint64_t frames[TRACE_MAX_DEPTH];
     size_t count = 0;
@@ -74,12 +74,12 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, str
 
     bool more = walk_start(&walk, &thread->regs, pc, evidence);
     for (unsigned visited = 1; more; visited++) {
-        if (count < runtime.depth && !walk.point->is_ours) {
+        if (count < depth && !walk.point->is_ours) {
             frames[count++] = walk_frame(&walk);
         }
         ignored |= walk.point->is_ignored;
         const bool searching = runtime_has(OPTION_IGNORE) && !ignored;
-        more = (count < runtime.depth || searching) && visited < SEARCH_DEPTH && walk_to_caller(&walk);
+        more = (count < depth || searching) && visited < SEARCH_DEPTH && walk_to_caller(&walk);
     }
     if (count == 0) {
         /* A jump to nowhere, which is worth seeing. */
@@ -99,7 +99,7 @@ static __attribute__((noinline)) const struct stack *unwind_and_remember(struct 
     }
     struct stack_memo *memo = thread->memos;
     if (memo == NULL) {
-        return unwind(thread, pc, NULL);
+        return unwind(thread, pc, runtime.depth, NULL);
     }
     if (memo->generation != generation) {
         memo->generation = generation;
@@ -111,7 +111,7 @@ static __attribute__((noinline)) const struct stack *unwind_and_remember(struct 
     if (key->evidence == NULL) {
         key->evidence = &memo->evidence[memo->evidence_used++];
     }
-    key->stack = unwind(thread, pc, key->evidence);
+    key->stack = unwind(thread, pc, runtime.depth, key->evidence);
     key->pc = key->evidence->count <= EVIDENCE_WORDS ? pc : 0;
     key->rsp = thread->regs.gpr[RSP];
     return key->stack;
@@ -131,6 +131,11 @@ const struct stack *stack_capture(struct thread *thread, uintptr_t pc)
         }
     }
     return unwind_and_remember(thread, pc, set);
+}
+
+const struct stack *stack_capture_deep(const struct thread *thread, uintptr_t pc)
+{
+    return runtime.trace != NULL ? unwind(thread, pc, max_u64(runtime.depth, TRACE_DEFAULT_DEPTH), NULL) : &no_stack;
 }
 
 void stacks_forget_code(uintptr_t start, uintptr_t end)

@@ -13,6 +13,9 @@ struct stack {
 /* The stack of the instruction at `pc`, with thread->regs as they are before it. Never NULL. The guard is open. */
 const struct stack *stack_capture(struct thread *thread, uintptr_t pc);
 
+/* The same, with at least the default number of frames whatever --depth and --count keep. */
+const struct stack *stack_capture_deep(const struct thread *thread, uintptr_t pc);
+
 /* Call when code comes or goes, or its plan changes. */
 void stacks_forget_code(uintptr_t start, uintptr_t end);
 
