@@ -94,7 +94,9 @@ static const char *closing_remark(const struct reading *reading, uint64_t events
 static int run(int argc, char **argv)
 {
     struct reading reading;
-    if (!reading_parse(&reading, &syntax, argc, argv) || !reading_open(&reading)) {
+    const bool parsed = reading_parse(&reading, &syntax, argc, argv);
+    reading.lazy = true;
+    if (!parsed || !reading_open(&reading)) {
         return reading_finish(&reading, EXIT_ERROR);
     }
     struct output *output = reading_start_output(&reading);

@@ -178,16 +178,21 @@ static size_t show_warnings(const struct trace *trace, size_t shown)
     return shown;
 }
 
-struct trace *reading_open_path(const char *path)
+static struct trace *open_and_warn(const char *path, bool lazy)
 {
     g_autoptr(GError) error = NULL;
-    struct trace *trace = trace_open(path, &error);
+    struct trace *trace = (lazy ? trace_open_lazily : trace_open)(path, &error);
     if (trace == NULL) {
         complain("%s", error->message);
     } else {
         show_warnings(trace, 0);
     }
     return trace;
+}
+
+struct trace *reading_open_path(const char *path)
+{
+    return open_and_warn(path, false);
 }
 
 static bool check_object(const struct reading *reading)
@@ -212,7 +217,7 @@ static bool check_object(const struct reading *reading)
 
 bool reading_open(struct reading *reading)
 {
-    reading->trace = reading_open_path(reading->input);
+    reading->trace = open_and_warn(reading->input, reading->lazy);
     if (reading->trace == NULL) {
         return false;
     }

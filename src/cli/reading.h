@@ -26,6 +26,7 @@ struct reading {
     char *input;
     gboolean json;
     bool paged;
+    bool lazy; /* set before reading_open by a command that states no verdict, and must start quickly */
     struct event_filter filter;
     char **operands;
     struct trace *trace;  /* after reading_open */

@@ -62,7 +62,7 @@ bool closing_seal_and_report(const char *path, struct head_start *head_start, co
     if (sealed && options->quiet) {
         return true;
     }
-    struct trace *trace = trace_open(path, &error);
+    struct trace *trace = trace_open_lazily(path, &error);
     if (trace == NULL) {
         complain("%s", error->message);
         return false;

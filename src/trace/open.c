@@ -49,7 +49,7 @@ static struct trace *open_raw(struct byte_source *raw, enum replay_mode mode, GE
     return trace;
 }
 
-struct trace *trace_open(const char *path, GError **error)
+struct trace *trace_open_lazily(const char *path, GError **error)
 {
     struct byte_source source;
     enum trace_layout layout = LAYOUT_RAW;
@@ -57,6 +57,19 @@ struct trace *trace_open(const char *path, GError **error)
         return NULL;
     }
     return layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_WHOLE, error);
+}
+
+static struct trace *verified(struct trace *trace)
+{
+    if (trace != NULL && trace->summary.sealed) {
+        sealed_verify_events(trace);
+    }
+    return trace;
+}
+
+struct trace *trace_open(const char *path, GError **error)
+{
+    return verified(trace_open_lazily(path, error));
 }
 
 struct trace *trace_open_memory(const void *bytes, size_t size, GError **error)
@@ -67,5 +80,5 @@ struct trace *trace_open_memory(const void *bytes, size_t size, GError **error)
     if (!preamble_read(&source, "the input", &layout, error)) {
         return NULL;
     }
-    return layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_ISOLATED, error);
+    return verified(layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_ISOLATED, error));
 }

@@ -3,6 +3,15 @@
 #include "base/error.h"
 #include "trace/sealed/layout.h"
 
+/* One bit tells the layouts apart, and a sealed file that was taken for a raw one would be sealed over. A raw file
+ * goes on with its capacity, a multiple of the page size, which neither of these headers can be. */
+static bool goes_on_as_sealed(const struct byte_source *source)
+{
+    struct section_header first;
+    byte_source_read(source, sizeof(struct trace_preamble), &first, sizeof first);
+    return first.kind == SECTION_CHECKSUM || (first.kind == SECTION_SUMMARY && first.rows == 1);
+}
+
 bool preamble_read(const struct byte_source *source, const char *name, enum trace_layout *layout, GError **error)
 {
     struct trace_preamble preamble;
@@ -12,10 +21,12 @@ bool preamble_read(const struct byte_source *source, const char *name, enum trac
                          size == 0 ? ": it is empty" : "");
     }
     if (preamble.version != TRACE_VERSION || preamble.layout > LAYOUT_SEALED) {
-        return fail_with(error, "%s has trace format %u.%u, and this release reads format %u; use a newer ichnaea",
+        return fail_with(error,
+                         "%s has trace format %u.%u, and this release reads format %u; it is damaged, or needs a "
+                         "newer ichnaea",
                          name, preamble.version, preamble.layout, TRACE_VERSION);
     }
-    *layout = preamble.layout;
+    *layout = goes_on_as_sealed(source) ? LAYOUT_SEALED : preamble.layout;
     return true;
 }
 

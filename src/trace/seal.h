@@ -6,7 +6,7 @@
 
 /* Replaces the file in one step, so on failure or interruption the raw trace stays as it was. Does nothing to a
  * sealed trace, and refuses one that is still being written: set `finished` first. Separate debug files are looked for
- * in the trace's RUN_DEBUG_DIR folders. For the summary, trace_open the result, which is quick. */
+ * in the trace's RUN_DEBUG_DIR folders. For the summary, open the result lazily, which is quick. */
 bool trace_seal(const char *path, GError **error);
 
 struct head_start;

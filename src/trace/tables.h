@@ -51,6 +51,7 @@ struct block_entry {
     uint64_t size;
     uint64_t first_seq;
     uint64_t events;
+    uint32_t crc; /* of its `size` bytes, if the file has checksums */
 };
 
 #define STACK_JSON_SLOTS 1024U
@@ -87,6 +88,7 @@ struct trace {
 
     struct byte_source file;
     GArray *blocks;
+    bool has_checksums;
 
     /* Caches, filled on demand. */
     GPtrArray *objects_by_address;
@@ -117,6 +119,7 @@ void trace_add_text(struct trace *trace, enum text_list list, const char *format
 
 #define TRUNCATION_SENTENCE "The trace is truncated, so only the events before the cut can be read."
 #define DAMAGE_SENTENCE "The trace is damaged, so some of it cannot be read."
+#define CHECKSUM_SENTENCE "The trace is damaged: it does not match its checksum, so parts may be missing or wrong."
 
 /* Warns, and makes the trace incomplete. Saying the same again does nothing. */
 void trace_note_damage(struct trace *trace, const char *sentence);

@@ -41,7 +41,10 @@ struct trace_summary {
     uint64_t other_traps;
 };
 
+/* Looks at all of the file, so that the summary's verdict holds whichever events are then read. */
 struct trace *trace_open(const char *path, GError **error);
+/* Quicker on a long sealed trace: damage to an event block is noticed only when that block is read. */
+struct trace *trace_open_lazily(const char *path, GError **error);
 /* The bytes must outlive the trace. It opens no other file, so a raw trace's frames get no names. */
 struct trace *trace_open_memory(const void *bytes, size_t size, GError **error);
 void trace_close(struct trace *trace);

@@ -1,6 +1,7 @@
 #include "trace/sealed/block_reader.h"
 
 #include "base/cursor.h"
+#include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/layout.h"
 
@@ -45,8 +46,17 @@ static const struct event *give_up(struct block_reader *reader)
     return NULL;
 }
 
+static void compare_checksum(struct trace *trace, const struct block_entry *entry)
+{
+    if (trace->has_checksums &&
+        checksum_add_range(0, &trace->file, entry->offset, entry->offset + entry->size) != entry->crc) {
+        trace_note_damage(trace, CHECKSUM_SENTENCE);
+    }
+}
+
 void block_reader_load(struct block_reader *reader, const struct block_entry *entry)
 {
+    compare_checksum(reader->trace, entry);
     if (!decompress_at(reader->decompressor, &reader->trace->file, entry->offset, entry->size, BLOCK_MAX_SIZE,
                        reader->plain)) {
         give_up(reader);
@@ -243,4 +253,16 @@ const struct event *block_reader_next(struct block_reader *reader)
         }
     }
     return NULL;
+}
+
+void block_reader_verify(struct block_reader *reader, const struct block_entry *entry)
+{
+    if (reader->trace->has_checksums) {
+        compare_checksum(reader->trace, entry);
+        return;
+    }
+    /* Decoding also shows whether a table that the events need has gone. */
+    block_reader_load(reader, entry);
+    while (block_reader_next(reader) != NULL) {
+    }
 }

@@ -14,4 +14,7 @@ void block_reader_load(struct block_reader *reader, const struct block_entry *en
 /* NULL at the block's end. */
 const struct event *block_reader_next(struct block_reader *reader);
 
+/* Notes in the trace's summary whether the block is damaged. */
+void block_reader_verify(struct block_reader *reader, const struct block_entry *entry);
+
 #endif

@@ -1,6 +1,7 @@
 #include "trace/sealed/block_writer.h"
 
 #include "base/packing.h"
+#include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/layout.h"
 
@@ -81,7 +82,9 @@ static void write_block(struct block_writer *writer, struct block *block)
     if (writer->failure == 0 && !write_fully(writer->descriptor, writer->packed->str, writer->packed->len)) {
         writer->failure = errno;
     }
-    const struct block_entry entry = {.size = writer->packed->len, .events = block->events};
+    const struct block_entry entry = {.size = writer->packed->len,
+                                      .events = block->events,
+                                      .crc = checksum_add(0, writer->packed->str, writer->packed->len)};
     g_array_append_val(writer->index, entry);
 
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -1,5 +1,8 @@
 #include "trace/sealed/file_reader.h"
 
+#include "base/progress.h"
+#include "trace/sealed/block_reader.h"
+#include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/rows.h"
 
@@ -8,7 +11,11 @@ struct file_reader {
     ZSTD_DCtx *decompressor;
     uint64_t allowance;
     uint32_t last_kind;
-    bool has_events;
+    struct file_checksum checksum;
+    uint64_t events_start; /* 0 until that section is met */
+    uint64_t events_end;
+    uint64_t end;    /* of the last section */
+    bool is_unusual; /* release 0.1.0 would not have written it so */
 };
 
 static bool read_table(struct file_reader *reader, const struct section_header *header, uint64_t offset)
@@ -30,6 +37,7 @@ static bool read_table(struct file_reader *reader, const struct section_header *
         if (rows.failed || !read_row(trace, &row)) {
             return false;
         }
+        reader->is_unusual |= cursor_left(&row) != 0;
     }
     return cursor_left(&rows) == 0;
 }
@@ -52,9 +60,28 @@ static bool place_blocks(struct trace *trace, uint64_t offset, uint64_t size)
     return offset == end;
 }
 
+static bool is_all_zeros(const struct byte_source *file, uint64_t offset, uint64_t size)
+{
+    static const uint8_t zeros[4096];
+    uint8_t piece[sizeof zeros];
+    for (uint64_t done = 0; done < MIN(size, file->size); done += sizeof piece) {
+        if (memcmp(piece, zeros, byte_source_read(file, offset + done, piece, MIN(size - done, sizeof piece))) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool read_section(struct file_reader *reader, const struct section_header *header, uint64_t offset)
 {
+    struct trace *trace = reader->trace;
+    if (header->kind == SECTION_CHECKSUM && offset == FILE_CHECKSUM_OFFSET) {
+        byte_source_read(&trace->file, offset, &reader->checksum, sizeof reader->checksum);
+        trace->has_checksums = true;
+        return true;
+    }
     if (header->kind > SECTION_END) {
+        reader->is_unusual = true;
         return true;
     }
     if (header->kind <= reader->last_kind) {
@@ -62,10 +89,17 @@ static bool read_section(struct file_reader *reader, const struct section_header
     }
     reader->last_kind = header->kind;
     if (header->kind == SECTION_EVENTS) {
-        reader->has_events = true;
-        return place_blocks(reader->trace, offset, header->size);
+        reader->events_start = offset;
+        reader->events_end = offset + header->size;
+        reader->is_unusual |= header->rows != 0;
+        return place_blocks(trace, offset, header->size);
     }
-    return header->kind == SECTION_END || read_table(reader, header, offset);
+    if (header->kind == SECTION_END) {
+        reader->end = offset + header->size;
+        reader->is_unusual |= header->rows != 0 || !is_all_zeros(&trace->file, offset, header->size);
+        return reader->events_start != 0;
+    }
+    return read_table(reader, header, offset);
 }
 
 /* NULL, or what is wrong. */
@@ -78,13 +112,31 @@ static const char *read_sections(struct file_reader *reader)
         offset += sizeof header;
         const bool sound = has_header && read_section(reader, &header, offset);
         if (!has_header || header.size > file->size - offset) {
-            return TRUNCATION_SENTENCE;
+            return reader->checksum.file_size == file->size ? DAMAGE_SENTENCE : TRUNCATION_SENTENCE;
         }
-        if (!sound || (header.kind == SECTION_END && !reader->has_events)) {
+        if (!sound) {
             return DAMAGE_SENTENCE;
         }
     }
     return NULL;
+}
+
+/* Reading never waits on this, so whatever is sound stays readable, and a fuzzer's changes reach the decoders. */
+static const char *check_whole_file(const struct file_reader *reader)
+{
+    const struct byte_source *file = &reader->trace->file;
+    if (reader->end != file->size) {
+        return "The trace is damaged: other bytes follow its end.";
+    }
+    if (!reader->trace->has_checksums) {
+        struct trace_preamble preamble;
+        byte_source_read(file, 0, &preamble, sizeof preamble);
+        return reader->is_unusual || preamble.layout != LAYOUT_SEALED ? DAMAGE_SENTENCE : NULL;
+    }
+    uint32_t crc = checksum_add_range(0, file, 0, FILE_CHECKSUM_OFFSET);
+    crc = checksum_add_range(crc, file, FILE_CHECKSUM_OFFSET + sizeof reader->checksum, reader->events_start);
+    crc = checksum_add_range(crc, file, reader->events_end, file->size);
+    return reader->checksum.crc == crc && reader->checksum.file_size == file->size ? NULL : CHECKSUM_SENTENCE;
 }
 
 struct trace *sealed_read(const struct byte_source *source)
@@ -96,12 +148,25 @@ struct trace *sealed_read(const struct byte_source *source)
                                  .decompressor = ZSTD_createDCtx(),
                                  .allowance = TABLE_ALLOWANCE + TABLE_ALLOWANCE_PER_BYTE * source->size};
     const char *problem = read_sections(&reader);
+    problem = problem != NULL ? problem : check_whole_file(&reader);
     if (problem != NULL) {
         trace_note_damage(trace, problem);
     }
-    if (!reader.has_events) {
+    if (reader.events_start == 0) {
         g_array_set_size(trace->blocks, 0);
     }
     ZSTD_freeDCtx(reader.decompressor);
     return trace;
+}
+
+void sealed_verify_events(struct trace *trace)
+{
+    struct block_reader *reader = block_reader_create(trace);
+    for (guint i = 0; i < trace->blocks->len; i++) {
+        const struct block_entry *entry = &g_array_index(trace->blocks, struct block_entry, i);
+        progress_show("Checking the trace", entry->first_seq, trace->summary.events);
+        block_reader_verify(reader, entry);
+    }
+    progress_clear();
+    block_reader_destroy(reader);
 }

@@ -7,4 +7,7 @@
 /* Takes over the source. Whatever damage or a cut leaves readable is kept, and the summary says what happened. */
 struct trace *sealed_read(const struct byte_source *source);
 
+/* sealed_read leaves the event blocks alone. This looks for damage in all of them. */
+void sealed_verify_events(struct trace *trace);
+
 #endif

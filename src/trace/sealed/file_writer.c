@@ -1,16 +1,19 @@
 #include "trace/sealed/file_writer.h"
 
 #include "base/packing.h"
+#include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/layout.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 struct file_writer {
     int descriptor;
     int failure;
     uint64_t size;
     uint64_t cost;
+    uint32_t crc;
     ZSTD_CCtx *compressor;
     GString *row;
     GString *table;
@@ -23,12 +26,18 @@ typedef void row_writer(GString *out, const void *row, const void *previous);
 /* An optional reference is 1 + the row's index. */
 #define REFERENCE(row) ((row) != NULL ? (row)->index + 1 : 0)
 
-static void emit(struct file_writer *writer, const void *bytes, size_t size)
+static void emit_unsummed(struct file_writer *writer, const void *bytes, size_t size)
 {
     if (writer->failure == 0 && !write_fully(writer->descriptor, bytes, size)) {
         writer->failure = errno;
     }
     writer->size += size;
+}
+
+static void emit(struct file_writer *writer, const void *bytes, size_t size)
+{
+    writer->crc = checksum_add(writer->crc, bytes, size);
+    emit_unsummed(writer, bytes, size);
 }
 
 static void end_row(struct file_writer *writer)
@@ -236,7 +245,7 @@ static void copy_section(struct file_writer *writer, enum section_kind kind, con
         if (byte_source_read(source, done, buffer, length) != length && done < source->size) {
             writer->failure = EIO;
         }
-        emit(writer, buffer, length);
+        (kind == SECTION_EVENTS ? emit_unsummed : emit)(writer, buffer, length);
     }
     g_free(buffer);
 }
@@ -245,11 +254,27 @@ static void write_events(struct file_writer *writer, const GArray *index, const 
 {
     for (guint i = 0; i < index->len; i++) {
         const struct block_entry *entry = &g_array_index(index, struct block_entry, i);
-        PUT_NUMBERS(writer->row, entry->size, entry->events);
+        PUT_NUMBERS(writer->row, entry->size, entry->events, entry->crc);
         end_row(writer);
     }
     end_table(writer, SECTION_BLOCKS);
     copy_section(writer, SECTION_EVENTS, blocks, blocks->size);
+}
+
+static void reserve_checksum(struct file_writer *writer)
+{
+    const struct section_header header = {.kind = SECTION_CHECKSUM, .size = sizeof(struct file_checksum)};
+    emit(writer, &header, sizeof header);
+    emit_unsummed(writer, &(struct file_checksum){0}, sizeof(struct file_checksum));
+}
+
+static void fill_in_checksum(struct file_writer *writer)
+{
+    const struct file_checksum checksum = {.file_size = writer->size, .crc = writer->crc};
+    if (writer->failure == 0 && lseek(writer->descriptor, FILE_CHECKSUM_OFFSET, SEEK_SET) < 0) {
+        writer->failure = errno;
+    }
+    emit_unsummed(writer, &checksum, sizeof checksum);
 }
 
 int sealed_write(const struct trace *trace, const struct byte_source *blocks, int descriptor)
@@ -259,6 +284,7 @@ int sealed_write(const struct trace *trace, const struct byte_source *blocks, in
                                  .row = g_string_new(NULL),
                                  .table = g_string_new(NULL)};
     emit(&writer, &(struct trace_preamble){TRACE_MAGIC, TRACE_VERSION, LAYOUT_SEALED}, sizeof(struct trace_preamble));
+    reserve_checksum(&writer);
     write_summary(&writer, trace);
     write_table(&writer, SECTION_PROCESSES, trace->processes, put_process);
     write_table(&writer, SECTION_FORKS, trace->forks, put_fork);
@@ -278,6 +304,7 @@ int sealed_write(const struct trace *trace, const struct byte_source *blocks, in
     const uint64_t least_size = (writer.cost - MIN(writer.cost, TABLE_ALLOWANCE)) / TABLE_ALLOWANCE_PER_BYTE;
     copy_section(&writer, SECTION_END, &(struct byte_source){.descriptor = -1},
                  least_size - MIN(least_size, writer.size));
+    fill_in_checksum(&writer);
 
     ZSTD_freeCCtx(writer.compressor);
     g_string_free(writer.row, TRUE);

@@ -37,7 +37,18 @@ enum section_kind {
     SECTION_SITES = 16,
     SECTION_SOURCES = 17,
     SECTION_END = 18, /* its contents are padding */
+    /* It comes first. Release 0.1.0 wrote neither it nor any other kind above SECTION_END, so a file in which damage
+     * has changed this number does not pass for one of that release. */
+    SECTION_CHECKSUM = 0x4d555343,
 };
+
+/* The contents of SECTION_CHECKSUM. */
+struct file_checksum {
+    uint64_t file_size;
+    uint64_t crc; /* CRC-32 of all the file but this struct and the event blocks, whose own are in SECTION_BLOCKS */
+};
+
+#define FILE_CHECKSUM_OFFSET (sizeof(struct trace_preamble) + sizeof(struct section_header))
 
 enum summary_bit { SUMMARY_COMPLETE = 1, SUMMARY_VERIFIED = 2, SUMMARY_RUNNING = 4 };
 enum frame_bit { FRAME_INLINED = 1, FRAME_IN_LIBC = 2, FRAME_IN_SYSTEM = 4 };

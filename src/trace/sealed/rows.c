@@ -250,6 +250,7 @@ static bool read_block(struct trace *trace, struct cursor *row)
 {
     struct block_entry entry = {.size = cursor_number(row)};
     entry.events = cursor_number(row);
+    entry.crc = small_number(row);
     if (entry.events > BLOCK_MAX_EVENTS || entry.size == 0 || entry.size > UINT32_MAX) {
         return false;
     }
