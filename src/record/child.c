@@ -1,12 +1,12 @@
 #include "record/child.h"
 
 #include "format/header.h"
+#include "kernel/calls.h"
 
 #include <errno.h>
 #include <paths.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

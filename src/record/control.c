@@ -1,5 +1,6 @@
 #include "record/control.h"
 
+#include "kernel/calls.h"
 #include "record/attach/target.h"
 #include "record/meta_list.h"
 
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PATIENCE_US (2 * G_TIME_SPAN_SECOND)

@@ -2,11 +2,12 @@
 #ifndef ICHNAEA_RECORD_FUTEX_H
 #define ICHNAEA_RECORD_FUTEX_H
 
+#include "kernel/calls.h"
+
 #include <limits.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t seen)

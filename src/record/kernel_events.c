@@ -1,5 +1,7 @@
 #include "record/kernel_events.h"
 
+#include "kernel/calls.h"
+#include "kernel/constants.h"
 #include "record/kernel_log.h"
 #include "record/tracepoints.h"
 
@@ -11,7 +13,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define LARGEST_BUFFER (4U << 20)
@@ -56,11 +57,11 @@ static int open_event(uint64_t id, pid_t thread, int processor, bool from_exec)
 {
     struct perf_event_attr attributes = {
         .type = PERF_TYPE_TRACEPOINT,
-        .size = sizeof attributes,
+        .size = PERF_ATTR_SIZE_VER3,
         .config = id,
         .sample_period = 1,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW,
-        .read_format = PERF_FORMAT_LOST,
+        .read_format = KERNEL_PERF_FORMAT_LOST,
         .disabled = from_exec,
         .enable_on_exec = from_exec,
         .inherit = 1,

@@ -1,5 +1,8 @@
 #include "record/machine.h"
 
+#include "kernel/calls.h"
+#include "kernel/constants.h"
+
 #include <asm/hwcap2.h>
 #include <cpuid.h>
 #include <errno.h>
@@ -8,7 +11,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 bool machine_has_pkeys(GError **error)
@@ -37,9 +39,9 @@ bool machine_has_pkeys(GError **error)
 
 bool machine_has_dispatch(GError **error)
 {
-    static const char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
-    if (prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0UL, 0UL, &selector) == 0) {
-        prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0UL, 0UL, 0UL);
+    static const char selector = KERNEL_SYSCALL_DISPATCH_FILTER_ALLOW;
+    if (prctl(KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON, 0UL, 0UL, &selector) == 0) {
+        prctl(KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_OFF, 0UL, 0UL, 0UL);
         return true;
     }
     if (errno == EINVAL) {
@@ -69,7 +71,7 @@ bool machine_can_patch(GError **error)
 
 bool machine_can_reserve(GError **error)
 {
-    return madvise(NULL, 0, MADV_POPULATE_WRITE) == 0 ||
+    return madvise(NULL, 0, KERNEL_MADV_POPULATE_WRITE) == 0 ||
            fail_with(error, "this kernel cannot reserve disk space for a mapping, so a full disk may kill the "
                             "program; use Linux 5.14 or later, or keep --max-size below the free space");
 }

@@ -1,5 +1,7 @@
 #include "record/page_supply.h"
 
+#include "kernel/constants.h"
+
 #include <sys/mman.h>
 
 #define HUGE_PAGE (UINT64_C(2) << 20)
@@ -18,7 +20,7 @@ static bool fill(const struct trace_file *file, uint64_t start, uint64_t end)
 {
     void *pages = trace_at(file->header, start);
     madvise(pages, end - start, MADV_HUGEPAGE);
-    const bool filled = madvise(pages, end - start, MADV_POPULATE_READ) == 0;
+    const bool filled = madvise(pages, end - start, KERNEL_MADV_POPULATE_READ) == 0;
     madvise(pages, end - start, MADV_DONTNEED);
     return filled;
 }

@@ -1,11 +1,12 @@
 #include "record/signal_relay.h"
 
+#include "kernel/calls.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 /* What src/format/writer.h asks of the side that uses it. */
 #include "format/writer.h"
+#include "kernel/constants.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -9,7 +10,7 @@
 bool trace_host_reserve(void *start, size_t size)
 {
     /* Kernels before 5.14 do not know the advice, and cannot tell in advance. */
-    return madvise(start, size, MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
+    return madvise(start, size, KERNEL_MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
 }
 
 struct clock_pair trace_host_clock(void)

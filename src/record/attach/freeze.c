@@ -1,7 +1,8 @@
 #include "record/attach/freeze.h"
 
+#include "kernel/calls.h"
+
 #include <errno.h>
-#include <sys/syscall.h>
 
 /* The others are not kept waiting longer than this for a thread that cannot be interrupted, as in vfork. */
 #define FIRST_STRAGGLER_US (20 * G_TIME_SPAN_MILLISECOND)

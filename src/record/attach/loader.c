@@ -1,12 +1,12 @@
 #include "record/attach/loader.h"
 
+#include "kernel/calls.h"
 #include "record/attach/errand.h"
 #include "record/attach/safe_point.h"
 #include "record/attach/way_back.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PATIENCE_US (20 * G_TIME_SPAN_SECOND)

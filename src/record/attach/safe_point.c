@@ -1,10 +1,10 @@
 #include "record/attach/safe_point.h"
 
+#include "kernel/calls.h"
 #include "symbols/live_stack.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 #define MOST_FRAMES 128U
 #define PAUSE_US 200U

@@ -1,18 +1,18 @@
 #include "record/attach/seccomp.h"
 
+#include "kernel/calls.h"
+#include "kernel/constants.h"
 #include "record/attach/tracee.h"
 #include "trace/event.h"
 
 #include <errno.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
-#include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
@@ -63,7 +63,7 @@ static const int key_calls[] = {SYS_pkey_alloc, SYS_pkey_free, SYS_pkey_mprotect
 static const struct seccomp_data other_calls[] = {
     {.nr = SYS_mmap, .args = {[2] = PROT_READ | PROT_WRITE | PROT_EXEC}},
     {.nr = SYS_mprotect, .args = {[2] = PROT_READ | PROT_WRITE | PROT_EXEC}},
-    {.nr = SYS_prctl, .args = {PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON}},
+    {.nr = SYS_prctl, .args = {KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON}},
     {.nr = SYS_socket, .args = {AF_UNIX, SOCK_STREAM}},
 };
 

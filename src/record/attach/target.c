@@ -1,5 +1,6 @@
 #include "record/attach/target.h"
 
+#include "kernel/calls.h"
 #include "record/machine.h"
 #include "record/program.h"
 
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define EXIT_PATIENCE_MS 200

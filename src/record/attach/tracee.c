@@ -1,13 +1,15 @@
 #include "record/attach/tracee.h"
 
 #include "format/attach.h"
+#include "kernel/calls.h"
+#include "kernel/constants.h"
+#include "kernel/structs.h"
 
 #include <errno.h>
 #include <linux/rseq.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ptrace.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +17,6 @@
 #define EVENT_SHIFT 16
 #define NAP_NS 2000000L
 #define PEEKED_SIGNALS 8
-#define GET_DISPATCH_CONFIGURATION 0x4211
 #define MOVE_TO_EAX 0xb8U
 
 int tracee_seize(struct tracee *tracee, pid_t tid)
@@ -31,10 +32,8 @@ int tracee_seize(struct tracee *tracee, pid_t tid)
 
 bool tracee_check(const struct tracee *tracee, GError **error)
 {
-    struct {
-        uint64_t mode, selector, offset, length;
-    } dispatch = {0};
-    syscall(SYS_ptrace, GET_DISPATCH_CONFIGURATION, tracee->tid, sizeof dispatch, &dispatch);
+    struct kernel_ptrace_sud_config dispatch = {0};
+    syscall(SYS_ptrace, KERNEL_PTRACE_GET_SYSCALL_USER_DISPATCH_CONFIG, tracee->tid, sizeof dispatch, &dispatch);
     return (tracee->regs.gs_base == 0 && dispatch.mode == 0) ||
            fail_with(error,
                      "thread %d uses %s, which the runtime needs for itself; if libichnaea.so is preloaded there, "
@@ -45,8 +44,8 @@ bool tracee_check(const struct tracee *tracee, GError **error)
 /* The kernel would abort a restartable sequence, but will not see the thread in it once we have moved it. */
 static void abort_sequence(struct tracee *tracee, const struct target *target)
 {
-    struct __ptrace_rseq_configuration configuration = {0};
-    ptrace(PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, (void *)sizeof configuration, &configuration);
+    struct kernel_ptrace_rseq_configuration configuration = {0};
+    syscall(SYS_ptrace, KERNEL_PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof configuration, &configuration);
     const uint64_t area = configuration.rseq_abi_pointer;
     uint64_t current = 0;
     struct rseq_cs sequence;

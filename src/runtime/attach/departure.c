@@ -1,4 +1,5 @@
 /* One thread's way out of the runtime, for good. */
+#include "kernel/constants.h"
 #include "runtime/attach/door.h"
 #include "runtime/core/start.h"
 #include "runtime/core/text.h"
@@ -8,13 +9,11 @@
 #include "runtime/signal/restart.h"
 #include "runtime/x86/xstate.h"
 
-#include <linux/prctl.h>
-
 #define KEYS_CLOSED_BY_DEFAULT 0x55555554U
 
 void departure_disarm(struct thread *thread)
 {
-    SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
+    SYS(prctl, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_OFF);
     start_rejoin_rseq(thread);
     cpu_set_gs_base(thread->own_gs);
     thread->in_use = 0;

@@ -1,22 +1,14 @@
 #include "runtime/core/maps.h"
 
+#include "kernel/constants.h"
+#include "kernel/structs.h"
 #include "runtime/core/sys.h"
 #include "runtime/core/text.h"
 
 #include <fcntl.h>
-#include <linux/ioctl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-/* PROCMAP_QUERY, from Linux 6.11, which older headers lack. */
-struct mapping_query {
-    uint64_t size, query_flags, address;
-    uint64_t start, end, flags, page_size, file_offset, inode;
-    uint32_t major, minor, name_size, build_id_size;
-    uint64_t name, build_id;
-};
-
-#define MAPPING_QUERY _IOWR('f', 17, struct mapping_query)
 #define QUERY_SHARED 8U
 #define QUERY_PROTECTION 7U
 
@@ -94,8 +86,8 @@ static bool find_in_text(int64_t file, uintptr_t address, struct mapping *mappin
 
 static bool find_in_proc(int64_t file, uintptr_t address, struct mapping *mapping)
 {
-    struct mapping_query query = {.size = sizeof query, .address = address};
-    const int64_t result = SYS(ioctl, file, MAPPING_QUERY, &query);
+    struct kernel_procmap_query query = {.size = sizeof query, .address = address};
+    const int64_t result = SYS(ioctl, file, KERNEL_PROCMAP_QUERY, &query);
     if (result != 0) {
         return result != -ENOENT && find_in_text(file, address, mapping);
     }
@@ -112,10 +104,10 @@ static bool find_in_proc(int64_t file, uintptr_t address, struct mapping *mappin
 static bool find_by_trying(uintptr_t address, struct mapping *mapping)
 {
     *mapping = (struct mapping){.start = page_floor(address), .end = page_floor(address) + PAGE_BYTES};
-    if (SYS(madvise, mapping->start, PAGE_BYTES, MADV_POPULATE_READ) != 0) {
+    if (SYS(madvise, mapping->start, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) != 0) {
         return false;
     }
-    const bool writable = SYS(madvise, mapping->start, PAGE_BYTES, MADV_POPULATE_WRITE) == 0;
+    const bool writable = SYS(madvise, mapping->start, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == 0;
     mapping->protection = PROT_READ | (writable ? PROT_WRITE : 0);
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef ICHNAEA_RUNTIME_CORE_SYS_H
 #define ICHNAEA_RUNTIME_CORE_SYS_H
 
+#include "kernel/calls.h"
 #include "runtime/x86/cpu.h"
 #include "runtime/x86/offsets.h"
 
@@ -9,7 +10,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/syscall.h>
 
 #define PAGE_BYTES ((uintptr_t)4096)
 #define PAGE_SHIFT 12

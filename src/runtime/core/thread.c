@@ -1,10 +1,9 @@
 #include "runtime/core/thread.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/x86/entry.h"
-
-#include <linux/prctl.h>
 
 /* One mapping holds the signal stack, the runtime's stack and the block, in that order. */
 #define BLOCK_OFFSET (2 * THREAD_STACK_SIZE)
@@ -115,7 +114,7 @@ int64_t thread_arm(struct thread *thread)
     if (result != 0) {
         return result;
     }
-    return SYS(prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, runtime_text_start(),
+    return SYS(prctl, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON, runtime_text_start(),
                runtime_text_end() - runtime_text_start(), NULL);
 }
 

@@ -1,4 +1,5 @@
 /* New threads and processes. Neither inherits the gate, so each is armed before its first instruction. */
+#include "kernel/structs.h"
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
@@ -25,7 +26,7 @@ struct request {
     uintptr_t child_tid;
     uint64_t mask; /* the parent's real one */
     union {
-        struct clone_args fields;
+        struct kernel_clone_args fields;
         uint8_t bytes[256];
     } copy;
 };
@@ -39,7 +40,7 @@ struct borrower {
 /* False if the kernel is going to refuse it. */
 static bool read_request(const struct syscall_call *call, struct request *request)
 {
-    const struct clone_args *fields = &request->copy.fields;
+    const struct kernel_clone_args *fields = &request->copy.fields;
     if (call->number == SYS_clone) {
         request->flags = (uint32_t)call->args[0];
         request->stack_top = call->args[1];

@@ -12,10 +12,6 @@
 
 #include <sys/mman.h>
 
-#ifndef SYS_mseal
-#define SYS_mseal 462
-#endif
-
 static call_handler *const handlers[] = {
     [SYS_rt_sigaction] = on_sigaction,
     [SYS_rt_sigprocmask] = on_sigprocmask,

@@ -1,5 +1,6 @@
 #include "runtime/gate/restrictions.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/control.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
@@ -86,8 +87,8 @@ int64_t on_prctl(struct thread *thread, const struct syscall_call *call)
     if (option == PR_SET_TSC && call->args[1] == PR_TSC_SIGSEGV) {
         return step_aside(thread, call, "it switched off the time stamp counter");
     }
-    if (option == PR_SET_SYSCALL_USER_DISPATCH) {
-        return call->args[1] == PR_SYS_DISPATCH_OFF
+    if (option == KERNEL_PR_SET_SYSCALL_USER_DISPATCH) {
+        return call->args[1] == KERNEL_PR_SYS_DISPATCH_OFF
                    ? 0
                    : hand_over(thread, "it uses syscall user dispatch itself", "syscall user dispatch");
     }

@@ -7,6 +7,7 @@
 #ifndef ICHNAEA_RUNTIME_GATE_SHAPES_FORMS_H
 #define ICHNAEA_RUNTIME_GATE_SHAPES_FORMS_H
 
+#include "kernel/structs.h"
 #include "runtime/gate/shapes.h"
 
 enum shape_form {
@@ -143,12 +144,6 @@ struct shape {
 #define CAPABILITIES(how) SHAPE(CAPABILITIES, .use = (how))
 #define FILE_HANDLE(how, at) SHAPE(FILE_HANDLE, .use = (how), .pointer = (at))
 #define NODE_MASK(how, at, n) SHAPE(NODE_MASK, .use = (how), .pointer = (at), .count = (n))
-
-/* Where the kernel's types differ from libc's. */
-typedef uint64_t kernel_sigset;
-typedef uint64_t kernel_sigaction[4];
-typedef uint64_t kernel_siginfo[6];
-typedef uint64_t kernel_ustat[4];
 
 /* The memo has a word for each argument, and then a byte for each message of a batch. */
 enum { MEMO_ARGUMENTS = 6, MAX_VECTOR_LENGTH = 1024 };

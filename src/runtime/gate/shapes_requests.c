@@ -1,16 +1,15 @@
 /* Calls that are many calls in one, told apart by a request number. */
+#include "kernel/constants.h"
 #include "runtime/gate/shapes_forms.h"
 
 #include <asm/ldt.h>
 #include <asm/prctl.h>
-#include <asm/termbits.h>
 #include <fcntl.h>
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/futex.h>
 #include <linux/if_tun.h>
 #include <linux/keyctl.h>
-#include <linux/landlock.h>
 #include <linux/reboot.h>
 #include <linux/seccomp.h>
 #include <linux/sockios.h>
@@ -54,7 +53,7 @@ static const struct request futex_requests[] = {
     REQUEST(FUTEX_CMP_REQUEUE, IN(0, uint32_t)),
     REQUEST(FUTEX_WAKE_OP, ATOMIC_WORD(4)),
     REQUEST(FUTEX_LOCK_PI, IN(3, struct timespec), ATOMIC_WORD(0)),
-    REQUEST(FUTEX_LOCK_PI2, IN(3, struct timespec), ATOMIC_WORD(0)),
+    REQUEST(KERNEL_FUTEX_LOCK_PI2, IN(3, struct timespec), ATOMIC_WORD(0)),
     REQUEST(FUTEX_TRYLOCK_PI, ATOMIC_WORD(0)),
     REQUEST(FUTEX_UNLOCK_PI, ATOMIC_WORD(0)),
     REQUEST(FUTEX_WAIT_REQUEUE_PI, IN(3, struct timespec), IN(0, uint32_t), ATOMIC_WORD(4)),
@@ -77,15 +76,15 @@ static const struct request fcntl_requests[] = {
 
 /* Those whose number does not encode their argument, or encodes it wrongly. */
 static const struct request ioctl_requests[] = {
-    REQUEST(TCGETS, OUT(2, struct termios)),
+    REQUEST(TCGETS, OUT(2, kernel_termios)),
     REQUEST(FIONREAD, OUT(2, int)),
     REQUEST(FIONBIO, IN(2, int)),
     REQUESTS(FIONCLEX, FIOCLEX, NO_MEMORY),
     REQUEST(FIOASYNC, IN(2, int)),
     REQUEST(FIOQSIZE, OUT(2, off_t)),
-    REQUESTS(TCSETS, TCSETSF, IN(2, struct termios)),
-    REQUEST(TCGETA, OUT(2, struct termio)),
-    REQUESTS(TCSETA, TCSETAF, IN(2, struct termio)),
+    REQUESTS(TCSETS, TCSETSF, IN(2, kernel_termios)),
+    REQUEST(TCGETA, OUT(2, kernel_termio)),
+    REQUESTS(TCSETA, TCSETAF, IN(2, kernel_termio)),
     REQUESTS(TCSBRK, TIOCSCTTY, NO_MEMORY),
     REQUEST(TIOCGPGRP, OUT(2, pid_t)),
     REQUEST(TIOCSPGRP, IN(2, pid_t)),
@@ -157,15 +156,15 @@ static const struct request prctl_requests[] = {
     REQUEST(PR_CAP_AMBIENT, NO_MEMORY),
     REQUESTS(PR_GET_SPECULATION_CTRL, PR_SET_SPECULATION_CTRL, NO_MEMORY),
     REQUEST(PR_SET_PTRACER, NO_MEMORY),
-    REQUEST(PR_SET_VMA, SHORT_STRING(4, 80)),
+    REQUEST(KERNEL_PR_SET_VMA, SHORT_STRING(4, 80)),
 };
 
 static const struct request arch_prctl_requests[] = {
     REQUESTS(ARCH_SET_GS, ARCH_SET_FS, NO_MEMORY),
     REQUESTS(ARCH_GET_FS, ARCH_GET_GS, OUT(1, uint64_t)),
     REQUESTS(ARCH_GET_CPUID, ARCH_SET_CPUID, NO_MEMORY),
-    REQUESTS(ARCH_GET_XCOMP_SUPP, ARCH_GET_XCOMP_PERM, OUT(1, uint64_t)),
-    REQUEST(ARCH_REQ_XCOMP_PERM, NO_MEMORY),
+    REQUESTS(KERNEL_ARCH_GET_XCOMP_SUPP, KERNEL_ARCH_GET_XCOMP_PERM, OUT(1, uint64_t)),
+    REQUEST(KERNEL_ARCH_REQ_XCOMP_PERM, NO_MEMORY),
 };
 
 static const struct request epoll_ctl_requests[] = {
@@ -239,7 +238,7 @@ static const struct request fsconfig_requests[] = {
 };
 
 static const struct request landlock_rule_requests[] = {
-    REQUEST(LANDLOCK_RULE_PATH_BENEATH, IN(2, struct landlock_path_beneath_attr)),
+    REQUEST(KERNEL_LANDLOCK_RULE_PATH_BENEATH, IN(2, kernel_landlock_path_beneath_attr)),
     OTHER_REQUESTS(IN(2, uint64_t[2])), /* a network port */
 };
 

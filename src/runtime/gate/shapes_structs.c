@@ -1,4 +1,5 @@
 /* Layouts that belong to one call or two: structs that point to more memory, or that decide their own size. */
+#include "kernel/constants.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/gate/shapes_forms.h"
 
@@ -60,7 +61,7 @@ static void walk_child_state(const struct walk *walk, uintptr_t info)
     }
 }
 
-static void walk_new_ids(const struct walk *walk, const struct clone_args *ids)
+static void walk_new_ids(const struct walk *walk, const struct kernel_clone_args *ids)
 {
     bool in_parent = walk_is_plan(walk) || walk->call->result > 0;
     bool in_child = walk_is_plan(walk) || walk->call->result == 0;
@@ -75,7 +76,7 @@ static void walk_new_ids(const struct walk *walk, const struct clone_args *ids)
 static void walk_clone_ids(const struct walk *walk)
 {
     const uint64_t *args = walk->call->args;
-    struct clone_args ids;
+    struct kernel_clone_args ids;
     ids.flags = args[0];
     ids.pidfd = args[2];
     ids.parent_tid = args[2];
@@ -85,7 +86,7 @@ static void walk_clone_ids(const struct walk *walk)
 
 static void walk_clone_arguments(const struct walk *walk, uintptr_t start)
 {
-    struct clone_args ids;
+    struct kernel_clone_args ids;
     bool names_ids = walk->call->args[1] >= CLONE_ARGS_SIZE_VER1;
     if (!load(&ids, start, names_ids ? CLONE_ARGS_SIZE_VER1 : CLONE_ARGS_SIZE_VER0))
         return;
@@ -130,8 +131,8 @@ static void walk_socket_filter(const struct walk *walk, uintptr_t start)
 /* The kernel compares the first `compared` of the futex words that the vector names. */
 static void walk_futex_vector(const struct walk *walk, uintptr_t start, uint32_t count, uint32_t compared)
 {
-    struct futex_waitv waiter;
-    if (count > FUTEX_WAITV_MAX)
+    struct kernel_futex_waitv waiter;
+    if (count > KERNEL_FUTEX_WAITV_MAX)
         return;
     walk_input(walk, start, count * sizeof waiter);
     for (size_t i = 0; i < compared && load(&waiter, start + i * sizeof waiter, sizeof waiter); i++)

@@ -1,5 +1,6 @@
 #include "runtime/gate/threads.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/gate/calls.h"
@@ -31,7 +32,8 @@ static void release_word(struct thread *thread, uintptr_t address, uint32_t owne
     uint32_t word = 0;
     touch_begin(thread);
     touch_add(thread, address, sizeof word, SPAN_WRITE);
-    if (address % sizeof word != 0 || SYS(madvise, page_floor(address), PAGE_BYTES, MADV_POPULATE_WRITE) == -EFAULT ||
+    if (address % sizeof word != 0 ||
+        SYS(madvise, page_floor(address), PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == -EFAULT ||
         safe_read(&word, address, sizeof word) != sizeof word || (owner != 0 && (word & FUTEX_TID_MASK) != owner)) {
         return;
     }

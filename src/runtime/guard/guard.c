@@ -1,5 +1,6 @@
 #include "runtime/guard/guard.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
@@ -156,7 +157,7 @@ static uintptr_t bridged(uintptr_t edge, intptr_t step, const struct mapping *ma
 static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
 {
     if (guard_key_bits != 0 && mapping->inode == 0 && (address < mergeable.start || address >= mergeable.end)) {
-        SYS(madvise, address, PAGE_BYTES, MADV_POPULATE_WRITE);
+        SYS(madvise, address, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE);
         mergeable = *mapping;
     }
 }

@@ -1,5 +1,6 @@
 #include "runtime/trace/file.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/memory.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/text.h"
@@ -24,7 +25,7 @@ static uint64_t mapped_size;
 bool trace_host_reserve(void *start, size_t size)
 {
     /* Before Linux 5.14 there is no such advice. */
-    const int64_t result = SYS(madvise, start, size, MADV_POPULATE_WRITE);
+    const int64_t result = SYS(madvise, start, size, KERNEL_MADV_POPULATE_WRITE);
     return result == 0 || result == -EINVAL;
 }
 
