@@ -104,7 +104,7 @@ static const struct request ioctl_requests[] = {
     REQUEST(TIOCSIG, NO_MEMORY),
     REQUESTS(FIOSETOWN, SIOCSPGRP, IN(2, int)),
     REQUESTS(FIOGETOWN, SIOCATMARK, OUT(2, int)),
-    REQUESTS(SIOCGSTAMP_OLD, SIOCGSTAMPNS_OLD, OUT(2, struct timespec)),
+    REQUESTS(SIOCGSTAMP, SIOCGSTAMPNS, OUT(2, struct timespec)),
     REQUEST(SIOCOUTQNSD, OUT(2, int)),
     REQUEST(SIOCGIFCONF, SPECIAL(INTERFACE_LIST, 2)),
 #define INTERFACE_QUERY(number) REQUEST(number, IN(2, struct ifreq), OUT(2, struct ifreq))
