@@ -26,13 +26,14 @@ static void note_event(GHashTable *copies, const struct event *event)
     }
 }
 
-GPtrArray *copies_at(struct trace *trace, const char *pattern, uint64_t seq, uint32_t pid)
+GPtrArray *copies_at(struct trace *trace, const char *pattern, uint64_t seq, const uint32_t *pids)
 {
     g_autoptr(GHashTable) copies = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    const struct event_filter filter = {.object = pattern, .to = seq};
+    const struct event_filter filter = {.objects = (const char *[]){pattern, NULL}, .to = seq};
+    const struct event_filter processes = {.pids = pids};
     struct event_reader *reader = event_reader_create(trace, &filter);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
-        if (event->kind <= EVENT_UNWATCH && (pid == 0 || event->thread->pid == pid || event->object->shared)) {
+        if (event->kind <= EVENT_UNWATCH && (event_filter_has_pid(&processes, event->thread->pid) || event->object->shared)) {
             note_event(copies, event);
         }
     }

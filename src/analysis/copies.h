@@ -13,7 +13,7 @@ struct object_copy {
 };
 
 /* Returns an array that owns the copies as of event `seq`, the most recently touched first. Ended ones are left out,
- * unless all are or event `seq` is about one. `pid` 0 takes every process. */
-GPtrArray *copies_at(struct trace *trace, const char *pattern, uint64_t seq, uint32_t pid);
+ * unless all are or event `seq` is about one. `pids` is as in an event_filter. */
+GPtrArray *copies_at(struct trace *trace, const char *pattern, uint64_t seq, const uint32_t *pids);
 
 #endif

@@ -106,13 +106,13 @@ static void add_by_thread(struct groups *groups, const struct tally_cell *cell)
     add_to_group(group_for(groups, label->str, NULL), cell);
 }
 
-static void add_untouched(struct groups *groups, const struct trace *trace, const char *pattern)
+static void add_untouched(struct groups *groups, const struct trace *trace, const struct event_filter *filter)
 {
     const GPtrArray *objects = trace_objects(trace);
     bool *listed = g_new0(bool, trace_classes(trace)->len + 1);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if (!listed[object->class->index] && (pattern == NULL || object_is_named(object, pattern))) {
+        if (!listed[object->class->index] && event_filter_has_object(filter, object)) {
             listed[object->class->index] = true;
             named_group(groups, object->name, object->name);
         }
@@ -144,7 +144,7 @@ GPtrArray *groups_create(const struct tally *tally, enum grouping grouping, cons
         }
     }
     if (grouping == GROUP_BY_OBJECT) {
-        add_untouched(&groups, tally->trace, filter->object);
+        add_untouched(&groups, tally->trace, filter);
     }
     g_ptr_array_sort(groups.list, compare_groups);
     return groups.list;

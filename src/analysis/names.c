@@ -55,6 +55,17 @@ void field_append_shape(GString *out, const char *path)
     }
 }
 
+const struct object *object_first_named(const struct trace *trace, const char *pattern)
+{
+    const GPtrArray *objects = trace_objects(trace);
+    for (unsigned i = 0; i < objects->len; i++) {
+        if (object_is_named(objects->pdata[i], pattern)) {
+            return objects->pdata[i];
+        }
+    }
+    return NULL;
+}
+
 char *object_names_text(const struct trace *trace)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

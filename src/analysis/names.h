@@ -20,6 +20,8 @@ char *field_full_name(const char *object, const char *path);
 /* Appends the path with each index as "[*]". */
 void field_append_shape(GString *out, const char *path);
 
+/* The first object that object_is_named accepts, or NULL. */
+const struct object *object_first_named(const struct trace *trace, const char *pattern);
 /* The objects' distinct names, shortened to a few, for an error message. Free it. */
 char *object_names_text(const struct trace *trace);
 

@@ -42,12 +42,6 @@ static void append_remarks(GString *out, const struct group *group, enum groupin
     }
 }
 
-static bool narrows_accesses(const struct event_filter *filter)
-{
-    return filter->field != NULL || filter->function != NULL || filter->kinds != 0 || filter->changes ||
-           filter->freed || filter->pid != 0 || filter->tid != 0 || filter->from != 0 || filter->to != 0;
-}
-
 static void write_groups_text(struct output *output, const GPtrArray *groups, enum grouping grouping, bool narrowed)
 {
     GString *out = output->text;
@@ -96,7 +90,7 @@ void report_write_text(struct output *output, const struct tally *tally, unsigne
         if (groups->len == 0) {
             text_add(output->text, "No objects were watched.\n");
         } else {
-            write_groups_text(output, groups, grouping, narrows_accesses(filter));
+            write_groups_text(output, groups, grouping, event_filter_narrows_objects(filter));
         }
         g_ptr_array_unref(groups);
     }

@@ -137,7 +137,7 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
 static void find_races(struct tally *tally, const struct event_filter *filter)
 {
     const struct event_filter wide = {
-        .object = filter->object, .field = filter->field, .from = filter->from, .to = filter->to};
+        .objects = filter->objects, .fields = filter->fields, .from = filter->from, .to = filter->to};
     struct event_reader *reader = event_reader_create(tally->trace, &wide);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
         if (event_is_access(event)) {
@@ -181,8 +181,8 @@ struct tally *tally_create(struct trace *trace, const struct event_filter *filte
         .strings = g_string_chunk_new(4096),
     };
     const bool threaded = trace_threads(trace)->len > 1;
-    const bool hides_steps = filter->function != NULL || filter->kinds != 0 || filter->changes || filter->freed ||
-                             filter->pid != 0 || filter->tid != 0;
+    const bool hides_steps = filter->functions != NULL || filter->kinds != 0 || filter->changes || filter->freed ||
+                             filter->pids != NULL || filter->tids != NULL;
     count_events(tally, filter, threaded && !hides_steps);
     if (threaded && hides_steps) {
         find_races(tally, filter);
@@ -203,8 +203,8 @@ void tally_destroy(struct tally *tally)
 
 bool tally_check_filter(const struct trace *trace, const struct event_filter *filter, GError **error)
 {
-    const bool needs_events = filter->field != NULL || filter->changes || filter->freed || filter->pid != 0 ||
-                              filter->tid != 0 || filter->from != 0 || filter->to != 0;
+    const bool needs_events = filter->fields != NULL || filter->changes || filter->freed || filter->pids != NULL ||
+                              filter->tids != NULL || filter->from != 0 || filter->to != 0;
     return !needs_events || !trace_only_counts(trace) ||
            fail_with(error, "this trace was recorded with --count, so only --object, --kind and --function can "
                             "narrow it; record again without --count");

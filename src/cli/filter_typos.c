@@ -40,34 +40,53 @@ static char *path_within(const struct object *object, const char *field)
     return g_strconcat(".", field, NULL);
 }
 
-static void check_field(const struct trace *trace, const struct event_filter *filter)
+static void check_field(const struct trace *trace, const struct event_filter *filter, const char *field)
 {
     g_autoptr(GError) first_problem = NULL;
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     const GPtrArray *objects = trace_objects(trace);
     for (guint i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if ((filter->object != NULL && !object_is_named(object, filter->object)) ||
+        if (!event_filter_has_object(filter, object) ||
             !g_hash_table_add(tried, (void *)object->class)) {
             continue;
         }
-        g_autofree char *path = path_within(object, filter->field);
+        g_autofree char *path = path_within(object, field);
         struct region region;
         if (region_resolve(&region, object, path, first_problem == NULL ? &first_problem : NULL)) {
             return;
         }
     }
     if (first_problem != NULL) {
-        complain("--field %s: %s", filter->field, first_problem->message);
+        complain("--field %s: %s", field, first_problem->message);
+    }
+}
+
+/* A filter that asks for what was not recorded would seem to say that it did not happen. */
+static void check_mode(const struct trace *trace, const struct event_filter *filter)
+{
+    const uint32_t options = trace_summary(trace)->config.options;
+    if (filter->changes && options & OPTION_NO_VALUES && !(options & OPTION_CHANGES)) {
+        complain("warning: this trace was recorded with --no-values, so every write passes --changes");
+    }
+    if (filter->kinds >> EVENT_READ & 1 && options & (OPTION_WRITES | OPTION_CHANGES)) {
+        complain("warning: this trace was recorded with %s, so it has no reads for --kind to select",
+                 options & OPTION_CHANGES ? "--changes" : "--writes");
+    }
+    if (filter->functions != NULL && options & OPTION_COUNT) {
+        complain("warning: this trace was recorded with --count, so --function sees no callers of your functions");
     }
 }
 
 void filter_warn_of_typos(const struct trace *trace, const struct event_filter *filter)
 {
-    if (filter->function != NULL) {
-        check_function(trace, filter->function);
+    for (const char *const *function = filter->functions; function != NULL && *function != NULL; function++) {
+        check_function(trace, *function);
     }
-    if (filter->field != NULL && strpbrk(filter->field, "*?") == NULL) {
-        check_field(trace, filter);
+    for (const char *const *field = filter->fields; field != NULL && *field != NULL; field++) {
+        if (strpbrk(*field, "*?") == NULL) {
+            check_field(trace, filter, *field);
+        }
     }
+    check_mode(trace, filter);
 }

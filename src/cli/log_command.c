@@ -70,9 +70,7 @@ static void append_untouched(GString *out, const struct trace *trace)
 
 static bool is_filtered(const struct event_filter *filter)
 {
-    return filter->object != NULL || filter->field != NULL || filter->function != NULL || filter->kinds != 0 ||
-           filter->changes || filter->freed || filter->pid != 0 || filter->tid != 0 || filter->from != 0 ||
-           filter->to != 0;
+    return filter->objects != NULL || event_filter_narrows_objects(filter);
 }
 
 /* An empty or one-sided log must not pass for the whole story. */
@@ -98,6 +96,11 @@ static int run(int argc, char **argv)
     reading.lazy = true;
     if (!parsed || !reading_open(&reading)) {
         return reading_finish(&reading, EXIT_ERROR);
+    }
+    if (graph && reading.json) {
+        complain("warning: --graph nests only text, so it does nothing with --json");
+    } else if (graph && trace_summary(reading.trace)->events_by_kind[EVENT_CALL] == 0) {
+        complain("warning: the trace has no calls for --graph to nest; record with --call FUNCTION");
     }
     struct output *output = reading_start_output(&reading);
     struct event_reader *reader = event_reader_create(reading.trace, &reading.filter);

@@ -1,3 +1,4 @@
+#include "base/output.h"
 #include "cli/command.h"
 
 #include <locale.h>
@@ -50,17 +51,25 @@ int main(int argc, char **argv)
         return EXIT_ERROR;
     }
     const char *name = argv[1];
-    if (strcmp(name, "--version") == 0) {
+    char help_flag[] = "--help";
+    const bool wants_help = strcmp(name, "help") == 0 || strcmp(name, help_flag) == 0 || strcmp(name, "-h") == 0;
+    const bool wants_version = strcmp(name, "--version") == 0;
+    const int words = wants_help ? 3 : 2;
+    if ((wants_help || wants_version) && argc > words) {
+        complain("%s does not take '%s'; `ichnaea --help` lists the commands", name, argv[words]);
+        return EXIT_ERROR;
+    }
+    if (wants_version) {
         puts("ichnaea " ICHNAEA_VERSION);
         return EXIT_FINE;
     }
-    char help_flag[] = "--help";
-    if (strcmp(name, "help") == 0 && argc > 2) {
-        name = argv[1] = argv[2];
-        argv[2] = help_flag;
-    } else if (strcmp(name, "help") == 0 || strcmp(name, help_flag) == 0 || strcmp(name, "-h") == 0) {
+    if (wants_help && argc == 2) {
         print_help(stdout);
         return EXIT_FINE;
+    }
+    if (wants_help) {
+        name = argv[1] = argv[2];
+        argv[2] = help_flag;
     }
     const struct command *command = find_command(name);
     if (command == NULL) {

@@ -85,13 +85,18 @@ static int run(int argc, char **argv)
     report_problems(file, probes, problems);
 
     struct output *output = reading_start_output(&reading);
+    bool listed = false;
     for (guint i = 0; i < probes->len && output_drain(output); i++) {
         const struct probe *probe = &g_array_index(probes, struct probe, i);
         g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
         if (reading.operands[1] == NULL || probe_is_named(probe, reading.operands[1])) {
             (reading.json ? append_json : append_text)(output->text, probe, name);
             text_add(output->text, "\n");
+            listed = true;
         }
+    }
+    if (!listed && probes->len != 0 && reading.operands[1] != NULL) {
+        complain("%s has no probe that matches '%s'", reading.operands[0], reading.operands[1]);
     }
     module_file_close(file);
     return reading_finish(&reading, EXIT_FINE);

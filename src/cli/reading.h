@@ -3,7 +3,7 @@
 #define ICHNAEA_CLI_READING_H
 
 #include "base/output.h"
-#include "trace/reader.h"
+#include "cli/filter_options.h"
 
 enum reading_option {
     READING_INPUT = 1U << 0,   /* -i FILE */
@@ -31,7 +31,7 @@ struct reading {
     char **operands;
     struct trace *trace;  /* after reading_open */
     struct output output; /* after reading_start_output */
-    GStringChunk *strings;
+    struct filter_options filter_options;
     size_t warnings_shown;
 };
 

@@ -11,27 +11,16 @@ enum { SHOWN_COPIES = 8 };
 
 struct show_options {
     char *at;
-    char *pid;
+    char **pids;
     gboolean all;
 };
-
-static const struct object *first_named(const struct trace *trace, const char *pattern)
-{
-    const GPtrArray *objects = trace_objects(trace);
-    for (unsigned i = 0; i < objects->len; i++) {
-        if (object_is_named(objects->pdata[i], pattern)) {
-            return objects->pdata[i];
-        }
-    }
-    return NULL;
-}
 
 /* The longest start of the operand that names an object; the rest is a field's path. Free it. */
 static char *find_object_name(const struct trace *trace, const char *operand, GError **error)
 {
     for (size_t length = strlen(operand); length > 0; length--) {
         g_autofree char *name = g_strndup(operand, length);
-        const struct object *object = strchr(".[", operand[length]) != NULL ? first_named(trace, name) : NULL;
+        const struct object *object = strchr(".[", operand[length]) != NULL ? object_first_named(trace, name) : NULL;
         if (object != NULL) {
             struct region region;
             return region_resolve(&region, object, operand + length, error) ? g_steal_pointer(&name) : NULL;
@@ -42,11 +31,10 @@ static char *find_object_name(const struct trace *trace, const char *operand, GE
     return NULL;
 }
 
-static bool parse_number(const char *option, const char *text, uint64_t most, uint64_t *number, GError **error)
+static bool parse_seq(const char *text, uint64_t last, uint64_t *seq, GError **error)
 {
-    return text == NULL || g_ascii_string_to_unsigned(text + (text[0] == '#'), 10, 1, most, number, NULL) ||
-           fail_with(error, "%s takes a number from 1 to %" G_GUINT64_FORMAT " in this trace, not '%s'", option, most,
-                     text);
+    return text == NULL || g_ascii_string_to_unsigned(text + (text[0] == '#'), 10, 1, last, seq, NULL) ||
+           fail_with(error, "--at takes a number from 1 to %" G_GUINT64_FORMAT " in this trace, not '%s'", last, text);
 }
 
 static void write_copies(struct reading *reading, const GPtrArray *copies, const struct snapshot_request *request)
@@ -84,19 +72,19 @@ static bool show(struct reading *reading, const struct show_options *options, GE
     }
     const uint64_t last = trace_summary(trace)->events;
     struct snapshot_request request = {.seq = last, .json = reading->json, .everything = options->all};
-    uint64_t pid = 0;
+    g_autofree uint32_t *pids = NULL;
     g_autofree char *name = find_object_name(trace, operand, error);
-    if (name == NULL || !parse_number("--at", options->at, last, &request.seq, error) ||
-        !parse_number("--pid", options->pid, UINT32_MAX, &pid, error)) {
+    if (name == NULL || !parse_seq(options->at, last, &request.seq, error) ||
+        !filter_parse_ids("--pid", options->pids, &pids)) {
         return false;
     }
     request.path = operand + strlen(name);
-    g_autoptr(GPtrArray) copies = copies_at(trace, name, request.seq, (uint32_t)pid);
+    g_autoptr(GPtrArray) copies = copies_at(trace, name, request.seq, pids);
     if (copies->len == 0) {
         return fail_with(error,
                          "%s has no event about '%s' up to event %" G_GUINT64_FORMAT
                          "; `ichnaea log --object NAME` shows when it does",
-                         pid != 0 ? "that process" : "the trace", name, request.seq);
+                         pids != NULL ? "that process" : "the trace", name, request.seq);
     }
     verdict_warn(trace, reading->input);
     write_copies(reading, copies, &request);
@@ -108,7 +96,7 @@ static int run(int argc, char **argv)
     struct show_options options = {0};
     const GOptionEntry entries[] = {
         {"at", 0, 0, G_OPTION_ARG_FILENAME, &options.at, "Just after this event; the default is the last", "SEQ"},
-        {"pid", 0, 0, G_OPTION_ARG_FILENAME, &options.pid, "Only this process's copy", "N"},
+        {"pid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.pids, "Only this process's copy", "N"},
         {"all", 0, 0, G_OPTION_ARG_NONE, &options.all, "Every object of that name, and every element", NULL},
         {0},
     };
@@ -130,7 +118,7 @@ static int run(int argc, char **argv)
         complain("%s", error->message);
     }
     g_free(options.at);
-    g_free(options.pid);
+    g_strfreev(options.pids);
     return reading_finish(&reading, shown ? EXIT_FINE : EXIT_ERROR);
 }
 

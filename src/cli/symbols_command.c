@@ -89,6 +89,11 @@ static int run(int argc, char **argv)
         (file = module_operand_open(reading.operands[0], (const char *const *)debug_dirs)) == NULL) {
         return reading_finish(&reading, EXIT_ERROR);
     }
+    for (char **folder = debug_dirs; folder != NULL && *folder != NULL; folder++) {
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR)) {
+            complain("warning: --debug-dir %s is not a folder, so no debug files were found there", *folder);
+        }
+    }
     const char *glob = reading.operands[1] != NULL ? reading.operands[1] : "*";
     g_autoptr(GArray) listing = functions ? listing_of_functions(file, glob) : listing_of_variables(file, glob);
     if (listing->len == 0) {

@@ -127,7 +127,7 @@ static bool write_document(struct json_export *export, GError **error)
     const GPtrArray *objects = trace_objects(job->trace);
     for (unsigned i = 0; i < objects->len && output_drain(job->output); i++) {
         const struct object *object = objects->pdata[i];
-        if (job->filter->object != NULL && !object_is_named(object, job->filter->object)) {
+        if (!event_filter_has_object(job->filter, object)) {
             continue;
         }
         json_open(out, '{');

@@ -54,7 +54,7 @@ static bool fill_objects(struct sql_row *row, const struct export_job *job)
     const GPtrArray *objects = trace_objects(job->trace);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if (job->filter->object != NULL && !object_is_named(object, job->filter->object)) {
+        if (!event_filter_has_object(job->filter, object)) {
             continue;
         }
         sql_integer(row, object->id);

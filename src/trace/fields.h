@@ -39,6 +39,15 @@ bool field_is_within(const char *path, const char *pattern);
 /* The same for a leaf that an access touches. The pattern may start with the object's name, or name one character. */
 bool leaf_is_in_field(const struct leaf *leaf, const struct event *event, const char *pattern);
 
+/* The same for any of a list of patterns that ends with NULL. */
+static inline bool leaf_is_in_fields(const struct leaf *leaf, const struct event *event, const char *const *patterns)
+{
+    while (*patterns != NULL && !leaf_is_in_field(leaf, event, *patterns)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
 static inline bool leaf_is_scalar(const struct leaf *leaf)
 {
     return leaf->type != NULL && leaf->type->kind != TYPE_ARRAY && leaf->size <= LARGEST_SCALAR;

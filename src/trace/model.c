@@ -77,16 +77,6 @@ bool frame_is_function(const struct frame *frame, const char *pattern)
     return bare != NULL && matches_in_any_scope(pattern, bare);
 }
 
-bool stack_has_function(const struct stack *stack, const char *pattern)
-{
-    for (uint32_t i = 0; i < stack->depth; i++) {
-        if (frame_is_function(stack->frames[i], pattern)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool object_is_named(const struct object *object, const char *pattern)
 {
     const char *hash = strrchr(pattern, '#');

@@ -113,7 +113,6 @@ const struct frame *stack_user_frame(const struct stack *stack);
 
 /* By its whole name, its plain name with or without template arguments and scopes, or a glob of those. */
 bool frame_is_function(const struct frame *frame, const char *pattern);
-bool stack_has_function(const struct stack *stack, const char *pattern);
 
 /* "set_name demo.c:12", "set_name (demo)" or "demo+0x11a9"; safe for a terminal. */
 void frame_append_text(GString *out, const struct frame *frame);

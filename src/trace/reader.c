@@ -32,6 +32,42 @@ struct event_reader {
     struct field_memo *field_memo;
 };
 
+static bool has_id(const uint32_t *ids, uint32_t id)
+{
+    while (ids != NULL && *ids != 0 && *ids != id) {
+        ids++;
+    }
+    return ids == NULL || *ids != 0;
+}
+
+bool event_filter_has_pid(const struct event_filter *filter, uint32_t pid)
+{
+    return has_id(filter->pids, pid);
+}
+
+bool event_filter_has_object(const struct event_filter *filter, const struct object *object)
+{
+    const char *const *name = filter->objects;
+    while (name != NULL && *name != NULL && !object_is_named(object, *name)) {
+        name++;
+    }
+    return name == NULL || *name != NULL;
+}
+
+bool event_filter_narrows_objects(const struct event_filter *filter)
+{
+    return filter->fields != NULL || filter->functions != NULL || filter->kinds != 0 || filter->changes ||
+           filter->freed || filter->pids != NULL || filter->tids != NULL || filter->from != 0 || filter->to != 0;
+}
+
+static bool is_any_function(const struct frame *frame, const char *const *patterns)
+{
+    while (*patterns != NULL && !frame_is_function(frame, *patterns)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
 struct event_reader *event_reader_create(struct trace *trace, const struct event_filter *filter)
 {
     struct event_reader *reader = g_new0(struct event_reader, 1);
@@ -43,12 +79,12 @@ struct event_reader *event_reader_create(struct trace *trace, const struct event
     }
     own->kinds = own->kinds != 0 ? own->kinds : (1U << EVENT_KIND_COUNT) - 1;
     own->to = own->to != 0 ? own->to : UINT64_MAX;
-    reader->is_selective = own->object != NULL || own->field != NULL || own->function != NULL || own->changes ||
-                           own->freed || own->pid != 0 || own->tid != 0;
-    reader->object_answers = own->object != NULL ? g_malloc0(trace->objects->len) : NULL;
-    reader->stack_answers = own->function != NULL ? g_malloc0(trace->stacks->len) : NULL;
-    reader->frame_answers = own->function != NULL ? g_malloc0(trace->frames->len) : NULL;
-    reader->field_memo = own->field != NULL ? g_new0(struct field_memo, FIELD_MEMO_SLOTS) : NULL;
+    reader->is_selective = own->objects != NULL || own->fields != NULL || own->functions != NULL || own->changes ||
+                           own->freed || own->pids != NULL || own->tids != NULL;
+    reader->object_answers = own->objects != NULL ? g_malloc0(trace->objects->len) : NULL;
+    reader->stack_answers = own->functions != NULL ? g_malloc0(trace->stacks->len) : NULL;
+    reader->frame_answers = own->functions != NULL ? g_malloc0(trace->frames->len) : NULL;
+    reader->field_memo = own->fields != NULL ? g_new0(struct field_memo, FIELD_MEMO_SLOTS) : NULL;
     event_reader_seek(reader, 0);
     return reader;
 }
@@ -91,7 +127,7 @@ static bool has_object(struct event_reader *reader, const struct object *object)
     }
     uint8_t *answer = &reader->object_answers[object->index];
     if (*answer == ANSWER_UNASKED) {
-        *answer = object_is_named(object, reader->filter.object) ? ANSWER_YES : ANSWER_NO;
+        *answer = event_filter_has_object(&reader->filter, object) ? ANSWER_YES : ANSWER_NO;
     }
     return *answer == ANSWER_YES;
 }
@@ -102,7 +138,7 @@ static bool has_function(struct event_reader *reader, const struct stack *stack)
     for (uint32_t i = 0; *answer == ANSWER_UNASKED && i < stack->depth; i++) {
         uint8_t *frame_answer = &reader->frame_answers[stack->frames[i]->index];
         if (*frame_answer == ANSWER_UNASKED) {
-            *frame_answer = frame_is_function(stack->frames[i], reader->filter.function) ? ANSWER_YES : ANSWER_NO;
+            *frame_answer = is_any_function(stack->frames[i], reader->filter.functions) ? ANSWER_YES : ANSWER_NO;
         }
         *answer = *frame_answer == ANSWER_YES ? ANSWER_YES : ANSWER_UNASKED;
     }
@@ -112,20 +148,20 @@ static bool has_function(struct event_reader *reader, const struct stack *stack)
 
 struct field_search {
     const struct event *event;
-    const char *pattern;
+    const char *const *patterns;
     bool must_change;
 };
 
 static bool is_other_field(const struct leaf *leaf, void *context)
 {
     const struct field_search *search = context;
-    return !leaf_is_in_field(leaf, search->event, search->pattern) ||
+    return !leaf_is_in_fields(leaf, search->event, search->patterns) ||
            (search->must_change && !event_changes_leaf(search->event, leaf));
 }
 
-static bool touches_field(const struct event *event, const char *pattern, bool must_change)
+static bool touches_field(const struct event *event, const char *const *patterns, bool must_change)
 {
-    struct field_search search = {event, pattern, must_change};
+    struct field_search search = {event, patterns, must_change};
     return !object_visit_variants(event->object, event->offset, event->size, is_other_field, &search);
 }
 
@@ -140,20 +176,19 @@ static bool has_field(struct event_reader *reader, const struct event *event)
     if (memo->class != object->class || memo->object_size != object->size || memo->offset != event->offset ||
         memo->size != event->size) {
         *memo = (struct field_memo){object->class, object->size, event->offset, event->size,
-                                    touches_field(event, reader->filter.field, false)};
+                                    touches_field(event, reader->filter.fields, false)};
     }
-    return memo->overlaps && (!reader->filter.changes || touches_field(event, reader->filter.field, true));
+    return memo->overlaps && (!reader->filter.changes || touches_field(event, reader->filter.fields, true));
 }
 
 static bool is_selected(struct event_reader *reader, const struct event *event)
 {
     const struct event_filter *filter = &reader->filter;
-    return (filter->pid == 0 || filter->pid == event->thread->pid) &&
-           (filter->tid == 0 || filter->tid == event->thread->tid) && (!filter->changes || event_changes(event)) &&
+    return has_id(filter->pids, event->thread->pid) && has_id(filter->tids, event->thread->tid) && (!filter->changes || event_changes(event)) &&
            (!filter->freed || (event_is_access(event) && event->flags & EVENT_FREED)) &&
-           (filter->object == NULL || has_object(reader, event->object)) &&
-           (filter->function == NULL || has_function(reader, event->stack)) &&
-           (filter->field == NULL || has_field(reader, event));
+           (filter->objects == NULL || has_object(reader, event->object)) &&
+           (filter->functions == NULL || has_function(reader, event->stack)) &&
+           (filter->fields == NULL || has_field(reader, event));
 }
 
 static bool enter_next_block(struct event_reader *reader)
@@ -191,7 +226,10 @@ bool event_filter_count(const struct event_filter *filter, const struct access_c
     kept->reads = kinds >> EVENT_READ & 1 && !filter->changes ? count->reads : 0;
     kept->writes = kinds >> EVENT_WRITE & 1 ? count->writes : 0;
     kept->updates = kinds >> EVENT_UPDATE & 1 ? count->updates : 0;
-    return (kept->reads | kept->writes | kept->updates) != 0 &&
-           (filter->object == NULL || object_is_named(count->object, filter->object)) &&
-           (filter->function == NULL || stack_has_function(count->stack, filter->function));
+    bool has_function = filter->functions == NULL;
+    for (uint32_t i = 0; !has_function && i < count->stack->depth; i++) {
+        has_function = is_any_function(count->stack->frames[i], filter->functions);
+    }
+    return (kept->reads | kept->writes | kept->updates) != 0 && has_function &&
+           event_filter_has_object(filter, count->object);
 }

@@ -4,19 +4,25 @@
 
 #include "trace/trace.h"
 
-/* All zeros lets every event through. An event must pass every part that is set. */
+/* All zeros lets every event through. An event must pass every part that is set, and passes a list by matching any of
+ * its items. Lists end with NULL or 0. */
 struct event_filter {
-    const char *object;   /* as object_is_named takes it */
-    const char *field;    /* accesses that overlap it or anything in it; "timeout" or "config.timeout"; may be a glob */
-    const char *function; /* anywhere in the stack, as frame_is_function takes it */
-    uint32_t kinds;       /* 1 << kind for each; only naming it yields EVENT_CONTENTS */
+    const char *const *objects;   /* as object_is_named takes them */
+    const char *const *fields;    /* accesses that overlap one; "timeout", "config.timeout" or a glob */
+    const char *const *functions; /* anywhere in the stack, as frame_is_function takes them */
+    uint32_t kinds;               /* 1 << kind for each; only naming it yields EVENT_CONTENTS */
     bool changes;
     bool freed; /* accesses after a free */
-    uint32_t pid;
-    uint32_t tid;
+    const uint32_t *pids;
+    const uint32_t *tids;
     uint64_t from; /* seq, inclusive */
     uint64_t to;   /* seq, inclusive */
 };
+
+bool event_filter_has_object(const struct event_filter *filter, const struct object *object);
+bool event_filter_has_pid(const struct event_filter *filter, uint32_t pid);
+/* Whether it leaves out any events of the objects that it names. */
+bool event_filter_narrows_objects(const struct event_filter *filter);
 
 struct event_reader;
 

@@ -1,0 +1,32 @@
+/* The options that select events. One that is given twice selects either value. */
+#ifndef ICHNAEA_CLI_FILTER_OPTIONS_H
+#define ICHNAEA_CLI_FILTER_OPTIONS_H
+
+#include "trace/reader.h"
+
+/* The filters as typed, and the memory that an event_filter made of them points to. */
+struct filter_options {
+    char **objects;
+    char **fields;
+    char **kinds;
+    gboolean changes;
+    gboolean freed;
+    char **functions;
+    char **pids;
+    char **tids;
+    char **from;
+    char **to;
+    uint32_t *pid_numbers;
+    uint32_t *tid_numbers;
+};
+
+/* Appends GOptionEntry items that fill in `options`. */
+void filter_options_add(struct filter_options *options, GArray *entries);
+/* False after printing an error. */
+bool filter_options_read(struct filter_options *options, struct event_filter *filter);
+void filter_options_deinit(struct filter_options *options);
+
+/* The values of --pid or --tid as a list for an event_filter. Free it. False after printing an error. */
+bool filter_parse_ids(const char *option, char *const *texts, uint32_t **ids);
+
+#endif
