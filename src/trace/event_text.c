@@ -2,10 +2,11 @@
 
 #include "base/output.h"
 #include "trace/arguments.h"
+#include "trace/outline.h"
 #include "trace/string_routines.h"
 #include "trace/tables.h"
 
-enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12, LEAVES_SHOWN = 3, LEAVES_SEARCHED = 4096 };
+enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12 };
 
 static void append_object_name(GString *out, const struct object *object)
 {
@@ -47,10 +48,11 @@ struct telling {
     GString *out;
     const struct event *event;
     struct value_scope scope;
-    bool only_changes;
-    unsigned searched;
+    const GArray *outline;
+    guint next_item;
+    uint32_t leaves;
     unsigned told;
-    uint32_t told_until; /* an offset in the object */
+    bool in_gap; /* items have been left out since the last that was told */
 };
 
 static void append_covered_bytes(GString *out, const struct leaf *leaf, const struct event *event)
@@ -85,37 +87,71 @@ static void append_values(struct telling *telling, const struct leaf *leaf, cons
     }
 }
 
+static void tell_item(struct telling *telling, const struct leaf *leaf, const struct outline_item *item)
+{
+    struct leaf_values values;
+    if (!item->shown || !leaf_values_init(&values, leaf, telling->event)) {
+        text_add(telling->out, telling->in_gap ? "" : ", ...");
+        telling->in_gap = true;
+        return;
+    }
+    /* The start of a long leaf stands for all of it, and shows that it goes on. */
+    const uint32_t skipped = item->offset - values.part.offset;
+    if (skipped != 0) {
+        values.part.offset = item->offset;
+        values.part.size = item->size;
+        values.before += skipped;
+        values.after += skipped;
+        values.loaded = values.loaded != NULL ? values.loaded + skipped : NULL;
+    }
+    text_add(telling->out, telling->told++ != 0 ? ", " : "");
+    append_values(telling, leaf, &values);
+    telling->in_gap = false;
+}
+
 static bool tell_leaf(const struct leaf *leaf, void *context)
 {
     struct telling *telling = context;
-    struct leaf_values values;
-    if (!leaf_values_init(&values, leaf, telling->event)) {
-        return false;
+    for (; telling->next_item < telling->outline->len; telling->next_item++) {
+        const struct outline_item *item = &g_array_index(telling->outline, struct outline_item, telling->next_item);
+        if (item->leaf != telling->leaves) {
+            break;
+        }
+        tell_item(telling, leaf, item);
     }
-    if (telling->only_changes && !event_changes_leaf(telling->event, leaf)) {
-        return ++telling->searched < LEAVES_SEARCHED;
-    }
-    if (telling->told++ == LEAVES_SHOWN) {
-        text_add(telling->out, ", ...");
-        return false;
-    }
-    text_add(telling->out, telling->told != 1 ? ", " : "");
-    append_values(telling, leaf, &values);
-    telling->told_until = leaf->offset + leaf->size;
-    return true;
+    telling->leaves++;
+    return telling->next_item < telling->outline->len;
 }
 
-/* After the first few fields, since the end of a long store is where an overflow lands. */
-static void tell_last_leaf(struct telling *telling)
+static void tell_outline(struct telling *telling, const struct event_style *style)
 {
     const struct event *event = telling->event;
-    uint32_t last = event->kept - 1;
-    while (telling->only_changes && last != 0 && event->before[last] == event->after[last]) {
-        last--;
+    const bool only_changes = !style->every_value && event_changes(event);
+    g_autoptr(GArray) outline = outline_create(event, only_changes, style->fields);
+    if (outline->len == 0 && style->fields != NULL) {
+        g_array_unref(outline);
+        outline = outline_create(event, only_changes, NULL);
     }
-    if (event->offset + last >= telling->told_until) {
-        object_visit_leaves(event->object, event->offset + last, 1, tell_leaf, telling);
+    if (!style->every_value) {
+        outline_fit_line(outline);
     }
+    telling->outline = outline;
+    object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, telling);
+    telling->outline = NULL;
+}
+
+/* Most accesses lie within one short leaf, and need no outline. */
+static bool tell_if_only_leaf(const struct leaf *leaf, void *context)
+{
+    struct telling *telling = context;
+    const struct event *event = telling->event;
+    struct leaf_values values;
+    if (leaf->bit_size == 0 && leaf->offset <= event->offset &&
+        event->offset + event->kept <= leaf->offset + leaf->size && leaf_values_init(&values, leaf, event)) {
+        append_values(telling, leaf, &values);
+        telling->told++;
+    }
+    return false;
 }
 
 static void append_place_only(GString *out, const struct event *event)
@@ -131,23 +167,23 @@ static void append_place_only(GString *out, const struct event *event)
     text_counted(out, event->size, "byte");
 }
 
-static void append_access(GString *out, struct trace *trace, const struct event *event)
+static void append_access(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
 {
-    struct telling telling = {
-        .out = out, .event = event, .scope = value_scope_of(trace, event), .only_changes = event_changes(event)};
-    if (event->kept != 0) {
-        object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, &telling);
+    enum { FEW_LEAVES = 3, FEW_BYTES = 32 };
+    struct telling telling = {.out = out, .event = event, .scope = value_scope_of(trace, event)};
+    if (event->kept != 0 && event->kept <= LONGEST_HEX) {
+        object_visit_leaves(event->object, event->offset, event->kept, tell_if_only_leaf, &telling);
     }
-    if (telling.told > LEAVES_SHOWN) {
-        tell_last_leaf(&telling);
-    } else if (event->kept != 0 && telling.told == 0) {
+    if (event->kept != 0 && telling.told == 0) {
+        tell_outline(&telling, style);
+    }
+    if (event->kept != 0 && telling.told == 0) {
         /* Padding, or bytes past the end of the type. */
-        telling.only_changes = false;
-        tell_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);
+        tell_if_only_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);
     }
     if (telling.told == 0) {
         append_place_only(out, event);
-    } else if (telling.told > LEAVES_SHOWN || event->size > 32) {
+    } else if (telling.told > FEW_LEAVES || event->size > FEW_BYTES) {
         text_add(out, " (");
         text_counted(out, event->size, "byte");
         text_add(out, event->kept < event->size ? ", values truncated)" : ")");
@@ -158,7 +194,7 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     text_add(out, event_may_over_read(event) ? " (possible over-read of a neighbour)" : "");
 }
 
-void event_append_description(GString *out, struct trace *trace, const struct event *event)
+void event_append_styled_description(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
 {
     if (event->detail != NULL) {
         event_append_detail_text(out, trace, event);
@@ -167,7 +203,7 @@ void event_append_description(GString *out, struct trace *trace, const struct ev
     const struct object *object = event->object;
     append_object_name(out, object);
     if (event_is_access(event)) {
-        append_access(out, trace, event);
+        append_access(out, trace, event, style);
     } else if (event->kind == EVENT_WATCH) {
         text_add(out, ": ");
         if (object->class->type != NULL) {
@@ -180,6 +216,11 @@ void event_append_description(GString *out, struct trace *trace, const struct ev
     } else {
         text_add(out, event->flags & EVENT_FREED ? ", freed" : "");
     }
+}
+
+void event_append_description(GString *out, struct trace *trace, const struct event *event)
+{
+    event_append_styled_description(out, trace, event, &(struct event_style){0});
 }
 
 static size_t digits_in(uint64_t number)
@@ -325,6 +366,6 @@ void event_append_text(GString *out, struct trace *trace, const struct event *ev
     event_append_heading(out, trace, event, style->colour);
     event_append_kind(out, event, style->colour);
     const size_t start = out->len;
-    event_append_description(out, trace, event);
+    event_append_styled_description(out, trace, event, style);
     event_append_ending(out, start, event, style);
 }

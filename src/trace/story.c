@@ -3,6 +3,7 @@
 #include "base/id_map.h"
 #include "base/output.h"
 #include "trace/folding.h"
+#include "trace/progression.h"
 #include "trace/string_routines.h"
 
 enum {
@@ -13,12 +14,14 @@ enum {
     FIRST_PATIENCE = 100000, /* events folded into one line, which grows, so that the first screen comes at once */
 };
 
-/* What makes two lines turns of one loop. Their values may differ. */
+/* What makes two lines turns of one loop. Their values may differ, if steadily. */
 struct line_key {
     const struct stack *stack;
     const struct thread *thread;
     const struct object *object;
     enum event_kind kind;
+    uint16_t flags;
+    uint16_t via;
     uint32_t offset;
     uint32_t size;
     uint64_t count;
@@ -26,6 +29,7 @@ struct line_key {
 
 struct line {
     struct line_key key;
+    struct event_samples samples;
     GString *text;
 };
 
@@ -39,9 +43,10 @@ struct story {
     struct fold folds[MOST_FOLDS];
     size_t fold_count;
     bool folds_pieces;
+    GString *note;
 
     /* The latest lines, round and round, and the loop that they are in. */
-    struct line recent[2 * LONGEST_PATTERN];
+    struct line recent[4 * LONGEST_PATTERN];
     uint64_t lines;
     uint64_t pattern_from; /* no loop reaches back before this line */
     size_t period;
@@ -55,6 +60,7 @@ struct story *story_create(struct trace *trace, const struct story_style *style,
     story->trace = trace;
     story->style = *style;
     story->out = out;
+    story->note = g_string_new(NULL);
     for (size_t i = 0; i < MOST_FOLDS; i++) {
         fold_init(&story->folds[i]);
     }
@@ -83,9 +89,8 @@ static void append_nesting(struct story *story, GString *out, const struct event
     *depth += event->kind == EVENT_CALL;
 }
 
-static void append_line(struct story *story, GString *out, const struct event *event, const char *note)
+static void append_line(struct story *story, GString *out, const struct event *event, const struct event_style *style, const char *note)
 {
-    const struct event_style *style = &story->style.events;
     const bool is_brace = story->style.graph && (event->kind == EVENT_CALL || event->kind == EVENT_RETURN);
     event_append_heading(out, story->trace, event, style->colour);
     size_t start = out->len;
@@ -97,7 +102,7 @@ static void append_line(struct story *story, GString *out, const struct event *e
     }
     start = story->style.graph ? start : out->len;
     text_add(out, is_brace && event->kind == EVENT_RETURN ? "} " : "");
-    event_append_description(out, story->trace, event);
+    event_append_styled_description(out, story->trace, event, style);
     text_add(out, is_brace && event->kind == EVENT_CALL ? " {" : "");
     text_add(out, note);
     if (is_brace && event->kind == EVENT_RETURN) {
@@ -131,7 +136,7 @@ static void end_loop(struct story *story)
     for (uint64_t number = story->lines - shown; number < story->lines; number++) {
         text_bytes(story->out, line_at(story, number)->text->str, line_at(story, number)->text->len);
     }
-    story->pattern_from = story->period != 0 ? story->lines : story->pattern_from;
+    story->pattern_from = story->held_events != 0 ? story->lines : story->pattern_from;
     story->period = 0;
     story->held_lines = story->held_events = 0;
 }
@@ -158,20 +163,29 @@ static bool is_same_call(const struct stack *a, const struct stack *b)
 static bool same_key(const struct story *story, const struct line_key *a, const struct line_key *b)
 {
     return a->thread == b->thread && a->object == b->object && a->kind == b->kind && a->offset == b->offset &&
-           a->size == b->size &&
+           a->size == b->size && a->flags == b->flags && a->via == b->via &&
            (a->stack == b->stack || (!story->style.events.stacks && is_same_call(a->stack, b->stack)));
 }
 
-/* The length of a pattern that the latest lines have gone through twice, or 0. */
+/* Whether a line follows from the two turns before it, in a loop of `period` lines. */
+static bool follows(struct story *story, uint64_t number, size_t period)
+{
+    const struct line *first = line_at(story, number - 2 * period);
+    const struct line *second = line_at(story, number - period);
+    const struct line *third = line_at(story, number);
+    return same_key(story, &second->key, &third->key) && same_key(story, &first->key, &second->key) &&
+           event_samples_follow(&first->samples, &second->samples, &third->samples);
+}
+
+/* The length of a pattern that the latest lines have gone through three times with steady values, or 0. */
 static size_t find_period(struct story *story)
 {
-    for (size_t period = 1; period <= LONGEST_PATTERN && 2 * period <= story->lines - story->pattern_from; period++) {
-        size_t same = 0;
-        while (same < period && same_key(story, &line_at(story, story->lines - 1 - same)->key,
-                                         &line_at(story, story->lines - 1 - same - period)->key)) {
-            same++;
+    for (size_t period = 1; period <= LONGEST_PATTERN && 3 * period <= story->lines - story->pattern_from; period++) {
+        size_t steady = 0;
+        while (steady < period && follows(story, story->lines - 1 - steady, period)) {
+            steady++;
         }
-        if (same == period) {
+        if (steady == period) {
             return period;
         }
     }
@@ -183,32 +197,39 @@ static uint64_t patience(const struct story *story)
     return FIRST_PATIENCE + story->events / 16;
 }
 
-static void tell_fold(struct story *story, const struct fold *fold)
+static const char *note_on(struct story *story, const struct fold *fold, uint64_t count)
 {
-    struct event event = fold->event;
-    const struct line_key key = {event.stack,  event.thread, event.object, event.kind,
-                                 event.offset, event.size,   fold->count};
-    if (story->period != 0 && (story->held_events >= patience(story) ||
-                               !same_key(story, &key, &line_at(story, story->lines - story->period)->key))) {
+    GString *note = g_string_truncate(story->note, 0);
+    if (count > 1) {
+        text_add(note, " (");
+        text_unsigned(note, count);
+        text_add(note, story->folds_pieces ? " pieces)" : fold->step_size != 0 ? " steps)" : " times)");
+    }
+    if (fold->stride != 0) {
+        text_add(note, fold->stride > 0 ? " (+" : " (-");
+        text_unsigned(note, (uint64_t)ABS(fold->stride));
+        text_add(note, " each)");
+    }
+    return note->str;
+}
+
+static void tell_line(const struct fold *fold, const struct event *event, uint64_t count, void *context)
+{
+    struct story *story = context;
+    struct line *line = line_at(story, story->lines);
+    line->key = (struct line_key){event->stack, event->thread, event->object, event->kind, event->flags,
+                                  event->via,   event->offset, event->size,   count};
+    event_samples_init(&line->samples, event);
+    if (story->period != 0 && (story->held_events >= patience(story) || !follows(story, story->lines, story->period))) {
         end_loop(story);
     }
-    char note[64] = "";
-    if (fold->count > 1) {
-        (void)snprintf(note, sizeof note, " (%" G_GUINT64_FORMAT " %s)", fold->count,
-                       story->folds_pieces    ? "pieces"
-                       : fold->step_size != 0 ? "steps"
-                                              : "times");
-    }
-    if (fold_has_gaps(fold)) {
-        event.kept = 0;
-        event.before = event.after = NULL;
-    }
-    struct line *line = line_at(story, story->lines++);
-    line->key = key;
-    append_line(story, g_string_truncate(line->text, 0), &event, note);
+    story->lines++;
+    struct event_style style = story->style.events;
+    style.every_value = fold->step_size != 0;
+    append_line(story, g_string_truncate(line->text, 0), event, &style, note_on(story, fold, count));
     if (story->period != 0) {
         story->held_lines++;
-        story->held_events += fold->count;
+        story->held_events += count;
     } else {
         text_bytes(story->out, line->text->str, line->text->len);
         story->period = find_period(story);
@@ -218,7 +239,7 @@ static void tell_fold(struct story *story, const struct fold *fold)
 static void end_folds(struct story *story)
 {
     for (size_t i = 0; i < story->fold_count; i++) {
-        tell_fold(story, &story->folds[i]);
+        fold_visit_lines(&story->folds[i], tell_line, story);
     }
     story->fold_count = 0;
 }
@@ -246,7 +267,7 @@ void story_add(struct story *story, const struct event *event)
         end_folds(story);
         end_loop(story);
         story->pattern_from = story->lines;
-        append_line(story, story->out, event, "");
+        append_line(story, story->out, event, &story->style.events, "");
         return;
     }
     story->events++;
@@ -270,6 +291,7 @@ void story_finish(struct story *story)
     for (size_t i = 0; i < G_N_ELEMENTS(story->recent); i++) {
         g_string_free(story->recent[i].text, TRUE);
     }
+    g_string_free(story->note, TRUE);
     id_map_deinit(&story->depths, g_free);
     g_free(story);
 }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { LONGEST_TEXT = 48, LONGEST_HEX = 16, LONGEST_JSON = 4096 };
+enum { LONGEST_JSON = 4096 };
 
 static enum type_kind kind_of(const struct leaf *leaf)
 {

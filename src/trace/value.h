@@ -4,6 +4,9 @@
 
 #include "trace/fields.h"
 
+/* The bytes of a string, and of a value without a type, that value_append_text shows. */
+enum { LONGEST_TEXT = 48, LONGEST_HEX = 16 };
+
 /* Where and when a value was seen, which decides what a pointer points to. */
 struct value_scope {
     struct trace *trace;
