@@ -17,11 +17,18 @@ from debug info, and are hex without it. A heap block or a thread-local has
 *#*_ID_ after its name.
 
 An access to part of a number shows the whole number, and which of its bytes were
-touched. One that covers many fields shows the first three and the last.
+touched. A read by a string routine that may only have been looking at a
+neighbour is marked as a possible over-read.
 
 Repeats of one access, turns of one loop, steps through one array and the pieces
-of one *memcpy* or *memset* are folded. A read by a string routine that may only have been looking
-at a neighbour is marked as a possible over-read.
+of one *memcpy* or *memset* are folded. Folding leaves out only values that repeat
+or that move by the same amount each time. Any other value is printed, such as
+one that breaks the pattern, a counter's wrap to 0, or the next enumerator. Events
+other than accesses are never folded.
+
+One access or copy that covers more than 16 irregular fields shows the first
+three, the last, and those with the least and the greatest value. *--field* shows
+any of the others.
 
 On a terminal the text is coloured and paged. Control characters from the traced
 program appear as *\\x*_NN_. If the trace is incomplete, *log* says so on
@@ -49,7 +56,9 @@ standard error.
 
 # FILTERS
 
-An event must pass all that are given. *report* and *export* take them too.
+An event must pass all that are given. A filter that is given twice selects either
+value, so the earliest *--from* and the latest *--to* count. *report* and *export*
+take them too.
 
 *--object* _NAME_
 	A name, a glob, or _NAME_*#*_ID_.

@@ -31,7 +31,7 @@ hex, split at words and where stores begin and end.
 	The state just after that event. The default is the end of the trace.
 
 *--pid* _N_
-	Only that process's copy.
+	Only that process's copy. It can be repeated.
 
 *--all*
 	Every object of that name, every row, and no folding.

@@ -61,6 +61,12 @@ Each has a page, such as *ichnaea-record*(1), and answers *--help* with examples
 *doctor*
 	Say what this machine supports.
 
+# OPTIONS
+
+No option is dropped in silence. A filter that is given twice selects either
+value. An option that takes one value is refused if it is given two, and one that
+can have no effect gets a warning.
+
 # ENVIRONMENT
 
 *ICHNAEA_PAGER*, *PAGER*

@@ -33,7 +33,8 @@ GPtrArray *copies_at(struct trace *trace, const char *pattern, uint64_t seq, con
     const struct event_filter processes = {.pids = pids};
     struct event_reader *reader = event_reader_create(trace, &filter);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
-        if (event->kind <= EVENT_UNWATCH && (event_filter_has_pid(&processes, event->thread->pid) || event->object->shared)) {
+        if (event->kind <= EVENT_UNWATCH &&
+            (event_filter_has_pid(&processes, event->thread->pid) || event->object->shared)) {
             note_event(copies, event);
         }
     }

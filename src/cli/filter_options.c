@@ -95,7 +95,8 @@ bool filter_options_read(struct filter_options *options, struct event_filter *fi
     if (!parse_kinds(options->kinds, &filter->kinds) ||
         !filter_parse_ids("--pid", options->pids, &options->pid_numbers) ||
         !filter_parse_ids("--tid", options->tids, &options->tid_numbers) ||
-        !parse_end("--from", options->from, false, &filter->from) || !parse_end("--to", options->to, true, &filter->to)) {
+        !parse_end("--from", options->from, false, &filter->from) ||
+        !parse_end("--to", options->to, true, &filter->to)) {
         return false;
     }
     filter->objects = (const char *const *)options->objects;

@@ -47,8 +47,7 @@ static void check_field(const struct trace *trace, const struct event_filter *fi
     const GPtrArray *objects = trace_objects(trace);
     for (guint i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if (!event_filter_has_object(filter, object) ||
-            !g_hash_table_add(tried, (void *)object->class)) {
+        if (!event_filter_has_object(filter, object) || !g_hash_table_add(tried, (void *)object->class)) {
             continue;
         }
         g_autofree char *path = path_within(object, field);

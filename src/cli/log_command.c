@@ -38,7 +38,8 @@ static uint64_t print_story(struct reading *reading, struct event_reader *reader
 {
     /* Folding and filters can make lines few and far between, and they should not wait for each other. */
     enum { EVENTS_PER_FLUSH = 1 << 16 };
-    const struct story_style style = {{.colour = output->colour, .stacks = stacks, .fields = reading->filter.fields}, .raw = raw, .graph = graph};
+    const struct story_style style = {
+        {.colour = output->colour, .stacks = stacks, .fields = reading->filter.fields}, .raw = raw, .graph = graph};
     struct story *story = story_create(reading->trace, &style, output->text);
     uint64_t events = 0;
     uint64_t flushed_at = 0;

@@ -194,7 +194,8 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     text_add(out, event_may_over_read(event) ? " (possible over-read of a neighbour)" : "");
 }
 
-void event_append_styled_description(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
+void event_append_styled_description(GString *out, struct trace *trace, const struct event *event,
+                                     const struct event_style *style)
 {
     if (event->detail != NULL) {
         event_append_detail_text(out, trace, event);

@@ -7,9 +7,9 @@
 /* All zeros is plain text, one line an event. */
 struct event_style {
     bool colour;
-    bool stacks; /* the whole stack under each event */
+    bool stacks;               /* the whole stack under each event */
     const char *const *fields; /* NULL, or the fields to show of an access that covers several */
-    bool every_value; /* also those that a store left as they were, however long the line gets */
+    bool every_value;          /* also those that a store left as they were, however long the line gets */
 };
 
 /* Seq, time, thread, kind, what happened and where; ends with a newline. */
@@ -22,7 +22,8 @@ void event_append_ending(GString *out, size_t start, const struct event *event, 
 void event_append_kind(GString *out, const struct event *event, bool colour);
 /* Only what happened: `config.timeout 30 -> 5`, `fsync(3) "db" = 0`. */
 void event_append_description(GString *out, struct trace *trace, const struct event *event);
-void event_append_styled_description(GString *out, struct trace *trace, const struct event *event, const struct event_style *style);
+void event_append_styled_description(GString *out, struct trace *trace, const struct event *event,
+                                     const struct event_style *style);
 /* One line for each frame, indented by `indent` columns. */
 void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour);
 

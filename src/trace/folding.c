@@ -26,7 +26,10 @@ struct fold_line {
 
 void fold_init(struct fold *fold)
 {
-    *fold = (struct fold){.before = g_string_new(NULL), .after = g_string_new(NULL), .covered = g_string_new(NULL), .parts = g_array_new(FALSE, FALSE, sizeof(struct fold_part))};
+    *fold = (struct fold){.before = g_string_new(NULL),
+                          .after = g_string_new(NULL),
+                          .covered = g_string_new(NULL),
+                          .parts = g_array_new(FALSE, FALSE, sizeof(struct fold_part))};
 }
 
 void fold_deinit(struct fold *fold)
@@ -235,8 +238,9 @@ static bool keeps_pace(struct fold *fold, const struct event *event)
 {
     const struct event *first = &fold->event;
     if (!bytes_equal(event->before, first->after, event->kept) ||
-        (event->margins != NULL && (memcmp(event->margins->lead, fold->margins.lead, event->margins->lead_size) != 0 ||
-                                    memcmp(event->margins->trail, fold->margins.trail, event->margins->trail_size) != 0))) {
+        (event->margins != NULL &&
+         (memcmp(event->margins->lead, fold->margins.lead, event->margins->lead_size) != 0 ||
+          memcmp(event->margins->trail, fold->margins.trail, event->margins->trail_size) != 0))) {
         return false;
     }
     if (fold->stride != 0) {

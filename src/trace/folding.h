@@ -9,12 +9,12 @@ struct fold {
     GString *before;
     GString *after;
     GString *covered; /* a byte for each byte, once there are several pieces */
-    GArray *parts; /* the pieces or steps after the first */
+    GArray *parts;    /* the pieces or steps after the first */
     struct margins margins;
     uint32_t first_offset;
     uint32_t step_size; /* of each access, once there are several steps; else 0 */
-    __int128 stride; /* what each of several repeated stores adds, unless they store one value */
-    bool is_signed; /* of the integer that has that stride */
+    __int128 stride;    /* what each of several repeated stores adds, unless they store one value */
+    bool is_signed;     /* of the integer that has that stride */
     uint64_t count;
 };
 
@@ -36,8 +36,8 @@ bool fold_add_repeat(struct fold *fold, const struct event *event);
 /* Takes in the next step of a loop that walks upwards through one field or array. False if it is none. */
 bool fold_add_step(struct fold *fold, const struct event *event);
 
-/* Visits its lines in the order of their first events. There are several if its pieces have gaps between them, or if its
- * steps have more irregular values than one line shows. */
+/* Visits its lines in the order of their first events. There are several if its pieces have gaps between them, or if
+ * its steps have more irregular values than one line shows. */
 void fold_visit_lines(const struct fold *fold, fold_line_visitor *visit, void *context);
 
 /* Whether both were made by one call of a memory or string routine, as far as stacks can tell. */

@@ -68,15 +68,17 @@ static bool list_leaf(const struct leaf *leaf, void *context)
     return true;
 }
 
-/* Whether the item lies inside a progression, so that it is neither new nor an extreme. Among the elements of an array
- * of structs, that progression is of one member. */
+/* Whether the item goes on with a repeat or lies inside a progression, so that it is neither new nor an extreme. In an
+ * array of structs, these run through one member of each element. */
 static bool is_implied(const GArray *items, size_t index)
 {
-    for (size_t period = 1; period <= LONGEST_PERIOD && 2 * period <= index && index + period < items->len; period++) {
+    const struct sample *own = &item_at(items, index)->sample;
+    for (size_t period = 1; period <= LONGEST_PERIOD && 2 * period <= index; period++) {
         const struct sample *previous = &item_at(items, index - period)->sample;
-        const struct sample *own = &item_at(items, index)->sample;
+        const bool is_repeat = sample_follows(previous, own, own);
+        const struct sample *next = index + period < items->len ? &item_at(items, index + period)->sample : own;
         if (sample_follows(&item_at(items, index - 2 * period)->sample, previous, own) &&
-            sample_follows(previous, own, &item_at(items, index + period)->sample)) {
+            (is_repeat || sample_follows(previous, own, next))) {
             return true;
         }
     }
@@ -88,9 +90,27 @@ GArray *outline_create(const struct event *access, bool only_changes, const char
     struct listing listing = {g_array_new(FALSE, FALSE, sizeof(struct outline_item)), access, only_changes, fields, 0};
     object_visit_leaves(access->object, access->offset, access->kept, list_leaf, &listing);
     for (size_t i = 0; i < listing.items->len; i++) {
-        item_at(listing.items, i)->shown = i < FIRST_SHOWN || !is_implied(listing.items, i);
+        item_at(listing.items, i)->shown =
+            i < FIRST_SHOWN || i + 1 == listing.items->len || !is_implied(listing.items, i);
     }
     return listing.items;
+}
+
+/* Among irregular numbers, the least and the greatest are those that may stand out. */
+static void show_extremes(GArray *items)
+{
+    struct outline_item *least = NULL;
+    struct outline_item *greatest = NULL;
+    for (size_t i = 0; i < items->len; i++) {
+        struct outline_item *item = item_at(items, i);
+        if (item->sample.kind != SAMPLE_DIGEST) {
+            least = least == NULL || item->sample.after < least->sample.after ? item : least;
+            greatest = greatest == NULL || item->sample.after > greatest->sample.after ? item : greatest;
+        }
+    }
+    if (least != NULL) {
+        least->shown = greatest->shown = true;
+    }
 }
 
 void outline_fit_line(GArray *outline)
@@ -99,11 +119,15 @@ void outline_fit_line(GArray *outline)
     for (size_t i = 0; i < outline->len; i++) {
         width += outline_item_width(item_at(outline, i));
     }
+    if (width <= LINE_WIDTH) {
+        return;
+    }
     unsigned leaves = 0;
-    for (size_t i = 0; width > LINE_WIDTH && i < outline->len; i++) {
+    for (size_t i = 0; i < outline->len; i++) {
         struct outline_item *item = item_at(outline, i);
         /* The end of a long store is where an overflow lands. */
         const bool is_last = item->leaf == item_at(outline, outline->len - 1)->leaf;
         item->shown = !item->continues_leaf && (leaves++ < FIRST_SHOWN || is_last);
     }
+    show_extremes(outline);
 }

@@ -23,7 +23,7 @@ static inline unsigned outline_item_width(const struct outline_item *item)
     return !item->shown ? 0 : item->continues_leaf ? 4 : 1;
 }
 
-/* If the items do not fit one line, shows only the first few leaves and the last. */
+/* If the items do not fit one line, shows only the first few leaves, the last, and the extremes. */
 void outline_fit_line(GArray *outline);
 
 #endif

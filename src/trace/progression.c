@@ -104,7 +104,8 @@ static bool number_follows(enum sample_kind kind, long double first, long double
     const long double error = fabsl(third - second - step);
     const long double epsilon = kind == SAMPLE_FLOAT ? FLT_EPSILON : kind == SAMPLE_DOUBLE ? DBL_EPSILON : 0;
     /* Rounding is excused, but not once it is so coarse that a sum no longer grows as it did. */
-    return error <= ROUNDINGS * epsilon * MAX(fabsl(first), fabsl(third)) && error * LEAST_CHANGE_OF_PACE <= fabsl(step);
+    return error <= ROUNDINGS * epsilon * MAX(fabsl(first), fabsl(third)) &&
+           error * LEAST_CHANGE_OF_PACE <= fabsl(step);
 }
 
 bool sample_follows(const struct sample *first, const struct sample *second, const struct sample *third)

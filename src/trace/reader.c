@@ -184,7 +184,8 @@ static bool has_field(struct event_reader *reader, const struct event *event)
 static bool is_selected(struct event_reader *reader, const struct event *event)
 {
     const struct event_filter *filter = &reader->filter;
-    return has_id(filter->pids, event->thread->pid) && has_id(filter->tids, event->thread->tid) && (!filter->changes || event_changes(event)) &&
+    return has_id(filter->pids, event->thread->pid) && has_id(filter->tids, event->thread->tid) &&
+           (!filter->changes || event_changes(event)) &&
            (!filter->freed || (event_is_access(event) && event->flags & EVENT_FREED)) &&
            (filter->objects == NULL || has_object(reader, event->object)) &&
            (filter->functions == NULL || has_function(reader, event->stack)) &&

@@ -89,7 +89,8 @@ static void append_nesting(struct story *story, GString *out, const struct event
     *depth += event->kind == EVENT_CALL;
 }
 
-static void append_line(struct story *story, GString *out, const struct event *event, const struct event_style *style, const char *note)
+static void append_line(struct story *story, GString *out, const struct event *event, const struct event_style *style,
+                        const char *note)
 {
     const bool is_brace = story->style.graph && (event->kind == EVENT_CALL || event->kind == EVENT_RETURN);
     event_append_heading(out, story->trace, event, style->colour);
