@@ -88,6 +88,7 @@ enum remark_code {
     REMARK_KERNEL_EVENTS_LOST = 11,
     REMARK_POINT_NOT_SET = 12,
     REMARK_ASYNC_IO = 13,
+    REMARK_UNKNOWN_CALL = 14,
     /* These tell the user something, and leave the verdict alone. */
     REMARK_FIRST_NOTICE = 128,
     REMARK_IO_URING_REFUSED = 128,

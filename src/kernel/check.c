@@ -17,16 +17,35 @@ enum {
 
 #include <asm/prctl.h>
 #include <asm/signal.h>
+#include <asm/socket.h>
 #include <asm/termios.h>
 #include <asm/unistd.h>
+#include <linux/bpf.h>
+#include <linux/eventpoll.h>
+#include <linux/fcntl.h>
 #include <linux/fs.h>
 #include <linux/futex.h>
+#include <linux/io_uring.h>
+#include <linux/ipv6.h>
+#include <linux/kvm.h>
 #include <linux/mman.h>
+#include <linux/nsfs.h>
 #include <linux/perf_event.h>
 #include <linux/prctl.h>
 #include <linux/ptrace.h>
 #include <linux/sched.h>
+#include <linux/serial.h>
+#include <linux/stat.h>
+#include <linux/tcp.h>
+#include <linux/userfaultfd.h>
 #include <linux/version.h>
+
+#define SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
+#if SINCE(6, 11)
+#include <linux/ext4.h>
+#include <linux/lsm.h>
+#include <linux/pidfd.h>
+#endif
 
 #define SAME_VALUE(name) _Static_assert((long)(name) == (long)KERNEL_##name, #name)
 #define SYSCALL(number, name, ...) _Static_assert(__NR_##name == (number), #name);
@@ -34,12 +53,15 @@ enum {
 #define CONSTANT(name, value) _Static_assert((long)(name) == (long)(value), #name);
 #include "kernel/constants.def"
 
-#define SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
 #define SAME_SIZE(ours, name) _Static_assert(sizeof(ours) == sizeof(struct name), #name)
 #define SAME_PLACE(name, ours, theirs)                                                                                 \
     _Static_assert(offsetof(struct kernel_##name, ours) == offsetof(struct name, theirs), #name "." #theirs)
 #define SAME_MEMBER(name, member) SAME_PLACE(name, member, member)
 
+SAME_SIZE(kernel_in6_ifreq, in6_ifreq);
+SAME_SIZE(kernel_io_uring_params, io_uring_params);
+SAME_SIZE(kernel_serial_rs485, serial_rs485);
+SAME_SIZE(kernel_statx, statx);
 SAME_SIZE(kernel_sigaction, sigaction);
 SAME_SIZE(kernel_termio, termio);
 SAME_SIZE(kernel_termios, termios);
@@ -63,6 +85,7 @@ SAME_MEMBER(ptrace_rseq_configuration, rseq_abi_pointer);
 #endif
 
 #if SINCE(5, 16)
+SAME_VALUE(BPF_MAP_TYPE_BLOOM_FILTER);
 SAME_SIZE(struct kernel_futex_waitv, futex_waitv);
 SAME_MEMBER(futex_waitv, uaddr);
 SAME_MEMBER(futex_waitv, flags);
@@ -77,7 +100,18 @@ SAME_SIZE(struct kernel_ptrace_sud_config, ptrace_sud_config);
 SAME_MEMBER(ptrace_sud_config, mode);
 #endif
 
+#if SINCE(6, 7)
+SAME_VALUE(LANDLOCK_RULE_NET_PORT);
+SAME_SIZE(kernel_landlock_net_port_attr, landlock_net_port_attr);
+SAME_SIZE(kernel_page_region, page_region);
+SAME_SIZE(struct kernel_pm_scan_arg, pm_scan_arg);
+SAME_MEMBER(pm_scan_arg, walk_end);
+SAME_MEMBER(pm_scan_arg, vec);
+SAME_MEMBER(pm_scan_arg, vec_len);
+#endif
+
 #if SINCE(6, 11)
+SAME_SIZE(kernel_lsm_ctx, lsm_ctx);
 SAME_SIZE(struct kernel_procmap_query, procmap_query);
 SAME_PLACE(procmap_query, address, query_addr);
 SAME_PLACE(procmap_query, start, vma_start);
@@ -89,4 +123,8 @@ SAME_PLACE(procmap_query, minor, dev_minor);
 SAME_PLACE(procmap_query, name, vma_name_addr);
 SAME_PLACE(procmap_query, build_id, build_id_addr);
 SAME_MEMBER(procmap_query, inode);
+#endif
+
+#if SINCE(6, 19)
+SAME_SIZE(kernel_delegation, delegation);
 #endif

@@ -30,6 +30,7 @@ int main(void)
                                    {.msg_hdr = {.msg_iov = vector, .msg_iovlen = 1}}};
         CHECK(recvmmsg(ends[1], batch, 2, MSG_DONTWAIT, NULL) == 1);
         EXPECT("read vector offset=16 size=16 via=syscall:recvmmsg");
+        EXPECT("read vector offset=0 size=16 via=syscall:recvmmsg"); /* before it finds no second message */
         EXPECT("write data offset=32 size=4 new=text:abcd via=syscall:recvmmsg");
     }
     return 0;

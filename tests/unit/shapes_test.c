@@ -3,16 +3,30 @@
  * must be the stated ones, lie within the plan, and cover every byte that the kernel changed. A write must also
  * change the FILLER under it.
  */
+#include "kernel/calls.h"
+#include "kernel/constants.h"
+#include "kernel/structs.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/gate/shapes.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <grp.h>
+#include <linux/aio_abi.h>
+#include <linux/bpf.h>
+#include <linux/fiemap.h>
 #include <linux/filter.h>
+#include <linux/fs.h>
 #include <linux/futex.h>
+#include <linux/if_tun.h>
+#include <linux/keyctl.h>
+#include <linux/nsfs.h>
+#include <linux/userfaultfd.h>
 #include <net/if.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -20,12 +34,16 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/msg.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/sem.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
+#include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -36,6 +54,7 @@ enum { ARENA_SIZE = 2048, FILLER = 0xa5, UNMAPPED = 4096 };
 static _Alignas(16) unsigned char arena[ARENA_SIZE];
 static int sockets[2];
 static bool described;
+static char doubts[256]; /* the last call's spans of SPAN_MAY_READ, as r, and of SPAN_MAY_POINT, as p */
 
 size_t safe_read(void *to, uintptr_t from, size_t size)
 {
@@ -64,8 +83,14 @@ static void note_span(void *context, uintptr_t start, size_t size, unsigned use)
 {
     struct spans *spans = context;
     size_t offset = start - (uintptr_t)arena;
-    if (offset >= ARENA_SIZE)
+    if (offset >= ARENA_SIZE || use == SPAN_LOOKED_UP)
         return;
+    if (use == SPAN_MAY_READ || use == SPAN_MAY_POINT) {
+        const size_t length = strlen(doubts);
+        g_snprintf(doubts + length, sizeof doubts - length, "%s%c%zu+%zu", length ? " " : "",
+                   use == SPAN_MAY_READ ? 'r' : 'p', offset, size);
+        return;
+    }
     for (size_t i = offset; i < ARENA_SIZE && i - offset < size; i++)
         spans->uses[i] |= use;
     const char *kind = use == SPAN_READ ? "r" : use == SPAN_WRITE ? "w" : "u";
@@ -80,7 +105,8 @@ static int64_t check_call(const char *expected, struct syscall_call call)
     memcpy(before, arena, sizeof before);
     memset(call.memo, FILLER, sizeof call.memo);
 
-    described = shapes_visit_planned(&call, note_span, &planned);
+    doubts[0] = '\0';
+    described = shapes_visit_planned(&call, note_span, &planned) == CALL_DESCRIBED;
     const uint64_t *args = call.args;
     long result = syscall((long)call.number, args[0], args[1], args[2], args[3], args[4], args[5]);
     call.result = result == -1 ? -errno : result;
@@ -248,8 +274,8 @@ static void batches_count_messages(void **state)
     (void)state;
     send_text("abc");
     send_text("defgh");
-    CHECK("r512+56 r0+16 w100+3 w560+4 w552+8 w568+4 r576+56 r16+16 w200+5 w624+4 w616+8 w632+4", recvmmsg, sockets[1],
-          put_batch(), 3, 0, 0);
+    CHECK("r512+56 r0+16 w100+3 w560+4 w552+8 w568+4 r576+56 r16+16 w200+5 w624+4 w616+8 w632+4 r640+56 r32+16",
+          recvmmsg, sockets[1], put_batch(), 3, 0, 0);
     CHECK("r512+56 r0+16 r100+8 w568+4 r576+56 r16+16 r200+8 w632+4", sendmmsg, sockets[0], put_batch(), 2, 0);
 }
 
@@ -359,15 +385,265 @@ static void requests_select_the_shape(void **state)
     close(terminal);
 }
 
-static void the_unknown_is_left_to_comparison(void **state)
+/* For what needs a privilege, a device or a newer kernel. */
+static long need(long result)
+{
+    if (result < 0)
+        skip();
+    return result;
+}
+
+static uintptr_t put_zeros(size_t offset, size_t size)
+{
+    return (uintptr_t)memset(arena + offset, 0, size);
+}
+
+static size_t descriptor_table_size(void)
+{
+    g_autofree char *status = NULL;
+    assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    return g_ascii_strtoull(strstr(status, "FDSize:") + strlen("FDSize:"), NULL, 10);
+}
+
+static void select_stops_where_the_table_of_descriptors_does(void **state)
+{
+    (void)state;
+    for (int highest = 0; highest <= 600; highest += 300) {
+        close(fcntl(sockets[0], F_DUPFD, highest));
+        const size_t size = descriptor_table_size() / 8;
+        if (size > 1024)
+            skip();
+        g_autofree char *expected = g_strdup_printf("r64+%zu w64+%zu", size, size);
+        assert_int_equal(CHECK(expected, select, 1 << 20, put_zeros(64, size), 0, 0, (uintptr_t) & (struct timeval){0}),
+                         0);
+    }
+    CHECK("r64+16 w64+16", select, 65, put_zeros(64, 16), 0, 0, (uintptr_t) & (struct timeval){0});
+}
+
+static void sizes_are_clamped(void **state)
+{
+    (void)state;
+    const size_t size = (size_t)syscall(SYS_sched_getaffinity, 0, 1024, arena);
+    g_autofree char *expected = g_strdup_printf("r0+%zu", size);
+    assert_int_equal(CHECK(expected, sched_setaffinity, 0, ARENA_SIZE, AT(0)), 0);
+
+    const int stream = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(CHECK("r0+4", setsockopt, stream, SOL_SOCKET, SO_REUSEADDR, AT(0), 100), 0);
+    assert_int_equal(CHECK("r0+4", setsockopt, stream, SOL_TCP, TCP_NODELAY, AT(0), 100), 0);
+    assert_int_equal(CHECK("r0+8", setsockopt, stream, SOL_SOCKET, SO_LINGER, put_zeros(0, 8), 100), 0);
+    assert_int_equal(CHECK("r0+5", setsockopt, stream, SOL_TCP, TCP_CONGESTION, put_string(0, "reno"), 100), 0);
+    assert_int_equal(CHECK("r0+1", setsockopt, stream, SOL_IP, IP_TOS, put_zeros(0, 1), 1), 0);
+    close(stream);
+    CHECK("r8+4", io_cancel, 0, AT(0), AT(256));
+}
+
+static void sizes_that_are_refused_touch_nothing(void **state)
+{
+    (void)state;
+    assert_int_equal(CHECK("", connect, sockets[0], AT(0), 129), -EINVAL);
+    assert_int_equal(CHECK("", setsockopt, sockets[0], SOL_SOCKET, SO_REUSEADDR, AT(0), 2), -EINVAL);
+    assert_int_equal(CHECK("", rt_sigprocmask, SIG_BLOCK, AT(0), 0, 128), -EINVAL);
+    assert_int_equal(CHECK("", semop, 0, AT(0), 1 << 30), -E2BIG);
+    assert_int_equal(CHECK("", openat2, AT_FDCWD, 0, AT(0), 5000), -E2BIG);
+    assert_true(CHECK("", setgroups, 70000, AT(0)) < 0);
+    assert_int_equal(CHECK("r0+8", msgsnd, 0, PUT(0, long, 1), 1 << 30, 0), -EINVAL);
+}
+
+static void a_key_is_read_whole_or_not_at_all(void **state)
+{
+    (void)state;
+    const long key = need(syscall(SYS_add_key, "user", "test", "12345678", 8, KEY_SPEC_PROCESS_KEYRING));
+    assert_int_equal(CHECK("", keyctl, KEYCTL_READ, key, AT(0), 4), 8);
+    CHECK("w0+8", keyctl, KEYCTL_READ, key, AT(0), 100);
+    CHECK("", keyctl, KEYCTL_DESCRIBE, key, AT(0), 4);
+}
+
+static void a_set_of_semaphores_has_its_own_size(void **state)
+{
+    (void)state;
+    const long set = need(semget(IPC_PRIVATE, 5, 0600));
+    CHECK("r0+10", semctl, set, 0, SETALL, put_zeros(0, 10));
+    CHECK("w0+10", semctl, set, 0, GETALL, AT(0));
+    assert_true(described);
+    semctl((int)set, 0, IPC_RMID);
+    CHECK("", semctl, set, 0, SETALL, AT(0));
+}
+
+static void sizes_depend_on_flags_and_state(void **state)
+{
+    (void)state;
+    memset(arena, FILLER, 200);
+    syscall(SYS_sched_getattr, 0, arena, 200, 0);
+    g_autofree char *expected = g_strdup_printf("w0+%u", arena[199] == 0 ? 200U : arena[0]);
+    memset(arena, FILLER, 200);
+    CHECK(expected, sched_getattr, 0, AT(0), 200, 0);
+
+    const struct sock_filter filter[] = {{.code = BPF_LD}, {.code = BPF_RET}};
+    assert_int_equal(setsockopt(sockets[0], SOL_SOCKET, SO_ATTACH_FILTER, &(struct sock_fprog){2, (void *)filter},
+                                sizeof(struct sock_fprog)),
+                     0);
+    CHECK("r64+4 w0+16 w64+4", getsockopt, sockets[0], SOL_SOCKET, SO_GET_FILTER, AT(0), PUT(64, socklen_t, 2));
+    CHECK("r64+4 w64+4", getsockopt, sockets[0], SOL_SOCKET, SO_GET_FILTER, 0, PUT(64, socklen_t, 0));
+    CHECK("", prctl, PR_SET_SECCOMP, 77, AT(0));
+    CHECK("r0+4", capget, PUT(0, uint32_t[2], 0x20080522, 0), 0);
+
+    int id;
+    struct file_handle empty = {0};
+    if (name_to_handle_at(AT_FDCWD, "/dev", &empty, &id, 0) == 0 || errno != EOVERFLOW)
+        skip();
+    CHECK("r0+8 w64+4 w0+8", name_to_handle_at, AT_FDCWD, (uintptr_t) "/dev", put_zeros(0, 8), AT(64), 0);
+    if (syscall(SYS_name_to_handle_at, AT_FDCWD, "/dev", put_zeros(0, 8), AT(128), KERNEL_AT_HANDLE_MNT_ID_UNIQUE) <
+            0 &&
+        errno == EOVERFLOW)
+        CHECK("r0+8 w64+8 w0+8", name_to_handle_at, AT_FDCWD, (uintptr_t) "/dev", put_zeros(0, 8), AT(64),
+              KERNEL_AT_HANDLE_MNT_ID_UNIQUE);
+}
+
+static void calls_that_fail_may_write(void **state)
+{
+    (void)state;
+    assert_int_equal(CHECK("w0+8", socketpair, AF_INET, SOCK_STREAM, 0, AT(0)), -EOPNOTSUPP);
+    assert_int_equal(CHECK("r0+4 w0+4", sched_setattr, 0, PUT(0, uint32_t, 8), 0), -E2BIG);
+    assert_int_equal(CHECK("r0+8 w0+8", sendfile, -1, -1, put_zeros(0, 8), 1), -EBADF);
+    assert_int_equal(CHECK("r0+16 w0+16", select, -1, 0, 0, 0, PUT(0, struct timeval, 0, 2000000)), -EINVAL);
+    assert_int_equal(CHECK("u0+4", futex, PUT(0, int, getppid()), FUTEX_TRYLOCK_PI, 0, 0), -EAGAIN);
+    assert_int_equal(CHECK("r0+4", futex, PUT(0, int, 1), FUTEX_UNLOCK_PI_PRIVATE, 0, 0), -EPERM);
+
+    int pair[2];
+    need(setgroups(3, (gid_t[]){1, 2, 3}));
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+    assert_int_equal(CHECK("r64+4 w64+4", getsockopt, pair[0], SOL_SOCKET, SO_PEERGROUPS, AT(0), PUT(64, socklen_t, 4)),
+                     -ERANGE);
+    close(pair[0]);
+    close(pair[1]);
+}
+
+static void some_inputs_are_read_before_the_descriptor(void **state)
+{
+    (void)state;
+    assert_int_equal(CHECK("r0+12", epoll_ctl, -1, EPOLL_CTL_ADD, -1, AT(0)), -EBADF);
+    assert_int_equal(CHECK("r0+32", timerfd_settime, -1, 0, put_zeros(0, 32), AT(64)), -EBADF);
+    PUT(512, struct cmsghdr, .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS);
+    PUT(528, int, -1);
+    assert_int_equal(CHECK("r400+56 r0+48 r512+24", sendmsg, sockets[0], put_message(24), 0), -EBADF);
+}
+
+static void userfault_requests_belie_their_numbers(void **state)
+{
+    (void)state;
+    const long handler = need(syscall(SYS_userfaultfd, 0));
+    void *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const struct uffdio_range range = {(uintptr_t)pages, 8192};
+    static _Alignas(4096) const char source[4096];
+    CHECK("r0+24 w0+24", ioctl, handler, UFFDIO_API, PUT(0, struct uffdio_api, .api = UFFD_API));
+    CHECK("r0+24 w24+8", ioctl, handler, UFFDIO_REGISTER,
+          PUT(0, struct uffdio_register, .range = range, .mode = UFFDIO_REGISTER_MODE_MISSING));
+    for (int round = 0; round < 2; round++)
+        assert_int_equal(CHECK("r0+32 w32+8", ioctl, handler, UFFDIO_COPY,
+                               PUT(0, struct uffdio_copy, .dst = range.start, .src = (uintptr_t)source, .len = 4096)),
+                         round == 0 ? 0 : -EEXIST);
+    CHECK("r0+16", ioctl, handler, UFFDIO_WAKE, PUT(0, uint64_t[2], range.start, range.len));
+    CHECK("r0+16", ioctl, handler, UFFDIO_UNREGISTER, PUT(0, uint64_t[2], range.start, range.len));
+    assert_true(described);
+    munmap(pages, 8192);
+    close((int)handler);
+}
+
+static void other_requests_belie_their_numbers(void **state)
+{
+    (void)state;
+    const long namespace = need(open("/proc/self/ns/user", O_RDONLY));
+    CHECK("w0+4", ioctl, namespace, NS_GET_OWNER_UID, AT(0));
+    close((int)namespace);
+    const long tunnel = need(open("/dev/net/tun", O_RDWR));
+    need(ioctl((int)tunnel, TUNSETIFF, &(struct ifreq){.ifr_flags = IFF_TAP}));
+    CHECK("r0+4", ioctl, tunnel, TUNSETFILTEREBPF, PUT(0, int, -1));
+    CHECK("r0+4 r4+12", ioctl, tunnel, TUNSETTXFILTER, PUT(0, uint16_t[2], 0, 2));
+    CHECK("", ioctl, tunnel, TUNSETOFFLOAD, AT(0));
+    close((int)tunnel);
+}
+
+static void arrays_follow_their_heads(void **state)
+{
+    (void)state;
+    CHECK("r0+16 w64+40 w0+4", ioctl, sockets[0], SIOCGIFCONF, PUT(0, struct ifconf, 40, {(void *)AT(64)}));
+    const long file = need(open("/proc/self/exe", O_RDONLY));
+    need(ioctl((int)file, FS_IOC_FIEMAP, &(struct fiemap){.fm_length = 1}));
+    CHECK("r0+32 w32+56 w0+32", ioctl, file, FS_IOC_FIEMAP,
+          PUT(0, struct fiemap, .fm_length = 1, .fm_flags = FIEMAP_FLAG_SYNC, .fm_extent_count = 4));
+    close((int)file);
+}
+
+static void a_map_gives_the_sizes_of_keys_and_values(void **state)
+{
+    (void)state;
+    union bpf_attr attributes;
+    memset(&attributes, 0, sizeof attributes);
+    attributes.map_type = BPF_MAP_TYPE_HASH;
+    attributes.key_size = 6;
+    attributes.value_size = 10;
+    attributes.max_entries = 1;
+    const uint64_t map = need(syscall(SYS_bpf, BPF_MAP_CREATE, &attributes, sizeof attributes));
+#define ELEMENT(key) PUT(0, uint64_t[4], map, key, AT(128), 0)
+    put_zeros(128, 10);
+    CHECK("r0+32 r64+6 r128+10", bpf, BPF_MAP_UPDATE_ELEM, ELEMENT(put_zeros(64, 6)), 32);
+    CHECK("r0+32 r64+6 w128+10", bpf, BPF_MAP_LOOKUP_ELEM, ELEMENT(put_zeros(64, 6)), 32);
+    CHECK("r0+32 w128+6", bpf, BPF_MAP_GET_NEXT_KEY, ELEMENT(0), 32);
+    assert_int_equal(CHECK("r0+32 r64+6", bpf, BPF_MAP_LOOKUP_ELEM, ELEMENT(AT(64)), 32), -ENOENT);
+    assert_true(described);
+    close((int)map);
+}
+
+static void a_tracer_passes_registers_through_a_vector(void **state)
+{
+    (void)state;
+    int status = 0;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(ptrace(PTRACE_TRACEME, 0, NULL, NULL) != 0 || raise(SIGSTOP));
+    if (waitpid(child, &status, 0) != child || !WIFSTOPPED(status))
+        skip();
+    CHECK("r0+16 w64+216 w8+8", ptrace, PTRACE_GETREGSET, child, NT_PRSTATUS, PUT(0, struct iovec, arena + 64, 1000));
+    ptrace(PTRACE_GETREGS, child, NULL, arena + 64);
+    CHECK("r0+16 r64+216 w8+8", ptrace, PTRACE_SETREGSET, child, NT_PRSTATUS, PUT(0, struct iovec, arena + 64, 1000));
+    kill(child, SIGKILL);
+    waitpid(child, &status, 0);
+    assert_int_equal(CHECK("", ptrace, PTRACE_SETREGS, child, 0, AT(0)), -ESRCH);
+}
+
+static void submitted_blocks_lead_to_their_data(void **state)
+{
+    (void)state;
+    aio_context_t context = 0;
+    need(syscall(SYS_io_setup, 1, &context));
+    PUT(512, struct iocb, .aio_lio_opcode = IOCB_CMD_PWRITEV, .aio_fildes = (uint32_t)sockets[0],
+        .aio_buf = put_vector(), .aio_nbytes = 3);
+    CHECK("r400+8 r512+64 w520+4 r0+48 r100+4 r300+8", io_submit, context, 1, PUT(400, uintptr_t, AT(512)));
+    syscall(SYS_io_destroy, context);
+}
+
+static void a_notification_by_thread_has_a_cookie(void **state)
+{
+    (void)state;
+    CHECK(
+        "r0+64 r128+32", mq_notify, -1,
+        PUT(0, struct sigevent, .sigev_notify = SIGEV_THREAD, .sigev_signo = -1, .sigev_value.sival_ptr = arena + 128));
+}
+
+static void the_unknown_is_left_to_comparison_and_doubt(void **state)
 {
     (void)state;
     CHECK("", ioctl, sockets[0], 0x7777, AT(0));
     assert_false(described);
-    CHECK("", prctl, 0x7777, AT(0));
-    assert_false(described);
-    check_call("", (struct syscall_call){.number = 400});
-    assert_false(described);
+    assert_string_equal(doubts, "r0+4096 p0+256");
+    CHECK("", ioctl, sockets[0], _IOW(0x77, 1, char[24]), AT(0));
+    assert_string_equal(doubts, "p0+24 r24+4096");
+    CHECK("", ioctl, sockets[0], _IOR(0x77, 1, char[24]), AT(0));
+    assert_string_equal(doubts, "r0+24 p0+24");
+    CHECK("", prctl, 0x7777, AT(0), 10000);
+    assert_string_equal(doubts, "r0+10000 p0+256");
+    check_call("", (struct syscall_call){.number = 400, .args[5] = AT(8)});
+    assert_string_equal(doubts, "r8+4096 p8+256");
     check_call("", (struct syscall_call){.number = 9999});
     assert_false(described);
     CHECK("", getpid, AT(0));
@@ -392,7 +668,22 @@ int main(void)
         TEST(children_are_reported),
         TEST(queue_messages_start_with_a_type),
         TEST(requests_select_the_shape),
-        TEST(the_unknown_is_left_to_comparison),
+        TEST(select_stops_where_the_table_of_descriptors_does),
+        TEST(sizes_are_clamped),
+        TEST(sizes_that_are_refused_touch_nothing),
+        TEST(a_key_is_read_whole_or_not_at_all),
+        TEST(a_set_of_semaphores_has_its_own_size),
+        TEST(sizes_depend_on_flags_and_state),
+        TEST(calls_that_fail_may_write),
+        TEST(some_inputs_are_read_before_the_descriptor),
+        TEST(userfault_requests_belie_their_numbers),
+        TEST(other_requests_belie_their_numbers),
+        TEST(arrays_follow_their_heads),
+        TEST(a_map_gives_the_sizes_of_keys_and_values),
+        TEST(a_tracer_passes_registers_through_a_vector),
+        TEST(submitted_blocks_lead_to_their_data),
+        TEST(a_notification_by_thread_has_a_cookie),
+        TEST(the_unknown_is_left_to_comparison_and_doubt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

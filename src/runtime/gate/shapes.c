@@ -1,14 +1,19 @@
 #include "runtime/core/safe_memory.h"
+#include "runtime/core/sys.h"
+#include "runtime/gate/reach.h"
 #include "runtime/gate/shapes_forms.h"
+#include "runtime/gate/shapes_state.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
-#include <linux/io_uring.h>
+#include <linux/futex.h>
+#include <linux/limits.h>
 #include <mqueue.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/sem.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysinfo.h>
@@ -21,6 +26,7 @@
 
 enum {
     MAX_SHAPES = 4,
+    MAX_NAME_SIZE = 256,         /* of a mount option */
     MAX_TRANSFER = 0x7ffff000,   /* the kernel moves no more bytes in one call */
     MAX_ARGUMENT_SIZE = 0x20000, /* of one string given to execve */
     MAX_STRUCT_SIZE = 4096,      /* of one that holds its own size */
@@ -32,17 +38,73 @@ static const struct shape rows[][MAX_SHAPES] = {
 #undef SYSCALL
 };
 
-static bool was_turned_away(const struct walk *walk)
+/* These take further descriptors from memory, so EBADF need not be about their first argument. */
+static bool reads_descriptors(const struct syscall_call *call)
 {
-    if (walk_succeeds(walk))
+    return call->number == SYS_ioctl || call->number == SYS_setsockopt || call->number == SYS_sendmsg ||
+           call->number == SYS_sendmmsg;
+}
+
+bool shapes_turned_away(const struct syscall_call *call)
+{
+    switch (-call->result) {
+    case EBADF:
+        return call->number != SYS_bpf && !(reads_descriptors(call) && descriptor_is_open((int)call->args[0]));
+    case ENOPROTOOPT:
+    case ENOSYS:
+    case ENOTSOCK:
+    case ENOTTY:
+    case ESPIPE:
+        return true;
+    default:
         return false;
-    int64_t error = -walk->call->result;
-    return error == EBADF || error == ENOTSOCK || error == ENOTTY || error == ENOSYS;
+    }
+}
+
+static bool was_forbidden(int64_t error)
+{
+    return error == EPERM || error == EACCES || error == ESRCH;
+}
+
+static bool was_invalid(int64_t error)
+{
+    return error == EINVAL || error == E2BIG || error == EMSGSIZE || error == EMFILE || error == EFAULT;
+}
+
+bool walk_comes_to(const struct walk *walk, enum shape_condition condition)
+{
+    if (walk_is_plan(walk))
+        return true;
+    const struct syscall_call *call = walk->call;
+    switch (condition) {
+    case IF_ANY_RESULT:
+        return call->result != -ENOSYS;
+    case IF_ACCEPTED:
+        return !shapes_turned_away(call);
+    case IF_SUPPORTED:
+        return !shapes_turned_away(call) && call->result != -EOPNOTSUPP;
+    case IF_FITTING:
+        return !shapes_turned_away(call) && call->result != -E2BIG && call->result != -EMSGSIZE;
+    case IF_PERMITTED:
+        return !shapes_turned_away(call) && !was_forbidden(-call->result);
+    case IF_VALID:
+        return !shapes_turned_away(call) && !was_forbidden(-call->result) && !was_invalid(-call->result);
+    case IF_POSITIVE:
+        return call->result > 0;
+    case IF_TOO_BIG:
+        return call->result == -E2BIG;
+    case IF_INTERRUPTED:
+        return call->result == -EINTR;
+    case IF_RELATIVE_SLEEP_INTERRUPTED:
+        return call->result == -EINTR && !(call->args[1] & TIMER_ABSTIME);
+    default:
+        return call->result >= 0;
+    }
 }
 
 void walk_input(const struct walk *walk, uintptr_t start, uint64_t size)
 {
-    if (!was_turned_away(walk))
+    if (walk_comes_to(walk, IF_ACCEPTED))
         walk_span(walk, start, size, SPAN_READ);
 }
 
@@ -68,48 +130,68 @@ uint32_t load_length(uintptr_t address)
     return (uint32_t)length;
 }
 
-uint32_t walk_length_on_entry(const struct walk *walk, unsigned slot, uintptr_t address)
+static void admit_gap(struct walk *walk, enum call_knowledge knowledge)
 {
+    walk->knowledge = knowledge > walk->knowledge ? knowledge : walk->knowledge;
+}
+
+void walk_doubt(struct walk *walk, uintptr_t start, uint64_t size, unsigned use)
+{
+    admit_gap(walk, CALL_UNKNOWN);
     if (walk_is_plan(walk))
-        walk->memo[slot] = load_length(address);
-    return (uint32_t)walk->call->memo[slot];
+        walk_span(walk, start, size, use);
 }
 
-static bool condition_holds(const struct syscall_call *call, enum shape_condition condition)
+void walk_unknown(struct walk *walk, uintptr_t start, uint64_t length)
 {
-    switch (condition) {
-    case IF_SUCCESS:
-        return call->result >= 0;
-    case IF_POSITIVE:
-        return call->result > 0;
-    case IF_ANY_RESULT:
-        return call->result != -ENOSYS;
-    case IF_INTERRUPTED:
-        return call->result == -EINTR;
-    case IF_RELATIVE_SLEEP_INTERRUPTED:
-        return call->result == -EINTR && !(call->args[1] & TIMER_ABSTIME);
-    }
-    return false;
+    walk_doubt(walk, start, length > REACH_BYTES && length <= REACH_LONGEST ? length : REACH_BYTES, SPAN_MAY_READ);
+    walk_doubt(walk, start, REACH_STRUCT_BYTES, SPAN_MAY_POINT);
 }
 
-static void walk_fixed(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static uint64_t operand_now(const struct syscall_call *call, unsigned operand)
 {
-    if (shape->use == SPAN_READ)
-        walk_input(walk, start, shape->size);
-    else if (walk_is_plan(walk) || condition_holds(walk->call, shape->condition))
-        walk_span(walk, start, shape->size, shape->use);
+    const uintptr_t base = call->args[OPERAND_ARGUMENT(operand)];
+    const size_t width = OPERAND_WIDTH(operand);
+    uint64_t value = 0;
+    if (base == 0 || width == 0)
+        return base != 0 ? base + OPERAND_OFFSET(operand) : 0;
+    return safe_read(&value, base + OPERAND_OFFSET(operand), width) == width ? value : 0;
+}
+
+static uint64_t operand_on_entry(const struct walk *walk, enum memo_word word, unsigned operand)
+{
+    if (operand == OPERAND_ARGUMENT(operand))
+        return walk->call->args[operand];
+    return ON_ENTRY(walk, word, operand_now(walk->call, operand));
+}
+
+/* Visits the first `size` bytes of the shape's memory, if the call came so far. */
+static void walk_bytes(const struct walk *walk, const struct shape *shape, uint64_t size)
+{
+    const enum shape_condition usual = shape->use == SPAN_READ ? IF_ACCEPTED : IF_SUCCESS;
+    if (walk_comes_to(walk, shape->condition != IF_USUAL ? shape->condition : usual))
+        walk_span(walk, walk->start, size, shape->use);
+}
+
+/* Most counts are ints, and the kernel refuses a negative one. */
+static uint64_t int_count(const struct walk *walk)
+{
+    return (int32_t)walk->count > 0 ? (uint32_t)walk->count : 0;
+}
+
+static void walk_counted(const struct walk *walk, const struct shape *shape)
+{
+    const int64_t room = (int64_t)min_u64(walk->count, INT64_MAX / UINT16_MAX);
+    const int64_t done = walk_is_plan(walk) ? room : (int64_t)operand_now(walk->call, shape->done);
+    if (done > 0)
+        walk_bytes(walk, shape, min_u64((uint64_t)done, (uint64_t)room) * shape->size);
 }
 
 /* The kernel copies a string in before it looks at anything else. Its size is kept, as the output may replace it. */
-static void walk_string(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static void walk_string(const struct walk *walk, size_t limit)
 {
-    if (start == 0)
-        return;
-    if (walk_is_plan(walk))
-        walk->memo[shape->pointer] = safe_string_size(start, shape->size);
-    else if (walk->call->result == -ENOSYS)
-        return;
-    walk_span(walk, start, walk->call->memo[shape->pointer], SPAN_READ);
+    if (walk->start != 0 && walk_comes_to(walk, IF_ANY_RESULT))
+        walk_span(walk, walk->start, ON_ENTRY(walk, MEMO_FIRST, safe_string_size(walk->start, limit)), SPAN_READ);
 }
 
 static void walk_strings(const struct walk *walk, uintptr_t list)
@@ -128,68 +210,120 @@ static void walk_strings(const struct walk *walk, uintptr_t list)
         walk_input(walk, string, safe_string_size(string, MAX_ARGUMENT_SIZE));
 }
 
-static void walk_with_length(const struct walk *walk, const struct shape *shape, uintptr_t start)
+/* A call that is given too little room may fail, and still say how much it needs. */
+static void walk_with_length(const struct walk *walk, const struct shape *shape)
 {
-    uintptr_t length_address = walk->call->args[shape->count];
-    if (start == 0 || !walk_succeeds(walk))
+    const uintptr_t length_address = walk->count;
+    const bool is_peer = shape->condition == IF_SUCCESS;
+    if (is_peer ? walk->start == 0 || !walk_succeeds(walk) : !walk_comes_to(walk, IF_ACCEPTED))
         return;
-    uint32_t room = walk_length_on_entry(walk, shape->count, length_address);
-    uint32_t length = walk_is_plan(walk) ? room : load_length(length_address);
+    const uint32_t length = load_length(length_address);
+    const uint64_t room = walk_on_entry(walk, MEMO_FIRST, length);
     walk_span(walk, length_address, sizeof length, SPAN_READ);
-    walk_span(walk, start, length < room ? length : room, SPAN_WRITE);
-    walk_span(walk, length_address, sizeof length, SPAN_WRITE);
+    walk_output(walk, walk->start, min_u64(length, room) * shape->size);
+    if (walk_succeeds(walk) || length != room)
+        walk_span(walk, length_address, sizeof length, SPAN_WRITE);
 }
 
-static void walk_self_sized(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static void walk_self_sized(const struct walk *walk, const struct shape *shape)
 {
-    if (start == 0)
+    if (walk->start == 0)
         return;
     if (shape->use == SPAN_WRITE) {
-        uint32_t room = (uint32_t)walk->call->args[shape->count];
-        uint32_t size = walk_is_plan(walk) ? room : load_length(start);
-        walk_output(walk, start, size < room ? size : room);
+        const uint64_t room = min_u64(walk->count, MAX_TRANSFER);
+        walk_output(walk, walk->start, walk_is_plan(walk) ? room : min_u64(load_length(walk->start), room));
         return;
     }
-    uint32_t through_size = shape->size + (uint32_t)sizeof(uint32_t);
-    uint32_t size = walk_length_on_entry(walk, shape->pointer, start + shape->size);
-    walk_input(walk, start, size < through_size || size > MAX_STRUCT_SIZE ? through_size : size);
+    const uint64_t stated = ON_ENTRY(walk, MEMO_FIRST, load_length(walk->start + shape->size));
+    const uint64_t size = stated != 0 ? stated : shape->limit;
+    if (!walk_comes_to(walk, IF_ANY_RESULT))
+        return;
+    if (size < shape->limit || size < shape->size + sizeof(uint32_t) || size > MAX_STRUCT_SIZE)
+        walk_span(walk, walk->start + shape->size, sizeof(uint32_t), SPAN_READ);
+    else
+        walk_span(walk, walk->start, size, SPAN_READ);
 }
 
 static void walk_shape(struct walk *walk, const struct shape *shape)
 {
-    uintptr_t start = walk->call->args[shape->pointer];
-    uint64_t count = walk->call->args[shape->count];
+    walk->shapes++;
+    const uintptr_t start = walk->start = operand_on_entry(walk, MEMO_POINTER, shape->pointer);
+    const uint64_t count = walk->count = operand_on_entry(walk, MEMO_COUNT, shape->count);
     switch (shape->form) {
     case FORM_NO_MEMORY:
         break;
     case FORM_COMPARED:
-        walk->described = false;
+        admit_gap(walk, CALL_WRITES_FREELY);
+        break;
+    case FORM_UNKNOWN:
+        walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
+        break;
+    case FORM_UNKNOWN_VALUE:
+        walk_doubt(walk, start, int_count(walk), SPAN_MAY_READ);
+        walk_doubt(walk, start, int_count(walk), SPAN_MAY_POINT);
+        break;
+    case FORM_MAY_POINT:
+        walk_doubt(walk, start, shape->size != 0 ? shape->size : int_count(walk), SPAN_MAY_POINT);
+        break;
+    case FORM_LOOKED_UP:
+    case FORM_FUTEX_KEY:
+        if (walk_is_plan(walk) && (shape->form == FORM_LOOKED_UP || (count & FUTEX_PRIVATE_FLAG) == 0))
+            walk_span(walk, start, 1, SPAN_LOOKED_UP);
         break;
     case FORM_FIXED:
-        walk_fixed(walk, shape, start);
+        walk_bytes(walk, shape, shape->size);
+        break;
+    case FORM_FIXED_IN_ROOM:
+        walk_bytes(walk, shape, int_count(walk) >= shape->size ? shape->size : 0);
         break;
     case FORM_ARRAY:
-        if ((int32_t)count > 0)
-            walk_value(walk, start, (uint64_t)(uint32_t)count * shape->size, shape->use);
+        if (shape->limit == 0 || int_count(walk) <= shape->limit)
+            walk_bytes(walk, shape, int_count(walk) * shape->size);
+        break;
+    case FORM_CLAMPED:
+        walk_bytes(walk, shape, min_u64(int_count(walk), shape->size));
+        break;
+    case FORM_COUNTED:
+        walk_counted(walk, shape);
         break;
     case FORM_TRANSFER:
-        count = walk_transferred(walk, count < MAX_TRANSFER ? count : MAX_TRANSFER);
-        walk_span(walk, start, count * shape->size, shape->use);
+        walk_span(walk, start, walk_transferred(walk, min_u64(count, MAX_TRANSFER)) * shape->size, shape->use);
+        break;
+    case FORM_WHOLE_REPLY:
+        if (walk_is_plan(walk) || (uint64_t)walk->call->result <= count)
+            walk_span(walk, start, walk_transferred(walk, min_u64(count, MAX_TRANSFER)), SPAN_WRITE);
+        break;
+    case FORM_SIGSET:
+        if (count == sizeof(kernel_sigset) && walk_comes_to(walk, IF_ANY_RESULT))
+            walk_span(walk, start, count, SPAN_READ);
         break;
     case FORM_STRING:
-        walk_string(walk, shape, start);
+        walk_string(walk, shape->size);
+        break;
+    case FORM_STRING_IN_ROOM:
+        if (walk_comes_to(walk, IF_ACCEPTED))
+            walk_string(walk, min_u64(int_count(walk), shape->size));
         break;
     case FORM_STRINGS:
         walk_strings(walk, start);
         break;
     case FORM_WITH_LENGTH:
-        walk_with_length(walk, shape, start);
+        walk_with_length(walk, shape);
         break;
     case FORM_SELF_SIZED:
-        walk_self_sized(walk, shape, start);
+        walk_self_sized(walk, shape);
         break;
     case FORM_REQUEST:
         walk_request(walk, shape);
+        break;
+    case FORM_AS_ENCODED:
+        walk_encoded_ioctl(walk);
+        break;
+    case FORM_UNKNOWN_IOCTL:
+        walk_unknown_ioctl(walk);
+        break;
+    case FORM_BPF:
+        walk_bpf(walk);
         break;
     case FORM_VECTOR ... FORM_COUNTDOWN:
         walk_io(walk, shape);
@@ -206,29 +340,29 @@ void walk_shapes(struct walk *walk, const struct shape *shapes, size_t capacity)
         walk_shape(walk, &shapes[i]);
 }
 
-static const struct shape *find_row(uint64_t number)
+/* Any argument of a call without a row may be a pointer, and the next one its length. */
+static const struct shape unknown_call[] = {UNKNOWN_BUFFER(0, 1), UNKNOWN_BUFFER(1, 2), UNKNOWN_BUFFER(2, 3),
+                                            UNKNOWN_BUFFER(3, 4), UNKNOWN_BUFFER(4, 5), UNKNOWN(5)};
+
+static void walk_call(struct walk *walk)
 {
     /* The kernel ignores the upper half of the number. */
-    uint32_t index = (uint32_t)number;
-    return index < sizeof rows / sizeof rows[0] && rows[index][0].form != FORM_END ? rows[index] : NULL;
+    const uint32_t index = (uint32_t)walk->call->number;
+    if (index >= sizeof rows / sizeof rows[0] || rows[index][0].form == FORM_END)
+        walk_shapes(walk, unknown_call, sizeof unknown_call / sizeof unknown_call[0]);
+    else if (rows[index][0].form != FORM_NO_MEMORY)
+        walk_shapes(walk, rows[index], MAX_SHAPES);
 }
 
-bool shapes_visit_planned(struct syscall_call *call, span_visitor *visit, void *context)
+enum call_knowledge shapes_visit_planned(struct syscall_call *call, span_visitor *visit, void *context)
 {
-    const struct shape *row = find_row(call->number);
-    if (!row)
-        return false;
-    if (row->form == FORM_NO_MEMORY)
-        return true;
-    struct walk walk = {.call = call, .memo = call->memo, .visit = visit, .context = context, .described = true};
-    walk_shapes(&walk, row, MAX_SHAPES);
-    return walk.described;
+    struct walk walk = {.call = call, .memo = call->memo, .visit = visit, .context = context};
+    walk_call(&walk);
+    return walk.knowledge;
 }
 
 void shapes_visit_done(const struct syscall_call *call, span_visitor *visit, void *context)
 {
-    const struct shape *row = find_row(call->number);
     struct walk walk = {.call = call, .visit = visit, .context = context};
-    if (row)
-        walk_shapes(&walk, row, MAX_SHAPES);
+    walk_call(&walk);
 }

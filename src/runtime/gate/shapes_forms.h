@@ -3,6 +3,8 @@
  *
  * A row is a short list of shapes. One walk over them serves both visits: before the call it yields all that the call
  * may touch, and after it, what the result says that the call did touch. Null pointers yield nothing.
+ *
+ * Wherever a shape takes the position of an argument, it also takes a MEMBER of the struct that an argument points to.
  */
 #ifndef ICHNAEA_RUNTIME_GATE_SHAPES_FORMS_H
 #define ICHNAEA_RUNTIME_GATE_SHAPES_FORMS_H
@@ -14,14 +16,30 @@ enum shape_form {
     FORM_END,
     FORM_NO_MEMORY,
     FORM_COMPARED,
+    FORM_UNKNOWN,
+    FORM_UNKNOWN_VALUE,
+    FORM_MAY_POINT,
+    FORM_LOOKED_UP,
+    FORM_FUTEX_KEY,
     FORM_FIXED,
+    FORM_FIXED_IN_ROOM,
     FORM_ARRAY,
+    FORM_CLAMPED,
+    FORM_COUNTED,
     FORM_TRANSFER,
+    FORM_WHOLE_REPLY,
+    FORM_SIGSET,
     FORM_STRING,
+    FORM_STRING_IN_ROOM,
     FORM_STRINGS,
     FORM_WITH_LENGTH,
     FORM_SELF_SIZED,
     FORM_REQUEST,
+    /* shapes_ioctl.c */
+    FORM_AS_ENCODED,
+    FORM_UNKNOWN_IOCTL,
+    /* shapes_bpf.c */
+    FORM_BPF,
     /* shapes_io.c */
     FORM_VECTOR,
     FORM_REMOTE_VECTOR,
@@ -40,39 +58,67 @@ enum shape_form {
     FORM_CHILD_STATE,
     FORM_CLONE_ARGUMENTS,
     FORM_CLONE_IDS,
+    FORM_CPU_MASK,
+    FORM_FANOUT_PROGRAM,
     FORM_FILE_HANDLE,
-    FORM_FILTER_PROGRAM,
     FORM_FUTEX_PAIR,
     FORM_FUTEX_VECTOR,
-    FORM_INTERFACE_LIST,
+    FORM_INTERFACE_ADDRESS,
     FORM_IO_BLOCKS,
     FORM_NODE_MASK,
     FORM_PAGE_VECTOR,
+    FORM_PI_WORD,
+    FORM_PROBE_TARGET,
     FORM_RECEIVED_QUEUE_MESSAGE,
+    FORM_SCHEDULING_ATTRIBUTES,
+    FORM_SEMAPHORE_VALUES,
     FORM_SENT_QUEUE_MESSAGE,
     FORM_SIGSET_PAIR,
-    FORM_SOCKET_FILTER,
 };
 
-/* The results with which a call has written a fixed-size output. */
-enum shape_condition { IF_SUCCESS, IF_POSITIVE, IF_ANY_RESULT, IF_INTERRUPTED, IF_RELATIVE_SLEEP_INTERRUPTED };
+/* The results with which a call has come as far as a shape. */
+enum shape_condition {
+    IF_USUAL,      /* IF_ACCEPTED for an input, and IF_SUCCESS for an output */
+    IF_ANY_RESULT, /* the kernel has the call */
+    IF_ACCEPTED,   /* and the descriptor is good, and of a kind that takes the request */
+    IF_SUPPORTED,  /* accepted, and the file system has the feature */
+    IF_FITTING,    /* accepted, and within a limit on the size that can be configured */
+    IF_PERMITTED,  /* accepted, and the caller has the right */
+    IF_VALID,      /* permitted, and the arguments make sense */
+    IF_SUCCESS,
+    IF_POSITIVE,
+    IF_TOO_BIG,
+    IF_INTERRUPTED,
+    IF_RELATIVE_SLEEP_INTERRUPTED,
+};
 
 enum request_family {
     FAMILY_ARCH_PRCTL,
     FAMILY_EPOLL_CTL,
+    FAMILY_ENCRYPTION_POLICY,
     FAMILY_FCNTL,
     FAMILY_FSCONFIG,
     FAMILY_FUTEX,
+    FAMILY_GETSOCKOPT,
     FAMILY_IOCTL,
+    FAMILY_KCMP,
     FAMILY_KEYCTL,
     FAMILY_LANDLOCK_RULE,
+    FAMILY_LSM_GET,
     FAMILY_MODIFY_LDT,
+    FAMILY_MQ_NOTIFY,
     FAMILY_MSGCTL,
     FAMILY_PRCTL,
+    FAMILY_PRCTL_MM,
+    FAMILY_PRCTL_SCHED_CORE,
+    FAMILY_PRCTL_SECCOMP,
     FAMILY_PTRACE,
+    FAMILY_PTRACE_ARCH_PRCTL,
+    FAMILY_QUOTACTL,
     FAMILY_REBOOT,
     FAMILY_SECCOMP,
     FAMILY_SEMCTL,
+    FAMILY_SETSOCKOPT,
     FAMILY_SHMCTL,
     FAMILY_SYSFS,
     FAMILY_SYSLOG,
@@ -82,12 +128,22 @@ enum request_family {
 struct shape {
     uint8_t form;      /* enum shape_form */
     uint8_t use;       /* enum span_use */
-    uint8_t pointer;   /* the argument that points to the memory */
-    uint8_t count;     /* the argument that sizes it */
-    uint16_t size;     /* in bytes, of the whole or of an element */
     uint8_t condition; /* enum shape_condition */
     uint8_t family;    /* enum request_family */
+    uint16_t pointer;  /* the operand that points to the memory */
+    uint16_t count;    /* the operand that sizes it */
+    uint16_t size;     /* in bytes, of the whole or of an element */
+    uint16_t done;     /* the operand that counts the elements on return */
+    uint32_t limit;    /* the most elements that the kernel takes; 0 if it has no limit */
 };
+
+/* An operand is an argument, by its position from 0; that plus an offset; or what is stored there on entry. */
+#define PAST(at, offset) ((at) | (offset) << 8)
+#define FIELD(at, offset, type) (PAST(at, offset) | sizeof(type) << 4)
+#define MEMBER(at, type, member) FIELD(at, offsetof(type, member), ((type *)NULL)->member)
+#define OPERAND_ARGUMENT(operand) ((operand)&0xfU)
+#define OPERAND_WIDTH(operand) ((operand) >> 4 & 0xfU)
+#define OPERAND_OFFSET(operand) ((operand) >> 8)
 
 #define SPAN_UPDATE (SPAN_READ | SPAN_WRITE | SPAN_ATOMIC)
 #define SHAPE(name, ...)                                                                                               \
@@ -98,21 +154,53 @@ struct shape {
 #define NO_MEMORY SHAPE(NO_MEMORY, .use = 0)
 /* The call may write more than the row says, so the gate compares contents. */
 #define COMPARED SHAPE(COMPARED, .use = 0)
+/* Nothing is known of the memory there. It is compared, and the verdict tells if it may lead to an object. */
+#define UNKNOWN(at) UNKNOWN_BUFFER(at, at)
+#define UNKNOWN_BUFFER(at, n) SHAPE(UNKNOWN, .pointer = (at), .count = (n))
+/* The same for `n` bytes that are described, but may hold pointers. */
+#define MAY_POINT(at, n) SHAPE(MAY_POINT, .pointer = (at), .count = (n))
+#define MAY_POINT_IN(at, type) SHAPE(MAY_POINT, .pointer = (at), .size = sizeof(type))
+/* The kernel finds the page behind an address, and touches no byte. */
+#define LOOKED_UP(at) SHAPE(LOOKED_UP, .pointer = (at))
+/* The same for a futex word, unless the flags in argument `n` make it private. */
+#define FUTEX_KEY(at, n) SHAPE(FUTEX_KEY, .pointer = (at), .count = (n))
 
 /* One value of a type. */
-#define IN(at, type) SHAPE(FIXED, .use = SPAN_READ, .pointer = (at), .size = sizeof(type))
-#define OUT(at, type) OUT_IF(SUCCESS, at, type)
+#define IN(at, type) IN_IF(USUAL, at, type)
+#define OUT(at, type) OUT_IF(USUAL, at, type)
+#define IN_OUT(at, type) IN(at, type), OUT(at, type)
+#define IN_IF(when, at, type)                                                                                          \
+    SHAPE(FIXED, .use = SPAN_READ, .pointer = (at), .size = sizeof(type), .condition = IF_##when)
 #define OUT_IF(when, at, type)                                                                                         \
     SHAPE(FIXED, .use = SPAN_WRITE, .pointer = (at), .size = sizeof(type), .condition = IF_##when)
 #define ATOMIC_WORD(at) SHAPE(FIXED, .use = SPAN_UPDATE, .pointer = (at), .size = sizeof(uint32_t))
+/* The same, or nothing if argument `n` gives too few bytes; for a signal set, any other number of bytes. */
+#define IN_ROOM(at, n, type) SHAPE(FIXED_IN_ROOM, .use = SPAN_READ, .pointer = (at), .count = (n), .size = sizeof(type))
+#define IN_SIGSET(at, n) SHAPE(SIGSET, .pointer = (at), .count = (n))
 
-/* As many elements as argument `n` says. */
-#define IN_ARRAY(at, n, type) SHAPE(ARRAY, .use = SPAN_READ, .pointer = (at), .count = (n), .size = sizeof(type))
-#define OUT_ARRAY(at, n, type) SHAPE(ARRAY, .use = SPAN_WRITE, .pointer = (at), .count = (n), .size = sizeof(type))
+/* As many elements as argument `n` says. Past a limit, the kernel refuses them all. */
+#define ARRAY(how, when, at, n, type, most)                                                                            \
+    SHAPE(ARRAY, .use = (how), .condition = IF_##when, .pointer = (at), .count = (n), .size = sizeof(type),            \
+          .limit = (most))
+#define IN_ARRAY(at, n, type) ARRAY(SPAN_READ, USUAL, at, n, type, 0)
+#define IN_ARRAY_IF(when, at, n, type) ARRAY(SPAN_READ, when, at, n, type, 0)
+#define IN_ARRAY_UP_TO(at, n, type, most) ARRAY(SPAN_READ, USUAL, at, n, type, most)
+#define OUT_ARRAY(at, n, type) ARRAY(SPAN_WRITE, USUAL, at, n, type, 0)
+/* A struct that newer kernels extend, of `n` bytes. It is read before anything else is looked at. */
+#define IN_EXTENSIBLE(at, n) ARRAY(SPAN_READ, ANY_RESULT, at, n, char, 4096)
+/* `n` bytes, of which the kernel takes no more than a type has. */
+#define IN_CLAMPED(at, n, type) SHAPE(CLAMPED, .use = SPAN_READ, .pointer = (at), .count = (n), .size = sizeof(type))
+/* As many elements as the member `after` says on return, and at most `n`. */
+#define COUNTED(how, when, at, n, after, type)                                                                         \
+    SHAPE(COUNTED, .use = (how), .condition = IF_##when, .pointer = (at), .count = (n), .done = (after),               \
+          .size = sizeof(type))
+#define OUT_COUNTED(at, n, after, type) COUNTED(SPAN_WRITE, USUAL, at, n, after, type)
 
 /* As many elements as the result says, and at most argument `n`; the vectors are `n` iovecs. */
 #define SENDS(at, n) SHAPE(TRANSFER, .use = SPAN_READ, .pointer = (at), .count = (n), .size = 1)
 #define RECEIVES(at, n, type) SHAPE(TRANSFER, .use = SPAN_WRITE, .pointer = (at), .count = (n), .size = sizeof(type))
+/* The same in bytes, but nothing is written unless all of it fits. */
+#define RECEIVES_WHOLE(at, n) SHAPE(WHOLE_REPLY, .pointer = (at), .count = (n))
 #define SENDS_VECTOR(at, n) SHAPE(VECTOR, .use = SPAN_READ, .pointer = (at), .count = (n))
 #define RECEIVES_VECTOR(at, n) SHAPE(VECTOR, .use = SPAN_WRITE, .pointer = (at), .count = (n))
 /* Buffers in the process that argument 0 names, which may be the caller's. */
@@ -121,16 +209,22 @@ struct shape {
 /* A string of at most PATH_MAX bytes, or of at most `limit`; a list of strings that ends with a null pointer. */
 #define STRING(at) SHORT_STRING(at, 4096)
 #define SHORT_STRING(at, limit) SHAPE(STRING, .pointer = (at), .size = (limit))
+#define STRING_IN_ROOM(at, n, limit) SHAPE(STRING_IN_ROOM, .pointer = (at), .count = (n), .size = (limit))
 #define STRINGS(at) SHAPE(STRINGS, .pointer = (at))
 
 /* Argument `n` points to a socklen_t, which gives the room on entry and the full length on return. */
-#define OUT_WITH_LENGTH(at, n) SHAPE(WITH_LENGTH, .pointer = (at), .count = (n))
+#define OUT_WITH_LENGTH(at, n) OUT_WITH_COUNT(at, n, char)
+#define OUT_WITH_COUNT(at, n, type) SHAPE(WITH_LENGTH, .pointer = (at), .count = (n), .size = sizeof(type))
+/* The same for a peer's address, which a null pointer declines and a failure leaves alone. */
+#define OUT_PEER(at, n) SHAPE(WITH_LENGTH, .condition = IF_SUCCESS, .pointer = (at), .count = (n), .size = 1)
 
-/* A struct that holds its own size, as 32 bits: at `offset`; or first, with its room in argument `n`. */
-#define IN_SELF_SIZED(at, offset) SHAPE(SELF_SIZED, .use = SPAN_READ, .pointer = (at), .size = (offset))
+/* A struct that holds its own size, as 32 bits: at `offset`, where 0 stands for `first`; or at its start, with its room
+ * in argument `n`. */
+#define IN_SELF_SIZED(at, offset, first)                                                                               \
+    SHAPE(SELF_SIZED, .use = SPAN_READ, .pointer = (at), .size = (offset), .limit = (first))
 #define OUT_SELF_SIZED(at, n) SHAPE(SELF_SIZED, .use = SPAN_WRITE, .pointer = (at), .count = (n))
 
-/* Argument `n` selects a row of shapes_requests.c. */
+/* Argument `n` selects a row of a table; see shapes_requests.h. */
 #define BY_REQUEST(n, name) SHAPE(REQUEST, .count = (n), .family = FAMILY_##name)
 
 /* A timeout that the kernel replaces with the time left. */
@@ -138,6 +232,10 @@ struct shape {
 
 /* Layouts that belong to one call or two; the function that walks each describes it. */
 #define SPECIAL(name, at) SHAPE(name, .pointer = (at))
+#define FILTER_PROGRAM(at)                                                                                             \
+    IN(at, struct sock_fprog), IN_ARRAY_UP_TO(MEMBER(at, struct sock_fprog, filter),                                   \
+                                              MEMBER(at, struct sock_fprog, len), struct sock_filter, BPF_MAXINSNS)
+#define SEMAPHORE_VALUES(how) SHAPE(SEMAPHORE_VALUES, .use = (how), .pointer = 3)
 #define POLL_ARRAY(at, n) SHAPE(POLL_ARRAY, .pointer = (at), .count = (n))
 #define DESCRIPTOR_SETS SHAPE(DESCRIPTOR_SETS, .use = 0)
 #define ATTRIBUTE_VALUE(how) SHAPE(ATTRIBUTE_VALUE, .use = (how))
@@ -145,21 +243,37 @@ struct shape {
 #define FILE_HANDLE(how, at) SHAPE(FILE_HANDLE, .use = (how), .pointer = (at))
 #define NODE_MASK(how, at, n) SHAPE(NODE_MASK, .use = (how), .pointer = (at), .count = (n))
 
-/* The memo has a word for each argument, and then a byte for each message of a batch. */
-enum { MEMO_ARGUMENTS = 6, MAX_VECTOR_LENGTH = 1024 };
+/* The memo has these words for each shape that a walk meets, and then a byte for each message of a batch. */
+enum memo_word { MEMO_POINTER, MEMO_COUNT, MEMO_FIRST, MEMO_SECOND, MEMO_WORDS };
+enum { MAX_WALKED_SHAPES = 16, MEMO_BATCH = MAX_WALKED_SHAPES * MEMO_WORDS, MAX_VECTOR_LENGTH = 1024 };
 
 struct walk {
     const struct syscall_call *call;
     uint64_t *memo; /* the call's, to be filled in; NULL after the call */
     span_visitor *visit;
     void *context;
-    bool described; /* cleared by a shape that cannot tell all that is written */
+    enum call_knowledge knowledge;
+    unsigned shapes; /* how many it has begun */
+    uintptr_t start; /* the present shape's operands */
+    uint64_t count;
 };
 
 static inline bool walk_is_plan(const struct walk *walk)
 {
     return walk->memo != NULL;
 }
+
+/* Keeps `now` for the present shape before the call, and gives that back after it. */
+static inline uint64_t walk_on_entry(const struct walk *walk, enum memo_word word, uint64_t now)
+{
+    const unsigned index = (walk->shapes - 1) * MEMO_WORDS + word;
+    if (walk_is_plan(walk))
+        walk->memo[index] = now;
+    return walk->call->memo[index];
+}
+
+/* The same for a value that is costly to find, or that only the moment before the call has. */
+#define ON_ENTRY(walk, word, expression) walk_on_entry(walk, word, walk_is_plan(walk) ? (expression) : 0)
 
 /* Before the call, anything may happen. */
 static inline bool walk_succeeds(const struct walk *walk)
@@ -195,16 +309,20 @@ void walk_value(const struct walk *walk, uintptr_t start, uint64_t size, unsigne
 /* The int at `address` now, or 0 if that is negative or unreadable. */
 uint32_t load_length(uintptr_t address);
 
-/* The same as it was before the call, kept in the memo word of argument `slot`. */
-uint32_t walk_length_on_entry(const struct walk *walk, unsigned slot, uintptr_t address);
+bool walk_comes_to(const struct walk *walk, enum shape_condition condition);
 
-/* These ask the kernel, so only rare calls use them. */
-bool descriptor_is_writable(int descriptor);
-bool descriptor_is_tcp(int descriptor);
+/* Visits a span of SPAN_MAY_READ or SPAN_MAY_POINT, before the call. */
+void walk_doubt(struct walk *walk, uintptr_t start, uint64_t size, unsigned use);
+
+/* Both, for memory of unknown layout that may be `length` bytes long. */
+void walk_unknown(struct walk *walk, uintptr_t start, uint64_t length);
 
 void walk_shapes(struct walk *walk, const struct shape *shapes, size_t capacity);
 void walk_request(struct walk *walk, const struct shape *shape);
+void walk_encoded_ioctl(const struct walk *walk);
+void walk_unknown_ioctl(struct walk *walk);
+void walk_bpf(struct walk *walk);
 void walk_io(const struct walk *walk, const struct shape *shape);
-void walk_struct(const struct walk *walk, const struct shape *shape);
+void walk_struct(struct walk *walk, const struct shape *shape);
 
 #endif

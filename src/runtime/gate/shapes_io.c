@@ -2,6 +2,7 @@
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/sys.h"
 #include "runtime/gate/shapes_forms.h"
+#include "runtime/gate/shapes_state.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,13 +12,8 @@
 #define WALK_MEMBER(walk, start, type, member, use)                                                                    \
     walk_span(walk, (start) + offsetof(type, member), sizeof(((type *)NULL)->member), use)
 
-_Static_assert(sizeof(((struct syscall_call *)NULL)->memo) >= MEMO_ARGUMENTS * sizeof(uint64_t) + MAX_VECTOR_LENGTH,
+_Static_assert(sizeof(((struct syscall_call *)NULL)->memo) >= MEMO_BATCH * sizeof(uint64_t) + MAX_VECTOR_LENGTH,
                "the memo must hold a byte for each message of a batch");
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 static void walk_vector_entries(const struct walk *walk, uintptr_t vector, uint64_t count)
 {
@@ -34,7 +30,7 @@ static void walk_buffers(const struct walk *walk, uintptr_t vector, uint64_t cou
         struct iovec buffer;
         if (safe_read(&buffer, vector + i * sizeof buffer, sizeof buffer) != sizeof buffer)
             return;
-        uint64_t size = smaller(buffer.iov_len, bytes);
+        uint64_t size = min_u64(buffer.iov_len, bytes);
         walk_span(walk, (uintptr_t)buffer.iov_base, size, use);
         if (!walk_is_plan(walk))
             bytes -= size;
@@ -75,7 +71,7 @@ static bool discards_data(const struct walk *walk, uint64_t flags)
 static void walk_socket_buffer(const struct walk *walk, uintptr_t buffer)
 {
     if (!discards_data(walk, walk->call->args[3]))
-        walk_span(walk, buffer, walk_transferred(walk, smaller(walk->call->args[2], INT32_MAX)), SPAN_WRITE);
+        walk_span(walk, buffer, walk_transferred(walk, min_u64(walk->call->args[2], INT32_MAX)), SPAN_WRITE);
 }
 
 static bool load_message(const struct walk *walk, uintptr_t start, struct msghdr *message)
@@ -90,7 +86,9 @@ static void walk_sent_message(const struct walk *walk, uintptr_t start, uint64_t
     struct msghdr message;
     if (!load_message(walk, start, &message))
         return;
-    walk_input(walk, (uintptr_t)message.msg_name, smaller(message.msg_namelen, sizeof(struct sockaddr_storage)));
+    if (message.msg_name && (int)message.msg_namelen < 0)
+        return;
+    walk_input(walk, (uintptr_t)message.msg_name, min_u64(message.msg_namelen, sizeof(struct sockaddr_storage)));
     walk_vector_entries(walk, (uintptr_t)message.msg_iov, message.msg_iovlen);
     if (message.msg_controllen <= INT32_MAX)
         walk_input(walk, (uintptr_t)message.msg_control, message.msg_controllen);
@@ -106,7 +104,7 @@ static void walk_received_control(const struct walk *walk, uintptr_t start, uint
     }
     uint64_t length = 0;
     for (uint64_t at = 0; at < size && safe_load(start + at, &length) && length != 0; at += CMSG_ALIGN(length)) {
-        length = smaller(length, size - at);
+        length = min_u64(length, size - at);
         walk_span(walk, start + at, length, SPAN_WRITE);
     }
 }
@@ -115,35 +113,53 @@ static void walk_received_control(const struct walk *walk, uintptr_t start, uint
 static uint64_t name_room_on_entry(const struct walk *walk, size_t index, const struct msghdr *message)
 {
     if (walk_is_plan(walk))
-        ((uint8_t *)&walk->memo[MEMO_ARGUMENTS])[index] =
-            (uint8_t)smaller(message->msg_namelen, sizeof(struct sockaddr_storage));
-    return ((const uint8_t *)&walk->call->memo[MEMO_ARGUMENTS])[index];
+        ((uint8_t *)&walk->memo[MEMO_BATCH])[index] =
+            (uint8_t)min_u64(message->msg_namelen, sizeof(struct sockaddr_storage));
+    return ((const uint8_t *)&walk->call->memo[MEMO_BATCH])[index];
+}
+
+static bool walk_empty_message(const struct walk *walk, uintptr_t start, struct msghdr *message)
+{
+    if (!load_message(walk, start, message))
+        return false;
+    walk_vector_entries(walk, (uintptr_t)message->msg_iov, message->msg_iovlen);
+    return true;
 }
 
 static void walk_received_message(const struct walk *walk, uintptr_t start, size_t index, uint64_t bytes)
 {
     struct msghdr message;
-    if (!load_message(walk, start, &message))
-        return;
-    walk_vector_entries(walk, (uintptr_t)message.msg_iov, message.msg_iovlen);
-    if (!walk_succeeds(walk))
+    if (!walk_empty_message(walk, start, &message) || !walk_succeeds(walk))
         return;
     walk_buffers(walk, (uintptr_t)message.msg_iov, message.msg_iovlen, bytes, SPAN_WRITE);
     walk_received_control(walk, (uintptr_t)message.msg_control, message.msg_controllen);
     if (message.msg_name) {
         uint64_t room = name_room_on_entry(walk, index, &message);
-        walk_span(walk, (uintptr_t)message.msg_name, smaller(room, message.msg_namelen), SPAN_WRITE);
+        walk_span(walk, (uintptr_t)message.msg_name, min_u64(room, message.msg_namelen), SPAN_WRITE);
         WALK_MEMBER(walk, start, struct msghdr, msg_namelen, SPAN_WRITE);
     }
     WALK_MEMBER(walk, start, struct msghdr, msg_flags, SPAN_WRITE);
     WALK_MEMBER(walk, start, struct msghdr, msg_controllen, SPAN_WRITE);
 }
 
-/* The result counts messages, and each message its bytes. A batch that fails has read its first message. */
+/* A batch ends early at a message that fails, once that is read, and also when its time is up. */
+static void walk_failed_message(const struct walk *walk, uintptr_t start, bool sent)
+{
+    struct msghdr message;
+    const uintptr_t timeout = walk->call->args[4];
+    uint64_t left[2] = {0, 0};
+    if (sent)
+        walk_sent_message(walk, start, 0);
+    else if (!walk_succeeds(walk) || timeout == 0 ||
+             (safe_read(left, timeout, sizeof left) != 0 && (left[0] | left[1])))
+        walk_empty_message(walk, start, &message);
+}
+
+/* The result counts messages, and each message its bytes. */
 static void walk_batch(const struct walk *walk, uintptr_t batch, bool sent)
 {
-    uint64_t room = smaller((uint32_t)walk->call->args[2], MAX_VECTOR_LENGTH);
-    uint64_t count = walk_succeeds(walk) ? walk_transferred(walk, room) : smaller(room, 1);
+    uint64_t room = min_u64((uint32_t)walk->call->args[2], MAX_VECTOR_LENGTH);
+    uint64_t count = walk_transferred(walk, room);
     bool carries_data = walk_succeeds(walk) && (sent || !discards_data(walk, walk->call->args[3]));
     for (size_t i = 0; i < count && batch != 0; i++) {
         uintptr_t start = batch + i * sizeof(struct mmsghdr);
@@ -157,6 +173,8 @@ static void walk_batch(const struct walk *walk, uintptr_t batch, bool sent)
             walk_received_message(walk, start, i, bytes);
         walk_output(walk, length, sizeof(unsigned));
     }
+    if (count < room && batch != 0)
+        walk_failed_message(walk, batch + count * sizeof(struct mmsghdr), sent);
 }
 
 static void walk_poll_array(const struct walk *walk, uintptr_t array, uint32_t count)
@@ -172,13 +190,15 @@ static void walk_poll_array(const struct walk *walk, uintptr_t array, uint32_t c
         WALK_MEMBER(walk, array + i * sizeof(struct pollfd), struct pollfd, revents, SPAN_WRITE);
 }
 
-/* select takes a number of descriptors, then three sets, which the kernel copies in whole words. */
+/* select takes a number of descriptors, then three sets. The kernel cuts that number down to the size of the table of
+ * descriptors, and copies the sets in whole words. */
 static void walk_descriptor_sets(const struct walk *walk)
 {
     const uint64_t *args = walk->call->args;
-    if ((int32_t)args[0] <= 0)
+    if ((int32_t)args[0] <= 0 || (!walk_is_plan(walk) && walk->call->result == -EINVAL))
         return;
-    uint64_t size = ((uint64_t)(uint32_t)args[0] + 63) / 64 * 8;
+    const uint32_t words = ((uint32_t)args[0] + 63) / 64;
+    const uint64_t size = (walk_is_plan(walk) ? words : descriptor_table_words(words)) * sizeof(uint64_t);
     for (size_t set = 1; set <= 3; set++)
         walk_span(walk, args[set], size, SPAN_READ);
     for (size_t set = 1; set <= 3; set++)
@@ -186,28 +206,30 @@ static void walk_descriptor_sets(const struct walk *walk)
 }
 
 /* A timeout of zero is not written back, nor is one that the kernel rejects. */
-static void walk_countdown(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static void walk_countdown(const struct walk *walk, uintptr_t start)
 {
     uint64_t time[2] = {0, 0};
     if (start == 0)
         return;
-    if (walk_is_plan(walk))
-        walk->memo[shape->pointer] = safe_read(time, start, sizeof time) == sizeof time && (time[0] | time[1]) != 0;
+    safe_read(time, start, sizeof time);
+    const uint64_t seconds = walk_on_entry(walk, MEMO_FIRST, time[0]);
+    const uint64_t fraction = walk_on_entry(walk, MEMO_SECOND, time[1]);
     walk_span(walk, start, sizeof time, SPAN_READ);
-    if (walk->call->memo[shape->pointer] && (walk_is_plan(walk) || walk->call->result != -EINVAL))
+    if ((seconds | fraction) != 0 &&
+        (walk_is_plan(walk) || walk->call->result != -EINVAL || time[0] != seconds || time[1] != fraction))
         walk_span(walk, start, sizeof time, SPAN_WRITE);
 }
 
 void walk_io(const struct walk *walk, const struct shape *shape)
 {
     const uint64_t *args = walk->call->args;
-    uintptr_t start = args[shape->pointer];
+    uintptr_t start = walk->start;
     switch (shape->form) {
     case FORM_VECTOR:
-        walk_vector(walk, start, args[shape->count], shape->use);
+        walk_vector(walk, start, walk->count, shape->use);
         break;
     case FORM_REMOTE_VECTOR:
-        walk_remote_vector(walk, start, args[shape->count], shape->use);
+        walk_remote_vector(walk, start, walk->count, shape->use);
         break;
     case FORM_PIPE_VECTOR:
         walk_pipe_vector(walk, start);
@@ -226,13 +248,13 @@ void walk_io(const struct walk *walk, const struct shape *shape)
         walk_batch(walk, start, shape->form == FORM_SENT_MESSAGES);
         break;
     case FORM_POLL_ARRAY:
-        walk_poll_array(walk, start, (uint32_t)args[shape->count]);
+        walk_poll_array(walk, start, (uint32_t)walk->count);
         break;
     case FORM_DESCRIPTOR_SETS:
         walk_descriptor_sets(walk);
         break;
     default:
-        walk_countdown(walk, shape, start);
+        walk_countdown(walk, start);
         break;
     }
 }

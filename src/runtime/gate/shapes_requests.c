@@ -1,63 +1,46 @@
-/* Calls that are many calls in one, told apart by a request number. */
+#include "runtime/gate/shapes_requests.h"
+
 #include "kernel/constants.h"
-#include "runtime/gate/shapes_forms.h"
 
 #include <asm/ldt.h>
 #include <asm/prctl.h>
 #include <fcntl.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
+#include <linux/filter.h>
 #include <linux/futex.h>
-#include <linux/if_tun.h>
+#include <linux/kcmp.h>
 #include <linux/keyctl.h>
+#include <linux/mount.h>
+#include <linux/quota.h>
 #include <linux/reboot.h>
 #include <linux/seccomp.h>
-#include <linux/sockios.h>
-#include <net/if.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
 #include <sys/msg.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/sem.h>
 #include <sys/shm.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 
-enum { MAX_REQUEST_SHAPES = 3 };
-
-struct request {
-    uint32_t first;
-    uint32_t last;
-    struct shape shapes[MAX_REQUEST_SHAPES];
-};
-
-#define REQUESTS(first, last, ...)                                                                                     \
-    {                                                                                                                  \
-        (uint32_t)(first), (uint32_t)(last),                                                                           \
-        {                                                                                                              \
-            __VA_ARGS__                                                                                                \
-        }                                                                                                              \
-    }
-#define REQUEST(number, ...) REQUESTS(number, number, __VA_ARGS__)
-#define OTHER_REQUESTS(...) REQUESTS(0, UINT32_MAX, __VA_ARGS__)
-
-/* The first row that matches counts, so the commonest requests come first. */
+/* Any of the four arguments after the request may be a pointer. */
+#define UNKNOWN_ARGUMENTS UNKNOWN_BUFFER(1, 2), UNKNOWN_BUFFER(2, 3), UNKNOWN_BUFFER(3, 4), UNKNOWN(4)
 
 static const struct request futex_requests[] = {
-    REQUEST(FUTEX_WAKE, NO_MEMORY),
-    REQUEST(FUTEX_WAIT_BITSET, IN(3, struct timespec), IN(0, uint32_t)),
-    REQUEST(FUTEX_WAIT, IN(3, struct timespec), IN(0, uint32_t)),
-    REQUEST(FUTEX_WAKE_BITSET, NO_MEMORY),
-    REQUEST(FUTEX_REQUEUE, NO_MEMORY),
-    REQUEST(FUTEX_CMP_REQUEUE, IN(0, uint32_t)),
-    REQUEST(FUTEX_WAKE_OP, ATOMIC_WORD(4)),
-    REQUEST(FUTEX_LOCK_PI, IN(3, struct timespec), ATOMIC_WORD(0)),
-    REQUEST(KERNEL_FUTEX_LOCK_PI2, IN(3, struct timespec), ATOMIC_WORD(0)),
-    REQUEST(FUTEX_TRYLOCK_PI, ATOMIC_WORD(0)),
-    REQUEST(FUTEX_UNLOCK_PI, ATOMIC_WORD(0)),
+    REQUEST(FUTEX_WAKE, FUTEX_KEY(0, 1)),
+    REQUEST(FUTEX_WAIT_BITSET, IN(3, struct timespec), IN_IF(VALID, 0, uint32_t)),
+    REQUEST(FUTEX_WAIT, IN(3, struct timespec), IN_IF(VALID, 0, uint32_t)),
+    REQUEST(FUTEX_WAKE_BITSET, FUTEX_KEY(0, 1)),
+    REQUEST(FUTEX_REQUEUE, FUTEX_KEY(0, 1), FUTEX_KEY(4, 1)),
+    REQUEST(FUTEX_CMP_REQUEUE, IN_IF(VALID, 0, uint32_t), FUTEX_KEY(4, 1)),
+    REQUEST(FUTEX_WAKE_OP, FUTEX_KEY(0, 1), ATOMIC_WORD(4)),
+    REQUEST(FUTEX_LOCK_PI, IN(3, struct timespec), SPECIAL(PI_WORD, 0)),
+    REQUEST(KERNEL_FUTEX_LOCK_PI2, IN(3, struct timespec), SPECIAL(PI_WORD, 0)),
+    REQUEST(FUTEX_TRYLOCK_PI, SPECIAL(PI_WORD, 0)),
+    REQUEST(FUTEX_UNLOCK_PI, SPECIAL(PI_WORD, 0)),
     REQUEST(FUTEX_WAIT_REQUEUE_PI, IN(3, struct timespec), IN(0, uint32_t), ATOMIC_WORD(4)),
     REQUEST(FUTEX_CMP_REQUEUE_PI, IN(0, uint32_t), ATOMIC_WORD(4)),
+    OTHER_REQUESTS(UNKNOWN(0), UNKNOWN(3), UNKNOWN(4)),
 };
 
 static const struct request fcntl_requests[] = {
@@ -71,70 +54,11 @@ static const struct request fcntl_requests[] = {
     REQUESTS(F_OFD_SETLK, F_OFD_SETLKW, IN(2, struct flock)),
     REQUESTS(F_SETLEASE, F_GET_SEALS, NO_MEMORY),
     REQUEST(F_GET_RW_HINT, OUT(2, uint64_t)),
-    REQUEST(F_SET_RW_HINT, IN(2, uint64_t)),
-};
-
-/* Those whose number does not encode their argument, or encodes it wrongly. */
-static const struct request ioctl_requests[] = {
-    REQUEST(TCGETS, OUT(2, kernel_termios)),
-    REQUEST(FIONREAD, OUT(2, int)),
-    REQUEST(FIONBIO, IN(2, int)),
-    REQUESTS(FIONCLEX, FIOCLEX, NO_MEMORY),
-    REQUEST(FIOASYNC, IN(2, int)),
-    REQUEST(FIOQSIZE, OUT(2, off_t)),
-    REQUESTS(TCSETS, TCSETSF, IN(2, kernel_termios)),
-    REQUEST(TCGETA, OUT(2, kernel_termio)),
-    REQUESTS(TCSETA, TCSETAF, IN(2, kernel_termio)),
-    REQUESTS(TCSBRK, TIOCSCTTY, NO_MEMORY),
-    REQUEST(TIOCGPGRP, OUT(2, pid_t)),
-    REQUEST(TIOCSPGRP, IN(2, pid_t)),
-    REQUEST(TIOCOUTQ, OUT(2, int)),
-    REQUEST(TIOCSTI, IN(2, char)),
-    REQUEST(TIOCGWINSZ, OUT(2, struct winsize)),
-    REQUEST(TIOCSWINSZ, IN(2, struct winsize)),
-    REQUEST(TIOCMGET, OUT(2, int)),
-    REQUESTS(TIOCMBIS, TIOCMSET, IN(2, int)),
-    REQUEST(TIOCPKT, IN(2, int)),
-    REQUEST(TIOCNOTTY, NO_MEMORY),
-    REQUEST(TIOCSETD, IN(2, int)),
-    REQUEST(TIOCGETD, OUT(2, int)),
-    REQUESTS(TCSBRKP, TIOCCBRK, NO_MEMORY),
-    REQUEST(TIOCGSID, OUT(2, pid_t)),
-    REQUEST(TIOCGPTPEER, NO_MEMORY),
-    REQUEST(TIOCSIG, NO_MEMORY),
-    REQUESTS(FIOSETOWN, SIOCSPGRP, IN(2, int)),
-    REQUESTS(FIOGETOWN, SIOCATMARK, OUT(2, int)),
-    REQUESTS(SIOCGSTAMP, SIOCGSTAMPNS, OUT(2, struct timespec)),
-    REQUEST(SIOCOUTQNSD, OUT(2, int)),
-    REQUEST(SIOCGIFCONF, SPECIAL(INTERFACE_LIST, 2)),
-#define INTERFACE_QUERY(number) REQUEST(number, IN(2, struct ifreq), OUT(2, struct ifreq))
-    INTERFACE_QUERY(SIOCGIFNAME),
-    INTERFACE_QUERY(SIOCGIFFLAGS),
-    INTERFACE_QUERY(SIOCGIFADDR),
-    INTERFACE_QUERY(SIOCGIFDSTADDR),
-    INTERFACE_QUERY(SIOCGIFBRDADDR),
-    INTERFACE_QUERY(SIOCGIFNETMASK),
-    INTERFACE_QUERY(SIOCGIFMETRIC),
-    INTERFACE_QUERY(SIOCGIFMTU),
-    INTERFACE_QUERY(SIOCGIFHWADDR),
-    INTERFACE_QUERY(SIOCGIFINDEX),
-    INTERFACE_QUERY(SIOCGIFTXQLEN),
-    INTERFACE_QUERY(TUNSETIFF),
-    REQUEST(TUNGETIFF, OUT(2, struct ifreq)),
-    REQUESTS(SIOCSIFFLAGS, SIOCSIFHWADDR, IN(2, struct ifreq)),
-    REQUEST(BLKROGET, OUT(2, int)),
-    REQUEST(BLKGETSIZE, OUT(2, unsigned long)),
-    REQUEST(BLKFLSBUF, NO_MEMORY),
-    REQUEST(BLKSSZGET, OUT(2, int)),
-    REQUEST(BLKBSZGET, OUT(2, int)),
-    REQUEST(BLKDISCARD, IN(2, uint64_t[2])),
-    REQUESTS(BLKIOMIN, BLKPBSZGET, OUT(2, int)),
-    REQUEST(FIGETBSZ, OUT(2, int)),
-    REQUEST(FICLONE, NO_MEMORY),
-    REQUEST(FS_IOC_GETFLAGS, OUT(2, int)),
-    REQUEST(FS_IOC_SETFLAGS, IN(2, int)),
-    REQUEST(FS_IOC_GETVERSION, OUT(2, int)),
-    REQUEST(FS_IOC_FIEMAP, IN(2, struct fiemap), OUT(2, struct fiemap), COMPARED),
+    REQUEST(F_SET_RW_HINT, IN_IF(PERMITTED, 2, uint64_t)),
+    REQUEST(KERNEL_F_GETOWNER_UIDS, OUT(2, uid_t[2])),
+    REQUEST(KERNEL_F_GETDELEG, IN_OUT(2, kernel_delegation)),
+    REQUEST(KERNEL_F_SETDELEG, IN(2, kernel_delegation)),
+    OTHER_REQUESTS(UNKNOWN(2)),
 };
 
 static const struct request prctl_requests[] = {
@@ -145,7 +69,7 @@ static const struct request prctl_requests[] = {
     REQUESTS(PR_GET_DUMPABLE, PR_SET_DUMPABLE, NO_MEMORY),
     REQUESTS(PR_GET_KEEPCAPS, PR_SET_KEEPCAPS, NO_MEMORY),
     REQUEST(PR_GET_SECCOMP, NO_MEMORY),
-    REQUEST(PR_SET_SECCOMP, SPECIAL(FILTER_PROGRAM, 2)),
+    REQUEST(PR_SET_SECCOMP, BY_REQUEST(1, PRCTL_SECCOMP)),
     REQUESTS(PR_CAPBSET_READ, PR_CAPBSET_DROP, NO_MEMORY),
     REQUEST(PR_GET_TSC, OUT(1, int)),
     REQUESTS(PR_SET_TSC, PR_MCE_KILL_GET, NO_MEMORY),
@@ -153,10 +77,33 @@ static const struct request prctl_requests[] = {
     REQUESTS(PR_SET_CHILD_SUBREAPER, PR_GET_NO_NEW_PRIVS, NO_MEMORY),
     REQUEST(PR_GET_TID_ADDRESS, OUT(1, int *)),
     REQUESTS(PR_SET_THP_DISABLE, PR_GET_THP_DISABLE, NO_MEMORY),
-    REQUEST(PR_CAP_AMBIENT, NO_MEMORY),
-    REQUESTS(PR_GET_SPECULATION_CTRL, PR_SET_SPECULATION_CTRL, NO_MEMORY),
+    REQUESTS(PR_GET_TIMING, PR_SET_TIMING, NO_MEMORY),
+    REQUEST(PR_SET_MM, BY_REQUEST(1, PRCTL_MM)),
+    REQUEST(KERNEL_PR_SCHED_CORE, BY_REQUEST(1, PRCTL_SCHED_CORE)),
+    REQUESTS(PR_CAP_AMBIENT, KERNEL_PR_GET_MEMORY_MERGE, NO_MEMORY),
+    REQUESTS(KERNEL_PR_TIMER_CREATE_RESTORE_IDS, KERNEL_PR_RSEQ_SLICE_EXTENSION, NO_MEMORY),
     REQUEST(PR_SET_PTRACER, NO_MEMORY),
     REQUEST(KERNEL_PR_SET_VMA, SHORT_STRING(4, 80)),
+    REQUEST(KERNEL_PR_GET_AUXV, RECEIVES(1, 2, char)),
+    OTHER_REQUESTS(UNKNOWN_ARGUMENTS),
+};
+
+static const struct request prctl_seccomp_requests[] = {
+    REQUEST(SECCOMP_MODE_FILTER, FILTER_PROGRAM(2)),
+    OTHER_REQUESTS(NO_MEMORY),
+};
+
+static const struct request prctl_mm_requests[] = {
+    REQUEST(PR_SET_MM_AUXV, IN_ARRAY_IF(VALID, 2, 3, char)),
+    REQUEST(PR_SET_MM_MAP, IN(2, struct prctl_mm_map),
+            IN_ARRAY_IF(VALID, MEMBER(2, struct prctl_mm_map, auxv), MEMBER(2, struct prctl_mm_map, auxv_size), char)),
+    REQUEST(PR_SET_MM_MAP_SIZE, OUT(2, unsigned)),
+    OTHER_REQUESTS(NO_MEMORY),
+};
+
+static const struct request prctl_sched_core_requests[] = {
+    REQUEST(KERNEL_PR_SCHED_CORE_GET, OUT(4, uint64_t)),
+    OTHER_REQUESTS(NO_MEMORY),
 };
 
 static const struct request arch_prctl_requests[] = {
@@ -164,12 +111,17 @@ static const struct request arch_prctl_requests[] = {
     REQUESTS(ARCH_GET_FS, ARCH_GET_GS, OUT(1, uint64_t)),
     REQUESTS(ARCH_GET_CPUID, ARCH_SET_CPUID, NO_MEMORY),
     REQUESTS(KERNEL_ARCH_GET_XCOMP_SUPP, KERNEL_ARCH_GET_XCOMP_PERM, OUT(1, uint64_t)),
-    REQUEST(KERNEL_ARCH_REQ_XCOMP_PERM, NO_MEMORY),
+    REQUEST(KERNEL_ARCH_GET_XCOMP_GUEST_PERM, OUT(1, uint64_t)),
+    REQUESTS(KERNEL_ARCH_REQ_XCOMP_PERM, KERNEL_ARCH_REQ_XCOMP_GUEST_PERM, NO_MEMORY),
+    REQUEST(KERNEL_ARCH_GET_UNTAG_MASK, OUT(1, uint64_t)),
+    REQUEST(KERNEL_ARCH_GET_MAX_TAG_BITS, OUT(1, uint64_t)),
+    REQUEST(KERNEL_ARCH_SHSTK_STATUS, OUT(1, uint64_t)),
+    OTHER_REQUESTS(UNKNOWN(1)),
 };
 
 static const struct request epoll_ctl_requests[] = {
     REQUEST(EPOLL_CTL_DEL, NO_MEMORY),
-    OTHER_REQUESTS(IN(3, struct epoll_event)),
+    OTHER_REQUESTS(IN_IF(ANY_RESULT, 3, struct epoll_event)),
 };
 
 static const struct request msgctl_requests[] = {
@@ -178,6 +130,7 @@ static const struct request msgctl_requests[] = {
     REQUEST(IPC_INFO, OUT(2, struct msginfo)),
     REQUEST(MSG_INFO, OUT(2, struct msginfo)),
     REQUESTS(IPC_STAT, MSG_STAT_ANY, OUT(2, struct msqid_ds)),
+    OTHER_REQUESTS(NO_MEMORY),
 };
 
 static const struct request semctl_requests[] = {
@@ -185,10 +138,11 @@ static const struct request semctl_requests[] = {
     REQUEST(IPC_SET, IN(3, struct semid_ds)),
     REQUEST(IPC_INFO, OUT(3, struct seminfo)),
     REQUEST(SEM_INFO, OUT(3, struct seminfo)),
-    REQUEST(GETALL, COMPARED), /* the set's size is not among the arguments */
-    REQUEST(SETALL, IN(3, unsigned short)),
+    REQUEST(GETALL, SEMAPHORE_VALUES(SPAN_WRITE)),
+    REQUEST(SETALL, SEMAPHORE_VALUES(SPAN_READ)),
     REQUESTS(GETPID, SETVAL, NO_MEMORY),
     REQUESTS(IPC_STAT, SEM_STAT_ANY, OUT(3, struct semid_ds)),
+    OTHER_REQUESTS(NO_MEMORY),
 };
 
 static const struct request shmctl_requests[] = {
@@ -198,48 +152,120 @@ static const struct request shmctl_requests[] = {
     REQUEST(SHM_INFO, OUT(2, struct shm_info)),
     REQUESTS(SHM_LOCK, SHM_UNLOCK, NO_MEMORY),
     REQUESTS(IPC_STAT, SHM_STAT_ANY, OUT(2, struct shmid_ds)),
+    OTHER_REQUESTS(NO_MEMORY),
 };
+
+#define REGISTER_SET(how, when)                                                                                        \
+    IN_IF(PERMITTED, 3, struct iovec),                                                                                 \
+        COUNTED(how, when, MEMBER(3, struct iovec, iov_base), MEMBER(3, struct iovec, iov_len),                        \
+                MEMBER(3, struct iovec, iov_len), char),                                                               \
+        OUT(PAST(3, offsetof(struct iovec, iov_len)), size_t)
 
 static const struct request ptrace_requests[] = {
     REQUEST(PTRACE_TRACEME, NO_MEMORY),
     REQUESTS(PTRACE_PEEKTEXT, PTRACE_PEEKUSER, OUT(3, long)),
     REQUESTS(PTRACE_POKETEXT, PTRACE_SINGLESTEP, NO_MEMORY),
     REQUEST(PTRACE_GETREGS, OUT(3, struct user_regs_struct)),
-    REQUEST(PTRACE_SETREGS, IN(3, struct user_regs_struct)),
+    REQUEST(PTRACE_SETREGS, IN_IF(PERMITTED, 3, struct user_regs_struct)),
     REQUEST(PTRACE_GETFPREGS, OUT(3, struct user_fpregs_struct)),
-    REQUEST(PTRACE_SETFPREGS, IN(3, struct user_fpregs_struct)),
+    REQUEST(PTRACE_SETFPREGS, IN_IF(PERMITTED, 3, struct user_fpregs_struct)),
     REQUESTS(PTRACE_ATTACH, PTRACE_DETACH, NO_MEMORY),
     REQUEST(PTRACE_SYSCALL, NO_MEMORY),
     REQUEST(PTRACE_SETOPTIONS, NO_MEMORY),
     REQUEST(PTRACE_GETEVENTMSG, OUT(3, unsigned long)),
     REQUEST(PTRACE_GETSIGINFO, OUT(3, siginfo_t)),
-    REQUEST(PTRACE_SETSIGINFO, IN(3, kernel_siginfo)),
+    REQUEST(PTRACE_SETSIGINFO, IN_IF(PERMITTED, 3, kernel_siginfo)),
     REQUESTS(PTRACE_SEIZE, PTRACE_LISTEN, NO_MEMORY),
+    REQUEST(PTRACE_GETREGSET, REGISTER_SET(SPAN_WRITE, SUCCESS)),
+    REQUEST(PTRACE_SETREGSET, REGISTER_SET(SPAN_READ, PERMITTED)),
+    REQUEST(PTRACE_PEEKSIGINFO, IN_IF(PERMITTED, 2, struct __ptrace_peeksiginfo_args),
+            RECEIVES(3, MEMBER(2, struct __ptrace_peeksiginfo_args, nr), siginfo_t)),
+    REQUEST(PTRACE_GETSIGMASK, OUT(3, kernel_sigset)),
+    REQUEST(PTRACE_SETSIGMASK, IN_IF(VALID, 3, kernel_sigset)),
+    REQUEST(PTRACE_SECCOMP_GET_FILTER, COMPARED),
+    REQUEST(PTRACE_GET_SYSCALL_INFO, RECEIVES(3, 2, char)),
+    REQUEST(KERNEL_PTRACE_GET_RSEQ_CONFIGURATION, RECEIVES(3, 2, char)),
+    REQUEST(KERNEL_PTRACE_SET_SYSCALL_USER_DISPATCH_CONFIG, IN_IF(PERMITTED, 3, struct kernel_ptrace_sud_config)),
+    REQUEST(KERNEL_PTRACE_GET_SYSCALL_USER_DISPATCH_CONFIG, OUT(3, struct kernel_ptrace_sud_config)),
+    REQUEST(PTRACE_GET_THREAD_AREA, OUT(3, struct user_desc)),
+    REQUEST(PTRACE_SET_THREAD_AREA, IN_IF(PERMITTED, 3, struct user_desc)),
+    REQUEST(PTRACE_ARCH_PRCTL, BY_REQUEST(3, PTRACE_ARCH_PRCTL)),
+    REQUESTS(PTRACE_SYSEMU, PTRACE_SINGLEBLOCK, NO_MEMORY),
+    OTHER_REQUESTS(UNKNOWN(2), UNKNOWN_BUFFER(3, 2)),
+};
+
+static const struct request ptrace_arch_prctl_requests[] = {
+    REQUESTS(ARCH_SET_GS, ARCH_SET_FS, NO_MEMORY),
+    REQUESTS(ARCH_GET_FS, ARCH_GET_GS, OUT(2, uint64_t)),
+    OTHER_REQUESTS(UNKNOWN(2)),
 };
 
 static const struct request seccomp_requests[] = {
     REQUEST(SECCOMP_SET_MODE_STRICT, NO_MEMORY),
-    REQUEST(SECCOMP_SET_MODE_FILTER, SPECIAL(FILTER_PROGRAM, 2)),
+    REQUEST(SECCOMP_SET_MODE_FILTER, FILTER_PROGRAM(2)),
     REQUEST(SECCOMP_GET_ACTION_AVAIL, IN(2, uint32_t)),
     REQUEST(SECCOMP_GET_NOTIF_SIZES, OUT(2, struct seccomp_notif_sizes)),
+    OTHER_REQUESTS(UNKNOWN(2)),
 };
 
 static const struct request keyctl_requests[] = {
-    REQUEST(KEYCTL_GET_KEYRING_ID, NO_MEMORY),         REQUEST(KEYCTL_JOIN_SESSION_KEYRING, STRING(1)),
-    REQUEST(KEYCTL_UPDATE, IN_ARRAY(2, 3, char)),      REQUEST(KEYCTL_DESCRIBE, RECEIVES(2, 3, char)),
-    REQUESTS(KEYCTL_REVOKE, KEYCTL_UNLINK, NO_MEMORY), REQUEST(KEYCTL_SEARCH, STRING(2), STRING(3)),
-    REQUEST(KEYCTL_READ, RECEIVES(2, 3, char)),
+    REQUEST(KEYCTL_GET_KEYRING_ID, NO_MEMORY),
+    REQUEST(KEYCTL_JOIN_SESSION_KEYRING, STRING(1)),
+    REQUEST(KEYCTL_UPDATE, IN_ARRAY_UP_TO(2, 3, char, 4096)),
+    REQUEST(KEYCTL_DESCRIBE, RECEIVES_WHOLE(2, 3)),
+    REQUESTS(KEYCTL_REVOKE, KEYCTL_UNLINK, NO_MEMORY),
+    REQUEST(KEYCTL_SEARCH, STRING(2), STRING(3)),
+    REQUEST(KEYCTL_READ, RECEIVES_WHOLE(2, 3)),
+    REQUEST(KEYCTL_INSTANTIATE, IN_ARRAY_IF(PERMITTED, 2, 3, char)),
+    REQUEST(KEYCTL_GET_SECURITY, RECEIVES(2, 3, char)),
+    REQUESTS(KEYCTL_NEGATE, KEYCTL_REJECT, NO_MEMORY),
+    REQUESTS(KEYCTL_INVALIDATE, KEYCTL_GET_PERSISTENT, NO_MEMORY),
+    REQUEST(KEYCTL_RESTRICT_KEYRING, STRING(2), STRING(3)),
+    REQUEST(KEYCTL_MOVE, NO_MEMORY),
+    REQUEST(KEYCTL_CAPABILITIES, OUT_ARRAY(1, 2, char)),
+    REQUEST(KEYCTL_WATCH_KEY, NO_MEMORY),
+    OTHER_REQUESTS(UNKNOWN_ARGUMENTS),
+};
+
+static const struct request kcmp_requests[] = {
+    REQUEST(KCMP_EPOLL_TFD, IN_IF(PERMITTED, 4, struct kcmp_epoll_slot)),
+    OTHER_REQUESTS(NO_MEMORY),
+};
+
+static const struct request lsm_get_requests[] = {
+    REQUEST(KERNEL_LSM_FLAG_SINGLE, IN(1, kernel_lsm_ctx)),
+    OTHER_REQUESTS(NO_MEMORY),
+};
+
+/* The value points to a cookie, which the kernel sends back through a socket. */
+static const struct request mq_notify_requests[] = {
+    REQUEST(SIGEV_THREAD, IN_IF(ANY_RESULT, MEMBER(1, struct sigevent, sigev_value.sival_ptr), char[32])),
+    OTHER_REQUESTS(NO_MEMORY),
+};
+
+#define QUOTA_COMMAND(command, ...)                                                                                    \
+    REQUESTS(QCMD((uint32_t)(command), 0), QCMD((uint32_t)(command), SUBCMDMASK), __VA_ARGS__)
+
+static const struct request quotactl_requests[] = {
+    QUOTA_COMMAND(Q_SYNC, NO_MEMORY),
+    QUOTA_COMMAND(Q_QUOTAOFF, NO_MEMORY),
+    QUOTA_COMMAND(Q_GETFMT, OUT(3, uint32_t)),
+    QUOTA_COMMAND(Q_GETINFO, OUT(3, struct if_dqinfo)),
+    QUOTA_COMMAND(Q_GETQUOTA, OUT(3, struct if_dqblk)),
+    QUOTA_COMMAND(Q_GETNEXTQUOTA, OUT(3, struct if_nextdqblk)),
+    OTHER_REQUESTS(UNKNOWN(3)),
 };
 
 static const struct request fsconfig_requests[] = {
-    REQUEST(FSCONFIG_SET_BINARY, IN_ARRAY(3, 4, char)),
+    REQUEST(FSCONFIG_SET_BINARY, IN_ARRAY_UP_TO(3, 4, char, 1024 * 1024)),
     REQUESTS(FSCONFIG_SET_STRING, FSCONFIG_SET_PATH_EMPTY, STRING(3)),
     OTHER_REQUESTS(NO_MEMORY),
 };
 
 static const struct request landlock_rule_requests[] = {
     REQUEST(KERNEL_LANDLOCK_RULE_PATH_BENEATH, IN(2, kernel_landlock_path_beneath_attr)),
-    OTHER_REQUESTS(IN(2, uint64_t[2])), /* a network port */
+    REQUEST(KERNEL_LANDLOCK_RULE_NET_PORT, IN(2, kernel_landlock_net_port_attr)),
+    OTHER_REQUESTS(UNKNOWN(2)),
 };
 
 static const struct request reboot_requests[] = {
@@ -251,53 +277,61 @@ static const struct request reboot_requests[] = {
 static const struct request modify_ldt_requests[] = {
     REQUEST(0, RECEIVES(1, 2, char)),
     REQUEST(2, RECEIVES(1, 2, char)),
-    OTHER_REQUESTS(IN(1, struct user_desc)),
+    OTHER_REQUESTS(IN_ROOM(1, 2, struct user_desc)),
 };
 
-static const struct request sysfs_requests[] = {REQUEST(1, STRING(1)), REQUEST(3, NO_MEMORY)};
+static const struct request sysfs_requests[] = {REQUEST(1, STRING(1)), REQUEST(2, COMPARED), OTHER_REQUESTS(NO_MEMORY)};
 
 static const struct request syslog_requests[] = {REQUESTS(2, 4, RECEIVES(1, 2, char)), OTHER_REQUESTS(NO_MEMORY)};
 
-#define FAMILY(name, rows) [FAMILY_##name] = {rows, sizeof(rows) / sizeof((rows)[0])}
-
-static const struct {
-    const struct request *rows;
-    size_t count;
-} families[] = {
-    FAMILY(ARCH_PRCTL, arch_prctl_requests), FAMILY(EPOLL_CTL, epoll_ctl_requests),
-    FAMILY(FCNTL, fcntl_requests),           FAMILY(FSCONFIG, fsconfig_requests),
-    FAMILY(FUTEX, futex_requests),           FAMILY(IOCTL, ioctl_requests),
-    FAMILY(KEYCTL, keyctl_requests),         FAMILY(LANDLOCK_RULE, landlock_rule_requests),
-    FAMILY(MODIFY_LDT, modify_ldt_requests), FAMILY(MSGCTL, msgctl_requests),
-    FAMILY(PRCTL, prctl_requests),           FAMILY(PTRACE, ptrace_requests),
-    FAMILY(REBOOT, reboot_requests),         FAMILY(SECCOMP, seccomp_requests),
-    FAMILY(SEMCTL, semctl_requests),         FAMILY(SHMCTL, shmctl_requests),
-    FAMILY(SYSFS, sysfs_requests),           FAMILY(SYSLOG, syslog_requests),
+static const struct request *const families[] = {
+    [FAMILY_ARCH_PRCTL] = arch_prctl_requests,
+    [FAMILY_ENCRYPTION_POLICY] = encryption_policy_requests,
+    [FAMILY_EPOLL_CTL] = epoll_ctl_requests,
+    [FAMILY_FCNTL] = fcntl_requests,
+    [FAMILY_FSCONFIG] = fsconfig_requests,
+    [FAMILY_FUTEX] = futex_requests,
+    [FAMILY_GETSOCKOPT] = getsockopt_requests,
+    [FAMILY_IOCTL] = ioctl_requests,
+    [FAMILY_KCMP] = kcmp_requests,
+    [FAMILY_KEYCTL] = keyctl_requests,
+    [FAMILY_LANDLOCK_RULE] = landlock_rule_requests,
+    [FAMILY_LSM_GET] = lsm_get_requests,
+    [FAMILY_MODIFY_LDT] = modify_ldt_requests,
+    [FAMILY_MQ_NOTIFY] = mq_notify_requests,
+    [FAMILY_MSGCTL] = msgctl_requests,
+    [FAMILY_PRCTL] = prctl_requests,
+    [FAMILY_PRCTL_MM] = prctl_mm_requests,
+    [FAMILY_PRCTL_SCHED_CORE] = prctl_sched_core_requests,
+    [FAMILY_PRCTL_SECCOMP] = prctl_seccomp_requests,
+    [FAMILY_PTRACE] = ptrace_requests,
+    [FAMILY_PTRACE_ARCH_PRCTL] = ptrace_arch_prctl_requests,
+    [FAMILY_QUOTACTL] = quotactl_requests,
+    [FAMILY_REBOOT] = reboot_requests,
+    [FAMILY_SECCOMP] = seccomp_requests,
+    [FAMILY_SEMCTL] = semctl_requests,
+    [FAMILY_SETSOCKOPT] = setsockopt_requests,
+    [FAMILY_SHMCTL] = shmctl_requests,
+    [FAMILY_SYSFS] = sysfs_requests,
+    [FAMILY_SYSLOG] = syslog_requests,
 };
 
-/* The direction is the caller's: a request that "writes" hands its argument to the kernel. The argument may point to
- * more memory, or head an array, and so contents are compared as well. */
-static void walk_encoded_ioctl(const struct walk *walk, uint32_t number)
+static uint32_t request_number(const struct walk *walk, enum request_family family)
 {
-    if (_IOC_DIR(number) & _IOC_WRITE)
-        walk_input(walk, walk->call->args[2], _IOC_SIZE(number));
-    if (_IOC_DIR(number) & _IOC_READ)
-        walk_output(walk, walk->call->args[2], _IOC_SIZE(number));
+    const uint32_t number = (uint32_t)walk->count;
+    const uint32_t level = (uint32_t)walk->call->args[1];
+    if (family == FAMILY_FUTEX)
+        return number & ~(uint32_t)(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME);
+    if (family == FAMILY_GETSOCKOPT || family == FAMILY_SETSOCKOPT)
+        return (level | number) <= UINT16_MAX ? SOCKET_OPTION(level, number) : UINT32_MAX;
+    return number;
 }
 
 void walk_request(struct walk *walk, const struct shape *shape)
 {
-    uint32_t number = (uint32_t)walk->call->args[shape->count];
-    if (shape->family == FAMILY_FUTEX)
-        number &= (uint32_t)FUTEX_CMD_MASK;
-    for (size_t i = 0; i < families[shape->family].count; i++) {
-        const struct request *row = &families[shape->family].rows[i];
-        if (number >= row->first && number <= row->last) {
-            walk_shapes(walk, row->shapes, MAX_REQUEST_SHAPES);
-            return;
-        }
-    }
-    if (shape->family == FAMILY_IOCTL)
-        walk_encoded_ioctl(walk, number);
-    walk->described = false;
+    const uint32_t number = request_number(walk, shape->family);
+    const struct request *row = families[shape->family];
+    while (number < row->first || number > row->last)
+        row++;
+    walk_shapes(walk, row->shapes, MAX_REQUEST_SHAPES);
 }

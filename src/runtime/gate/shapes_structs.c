@@ -1,20 +1,24 @@
 /* Layouts that belong to one call or two: structs that point to more memory, or that decide their own size. */
 #include "kernel/constants.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/core/sys.h"
 #include "runtime/gate/shapes_forms.h"
+#include "runtime/gate/shapes_state.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/perf_event.h>
 #include <linux/sched.h>
 #include <net/if.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 
-enum { PAGE_BYTES = 4096, MAX_NODE_BITS = PAGE_BYTES * 8, MAX_HANDLE_BYTES = 128 };
+enum { MAX_NODE_BITS = PAGE_BYTES * 8, MAX_HANDLE_BYTES = 128, MAX_ATTRIBUTE_BYTES = 65536, MAX_PID_LEVELS = 32 };
 
 static bool load(void *to, uintptr_t from, size_t size)
 {
@@ -31,22 +35,24 @@ static void walk_attribute_value(const struct walk *walk, unsigned use)
     uintptr_t start = walk->call->args[4];
     if (walk->call->args[5] > PAGE_BYTES || !load(&buffer, start, sizeof buffer))
         return;
-    walk_input(walk, start, walk->call->args[5]);
-    walk_value(walk, buffer.value, use == SPAN_READ ? buffer.size : walk_transferred(walk, buffer.size), use);
+    walk_span(walk, start, walk->call->args[5], SPAN_READ);
+    if (use == SPAN_WRITE || buffer.size <= MAX_ATTRIBUTE_BYTES)
+        walk_value(walk, buffer.value, use == SPAN_READ ? buffer.size : walk_transferred(walk, buffer.size), use);
 }
 
 /* The header's version decides the data's size. The kernel replaces a version that it does not know with its own. */
 static void walk_capabilities(const struct walk *walk, unsigned use)
 {
     uintptr_t header = walk->call->args[0];
-    uint32_t version = walk_length_on_entry(walk, 0, header);
+    uint32_t version = (uint32_t)ON_ENTRY(walk, MEMO_FIRST, load_length(header));
     size_t sets = version == _LINUX_CAPABILITY_VERSION_1 ? 1 : 2;
     if (sets == 2 && version != _LINUX_CAPABILITY_VERSION_2 && version != _LINUX_CAPABILITY_VERSION_3) {
         walk_span(walk, header, sizeof version, SPAN_READ);
         walk_span(walk, header, sizeof version, SPAN_WRITE);
         return;
     }
-    walk_input(walk, header, sizeof(struct __user_cap_header_struct));
+    const bool only_asks_version = use == SPAN_WRITE && walk->call->args[1] == 0;
+    walk_input(walk, header, only_asks_version ? sizeof version : sizeof(struct __user_cap_header_struct));
     walk_value(walk, walk->call->args[1], sets * sizeof(struct __user_cap_data_struct), use);
 }
 
@@ -90,7 +96,7 @@ static void walk_clone_arguments(const struct walk *walk, uintptr_t start)
     bool names_ids = walk->call->args[1] >= CLONE_ARGS_SIZE_VER1;
     if (!load(&ids, start, names_ids ? CLONE_ARGS_SIZE_VER1 : CLONE_ARGS_SIZE_VER0))
         return;
-    if (names_ids)
+    if (names_ids && ids.set_tid_size <= MAX_PID_LEVELS)
         walk_input(walk, ids.set_tid, (uint32_t)ids.set_tid_size * sizeof(pid_t));
     walk_new_ids(walk, &ids);
 }
@@ -99,72 +105,139 @@ static void walk_clone_arguments(const struct walk *walk, uintptr_t start)
 static void walk_file_handle(const struct walk *walk, const struct shape *shape, uintptr_t start)
 {
     const uint64_t header = 2 * sizeof(int);
-    uint32_t room = walk_length_on_entry(walk, shape->pointer, start);
+    uint64_t room = ON_ENTRY(walk, MEMO_FIRST, load_length(start));
     if (room > MAX_HANDLE_BYTES)
         room = 0;
     walk_input(walk, start, header + (shape->use == SPAN_READ ? room : 0));
-    if (shape->use == SPAN_READ)
+    if (shape->use == SPAN_READ || (!walk_succeeds(walk) && walk->call->result != -EOVERFLOW))
         return;
-    if (walk_succeeds(walk)) {
-        uint32_t length = walk_is_plan(walk) ? room : load_length(start);
-        walk_span(walk, start, header + (length < room ? length : room), SPAN_WRITE);
-    } else if (walk->call->result == -EOVERFLOW) {
-        walk_span(walk, start, header, SPAN_WRITE);
-        walk_span(walk, walk->call->args[3], sizeof(int), SPAN_WRITE);
-    }
+    const bool has_long_id = walk->call->args[4] & KERNEL_AT_HANDLE_MNT_ID_UNIQUE;
+    walk_span(walk, walk->call->args[3], has_long_id ? sizeof(uint64_t) : sizeof(int), SPAN_WRITE);
+    walk_span(walk, start, header + (walk_succeeds(walk) ? min_u64(load_length(start), room) : 0), SPAN_WRITE);
 }
 
-static void walk_filter_instructions(const struct walk *walk, uintptr_t start)
-{
-    struct sock_fprog program;
-    if (load(&program, start, sizeof program))
-        walk_input(walk, (uintptr_t)program.filter, program.len * sizeof(struct sock_filter));
-}
-
-static void walk_socket_filter(const struct walk *walk, uintptr_t start)
-{
-    int option = (int)walk->call->args[2];
-    if ((int)walk->call->args[1] == SOL_SOCKET && (option == SO_ATTACH_FILTER || option == SO_ATTACH_REUSEPORT_CBPF))
-        walk_filter_instructions(walk, start);
-}
-
-/* The kernel compares the first `compared` of the futex words that the vector names. */
+/* The kernel compares the first `compared` of the futex words that the vector names, and finds the others' pages. */
 static void walk_futex_vector(const struct walk *walk, uintptr_t start, uint32_t count, uint32_t compared)
 {
     struct kernel_futex_waitv waiter;
     if (count > KERNEL_FUTEX_WAITV_MAX)
         return;
     walk_input(walk, start, count * sizeof waiter);
-    for (size_t i = 0; i < compared && load(&waiter, start + i * sizeof waiter, sizeof waiter); i++)
-        walk_input(walk, waiter.uaddr, sizeof(uint32_t));
+    for (size_t i = 0; i < count && load(&waiter, start + i * sizeof waiter, sizeof waiter); i++) {
+        if (i < compared && walk_comes_to(walk, IF_VALID))
+            walk_span(walk, waiter.uaddr, sizeof(uint32_t), SPAN_READ);
+        else if (walk_is_plan(walk))
+            walk_span(walk, waiter.uaddr, 1, SPAN_LOOKED_UP);
+    }
 }
 
-static void walk_interface_list(const struct walk *walk, const struct shape *shape, uintptr_t start)
+/* A thread that fails to take a priority-inheriting lock has still marked it as contended. */
+static void walk_pi_word(const struct walk *walk, uintptr_t start)
 {
-    struct ifconf list;
-    uint32_t room = walk_length_on_entry(walk, shape->pointer, start);
-    if (!load(&list, start, sizeof list))
-        return;
-    walk_input(walk, start, sizeof list);
-    walk_output(walk, (uintptr_t)list.ifc_buf, (uint32_t)list.ifc_len < room ? (uint32_t)list.ifc_len : room);
-    walk_output(walk, start, sizeof list.ifc_len);
+    uint32_t word = 0;
+    load(&word, start, sizeof word);
+    const bool was_marked = walk_on_entry(walk, MEMO_FIRST, word) & FUTEX_WAITERS;
+    const int64_t error = walk_succeeds(walk) ? 0 : -walk->call->result;
+    const bool unlocks = (walk->call->args[1] & (uint32_t)FUTEX_CMD_MASK) == FUTEX_UNLOCK_PI;
+    const bool has_tried = error == ETIMEDOUT || error == EAGAIN || error == ESRCH || error == EPERM;
+    if (error == 0 || (has_tried && !was_marked && !unlocks))
+        walk_span(walk, start, sizeof word, SPAN_UPDATE);
+    else if (error != EINVAL)
+        walk_input(walk, start, sizeof word);
 }
 
-/* io_submit reads pointers to control blocks, the blocks, and the data of a plain write. */
+/* The option takes a filter program or the descriptor of one, and the length tells which. */
+static void walk_fanout_program(const struct walk *walk, uintptr_t start)
+{
+    struct sock_fprog program;
+    if ((int)walk->count == sizeof program && load(&program, start, sizeof program))
+        walk_input(walk, (uintptr_t)program.filter, program.len * sizeof(struct sock_filter));
+}
+
+/* An IPv6 socket takes the same requests as an IPv4 one, with a shorter struct. */
+static void walk_interface_address(const struct walk *walk, uintptr_t start)
+{
+    const bool is_short = !walk_is_plan(walk) && descriptor_is_ipv6((int)walk->call->args[0]);
+    walk_input(walk, start, is_short ? sizeof(kernel_in6_ifreq) : sizeof(struct ifreq));
+}
+
+static void walk_submitted_buffers(const struct walk *walk, const struct iocb *block, bool taken)
+{
+    const bool is_vector = block->aio_lio_opcode == IOCB_CMD_PREADV || block->aio_lio_opcode == IOCB_CMD_PWRITEV;
+    struct iovec buffer;
+    if (taken && block->aio_lio_opcode == IOCB_CMD_PWRITE)
+        walk_span(walk, block->aio_buf, block->aio_nbytes, SPAN_READ);
+    if (!taken || !is_vector || block->aio_nbytes > MAX_VECTOR_LENGTH)
+        return;
+    walk_span(walk, block->aio_buf, block->aio_nbytes * sizeof buffer, SPAN_READ);
+    for (size_t i = 0; block->aio_lio_opcode == IOCB_CMD_PWRITEV && i < block->aio_nbytes; i++) {
+        if (load(&buffer, block->aio_buf + i * sizeof buffer, sizeof buffer))
+            walk_span(walk, (uintptr_t)buffer.iov_base, buffer.iov_len, SPAN_READ);
+    }
+}
+
+/* io_submit reads pointers to control blocks, the blocks, and the data of writes. It stops at a block that it refuses.
+ */
 static void walk_io_blocks(const struct walk *walk, uintptr_t list)
 {
-    uint64_t count = walk_transferred(walk, (int32_t)walk->call->args[1] > 0 ? (uint32_t)walk->call->args[1] : 0);
+    const uint64_t room = (int32_t)walk->call->args[1] > 0 ? (uint32_t)walk->call->args[1] : 0;
+    const uint64_t taken = walk_transferred(walk, room);
     uint64_t start = 0;
     struct iocb block;
-    for (size_t i = 0; i < count && safe_load(list + i * sizeof start, &start); i++) {
+    for (size_t i = 0; i < min_u64(taken + 1, room) && safe_load(list + i * sizeof start, &start); i++) {
         walk_span(walk, list + i * sizeof start, sizeof start, SPAN_READ);
         if (!load(&block, start, sizeof block))
             return;
         walk_span(walk, start, sizeof block, SPAN_READ);
-        walk_span(walk, start + offsetof(struct iocb, aio_key), sizeof block.aio_key, SPAN_WRITE);
-        if (block.aio_lio_opcode == IOCB_CMD_PWRITE)
-            walk_span(walk, block.aio_buf, block.aio_nbytes, SPAN_READ);
+        if (i < taken)
+            walk_span(walk, start + offsetof(struct iocb, aio_key), sizeof block.aio_key, SPAN_WRITE);
+        walk_submitted_buffers(walk, &block, i < taken);
     }
+}
+
+/* A kprobe or a uprobe names its place by a string. Their event types have no fixed numbers. */
+static void walk_probe_target(struct walk *walk, uintptr_t attributes)
+{
+    uint64_t target = 0;
+    if (load_length(attributes) >= PERF_TYPE_MAX &&
+        load(&target, attributes + offsetof(struct perf_event_attr, config1), sizeof target) && target != 0)
+        walk_doubt(walk, target, safe_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
+}
+
+/* The type comes first, and the text only if the queue allows its size. */
+static void walk_sent_queue_message(const struct walk *walk, uintptr_t start)
+{
+    uint64_t type = 0;
+    const uint64_t size = walk->call->args[2];
+    const bool is_refused = !walk_succeeds(walk) && walk->call->result == -EINVAL &&
+                            (size > queue_message_limit() || (int)walk->call->args[0] < 0 ||
+                             (load(&type, start, sizeof type) && (int64_t)type < 1));
+    walk_input(walk, start, sizeof type + (is_refused ? 0 : min_u64(size, INT32_MAX)));
+}
+
+/* GETALL and SETALL take a value for each semaphore of the set. */
+static void walk_semaphore_values(const struct walk *walk, uintptr_t start, unsigned use)
+{
+    const uint64_t count = ON_ENTRY(walk, MEMO_FIRST, semaphore_count((int)walk->call->args[0]));
+    if (walk_comes_to(walk, use == SPAN_READ ? IF_PERMITTED : IF_SUCCESS))
+        walk_span(walk, start, count * sizeof(unsigned short), use);
+}
+
+/* The struct states how much of it the kernel has filled. Newer kernels clear the rest of the room. */
+static void walk_scheduling_attributes(const struct walk *walk, uintptr_t start)
+{
+    const uint32_t room = (uint32_t)walk->call->args[2];
+    if (!walk_succeeds(walk))
+        return;
+    const uint32_t filled = walk_is_plan(walk) ? room : load_length(start);
+    walk_span(walk, start, filled < room && !sched_getattr_clears_room() ? filled : room, SPAN_WRITE);
+}
+
+/* The kernel takes no more of a set of processors than its own sets hold. */
+static void walk_cpu_mask(const struct walk *walk, uintptr_t start)
+{
+    const uint32_t size = (uint32_t)walk->call->args[1];
+    walk_input(walk, start, walk_is_plan(walk) ? size : min_u64(size, cpu_mask_size()));
 }
 
 /* The count is one more than the number of bits, which the kernel copies in whole words. */
@@ -182,13 +255,14 @@ static void walk_sigset_pair(const struct walk *walk, uintptr_t start)
     if (!load(pair, start, sizeof pair))
         return;
     walk_span(walk, start, sizeof pair, SPAN_READ);
-    walk_span(walk, pair[0], sizeof(kernel_sigset), SPAN_READ);
+    if (pair[1] == sizeof(kernel_sigset))
+        walk_span(walk, pair[0], sizeof(kernel_sigset), SPAN_READ);
 }
 
-void walk_struct(const struct walk *walk, const struct shape *shape)
+void walk_struct(struct walk *walk, const struct shape *shape)
 {
     const uint64_t *args = walk->call->args;
-    uintptr_t start = args[shape->pointer];
+    uintptr_t start = walk->start;
     switch (shape->form) {
     case FORM_ATTRIBUTE_VALUE:
         walk_attribute_value(walk, shape->use);
@@ -205,12 +279,14 @@ void walk_struct(const struct walk *walk, const struct shape *shape)
     case FORM_CLONE_IDS:
         walk_clone_ids(walk);
         break;
+    case FORM_FANOUT_PROGRAM:
+        walk_fanout_program(walk, start);
+        break;
     case FORM_FILE_HANDLE:
         walk_file_handle(walk, shape, start);
         break;
-    case FORM_FILTER_PROGRAM:
-        walk_input(walk, start, sizeof(struct sock_fprog));
-        walk_filter_instructions(walk, start);
+    case FORM_CPU_MASK:
+        walk_cpu_mask(walk, start);
         break;
     case FORM_FUTEX_PAIR:
         walk_futex_vector(walk, start, 2, 1);
@@ -218,8 +294,8 @@ void walk_struct(const struct walk *walk, const struct shape *shape)
     case FORM_FUTEX_VECTOR:
         walk_futex_vector(walk, start, (uint32_t)args[1], (uint32_t)args[1]);
         break;
-    case FORM_INTERFACE_LIST:
-        walk_interface_list(walk, shape, start);
+    case FORM_INTERFACE_ADDRESS:
+        walk_interface_address(walk, start);
         break;
     case FORM_IO_BLOCKS:
         walk_io_blocks(walk, start);
@@ -230,17 +306,26 @@ void walk_struct(const struct walk *walk, const struct shape *shape)
     case FORM_PAGE_VECTOR:
         walk_output(walk, start, args[1] / PAGE_BYTES + (args[1] % PAGE_BYTES != 0));
         break;
+    case FORM_PI_WORD:
+        walk_pi_word(walk, start);
+        break;
+    case FORM_PROBE_TARGET:
+        walk_probe_target(walk, start);
+        break;
+    case FORM_SCHEDULING_ATTRIBUTES:
+        walk_scheduling_attributes(walk, start);
+        break;
+    case FORM_SEMAPHORE_VALUES:
+        walk_semaphore_values(walk, start, shape->use);
+        break;
     case FORM_RECEIVED_QUEUE_MESSAGE:
         walk_output(walk, start, sizeof(long) + walk_transferred(walk, (uint32_t)args[2]));
         break;
     case FORM_SENT_QUEUE_MESSAGE:
-        walk_input(walk, start, sizeof(long) + (args[2] <= INT32_MAX ? args[2] : 0));
-        break;
-    case FORM_SIGSET_PAIR:
-        walk_sigset_pair(walk, start);
+        walk_sent_queue_message(walk, start);
         break;
     default:
-        walk_socket_filter(walk, start);
+        walk_sigset_pair(walk, start);
         break;
     }
 }

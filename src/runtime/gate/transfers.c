@@ -3,13 +3,12 @@
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/gate/futex.h"
+#include "runtime/gate/reach.h"
 #include "runtime/guard/guard.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/registry.h"
 #include "runtime/objects/touch.h"
 #include "runtime/trace/log.h"
-
-#include <linux/ioctl.h>
 
 /* These read at once, and then may never return. */
 static bool reads_at_entry(const struct syscall_call *call)
@@ -58,10 +57,34 @@ static void enter_objects(struct thread *thread, struct transfer *transfer)
     lines_unlock(thread);
 }
 
-static void add_for_futex(void *context, uintptr_t start, size_t size, unsigned use)
+struct plan {
+    struct thread *thread;
+    struct transfer *transfer;
+};
+
+static void plan_span(void *context, uintptr_t start, size_t size, unsigned use)
 {
-    struct thread *thread = context;
-    (start == thread->regs.gpr[RDI] ? touch_add_movable : touch_add)(thread, start, size, use);
+    const struct plan *plan = context;
+    struct thread *thread = plan->thread;
+    struct transfer *transfer = plan->transfer;
+    if (likely(use < SPAN_LOOKED_UP)) {
+        const struct syscall_call *call = &transfer->call;
+        const bool is_movable = call->number == SYS_futex && start == call->args[0] && futex_is_movable(call);
+        (is_movable ? touch_add_movable : touch_add)(thread, start, size, use);
+    } else if (use == SPAN_LOOKED_UP) {
+        guard_open_range(thread, start, size);
+    } else if (guard_is_up() && !transfer->may_reach_object) {
+        transfer->may_reach_object = use == SPAN_MAY_READ ? reach_covers_object(thread, start, size)
+                                                          : reach_points_to_object(thread, start, size);
+    }
+}
+
+/* Among threads, a comparison would also find what the others wrote meanwhile. So there it needs a sign that the call
+ * can reach an object. Without one, a write by the call is left for the replay to find. */
+static bool needs_comparison(const struct transfer *transfer)
+{
+    return transfer->knowledge == CALL_WRITES_FREELY ||
+           (transfer->knowledge == CALL_UNKNOWN && (transfer->may_reach_object || !runtime_is_threaded()));
 }
 
 void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t address)
@@ -69,13 +92,18 @@ void transfer_begin(struct thread *thread, struct transfer *transfer, uintptr_t 
     transfer->address = address;
     transfer->generation = registry_generation();
     transfer->stack = NULL;
+    transfer->may_reach_object = false;
+    transfer->is_compared = false;
     transfer->has_windows = false;
     touch_begin(thread);
-    transfer->is_described = shapes_visit_planned(
-        &transfer->call,
-        transfer->call.number == SYS_futex && futex_is_movable(&transfer->call) ? add_for_futex : touch_add, thread);
-    if (unlikely(!transfer->is_described) && guard_is_up()) {
-        touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);
+    transfer->knowledge = shapes_visit_planned(&transfer->call, plan_span, &(struct plan){thread, transfer});
+    if (unlikely(transfer->knowledge != CALL_DESCRIBED) && guard_is_up()) {
+        transfer->is_compared = needs_comparison(transfer);
+        if (transfer->is_compared) {
+            touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);
+        } else {
+            guard_open_range(thread, 0, USER_ADDRESS_END);
+        }
     }
     if (unlikely(thread->touch.spans.size != 0) && touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0) {
         enter_objects(thread, transfer);
@@ -145,6 +173,10 @@ static void log_in_object(void *context, uint32_t index)
 static void log_span(void *context, uintptr_t start, size_t size, unsigned use)
 {
     struct pass *pass = context;
+    if (unlikely(use == SPAN_MAY_READ)) {
+        pass->transfer->may_reach_object |= reach_covers_object(pass->thread, start, size);
+        return;
+    }
     if (size == 0 || (pass->is_first && (use & SPAN_WRITE) != 0) || !index_may_overlap(start, size)) {
         return;
     }
@@ -172,29 +204,25 @@ static struct span changed_span(const struct thread *thread, const struct piece 
     return span;
 }
 
-/* Most requests spell out how much they read. */
-static bool is_shapeless_ioctl(const struct syscall_call *call)
+/* A call that fails may have written a part of its output. Only a fault makes that likely enough to be sought in
+ * memory that others can write. */
+static bool may_have_written(const struct transfer *transfer, const struct piece *piece)
 {
-    return call->number == SYS_ioctl && call->result >= 0 && _IOC_DIR(call->args[1]) == _IOC_NONE;
+    const bool is_private = !runtime_is_threaded() && (object_at(piece->object)->state & OBJECT_IS_SHARED) == 0;
+    return (piece->use & SPAN_WRITE) != 0 && (transfer->is_compared || transfer->call.result == -EFAULT || is_private);
 }
 
 static void log_changes(struct thread *thread, struct transfer *transfer)
 {
-    const struct syscall_call *call = &transfer->call;
     struct access how = manner_of(thread, transfer);
     how.flags = ACCESS_INFERRED;
     touch_lock(thread);
     for (size_t i = 0; i < touch_piece_count(thread); i++) {
         struct piece *piece = touch_piece(thread, i);
-        const struct span span = (piece->use & SPAN_WRITE) != 0 ? changed_span(thread, piece) : (struct span){0};
+        const struct span span = may_have_written(transfer, piece) ? changed_span(thread, piece) : (struct span){0};
         if (span.size != 0) {
             touch_log_piece(thread, piece, &span, &how);
             refresh_pieces(thread, piece, span.start, span.start + span.size, true);
-        } else if (is_shapeless_ioctl(call) && call->args[2] - piece->start < piece->size) {
-            remark(REMARK_INSTRUCTION,
-                   "An ioctl whose shape is unknown (0x%lx) was given a watched object, and may "
-                   "have read it.",
-                   call->args[1]);
         }
     }
     lines_unlock(thread);
@@ -206,8 +234,13 @@ static void log_done(struct thread *thread, struct transfer *transfer)
     shapes_visit_done(&transfer->call, log_span, &pass);
     pass.is_first = false;
     shapes_visit_done(&transfer->call, log_span, &pass);
-    if (touch_piece_count(thread) != 0 && (!transfer->is_described || transfer->call.result == -EFAULT)) {
+    /* A program that polls gets EAGAIN all the time, and nothing is written then. */
+    const bool has_failed = sys_failed(transfer->call.result) && transfer->call.result != -EAGAIN;
+    if (touch_piece_count(thread) != 0 && (transfer->is_compared || has_failed)) {
         log_changes(thread, transfer);
+    }
+    if (unlikely(transfer->may_reach_object)) {
+        reach_report(&transfer->call);
     }
 }
 

@@ -14,7 +14,9 @@ struct transfer {
     uint64_t generation; /* the registry's, at entry */
     uint64_t entry_time;
     const struct stack *stack;
-    bool is_described;
+    enum call_knowledge knowledge;
+    bool may_reach_object; /* in a way that the table does not describe */
+    bool is_compared;
     bool has_windows;
 };
 
