@@ -18,6 +18,7 @@ endif()
 add_compile_definitions(_GNU_SOURCE ICHNAEA_VERSION="${PROJECT_VERSION}")
 include_directories(src include)
 
+include(cmake/libraries.cmake)
 include(cmake/tool.cmake)
 include(cmake/runtime.cmake)
 include(cmake/tests.cmake)

@@ -1,5 +1,4 @@
 # The library that runs inside the traced process. It leaves the vector registers, the red zone and libc alone.
-find_library(ZYDIS Zydis REQUIRED)
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
 add_library(ichnaea_runtime SHARED ${runtime_sources} src/format/writer.c src/kernel/check.c)
 set(runtime_exports ${PROJECT_SOURCE_DIR}/src/runtime/exports.map)

@@ -139,8 +139,7 @@ bool loader_load(const struct target *target, const struct images *images, const
         orders->syscall_and_return == 0) {
         char byte = 0;
         return target_read(target, images->debug, &byte, 1)
-                   ? fail_with(error, "process %d has a glibc before 2.34; start it under `ichnaea record`",
-                               target->pid)
+                   ? fail_with(error, "process %d has too old a glibc; Ichnaea needs 2.35 or later", target->pid)
                    : target_vanished(target, error);
     }
     g_strlcpy(loading.orders.path, route, sizeof loading.orders.path);

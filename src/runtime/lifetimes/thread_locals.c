@@ -201,7 +201,7 @@ void thread_locals_add(struct thread *thread, const struct module *module, const
         static_distance_offset = published_offset("_thread_db_link_map_l_tls_offset");
     }
     if (module_number_offset == 0 || static_distance_offset == 0) {
-        report(&wanted, "that takes glibc 2.34 or later");
+        report(&wanted, "that takes glibc 2.35 or later");
         return;
     }
     size_t number = 0;
