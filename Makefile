@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long test-programs test-vm test-viewer fuzz bench lint install uninstall deb bugbench clean
+.PHONY: all demo test test-long test-programs test-vm test-distro test-viewer fuzz bench lint install uninstall deb bugbench clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -53,6 +53,10 @@ test-vm:
 	@tests/vm true
 	@seq 2 | xargs -P2 -I{} tests/vm tests/run --suite behaviour --shard {}/2 \
 		$(or $(TESTS),test_patched test_no_patch test_verdict test_rescue)
+
+# DISTRO_FLAGS goes to tests/distro, as in `make test-distro DISTRO_FLAGS=--quick`.
+test-distro:
+	@tests/distro $(DISTRO_FLAGS)
 
 test-viewer:
 	$(call prepare,test viewer)

@@ -55,7 +55,8 @@ class Breaks(AttachTest):
         target.tell(order)
         session = self.debug(self.await_stop(recorder, target.subject_pid), "backtrace", "print counter")
         frames = re.findall(r"^#\d+ +(?:0x\w+ in )?(.*)", session, re.MULTILINE)
-        self.assertRegex(frames[0], top)
+        # gdb shows the helpers in which glibc 2.41 makes a system call.
+        self.assertRegex(next(frame for frame in frames if not re.match(r"\w*_syscall_cancel\w* ", frame)), top)
         self.assertRegex(" ".join(frames), r"\b(main|count_in_thread) \(")
         self.assertNotRegex(" ".join(frames), r"\?\?|signal handler|runtime")
         self.assertIn(f"$1 = {number}", session)
