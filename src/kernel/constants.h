@@ -11,7 +11,7 @@
 enum {
 #define CONSTANT(name, value) KERNEL_##name = (value),
 #define ENUMERATOR(name, value) KERNEL_##name = (value),
-#include "kernel/constants.def"
+#include "constants.def" /* by a relative path, so that test programs can include this file */
 #undef CONSTANT
 #undef ENUMERATOR
 };

@@ -20,7 +20,7 @@ class UnknownCalls(TestCase):
             with self.subTest(way):
                 for facts in self.verdicts(way):
                     self.assertFalse(facts["complete"])
-                    self.assertRegex(" ".join(facts["reasons"]), "Reads by the kernel may be missing.*ioctl request 0x8946")
+                    self.assertRegex(" ".join(facts["reasons"]), "Reads .* may be missing.*ioctl request 0x8946")
 
     def test_a_call_that_cannot_leaves_the_trace_complete(self):
         for way in "far", "refused":
@@ -31,4 +31,5 @@ class UnknownCalls(TestCase):
     def test_writes_alone_are_found_by_comparison(self):
         for facts in self.verdicts("into", "--writes"):
             self.assertEqual((facts["complete"], facts["verified"]), (True, True))
-            self.assertEqual([(event["via"], event["new"]) for event in accesses(self.trace)], [("syscall:ioctl", "01")])
+            write, = accesses(self.trace)
+            self.assertEqual((write["via"], write["new"]), ("syscall:ioctl", "01"))

@@ -4,6 +4,7 @@
  * reason: watch ended .* userfaultfd.*never armed.* userfaultfd
  * info: verified=*
  */
+#include "../../src/kernel/constants.h"
 #include "expect.h"
 
 #include <fcntl.h>
@@ -26,7 +27,7 @@ THREAD(supply_one_page)
 
 int main(void)
 {
-    faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | KERNEL_UFFD_USER_MODE_ONLY);
     skip_unless(faults >= 0, "the kernel has no userfaultfd");
     CHECK(ioctl(faults, UFFDIO_API, &(struct uffdio_api){.api = UFFD_API}) == 0);
     pages = map_pages(4);

@@ -140,7 +140,7 @@ struct shape {
 /* An operand is an argument, by its position from 0; that plus an offset; or what is stored there on entry. */
 #define PAST(at, offset) ((at) | (offset) << 8)
 #define FIELD(at, offset, type) (PAST(at, offset) | sizeof(type) << 4)
-#define MEMBER(at, type, member) FIELD(at, offsetof(type, member), ((type *)NULL)->member)
+#define MEMBER(at, type, member) FIELD(at, offsetof(type, member), char[sizeof(__typeof__(((type *)NULL)->member))])
 #define OPERAND_ARGUMENT(operand) ((operand)&0xfU)
 #define OPERAND_WIDTH(operand) ((operand) >> 4 & 0xfU)
 #define OPERAND_OFFSET(operand) ((operand) >> 8)

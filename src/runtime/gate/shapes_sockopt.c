@@ -21,8 +21,8 @@
 #define ANSWER OUT_WITH_LENGTH(3, 4)
 
 /* The highest option that each level is known to have. Those of netfilter and multicast routing lie beyond. */
-enum { LAST_SO = 85, LAST_TCP = 46, LAST_UDP = 104, LAST_IP = 52, LAST_IPV6 = 78, LAST_PACKET = 24 };
-enum { IPV6_FIRST_NETFILTER = 64, IPV6_LAST_NETFILTER = 65, IPV6_FLOW_LABELS = 32 };
+enum { LAST_SO = 84, LAST_TCP = 46, LAST_UDP = 104, LAST_IP = 52, LAST_IPV6 = 78, LAST_PACKET = 24 };
+enum { IPV6_FIRST_NETFILTER = 64, IPV6_LAST_NETFILTER = 65, IPV6_FLOW_LABELS = 32, LEVEL_MPTCP = 284 };
 
 const struct request setsockopt_requests[] = {
     OPTION(SOL_SOCKET, SO_LINGER, EXACTLY(struct linger)),
@@ -110,6 +110,8 @@ const struct request getsockopt_requests[] = {
     LEVEL(SOL_NETLINK, ANSWER),
     OPTION(SOL_PACKET, PACKET_HDRLEN, IN(3, int), ANSWER),
     OPTIONS(SOL_PACKET, 0, LAST_PACKET, ANSWER),
+    OPTION(LEVEL_MPTCP, 1, ANSWER), /* MPTCP_INFO */
+    LEVEL(AF_VSOCK, ANSWER),
     LEVEL(SOL_RAW, ANSWER),
     LEVEL(SOL_ICMPV6, ANSWER),
     OTHER_REQUESTS(UNKNOWN_QUESTION),

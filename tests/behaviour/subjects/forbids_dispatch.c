@@ -1,4 +1,6 @@
 /* Runs its arguments where the kernel refuses syscall user dispatch. */
+#include "../../../src/kernel/constants.h"
+
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -13,7 +15,7 @@ int main(int count, char **arguments)
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_prctl, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, PR_SET_SYSCALL_USER_DISPATCH, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, 0, 1),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };

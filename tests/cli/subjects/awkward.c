@@ -1,4 +1,6 @@
 /* Puts itself in the state that argv[1] names, in which it cannot be attached, and then echoes its input. */
+#include "../../../src/kernel/constants.h"
+
 #include <asm/prctl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -27,12 +29,12 @@ static long kill_for(unsigned call)
 
 static long enter(const char *state)
 {
-    static char selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+    static char selector = KERNEL_SYSCALL_DISPATCH_FILTER_ALLOW;
     if (strcmp(state, "gs") == 0) {
         return syscall(SYS_arch_prctl, ARCH_SET_GS, &selector);
     }
     if (strcmp(state, "dispatch") == 0) {
-        return prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, 0, 0, &selector);
+        return prctl(KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON, 0, 0, &selector);
     }
     if (strcmp(state, "strict") == 0) {
         return prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
