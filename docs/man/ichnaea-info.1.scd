@@ -10,9 +10,10 @@ ichnaea-info - say what was recorded, and whether it is complete
 
 # DESCRIPTION
 
-Prints the command and options, the accesses to each object, the verdict, and
-where the recording's time went. It also reads a trace that is still being
-written.
+Prints the command and options, the accesses to each object, the processes that
+a signal ended and where, the verdict, and where the recording's time went. It
+checks all of a sealed trace for damage, and also reads a trace that is still
+being written.
 
 A trace is _complete_ unless an access that was asked for may be missing. It is
 _verified_ if replaying its writes reproduced every object's last contents.
@@ -71,6 +72,12 @@ the five costliest sites and neighbours, and what would help.
 *processes*, *threads*
 	*pid*, *parent*, *name* and *end* (*exited*, *crashed*, *killed*, *replaced*,
 	*untraced*, *detached* or *running*); the number of threads with events.
+
+	A process that a signal ended has *signal*, such as *SIGSEGV*. Where they are
+	known it also has *tid*, the fault's *address*, *stack*, and *frame*, the
+	first frame in the user's own code. Only a process's parent sees SIGKILL, so
+	unless that was *record*, a process that ended without a word has *SIGKILL*
+	and *presumed*.
 
 *command*, *specs*, *options*, *depth*, *ring*, *started_ns*, *duration_ns*
 	How and when it was recorded.

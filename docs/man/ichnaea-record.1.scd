@@ -16,12 +16,19 @@ Runs _PROGRAM_, follows every thread and child process, and returns when the
 last of them has ended. It then seals the trace and prints a summary. Standard
 input and output are the program's; *record* writes only to standard error.
 
+If a signal ended the program or a child, the summary names the signal, and the
+function, file and line of the first frame in the user's own code.
+
 The program must be a dynamically linked x86-64 one whose start does not change
 its privileges. It gets the environment, signal state and descriptors that it
 would get natively.
 
 Every option that takes a name may be repeated, and *\** and *?* in a name are
 wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
+
+If another option is given two values, the last one holds and *record* warns;
+two processes for *-p* are an error. It also warns of an option that would have
+no effect, such as *--in-place* without *--alloc*.
 
 # A RUNNING PROCESS
 
@@ -64,7 +71,8 @@ wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
 	Record only accesses that change a watched bit.
 
 *--ignore* _SITE_
-	Record nothing while it is on the stack.
+	Record nothing while it is on the stack. *--kernel* events have no stack, and
+	are all kept.
 
 *--no-values*
 	Keep no contents, for objects that hold secrets.
@@ -97,8 +105,8 @@ wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
 
 *-o*, *--output* _FILE_
 	The trace, created with mode 0600. The default is _ichnaea.trace_. A trace that
-	is already there becomes _FILE.old_. Any other file is left alone, as is a trace
-	that is still being recorded, and *record* refuses to start.
+	is already there becomes _FILE.old_; see *EARLIER TRACES*. Any other file is left
+	alone, as is a trace that is still being recorded, and *record* refuses to start.
 
 *--max-size* _SIZE_
 	Stop recording there and let the program go on. The default is *8G*, and the
@@ -112,7 +120,8 @@ wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
 	Print events to standard error while the program runs.
 
 *-q*, *--quiet*
-	No closing summary.
+	Print only what went wrong: an incomplete verdict, notes and warnings, a crash
+	of any process, and any signal but SIGINT and SIGPIPE that ended the program.
 
 # HOW TO RECORD
 
@@ -155,6 +164,34 @@ _SPEC_ as typed, or the variable that a glob matched.
 
 A function, as in *make_node*, *ns::Pool::take* or *'take(int)'*, or a line, as
 in *pool.c:42*. A module or a file may precede it, as in a _SPEC_.
+
+# EARLIER TRACES
+
+While the program runs, _FILE_ is the new trace and _FILE.old_ the one before.
+The trace that has to make way waits as _FILE.old.displaced_ until the run ends.
+A trace is _empty_ if it has no object, and no event but a fatal signal. An object
+that was watched and never touched is a result, so its trace is not empty.
+
+[[ *A run that*
+:[ *leaves*
+|  recorded something
+:  its trace in _FILE_, and the one before in _FILE.old_
+|  failed, with an empty trace
+:  both files as they were, and says so. If there was no _FILE_, its own trace
+|  succeeded, with an empty trace
+:  its trace in _FILE_, so that no script reads a stale one
+|  was killed
+:  its unsealed trace in _FILE_. If that is empty, the next *record* first puts
+   the earlier ones back
+
+An empty trace never pushes one that is not empty out of _FILE.old_.
+
+# RESOURCE LIMITS
+
+*record* runs under the program's limits. It needs 28 MiB of memory to spare,
+and more for large debug info; 16 free descriptors; 256 KiB of stack; and up to
+five threads, besides the program's own. If it has less, it names the *ulimit* to
+raise and exits 125.
 
 # SIGNALS
 

@@ -1,5 +1,16 @@
 #include "base/error.h"
 
+#include <errno.h>
+
+void (*memory_failure_handler)(void);
+
+void check_for_memory_failure(void)
+{
+    if (errno == ENOMEM && memory_failure_handler != NULL) {
+        memory_failure_handler();
+    }
+}
+
 bool fail_with(GError **error, const char *format, ...)
 {
     va_list arguments;

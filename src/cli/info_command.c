@@ -2,9 +2,10 @@
 #include "cli/command.h"
 #include "cli/reading.h"
 #include "trace/costs.h"
+#include "trace/deaths.h"
 #include "trace/summary_text.h"
 
-enum { OBJECT_NAMES_SHOWN = 100 };
+enum { OBJECT_NAMES_SHOWN = 100, DEATHS_SHOWN = 20 };
 
 static const struct reading_syntax syntax = {
     .summary = "Say what was recorded, whether it is complete, and where the time went.",
@@ -36,13 +37,14 @@ static const char *backend_name(const struct trace_summary *summary)
     return backend == BACKEND_PKEY ? "pkey" : backend == BACKEND_MPROTECT ? "mprotect" : "auto";
 }
 
-static const char *state_name(const struct trace_summary *summary, enum process_state state)
+static const char *state_name(const struct trace_summary *summary, const struct trace_process *process)
 {
+    const enum process_state state = process->state;
     static const char *const names[] = {
         [PROCESS_RUNNING] = "killed",   [PROCESS_EXITED] = "exited",     [PROCESS_CRASHED] = "crashed",
         [PROCESS_EXECING] = "untraced", [PROCESS_REPLACED] = "replaced", [PROCESS_DETACHED] = "detached",
     };
-    if (summary->running && (state == PROCESS_RUNNING || state == PROCESS_EXECING)) {
+    if ((summary->running || process->outlived) && (state == PROCESS_RUNNING || state == PROCESS_EXECING)) {
         return "running";
     }
     return (unsigned)state < G_N_ELEMENTS(names) && names[state] != NULL ? names[state] : "unknown";
@@ -88,9 +90,11 @@ static void json_objects(struct output *output, const GPtrArray *objects)
     json_close(out, ']');
 }
 
-static void json_processes(GString *out, const struct trace *trace)
+static void json_processes(GString *out, struct trace *trace)
 {
     const GPtrArray *processes = trace_processes(trace);
+    g_autoptr(GArray) deaths = deaths_find(trace);
+    guint next_death = 0;
     json_open(json_key(out, "processes"), '[');
     for (guint i = 0; i < processes->len; i++) {
         const struct trace_process *process = processes->pdata[i];
@@ -98,7 +102,10 @@ static void json_processes(GString *out, const struct trace *trace)
         json_unsigned(json_key(out, "pid"), process->pid);
         json_unsigned(json_key(out, "parent"), process->parent_pid);
         json_string(json_key(out, "name"), process->name);
-        json_string(json_key(out, "end"), state_name(trace_summary(trace), process->state));
+        json_string(json_key(out, "end"), state_name(trace_summary(trace), process));
+        if (next_death < deaths->len && g_array_index(deaths, struct death, next_death).process == process) {
+            death_append_json_members(out, &g_array_index(deaths, struct death, next_death++));
+        }
         json_close(out, '}');
     }
     json_close(out, ']');
@@ -121,7 +128,7 @@ static void json_settings(GString *out, const struct trace_summary *summary)
     json_unsigned(json_key(out, "duration_ns"), summary->duration_ns);
 }
 
-static void print_json(struct output *output, const struct trace *trace)
+static void print_json(struct output *output, struct trace *trace)
 {
     const struct trace_summary *summary = trace_summary(trace);
     GString *out = output->text;
@@ -227,6 +234,8 @@ static void print_text(struct output *output, const struct reading *reading)
     text_add(out, "\nObjects:\n");
     summary_append_objects(out, reading->trace, OBJECT_NAMES_SHOWN, output->colour);
     text_add(out, "\n");
+    g_autoptr(GArray) deaths = deaths_find(reading->trace);
+    deaths_append_text(out, deaths, DEATHS_SHOWN, output->colour);
     summary_append_verdict(out, reading->trace, output->colour);
     text_add(out, "\nWhere the time went:\n");
     costs_append_text(out, reading->trace);

@@ -1,5 +1,8 @@
 #include "cli/record_arguments.h"
 
+#include "base/output.h"
+#include "record/trace_file.h"
+
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -102,8 +105,12 @@ static bool set_pid(struct record_arguments *arguments, const struct flag *flag,
 {
     guint64 pid = 0;
     g_autofree char *trimmed = g_strstrip(g_strdup(value));
-    if (arguments->options.pid != 0 || !g_ascii_string_to_unsigned(trimmed, 10, 1, INT_MAX, &pid, NULL)) {
+    if (!g_ascii_string_to_unsigned(trimmed, 10, 1, INT_MAX, &pid, NULL)) {
         return fail_with(error, "--%s takes the number of one process, not '%s'", flag->name, value);
+    }
+    if (arguments->options.pid != 0 && arguments->options.pid != (int)pid) {
+        return fail_with(error, "--%s takes one process, but was given both %d and %s; run a recorder for each",
+                         flag->name, arguments->options.pid, trimmed);
     }
     arguments->options.pid = (int)pid;
     return true;
@@ -184,7 +191,7 @@ static const struct flag flags[] = {
     {"io-uring", 0, "refuse|allow", set_io_uring, 0, "whether the program may use io_uring (refuse)"},
     {"backend", 0, "auto|pkey|mprotect", set_backend, 0, "how pages are guarded (auto)"},
     {"no-patch", 0, NULL, set_option, OPTION_NO_PATCH, "never modify the program's code"},
-    {"quiet", 'q', NULL, set_true, FIELD(options.quiet), "no closing summary"},
+    {"quiet", 'q', NULL, set_true, FIELD(options.quiet), "report only what went wrong"},
     {"help", 'h', NULL, set_true, FIELD(help), "print this"},
 };
 
@@ -223,6 +230,28 @@ static bool refuse_option(const char *word, GError **error)
                      optopt != 0 ? letter : word);
 }
 
+static bool have_same_values(const struct record_options *a, const struct record_options *b)
+{
+    return memcmp(&a->config, &b->config, sizeof a->config) == 0 && strcmp(a->output, b->output) == 0 &&
+           a->max_size == b->max_size && a->duration_us == b->duration_us;
+}
+
+/* Scripts override an option by giving it again, so that is no error. */
+static bool apply(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
+{
+    const struct record_options before = arguments->options;
+    const char *earlier = g_hash_table_lookup(arguments->given, flag->name);
+    if (!flag->handle(arguments, flag, value, error)) {
+        return false;
+    }
+    if (earlier != NULL && !have_same_values(&before, &arguments->options)) {
+        complain("warning: --%s takes one value, so '%s' replaces '%s'%s", flag->name, value, earlier,
+                 flag->handle == set_alloc_size ? "; it applies to every --alloc, and MIN:MAX gives a range" : "");
+    }
+    g_hash_table_insert(arguments->given, (char *)flag->name, (char *)value);
+    return true;
+}
+
 static bool parse_flags(struct record_arguments *arguments, int argc, char **argv, GError **error)
 {
     struct option names[G_N_ELEMENTS(flags) + 1] = {{0}};
@@ -236,7 +265,7 @@ static bool parse_flags(struct record_arguments *arguments, int argc, char **arg
     opterr = 0;
     for (int code = 0; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
         const struct flag *flag = flag_with(code);
-        if (flag == NULL ? !refuse_option(argv[optind - 1], error) : !flag->handle(arguments, flag, optarg, error)) {
+        if (flag == NULL ? !refuse_option(argv[optind - 1], error) : !apply(arguments, flag, optarg, error)) {
             return false;
         }
     }
@@ -267,6 +296,33 @@ static bool check_combination(const struct record_options *options, GError **err
            fail_with(error, "the --ring is larger than --max-size allows the trace to be; raise --max-size");
 }
 
+static void warn_of_idle_options(const struct record_arguments *arguments)
+{
+    const struct record_options *options = &arguments->options;
+    const uint32_t bits = options->config.options;
+    const bool counts = (bits & OPTION_COUNT) != 0;
+    const bool allocates = options->alloc_sites[0] != NULL;
+    const bool has_timeline = (bits & OPTION_IO) != 0 || options->calls[0] != NULL || options->probes[0] != NULL ||
+                              options->kernel_events[0] != NULL;
+    const struct {
+        const char *name;
+        bool is_idle;
+        const char *why;
+    } rules[] = {
+        {"in-place", !allocates, "does nothing without an --alloc SITE"},
+        {"alloc-size", !allocates, "does nothing without an --alloc SITE"},
+        {"depth", counts && options->config.depth != 1, "does nothing under --count, which keeps one frame"},
+        {"ring", counts && !has_timeline, "does not apply to --count, whose totals cover the whole run"},
+        {"ignore", options->kernel_events[0] != NULL, "does not apply to --kernel events, which have no stack"},
+        {"max-size", options->max_size < TRACE_FILE_LEAST_SIZE, "is raised to 96K, the least that a trace takes"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+        if (rules[i].is_idle && g_hash_table_contains(arguments->given, rules[i].name)) {
+            complain("warning: --%s %s", rules[i].name, rules[i].why);
+        }
+    }
+}
+
 bool record_arguments_parse(struct record_arguments *arguments, int argc, char **argv, GError **error)
 {
     struct record_options *options = &arguments->options;
@@ -274,6 +330,7 @@ bool record_arguments_parse(struct record_arguments *arguments, int argc, char *
         .options = {.config = {.depth = TRACE_DEFAULT_DEPTH, .alloc_max = UINT64_MAX},
                     .output = TRACE_DEFAULT_NAME,
                     .max_size = TRACE_DEFAULT_MAX_SIZE},
+        .given = g_hash_table_new(g_str_hash, g_str_equal),
     };
     const char *const **lists[LIST_COUNT] = {
         [LIST_WATCHES] = &options->watches,
@@ -296,7 +353,11 @@ bool record_arguments_parse(struct record_arguments *arguments, int argc, char *
         *lists[i] = (const char *const *)arguments->lists[i]->pdata;
     }
     options->command = (const char *const *)argv + optind;
-    return arguments->help || check_combination(options, error);
+    if (arguments->help || !check_combination(options, error)) {
+        return arguments->help;
+    }
+    warn_of_idle_options(arguments);
+    return true;
 }
 
 void record_arguments_deinit(struct record_arguments *arguments)
@@ -304,4 +365,5 @@ void record_arguments_deinit(struct record_arguments *arguments)
     for (size_t i = 0; i < LIST_COUNT; i++) {
         g_ptr_array_unref(arguments->lists[i]);
     }
+    g_hash_table_unref(arguments->given);
 }

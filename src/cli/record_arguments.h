@@ -20,6 +20,7 @@ enum record_list {
 struct record_arguments {
     struct record_options options;
     bool help;
+    GHashTable *given;            /* from the name of each option that was given to its last value */
     GPtrArray *lists[LIST_COUNT]; /* what `options` points into */
 };
 

@@ -2,6 +2,7 @@
 
 #include "format/header.h"
 #include "kernel/calls.h"
+#include "record/limits.h"
 
 #include <errno.h>
 #include <paths.h>
@@ -77,7 +78,7 @@ bool child_fork(struct child *child, const struct child_recipe *recipe, GError *
     g_auto(GStrv) arguments = make_arguments(recipe);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        return fail_with(error, "cannot make a socket pair: %s", g_strerror(errno));
+        return fail_with(error, "cannot make a socket pair: %s; %s", g_strerror(errno), limits_remedy(errno));
     }
     child->pid = fork();
     if (child->pid == 0) {
@@ -96,7 +97,7 @@ bool child_fork(struct child *child, const struct child_recipe *recipe, GError *
     child->socket = ends[0];
     if (child->pid < 0) {
         close(ends[0]);
-        return fail_with(error, "cannot start a process: %s", g_strerror(cause));
+        return fail_with(error, "cannot start a process: %s; %s", g_strerror(cause), limits_remedy(cause));
     }
     return true;
 }

@@ -5,8 +5,18 @@
 #include "record/options.h"
 #include "trace/seal.h"
 
+struct closing {
+    const char *path;
+    const struct record_options *options;
+    bool has_predecessor;      /* so there is a FILE.old */
+    bool replaced_empty_trace; /* and it was there before */
+};
+
 /* A trace that cannot be sealed stays raw and readable, and the user is told. False if it cannot even be read.
  * It takes over `head_start`, which may be NULL. */
-bool closing_seal_and_report(const char *path, struct head_start *head_start, const struct record_options *options);
+bool closing_seal_and_report(const struct closing *closing, struct head_start *head_start);
+
+/* For a trace that will not be kept: says only which processes a signal ended. */
+void closing_report_deaths(const char *path);
 
 #endif

@@ -150,6 +150,16 @@ static unsigned count_processes(struct trace_header *trace, size_t mapped_size, 
     return count + (count == 0 && newest != trace->newest_process);
 }
 
+void control_mark_survivors(struct trace_header *trace, size_t mapped_size)
+{
+    g_autofree char *identity = mapped_file_identity(trace);
+    g_autoptr(GPtrArray) processes = meta_list_processes(trace, mapped_size);
+    for (guint i = 0; i < processes->len; i++) {
+        struct process_meta *process = processes->pdata[i];
+        process->outlived = process->state == PROCESS_RUNNING && takes_part(process, identity);
+    }
+}
+
 bool control_has_processes(struct trace_header *trace, size_t mapped_size)
 {
     if (count_processes(trace, mapped_size, 1, false) != 0) {

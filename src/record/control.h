@@ -27,4 +27,7 @@ bool control_has_processes(struct trace_header *trace, size_t mapped_size);
 /* Gives the order to the trace at `path`. Fails unless it is being recorded. */
 bool control_file(const char *path, enum control_order order, struct control_outcome *outcome, GError **error);
 
+/* The recording is ending: sets `outlived` for the processes that still take part. */
+void control_mark_survivors(struct trace_header *trace, size_t mapped_size);
+
 #endif

@@ -1,5 +1,7 @@
 #include "record/handover.h"
 
+#include "record/limits.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -81,7 +83,7 @@ static gpointer serve(gpointer data)
     return NULL;
 }
 
-struct handover *handover_start(const struct trace_file *file)
+bool handover_start(struct handover **started, const struct trace_file *file, GError **error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     const int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, TRACE_SOCKET_PREFIX "%016" PRIx64,
@@ -89,16 +91,17 @@ struct handover *handover_start(const struct trace_file *file)
     const socklen_t size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
     const int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (listener < 0) {
-        return NULL;
+        return true;
     }
     if (bind(listener, (struct sockaddr *)&address, size) != 0 || listen(listener, SOMAXCONN) != 0) {
         close(listener);
-        return NULL;
+        return true;
     }
     struct handover *handover = g_new(struct handover, 1);
     *handover = (struct handover){.listener = listener, .trace_fd = file->fd, .secret = file->header->secret};
-    handover->thread = g_thread_new("handover", serve, handover);
-    return handover;
+    handover->thread = limits_start_thread("handover", serve, handover, error);
+    *started = handover;
+    return handover->thread != NULL;
 }
 
 void handover_stop(struct handover *handover)
@@ -107,7 +110,7 @@ void handover_stop(struct handover *handover)
         return;
     }
     shutdown(handover->listener, SHUT_RDWR);
-    g_thread_join(handover->thread);
+    g_clear_pointer(&handover->thread, g_thread_join);
     close(handover->listener);
     g_free(handover);
 }

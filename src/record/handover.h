@@ -6,8 +6,9 @@
 
 struct handover;
 
-/* Serves from a thread. NULL where Unix sockets are forbidden: only processes that change user then go untraced. */
-struct handover *handover_start(const struct trace_file *file);
+/* Serves from a thread. Where Unix sockets are forbidden, `*started` is NULL and that is no failure: only processes
+ * that change user then go untraced. */
+bool handover_start(struct handover **started, const struct trace_file *file, GError **error);
 void handover_stop(struct handover *handover);
 
 #endif

@@ -3,6 +3,7 @@
 #include "kernel/calls.h"
 #include "kernel/constants.h"
 #include "record/kernel_log.h"
+#include "record/limits.h"
 #include "record/tracepoints.h"
 
 #include <errno.h>
@@ -37,6 +38,7 @@ struct kernel_events {
     uint64_t lost;
     atomic_bool stopping;
     GThread *thread;
+    GAsyncQueue *go; /* the thread is made while a failure can still be refused, and waits here */
 };
 
 /* What PERF_SAMPLE_TID, PERF_SAMPLE_TIME and PERF_SAMPLE_RAW put in the buffer. */
@@ -102,6 +104,7 @@ struct kernel_events *kernel_events_create(const char *const *patterns, GError *
     events->tracepoints = tracepoints;
     events->descriptors = g_array_new(FALSE, FALSE, sizeof(int));
     events->strings = g_string_new(NULL);
+    events->go = g_async_queue_new();
     events->processor_count = (unsigned)sysconf(_SC_NPROCESSORS_CONF);
     events->processors = g_new0(struct processor, events->processor_count);
     for (unsigned i = 0; i < events->processor_count; i++) {
@@ -187,6 +190,10 @@ static void drain(struct kernel_events *events, struct processor *processor)
 static gpointer collect(gpointer data)
 {
     struct kernel_events *events = data;
+    g_async_queue_pop(events->go);
+    if (events->log.trace == NULL) {
+        return NULL;
+    }
     struct pollfd *watched = g_new(struct pollfd, events->processor_count);
     for (unsigned i = 0; i < events->processor_count; i++) {
         watched[i] = (struct pollfd){.fd = events->processors[i].fd, .events = POLLIN};
@@ -207,10 +214,16 @@ static gpointer collect(gpointer data)
     return NULL;
 }
 
+bool kernel_events_prepare(struct kernel_events *events, GError **error)
+{
+    events->thread = limits_start_thread("kernel-events", collect, events, error);
+    return events->thread != NULL;
+}
+
 void kernel_events_start(struct kernel_events *events, struct trace_header *trace)
 {
     events->log.trace = trace;
-    events->thread = g_thread_new("kernel-events", collect, events);
+    g_async_queue_push(events->go, events);
 }
 
 /* The buffer reports a loss only along with a later event, so the counters may know of more. */
@@ -240,9 +253,13 @@ void kernel_events_destroy(struct kernel_events *events)
 {
     if (events->thread != NULL) {
         events->stopping = true;
+        g_async_queue_push(events->go, events);
         g_thread_join(events->thread);
+    }
+    if (events->log.trace != NULL) {
         note_losses(events);
     }
+    g_async_queue_unref(events->go);
     for (unsigned i = 0; i < events->processor_count; i++) {
         struct processor *processor = &events->processors[i];
         kernel_log_end_run(&events->log, &processor->run);

@@ -18,7 +18,8 @@ struct kernel_events *kernel_events_create(const char *const *patterns, GError *
 /* Before kernel_events_start. It raises the limit on open files, so fork the target first. */
 bool kernel_events_follow(struct kernel_events *events, pid_t thread, bool from_exec, GError **error);
 
-/* Copies the events into the trace from a thread. */
+/* Makes a thread, which once started copies the events into the trace. */
+bool kernel_events_prepare(struct kernel_events *events, GError **error);
 void kernel_events_start(struct kernel_events *events, struct trace_header *trace);
 
 /* Copies the last ones, and notes in the trace how many the kernel dropped. */

@@ -83,7 +83,7 @@ static bool start(struct launch *launch, GError **error)
     const int cause = child_release(&launch->child);
     if (cause != 0) {
         signal_relay_deinit(&launch->relay);
-        return program_cannot_run(launch->options->command[0], cause, error);
+        return program_exec_failed(&launch->program, launch->options->command[0], cause, error);
     }
     leave_streams_to_program();
     session_begin(launch->session);
@@ -96,7 +96,11 @@ static bool reap(struct launch *launch)
     int status = 0;
     pid_t ended = 0;
     while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (ended == launch->child.pid && !WIFSTOPPED(status) && !launch->program_ended) {
+        if (WIFSTOPPED(status)) {
+            continue;
+        }
+        session_note_end(launch->session, ended, status);
+        if (ended == launch->child.pid && !launch->program_ended) {
             launch->program_ended = true;
             launch->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
         }

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "record/options.h"
 
+#define LAUNCH_FAILED_STATUS 125
+
 struct launch_result {
     int status;    /* the program's exit status, or 128+N after signal N */
     bool recorded; /* false, with the reason printed, if it ran but the recording failed */

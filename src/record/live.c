@@ -1,6 +1,7 @@
 #include "record/live.h"
 
 #include "base/output.h"
+#include "record/limits.h"
 #include "trace/event_text.h"
 #include "trace/follower.h"
 
@@ -57,14 +58,17 @@ struct live *live_start(const char *path, GError **error)
     struct live *live = g_new0(struct live, 1);
     live->follower = follower;
     output_init_descriptor(&live->output, STDERR_FILENO);
-    live->thread = g_thread_new("live", print_events, live);
+    live->thread = limits_start_thread("live", print_events, live, error);
+    if (live->thread == NULL) {
+        g_clear_pointer(&live, live_stop);
+    }
     return live;
 }
 
 void live_stop(struct live *live)
 {
     live->stopping = true;
-    g_thread_join(live->thread);
+    g_clear_pointer(&live->thread, g_thread_join);
     output_finish(&live->output, NULL);
     trace_follower_destroy(live->follower);
     g_free(live);

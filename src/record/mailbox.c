@@ -1,6 +1,7 @@
 #include "record/mailbox.h"
 
 #include "record/futex.h"
+#include "record/limits.h"
 #include "record/meta_list.h"
 
 struct mailbox {
@@ -31,6 +32,9 @@ static void answer(struct mailbox *mailbox)
             continue;
         }
         module->plan = planner_plan(mailbox->planner, mailbox->file->header, module);
+        if (planner_has_found_all(mailbox->planner)) {
+            mailbox->file->header->duties &= ~(uint32_t)DUTY_FIND_NAMES;
+        }
         module->plan_state = PLAN_READY;
         futex_wake_all(&module->plan_state);
         g_ptr_array_remove_index(mailbox->unanswered, i);
@@ -49,13 +53,16 @@ static gpointer serve(gpointer data)
     return NULL;
 }
 
-struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner)
+struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner, GError **error)
 {
     struct mailbox *mailbox = g_new0(struct mailbox, 1);
     mailbox->file = file;
     mailbox->planner = planner;
     mailbox->unanswered = g_ptr_array_new();
-    mailbox->thread = g_thread_new("mailbox", serve, mailbox);
+    mailbox->thread = limits_start_thread("mailbox", serve, mailbox, error);
+    if (mailbox->thread == NULL) {
+        g_clear_pointer(&mailbox, mailbox_stop);
+    }
     return mailbox;
 }
 
@@ -67,7 +74,7 @@ void mailbox_stop(struct mailbox *mailbox)
     mailbox->stopping = true;
     mailbox->file->header->doorbell++;
     futex_wake_all(&mailbox->file->header->doorbell);
-    g_thread_join(mailbox->thread);
+    g_clear_pointer(&mailbox->thread, g_thread_join);
     g_ptr_array_unref(mailbox->unanswered);
     g_free(mailbox);
 }

@@ -8,7 +8,7 @@
 struct mailbox;
 
 /* The planner belongs to that thread until mailbox_stop returns. */
-struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner);
+struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner, GError **error);
 void mailbox_stop(struct mailbox *mailbox);
 
 #endif

@@ -55,14 +55,14 @@ struct page_supply *page_supply_start(const struct trace_file *file)
     struct page_supply *supply = g_new0(struct page_supply, 1);
     supply->file = file;
     supply->stop = g_async_queue_new();
-    supply->thread = g_thread_new("page-supply", keep_ahead, supply);
+    supply->thread = g_thread_try_new("page-supply", keep_ahead, supply, NULL);
     return supply;
 }
 
 void page_supply_stop(struct page_supply *supply)
 {
     g_async_queue_push(supply->stop, supply);
-    g_thread_join(supply->thread);
+    g_clear_pointer(&supply->thread, g_thread_join);
     g_async_queue_unref(supply->stop);
     g_free(supply);
 }

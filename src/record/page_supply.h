@@ -6,7 +6,7 @@
 
 struct page_supply;
 
-/* Starts a thread, which takes the caller's signal mask. */
+/* Starts a thread if it can, which takes the caller's signal mask. */
 struct page_supply *page_supply_start(const struct trace_file *file);
 void page_supply_stop(struct page_supply *supply);
 

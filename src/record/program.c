@@ -1,5 +1,6 @@
 #include "record/program.h"
 
+#include "record/limits.h"
 #include "symbols/linkage.h"
 
 #include <errno.h>
@@ -16,16 +17,45 @@
 #define SCRIPT_LINE_MAX 256
 #define SCRIPT_DEPTH_MAX 5
 
-bool program_cannot_run(const char *name, int cause, GError **error)
+static const char *remedy_for(const char *name, int cause)
 {
-    const char *remedy = "";
-    if (cause == ENOENT) {
-        remedy = strchr(name, '/') == NULL && access(name, X_OK) == 0 ? "; it is not on PATH, so put ./ before it" : "";
-    } else if (cause == EACCES) {
-        remedy = "; it must be a file with execute permission (chmod +x)";
+    switch (cause) {
+    case ENOENT:
+        return strchr(name, '/') == NULL && access(name, X_OK) == 0 ? "it is not on PATH, so put ./ before it" : NULL;
+    case EACCES:
+        return "it must be a file with execute permission (chmod +x), on a disk that is not mounted noexec";
+    case ENOEXEC:
+        return "it is neither a whole program nor a script, so build it again";
+    case ETXTBSY:
+        return "wait until whatever is writing it has finished";
+    case E2BIG:
+        return "shorten the arguments or the environment, or raise `ulimit -s`";
+    case EAGAIN:
+    case EMFILE:
+    case ENOMEM:
+        return limits_remedy(cause);
+    default:
+        return NULL;
     }
+}
+
+static bool cannot_run(const char *name, int cause, GError **error)
+{
+    const char *remedy = remedy_for(name, cause);
     g_set_error(error, PROGRAM_ERROR, cause == ENOENT ? PROGRAM_ERROR_NOT_FOUND : PROGRAM_ERROR_CANNOT_RUN,
-                "cannot run '%s': %s%s", name, cause == ENOENT ? "not found" : g_strerror(cause), remedy);
+                "cannot run '%s': %s%s%s", name, cause == ENOENT ? "not found" : g_strerror(cause),
+                remedy != NULL ? "; " : "", remedy != NULL ? remedy : "");
+    return false;
+}
+
+bool program_exec_failed(const struct program *program, const char *name, int cause, GError **error)
+{
+    if (cause != ENOENT || access(program->path, F_OK) != 0) {
+        return cannot_run(name, cause, error);
+    }
+    g_set_error(error, PROGRAM_ERROR, PROGRAM_ERROR_NOT_FOUND,
+                "cannot run '%s': the dynamic linker that it names is not found; `readelf -l` shows which to install",
+                name);
     return false;
 }
 
@@ -168,7 +198,7 @@ bool program_init(struct program *program, const char *name, GError **error)
     *program = (struct program){0};
     const int cause = search_path(name, &program->path);
     if (cause != 0) {
-        return program_cannot_run(name, cause, error);
+        return cannot_run(name, cause, error);
     }
     if (!find_image(program, error)) {
         return false;

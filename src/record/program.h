@@ -21,6 +21,6 @@ void program_deinit(struct program *program);
 bool program_check_image(const char *path, GError **error);
 
 /* The error for an exec that failed with `cause`. Returns false. */
-bool program_cannot_run(const char *name, int cause, GError **error);
+bool program_exec_failed(const struct program *program, const char *name, int cause, GError **error);
 
 #endif

@@ -2,7 +2,7 @@
  * One recording: its trace file and the services that the traced processes rely on, however they were started.
  *
  * The order is create, check, open, follow for each target, then either begin and finish, or nothing; and destroy.
- * A session that never began leaves the disk as it found it.
+ * A session that never began, or that failed with nothing recorded, leaves earlier traces where it found them.
  */
 #ifndef ICHNAEA_RECORD_SESSION_H
 #define ICHNAEA_RECORD_SESSION_H
@@ -33,6 +33,9 @@ bool session_follow(struct session *session, pid_t thread, bool from_exec, GErro
 
 /* The target runs. */
 void session_begin(struct session *session);
+
+/* One of our children has ended, with this status from wait. */
+void session_note_end(struct session *session, pid_t pid, int status);
 
 /* Continues the processes that stand at a --break. */
 void session_continue(struct session *session);

@@ -1,10 +1,12 @@
 #include "record/trace_file.h"
 
 #include "base/output.h"
+#include "record/limits.h"
+#include "trace/sealed/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -14,93 +16,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The header, and the first chunk of names. */
-#define SMALLEST_TRACE ((uint64_t)TRACE_HEADER_SIZE + UINT64_C(8) * TRACE_PAGE)
+#define NO_ROOM "there is no room for %s; free some space, or use -o on another disk"
 
-enum occupant { OCCUPANT_NONE, OCCUPANT_EMPTY, OCCUPANT_TRACE };
-
-static bool inspect(const char *path, enum occupant *occupant, GError **error)
-{
-    struct stat status;
-    *occupant = OCCUPANT_NONE;
-    if (lstat(path, &status) != 0) {
-        return true;
-    }
-    if (!S_ISREG(status.st_mode)) {
-        return fail_with(error, "%s is not a regular file, so it cannot hold a trace; name another with -o", path);
-    }
-    if (status.st_size == 0) {
-        *occupant = OCCUPANT_EMPTY;
-        return true;
-    }
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        return fail_with(error, "cannot read %s: %s; move it away, or name another file with -o", path,
-                         g_strerror(errno));
-    }
-    char magic[sizeof TRACE_MAGIC];
-    const bool is_trace =
-        read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, TRACE_MAGIC, sizeof magic) == 0;
-    const bool in_use = flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    close(fd);
-    if (!is_trace) {
-        return fail_with(error, "%s exists and is not a trace; move it away, or name another file with -o", path);
-    }
-    if (in_use) {
-        return fail_with(error, "%s is still being recorded; name another file with -o", path);
-    }
-    *occupant = OCCUPANT_TRACE;
-    return true;
-}
-
-/* Takes `to`, and on success leaves it in `*moved_to`. */
-static bool move(const char *from, char *to, char **moved_to, GError **error)
-{
-    if (rename(from, to) != 0) {
-        fail_with(error, "cannot rename %s to %s: %s; name another file with -o", from, to, g_strerror(errno));
-        g_free(to);
-        return false;
-    }
-    *moved_to = to;
-    return true;
-}
-
-static bool make_room(struct trace_file *file, GError **error)
-{
-    enum occupant occupant;
-    if (!inspect(file->path, &occupant, error)) {
-        return false;
-    }
-    if (occupant == OCCUPANT_EMPTY) {
-        unlink(file->path);
-    }
-    if (occupant != OCCUPANT_TRACE) {
-        return true;
-    }
-    g_autofree char *old = g_strconcat(file->path, ".old", NULL);
-    if (!inspect(old, &occupant, error)) {
-        return false;
-    }
-    if (occupant != OCCUPANT_NONE && !move(old, g_strdup_printf("%s.%d", old, getpid()), &file->doomed, error)) {
-        return false;
-    }
-    return move(file->path, g_strdup(old), &file->previous, error);
-}
-
-static bool choose_capacity(uint64_t max_size, uint64_t *capacity, GError **error)
+static bool choose_capacity(const struct record_options *options, uint64_t *capacity, GError **error)
 {
     struct rlimit limit;
-    *capacity = MAX(max_size, SMALLEST_TRACE);
+    const char *lowered_by = NULL;
+    *capacity = MAX(options->max_size, TRACE_FILE_LEAST_SIZE);
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < *capacity) {
         *capacity = limit.rlim_cur;
+        lowered_by = "ulimit -f";
     }
-    if (*capacity < SMALLEST_TRACE) {
+    if (*capacity < TRACE_FILE_LEAST_SIZE) {
         return fail_with(error, "a trace needs %u KiB, which is over the file size limit; raise `ulimit -f`",
-                         (unsigned)(SMALLEST_TRACE >> 10));
+                         (unsigned)(TRACE_FILE_LEAST_SIZE >> 10));
     }
     /* Every traced process maps the whole file, and must keep most of its address space for itself. */
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 8 < *capacity) {
-        *capacity = MAX(limit.rlim_cur / 8, SMALLEST_TRACE);
+        *capacity = MAX(limit.rlim_cur / 8, TRACE_FILE_LEAST_SIZE);
+        lowered_by = "ulimit -v";
+    }
+    const bool chose_size = options->max_size != TRACE_DEFAULT_MAX_SIZE;
+    if (lowered_by != NULL && (chose_size || options->config.ring_size > *capacity)) {
+        complain("warning: `%s` keeps the trace to %" PRIu64 " KiB, which is less than --%s asks for", lowered_by,
+                 *capacity >> 10, chose_size ? "max-size" : "ring");
     }
     *capacity &= ~(uint64_t)(TRACE_PAGE - 1);
     return true;
@@ -114,9 +53,18 @@ static bool map_new_file(struct trace_file *file, uint64_t capacity, const struc
     }
     fchmod(file->fd, S_IRUSR | S_IWUSR);
     flock(file->fd, LOCK_EX | LOCK_NB);
+    /* If we are killed here, a file of zeros would be in the next recording's way. */
+    const struct trace_preamble preamble = {TRACE_MAGIC, TRACE_VERSION, LAYOUT_RAW};
+    if (!write_fully(file->fd, &preamble, sizeof preamble)) {
+        return fail_with(error, NO_ROOM, file->path);
+    }
     void *mapping = MAP_FAILED;
     if (ftruncate(file->fd, (off_t)capacity) == 0) {
         mapping = mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    }
+    if (mapping == MAP_FAILED && errno == ENOMEM) {
+        return fail_with(error, "cannot map %s at its full size; lower --max-size, or %s", file->path,
+                         limits_remedy(ENOMEM));
     }
     if (mapping == MAP_FAILED) {
         return fail_with(error, "cannot map %s at its full size: %s; lower --max-size, or use -o on another disk",
@@ -127,7 +75,7 @@ static bool map_new_file(struct trace_file *file, uint64_t capacity, const struc
     /* Reading ahead in a sparse file only fills memory with zeros, and takes milliseconds. */
     madvise(mapping, capacity, MADV_RANDOM);
     if (!trace_init(file->header, capacity, config)) {
-        return fail_with(error, "there is no room for %s; free some space, or use -o on another disk", file->path);
+        return fail_with(error, NO_ROOM, file->path);
     }
     return true;
 }
@@ -161,6 +109,8 @@ static bool fill_header(struct trace_header *trace, const struct record_options 
     trace->started_realtime_ns = (uint64_t)g_get_real_time() * 1000U;
     trace->recorder_pid = (uint32_t)getpid();
     trace->paused = options->paused;
+    trace->duties = ((options->config.options & OPTION_PLANS) != 0 ? DUTY_FIND_NAMES : 0U) |
+                    (options->kernel_events[0] != NULL ? DUTY_KERNEL_EVENTS : 0U);
 
     g_autofree char *directory = g_get_current_dir();
     describe(trace, RUN_DIRECTORY, (const char *[]){directory, NULL});
@@ -186,7 +136,7 @@ bool trace_file_create(struct trace_file *file, const struct record_options *opt
 {
     *file = (struct trace_file){.path = absolute_path(options->output), .fd = -1};
     uint64_t capacity = 0;
-    if (choose_capacity(options->max_size, &capacity, error) && make_room(file, error) &&
+    if (choose_capacity(options, &capacity, error) && rotation_init(&file->rotation, file->path, error) &&
         map_new_file(file, capacity, &options->config, error) && fill_header(file->header, options, error)) {
         return true;
     }
@@ -195,25 +145,31 @@ bool trace_file_create(struct trace_file *file, const struct record_options *opt
     return false;
 }
 
+/* If someone has removed the trace, another recording may have its name and its predecessors by now. */
+static bool has_lost_its_name(const struct trace_file *file)
+{
+    struct stat own;
+    struct stat named;
+    return lstat(file->path, &named) == 0 && fstat(file->fd, &own) == 0 && named.st_ino != own.st_ino;
+}
+
 void trace_file_keep(struct trace_file *file)
 {
-    if (file->doomed != NULL) {
-        unlink(file->doomed);
+    if (!has_lost_its_name(file)) {
+        rotation_commit(&file->rotation);
     }
 }
 
-void trace_file_discard(struct trace_file *file)
+bool trace_file_discard(struct trace_file *file)
 {
+    if (file->path == NULL || has_lost_its_name(file)) {
+        return false;
+    }
     if (file->fd >= 0) {
         unlink(file->path);
     }
-    if (file->previous != NULL && rename(file->previous, file->path) != 0) {
-        return;
-    }
-    if (file->doomed != NULL) {
-        g_autofree char *old = g_strconcat(file->path, ".old", NULL);
-        rename(file->doomed, old);
-    }
+    rotation_undo(&file->rotation);
+    return true;
 }
 
 void trace_file_finish(struct trace_file *file, bool still_mapped)
@@ -234,8 +190,7 @@ void trace_file_close(struct trace_file *file)
     if (file->fd >= 0) {
         close(file->fd);
     }
+    rotation_deinit(&file->rotation);
     g_free(file->path);
-    g_free(file->previous);
-    g_free(file->doomed);
     *file = (struct trace_file){.fd = -1};
 }

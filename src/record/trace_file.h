@@ -5,24 +5,27 @@
 #include "base/error.h"
 #include "format/writer.h"
 #include "record/options.h"
+#include "record/rotation.h"
+
+/* The header, and the first chunk of names. */
+#define TRACE_FILE_LEAST_SIZE ((uint64_t)TRACE_HEADER_SIZE + UINT64_C(8) * TRACE_PAGE)
 
 struct trace_file {
     char *path; /* absolute */
     int fd;
     struct trace_header *header;
     size_t mapped_size;
-    char *previous; /* where the trace that was at `path` is now, or NULL */
-    char *doomed;   /* where the trace that was at `previous` waits for trace_file_keep, or NULL */
+    struct rotation rotation;
 };
 
-/* Moves an earlier trace to FILE.old and starts a new one. On failure the folder is as it was. */
+/* Moves an earlier trace aside and starts a new one. On failure the folder is as it was. */
 bool trace_file_create(struct trace_file *file, const struct record_options *options, GError **error);
 
-/* The recording has begun: let go of the trace before last. */
+/* The new trace is worth keeping: let go of the one that it displaced. */
 void trace_file_keep(struct trace_file *file);
 
-/* The recording never began: remove the new trace and put the earlier ones back. */
-void trace_file_discard(struct trace_file *file);
+/* Removes the new trace and puts the earlier ones back. False if another file has taken its name. */
+bool trace_file_discard(struct trace_file *file);
 
 /* Marks the trace finished. Its unused tail is cut off unless some process still maps it. */
 void trace_file_finish(struct trace_file *file, bool still_mapped);

@@ -20,11 +20,13 @@ Elf *elf_file_open(const char *path, GError **error)
     elf_version(EV_CURRENT);
     struct stat status;
     Elf *elf = NULL;
+    errno = 0;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode)) {
         elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
     }
     GElf_Ehdr header;
     if (elf == NULL || gelf_getehdr(elf, &header) == NULL || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+        check_for_memory_failure();
         fail_with(error, "%s is not an ELF program or library", path);
         elf_end(elf);
         elf = NULL;

@@ -82,3 +82,41 @@ struct trace *trace_open_memory(const void *bytes, size_t size, GError **error)
     }
     return verified(layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_ISOLATED, error));
 }
+
+bool trace_is_empty(const struct trace *trace)
+{
+    bool is_empty = trace->objects->len == 0 && trace->summary.lost == 0;
+    for (enum event_kind kind = 0; is_empty && kind < EVENT_KIND_COUNT; kind++) {
+        is_empty = kind == EVENT_SIGNAL || trace->summary.events_by_kind[kind] == 0;
+    }
+    return is_empty;
+}
+
+static bool close_and_say_if_empty(struct trace *trace)
+{
+    const bool is_empty = trace != NULL && trace_is_empty(trace);
+    trace_close(trace);
+    return is_empty;
+}
+
+/* The file's start rules out most traces, which spares reading a long one. */
+static bool may_be_empty(const char *path)
+{
+    struct byte_source source;
+    enum trace_layout layout = LAYOUT_RAW;
+    if (!preamble_open(&source, path, &layout, NULL)) {
+        return false;
+    }
+    if (layout == LAYOUT_SEALED) {
+        return close_and_say_if_empty(sealed_read_summary(&source));
+    }
+    uint32_t objects = 0;
+    byte_source_read(&source, offsetof(struct trace_header, last_object), &objects, sizeof objects);
+    byte_source_close(&source);
+    return objects == 0;
+}
+
+bool trace_file_is_empty(const char *path)
+{
+    return may_be_empty(path) && close_and_say_if_empty(trace_open_lazily(path, NULL));
+}

@@ -149,5 +149,10 @@ void summary_append_verdict(GString *out, const struct trace *trace, bool colour
     }
     append_sentences(out, "  - ", summary->reasons);
     append_sentences(out, "  - ", summary->unverified);
-    append_sentences(out, "Note: ", summary->notices);
+    summary_append_notices(out, trace);
+}
+
+void summary_append_notices(GString *out, const struct trace *trace)
+{
+    append_sentences(out, "Note: ", trace_summary(trace)->notices);
 }

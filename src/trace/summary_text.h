@@ -8,5 +8,6 @@
 void summary_append_objects(GString *out, const struct trace *trace, size_t limit, bool colour);
 /* Complete or not and verified or not, then each reason, unverified part and notice. */
 void summary_append_verdict(GString *out, const struct trace *trace, bool colour);
+void summary_append_notices(GString *out, const struct trace *trace);
 
 #endif

@@ -114,6 +114,21 @@ void trace_note_damage(struct trace *trace, const char *sentence)
     }
 }
 
+void trace_require_process(struct trace *trace)
+{
+    if (trace->processes->len != 0) {
+        return;
+    }
+    if (trace->summary.complete) {
+        trace_add_text(trace, TEXT_REASONS, "%s",
+                       trace->summary.running ? "No process has joined the recording yet."
+                                              : "No process ever joined the recording: the recorder failed or was "
+                                                "killed before the program ran.");
+    }
+    trace->summary.complete = false;
+    trace->summary.verified = false;
+}
+
 uint32_t trace_image_of(const struct trace *trace, uint32_t space)
 {
     const struct forked_space *fork = id_map_get(&trace->forks_by_id, space);

@@ -124,6 +124,9 @@ void trace_add_text(struct trace *trace, enum text_list list, const char *format
 /* Warns, and makes the trace incomplete. Saying the same again does nothing. */
 void trace_note_damage(struct trace *trace, const char *sentence);
 
+/* Makes the trace incomplete if it has no process. */
+void trace_require_process(struct trace *trace);
+
 /* Does nothing unless the parent is the older space, and the child is new. */
 void trace_add_fork(struct trace *trace, uint32_t child, uint32_t parent, uint64_t fork_seq);
 uint32_t trace_image_of(const struct trace *trace, uint32_t space);

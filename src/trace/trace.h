@@ -14,6 +14,9 @@ struct trace_process {
     uint32_t parent_pid;
     enum process_state state;
     const char *name;
+    uint32_t signal;            /* that it is known to have died of, or 0; trace/deaths.h says more */
+    bool outlived;              /* it was still running when the recording ended */
+    struct process_crash crash; /* zeros if unknown. `stack` is an index, which may be out of range */
 };
 
 /* Lists of strings end with NULL, and are never NULL themselves. */
@@ -48,6 +51,11 @@ struct trace *trace_open_lazily(const char *path, GError **error);
 /* The bytes must outlive the trace. It opens no other file, so a raw trace's frames get no names. */
 struct trace *trace_open_memory(const void *bytes, size_t size, GError **error);
 void trace_close(struct trace *trace);
+
+/* Whether it has no object, and no event but fatal signals. */
+bool trace_is_empty(const struct trace *trace);
+/* The same for a file, of which it mostly reads only the start. False if it is no trace. */
+bool trace_file_is_empty(const char *path);
 
 /* Damage that only shows while events are read is added to the summary then. */
 const struct trace_summary *trace_summary(const struct trace *trace);

@@ -6,6 +6,7 @@ import struct
 from support import events, info
 from support.recordings import ReadingTest
 
+EVENTS_SECTION = 15
 COMMANDS = [["log"], ["info"], ["report"], ["show", "hits"], ["check"], ["seal"], ["export", "-o", "out.json"],
             ["diff", "ichnaea.trace", "ichnaea.trace"]]
 
@@ -96,3 +97,28 @@ class BadFiles(ReadingTest):
         for command in (["log"], ["report"], ["export", "-o", "out.json"]):
             self.assertIn("damaged", self.ichnaea(*command).stderr)
         self.ichnaea("check", status=1)
+
+    def test_damage_to_a_late_block_is_noticed_without_reading_it(self):
+        self.record_subject("story.c", "-w", "hits", arguments=[4000])
+        first = self.ichnaea("log", "--json", "--to", 50).stdout
+        contents = bytearray(self.trace.read_bytes())
+        offset, kind = 16, 0
+        while kind != EVENTS_SECTION:
+            kind, _, size = struct.unpack_from("<IIQ", contents, offset)
+            offset += 16 + size
+        contents[offset - 1] ^= 1
+        self.trace.write_bytes(contents)
+        self.assertEqual([info(self.trace)[key] for key in ("complete", "verified")], [False, False])
+        self.assertFalse(self.answer("report", "--to", 50)["complete"])
+        self.assertIn("damaged", self.ichnaea("check", status=1).stdout)
+        # `log` starts at once, so it knows only of the blocks that it reads.
+        result = self.ichnaea("log", "--json", "--to", 50)
+        self.assertEqual((result.stdout, result.stderr), (first, ""))
+
+    def test_a_sealed_trace_that_says_it_is_raw_is_not_sealed_over(self):
+        self.record_subject("story.c", "-w", "hits", arguments=[3])
+        whole, contents = events(self.trace), bytearray(self.trace.read_bytes())
+        contents[12] ^= 1
+        self.trace.write_bytes(contents)
+        self.assertIn("damaged", self.ichnaea("seal").stderr)
+        self.assertEqual((self.trace.read_bytes(), events(self.trace)), (contents, whole))

@@ -1,5 +1,5 @@
-/* Seals a trace with no checksums and next to no compression, so that a changed byte gets through zstd to the decoder.
- */
+/* Seals a trace with no zstd checksums and next to no compression, so that a changed byte gets through zstd to the
+ * decoder. The file's own checksums stop nothing: the reader notes a mismatch and goes on. */
 #include "base/output.h"
 #include "trace/seal.h"
 

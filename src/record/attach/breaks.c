@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "record/attach/target.h"
 #include "record/futex.h"
+#include "record/limits.h"
 #include "record/meta_list.h"
 #include "trace/event_text.h"
 #include "trace/follower.h"
@@ -172,7 +173,10 @@ struct breaks *breaks_start(const struct trace_file *file, GError **error)
     breaks->follower = follower;
     breaks->stopped = g_hash_table_new(NULL, NULL);
     g_mutex_init(&breaks->lock);
-    breaks->thread = g_thread_new("breaks", serve, breaks);
+    breaks->thread = limits_start_thread("breaks", serve, breaks, error);
+    if (breaks->thread == NULL) {
+        g_clear_pointer(&breaks, breaks_stop);
+    }
     return breaks;
 }
 
@@ -195,7 +199,7 @@ void breaks_stop(struct breaks *breaks)
     breaks->stopping = true;
     breaks->file->header->doorbell++;
     futex_wake_all(&breaks->file->header->doorbell);
-    g_thread_join(breaks->thread);
+    g_clear_pointer(&breaks->thread, g_thread_join);
     trace_follower_destroy(breaks->follower);
     g_hash_table_unref(breaks->stopped);
     g_mutex_clear(&breaks->lock);

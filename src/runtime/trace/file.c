@@ -15,6 +15,7 @@
 #include <time.h>
 
 #define SMALLEST_CAPACITY (UINT64_C(1) << 20)
+#define IN_THE_WAY "not recording: %s is in the way; set " TRACE_ENV_OUTPUT " to another file"
 
 /* The address is "token:secret:path", with the first two in hex. */
 static char address_text[sizeof "0123456789abcdef:0123456789abcdef:" + PATH_MAX];
@@ -153,24 +154,49 @@ struct trace_header *trace_file_join(const char *address)
     return trace != NULL || token == 0 ? trace : map_and_close(ask_recorder(token, secret), address);
 }
 
-/* Moves an earlier trace aside. False if something else is there. */
-static bool make_way(const char *path)
+enum occupant { OCCUPANT_NONE, OCCUPANT_EMPTY_TRACE, OCCUPANT_TRACE, OCCUPANT_OTHER };
+
+/* Every event has an object or a stack. A sealed trace cannot be looked into here. */
+static bool is_empty_raw_trace(int64_t descriptor)
 {
-    const int64_t old = SYS(open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (old < 0) {
-        return true;
+    uint32_t layout = LAYOUT_SEALED;
+    uint32_t objects = 1;
+    uint32_t stacks = 1;
+    SYS(pread64, descriptor, &layout, sizeof layout, offsetof(struct trace_header, layout));
+    SYS(pread64, descriptor, &objects, sizeof objects, offsetof(struct trace_header, last_object));
+    SYS(pread64, descriptor, &stacks, sizeof stacks, offsetof(struct trace_header, last_stack));
+    return layout == LAYOUT_RAW && objects == 0 && stacks == 0;
+}
+
+static enum occupant occupant_of(const char *path)
+{
+    const int64_t descriptor = SYS(open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0) {
+        return descriptor == -EACCES && SYS(access, path, F_OK) == 0 ? OCCUPANT_OTHER : OCCUPANT_NONE;
     }
     char magic[sizeof TRACE_MAGIC] = "";
-    const int64_t got = SYS(read, old, magic, sizeof magic);
+    const int64_t got = SYS(read, descriptor, magic, sizeof magic);
     struct stat status = {0};
-    SYS(fstat, old, &status);
-    SYS(close, old);
+    SYS(fstat, descriptor, &status);
+    const bool is_empty = is_empty_raw_trace(descriptor);
+    SYS(close, descriptor);
     if (!S_ISREG(status.st_mode) || (got != 0 && memcmp(magic, TRACE_MAGIC, sizeof magic) != 0)) {
-        return false;
+        return OCCUPANT_OTHER;
     }
+    if (got == 0) {
+        return OCCUPANT_NONE;
+    }
+    return is_empty ? OCCUPANT_EMPTY_TRACE : OCCUPANT_TRACE;
+}
+
+/* An earlier trace moves aside, unless it is empty and would push out one that is not. */
+static bool take_name(const char *fresh, const char *path, enum occupant occupant)
+{
     char aside[PATH_MAX];
     text_format(aside, sizeof aside, "%s.old", path);
-    return (got == 0 ? SYS(unlink, path) : SYS(rename, path, aside)) == 0;
+    const bool moves =
+        occupant == OCCUPANT_TRACE || (occupant == OCCUPANT_EMPTY_TRACE && occupant_of(aside) < OCCUPANT_TRACE);
+    return (!moves || SYS(rename, path, aside) == 0) && SYS(rename, fresh, path) == 0;
 }
 
 static struct trace_header *size_and_map(int descriptor, uint64_t *capacity)
@@ -188,11 +214,15 @@ static struct trace_header *size_and_map(int descriptor, uint64_t *capacity)
 struct trace_header *trace_file_create(const char *path)
 {
     static const struct trace_config config = {.depth = TRACE_DEFAULT_DEPTH, .alloc_max = UINT64_MAX};
-    if (!make_way(path)) {
-        complain("not recording: %s is in the way; set " TRACE_ENV_OUTPUT " to another file", path);
+    const enum occupant occupant = occupant_of(path);
+    if (occupant == OCCUPANT_OTHER) {
+        complain(IN_THE_WAY, path);
         return NULL;
     }
-    const int descriptor = (int)SYS(open, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    /* It gets its name last, so that a failure displaces nothing. */
+    char fresh[PATH_MAX];
+    text_format(fresh, sizeof fresh, "%s.%u", path, (unsigned)SYS(getpid));
+    const int descriptor = (int)SYS(open, fresh, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (descriptor < 0) {
         complain("not recording: cannot create %s (error %u); set " TRACE_ENV_OUTPUT " to a writable place", path,
                  (unsigned)-descriptor);
@@ -205,7 +235,13 @@ struct trace_header *trace_file_create(const char *path)
     SYS(close, descriptor);
     if (trace == NULL || !trace_init(trace, capacity, &config)) {
         complain("not recording: no room for %s; free some space, or raise `ulimit -f` and `ulimit -v`", path);
-        SYS(unlink, path);
+        SYS(unlink, fresh);
+        return NULL;
+    }
+    if (!take_name(fresh, path, occupant)) {
+        complain(IN_THE_WAY, path);
+        SYS(unlink, fresh);
+        trace_file_unmap(trace);
         return NULL;
     }
     trace->started_realtime_ns = clock_ns(CLOCK_REALTIME);

@@ -244,8 +244,16 @@ void catalog_add_surroundings(struct catalog *catalog)
     }
     for (guint i = 0; i < catalog->meta.processes->len; i++) {
         const struct process_meta *meta = catalog->meta.processes->pdata[i];
-        const struct trace_process process = {meta->pid, meta->parent_pid, meta->state,
-                                              arena_string(&trace->arena, meta->name)};
+        struct trace_process process = {.pid = meta->pid,
+                                        .parent_pid = meta->parent_pid,
+                                        .state = meta->state,
+                                        .name = arena_string(&trace->arena, meta->name),
+                                        .signal = meta->signal,
+                                        .outlived = meta->outlived != 0};
+        if (meta->state == PROCESS_CRASHED && meta->signal != 0) {
+            process.crash = meta->crash;
+            process.crash.stack = stacks_get(&catalog->stacks, meta->crash.stack)->index;
+        }
         trace_add_row(trace, trace->processes, &process, sizeof process);
         /* For forks whose records a ring lost. */
         trace_add_fork(trace, meta->space, meta->parent_space, 0);

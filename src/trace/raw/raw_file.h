@@ -47,6 +47,16 @@ void raw_file_stop_following(struct raw_file *file);
 /* Brings the header and the chunks up to date. */
 void raw_file_scan(struct raw_file *file);
 
+static inline bool trace_has_remark(const struct trace_header *header, enum remark_code code)
+{
+    for (size_t i = 0; i < TRACE_REMARK_SLOTS; i++) {
+        if (header->remarks[i].code == code) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static inline size_t raw_file_read(const struct raw_file *file, const struct chunk_view *chunk, uint32_t position,
                                    void *buffer, size_t size)
 {

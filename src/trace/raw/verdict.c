@@ -40,19 +40,9 @@ static void add_losses(struct trace *trace, const struct trace_header *header)
     }
 }
 
-static bool has_remark(const struct trace_header *header, enum remark_code code)
-{
-    for (size_t i = 0; i < TRACE_REMARK_SLOTS; i++) {
-        if (header->remarks[i].code == code) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void add_unseen(struct trace *trace, const struct trace_header *header)
 {
-    const char *hint = has_remark(header, REMARK_MPROTECT_THREADS)
+    const char *hint = trace_has_remark(header, REMARK_MPROTECT_THREADS)
                            ? "Another thread may have written while the page was open."
                            : "Look for a second mapping, an untraced process, /proc/PID/mem or madvise.";
     unsigned named = 0;
@@ -88,6 +78,18 @@ static void add_untraced_programs(struct replay *replay)
     if (named > MOST_NAMED) {
         trace_add_text(trace, TEXT_REASONS, "%s could not be traced either.",
                        counted(trace, named - MOST_NAMED, "further program"));
+    }
+}
+
+static void add_undone_duties(struct trace *trace, const struct raw_file *file)
+{
+    const uint32_t undone = file->running || trace->processes->len == 0 ? 0 : file->header.duties;
+    if (undone & DUTY_FIND_NAMES) {
+        trace_add_text(trace, TEXT_REASONS,
+                       "The recorder ended early, before every name that it was given had turned up.");
+    }
+    if (undone & DUTY_KERNEL_EVENTS) {
+        trace_add_text(trace, TEXT_REASONS, "The recorder ended early, and kernel events ended with it.");
     }
 }
 
@@ -150,6 +152,7 @@ void replay_conclude(struct replay *replay)
     add_losses(trace, header);
     add_unseen(trace, header);
     add_untraced_programs(replay);
+    add_undone_duties(trace, &replay->file);
     if (replay->keeps_contents) {
         add_doubts(replay);
     } else {
@@ -170,4 +173,5 @@ void replay_conclude(struct replay *replay)
     } else if (replay->file.damaged) {
         trace_note_damage(trace, DAMAGE_SENTENCE);
     }
+    trace_require_process(trace);
 }

@@ -14,7 +14,8 @@ struct file_reader {
     struct file_checksum checksum;
     uint64_t events_start; /* 0 until that section is met */
     uint64_t events_end;
-    uint64_t end;    /* of the last section */
+    uint64_t end; /* of the last section */
+    bool wants_summary_only;
     bool is_unusual; /* release 0.1.0 would not have written it so */
 };
 
@@ -117,6 +118,9 @@ static const char *read_sections(struct file_reader *reader)
         if (!sound) {
             return DAMAGE_SENTENCE;
         }
+        if (reader->wants_summary_only && header.kind == SECTION_SUMMARY) {
+            break;
+        }
     }
     return NULL;
 }
@@ -139,19 +143,38 @@ static const char *check_whole_file(const struct file_reader *reader)
     return reader->checksum.crc == crc && reader->checksum.file_size == file->size ? NULL : CHECKSUM_SENTENCE;
 }
 
-struct trace *sealed_read(const struct byte_source *source)
+static struct file_reader begin(const struct byte_source *source)
 {
     struct trace *trace = trace_create();
     trace->file = *source;
     trace->summary.sealed = true;
-    struct file_reader reader = {.trace = trace,
-                                 .decompressor = ZSTD_createDCtx(),
-                                 .allowance = TABLE_ALLOWANCE + TABLE_ALLOWANCE_PER_BYTE * source->size};
+    return (struct file_reader){.trace = trace,
+                                .decompressor = ZSTD_createDCtx(),
+                                .allowance = TABLE_ALLOWANCE + TABLE_ALLOWANCE_PER_BYTE * source->size};
+}
+
+struct trace *sealed_read_summary(const struct byte_source *source)
+{
+    struct file_reader reader = begin(source);
+    reader.wants_summary_only = true;
+    if (read_sections(&reader) != NULL) {
+        g_clear_pointer(&reader.trace, trace_close);
+    }
+    ZSTD_freeDCtx(reader.decompressor);
+    return reader.trace;
+}
+
+struct trace *sealed_read(const struct byte_source *source)
+{
+    struct file_reader reader = begin(source);
+    struct trace *trace = reader.trace;
     const char *problem = read_sections(&reader);
     problem = problem != NULL ? problem : check_whole_file(&reader);
     if (problem != NULL) {
         trace_note_damage(trace, problem);
     }
+    /* Release 0.1.0 called such a trace complete. */
+    trace_require_process(trace);
     if (reader.events_start == 0) {
         g_array_set_size(trace->blocks, 0);
     }

@@ -111,6 +111,8 @@ static void put_process(GString *out, const void *row, G_GNUC_UNUSED const void 
     const struct trace_process *process = row;
     PUT_NUMBERS(out, process->pid, process->parent_pid, process->state);
     put_string(out, process->name);
+    PUT_NUMBERS(out, process->signal, process->outlived, process->crash.tid, process->crash.stack,
+                (uint32_t)process->crash.code, process->crash.address);
 }
 
 static void put_fork(GString *out, const void *row, G_GNUC_UNUSED const void *previous)

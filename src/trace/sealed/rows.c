@@ -59,6 +59,12 @@ static bool read_process(struct trace *trace, struct cursor *row)
     process.parent_pid = small_number(row);
     process.state = small_number(row);
     process.name = cursor_string(row);
+    process.signal = small_number(row);
+    process.outlived = cursor_number(row) != 0;
+    process.crash.tid = small_number(row);
+    process.crash.stack = small_number(row);
+    process.crash.code = (int32_t)small_number(row);
+    process.crash.address = cursor_number(row);
     trace_add_row(trace, trace->processes, &process, sizeof process);
     return true;
 }

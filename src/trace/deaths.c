@@ -1,0 +1,172 @@
+#include "trace/deaths.h"
+
+#include "base/json.h"
+#include "base/output.h"
+#include "trace/reader.h"
+
+#include <signal.h>
+
+char *signal_name(int number)
+{
+    const char *abbreviation = sigabbrev_np(number);
+    return abbreviation != NULL ? g_strconcat("SIG", abbreviation, NULL) : g_strdup_printf("SIG%d", number);
+}
+
+static int signal_named(const char *name)
+{
+    for (int number = 1; number < NSIG; number++) {
+        g_autofree char *candidate = signal_name(number);
+        if (strcmp(candidate, name) == 0) {
+            return number;
+        }
+    }
+    return 0;
+}
+
+static bool is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE;
+}
+
+bool death_is_crash(const struct death *death)
+{
+    return is_fault(death->signal) || death->signal == SIGABRT || death->signal == SIGTRAP || death->signal == SIGSYS;
+}
+
+static void take_crash(struct death *death, const struct trace *trace, const struct process_crash *crash)
+{
+    const GPtrArray *stacks = trace_stacks(trace);
+    death->tid = crash->tid;
+    death->stack = crash->stack != 0 && crash->stack < stacks->len ? stacks->pdata[crash->stack] : NULL;
+    /* A general protection fault comes as SI_KERNEL, and has no address. */
+    death->has_address = is_fault(death->signal) && crash->code > 0 && crash->code != SI_KERNEL;
+    death->address = crash->address;
+}
+
+/* Release 0.1.0 kept a fatal signal only as an event. `unexplained` leads from a pid to its death. */
+static void explain_by_events(struct trace *trace, GHashTable *unexplained)
+{
+    struct event_reader *reader = event_reader_create(trace, &(struct event_filter){.kinds = 1U << EVENT_SIGNAL});
+    for (const struct event *event = NULL; (event = event_reader_next(reader)) != NULL;) {
+        struct death *death = g_hash_table_lookup(unexplained, GUINT_TO_POINTER(event->thread->pid));
+        if (death != NULL) {
+            death->signal = signal_named(event->detail->name);
+            take_crash(death, trace,
+                       &(struct process_crash){.address = event->detail->address,
+                                               .stack = event->stack->index,
+                                               .tid = event->thread->tid,
+                                               .code = (int32_t)event->detail->result});
+        }
+    }
+    event_reader_destroy(reader);
+}
+
+GArray *deaths_find(struct trace *trace)
+{
+    const GPtrArray *processes = trace_processes(trace);
+    const struct trace_process *first = processes->len != 0 ? processes->pdata[0] : NULL;
+    g_autofree struct death *all = g_new0(struct death, processes->len);
+    g_autoptr(GHashTable) unexplained = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < processes->len; i++) {
+        const struct trace_process *process = processes->pdata[i];
+        const bool presumed = process->signal == 0 && process->state == PROCESS_RUNNING && !process->outlived &&
+                              !trace_summary(trace)->running;
+        all[i] = (struct death){.process = process,
+                                .is_program = process->pid == first->pid,
+                                .signal = presumed ? SIGKILL : (uint16_t)process->signal,
+                                .presumed = presumed};
+        take_crash(&all[i], trace, &process->crash);
+        if (process->state == PROCESS_CRASHED && process->signal == 0) {
+            g_hash_table_insert(unexplained, GUINT_TO_POINTER(process->pid), &all[i]);
+        }
+    }
+    if (g_hash_table_size(unexplained) != 0) {
+        explain_by_events(trace, unexplained);
+    }
+    GArray *deaths = g_array_new(FALSE, FALSE, sizeof(struct death));
+    for (guint i = 0; i < processes->len; i++) {
+        if (all[i].signal != 0) {
+            g_array_append_val(deaths, all[i]);
+        }
+    }
+    return deaths;
+}
+
+static const struct frame *frame_of(const struct death *death)
+{
+    return death->stack != NULL ? stack_user_frame(death->stack) : NULL;
+}
+
+static int weight_of(const struct death *death)
+{
+    return 4 * death->is_program + 2 * death_is_crash(death) + (death->signal != SIGPIPE);
+}
+
+static int weightiest_first(const void *left, const void *right)
+{
+    return weight_of(right) - weight_of(left);
+}
+
+static void append_sentence(GString *out, const struct death *death, bool colour)
+{
+    if (death->is_program) {
+        text_add(out, "The program");
+    } else {
+        g_string_append_printf(out, "Process %u (", death->process->pid);
+        text_safe(out, death->process->name);
+        text_add(out, ")");
+    }
+    g_autofree char *name = signal_name(death->signal);
+    text_add(out, death->presumed ? " ended without warning, presumably by " : " died of ");
+    colour_text(out, colour, COLOUR_RED, name);
+    if (!death->presumed && sigdescr_np(death->signal) != NULL) {
+        g_string_append_printf(out, " (%s)", sigdescr_np(death->signal));
+    }
+    const struct frame *frame = frame_of(death);
+    if (frame != NULL) {
+        text_add(out, " in ");
+        frame_append_text(out, frame);
+    }
+    if (death->has_address && (death->signal == SIGSEGV || death->signal == SIGBUS)) {
+        text_add(out, ", touching address ");
+        text_address(out, death->address);
+    }
+    text_add(out, ".\n");
+}
+
+void deaths_append_text(GString *out, GArray *deaths, size_t limit, bool colour)
+{
+    g_array_sort(deaths, weightiest_first);
+    for (size_t i = 0; i < MIN(deaths->len, limit); i++) {
+        append_sentence(out, &g_array_index(deaths, struct death, i), colour);
+    }
+    if (deaths->len > limit) {
+        text_add(out, "Signals ended ");
+        text_counted(out, deaths->len - limit, "further process");
+        text_add(out, "; `ichnaea info --json` lists them all.\n");
+    }
+}
+
+void death_append_json_members(GString *out, const struct death *death)
+{
+    g_autofree char *name = signal_name(death->signal);
+    json_string(json_key(out, "signal"), name);
+    if (death->presumed) {
+        json_bool(json_key(out, "presumed"), true);
+    }
+    if (death->tid != 0) {
+        json_unsigned(json_key(out, "tid"), death->tid);
+    }
+    if (death->has_address) {
+        json_address(json_key(out, "address"), death->address);
+    }
+    const struct frame *frame = frame_of(death);
+    if (frame != NULL) {
+        frame_append_json(json_key(out, "frame"), frame);
+        json_open(json_key(out, "stack"), '[');
+        for (uint32_t i = 0; i < death->stack->depth; i++) {
+            frame_append_json(out, death->stack->frames[i]);
+        }
+        json_close(out, ']');
+    }
+}
