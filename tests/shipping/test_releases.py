@@ -17,6 +17,10 @@ def narrowed(found, kept):
     return found
 
 
+def kept_events(release, name):
+    return list(map(json.loads, gzip.decompress((release / f"{name}.jsonl.gz").read_bytes()).splitlines()))
+
+
 def story(trace):
     """Who changed what, and the marks."""
     changes = [(event["object"], event.get("field"), event["via"], event["new"],
@@ -28,10 +32,35 @@ def story(trace):
 class OldTraces(TestCase):
     def test_events_read_as_they_did(self):
         for release in RELEASES:
-            kept = list(map(json.loads, gzip.decompress((release / "annotated.jsonl.gz").read_bytes()).splitlines()))
+            kept = kept_events(release, "annotated")
             self.assertEqual(narrowed(events(release / "annotated.sealed"), kept), kept)
             verdict = info(release / "annotated.sealed")
             self.assertEqual((verdict["complete"], verdict["verified"], verdict["events"]), (True, True, len(kept)))
+
+    def test_a_raw_one_reads_as_it_did_and_can_be_sealed(self):
+        """Its program is gone, and with it the names of functions and fields."""
+        keys = ("seq", "kind", "pid", "tid", "object", "offset", "size", "via", "old", "new", "value", "name")
+        for release in RELEASES:
+            self.trace.write_bytes(gzip.decompress((release / "annotated.raw.gz").read_bytes()))
+            kept = [{key: event[key] for key in keys if key in event} for event in kept_events(release, "annotated.raw")]
+            for sealed in (False, True):
+                self.assertEqual(narrowed(events(self.trace), kept), kept)
+                self.assertEqual([info(self.trace)[key] for key in ("complete", "verified", "sealed")],
+                                 [True, True, sealed])
+                self.ichnaea("seal")
+
+    def test_counts_are_whole(self):
+        for release in RELEASES:
+            self.assertEqual(info(release / "counted.sealed")["reasons"], [])
+            self.assertIn("deposit", self.ichnaea("report", "-i", release / "counted.sealed").stdout)
+
+    def test_crashes_are_told(self):
+        for release in RELEASES:
+            facts = info(release / "crashed.sealed")
+            self.assertEqual([(each["signal"], each["frame"]["file"], each["frame"]["line"])
+                              for each in facts["processes"]],
+                             [("SIGSEGV", "crashed.c", 15), ("SIGABRT", "crashed.c", 11)])
+            self.assertEqual((facts["complete"], facts["verified"]), (True, True))
 
     def test_every_command_reads_them(self):
         for release in RELEASES:
