@@ -189,9 +189,9 @@ An empty trace never pushes one that is not empty out of _FILE.old_.
 # RESOURCE LIMITS
 
 *record* runs under the program's limits. It needs 28 MiB of memory to spare,
-and more for large debug info; 16 free descriptors; 256 KiB of stack; and up to
-five threads, besides the program's own. If it has less, it names the *ulimit* to
-raise and exits 125.
+and more for large debug info; 16 free descriptors; 256 KiB of stack; and a few
+threads, which count towards the program's *ulimit -u*. If it has less, it names
+the *ulimit* to raise and exits 125.
 
 # SIGNALS
 

@@ -65,7 +65,7 @@ GArray *deaths_find(struct trace *trace)
 {
     const GPtrArray *processes = trace_processes(trace);
     const struct trace_process *first = processes->len != 0 ? processes->pdata[0] : NULL;
-    g_autofree struct death *all = g_new0(struct death, processes->len);
+    struct death *all = g_new0(struct death, processes->len);
     g_autoptr(GHashTable) unexplained = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < processes->len; i++) {
         const struct trace_process *process = processes->pdata[i];
@@ -89,6 +89,7 @@ GArray *deaths_find(struct trace *trace)
             g_array_append_val(deaths, all[i]);
         }
     }
+    g_free(all);
     return deaths;
 }
 

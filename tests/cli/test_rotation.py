@@ -98,7 +98,7 @@ class KilledRecorder(RotationTest):
         self.kill_while_running("-w", "counter")
         self.assertTrue(info(self.trace)["complete"])
         self.record_good()
-        self.assertEqual((sorted(os.listdir(self.folder)), info(self.folder / OLD)["specs"]), ([FILE, OLD], ["counter"]))
+        self.assertEqual((sorted(self.contents()), info(self.folder / OLD)["specs"]), ([FILE, OLD], ["counter"]))
 
     def test_at_each_step(self):
         """What is left is the last trace, or the new one with a true verdict; and the next run finds its way."""

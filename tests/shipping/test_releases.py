@@ -39,10 +39,10 @@ class OldTraces(TestCase):
 
     def test_a_raw_one_reads_as_it_did_and_can_be_sealed(self):
         """Its program is gone, and with it the names of functions and fields."""
-        keys = ("seq", "kind", "pid", "tid", "object", "offset", "size", "via", "old", "new", "value", "name")
+        keys = {"seq", "kind", "pid", "tid", "object", "offset", "size", "via", "old", "new", "value", "name"}
         for release in RELEASES:
             self.trace.write_bytes(gzip.decompress((release / "annotated.raw.gz").read_bytes()))
-            kept = [{key: event[key] for key in keys if key in event} for event in kept_events(release, "annotated.raw")]
+            kept = [{key: event[key] for key in keys & event.keys()} for event in kept_events(release, "annotated.raw")]
             for sealed in (False, True):
                 self.assertEqual(narrowed(events(self.trace), kept), kept)
                 self.assertEqual([info(self.trace)[key] for key in ("complete", "verified", "sealed")],

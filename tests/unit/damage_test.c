@@ -24,8 +24,8 @@ static int record_small_trace(void **state)
 {
     g_autofree char *folder = g_dir_make_tmp("ichnaea-test-XXXXXX", NULL);
     g_autofree char *path = g_build_filename(folder, "trace", NULL);
-    const char *command[] = {
-        BUILD_DIR "/ichnaea", "record", "-q", "-o", path, "-w", "optind", "--io", "--", "env", "true", NULL};
+    const char *tool = BUILD_DIR "/ichnaea";
+    const char *command[] = {tool, "record", "-q", "-o", path, "-w", "optind", "--io", "--", "env", "true", NULL};
     int status = -1;
     assert_true(g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_DEFAULT, NULL, NULL, NULL, NULL, &status, NULL));
     assert_int_equal(status, 0);
