@@ -22,8 +22,14 @@ find_library(IBERTY iberty REQUIRED)
 find_package(Threads REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TOOL_LIBS REQUIRED IMPORTED_TARGET
-  glib-2.0>=2.70 libdw>=0.171 libelf>=0.171 libtraceevent>=1.3 libzstd>=1.4 sqlite3>=3.5 zlib>=1.2.9)
+set(tool_libraries glib-2.0>=2.70 libdw>=0.171 libelf>=0.171 libtraceevent>=1.3 libzstd>=1.4 sqlite3>=3.5 zlib>=1.2.9)
+pkg_check_modules(TOOL_LIBS IMPORTED_TARGET ${tool_libraries})
+# With REQUIRED, the error would not say which library it is about.
+if(NOT TOOL_LIBS_FOUND)
+  list(TRANSFORM tool_libraries REPLACE ">=" " >= ")
+  execute_process(COMMAND ${PKG_CONFIG_EXECUTABLE} --print-errors --exists ${tool_libraries} ERROR_VARIABLE cause)
+  message(FATAL_ERROR "${cause}scripts/packages/build names the Debian packages that Ichnaea needs.")
+endif()
 # GLib warns of any call that is newer than this.
 set_property(TARGET PkgConfig::TOOL_LIBS APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_70 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_70)
