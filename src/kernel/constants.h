@@ -16,4 +16,7 @@ enum {
 #undef ENUMERATOR
 };
 
+/* FUTEX_CMD_MASK changes with each new flag, so it cannot be asserted. This is that of Linux 7.3. */
+enum { KERNEL_FUTEX_CMD_MASK = ~(128 | 256 | KERNEL_FUTEX_ROBUST_UNLOCK | KERNEL_FUTEX_ROBUST_LIST32) };
+
 #endif

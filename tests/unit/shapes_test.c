@@ -518,6 +518,22 @@ static void calls_that_fail_may_write(void **state)
     close(pair[1]);
 }
 
+static void newer_futex_flags_bring_more_words(void **state)
+{
+    (void)state;
+    enum { WORD_WITH_NODE = 2 | KERNEL_FUTEX2_NUMA | FUTEX_PRIVATE_FLAG };
+    enum { UNLOCK = FUTEX_WAKE_PRIVATE | KERNEL_FUTEX_ROBUST_UNLOCK };
+    need(syscall(SYS_futex_wake, put_zeros(0, 8), 1, 1, WORD_WITH_NODE));
+    CHECK("r4+4", futex_wake, put_zeros(0, 8), 1, 1, WORD_WITH_NODE);
+    CHECK("r4+4 w4+4 r0+4", futex_wait, PUT(0, int[2], 1, -1), 0, 1, WORD_WITH_NODE, 0, 0);
+    CHECK("r64+24 r4+4 w4+4 r0+4", futex_waitv,
+          PUT(64, struct kernel_futex_waitv, .uaddr = PUT(0, int[2], 1, -1), .flags = WORD_WITH_NODE), 1, 0, 0, 0);
+
+    need(syscall(SYS_futex, &(int){1}, UNLOCK, 1, 0, &(uint64_t){1}));
+    CHECK("w0+4 w64+8", futex, AT(0), UNLOCK, 1, 0, AT(64));
+    CHECK("w0+4 w64+4", futex, AT(0), UNLOCK | KERNEL_FUTEX_ROBUST_LIST32, 1, 0, AT(64));
+}
+
 static void some_inputs_are_read_before_the_descriptor(void **state)
 {
     (void)state;
@@ -675,6 +691,7 @@ int main(void)
         TEST(a_set_of_semaphores_has_its_own_size),
         TEST(sizes_depend_on_flags_and_state),
         TEST(calls_that_fail_may_write),
+        TEST(newer_futex_flags_bring_more_words),
         TEST(some_inputs_are_read_before_the_descriptor),
         TEST(userfault_requests_belie_their_numbers),
         TEST(other_requests_belie_their_numbers),

@@ -1,5 +1,6 @@
 #include "runtime/gate/futex.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/lock.h"
 #include "runtime/gate/calls.h"
 #include "runtime/guard/guard.h"
@@ -19,7 +20,7 @@ static bool wakes(const struct syscall_call *call)
 
 static bool has_second_word(const struct syscall_call *call)
 {
-    const int command = (int)call->args[1] & FUTEX_CMD_MASK;
+    const int command = (int)call->args[1] & KERNEL_FUTEX_CMD_MASK;
     return command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE || command == FUTEX_WAKE_OP ||
            command == FUTEX_WAIT_REQUEUE_PI || command == FUTEX_CMP_REQUEUE_PI;
 }

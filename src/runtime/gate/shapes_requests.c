@@ -26,6 +26,11 @@
 /* Any of the four arguments after the request may be a pointer. */
 #define UNKNOWN_ARGUMENTS UNKNOWN_BUFFER(1, 2), UNKNOWN_BUFFER(2, 3), UNKNOWN_BUFFER(3, 4), UNKNOWN(4)
 
+/* With these flags, the kernel releases the lock and clears the robust list's pending operation. */
+#define ROBUST_UNLOCK(command, ...)                                                                                    \
+    REQUEST((command) | KERNEL_FUTEX_ROBUST_UNLOCK, __VA_ARGS__, OUT(4, uint64_t)),                                    \
+        REQUEST((command) | KERNEL_FUTEX_ROBUST_UNLOCK | KERNEL_FUTEX_ROBUST_LIST32, __VA_ARGS__, OUT(4, uint32_t))
+
 static const struct request futex_requests[] = {
     REQUEST(FUTEX_WAKE, FUTEX_KEY(0, 1)),
     REQUEST(FUTEX_WAIT_BITSET, IN(3, struct timespec), IN_IF(VALID, 0, uint32_t)),
@@ -40,6 +45,9 @@ static const struct request futex_requests[] = {
     REQUEST(FUTEX_UNLOCK_PI, SPECIAL(PI_WORD, 0)),
     REQUEST(FUTEX_WAIT_REQUEUE_PI, IN(3, struct timespec), IN(0, uint32_t), ATOMIC_WORD(4)),
     REQUEST(FUTEX_CMP_REQUEUE_PI, IN(0, uint32_t), ATOMIC_WORD(4)),
+    ROBUST_UNLOCK(FUTEX_WAKE, OUT(0, uint32_t)),
+    ROBUST_UNLOCK(FUTEX_WAKE_BITSET, OUT(0, uint32_t)),
+    ROBUST_UNLOCK(FUTEX_UNLOCK_PI, SPECIAL(PI_WORD, 0)),
     OTHER_REQUESTS(UNKNOWN(0), UNKNOWN(3), UNKNOWN(4)),
 };
 

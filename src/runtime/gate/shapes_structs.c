@@ -116,14 +116,34 @@ static void walk_file_handle(const struct walk *walk, const struct shape *shape,
     walk_span(walk, start, header + (walk_succeeds(walk) ? min_u64(load_length(start), room) : 0), SPAN_WRITE);
 }
 
+/* With FUTEX2_NUMA, the word is followed by the number of its node. The kernel fills that in if it is -1. */
+static void walk_futex_node(const struct walk *walk, uintptr_t word, uint64_t flags, bool was_unset)
+{
+    if ((flags & KERNEL_FUTEX2_NUMA) == 0 || word == 0 || !walk_comes_to(walk, IF_VALID))
+        return;
+    walk_span(walk, word + sizeof(uint32_t), sizeof(uint32_t), SPAN_READ);
+    if (was_unset)
+        walk_span(walk, word + sizeof(uint32_t), sizeof(uint32_t), SPAN_WRITE);
+}
+
+static bool has_unset_node(uintptr_t word, uint64_t flags)
+{
+    int32_t node = 0;
+    return (flags & KERNEL_FUTEX2_NUMA) != 0 && load(&node, word + sizeof(uint32_t), sizeof node) && node == -1;
+}
+
 /* The kernel compares the first `compared` of the futex words that the vector names, and finds the others' pages. */
 static void walk_futex_vector(const struct walk *walk, uintptr_t start, uint32_t count, uint32_t compared)
 {
     struct kernel_futex_waitv waiter;
+    uint64_t unset[KERNEL_FUTEX_WAITV_MAX / 64] = {0};
     if (count > KERNEL_FUTEX_WAITV_MAX)
         return;
     walk_input(walk, start, count * sizeof waiter);
     for (size_t i = 0; i < count && load(&waiter, start + i * sizeof waiter, sizeof waiter); i++) {
+        const enum memo_word slot = i < 64 ? MEMO_FIRST : MEMO_SECOND;
+        unset[i / 64] |= (uint64_t)(walk_is_plan(walk) && has_unset_node(waiter.uaddr, waiter.flags)) << i % 64;
+        walk_futex_node(walk, waiter.uaddr, waiter.flags, walk_on_entry(walk, slot, unset[i / 64]) >> i % 64 & 1);
         if (i < compared && walk_comes_to(walk, IF_VALID))
             walk_span(walk, waiter.uaddr, sizeof(uint32_t), SPAN_READ);
         else if (walk_is_plan(walk))
@@ -138,7 +158,7 @@ static void walk_pi_word(const struct walk *walk, uintptr_t start)
     load(&word, start, sizeof word);
     const bool was_marked = walk_on_entry(walk, MEMO_FIRST, word) & FUTEX_WAITERS;
     const int64_t error = walk_succeeds(walk) ? 0 : -walk->call->result;
-    const bool unlocks = (walk->call->args[1] & (uint32_t)FUTEX_CMD_MASK) == FUTEX_UNLOCK_PI;
+    const bool unlocks = (walk->call->args[1] & (uint32_t)KERNEL_FUTEX_CMD_MASK) == FUTEX_UNLOCK_PI;
     const bool has_tried = error == ETIMEDOUT || error == EAGAIN || error == ESRCH || error == EPERM;
     if (error == 0 || (has_tried && !was_marked && !unlocks))
         walk_span(walk, start, sizeof word, SPAN_UPDATE);
@@ -287,6 +307,9 @@ void walk_struct(struct walk *walk, const struct shape *shape)
         break;
     case FORM_CPU_MASK:
         walk_cpu_mask(walk, start);
+        break;
+    case FORM_FUTEX_NODE:
+        walk_futex_node(walk, start, args[3], ON_ENTRY(walk, MEMO_FIRST, has_unset_node(start, args[3])));
         break;
     case FORM_FUTEX_PAIR:
         walk_futex_vector(walk, start, 2, 1);

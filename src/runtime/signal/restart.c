@@ -1,5 +1,6 @@
 #include "runtime/signal/restart.h"
 
+#include "kernel/constants.h"
 #include "runtime/core/text.h"
 #include "runtime/gate/gate.h"
 
@@ -20,8 +21,8 @@ enum restart_code restart_code_for(const struct syscall_call *call)
     case SYS_clock_nanosleep:
         return (call->args[1] & TIMER_ABSTIME) == 0 ? RESTART_REMAINDER : RESTART_IF_UNHANDLED;
     case SYS_futex:
-        return ((int)call->args[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && call->args[3] != 0 ? RESTART_REMAINDER
-                                                                                         : RESTART_IF_UNHANDLED;
+        return ((int)call->args[1] & KERNEL_FUTEX_CMD_MASK) == FUTEX_WAIT && call->args[3] != 0 ? RESTART_REMAINDER
+                                                                                                : RESTART_IF_UNHANDLED;
     case SYS_nanosleep:
     case SYS_poll:
     case SYS_restart_syscall:
