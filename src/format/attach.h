@@ -11,7 +11,7 @@
 #include "format/header.h"
 
 #define ATTACH_DOOR_SYMBOL "ichnaea_attach_door"
-#define ATTACH_VERSION (TRACE_VERSION << 16 | 1U)
+#define ATTACH_VERSION (TRACE_VERSION << 16 | 2U)
 #define ATTACH_PATH_MAX 4096U
 #define ATTACH_RED_ZONE 128U
 

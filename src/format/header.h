@@ -89,12 +89,14 @@ enum remark_code {
     REMARK_POINT_NOT_SET = 12,
     REMARK_ASYNC_IO = 13,
     REMARK_UNKNOWN_CALL = 14,
+    REMARK_MORE_REASONS = 127,
     /* These tell the user something, and leave the verdict alone. */
     REMARK_FIRST_NOTICE = 128,
     REMARK_IO_URING_REFUSED = 128,
     REMARK_BACKEND_FALLBACK = 129,
     REMARK_BEHAVIOUR = 130,
     REMARK_BAD_PROBE = 131,
+    REMARK_MORE_NOTICES = 255,
 };
 
 /* Work that only the recorder can do, so that a trace is incomplete if the recorder dies with some of it undone. */
@@ -114,7 +116,7 @@ struct trace_remark {
 
 /* Orders the accesses to objects, and keeps their times rising. */
 struct trace_lock {
-    _Alignas(64) _Atomic uint32_t owner; /* a thread id */
+    _Alignas(64) _Atomic uint64_t owner; /* a thread id, with its PID namespace in the upper half */
     uint64_t last_time;
 };
 
@@ -174,6 +176,10 @@ struct trace_header {
     struct trace_lock index_lock;
     struct trace_lock shared_locks[TRACE_SHARED_LOCKS];
     _Atomic uint64_t index[TRACE_INDEX_BUCKETS];
+    /* A robust futex that the recorder holds while it answers requests for plans. The kernel marks it when the
+     * recorder dies, which shows in every PID namespace. */
+    _Atomic uint32_t mailbox_owner;
+    _Atomic uint32_t mailbox_is_late; /* someone has waited in vain since the last answer */
 };
 
 _Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");

@@ -8,6 +8,8 @@
 
 #include "format/records.h"
 
+#include <stddef.h>
+
 enum meta_type {
     META_PENDING = 64,
     META_RUN = 65,
@@ -66,7 +68,11 @@ struct process_meta {
         char next_program[104];     /* PROCESS_EXECING: the end of the path, if it is longer */
         struct process_crash crash; /* PROCESS_CRASHED, unless `signal` is 0 */
     };
+    uint32_t pid_namespace; /* the inode number of that in which `pid` counts, or 0 if it is unknown */
 };
+
+/* Release 0.1.0 wrote no more than this. */
+#define PROCESS_META_LEAST_SIZE offsetof(struct process_meta, pid_namespace)
 
 enum plan_state { PLAN_UNASKED = 0, PLAN_WANTED = 1, PLAN_READY = 2 };
 

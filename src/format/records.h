@@ -31,7 +31,7 @@ struct chunk {
     uint64_t ring_next;
     uint64_t closed;       /* in a ring: the time of its last record, once it is no longer open */
     uint32_t events;       /* what `overwritten` grows by when the ring recycles this chunk */
-    _Atomic uint32_t open; /* a writer may still append */
+    _Atomic uint32_t open; /* not 0 while a writer may append: in a ring, the PID namespace of `pid`, or else 1 */
 };
 
 /* Every record starts with one word: its type, and its whole size, a multiple of 8. Skip unknown types. */

@@ -136,25 +136,26 @@ static bool says(const struct trace_remark *remark, const char *text)
     return true;
 }
 
-void trace_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text)
+/* False if the remark is new, and must give way to other causes. */
+static bool add_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text)
 {
-    /* One cause must not crowd the others out of the slots. */
-    enum { SLOTS_PER_CODE = 4 };
+    enum { SLOTS_PER_CODE = 16, SLOTS_FOR_FIRSTS = 20 };
     unsigned same_code = 0;
-
-    if (code < REMARK_FIRST_NOTICE) {
-        trace->incomplete = 1;
-    }
     for (unsigned i = 0; i < TRACE_REMARK_SLOTS; i++) {
         struct trace_remark *remark = &trace->remarks[i];
-        if (remark->code == code && (says(remark, text) || ++same_code == SLOTS_PER_CODE)) {
+        if (remark->code == code && says(remark, text)) {
             remark->count++;
-            return;
+            return true;
         }
+        same_code += remark->code == code;
+    }
+    if (same_code >= SLOTS_PER_CODE ||
+        (same_code != 0 && trace->remark_count >= TRACE_REMARK_SLOTS - SLOTS_FOR_FIRSTS)) {
+        return false;
     }
     const uint32_t slot = trace->remark_count++;
     if (slot >= TRACE_REMARK_SLOTS) {
-        return;
+        return false;
     }
     struct trace_remark *remark = &trace->remarks[slot];
     for (size_t i = 0; i < sizeof remark->text - 1 && text[i] != '\0'; i++) {
@@ -163,4 +164,18 @@ void trace_remark(struct trace_header *trace, enum remark_code code, uint32_t pi
     remark->pid = pid;
     remark->count = 1;
     remark->code = code;
+    return true;
+}
+
+void trace_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text)
+{
+    const bool is_reason = code < REMARK_FIRST_NOTICE;
+    if (is_reason) {
+        trace->incomplete = 1;
+    }
+    if (!add_remark(trace, code, pid, text)) {
+        add_remark(trace, is_reason ? REMARK_MORE_REASONS : REMARK_MORE_NOTICES, pid,
+                   is_reason ? "There are more reasons than the trace has room to list."
+                             : "There are more notes than the trace has room to list.");
+    }
 }

@@ -3,6 +3,7 @@
 #include "kernel/calls.h"
 #include "record/attach/target.h"
 #include "record/meta_list.h"
+#include "record/pid_namespace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -53,7 +54,7 @@ static char *mapped_file_identity(const void *start)
  * must then be seen to map the trace. Returns 0 or an errno. */
 static int signal_if_traced(struct trace_header *trace, const struct process_meta *meta, const char *trace_identity)
 {
-    const pid_t pid = (pid_t)meta->pid;
+    const pid_t pid = pid_namespace_translate(meta, meta->pid);
     const int process = (int)syscall(SYS_pidfd_open, pid, 0U);
     if (process < 0) {
         return errno;
@@ -91,8 +92,8 @@ void control_notify(struct trace_header *trace, size_t mapped_size, struct contr
     g_autoptr(GArray) signalled = g_array_new(FALSE, FALSE, sizeof(pid_t));
     for (guint i = 0; identity != NULL && i < processes->len; i++) {
         const struct process_meta *process = processes->pdata[i];
-        const pid_t pid = (pid_t)process->pid;
-        if (process->state != PROCESS_RUNNING || pid == getpid() || process->pid == trace->recorder_pid) {
+        const pid_t pid = process->state == PROCESS_RUNNING ? pid_namespace_translate(process, process->pid) : 0;
+        if (pid == 0 || pid == getpid() || pid == (pid_t)trace->recorder_pid) {
             continue;
         }
         const int failure = signal_if_traced(trace, process, identity);
@@ -125,9 +126,10 @@ static bool takes_part(const struct process_meta *process, const char *identity)
     if (state != PROCESS_RUNNING && state != PROCESS_EXECING) {
         return false;
     }
-    g_autofree char *maps = read_maps((pid_t)process->pid);
+    const pid_t pid = pid_namespace_translate(process, process->pid);
+    g_autofree char *maps = read_maps(pid);
     if (maps == NULL || identity == NULL || strstr(maps, identity) != NULL) {
-        return thread_state((pid_t)process->pid) != 'X';
+        return thread_state(pid) != 'X';
     }
     return maps[0] != '\0' && process->state != PROCESS_RUNNING && process->state != PROCESS_DETACHED;
 }

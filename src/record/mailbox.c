@@ -11,6 +11,8 @@ struct mailbox {
     GPtrArray *unanswered; /* module_meta, oldest first */
     atomic_bool stopping;
     GThread *thread;
+    struct robust_list_head robust_list;
+    struct robust_list robust_entry;
 };
 
 static void collect(struct mailbox *mailbox)
@@ -35,15 +37,28 @@ static void answer(struct mailbox *mailbox)
         if (planner_has_found_all(mailbox->planner)) {
             mailbox->file->header->duties &= ~(uint32_t)DUTY_FIND_NAMES;
         }
+        mailbox->file->header->mailbox_is_late = 0;
         module->plan_state = PLAN_READY;
         futex_wake_all(&module->plan_state);
         g_ptr_array_remove_index(mailbox->unanswered, i);
     }
 }
 
+/* A pthread mutex would put pointers that glibc follows into the trace, which the program can overwrite. */
+static void own_mailbox(struct mailbox *mailbox)
+{
+    _Atomic uint32_t *owner = &mailbox->file->header->mailbox_owner;
+    mailbox->robust_entry.next = &mailbox->robust_list.list;
+    mailbox->robust_list.list.next = &mailbox->robust_entry;
+    mailbox->robust_list.futex_offset = (long)((uintptr_t)owner - (uintptr_t)&mailbox->robust_entry);
+    syscall(SYS_set_robust_list, &mailbox->robust_list, sizeof mailbox->robust_list);
+    *owner = (uint32_t)gettid();
+}
+
 static gpointer serve(gpointer data)
 {
     struct mailbox *mailbox = data;
+    own_mailbox(mailbox);
     _Atomic uint32_t *doorbell = &mailbox->file->header->doorbell;
     for (uint32_t rings = *doorbell; !mailbox->stopping; rings = *doorbell) {
         collect(mailbox);

@@ -40,6 +40,6 @@ GPtrArray *meta_list_modules(struct trace_header *trace, size_t mapped_size, uin
 
 GPtrArray *meta_list_processes(struct trace_header *trace, size_t mapped_size)
 {
-    const struct list_shape shape = {META_PROCESS, sizeof(struct process_meta)};
+    const struct list_shape shape = {META_PROCESS, PROCESS_META_LEAST_SIZE};
     return walk(trace, mapped_size, shape, trace->newest_process, 0);
 }

@@ -5,6 +5,7 @@
 #include "record/futex.h"
 #include "record/limits.h"
 #include "record/meta_list.h"
+#include "record/pid_namespace.h"
 #include "trace/event_text.h"
 #include "trace/follower.h"
 
@@ -28,6 +29,11 @@ struct breaks {
 };
 
 /* Not waitpid, whose report the thread that waits for the program may take. */
+static pid_t waiting_thread(const struct process_meta *process)
+{
+    return pid_namespace_translate(process, process->break_tid);
+}
+
 static bool await_stop(pid_t tid, struct __ptrace_syscall_info *call)
 {
     const gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
@@ -56,7 +62,7 @@ static bool run_out_of_runtime(const struct process_meta *process, pid_t tid)
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 || !await_stop(tid, &call)) {
         return false;
     }
-    const bool still_there = process->break_tid == (uint32_t)tid;
+    const bool still_there = waiting_thread(process) == tid;
     bool returning = false;
     bool returned = false;
     for (unsigned stops = 0; still_there && !returned && stops < MOST_STOPS; stops++) {
@@ -75,7 +81,7 @@ static bool await_state(const struct process_meta *process, pid_t tid, bool whil
     const gint64 deadline = g_get_monotonic_time() + (while_at_break ? PATIENCE_US : G_TIME_SPAN_MILLISECOND * 20);
     char state = thread_state(tid);
     for (; strchr("TtXZ", state) == NULL; state = thread_state(tid)) {
-        if (g_get_monotonic_time() > deadline || (while_at_break && process->break_tid != (uint32_t)tid)) {
+        if (g_get_monotonic_time() > deadline || (while_at_break && waiting_thread(process) != tid)) {
             break;
         }
         g_usleep(POLL_US);
@@ -126,14 +132,15 @@ static void append_new_breaks(struct breaks *breaks, GString *out)
 static void attend(struct breaks *breaks, const struct process_meta *process, pid_t tid)
 {
     g_autoptr(GString) out = g_string_new(NULL);
+    const pid_t pid = pid_namespace_translate(process, process->pid);
     g_mutex_lock(&breaks->lock);
-    g_hash_table_add(breaks->stopped, GUINT_TO_POINTER(process->pid));
+    g_hash_table_add(breaks->stopped, GINT_TO_POINTER(pid));
     g_mutex_unlock(&breaks->lock);
     const bool placed = await_state(process, tid, true) && run_out_of_runtime(process, tid);
     const bool stopped = await_state(process, tid, false);
     append_new_breaks(breaks, out);
     if (stopped) {
-        advise(out, (pid_t)process->pid, tid);
+        advise(out, pid, tid);
     }
     if (stopped && !placed) {
         text_add(out, "ptrace is not allowed here, so gdb will show the tracer's signal handler above the writer\n");
@@ -151,7 +158,7 @@ static gpointer serve(gpointer data)
         g_autoptr(GPtrArray) processes = meta_list_processes(trace, breaks->file->mapped_size);
         for (guint i = 0; hits != attended && i < processes->len; i++) {
             const struct process_meta *process = processes->pdata[i];
-            const pid_t tid = (pid_t)process->break_tid;
+            const pid_t tid = waiting_thread(process);
             if (tid != 0) {
                 attend(breaks, process, tid);
             }
@@ -186,9 +193,9 @@ void breaks_continue(struct breaks *breaks)
     g_mutex_lock(&breaks->lock);
     for (guint i = 0; i < processes->len; i++) {
         const struct process_meta *process = processes->pdata[i];
-        if (process->state == PROCESS_RUNNING && thread_state((pid_t)process->pid) == 'T' &&
-            g_hash_table_contains(breaks->stopped, GUINT_TO_POINTER(process->pid))) {
-            kill((pid_t)process->pid, SIGCONT);
+        const pid_t pid = process->state == PROCESS_RUNNING ? pid_namespace_translate(process, process->pid) : 0;
+        if (thread_state(pid) == 'T' && g_hash_table_contains(breaks->stopped, GINT_TO_POINTER(pid))) {
+            kill(pid, SIGCONT);
         }
     }
     g_mutex_unlock(&breaks->lock);

@@ -39,6 +39,13 @@ uint64_t thread_status_number(pid_t tid, const char *name, unsigned base)
     return g_ascii_strtoull(value, NULL, base);
 }
 
+uint32_t thread_own_id(pid_t tid)
+{
+    g_autofree char *ids = status_field(tid, "NSpid");
+    const char *last = strrchr(ids, '\t');
+    return (uint32_t)strtoul(last != NULL ? last : ids, NULL, 10);
+}
+
 char thread_state(pid_t tid)
 {
     g_autofree char *value = status_field(tid, "State");

@@ -39,6 +39,9 @@ GArray *target_threads(pid_t pid);
 /* The letter that ps shows, or 'X' if there is no such thread. */
 char thread_state(pid_t tid);
 
+/* Its id in its own PID namespace. */
+uint32_t thread_own_id(pid_t tid);
+
 /* A number from the thread's status file, or 0. */
 uint64_t thread_status_number(pid_t tid, const char *name, unsigned base);
 

@@ -79,6 +79,7 @@ static enum attach_outcome start_process(struct thread *thread)
     thread->process->threads = request->threads;
     runtime.threads = request->threads;
     maps_changed();
+    maps_note_code(0, USER_ADDRESS_END);
     start_recording(thread, trace);
     actions_take_over(thread->process->actions);
     mask_release(thread, ~FAULT_SIGNALS);

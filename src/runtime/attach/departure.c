@@ -1,5 +1,6 @@
 /* One thread's way out of the runtime, for good. */
 #include "kernel/constants.h"
+#include "runtime/attach/detach.h"
 #include "runtime/attach/door.h"
 #include "runtime/core/start.h"
 #include "runtime/core/text.h"
@@ -60,6 +61,7 @@ void departure_from_handler(struct thread *thread, struct kernel_context *contex
     }
     interrupt_if_signalled(thread, context);
     departure_disarm(thread);
+    detach_await_others();
     if (thread->signals.restart == RESTART_REMAINDER) {
         continue_sleep(thread, context);
     }

@@ -32,10 +32,13 @@ static struct {
     unsigned failures;
     uint32_t leader_pid; /* of the attempt under way, which a child of fork knows not to be its own */
     uint32_t key_bits;
-    _Atomic uint32_t attempt; /* rises when one ends */
-    _Atomic uint32_t success; /* the attempt that worked */
+    _Atomic uint32_t attempt;  /* rises when one ends */
+    _Atomic uint32_t success;  /* the attempt that worked */
+    _Atomic uint32_t finished; /* the same, once every thread has disarmed */
     _Atomic uint32_t parked;
-    _Atomic uint32_t bell; /* rung by the last to park */
+    _Atomic uint32_t bell;  /* rung by the last to park */
+    _Atomic uint32_t armed; /* threads that have yet to disarm, after the attempt that worked */
+    uint64_t started_ns;
 } state = {.attempt = 1};
 
 bool detach_is_possible(const struct thread *thread)
@@ -146,7 +149,7 @@ static void restore_signals(const struct signal_actions *actions)
     SYS(rt_sigaction, SUMMONS_SIGNAL, &ignore, NULL, sizeof ignore.mask);
     for (int number = 1; number <= SIGNAL_COUNT; number++) {
         /* Setting an action that ignores would discard the program's own pending signals too. */
-        if (needs_our_handler(number, &actions->of[number])) {
+        if (needs_our_handler(actions, number)) {
             actions_give_back(actions, SIGNAL_BIT(number));
         }
     }
@@ -194,20 +197,35 @@ static void let_go(struct thread *thread)
 
 static void lead(struct thread *thread)
 {
-    const uint64_t started = trace_host_clock().monotonic_ns;
+    state.started_ns = trace_host_clock().monotonic_ns;
     door.busy = 1;
     const bool gathered = gather();
     state.failures = gathered ? 0 : state.failures + 1;
     if (gathered) {
         let_go(thread);
-        door.detach_ns = trace_host_clock().monotonic_ns - started;
+        state.armed = state.parked;
+    } else {
+        door.busy = 0;
     }
     runtime_lock();
     state.leader_pid = 0;
     state.attempt++;
     runtime_unlock();
     word_wake(&state.attempt);
-    door.busy = 0;
+}
+
+void detach_await_others(void)
+{
+    const uint32_t attempt = state.success;
+    if (--state.armed == 0) {
+        door.detach_ns = trace_host_clock().monotonic_ns - state.started_ns;
+        door.busy = 0;
+        state.finished = attempt;
+        word_wake(&state.finished);
+    }
+    for (uint32_t finished = state.finished; finished < attempt; finished = state.finished) {
+        word_wait(&state.finished, finished, NULL);
+    }
 }
 
 void detach_now(struct thread *thread, struct kernel_context *context)

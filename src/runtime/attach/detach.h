@@ -22,4 +22,8 @@ bool detach_is_due(const struct thread *thread);
 /* In the handler, after the last contents are logged. Returns only if the attempt failed. */
 void detach_now(struct thread *thread, struct kernel_context *context);
 
+/* For a thread that has disarmed. The last one announces the detach, and none goes on before that, since a child of
+ * fork would otherwise look busy for ever. */
+void detach_await_others(void);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/attach/break.h"
 #include "runtime/attach/detach.h"
+#include "runtime/attach/remote.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
 #include "runtime/lifetimes/lifetimes.h"
@@ -54,6 +55,10 @@ void control_obey(struct thread *thread, struct kernel_context *context)
 {
     const bool told = thread->signals.told;
     thread->signals.told = false;
+    if (thread->debugger_waits != 0) {
+        thread->debugger_waits = 0;
+        runtime_give_up(thread, DEBUGGER_CAUSE);
+    }
     if (thread->touch.at_break) {
         /* The rest waits until the process is continued. */
         thread->signals.told = told;

@@ -32,16 +32,23 @@ void sleep_ns(uint64_t nanoseconds)
     SYS(ppoll, NULL, 0, &nap, NULL);
 }
 
-void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
+bool owner_is_gone(uint64_t owner, uint64_t self, enum lock_scope scope)
 {
-    uint32_t last_owner = 0;
+    /* Two processes that could not learn their namespaces need not be in the same one. */
+    const bool is_comparable = owner >> 32 == self >> 32 && (self >> 32 != 0 || scope == LOCK_PRIVATE);
+    return is_comparable && SYS(kill, (uint32_t)owner, 0) == -ESRCH;
+}
+
+void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
+{
+    uint64_t last_owner = 0;
     uint64_t last_time = 0;
     uint64_t nap = FIRST_NAP_NS;
     uint64_t stuck_for = 0;
     const uint64_t start = cpu_ticks();
 
     for (unsigned yields = 0;;) {
-        uint32_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
+        uint64_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
         bool abandoned = false;
         if (owner != 0 && cpu_ticks() - start < SPIN_TICKS) {
             cpu_relax();
@@ -54,10 +61,10 @@ void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
             last_time = lock->last_time;
             sleep_ns(nap);
             nap = min_u64(nap + nap / 4, LONGEST_NAP_NS);
-            abandoned = (stuck_for > NAP_BEFORE_CHECKS_NS && SYS(kill, owner, 0) == -ESRCH) ||
+            abandoned = (stuck_for > NAP_BEFORE_CHECKS_NS && owner_is_gone(owner, self, scope)) ||
                         (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
         }
-        if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, tid)) {
+        if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
             return;
         }
     }
@@ -65,12 +72,12 @@ void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
 
 static void take(struct recursive_lock *lock)
 {
-    const uint32_t tid = thread_self()->tid;
-    if (atomic_load_explicit(&lock->lock.owner, memory_order_relaxed) == tid) {
+    const uint64_t self = thread_self()->lock_owner;
+    if (atomic_load_explicit(&lock->lock.owner, memory_order_relaxed) == self) {
         lock->depth++;
         return;
     }
-    lock_take(&lock->lock, tid, LOCK_PRIVATE);
+    lock_take(&lock->lock, self, LOCK_PRIVATE);
     lock->depth = 1;
 }
 
@@ -101,10 +108,10 @@ void leaf_unlock(void)
     release(&leaf);
 }
 
-void locks_abandon(uint32_t tid)
+void locks_abandon(uint64_t owner)
 {
-    lock_release(&leaf.lock, tid);
-    lock_release(&outer.lock, tid);
+    lock_release(&leaf.lock, owner);
+    lock_release(&outer.lock, owner);
 }
 
 void locks_reset(void)

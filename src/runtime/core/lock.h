@@ -14,21 +14,30 @@
 
 enum lock_scope { LOCK_PRIVATE, LOCK_SHARED };
 
-void lock_wait(struct trace_lock *lock, uint32_t tid, enum lock_scope scope);
-
-static inline void lock_take(struct trace_lock *lock, uint32_t tid, enum lock_scope scope)
+/* An id names a thread or a process only within its PID namespace, so an owner is the two together. */
+static inline uint64_t owner_of(uint32_t pid_namespace, uint32_t id)
 {
-    uint32_t nobody = 0;
-    if (!atomic_compare_exchange_strong_explicit(&lock->owner, &nobody, tid, memory_order_acquire,
+    return (uint64_t)pid_namespace << 32 | id;
+}
+
+/* Whether the caller, `self`, can be sure that `owner` no longer exists. */
+bool owner_is_gone(uint64_t owner, uint64_t self, enum lock_scope scope);
+
+void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope);
+
+static inline void lock_take(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
+{
+    uint64_t nobody = 0;
+    if (!atomic_compare_exchange_strong_explicit(&lock->owner, &nobody, self, memory_order_acquire,
                                                  memory_order_relaxed)) {
-        lock_wait(lock, tid, scope);
+        lock_wait(lock, self, scope);
     }
 }
 
-static inline void lock_release(struct trace_lock *lock, uint32_t tid)
+static inline void lock_release(struct trace_lock *lock, uint64_t self)
 {
     /* It may have been taken from us while we were stopped. */
-    if (atomic_load_explicit(&lock->owner, memory_order_relaxed) == tid) {
+    if (atomic_load_explicit(&lock->owner, memory_order_relaxed) == self) {
         atomic_store_explicit(&lock->owner, 0, memory_order_release);
     }
 }
@@ -39,7 +48,7 @@ void leaf_lock(void);
 void leaf_unlock(void);
 
 /* Frees those of the two that a thread holds and will never release. */
-void locks_abandon(uint32_t tid);
+void locks_abandon(uint64_t owner);
 
 /* In the child of a fork, whose parent held both. */
 void locks_reset(void);

@@ -2,6 +2,8 @@
 
 #include "kernel/constants.h"
 #include "kernel/structs.h"
+#include "runtime/core/lock.h"
+#include "runtime/core/proc_file.h"
 #include "runtime/core/sys.h"
 #include "runtime/core/text.h"
 
@@ -15,6 +17,8 @@
 enum { CACHED = 4 };
 
 static _Atomic uint64_t generation = 1;
+static _Atomic uintptr_t code_start = UINTPTR_MAX;
+static _Atomic uintptr_t code_end;
 static struct {
     uint64_t generation;
     struct mapping mapping;
@@ -42,12 +46,14 @@ struct search {
     uintptr_t start;
     uintptr_t end;
     struct mapping mapping;
+    bool found;
+    unsigned traits;
 };
 
 typedef bool line_test(const char *line, struct search *search);
 
 /* Reads until a line passes the test. Long lines are cut off. */
-static bool find_line(int64_t file, line_test *test, struct search *search)
+static bool find_line(int file, line_test *test, struct search *search)
 {
     static char block[4096];
     char line[128] = "";
@@ -76,39 +82,41 @@ static bool ends_beyond_start(const char *line, struct search *search)
     return search->start < search->mapping.end;
 }
 
-static bool find_in_text(int64_t file, uintptr_t address, struct mapping *mapping)
+static void find_in_proc(int file, void *argument)
 {
-    struct search search = {.start = address};
-    const bool found = find_line(file, ends_beyond_start, &search) && address >= search.mapping.start;
-    *mapping = search.mapping;
-    return found;
-}
-
-static bool find_in_proc(int64_t file, uintptr_t address, struct mapping *mapping)
-{
-    struct kernel_procmap_query query = {.size = sizeof query, .address = address};
+    struct search *search = argument;
+    struct kernel_procmap_query query = {.size = sizeof query, .address = search->start};
     const int64_t result = SYS(ioctl, file, KERNEL_PROCMAP_QUERY, &query);
     if (result != 0) {
-        return result != -ENOENT && find_in_text(file, address, mapping);
+        search->found =
+            result != -ENOENT && find_line(file, ends_beyond_start, search) && search->start >= search->mapping.start;
+        return;
     }
-    *mapping = (struct mapping){.start = query.start,
-                                .end = query.end,
-                                .file_offset = query.file_offset,
-                                .device = (uint64_t)query.major << 32 | query.minor,
-                                .inode = query.inode,
-                                .protection = (int)(query.flags & QUERY_PROTECTION),
-                                .shared = (query.flags & QUERY_SHARED) != 0};
-    return true;
+    search->found = true;
+    search->mapping = (struct mapping){.start = query.start,
+                                       .end = query.end,
+                                       .file_offset = query.file_offset,
+                                       .device = (uint64_t)query.major << 32 | query.minor,
+                                       .inode = query.inode,
+                                       .protection = (int)(query.flags & QUERY_PROTECTION),
+                                       .shared = (query.flags & QUERY_SHARED) != 0};
 }
 
 static bool find_by_trying(uintptr_t address, struct mapping *mapping)
 {
-    *mapping = (struct mapping){.start = page_floor(address), .end = page_floor(address) + PAGE_BYTES};
-    if (SYS(madvise, mapping->start, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) != 0) {
+    const uintptr_t page = page_floor(address);
+    *mapping = (struct mapping){.start = page, .end = page + PAGE_BYTES, .is_partial = true};
+    if (SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) != 0) {
         return false;
     }
-    const bool writable = SYS(madvise, mapping->start, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == 0;
+    const bool writable = SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == 0;
     mapping->protection = PROT_READ | (writable ? PROT_WRITE : 0);
+    /* Only a shared mapping can be made a second time. */
+    const int64_t second = SYS(mremap, page, 0, PAGE_BYTES, MREMAP_MAYMOVE);
+    mapping->shared = second != -EINVAL;
+    if (!sys_failed(second)) {
+        SYS(munmap, second, PAGE_BYTES);
+    }
     return true;
 }
 
@@ -124,41 +132,60 @@ bool maps_find(uintptr_t address, struct mapping *mapping)
         }
     }
     /* /proc/self is empty once the first thread has ended. */
-    const int64_t file = SYS(open, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
+    struct search search = {.start = address};
+    if (!proc_file_use("/proc/thread-self/maps", O_RDONLY, find_in_proc, &search)) {
         return find_by_trying(address, mapping);
     }
-    const bool found = find_in_proc(file, address, mapping);
-    SYS(close, file);
-    if (found) {
+    *mapping = search.mapping;
+    if (search.found) {
         oldest = (oldest + 1) % CACHED;
         cache[oldest].generation = now;
         cache[oldest].mapping = *mapping;
     }
-    return found;
+    return search.found;
 }
 
 /* In smaps, a mapping's line is followed by its fields, whose names start with a capital. */
-static bool shows_userfault(const char *line, struct search *search)
+static bool collect_traits(const char *line, struct search *search)
 {
+    static const struct {
+        char flag[4];
+        enum mapping_trait trait;
+    } flags[] = {{" um", MAPPING_USERFAULT}, {" uw", MAPPING_USERFAULT}, {" ui", MAPPING_USERFAULT},
+                 {" lo", MAPPING_LOCKED},    {" dd", MAPPING_WITHHELD},  {" dc", MAPPING_WITHHELD},
+                 {" wf", MAPPING_WITHHELD}};
     if (line[0] < 'A' || line[0] > 'Z') {
         parse_line(line, &search->mapping);
-        return false;
+    } else if (search->mapping.end > search->start && text_after(line, "VmFlags:") != NULL) {
+        for (size_t i = 0; i < COUNT_OF(flags); i++) {
+            search->traits |= text_contains(line, flags[i].flag) ? flags[i].trait : 0U;
+        }
     }
-    return search->mapping.start < search->end && search->mapping.end > search->start &&
-           text_contains(line, "VmFlags:") &&
-           (text_contains(line, " um") || text_contains(line, " uw") || text_contains(line, " ui"));
+    return search->mapping.start >= search->end;
 }
 
-bool maps_may_have_userfault(uintptr_t start, uintptr_t end)
+static void read_traits(int file, void *search)
 {
-    const int64_t file = SYS(open, "/proc/thread-self/smaps", O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return true;
-    }
-    const bool found = find_line(file, shows_userfault, &(struct search){.start = start, .end = end});
-    SYS(close, file);
-    return found;
+    find_line(file, collect_traits, search);
+}
+
+unsigned maps_traits(uintptr_t start, uintptr_t end)
+{
+    struct search search = {.start = start, .end = end};
+    return proc_file_use("/proc/thread-self/smaps", O_RDONLY, read_traits, &search) ? search.traits : ~0U;
+}
+
+void maps_note_code(uintptr_t start, uintptr_t end)
+{
+    leaf_lock();
+    code_start = min_u64(code_start, start);
+    code_end = max_u64(code_end, end);
+    leaf_unlock();
+}
+
+bool maps_may_be_code(uintptr_t address)
+{
+    return address >= code_start && address < code_end;
 }
 
 void maps_changed(void)

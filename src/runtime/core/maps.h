@@ -13,13 +13,24 @@ struct mapping {
     uint64_t inode; /* 0 unless a file or shared memory backs it */
     int protection;
     bool shared;
+    bool is_partial; /* for want of /proc, it is one page, and its file and PROT_EXEC are unknown */
 };
 
-/* False if nothing is mapped there. Without /proc it knows only whether that one page can be read and written. */
+enum mapping_trait {
+    MAPPING_USERFAULT = 1U << 0,
+    MAPPING_LOCKED = 1U << 1,
+    MAPPING_WITHHELD = 1U << 2, /* from core dumps, or from children */
+};
+
+/* False if nothing is mapped there. */
 bool maps_find(uintptr_t address, struct mapping *mapping);
 
-/* False if no part of the range is registered with a userfaultfd. Slow. */
-bool maps_may_have_userfault(uintptr_t start, uintptr_t end);
+/* The traits that some part of the range has, or all of them without /proc. Slow. */
+unsigned maps_traits(uintptr_t start, uintptr_t end);
+
+/* For partial mappings: whether the program may have made the address executable by itself, as noted. */
+bool maps_may_be_code(uintptr_t address);
+void maps_note_code(uintptr_t start, uintptr_t end);
 
 /* Call, with or without the lock, whenever the program changes a mapping. */
 void maps_changed(void);

@@ -16,6 +16,7 @@ void process_announce(struct process *process, uint32_t parent_space)
     process->meta = meta;
     if (meta != NULL) {
         meta->pid = process->pid;
+        meta->pid_namespace = process->pid_namespace;
         meta->parent_pid = (uint32_t)SYS(getppid);
         meta->space = runtime.space;
         meta->parent_space = parent_space;
@@ -26,12 +27,33 @@ void process_announce(struct process *process, uint32_t parent_space)
     }
 }
 
-static bool replace_predecessor(struct trace_header *trace, uint32_t pid)
+static bool is_named(const struct process_meta *meta, const struct process *viewer, uint32_t pid)
+{
+    return meta->pid == pid &&
+           (meta->pid_namespace == viewer->pid_namespace || meta->pid_namespace == 0 || viewer->pid_namespace == 0);
+}
+
+const struct process_meta *process_find_recent(const struct process *viewer, uint32_t pid)
+{
+    enum { RECENT_PROCESSES = 64 };
+    uint64_t offset = runtime.trace->newest_process;
+    for (int seen = 0; offset != 0 && seen < RECENT_PROCESSES; seen++) {
+        const struct process_meta *meta = trace_at(runtime.trace, offset);
+        if (is_named(meta, viewer, pid)) {
+            return meta;
+        }
+        offset = meta->older;
+    }
+    return NULL;
+}
+
+static bool replace_predecessor(struct trace_header *trace, const struct process *process)
 {
     for (uint64_t offset = trace->newest_process; offset != 0;) {
         struct process_meta *meta = trace_at(trace, offset);
         uint32_t execing = PROCESS_EXECING;
-        if (meta->pid == pid && atomic_compare_exchange_strong(&meta->state, &execing, PROCESS_REPLACED)) {
+        if (is_named(meta, process, process->pid) &&
+            atomic_compare_exchange_strong(&meta->state, &execing, PROCESS_REPLACED)) {
             return true;
         }
         offset = meta->older;
@@ -41,7 +63,7 @@ static bool replace_predecessor(struct trace_header *trace, uint32_t pid)
 
 void process_join(struct process *process)
 {
-    if (!replace_predecessor(runtime.trace, process->pid)) {
+    if (!replace_predecessor(runtime.trace, process)) {
         runtime.trace->processes++;
     }
     process_announce(process, 0);

@@ -10,6 +10,9 @@ void process_announce(struct process *process, uint32_t parent_space);
 /* The same for a program that has just joined the trace, perhaps in place of one that called exec. */
 void process_join(struct process *process);
 
+/* The record of the process that `viewer` knows as `pid`, if it is among the newest; else NULL. */
+const struct process_meta *process_find_recent(const struct process *viewer, uint32_t pid);
+
 /* Logs every object's last contents, and holds the other threads off them. The guard is open. If `records` is given,
  * process_thaw can take it all back. A child of vfork leaves its parent's objects alone. */
 void process_freeze(struct thread *thread, struct buffer *records);

@@ -30,7 +30,8 @@ struct thread *start_space(void)
 {
     static struct signal_actions actions;
     static struct process process = {.actions = &actions};
-    process.pid = (uint32_t)SYS(getpid);
+    process.pid = 0;
+    process_identify(&process);
     process.threads = 1;
     runtime.threads = 1;
     struct thread *thread = thread_create_first(&process);
@@ -179,11 +180,8 @@ static void run_start(struct thread *thread, struct site *site)
     thread_continue_at(thread, caller);
 }
 
-/* -z initfirst runs this before any other library's constructor, libc's too. */
-__attribute__((constructor)) static void start_if_preloaded(int count, char **arguments, char **environment)
+void start_if_preloaded(char **environment)
 {
-    (void)count;
-    (void)arguments;
     if (!environment_take(environment, &launch)) {
         return;
     }

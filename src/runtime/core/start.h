@@ -4,6 +4,9 @@
 
 #include "runtime/unwind/modules.h"
 
+/* All of the steps, for a new program with that environment. */
+void start_if_preloaded(char **environment);
+
 /* Gives the calling thread its block, which is marked as being inside the runtime. NULL if there is no memory. */
 struct thread *start_space(void);
 

@@ -5,6 +5,8 @@
 #include "runtime/core/runtime.h"
 #include "runtime/x86/entry.h"
 
+#include <sys/stat.h>
+
 /* One mapping holds the signal stack, the runtime's stack and the block, in that order. */
 #define BLOCK_OFFSET (2 * THREAD_STACK_SIZE)
 
@@ -40,12 +42,14 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->regs_before = NULL;
         thread->own_gs = 0;
         thread->tid = 0;
+        thread->lock_owner = 0;
         thread->is_vfork_child = false;
         thread->touch.held = (struct line_set){0};
         thread->touch.followups.size = 0;
         thread->clear_tid = 0;
         thread->loading = 0;
         thread->had_rseq = false;
+        thread->debugger_waits = 0;
         thread->guard_open = false;
         thread->met_guard = false;
         thread->alias_use = 0;
@@ -75,11 +79,28 @@ struct thread *thread_create(struct process *process)
     return thread;
 }
 
+void process_identify(struct process *process)
+{
+    /* A parent is out of sight only from another namespace. */
+    if (process->pid == 0 || SYS(getppid) == 0) {
+        struct stat status = {0};
+        SYS(stat, "/proc/thread-self/ns/pid", &status);
+        process->pid_namespace = (uint32_t)status.st_ino;
+    }
+    process->pid = (uint32_t)SYS(getpid);
+}
+
+void thread_identify(struct thread *thread)
+{
+    thread->tid = (uint32_t)SYS(gettid);
+    thread->lock_owner = owner_of(thread->process->pid_namespace, thread->tid);
+}
+
 struct thread *thread_create_first(struct process *process)
 {
     struct thread *thread = prepare(free_block(), process);
     if (thread != NULL) {
-        thread->tid = (uint32_t)SYS(gettid);
+        thread_identify(thread);
         cpu_set_gs_base((uintptr_t)thread);
     }
     return thread;
@@ -107,15 +128,17 @@ struct thread *thread_in_handler(uintptr_t gs, const stack_t *signal_stack)
     return (struct thread *)(gs_is_ours ? gs : owner);
 }
 
+int64_t thread_arm_gate(void)
+{
+    return SYS(prctl, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON, runtime_text_start(),
+               runtime_text_end() - runtime_text_start(), NULL);
+}
+
 int64_t thread_arm(struct thread *thread)
 {
     const stack_t stack = thread_signal_stack(thread);
     const int64_t result = SYS(sigaltstack, &stack, NULL);
-    if (result != 0) {
-        return result;
-    }
-    return SYS(prctl, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_ON, runtime_text_start(),
-               runtime_text_end() - runtime_text_start(), NULL);
+    return result != 0 ? result : thread_arm_gate();
 }
 
 struct thread *thread_list(void)

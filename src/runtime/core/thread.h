@@ -17,8 +17,10 @@
 /* Usually one to an address space; a child of vfork has its own. */
 struct process {
     uint32_t pid;
+    uint32_t pid_namespace; /* its inode number, or 0 if that is unknown */
     _Atomic uint32_t threads;
     bool borrows_space;
+    bool awaits_debugger; /* see gate/debuggers.h */
     struct process_meta *meta;
     struct signal_actions *actions;
 };
@@ -33,6 +35,14 @@ struct thread_log {
     uint32_t chunk_tid; /* whose records the chunk is taking */
     uint32_t next_size;
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
+};
+
+/* See gate/uprobes.h. */
+struct uprobe_call {
+    uintptr_t rsp; /* 0 unless one is under way */
+    uint64_t mask;
+    bool was_stepping;
+    bool lifted_guard;
 };
 
 struct crash {
@@ -61,6 +71,7 @@ struct thread {
     uintptr_t way_back;                  /* where the program can go on with `regs`, or 0 */
     const struct registers *regs_before; /* stands in for `regs` while an instruction is half done */
 
+    uint64_t lock_owner; /* see owner_of */
     struct process *process;
     struct thread_log log;
     struct stack_memo *memos;
@@ -78,8 +89,10 @@ struct thread {
     uintptr_t loading;         /* where the dynamic linker has begun to map a library */
     uintptr_t retried_at;      /* see patch_resolve_trap */
     uint64_t retried_generation;
-    struct buffer scratch; /* for the system call in hand */
-    uint32_t parked_in;    /* the last attempt to detach that it took part in */
+    struct buffer scratch;   /* for the system call in hand */
+    uint32_t parked_in;      /* the last attempt to detach that it took part in */
+    uint64_t debugger_waits; /* set from outside, by attach/remote.c */
+    struct uprobe_call uprobe_call;
     bool had_rseq;
     uintptr_t own_gs; /* what the program has put there */
     struct crash crash;
@@ -120,8 +133,15 @@ struct thread *thread_create(struct process *process);
  * becomes the caller's. */
 struct thread *thread_create_first(struct process *process);
 
+/* Fills in the ids of the calling process, or of the calling thread. A new process starts with its parent's. */
+void process_identify(struct process *process);
+void thread_identify(struct thread *thread);
+
 /* Gives the calling thread its signal stack and sends its system calls to the gate. A negative errno on failure. */
 int64_t thread_arm(struct thread *thread);
+
+/* Only the second of those. */
+int64_t thread_arm_gate(void);
 
 /* Blocks are never freed, so the list can be walked at any time. Skip those not `in_use`. */
 struct thread *thread_list(void);

@@ -75,6 +75,9 @@ static void arm_child(struct thread *thread)
         remark(REMARK_UNTRACED_CHILD, "The kernel refused to send the system calls of thread %u to the tracer.",
                thread->tid);
     }
+    if ((thread->clone_flags & CLONE_SIGHAND) == 0) {
+        actions_after_fork(actions, thread->process->pid);
+    }
     if ((thread->clone_flags & CLONE_CLEAR_SIGHAND) != 0) {
         actions_clear_handlers(actions);
     }
@@ -82,9 +85,12 @@ static void arm_child(struct thread *thread)
 
 void clone_child_start(struct thread *thread)
 {
-    thread->tid = (uint32_t)SYS(gettid);
-    if ((thread->clone_flags & CLONE_THREAD) == 0) {
-        thread->process->pid = thread->tid;
+    const bool is_process = (thread->clone_flags & CLONE_THREAD) == 0;
+    if (is_process) {
+        process_identify(thread->process);
+    }
+    thread_identify(thread);
+    if (is_process) {
         process_announce(thread->process, 0);
     }
     arm_child(thread);
@@ -105,7 +111,9 @@ static bool give_own_process(struct thread *child, const struct process *parent,
     }
     borrower->actions = *parent->actions;
     borrower->process =
-        (struct process){.threads = 1,
+        (struct process){.pid = parent->pid,
+                         .pid_namespace = parent->pid_namespace,
+                         .threads = 1,
                          .borrows_space = true,
                          .actions = (flags & CLONE_SIGHAND) != 0 ? parent->actions : &borrower->actions};
     child->process = &borrower->process;
@@ -164,9 +172,12 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
 static void become_child(struct thread *thread, const struct request *request, uint32_t space)
 {
     const uint32_t parent_space = runtime.space;
-    thread->tid = (uint32_t)SYS(gettid);
+    process_identify(thread->process);
+    thread_identify(thread);
     thread->is_vfork_child = false;
-    *thread->process = (struct process){.pid = thread->tid, .threads = 1, .actions = thread->process->actions};
+    thread->process->threads = 1;
+    thread->process->borrows_space = false;
+    thread->process->awaits_debugger = false;
     runtime.threads = 1;
     runtime.space = space;
     locks_reset();

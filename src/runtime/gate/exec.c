@@ -7,6 +7,7 @@
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/text.h"
 #include "runtime/gate/calls.h"
+#include "runtime/gate/debuggers.h"
 #include "runtime/signal/actions.h"
 
 #include <limits.h>
@@ -14,7 +15,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define RECENT_PROCESSES 64
 #define LONGEST_LOAD_MS 500
 #define LONGEST_DEATH_MS 2000
 #define MILLISECOND_NS 1000000
@@ -43,12 +43,25 @@ static int64_t exec_with_own_signals(const struct thread *thread, uint64_t numbe
     return result;
 }
 
+static int64_t exec_for_debugger(struct thread *thread, const struct syscall_call *call)
+{
+    int64_t result = debugger_before_exec(thread, call);
+    if (result == 0) {
+        result = exec_with_own_signals(thread, call->number, call->args);
+        debugger_after_failed_exec(thread);
+    }
+    return result;
+}
+
 int64_t on_exec(struct thread *thread, const struct syscall_call *call)
 {
     static struct buffer last_contents;
     const size_t first = call->number == SYS_execveat;
     uint64_t args[6];
     memcpy(args, call->args, sizeof args);
+    if (unlikely(thread->process->awaits_debugger)) {
+        return exec_for_debugger(thread, call);
+    }
     if (runtime.trace == NULL) {
         return exec_with_own_signals(thread, call->number, args);
     }
@@ -69,19 +82,6 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
     }
     process_thaw(thread, &last_contents);
     return result;
-}
-
-static const struct process_meta *recent_process(uint32_t pid)
-{
-    uint64_t offset = runtime.trace->newest_process;
-    for (int seen = 0; offset != 0 && seen < RECENT_PROCESSES; seen++) {
-        const struct process_meta *meta = trace_at(runtime.trace, offset);
-        if (meta->pid == pid) {
-            return meta;
-        }
-        offset = meta->older;
-    }
-    return NULL;
 }
 
 static bool kills_caller(const struct thread *thread, int64_t pid, int number)
@@ -112,7 +112,8 @@ int64_t on_kill(struct thread *thread, const struct syscall_call *call)
     static const struct process_meta *_Atomic awaited;
     const int64_t pid = (int32_t)call->args[0];
     const bool sends = runtime.trace != NULL && (int)call->args[1] != 0;
-    const struct process_meta *target = sends ? recent_process((uint32_t)(pid < 0 ? -pid : pid)) : NULL;
+    const struct process_meta *target =
+        sends ? process_find_recent(thread->process, (uint32_t)(pid < 0 ? -pid : pid)) : NULL;
     if (target != NULL && target->state == PROCESS_EXECING && atomic_exchange(&awaited, target) != target) {
         for (int waited = 0; waited < LONGEST_LOAD_MS && target->state == PROCESS_EXECING && thread->deferred == 0;
              waited++) {

@@ -40,6 +40,7 @@ static call_handler *const handlers[] = {
     [SYS_execve] = on_exec,
     [SYS_execveat] = on_exec,
     [SYS_kill] = on_kill,
+    [SYS_ptrace] = on_ptrace,
 
     [SYS_mmap] = on_mmap,
     [SYS_munmap] = on_munmap,
@@ -53,6 +54,10 @@ static call_handler *const handlers[] = {
     [SYS_mseal] = on_mseal,
     [SYS_mlock] = on_page_advice,
     [SYS_mlock2] = on_page_advice,
+    [SYS_munlock] = on_page_advice,
+    [SYS_mbind] = on_page_advice,
+    [SYS_munlockall] = on_wide_advice,
+    [SYS_process_madvise] = on_wide_advice,
     [SYS_openat] = on_open,
     [SYS_close] = on_close,
 

@@ -114,12 +114,21 @@ static void note_new_pages(struct range range)
     }
 }
 
+/* Both mmap and mprotect have the protection as their third argument. */
+static void note_code(const struct thread *thread, const struct syscall_call *call, struct range range)
+{
+    if (unlikely((call->args[2] & PROT_EXEC) != 0) && range.start < range.end && !loading_is_caller(thread)) {
+        maps_note_code(range.start, range.end);
+    }
+}
+
 int64_t on_mmap(struct thread *thread, const struct syscall_call *call)
 {
     const bool overwrites = (call->args[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
     const int64_t result = replace(thread, call, pages_of(call->args[0], overwrites ? call->args[1] : 0));
     if (!sys_failed(result)) {
         note_new_pages(pages_of((uintptr_t)result, overwrites ? 0 : call->args[1]));
+        note_code(thread, call, pages_of((uintptr_t)result, call->args[1]));
         loading_note_mapping(thread, call, (uintptr_t)result);
     }
     return result;
@@ -159,6 +168,9 @@ int64_t on_shmat(struct thread *thread, const struct syscall_call *call)
     const uintptr_t start = (call->args[2] & SHM_RND) != 0 ? page_floor(call->args[1]) : call->args[1];
     const int64_t result = replace(thread, call, pages_of(start, overwritten));
     if (!sys_failed(result)) {
+        if ((call->args[2] & SHM_EXEC) != 0) {
+            maps_note_code((uintptr_t)result, (uintptr_t)result + segment.shm_segsz);
+        }
         note_new_pages(pages_of((uintptr_t)result, segment.shm_segsz - overwritten));
     }
     return result;
@@ -249,6 +261,7 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     if (yields_trace(thread, range)) {
         return CALL_RESTART;
     }
+    note_code(thread, call, range);
     if (key <= 0 && !concerns_us(range)) {
         return replace(thread, call, (struct range){0});
     }
@@ -278,13 +291,16 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
 int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
 {
     const struct range range = pages_of(page_floor(call->args[0]), call->args[1] + call->args[0] % PAGE_BYTES);
+    alias_before_advice(range.start, range.end, call->number == SYS_mbind);
     if (call->number == SYS_madvise && concerns_us(range)) {
         runtime_lock();
         points_lift(range.start, range.end);
         make_plain(range);
         runtime_unlock();
     }
-    guard_open_range(thread, range.start, range.end - range.start);
+    if (call->number != SYS_munlock && call->number != SYS_mbind) {
+        guard_open_range(thread, range.start, range.end - range.start);
+    }
     const int64_t result = call_as_given(call);
     if (call->number == SYS_madvise && concerns_us(range)) {
         runtime_lock();
@@ -292,6 +308,14 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
         runtime_unlock();
     }
     return result;
+}
+
+/* For the calls whose ranges are not worth reading: they are rare, and may concern any page. */
+int64_t on_wide_advice(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    alias_before_advice(0, USER_ADDRESS_END, false);
+    return call_as_given(call);
 }
 
 /* Nothing of ours could be taken out of a sealed mapping, the guard included. */

@@ -7,6 +7,7 @@
 #include "runtime/core/text.h"
 #include "runtime/gate/calls.h"
 #include "runtime/guard/guard.h"
+#include "runtime/patch/alias.h"
 
 #include <asm/prctl.h>
 #include <linux/filter.h>
@@ -84,6 +85,9 @@ int64_t on_prctl(struct thread *thread, const struct syscall_call *call)
     if (option == PR_SET_SECCOMP && call->args[1] == SECCOMP_MODE_STRICT) {
         return step_aside(thread, call, "it entered seccomp's strict mode");
     }
+    if (option == KERNEL_PR_SET_MDWE) {
+        mprotect_leave_executable(0, USER_ADDRESS_END);
+    }
     if (option == PR_SET_TSC && call->args[1] == PR_TSC_SIGSEGV) {
         return step_aside(thread, call, "it switched off the time stamp counter");
     }
@@ -139,6 +143,7 @@ int64_t on_mlockall(struct thread *thread, const struct syscall_call *call)
     if ((call->args[0] & (MCL_CURRENT | MCL_FUTURE)) == 0) {
         return call_as_given(call);
     }
+    alias_expect_locks();
     remark(REMARK_BEHAVIOUR,
            "mlockall locks pages only as they are used, and counts the trace's mapping against its limit.");
     return gate_syscall(call->number, (const uint64_t[6]){call->args[0] | MCL_ONFAULT});

@@ -59,10 +59,10 @@ bool userfault_overlaps(uintptr_t start, uintptr_t end)
             continue;
         }
         /* A registration also ends with its descriptor, and mostly at fork. */
-        if (maps_may_have_userfault(start, end)) {
+        if ((maps_traits(start, end) & MAPPING_USERFAULT) != 0) {
             return true;
         }
-        if (!maps_may_have_userfault(range.start, range.end)) {
+        if ((maps_traits(range.start, range.end) & MAPPING_USERFAULT) == 0) {
             userfault_forget(range.start, range.end);
         }
         break;

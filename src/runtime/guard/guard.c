@@ -6,6 +6,7 @@
 #include "runtime/core/runtime.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/pages.h"
+#include "runtime/unwind/modules.h"
 
 #include <sys/mman.h>
 
@@ -162,6 +163,18 @@ static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
     }
 }
 
+/* Finds out whether the page is executable. Guarding it with the wrong protection would crash the program. */
+static bool complete(struct mapping *mapping)
+{
+    if (maps_may_be_code(mapping->start)) {
+        remark(REMARK_NOT_ARMED, "An object was never armed: its page may hold code, and the process could not open "
+                                 "/proc to find out; mount /proc there, or raise its limit on descriptors.");
+        return false;
+    }
+    mapping->protection |= module_has_code_in_page(mapping->start) ? PROT_EXEC : 0;
+    return true;
+}
+
 /* Learns the protection of the pinned pages, and widens the range over any gap that is to be guarded with them. */
 static bool learn_pinned(uintptr_t *start, uintptr_t *end)
 {
@@ -172,7 +185,7 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
         if (page->pins == 0 || (page->flags & PAGE_KNOWN) != 0) {
             continue;
         }
-        if (!maps_find(address, &mapping)) {
+        if (!maps_find(address, &mapping) || (mapping.is_partial && !complete(&mapping))) {
             all_mapped = false;
             break;
         }
@@ -318,7 +331,7 @@ bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *contex
 bool guard_knows(uintptr_t start, uintptr_t end)
 {
     FOR_EACH_PAGE (page, address, start, end) {
-        if (page->pins != 0 || page->flags != 0) {
+        if (page->pins != 0 || page->flags != 0 || page->alias != 0) {
             return true;
         }
     }

@@ -40,7 +40,7 @@ bool guard_is_up(void);
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);
 bool guard_owns_key(int key);
 
-/* Whether some page of the range is pinned, guarded or under a key of the program's. */
+/* Whether some page of the range is pinned, guarded, mapped twice or under a key of the program's. */
 bool guard_knows(uintptr_t start, uintptr_t end);
 
 /* The runtime itself has met the guard: opens it there, until the runtime leaves. */
@@ -55,6 +55,9 @@ void mprotect_close(struct thread *thread);
 
 /* If the fault is that of code on a guarded page, lets it be fetched from now on. */
 bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
+
+/* Does so ahead of time, for the range's executable pages. */
+void mprotect_leave_executable(uintptr_t start, uintptr_t end);
 
 /* What the kernel has for the page now. Needs the leaf lock. */
 struct page;

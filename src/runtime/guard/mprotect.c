@@ -1,4 +1,5 @@
 /* The guard by page protection. While one thread has a page open, the others pass unseen. */
+#include "kernel/constants.h"
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/backend.h"
@@ -59,9 +60,34 @@ static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
     return result;
 }
 
+/* Needs the runtime lock and the leaf lock. */
+static void leave_executable(uintptr_t start, uintptr_t end)
+{
+    FOR_EACH_PAGE (page, address, start, end) {
+        if ((page->flags & PAGE_GUARDED) != 0 && (page->protection & PROT_EXEC) != 0 && !runtime_has(OPTION_WRITES)) {
+            remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
+                                     "guard them; use a machine with protection keys, or --writes.");
+            page->flags |= PAGE_EXECUTED;
+            protect_runs(address, address + 1, true);
+        }
+    }
+}
+
+void mprotect_leave_executable(uintptr_t start, uintptr_t end)
+{
+    runtime_lock();
+    leaf_lock();
+    leave_executable(start, guard_key_bits == 0 ? end : 0);
+    leaf_unlock();
+    runtime_unlock();
+}
+
 static int64_t guard(uintptr_t start, size_t size, int protection)
 {
-    (void)protection;
+    /* Under MemoryDenyWriteExecute, a page that ceases to be executable stays so. */
+    if ((protection & PROT_EXEC) != 0 && SYS(prctl, KERNEL_PR_GET_MDWE) > 0) {
+        leave_executable(start, start + size);
+    }
     return protect_runs(start, start + size, true);
 }
 
@@ -102,14 +128,7 @@ bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *
     if (page == NULL || (page->flags & PAGE_GUARDED) == 0 || (page->protection & PROT_EXEC) == 0) {
         return false;
     }
-    remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot guard "
-                             "them; use a machine with protection keys, or --writes.");
-    runtime_lock();
-    leaf_lock();
-    page->flags |= PAGE_EXECUTED;
-    protect_runs(address, address + 1, true);
-    leaf_unlock();
-    runtime_unlock();
+    mprotect_leave_executable(address, address + 1);
     return true;
 }
 

@@ -10,8 +10,9 @@ enum page_flag {
     PAGE_KNOWN = 1U << 0,   /* `protection` and PAGE_SHARED are valid, and the page is to be guarded */
     PAGE_GUARDED = 1U << 1, /* it is guarded now */
     PAGE_SHARED = 1U << 2,
-    PAGE_FOREIGN_KEY = 1U << 3, /* the program has put a protection key of its own on it */
-    PAGE_EXECUTED = 1U << 4,    /* code runs from it, so mprotect must leave it readable */
+    PAGE_FOREIGN_KEY = 1U << 3,   /* the program has put a protection key of its own on it */
+    PAGE_EXECUTED = 1U << 4,      /* code runs from it, so mprotect must leave it readable */
+    PAGE_KEEPS_MAPPING = 1U << 5, /* patch/alias.c: shared memory could not stand in for it */
 };
 
 struct page {

@@ -29,6 +29,7 @@ static void store(struct job *job, uintptr_t address, uint64_t value)
     if ((address < job->unsealed.start || address >= job->unsealed.end) && !page_has(address, PAGE_KNOWN)) {
         seal(job);
         if (maps_find(address, &mapping) && (mapping.protection & PROT_WRITE) == 0 &&
+            !(mapping.is_partial && module_has_code_in_page(mapping.start)) &&
             SYS(mprotect, mapping.start, mapping.end - mapping.start, mapping.protection | PROT_WRITE) == 0) {
             job->unsealed = mapping;
         }

@@ -29,13 +29,13 @@ void lines_lock(struct thread *thread, struct line_set set)
         set.own = 0;
     }
     FOR_EACH_BIT (number, set.own) {
-        lock_take(&line_locks[number], thread->tid, LOCK_PRIVATE);
+        lock_take(&line_locks[number], thread->lock_owner, LOCK_PRIVATE);
     }
     if (runtime.trace == NULL) {
         set.shared = 0;
     }
     FOR_EACH_BIT (number, set.shared) {
-        lock_take(&runtime.trace->shared_locks[number], thread->tid, LOCK_SHARED);
+        lock_take(&runtime.trace->shared_locks[number], thread->lock_owner, LOCK_SHARED);
     }
     thread->touch.held = set;
 }
@@ -52,11 +52,11 @@ void lines_unlock(struct thread *thread)
     FOR_EACH_BIT (number, thread->touch.held.shared) {
         struct trace_lock *lock = &runtime.trace->shared_locks[number];
         lock->last_time = max_u64(lock->last_time, thread->log.last_time);
-        lock_release(lock, thread->tid);
+        lock_release(lock, thread->lock_owner);
     }
     FOR_EACH_BIT (number, thread->touch.held.own) {
         line_locks[number].last_time = max_u64(line_locks[number].last_time, thread->log.last_time);
-        lock_release(&line_locks[number], thread->tid);
+        lock_release(&line_locks[number], thread->lock_owner);
     }
     thread->touch.held = (struct line_set){0};
 }
@@ -64,7 +64,7 @@ void lines_unlock(struct thread *thread)
 void lines_lock_all(struct thread *thread)
 {
     for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
-        lock_take(&line_locks[number], thread->tid, LOCK_PRIVATE);
+        lock_take(&line_locks[number], thread->lock_owner, LOCK_PRIVATE);
         thread->log.last_time = max_u64(thread->log.last_time, line_locks[number].last_time);
     }
     holder_of_all = thread;
@@ -85,7 +85,7 @@ void lines_abandon(struct thread *thread)
         holder_of_all = NULL;
     }
     for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
-        lock_release(&line_locks[number], thread->tid);
+        lock_release(&line_locks[number], thread->lock_owner);
     }
     thread->touch.held = (struct line_set){0};
 }

@@ -16,7 +16,8 @@
 #include <linux/futex.h>
 #include <time.h>
 
-#define PATIENCE_SECONDS 120
+#define PATIENCE_MS 120000U
+#define NAP_MS 20U
 
 /* By binding key: the module whose copy of the variable is the live one. */
 static struct table bound;
@@ -35,16 +36,22 @@ void plan_request(const struct module *module)
     }
 }
 
-static bool wait_for_plan(struct module_meta *meta)
+/* NULL once the plan is there, or else what became of the recorder. */
+static const char *wait_for_plan(struct module_meta *meta)
 {
-    static const struct timespec second = {.tv_sec = 1};
-    for (unsigned waited = 0; meta->plan_state != PLAN_READY;) {
-        if (waited == PATIENCE_SECONDS || (waited != 0 && SYS(kill, runtime.trace->recorder_pid, 0) == -ESRCH)) {
-            return false;
+    static const struct timespec nap = {.tv_nsec = NAP_MS * 1000000L};
+    struct trace_header *trace = runtime.trace;
+    for (unsigned waited_ms = 0; meta->plan_state != PLAN_READY;) {
+        if ((trace->mailbox_owner & FUTEX_OWNER_DIED) != 0) {
+            return "had ended";
         }
-        waited += SYS(futex, &meta->plan_state, FUTEX_WAIT, PLAN_WANTED, &second) == -ETIMEDOUT;
+        if (waited_ms >= PATIENCE_MS || trace->mailbox_is_late != 0) {
+            trace->mailbox_is_late = 1;
+            return "did not answer in time";
+        }
+        waited_ms += SYS(futex, &meta->plan_state, FUTEX_WAIT, PLAN_WANTED, &nap) == -ETIMEDOUT ? NAP_MS : 0;
     }
-    return true;
+    return NULL;
 }
 
 static bool is_live_copy(const struct plan_item *item, struct module *module)
@@ -101,9 +108,10 @@ void plan_apply(struct thread *thread, struct module *module)
         return;
     }
     plan_request(module);
-    if (!wait_for_plan(module->meta)) {
-        remark(REMARK_NO_PLAN, "The recorder did not say what to watch in %s, so nothing there was armed.",
-               module->meta->path);
+    const char *failure = wait_for_plan(module->meta);
+    if (failure != NULL) {
+        remark(REMARK_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing there was armed.",
+               failure, module->meta->path);
         return;
     }
     if (module->meta->plan == 0) {

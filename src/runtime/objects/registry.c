@@ -34,6 +34,13 @@ static struct shared_meta *find_shared(const struct object *object)
     if (!page_has(object->address, PAGE_SHARED) || !maps_find(object->address, &mapping)) {
         return NULL;
     }
+    if (mapping.is_partial) {
+        remark(REMARK_NOT_ARMED,
+               "'%s' is in shared memory, but a process could not open /proc to learn which, so its "
+               "accesses are not joined with those of other processes.",
+               object_name(object));
+        return NULL;
+    }
     const struct shared_meta wanted = {.device = mapping.device,
                                        .inode = mapping.inode,
                                        .file_offset = mapping.file_offset + object->address - mapping.start,
@@ -100,6 +107,7 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
 
     if (!added) {
         guard_unpin(wanted->address, wanted->size);
+        alias_object_removed(wanted->address, wanted->size);
         return -ENOMEM;
     }
     async_io_object_added();
@@ -160,6 +168,7 @@ static void drop(struct thread *thread, uint32_t index, uint32_t stack, uint32_t
 
     pool_free(&object_pool, sizeof *object, index);
     guard_unpin(address, size);
+    alias_object_removed(address, size);
 }
 
 void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, uint32_t flags)

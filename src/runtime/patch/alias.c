@@ -22,17 +22,24 @@
 struct alias_window alias_windows[ALIAS_WINDOWS];
 
 static const struct module *window_modules[ALIAS_WINDOWS];
-static uintptr_t aliased[MOST_PAGES];
-static uintptr_t originals[MOST_PAGES]; /* where each one's own mapping waits, or 0 */
+static struct aliased_page {
+    uintptr_t address;
+    uintptr_t original; /* where its own mapping waits, or 0 */
+    bool is_locked;
+} aliased[MOST_PAGES];
 static _Atomic unsigned aliased_count;
 static uintptr_t child_copy;
 static unsigned thread_spells;
+static bool expects_locks;
+/* A page whose objects come and go must not be swapped each time, so each loss makes the next page wait longer. */
+static unsigned pages_emptied;
+static unsigned offers_to_decline;
 
 static bool open_window(unsigned number, const struct module *module)
 {
     const size_t module_size = module->end - module->start;
     const unsigned bits = 64 - (unsigned)__builtin_clzll(module_size - 1);
-    const uintptr_t start = code_space_map_near(module->start, module_size + ((size_t)1 << bits), PROT_NONE);
+    const uintptr_t start = code_space_map_near(module->start, module_size + ((size_t)1 << bits));
     if (start == 0 || SYS(mprotect, start + module_size, (size_t)1 << bits, READ_WRITE) != 0) {
         return false;
     }
@@ -106,8 +113,9 @@ static uintptr_t set_aside(uintptr_t address)
     return sys_failed(aside) ? 0 : (uintptr_t)aside;
 }
 
-/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile. */
-static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
+/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile.
+ * If `aside` is given, the page's own mapping is kept there. */
+static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uintptr_t *aside)
 {
     const bool has_key = guard_key_bits != 0;
     if (has_key) {
@@ -120,8 +128,8 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
     uintptr_t original = 0;
     if (swapped) {
         memcpy((void *)fresh, (const void *)contents, PAGE_BYTES);
-        if (contents == address) {
-            original = originals[aliased_count] = set_aside(address);
+        if (aside != NULL) {
+            original = *aside = set_aside(address);
         }
         swapped =
             SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 &&
@@ -142,23 +150,41 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents)
     return swapped;
 }
 
+/* Shared memory can be locked, but it would lose the other traits. */
+static bool can_be_shared(const struct module *module, struct aliased_page *entry)
+{
+    const bool may_have_traits = module->is_advised || expects_locks || runtime_has(OPTION_ATTACHED);
+    const unsigned traits = may_have_traits ? maps_traits(entry->address, entry->address + PAGE_BYTES) : 0;
+    entry->is_locked = traits == MAPPING_LOCKED;
+    return !module->has_memory_policy && (traits == 0 || entry->is_locked);
+}
+
 static void create(struct page *page, uintptr_t address)
 {
     const bool suitable = page->alias == 0 && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
-                          (page->flags & (PAGE_GUARDED | PAGE_SHARED)) == PAGE_GUARDED;
+                          (page->flags & (PAGE_GUARDED | PAGE_SHARED | PAGE_KEEPS_MAPPING)) == PAGE_GUARDED &&
+                          page->pins != 0;
     const struct module *module = suitable ? module_at(address) : NULL;
+    struct aliased_page entry = {.address = address};
+    if (module != NULL && !can_be_shared(module, &entry)) {
+        page->flags |= PAGE_KEEPS_MAPPING;
+        return;
+    }
     const unsigned window = module != NULL ? window_for(module) : 0;
     const uintptr_t second = address + (uintptr_t)alias_windows[window].distance;
     if (window == 0 ||
-        sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1))) {
+        sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1)) ||
+        (entry.is_locked && SYS(mlock, second, PAGE_BYTES) != 0)) {
         return;
     }
     const int64_t fresh = SYS(mremap, second, 0, PAGE_BYTES, MREMAP_MAYMOVE);
-    if (sys_failed(fresh) || !swap_in(address, (uintptr_t)fresh, address)) {
+    /* Setting a locked page aside would unlock its neighbours. */
+    if (sys_failed(fresh) || !swap_in(address, (uintptr_t)fresh, address, entry.is_locked ? NULL : &entry.original)) {
         return;
     }
     page->alias = (uint8_t)window;
-    aliased[aliased_count++] = address;
+    aliased[aliased_count] = entry;
+    aliased_count++;
     index_epoch++;
     alias_await_users(address);
     if (alias_allows_shortcuts()) {
@@ -169,7 +195,7 @@ static void create(struct page *page, uintptr_t address)
 static void create_in(uintptr_t start, uintptr_t end, uint32_t most_pins)
 {
     FOR_EACH_PAGE (page, address, start, end) {
-        if (page->pins != 0 && page->pins <= most_pins) {
+        if (page->pins <= most_pins) {
             create(page, address);
         }
     }
@@ -186,7 +212,9 @@ bool alias_offer(uintptr_t address)
     if (page == NULL || !alias_allows_shortcuts() || !runtime_is_recording()) {
         return false;
     }
-    if (page->alias == 0) {
+    if (page->alias == 0 && offers_to_decline != 0) {
+        offers_to_decline--;
+    } else if (page->alias == 0) {
         runtime_lock();
         create(page, page_floor(address));
         runtime_unlock();
@@ -202,8 +230,9 @@ void alias_object_added(uintptr_t start, size_t size)
     }
     bool any = false;
     for (unsigned i = 0; i < aliased_count; i++) {
-        if (aliased[i] < start + size && aliased[i] + PAGE_BYTES > start) {
-            block(max_u64(start, aliased[i]), min_u64(start + size, aliased[i] + PAGE_BYTES));
+        const uintptr_t address = aliased[i].address;
+        if (address < start + size && address + PAGE_BYTES > start) {
+            block(max_u64(start, address), min_u64(start + size, address + PAGE_BYTES));
             any = true;
         }
     }
@@ -218,28 +247,86 @@ static void end_shortcuts(uintptr_t address)
     memset(clearance_at(address), 0, PAGE_BYTES);
 }
 
+/* For when mremap fails, as it does near the limit on mappings. The page is empty for a moment. */
+static bool rebuild_in_place(uintptr_t address, uintptr_t contents)
+{
+    if (runtime_is_threaded()) {
+        return false;
+    }
+    guard_lift(address, address + PAGE_BYTES);
+    const bool mapped =
+        !sys_failed(sys_mmap(address, PAGE_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1));
+    if (mapped) {
+        memcpy((void *)address, (const void *)contents, PAGE_BYTES);
+    }
+    maps_changed();
+    guard_restore(address, address + PAGE_BYTES);
+    return mapped;
+}
+
+/* Gives the page a private mapping again, and takes its entry out of the list. */
+static void make_private(struct aliased_page *entry, uintptr_t contents)
+{
+    const uintptr_t address = entry->address;
+    struct page *page = page_find(address);
+    const uintptr_t second = alias_address(page, address);
+    end_shortcuts(address);
+    page->alias = 0;
+    index_epoch++;
+    alias_await_users(second);
+    const bool has_original = entry->original != 0 && SYS(mprotect, entry->original, PAGE_BYTES, READ_WRITE) == 0;
+    void *fresh = has_original ? (void *)entry->original : memory_map(PAGE_BYTES);
+    if ((fresh == NULL || !swap_in(address, (uintptr_t)fresh, contents, NULL)) &&
+        !rebuild_in_place(address, contents)) {
+        remark(REMARK_NOT_ARMED, "The tracer ran out of memory or mappings, and left a page of data shared between a "
+                                 "process and its children; raise vm.max_map_count.");
+    } else if (entry->is_locked) {
+        SYS(mlock, address, PAGE_BYTES);
+    }
+    /* A stale copy would end up in core dumps, and count as locked memory. */
+    sys_mmap(second, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
+    *entry = aliased[--aliased_count];
+}
+
 void alias_undo(uintptr_t start, uintptr_t end)
 {
     for (unsigned i = aliased_count; i-- > 0;) {
-        const uintptr_t address = aliased[i];
-        if (address >= end || address + PAGE_BYTES <= start) {
-            continue;
+        const uintptr_t address = aliased[i].address;
+        if (address < end && address + PAGE_BYTES > start) {
+            make_private(&aliased[i], alias_address(page_find(address), address));
         }
-        struct page *page = page_find(address);
-        const uintptr_t second = alias_address(page, address);
-        end_shortcuts(address);
-        page->alias = 0;
-        index_epoch++;
-        alias_await_users(second);
-        const bool has_original = originals[i] != 0 && SYS(mprotect, originals[i], PAGE_BYTES, READ_WRITE) == 0;
-        void *fresh = has_original ? (void *)originals[i] : memory_map(PAGE_BYTES);
-        if (fresh == NULL || !swap_in(address, (uintptr_t)fresh, second)) {
-            remark(REMARK_BEHAVIOUR,
-                   "The tracer ran out of memory, and left a page of data shared with later children.");
-        }
-        aliased[i] = aliased[--aliased_count];
-        originals[i] = originals[aliased_count];
     }
+}
+
+void alias_object_removed(uintptr_t start, size_t size)
+{
+    if (aliased_count == 0) {
+        return;
+    }
+    FOR_EACH_PAGE (page, address, start, start + size) {
+        if (page->alias != 0 && page->pins == 0) {
+            alias_undo(address, address + PAGE_BYTES);
+            offers_to_decline = pages_emptied++;
+        }
+    }
+}
+
+void alias_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy)
+{
+    for (struct module *module = modules_first(); module != NULL; module = module->next) {
+        if (module->start < end && module->end > start) {
+            runtime_lock();
+            module->is_advised = true;
+            module->has_memory_policy |= is_memory_policy;
+            alias_undo(start, end);
+            runtime_unlock();
+        }
+    }
+}
+
+void alias_expect_locks(void)
+{
+    expects_locks = true;
 }
 
 void alias_before_thread(void)
@@ -256,7 +343,7 @@ void alias_before_thread(void)
         create_in(module->start, module->end, UINT32_MAX);
     }
     for (unsigned i = 0; i < aliased_count; i++) {
-        end_shortcuts(aliased[i]);
+        end_shortcuts(aliased[i].address);
     }
 }
 
@@ -276,20 +363,30 @@ void alias_before_fork(void)
     }
     child_copy = (uintptr_t)copy;
     for (unsigned i = 0; i < aliased_count; i++) {
-        safe_read((void *)(child_copy + i * PAGE_BYTES), alias_address(page_find(aliased[i]), aliased[i]), PAGE_BYTES);
+        const uintptr_t address = aliased[i].address;
+        safe_read((void *)(child_copy + i * PAGE_BYTES), alias_address(page_find(address), address), PAGE_BYTES);
     }
+}
+
+/* In the child, which inherits no lock. */
+static void move_copy_in(struct aliased_page *entry, uintptr_t copy)
+{
+    const uintptr_t address = entry->address;
+    entry->is_locked = false;
+    guard_lift(address, address + PAGE_BYTES);
+    if (!map_again(copy, alias_address(page_find(address), address)) || !map_again(copy, address)) {
+        make_private(entry, copy);
+    }
+    guard_restore(address, address + PAGE_BYTES);
 }
 
 void alias_after_fork(bool in_child)
 {
-    for (unsigned i = 0; in_child && i < aliased_count; i++) {
-        const uintptr_t address = aliased[i];
-        guard_lift(address, address + PAGE_BYTES);
-        map_again(child_copy + i * PAGE_BYTES, alias_address(page_find(address), address));
-        map_again(child_copy + i * PAGE_BYTES, address);
-        guard_restore(address, address + PAGE_BYTES);
+    const unsigned count = aliased_count;
+    for (unsigned i = count; in_child && i-- > 0;) {
+        move_copy_in(&aliased[i], child_copy + i * PAGE_BYTES);
     }
-    if (aliased_count != 0) {
-        memory_unmap((void *)child_copy, aliased_count * PAGE_BYTES);
+    if (count != 0) {
+        memory_unmap((void *)child_copy, count * PAGE_BYTES);
     }
 }

@@ -48,10 +48,19 @@ static inline void alias_count_opening(uintptr_t address)
     }
 }
 
+/* The program is about to say how the kernel is to treat these pages, which only their own mapping can take. */
+void alias_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy);
+
+/* From now on any page may be locked in memory. */
+void alias_expect_locks(void);
+
 /* The rest needs the runtime lock and an open guard. */
 
 /* Takes back the shortcuts that would miss a new object. */
 void alias_object_added(uintptr_t start, size_t size);
+
+/* Makes private again the pages that are left without an object. */
+void alias_object_removed(uintptr_t start, size_t size);
 
 /* Makes the pages private again, as they must be before the program changes their mapping. */
 void alias_undo(uintptr_t start, uintptr_t end);

@@ -3,6 +3,7 @@
 #include "runtime/core/memory.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/table.h"
+#include "runtime/patch/code_memory.h"
 #include "runtime/x86/emit.h"
 
 #include <sys/mman.h>
@@ -11,7 +12,6 @@
 #define REGION_SIZE ((size_t)256 << 10)
 #define REGION_MARKS (REGION_SIZE / 4)
 #define REACH (1900 * MEBIBYTE)
-#define EXECUTABLE (PROT_READ | PROT_WRITE | PROT_EXEC)
 
 struct region {
     uintptr_t start;
@@ -31,14 +31,14 @@ static struct table pad_pages;
 static struct table pads;
 static struct pad_page unavailable;
 
-static bool map_exactly(uintptr_t address, size_t size, int protection)
+static bool map_exactly(uintptr_t address, size_t size)
 {
     const int64_t got =
-        sys_mmap(address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+        sys_mmap(address, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
     return got == (int64_t)address;
 }
 
-uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection)
+uintptr_t code_space_map_near(uintptr_t address, size_t size)
 {
     /* Heaps grow up from a program, and the stack down towards the libraries, so go below; where there is no room
      * below, as far above as can be. */
@@ -46,11 +46,11 @@ uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection)
     const uintptr_t first =
         address > 2 * REACH ? page_floor(address) - 384 * MEBIBYTE : page_floor(address) + REACH - step;
     for (uintptr_t at = first; at + REACH > address && at > 256 * MEBIBYTE; at -= step) {
-        if (map_exactly(at, size, protection)) {
+        if (map_exactly(at, size)) {
             return at;
         }
     }
-    const int64_t anywhere = sys_mmap(0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    const int64_t anywhere = sys_mmap(0, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
     if (!sys_failed(anywhere) && (uintptr_t)anywhere - address + REACH > 2 * REACH) {
         memory_unmap((void *)anywhere, size);
         return 0;
@@ -58,23 +58,23 @@ uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection)
     return sys_failed(anywhere) ? 0 : (uintptr_t)anywhere;
 }
 
-uint8_t *code_space_reserve(uintptr_t near)
+uintptr_t code_space_reserve(uintptr_t near)
 {
     struct region *region = regions;
     while (region != NULL && (region->start - near + REACH > 2 * REACH || region->used + STUB_MAX > REGION_SIZE)) {
         region = region->next;
     }
     if (region == NULL) {
-        const uintptr_t start = code_space_map_near(near, REGION_SIZE, EXECUTABLE);
-        region = start != 0 ? memory_map(sizeof *region) : NULL;
+        const uintptr_t start = code_space_map_near(near, REGION_SIZE);
+        region = start != 0 && code_memory_prepare(start, REGION_SIZE) ? memory_map(sizeof *region) : NULL;
         if (region == NULL) {
-            return NULL;
+            return 0;
         }
         region->start = start;
         region->next = regions;
         regions = region;
     }
-    return (uint8_t *)(region->start + region->used);
+    return region->start + region->used;
 }
 
 static struct region *region_of(uintptr_t address)
@@ -86,22 +86,27 @@ static struct region *region_of(uintptr_t address)
     return region;
 }
 
-void code_space_commit(const uint8_t *stub, size_t size, const struct mark *marks, size_t mark_count)
+bool code_space_commit(uintptr_t stub, const uint8_t *code, size_t size, const struct mark *marks, size_t mark_count)
 {
-    struct region *region = region_of((uintptr_t)stub);
+    struct region *region = region_of(stub);
+    if (!code_memory_write(stub, code, size)) {
+        return false;
+    }
     /* At least four bytes a mark, so that the marks never run out first. */
     region->used += (max_u64(size, 4 * mark_count) + 15) & ~(size_t)15;
     for (size_t i = 0; i < mark_count; i++) {
         region->marks[region->mark_count] = marks[i];
         region->mark_count++;
     }
+    return true;
 }
 
 static struct pad_page *pad_page_at(uintptr_t address, bool may_map)
 {
     struct pad_page *page = table_get(&pad_pages, address);
     if (page == NULL && may_map) {
-        page = map_exactly(address, PAGE_BYTES, EXECUTABLE) ? memory_take(sizeof *page) : &unavailable;
+        page = map_exactly(address, PAGE_BYTES) && code_memory_prepare(address, PAGE_BYTES) ? memory_take(sizeof *page)
+                                                                                            : &unavailable;
         table_put(&pad_pages, address, page);
     }
     return page != &unavailable ? page : NULL;
@@ -127,8 +132,10 @@ bool code_space_place_pad(uintptr_t pad, uintptr_t stub, uintptr_t original, boo
     for (uintptr_t at = pad; at < pad + JUMP_SIZE; at++) {
         *taken_word(at, false) |= UINT64_C(1) << at % 64;
     }
-    emit_jump(&(struct emitter){.at = (uint8_t *)pad}, stub);
-    return table_put(&pads, pad, (void *)original);
+    uint8_t jump[JUMP_SIZE];
+    struct emitter emitter = emitter_for(jump, pad);
+    emit_jump(&emitter, stub);
+    return code_memory_write(pad, jump, sizeof jump) && table_put(&pads, pad, (void *)original);
 }
 
 bool code_space_has_pads_at(uintptr_t address)

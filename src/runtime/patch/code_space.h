@@ -19,12 +19,12 @@ struct mark {
 
 /* These need the runtime lock. */
 
-/* Maps `size` bytes at a free place in reach of `address`, out of the way of heap and stack. 0 if there is none. */
-uintptr_t code_space_map_near(uintptr_t address, size_t size, int protection);
+/* Reserves `size` bytes at a free place in reach of `address`, out of the way of heap and stack. 0 if there is none. */
+uintptr_t code_space_map_near(uintptr_t address, size_t size);
 
-/* Room for a stub of STUB_MAX bytes, which stays free until it is committed. NULL if there is none. */
-uint8_t *code_space_reserve(uintptr_t near);
-void code_space_commit(const uint8_t *stub, size_t size, const struct mark *marks, size_t mark_count);
+/* Room for a stub of STUB_MAX bytes, which stays free until it is committed. 0 if there is none. */
+uintptr_t code_space_reserve(uintptr_t near);
+bool code_space_commit(uintptr_t stub, const uint8_t *code, size_t size, const struct mark *marks, size_t mark_count);
 
 /* Puts a jump to `stub` at exactly `pad`, standing for the instruction at `original`. False if that place is taken.
  * Maps a page for it only if `may_map`. */

@@ -28,7 +28,8 @@ struct patch {
 struct draft {
     struct patch patch;
     uintptr_t entries[PATCH_MAX_SITES + 1]; /* each site's stand-in; then where the stub goes on */
-    uint8_t *stub;
+    uintptr_t stub;
+    uint8_t code[STUB_MAX];
     size_t stub_size;
     struct mark marks[STUB_MAX_MARKS];
     size_t mark_count;

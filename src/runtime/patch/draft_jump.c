@@ -66,8 +66,7 @@ static bool try_low_bytes(struct search *search, uint32_t upper)
         const int32_t displacement = (int32_t)(upper | search->bytes[0].values[i]);
         const uintptr_t pad = search->origin + (uintptr_t)(intptr_t)displacement;
         search->tries_left--;
-        if (!is_below_stack(pad) &&
-            code_space_place_pad(pad, (uintptr_t)draft->stub, draft->patch.start, search->may_map)) {
+        if (!is_below_stack(pad) && code_space_place_pad(pad, draft->stub, draft->patch.start, search->may_map)) {
             search->found = displacement;
             return true;
         }
@@ -124,7 +123,7 @@ bool draft_jump(struct draft *draft, unsigned prefixes)
     for (unsigned i = 0; i < DISPLACEMENT_BYTES; i++) {
         list_choices(patch, prefixes + 1 + i, i == DISPLACEMENT_BYTES - 1, &search.bytes[i]);
     }
-    const int64_t direct = (int64_t)((uintptr_t)draft->stub - search.origin);
+    const int64_t direct = (int64_t)(draft->stub - search.origin);
     if (allows(&search, direct)) {
         search.found = (int32_t)direct;
     } else if (!find_pad(&search)) {

@@ -10,6 +10,7 @@ struct writer {
     struct draft *draft;
     struct emitter code;
     uint8_t borrowed;
+    bool has_passed_point;
 };
 
 static void mark(struct writer *writer, uintptr_t original, bool rcx_is_spilled)
@@ -152,8 +153,11 @@ static bool stand_in(struct writer *writer, struct site *site)
     mark(writer, site_address(site), false);
     if (site->point != NULL) {
         pass_point(writer, site->point);
+        writer->has_passed_point = true;
     }
-    if ((site->is_hot && site->redirect == 0) || instruction->motion == MOVE_BY_RUNTIME) {
+    /* A point may take a redirect back, and then returns into this stub all the same. */
+    const uintptr_t redirect = writer->has_passed_point ? 0 : site->redirect;
+    if (((site->is_hot || site->redirect != 0) && redirect == 0) || instruction->motion == MOVE_BY_RUNTIME) {
         if (!site_make_runnable(site)) {
             return false;
         }
@@ -178,8 +182,7 @@ static bool stand_in(struct writer *writer, struct site *site)
         move_call(writer, instruction);
         break;
     default:
-        emit_copy(&writer->code, instruction,
-                  site->redirect != 0 ? site->redirect : instruction_rip_target(instruction));
+        emit_copy(&writer->code, instruction, redirect != 0 ? redirect : instruction_rip_target(instruction));
     }
     return true;
 }
@@ -189,11 +192,11 @@ bool draft_stub(struct draft *draft)
     const struct patch *patch = &draft->patch;
     draft->stub = code_space_reserve(patch->start);
     draft->mark_count = 0;
-    struct writer writer = {.draft = draft, .code.at = draft->stub, .borrowed = NO_GPR};
+    struct writer writer = {.draft = draft, .code = emitter_for(draft->code, draft->stub), .borrowed = NO_GPR};
     for (unsigned i = 0; i < patch->site_count; i++) {
         enum { LARGEST_STAND_IN = 384, MOST_MARKS = 10 };
         draft->entries[i] = emit_here(&writer.code);
-        if (draft->stub == NULL || writer.code.at + LARGEST_STAND_IN > draft->stub + STUB_MAX ||
+        if (draft->stub == 0 || writer.code.at + LARGEST_STAND_IN > draft->code + STUB_MAX ||
             draft->mark_count + MOST_MARKS > STUB_MAX_MARKS || !stand_in(&writer, patch->sites[i])) {
             return false;
         }
@@ -202,6 +205,6 @@ bool draft_stub(struct draft *draft)
     draft->entries[patch->site_count] = next;
     mark(&writer, next, false);
     emit_jump(&writer.code, next);
-    draft->stub_size = (size_t)(writer.code.at - draft->stub);
+    draft->stub_size = (size_t)(writer.code.at - draft->code);
     return !writer.code.out_of_reach;
 }

@@ -39,7 +39,7 @@ static void remove_dependents(uintptr_t start, size_t size)
 void patch_remove(struct patch *patch)
 {
     remove_dependents(patch->start, patch->size);
-    if (!text_replace(patch->start, patch->original, patch->size, instruction_starts(patch))) {
+    if (!text_restore(patch->start, patch->original, patch->size, instruction_starts(patch))) {
         /* Its stub stays right, so it can stay in. */
         return;
     }
@@ -164,6 +164,11 @@ static bool cover(struct patch *patch, struct site *head, const struct site *wan
            safe_read(patch->original, patch->start, patch->span) == patch->span;
 }
 
+static bool commit(const struct draft *draft)
+{
+    return code_space_commit(draft->stub, draft->code, draft->stub_size, draft->marks, draft->mark_count);
+}
+
 static bool patch_from(struct site *head, const struct site *wanted)
 {
     static struct draft draft;
@@ -175,8 +180,7 @@ static bool patch_from(struct site *head, const struct site *wanted)
     }
     for (unsigned prefixes = 0; prefixes <= MOST_PREFIXES; prefixes++) {
         if (cover(&draft.patch, head, wanted, prefixes) && draft_stub(&draft) && draft_jump(&draft, prefixes)) {
-            code_space_commit(draft.stub, draft.stub_size, draft.marks, draft.mark_count);
-            return install(&draft.patch, draft.entries);
+            return commit(&draft) && install(&draft.patch, draft.entries);
         }
     }
     return false;
@@ -234,7 +238,8 @@ bool patch_first_byte(struct site *site, uint8_t byte)
     }
     remove_dependents(site_address(site), 1);
     site->was_patched = true;
-    return site->patch == NULL && text_replace(site_address(site), &byte, 1, 1U);
+    return site->patch == NULL &&
+           (byte == OPCODE_INVALID ? text_replace : text_restore)(site_address(site), &byte, 1, 1U);
 }
 
 uintptr_t patch_make_stub(struct site *site)
@@ -246,10 +251,7 @@ uintptr_t patch_make_stub(struct site *site)
     site->redirect = 0;
     const bool drafted = draft_stub(&draft);
     site->redirect = redirect;
-    if (drafted) {
-        code_space_commit(draft.stub, draft.stub_size, draft.marks, draft.mark_count);
-    }
-    return drafted ? (uintptr_t)draft.stub : 0;
+    return drafted && commit(&draft) ? draft.stub : 0;
 }
 
 bool patch_displacement(struct site *site)

@@ -1,12 +1,15 @@
 #include "runtime/patch/text.h"
 
 #include "runtime/core/maps.h"
+#include "runtime/core/proc_file.h"
 #include "runtime/core/runtime.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
+#include "runtime/patch/code_memory.h"
 #include "runtime/unwind/modules.h"
 #include "runtime/x86/emit.h"
 
+#include <fcntl.h>
 #include <linux/membarrier.h>
 #include <sys/mman.h>
 
@@ -42,36 +45,81 @@ static bool synchronise(void)
            SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
 }
 
-static void write_bytes(volatile uint8_t *code, const uint8_t *bytes, uint32_t offsets)
+struct change {
+    uintptr_t start;
+    const uint8_t *bytes;
+    size_t size;
+    uint32_t starts;
+    bool is_done;
+};
+
+/* Writes through `memory`, which is /proc's file of that name, or directly if that is -1. */
+static bool write_bytes(int memory, uintptr_t start, const uint8_t *bytes, uint32_t offsets)
 {
     /* From the back, so that an instruction is whole by the time that it can start. */
     for (unsigned offset = 32; offset-- > 0;) {
-        if ((offsets >> offset & 1U) != 0) {
-            code[offset] = bytes != NULL ? bytes[offset] : OPCODE_INVALID;
+        if ((offsets >> offset & 1U) == 0) {
+            continue;
+        }
+        const uint8_t byte = bytes != NULL ? bytes[offset] : OPCODE_INVALID;
+        if (memory < 0) {
+            *(volatile uint8_t *)(start + offset) = byte;
+        } else if (SYS(pwrite64, memory, &byte, 1, start + offset) != 1) {
+            return false;
         }
     }
     synchronise();
+    return true;
+}
+
+static void write_in_steps(int memory, void *argument)
+{
+    struct change *change = argument;
+    const uint32_t all = (1U << change->size) - 1;
+    const uint32_t later_starts = change->starts & all & ~1U;
+    generation++;
+    change->is_done = write_bytes(memory, change->start, NULL, 1U) &&
+                      (later_starts == 0 || write_bytes(memory, change->start, NULL, later_starts)) &&
+                      write_bytes(memory, change->start, change->bytes, all & ~later_starts & ~1U) &&
+                      write_bytes(memory, change->start, change->bytes, later_starts | 1U);
 }
 
 bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts)
 {
+    struct change change = {.start = start, .bytes = bytes, .size = size, .starts = starts};
     const uintptr_t pages = page_floor(start);
     const size_t pages_size = page_ceil(start + size) - pages;
-    if (!synchronise() || SYS(mprotect, pages, pages_size, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
+    if (!synchronise()) {
         return false;
     }
-    volatile uint8_t *code = (volatile uint8_t *)start;
-    const uint32_t all = (1U << size) - 1;
-    generation++;
-    write_bytes(code, NULL, 1U);
-    if ((starts & all & ~1U) != 0) {
-        write_bytes(code, NULL, starts & all & ~1U);
+    const int64_t opened = SYS(mprotect, pages, pages_size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    if (opened == 0) {
+        write_in_steps(-1, &change);
+        SYS(mprotect, pages, pages_size, PROT_READ | PROT_EXEC);
+        /* Constants among the code may have become watched since it was patched. */
+        guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
+    } else if (opened == -EACCES || opened == -EPERM) {
+        /* MemoryDenyWriteExecute leaves the way that debuggers take. */
+        proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
+        if (!change.is_done) {
+            remark(REMARK_BEHAVIOUR,
+                   "A process may not make its code writable, as under MemoryDenyWriteExecute, nor write "
+                   "to /proc/self/mem. Its code is not patched, so it runs much more slowly.");
+        }
     }
-    write_bytes(code, bytes, all & ~starts & ~1U);
-    write_bytes(code, bytes, (starts & all) | 1U);
-    SYS(mprotect, pages, pages_size, PROT_READ | PROT_EXEC);
-    /* Constants among the code may have become watched since it was patched. */
-    guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
+    return change.is_done;
+}
+
+bool text_restore(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts)
+{
+    if (text_replace(start, bytes, size, starts)) {
+        return true;
+    }
+    generation++;
+    if (!code_memory_replace(start, bytes, size)) {
+        return false;
+    }
+    guard_mapped(page_floor(start), page_ceil(start + size));
     return true;
 }
 

@@ -13,6 +13,9 @@ bool text_is_patchable(uintptr_t start, size_t size);
  * each of those is an invalid opcode. */
 bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts);
 
+/* The same for taking a patch out, which is worth even the loss of the page's own mapping. */
+bool text_restore(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts);
+
 /* Changes whenever code does. Needs no lock. */
 uint64_t text_generation(void);
 

@@ -16,14 +16,18 @@ bool default_action_kills(int number)
     return (SIGNAL_BIT(number) & HARMLESS_SIGNALS) == 0;
 }
 
-bool needs_our_handler(int number, const struct kernel_action *action)
+bool needs_our_handler(const struct signal_actions *actions, int number)
 {
+    const struct kernel_action *action = &actions->of[number];
+    /* An instruction can raise SIGTRAP, which then kills even the first process of a namespace. */
+    const bool is_dropped = actions->is_init && number != SIGTRAP;
     return (SIGNAL_BIT(number) & RESERVED_SIGNALS) != 0 || action->handler > HANDLER_IGNORE ||
-           (action->handler == HANDLER_DEFAULT && default_action_kills(number));
+           (action->handler == HANDLER_DEFAULT && default_action_kills(number) && !is_dropped);
 }
 
-static void install(int number, const struct kernel_action *action)
+static void install(const struct signal_actions *actions, int number)
 {
+    const struct kernel_action *action = &actions->of[number];
     const uint64_t mirrored = action->handler > HANDLER_IGNORE ? action->flags & MIRRORED_FLAGS : SA_RESTART;
     /* The handler reads the program's memory, so faults stay open in it. */
     const struct kernel_action ours = {.handler = (uintptr_t)signal_handler,
@@ -31,16 +35,17 @@ static void install(int number, const struct kernel_action *action)
                                                 ((SIGNAL_BIT(number) & FAULT_SIGNALS) != 0 ? SA_NODEFER : 0),
                                        .restorer = (uintptr_t)signal_restorer,
                                        .mask = ~FAULT_SIGNALS};
-    SYS(rt_sigaction, number, needs_our_handler(number, action) ? &ours : action, NULL, sizeof ours.mask);
+    SYS(rt_sigaction, number, needs_our_handler(actions, number) ? &ours : action, NULL, sizeof ours.mask);
 }
 
 void actions_take_over(struct signal_actions *actions)
 {
+    actions->is_init = SYS(getpid) == 1;
     FOR_EACH_BIT (bit, ~UNBLOCKABLE_SIGNALS) {
         struct kernel_action *action = &actions->of[bit + 1];
         SYS(rt_sigaction, bit + 1, NULL, action, sizeof action->mask);
-        if (needs_our_handler((int)bit + 1, action)) {
-            install((int)bit + 1, action);
+        if (needs_our_handler(actions, (int)bit + 1)) {
+            install(actions, (int)bit + 1);
         }
     }
 }
@@ -55,7 +60,7 @@ void actions_give_back(const struct signal_actions *actions, uint64_t signals)
 void actions_install(const struct signal_actions *actions, uint64_t signals)
 {
     FOR_EACH_BIT (bit, signals & ~UNBLOCKABLE_SIGNALS) {
-        install((int)bit + 1, &actions->of[bit + 1]);
+        install(actions, (int)bit + 1);
     }
 }
 
@@ -71,10 +76,18 @@ void action_set(struct thread *thread, int number, const struct kernel_action *a
 {
     leaf_lock();
     thread->process->actions->of[number] = *action;
-    install(number, action);
+    install(thread->process->actions, number);
     leaf_unlock();
     if (action->handler == HANDLER_IGNORE) {
         thread->signals.pending &= ~SIGNAL_BIT(number);
+    }
+}
+
+void actions_after_fork(struct signal_actions *actions, uint32_t pid)
+{
+    if (actions->is_init != (pid == 1)) {
+        actions->is_init = pid == 1;
+        actions_install(actions, ALL_SIGNALS);
     }
 }
 

@@ -17,6 +17,9 @@ void actions_install(const struct signal_actions *actions, uint64_t signals);
 struct kernel_action action_get(const struct thread *thread, int number);
 void action_set(struct thread *thread, int number, const struct kernel_action *action);
 
+/* For a new process with its own copy of the actions. */
+void actions_after_fork(struct signal_actions *actions, uint32_t pid);
+
 /* As exec does. */
 void actions_clear_handlers(struct signal_actions *actions);
 
@@ -24,6 +27,6 @@ void actions_clear_handlers(struct signal_actions *actions);
 uint64_t actions_ignored(const struct signal_actions *actions);
 
 bool default_action_kills(int number);
-bool needs_our_handler(int number, const struct kernel_action *action);
+bool needs_our_handler(const struct signal_actions *actions, int number);
 
 #endif

@@ -57,8 +57,11 @@ void fatal_raise(struct thread *thread, const siginfo_t *info, struct kernel_con
     SYS(rt_sigaction, info->si_signo, &(struct kernel_action){0}, NULL, sizeof all);
     context->mask = ~SIGNAL_BIT(info->si_signo);
     signal_send_to_self(thread, info);
-    /* The first process of a namespace is immune to that. */
+    /* The first process of a PID namespace is immune to that, until the kernel forces a signal on it. A frame that
+     * cannot be loaded makes it force SIGSEGV, which waits in line behind ours. */
     if (thread->process->pid == 1) {
-        SYS(exit_group, 128 + info->si_signo);
+        SYS(rt_sigaction, SIGSEGV, &(struct kernel_action){0}, NULL, sizeof all);
+        context->vector_state = (void *)UINTPTR_MAX;
+        thread->signals.restart = 0;
     }
 }

@@ -5,6 +5,7 @@
 #include "runtime/core/control.h"
 #include "runtime/core/runtime.h"
 #include "runtime/gate/gate.h"
+#include "runtime/gate/uprobes.h"
 #include "runtime/guard/guard.h"
 #include "runtime/heap/blocks.h"
 #include "runtime/patch/code_space.h"
@@ -59,7 +60,9 @@ static void on_guard_fault(struct thread *thread, const siginfo_t *info, struct 
     leave_stub(thread, context);
     struct site *site = site_get(context->rip);
     if (site == NULL || !site_make_runnable(site)) {
-        runtime_give_up(thread, "the tracer could not run an instruction that touched a watched page");
+        runtime_give_up(thread, site != NULL && site->instruction.form != FORM_STUCK
+                                    ? "the tracer was refused executable memory, by a limit or a security policy"
+                                    : "the tracer could not run an instruction that touched a watched page");
         return;
     }
     if ((context->flags & FLAG_TRAP) == 0) {
@@ -72,6 +75,9 @@ static void on_system_call(struct thread *thread, const siginfo_t *info, struct 
 {
     if (info->si_syscall == SYS_rt_sigreturn && info->si_arch == AUDIT_ARCH_X86_64) {
         deliver_return(thread, context);
+        return;
+    }
+    if (uprobe_call_begin(thread, info, context)) {
         return;
     }
     if (runtime.trace != NULL) {
@@ -138,6 +144,9 @@ static bool on_invalid_opcode(struct thread *thread, struct kernel_context *cont
 static void signal_in_program(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     struct mark mark;
+    if (unlikely(thread->uprobe_call.rsp != 0) && uprobe_call_end(thread, info, context)) {
+        return;
+    }
     if (guard_owns_fault(info, context)) {
         on_guard_fault(thread, info, context);
     } else if (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_DISPATCH) {
@@ -209,17 +218,19 @@ static bool is_leaving(const struct kernel_context *context)
     return context->rip >= (uintptr_t)runtime_leave && context->rip < (uintptr_t)runtime_leave_end;
 }
 
-void signal_summon(const struct thread *thread)
+void signal_summon_by_id(uint32_t pid, uint32_t tid)
 {
     siginfo_t info = {.si_signo = SUMMONS_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_int = TRACE_CONTROL_SIGNAL_VALUE;
-    SYS(rt_tgsigqueueinfo, thread->process->pid, thread->tid, SUMMONS_SIGNAL, &info);
+    SYS(rt_tgsigqueueinfo, pid, tid, SUMMONS_SIGNAL, &info);
 }
 
 /* Each signal sent here arrives as the handler returns. */
 static void finish_handling(struct thread *thread)
 {
     uint64_t unused;
+    thread->signals.returning = true;
+    atomic_signal_fence(memory_order_seq_cst);
     const bool has_more = pending_due(thread) != 0 || thread->signals.summoned || thread->touch.at_break;
     if (likely(!has_more) || !mask_hold(thread, ALL_SIGNALS, &unused)) {
         return;
@@ -268,6 +279,7 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
         return;
     }
 
+    thread->signals.returning = false;
     guard_open_in_handler(thread);
     if (is_over && !is_due) {
         finish_leaving(thread, context);

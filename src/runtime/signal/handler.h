@@ -18,7 +18,12 @@
  * thread's next trapped system call; a fault that is dropped so just happens again. */
 #define SUMMONS_SIGNAL SIGFPE
 
-void signal_summon(const struct thread *thread);
+void signal_summon_by_id(uint32_t pid, uint32_t tid);
+
+static inline void signal_summon(const struct thread *thread)
+{
+    signal_summon_by_id(thread->process->pid, thread->tid);
+}
 
 void signal_handler(int number, siginfo_t *info, void *context);
 

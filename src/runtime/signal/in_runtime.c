@@ -83,6 +83,11 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
         on_forbidden_call(thread, info, context);
     } else if ((bit & FAULT_SIGNALS) != 0 && info->si_code > 0 && context->rip != (uintptr_t)gate_window_end) {
         on_fault(thread, info, context, nested);
+    } else if (signal_is_control(info) && nested && thread->signals.returning) {
+        /* Nobody would look at a note. Blocked, the signal comes again as the interrupted handler returns. */
+        context->mask |= bit;
+        SYS(rt_sigprocmask, SIG_BLOCK, &bit, NULL, sizeof bit);
+        signal_send_to_self(thread, info);
     } else if (signal_is_control(info) && (nested || thread->deferred != 0)) {
         thread->signals.summoned = true;
     } else if (is_reserved && (nested || thread->deferred != 0 || (is_hidden && !signal_is_control(info)))) {

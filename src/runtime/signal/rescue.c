@@ -49,7 +49,7 @@ static void unlock_lines(struct thread *thread, void *unused)
 void rescue_free_holdings(struct thread *thread)
 {
     lines_abandon(thread);
-    locks_abandon(thread->tid);
+    locks_abandon(thread->lock_owner);
     alias_leave(thread);
 }
 

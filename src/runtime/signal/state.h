@@ -45,6 +45,7 @@ struct kernel_action {
 
 struct signal_actions {
     struct kernel_action of[SIGNAL_COUNT + 1];
+    bool is_init; /* of a PID namespace: the kernel drops its signals that have no handler */
 };
 
 /* A signal that arrived while the runtime ran. */
@@ -64,6 +65,7 @@ struct thread_signals {
     bool waiting;     /* in sigsuspend or its like, which put wait_mask in force */
     bool interrupted; /* by a signal that the program will not see */
     bool summoned;    /* a control signal or a summons could not be deferred, and is to be sent again */
+    bool returning;   /* the handler has looked at `summoned` for the last time */
     bool told;        /* a control signal has come, and the trace's header has yet to be obeyed */
     int restart;      /* see restart.h */
     struct deferred_signal deferred;

@@ -43,11 +43,11 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct find
     }
     struct trace_lock *lock = runtime_is_threaded() ? &line_locks[line_lock_number(address)] : NULL;
     if (lock != NULL) {
-        lock_take(lock, thread->tid, LOCK_PRIVATE);
+        lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
     }
     const unsigned count = overlapping(page->covering, finding) + overlapping(line_first(page, address), finding);
     if (lock != NULL) {
-        lock_release(lock, thread->tid);
+        lock_release(lock, thread->lock_owner);
     }
     const bool is_common = count == 0 || (count == 1 && (page->flags & PAGE_SHARED) == 0);
     finding->size = is_common ? size : 0;
@@ -167,11 +167,11 @@ static bool run_among_threads(struct thread *thread, struct site *site, const st
         return false;
     }
     struct trace_lock *lock = &line_locks[line_lock_number(finding->address)];
-    lock_take(lock, thread->tid, LOCK_PRIVATE);
+    lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
     const bool logged = finding->epoch == index_epoch && needs_no_care(finding->object, use) &&
                         run_logged(thread, site, finding, lock->last_time);
     lock->last_time = max_u64(lock->last_time, thread->log.last_time);
-    lock_release(lock, thread->tid);
+    lock_release(lock, thread->lock_owner);
     return logged;
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/core/memory.h"
 #include "runtime/core/sys.h"
+#include "runtime/patch/code_memory.h"
 #include "runtime/x86/emit.h"
 
 #include <sys/mman.h>
@@ -42,17 +43,21 @@ const void *thunk_build(const struct instruction *instruction)
     static uintptr_t end;
 
     if (end - next < THUNK_MAX) {
-        const int64_t slab = sys_mmap(memory_far_address(SLAB_SIZE), SLAB_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
-                                      MAP_PRIVATE | MAP_ANONYMOUS, -1);
-        if (sys_failed(slab)) {
+        const int64_t slab =
+            sys_mmap(memory_far_address(SLAB_SIZE), SLAB_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+        if (sys_failed(slab) || !code_memory_prepare((uintptr_t)slab, SLAB_SIZE)) {
             return NULL;
         }
         next = (uintptr_t)slab;
         end = next + SLAB_SIZE;
     }
     const void *thunk = (const void *)next;
-    struct emitter emitter = {.at = (uint8_t *)next};
+    uint8_t code[THUNK_MAX];
+    struct emitter emitter = emitter_for(code, next);
     emit_thunk(&emitter, instruction);
+    if (!code_memory_write(next, code, (size_t)(emitter.at - code))) {
+        return NULL;
+    }
     next = (emit_here(&emitter) + 15) & ~(uintptr_t)15;
     return thunk;
 }

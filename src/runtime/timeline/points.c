@@ -79,7 +79,7 @@ static struct site *movable_site_at(uintptr_t address)
 static struct point *create(struct site *site)
 {
     /* Its stub is made at its first trap, but by then the program may have mapped everything in reach. */
-    struct point *point = code_space_reserve(site_address(site)) != NULL ? memory_take(sizeof *point) : NULL;
+    struct point *point = code_space_reserve(site_address(site)) != 0 ? memory_take(sizeof *point) : NULL;
     const uint32_t index = point != NULL ? pool_take(&site_pool, sizeof(struct site)) : 0;
     if (index == 0) {
         return NULL;

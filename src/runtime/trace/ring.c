@@ -11,16 +11,17 @@ size_t ring_chunk_size(void)
     return min_u64(max_u64(page_floor(runtime.trace->config.ring_size / CHUNKS_WANTED), TRACE_PAGE), LARGEST_CHUNK);
 }
 
-static bool is_free(const struct chunk *chunk)
+static bool is_free(const struct chunk *chunk, const struct thread *thread)
 {
-    return chunk->open == 0 || (chunk->pid != 0 && SYS(kill, chunk->pid, 0) == -ESRCH);
+    return chunk->open == 0 ||
+           (chunk->pid != 0 && owner_is_gone(owner_of(chunk->open, chunk->pid), thread->lock_owner, LOCK_SHARED));
 }
 
-static struct chunk *recycle_after(struct trace_header *trace, const struct chunk *newest)
+static struct chunk *recycle_after(struct trace_header *trace, const struct chunk *newest, const struct thread *thread)
 {
     for (struct chunk *chunk = trace_at(trace, newest->ring_next); chunk != newest;
          chunk = trace_at(trace, chunk->ring_next)) {
-        if (is_free(chunk)) {
+        if (is_free(chunk, thread)) {
             trace->overwritten_until =
                 max_u64(trace->overwritten_until, chunk->open != 0 ? cpu_ticks() : chunk->closed);
             chunk->generation |= 1U;
@@ -54,16 +55,17 @@ static struct chunk *add_after(struct trace_header *trace, struct chunk *newest)
 struct chunk *ring_claim(const struct thread *thread)
 {
     struct trace_header *trace = runtime.trace;
-    lock_take(&trace->ring_lock, thread->tid, LOCK_SHARED);
+    lock_take(&trace->ring_lock, thread->lock_owner, LOCK_SHARED);
     struct chunk *newest = trace->ring_cursor != 0 ? trace_at(trace, trace->ring_cursor) : NULL;
     const bool grown = newest != NULL && trace->ring_bytes >= trace->config.ring_size;
-    struct chunk *chunk = grown ? recycle_after(trace, newest) : NULL;
+    struct chunk *chunk = grown ? recycle_after(trace, newest, thread) : NULL;
     if (chunk == NULL) {
         chunk = add_after(trace, newest);
     }
     if (chunk != NULL) {
+        chunk->open = thread->process->pid_namespace ?: 1;
         trace->ring_cursor = trace_offset_of(trace, chunk);
     }
-    lock_release(&trace->ring_lock, thread->tid);
+    lock_release(&trace->ring_lock, thread->lock_owner);
     return chunk;
 }

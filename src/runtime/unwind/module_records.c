@@ -56,10 +56,10 @@ static struct module_meta *intern(const struct thread *thread, const struct modu
 
     struct module_meta *meta = find(trace, &wanted);
     if (meta == NULL) {
-        lock_take(&trace->index_lock, thread->tid, LOCK_SHARED);
+        lock_take(&trace->index_lock, thread->lock_owner, LOCK_SHARED);
         meta = find(trace, &wanted);
         meta = meta != NULL ? meta : create(trace, &wanted, module->path);
-        lock_release(&trace->index_lock, thread->tid);
+        lock_release(&trace->index_lock, thread->lock_owner);
     }
     return meta;
 }

@@ -44,6 +44,21 @@ const Elf64_Phdr *module_segment(const struct module *module, uint32_t type)
     return NULL;
 }
 
+bool module_has_code_in_page(uintptr_t page)
+{
+    const struct module *module = module_at(page);
+    bool found = false;
+    for (unsigned i = 0; module != NULL && i < module->segment_count; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
+        const uintptr_t start = module->bias + segment->p_vaddr;
+        /* Where two segments share a page, the later one is mapped over the earlier. */
+        if (segment->p_type == PT_LOAD && page >= page_floor(start) && page < start + segment->p_memsz) {
+            found = (segment->p_flags & PF_X) != 0;
+        }
+    }
+    return found;
+}
+
 static const char *absolute_copy(const char *path)
 {
     char directory[PATH_MAX] = "";
@@ -77,6 +92,10 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     module->is_ours = module->start == runtime_text_start() || text_contains(path, "/libZydis.") ||
                       text_contains(path, "/libZycore.");
     module->is_annotated = notes_are_annotated(module);
+    const Elf64_Phdr *stack = module_segment(module, PT_GNU_STACK);
+    if (stack != NULL && (stack->p_flags & PF_X) != 0) {
+        maps_note_code(0, USER_ADDRESS_END);
+    }
     if (module->start == runtime_text_start()) {
         runtime.library_path = path;
     }

@@ -18,6 +18,8 @@ struct module {
     bool is_linker;
     bool is_ours; /* the runtime, or the decoder that it brought */
     bool is_annotated;
+    bool is_advised;        /* the program may have given some of its pages traits (core/maps.h) */
+    bool has_memory_policy; /* or bound them to NUMA nodes */
     const char *path;
     struct module_meta *meta; /* NULL while there is no trace */
     const struct plan_meta *plan;
@@ -31,6 +33,9 @@ struct module *module_at(uintptr_t address);
 uint64_t module_frame(uintptr_t address);
 
 const Elf64_Phdr *module_segment(const struct module *module, uint32_t type);
+
+/* Whether some module's file asks for that page to be executable. */
+bool module_has_code_in_page(uintptr_t page);
 
 uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type);
 

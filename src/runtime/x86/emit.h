@@ -13,12 +13,19 @@
 
 struct emitter {
     uint8_t *at;
-    bool out_of_reach; /* some displacement did not fit in 32 bits */
+    uintptr_t distance; /* from there to where the code will run */
+    bool out_of_reach;  /* some displacement did not fit in 32 bits */
 };
+
+/* Writes into `buffer` code that is to run at `address`. */
+static inline struct emitter emitter_for(uint8_t *buffer, uintptr_t address)
+{
+    return (struct emitter){.at = buffer, .distance = address - (uintptr_t)buffer};
+}
 
 static inline uintptr_t emit_here(const struct emitter *emitter)
 {
-    return (uintptr_t)emitter->at;
+    return (uintptr_t)emitter->at + emitter->distance;
 }
 
 static inline bool fits_32(int64_t value)

@@ -230,6 +230,25 @@ FUNCTION gate_clone
     jmp runtime_leave
 END gate_clone
 
+FUNCTION clone_and_call
+    mov %rsi, %r10
+    xor %esi, %esi
+    movabs $OWN_CALL_TAG << 32, %r9
+    mov $SYS_clone, %eax
+    syscall
+    test %rax, %rax
+    jz 1f
+    ret
+1:  mov %rdx, %rdi
+    push %r9
+    call *%r10
+    pop %r9
+    xor %edi, %edi
+    mov $SYS_exit, %eax
+    syscall
+    hlt
+END clone_and_call
+
 /* Once the block is marked unused another thread may take it, so nothing here touches the stack. */
 FUNCTION gate_exit
     mov %rdi, %rax

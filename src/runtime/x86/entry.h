@@ -40,6 +40,9 @@ int64_t gate_legacy_syscall(void);
 /* A clone that shares memory. The child calls clone_child_start on `child`'s stack, then leaves to the program. */
 int64_t gate_clone(uint64_t number, const uint64_t args[6], struct thread *child);
 
+/* A clone with CLONE_VM and CLONE_VFORK, whose child calls the function on the caller's stack and then exits. */
+int64_t clone_and_call(uint64_t flags, void (*function)(void *), void *argument);
+
 /* Needs every signal blocked. */
 _Noreturn void gate_exit(uint64_t number, uint64_t status);
 

@@ -3,7 +3,7 @@
 enum { LARGEST_META_CHUNK = 128 << 20 };
 
 static const size_t least_sizes[] = {
-    [META_RUN] = sizeof(struct run_meta),       [META_PROCESS] = sizeof(struct process_meta),
+    [META_RUN] = sizeof(struct run_meta),       [META_PROCESS] = PROCESS_META_LEAST_SIZE,
     [META_MODULE] = sizeof(struct module_meta), [META_MAPPING] = sizeof(struct mapping_meta),
     [META_STACK] = sizeof(struct stack_meta),   [META_CLASS] = sizeof(struct class_meta),
     [META_POINT] = sizeof(struct point_meta),   [META_COUNT] = sizeof(struct count_meta),

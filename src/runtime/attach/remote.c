@@ -1,0 +1,161 @@
+#include "runtime/attach/remote.h"
+
+#include "runtime/core/lock.h"
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/signal/handler.h"
+#include "runtime/x86/entry.h"
+
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+#define DETACH_PATIENCE_NS UINT64_C(20000000000)
+
+enum { FIRST_NAP_NS = 10000, NAP_NS = 1000000, NAPS_FOR_EXEC = 500, NAPS_FOR_START = 20000 };
+
+enum outcome { TARGET_IS_FREE, TARGET_STAYS, TARGET_IS_STARTING };
+
+struct target {
+    uint32_t tid;
+    siginfo_t stop;
+    uintptr_t block;
+    uint64_t deadline_ns; /* for it to detach */
+};
+
+static uint64_t peek(const struct target *target, enum __ptrace_request request, uintptr_t address)
+{
+    uint64_t word = 0;
+    SYS(ptrace, request, target->tid, address, &word);
+    return word;
+}
+
+#define PEEK_FIELD(target, base, type, field)                                                                          \
+    (peek(target, PTRACE_PEEKDATA, (base) + offsetof(type, field)) & UINT64_MAX >> (64 - 8 * sizeof((type *)0)->field))
+#define PEEK_REGISTER(target, name) peek(target, PTRACE_PEEKUSER, offsetof(struct user_regs_struct, name))
+
+static bool is_overdue(const struct target *target)
+{
+    return target->deadline_ns != 0 && trace_host_clock().monotonic_ns > target->deadline_ns;
+}
+
+/* False if it has ended. This polls, since another thread's wait could take the news of the stop. */
+static bool await_stop(struct target *target)
+{
+    for (uint64_t tries = 1; SYS(ptrace, PTRACE_GETSIGINFO, target->tid, 0, &target->stop) != 0; tries++) {
+        siginfo_t change = {0};
+        if (SYS(waitid, P_PID, target->tid, &change, WEXITED | WNOHANG | WNOWAIT | __WALL) != 0 ||
+            (change.si_pid != 0 && change.si_code != CLD_TRAPPED)) {
+            return false;
+        }
+        if (is_overdue(target)) {
+            SYS(ptrace, PTRACE_INTERRUPT, target->tid);
+        }
+        sleep_ns(min_u64(NAP_NS, FIRST_NAP_NS * tries));
+    }
+    return true;
+}
+
+static bool is_at_event(const struct target *target)
+{
+    return target->stop.si_code >> 8 == PTRACE_EVENT_STOP;
+}
+
+static bool is_at_call(const struct target *target)
+{
+    return target->stop.si_signo == SIGTRAP && target->stop.si_code == SYSCALL_STOP;
+}
+
+/* Passes on the signal that it was about to get. */
+static void resume(const struct target *target, enum __ptrace_request request)
+{
+    SYS(ptrace, request, target->tid, 0, is_at_event(target) || is_at_call(target) ? 0 : target->stop.si_signo);
+}
+
+static bool is_in_this_recording(const struct target *target)
+{
+    const uintptr_t enter = PEEK_FIELD(target, target->block, struct thread, enter);
+    const uintptr_t its_runtime = enter + ((uintptr_t)&runtime - (uintptr_t)runtime_enter);
+    const uintptr_t trace = PEEK_FIELD(target, its_runtime, struct runtime, trace);
+    return enter != 0 && PEEK_FIELD(target, trace, struct trace_header, token) == runtime.trace->token;
+}
+
+/* A departure ends with one of these calls. A stopped process stops again as that returns to the program. */
+static bool has_departed(const struct target *target)
+{
+    const uint64_t call = is_at_call(target) ? PEEK_REGISTER(target, orig_rax) : 0;
+    return (call == SYS_rt_sigreturn || call == SYS_restart_syscall) && PEEK_REGISTER(target, gs_base) != target->block;
+}
+
+static enum outcome see_off(struct target *target, uint32_t pid)
+{
+    target->deadline_ns = trace_host_clock().monotonic_ns + DETACH_PATIENCE_NS;
+    SYS(ptrace, PTRACE_POKEDATA, target->tid, target->block + offsetof(struct thread, debugger_waits), 1);
+    signal_summon_by_id(pid, target->tid);
+    while (!has_departed(target)) {
+        if (is_overdue(target)) {
+            return TARGET_STAYS;
+        }
+        resume(target, PTRACE_SYSCALL);
+        if (!await_stop(target)) {
+            break;
+        }
+    }
+    return TARGET_IS_FREE;
+}
+
+static enum outcome handle_stopped(const struct thread *thread, struct target *target)
+{
+    target->block = PEEK_REGISTER(target, gs_base);
+    if (!is_in_this_recording(target)) {
+        return TARGET_IS_FREE;
+    }
+    const bool is_stopped = is_at_event(target) && target->stop.si_signo != SIGTRAP;
+    if (PEEK_FIELD(target, target->block, struct thread, site) == SITE_INDEX_STARTING) {
+        return is_stopped ? TARGET_STAYS : TARGET_IS_STARTING;
+    }
+    const uintptr_t process = PEEK_FIELD(target, target->block, struct thread, process);
+    const uint32_t its_pid = (uint32_t)PEEK_FIELD(target, process, struct process, pid);
+    const bool is_leader = its_pid == PEEK_FIELD(target, target->block, struct thread, tid);
+    const bool is_in_sight =
+        PEEK_FIELD(target, process, struct process, pid_namespace) == thread->process->pid_namespace;
+    const uint32_t pid = is_leader ? target->tid : its_pid;
+    /* A crash reporter looks at its parent, whose recording matters most just then. */
+    if ((!is_leader && !is_in_sight) || pid == SYS(getppid) ||
+        PEEK_FIELD(target, process, struct process, borrows_space) != 0 ||
+        (is_stopped && PEEK_FIELD(target, process, struct process, threads) > 1)) {
+        return TARGET_STAYS;
+    }
+    return see_off(target, pid);
+}
+
+static bool is_in_exec(const struct thread *thread, uint32_t pid)
+{
+    const struct process_meta *meta = process_find_recent(thread->process, pid);
+    return meta != NULL && meta->state == PROCESS_EXECING;
+}
+
+bool remote_detach(const struct thread *thread, uint32_t tid)
+{
+    enum outcome outcome = TARGET_IS_STARTING;
+    for (unsigned naps = 0; outcome == TARGET_IS_STARTING && naps < NAPS_FOR_START; naps++) {
+        sleep_ns(naps != 0 ? NAP_NS : 0);
+        if (naps < NAPS_FOR_EXEC && is_in_exec(thread, tid)) {
+            continue;
+        }
+        struct target target = {.tid = tid};
+        /* If this fails, so will the program's own call. */
+        if (SYS(ptrace, PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0 || SYS(ptrace, PTRACE_INTERRUPT, tid) != 0 ||
+            !await_stop(&target)) {
+            return true;
+        }
+        if (!is_in_exec(thread, tid)) {
+            outcome = handle_stopped(thread, &target);
+        } else if (naps >= NAPS_FOR_EXEC) {
+            outcome = TARGET_STAYS;
+        }
+        resume(&target, PTRACE_DETACH);
+    }
+    return outcome == TARGET_IS_FREE;
+}

@@ -1,0 +1,87 @@
+#include "runtime/gate/debuggers.h"
+
+#include "kernel/constants.h"
+#include "runtime/attach/remote.h"
+#include "runtime/core/control.h"
+#include "runtime/core/lock.h"
+#include "runtime/core/process.h"
+#include "runtime/core/runtime.h"
+#include "runtime/patch/policy.h"
+#include "runtime/signal/actions.h"
+#include "runtime/timeline/points.h"
+
+#include <fcntl.h>
+#include <sys/ptrace.h>
+#include <unistd.h>
+
+static void tell_of_signals(void)
+{
+    remark(REMARK_BEHAVIOUR, "The program used ptrace on a process that the tracer could not let go of, or on its own "
+                             "parent, so it may have seen the tracer's signals and registers there.");
+}
+
+static int64_t trace_me(struct thread *thread, const struct syscall_call *call)
+{
+    if (thread->is_vfork_child && thread->process->borrows_space) {
+        const bool is_repeated = thread->process->awaits_debugger;
+        thread->process->awaits_debugger = true;
+        return is_repeated ? -EPERM : 0;
+    }
+    if (!thread->process->borrows_space && runtime_give_up(thread, DEBUGGER_CAUSE)) {
+        return CALL_RESTART;
+    }
+    tell_of_signals();
+    return call_as_given(call);
+}
+
+int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
+{
+    if (call->args[0] == PTRACE_TRACEME) {
+        return trace_me(thread, call);
+    }
+    /* A helper that shares our memory, as LeakSanitizer's does, would keep its tracee from detaching. */
+    if ((call->args[0] != PTRACE_ATTACH && call->args[0] != PTRACE_SEIZE) || thread->process->borrows_space ||
+        runtime.trace == NULL) {
+        return call_as_given(call);
+    }
+    if (!remote_detach(thread, (uint32_t)call->args[1])) {
+        tell_of_signals();
+    }
+    /* Its stops have sent us SIGCHLD, and would do so again each time that the call started over. */
+    return call_regardless(call);
+}
+
+int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *call)
+{
+    const int64_t access = call->number == SYS_execve
+                               ? SYS(faccessat2, AT_FDCWD, call->args[0], X_OK, AT_EACCESS)
+                               : SYS(faccessat2, call->args[0], call->args[1], X_OK, call->args[4] | AT_EACCESS);
+    if (access == -ENOENT || access == -ENOTDIR || access == -EACCES) {
+        return access;
+    }
+    remark(REMARK_DISARMED, "Recording stopped in process %u because " DEBUGGER_CAUSE ".", thread->process->pid);
+    process_end(thread, PROCESS_DETACHED);
+    control_await_senders();
+    thread->process->awaits_debugger = false;
+    if (SYS(ptrace, PTRACE_TRACEME) != 0) {
+        remark(REMARK_BEHAVIOUR, "A child of vfork was told that its PTRACE_TRACEME had worked, but the kernel refused "
+                                 "it when the tracer passed it on, at the child's exec.");
+    }
+    return 0;
+}
+
+void debugger_after_failed_exec(struct thread *thread)
+{
+    remark(REMARK_DISARMED,
+           "Recording stopped in process %u because its child of vfork, which shares its memory, "
+           "failed to exec under ptrace.",
+           (unsigned)SYS(getppid));
+    control_end(thread);
+    runtime_lock();
+    points_undo_all();
+    patch_undo_all();
+    runtime_unlock();
+    actions_give_back(thread->process->actions, ALL_SIGNALS);
+    SYS(prctl, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, KERNEL_PR_SYS_DISPATCH_OFF);
+    SYS(rt_sigprocmask, SIG_BLOCK, &thread->signals.blocked, NULL, sizeof thread->signals.blocked);
+}

@@ -1,0 +1,39 @@
+/*
+ * A child gets its own copy of a busy page even when the process has next to no mappings left.
+ *
+ * record: -w counter
+ */
+#include "expect.h"
+
+enum { BUSY = 2000, MOST_MAPPINGS = 1100000, SPARE = 12, FORKS = 9 };
+
+volatile long counter;
+
+int main(void)
+{
+    long limit = 0;
+    FILE *file = fopen("/proc/sys/vm/max_map_count", "r");
+    skip_unless(file && fscanf(file, "%ld", &limit) == 1 && limit < MOST_MAPPINGS, "there may be too many mappings");
+    for (int i = 1; i <= BUSY; i++)
+        counter = i;
+    char *pages = mmap(NULL, (size_t)limit * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    CHECK(pages != MAP_FAILED);
+    long used = 0;
+    /* Each page differs from the one before it, and from the rest. */
+    while (mprotect(pages + used * PAGE, PAGE, used % 2 ? PROT_READ : PROT_READ | PROT_WRITE) == 0)
+        used++;
+    CHECK(munmap(pages + (used - SPARE) * PAGE, SPARE * (size_t)PAGE) == 0);
+    for (int i = 0; i < FORKS; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            counter = -1;
+            _exit(0);
+        }
+        CHECK(wait_for(child) == 0 && counter == BUSY);
+        map_pages_at(NULL, 1, MAP_SHARED);
+    }
+    CHECK(munmap(pages, (size_t)(used - SPARE) * PAGE) == 0);
+    EXPECT_TOTAL(BUSY + FORKS, "write counter");
+    EXPECT_TOTAL(FORKS, "read counter value=%d", BUSY);
+    return 0;
+}
