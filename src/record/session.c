@@ -224,6 +224,18 @@ static bool check_joined(const struct session *session)
     return false;
 }
 
+/* The program may have failed only because it is traced. */
+static void note_shared_limit(const struct session *session)
+{
+    if (limits_memory_limit() != NULL && session->last_status != 0) {
+        g_autofree char *text =
+            g_strdup_printf("The program failed under %s, and had less memory than it has natively, "
+                            "since tracing counts towards that limit.",
+                            limits_memory_limit());
+        trace_remark(session->file.header, REMARK_BEHAVIOUR, 0, text);
+    }
+}
+
 static bool check_memory(const struct trace_header *trace)
 {
     if (limits_memory_limit() == NULL || trace->last_object != 0 || !trace_has_remark(trace, REMARK_NOT_ARMED)) {
@@ -266,6 +278,7 @@ bool session_finish(struct session *session, enum session_end end)
         return false;
     }
     record_ends(session);
+    note_shared_limit(session);
     if (end == SESSION_SOME_STAY) {
         control_mark_survivors(file->header, file->mapped_size);
     }

@@ -36,6 +36,11 @@ class Limits(TestCase):
     def test_address_space(self):
         self.sweep("-v", resource.RLIMIT_AS, [*range(8 * MIB, 56 * MIB, MIB), 128 * MIB, 1024 * MIB])
 
+    def test_a_program_that_fails_under_a_limit_is_told_that_it_shared_it(self):
+        for program, status in [("true", 0), ("false", 1)]:
+            said = self.record("-q", program, status=status, **limited(resource.RLIMIT_AS, 1024 * MIB)).stderr
+            self.assertEqual("less memory than it has natively" in said, status != 0)
+
     def test_data(self):
         self.sweep("-d", resource.RLIMIT_DATA, [*range(2 * MIB, 48 * MIB, 2 * MIB), 128 * MIB], "--live")
 
