@@ -17,10 +17,10 @@ static bool has_flag(const struct page *page, const char *flag)
     bool inside = false;
     bool found = false;
     while (fgets(line, sizeof line, file)) {
-        uintptr_t start = 0;
-        uintptr_t end = 0;
-        if (sscanf(line, "%lx-%lx ", &start, &end) == 2)
-            inside = start <= (uintptr_t)page && (uintptr_t)page < end;
+        char *rest = NULL;
+        const uintptr_t start = strtoul(line, &rest, 16);
+        if (*rest == '-')
+            inside = start <= (uintptr_t)page && (uintptr_t)page < strtoul(rest + 1, NULL, 16);
         found |= inside && strncmp(line, "VmFlags:", 8) == 0 && strstr(line, flag);
     }
     fclose(file);

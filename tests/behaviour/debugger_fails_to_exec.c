@@ -18,6 +18,7 @@ int main(void)
     for (int i = 1; i <= ROUNDS; i++)
         failure = i;
     EXPECT_TOTAL(ROUNDS, "write failure");
+    // NOLINTBEGIN(*vfork,*Vfork)
     pid_t child = vfork();
     if (child == 0) {
         ptrace(PTRACE_TRACEME, 0, NULL, NULL);
@@ -25,6 +26,7 @@ int main(void)
         failure = errno;
         _exit(3);
     }
+    // NOLINTEND(*vfork,*Vfork)
     CHECK(wait_for(child) == 3 && failure == ENOEXEC);
     return 0;
 }

@@ -32,6 +32,7 @@ int main(void)
     }
     expect_stop(child, SIGSTOP);
 
+    // NOLINTBEGIN(*vfork,*Vfork)
     child = vfork();
     if (child == 0) {
         ptrace(PTRACE_TRACEME, 0, NULL, NULL);
@@ -39,6 +40,7 @@ int main(void)
         execl("/bin/true", "true", NULL);
         _exit(1);
     }
+    // NOLINTEND(*vfork,*Vfork)
     expect_stop(child, SIGTRAP);
     return 0;
 }

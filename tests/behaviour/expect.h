@@ -126,6 +126,17 @@ static inline void handle(int number, void (*handler)(int, siginfo_t *, void *),
 /* Likewise, a thread's body. */
 #define THREAD(name) static void *name(void *argument __attribute__((unused)))
 
+/* The number that a file of /proc or /sys starts with, or -1. */
+static inline long read_number(const char *path)
+{
+    char text[32];
+    FILE *file = fopen(path, "r");
+    const long number = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : -1;
+    if (file)
+        fclose(file);
+    return number;
+}
+
 /* Waits until that thread or process sleeps in the kernel. */
 static inline void await_sleep(pid_t thread)
 {

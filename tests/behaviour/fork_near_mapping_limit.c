@@ -11,9 +11,8 @@ volatile long counter;
 
 int main(void)
 {
-    long limit = 0;
-    FILE *file = fopen("/proc/sys/vm/max_map_count", "r");
-    skip_unless(file && fscanf(file, "%ld", &limit) == 1 && limit < MOST_MAPPINGS, "there may be too many mappings");
+    const long limit = read_number("/proc/sys/vm/max_map_count");
+    skip_unless(limit > 0 && limit < MOST_MAPPINGS, "there may be too many mappings");
     for (int i = 1; i <= BUSY; i++)
         counter = i;
     char *pages = mmap(NULL, (size_t)limit * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

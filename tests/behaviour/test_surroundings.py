@@ -18,7 +18,8 @@ def need_namespaces():
 
 class InitFirst(TestCase):
     def library(self, name, *flags):
-        return compile_subject(FOLDER / "libraries" / f"{name}.c", "-shared", "-fPIC", *flags, name=f"libfirst_{name}.so")
+        source = FOLDER / "libraries" / f"{name}.c"
+        return compile_subject(source, "-shared", "-fPIC", *flags, name=f"libfirst_{name}.so")
 
     def check(self, *libraries):
         program = build_subject("writer", "-Wl,--no-as-needed", *libraries)

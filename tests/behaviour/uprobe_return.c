@@ -27,8 +27,9 @@ static int probe_returns(const char *program)
                                     .config = AT_RETURN,
                                     .config1 = (uintptr_t)program,
                                     .config2 = (uintptr_t)twice - (uintptr_t)image_start};
-    FILE *file = fopen("/sys/bus/event_source/devices/uprobe/type", "r");
-    skip_unless(file && fscanf(file, "%u", &event.type) == 1, "the kernel has no uprobes");
+    const long type = read_number("/sys/bus/event_source/devices/uprobe/type");
+    skip_unless(type >= 0, "the kernel has no uprobes");
+    event.type = (uint32_t)type;
     const int descriptor = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
     skip_unless(descriptor >= 0, "uprobes are forbidden");
     return descriptor;

@@ -31,8 +31,8 @@ static uint64_t peek(const struct target *target, enum __ptrace_request request,
     return word;
 }
 
-#define PEEK_FIELD(target, base, type, field)                                                                          \
-    (peek(target, PTRACE_PEEKDATA, (base) + offsetof(type, field)) & UINT64_MAX >> (64 - 8 * sizeof((type *)0)->field))
+/* A whole word, of which a narrower field is the low end. */
+#define PEEK_FIELD(target, base, type, field) peek(target, PTRACE_PEEKDATA, (base) + offsetof(type, field))
 #define PEEK_REGISTER(target, name) peek(target, PTRACE_PEEKUSER, offsetof(struct user_regs_struct, name))
 
 static bool is_overdue(const struct target *target)
@@ -112,19 +112,19 @@ static enum outcome handle_stopped(const struct thread *thread, struct target *t
         return TARGET_IS_FREE;
     }
     const bool is_stopped = is_at_event(target) && target->stop.si_signo != SIGTRAP;
-    if (PEEK_FIELD(target, target->block, struct thread, site) == SITE_INDEX_STARTING) {
+    if ((uint32_t)PEEK_FIELD(target, target->block, struct thread, site) == SITE_INDEX_STARTING) {
         return is_stopped ? TARGET_STAYS : TARGET_IS_STARTING;
     }
     const uintptr_t process = PEEK_FIELD(target, target->block, struct thread, process);
     const uint32_t its_pid = (uint32_t)PEEK_FIELD(target, process, struct process, pid);
-    const bool is_leader = its_pid == PEEK_FIELD(target, target->block, struct thread, tid);
+    const bool is_leader = its_pid == (uint32_t)PEEK_FIELD(target, target->block, struct thread, tid);
     const bool is_in_sight =
-        PEEK_FIELD(target, process, struct process, pid_namespace) == thread->process->pid_namespace;
+        (uint32_t)PEEK_FIELD(target, process, struct process, pid_namespace) == thread->process->pid_namespace;
     const uint32_t pid = is_leader ? target->tid : its_pid;
     /* A crash reporter looks at its parent, whose recording matters most just then. */
     if ((!is_leader && !is_in_sight) || pid == SYS(getppid) ||
-        PEEK_FIELD(target, process, struct process, borrows_space) != 0 ||
-        (is_stopped && PEEK_FIELD(target, process, struct process, threads) > 1)) {
+        (uint8_t)PEEK_FIELD(target, process, struct process, borrows_space) != 0 ||
+        (is_stopped && (uint32_t)PEEK_FIELD(target, process, struct process, threads) > 1)) {
         return TARGET_STAYS;
     }
     return see_off(target, pid);
