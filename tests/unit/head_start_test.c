@@ -76,9 +76,18 @@ static bool advance(const struct bench *bench)
     return replay_advance(bench->replay, 0, &records);
 }
 
+static struct process_meta *publish_process(const struct bench *bench, enum process_state state)
+{
+    struct process_meta *process = trace_begin_meta(bench->header, sizeof *process);
+    process->state = state;
+    trace_publish_meta(process, META_PROCESS);
+    return process;
+}
+
 static void each_record_comes_once_and_in_order(void **state)
 {
     const struct bench *bench = *state;
+    publish_process(bench, PROCESS_EXITED);
     struct chunk *first = new_chunk(bench);
     mark(first, "a", now());
     assert_true(advance(bench));
@@ -129,9 +138,7 @@ static void a_loss_spoils_it(void **state)
 static void a_process_is_told_as_it_ended(void **state)
 {
     const struct bench *bench = *state;
-    struct process_meta *process = trace_begin_meta(bench->header, sizeof *process);
-    process->state = PROCESS_EXECING;
-    trace_publish_meta(process, META_PROCESS);
+    struct process_meta *process = publish_process(bench, PROCESS_EXECING);
     assert_true(advance(bench));
     process->state = PROCESS_REPLACED;
     assert_true(replay_run(bench->replay));
