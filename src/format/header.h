@@ -53,9 +53,10 @@ enum trace_option {
     OPTION_ALLOC = 1U << 11,
     OPTION_IGNORE = 1U << 12,
     OPTION_ATTACHED = 1U << 13,
+    OPTION_PAUSED = 1U << 14, /* some process has been paused, from the start or later */
 };
 
-/* Fixed before the first process starts, except that the runtime resolves BACKEND_AUTO. */
+/* Fixed before the first process starts, except that the runtime resolves BACKEND_AUTO and adds OPTION_PAUSED. */
 struct trace_config {
     uint32_t options; /* enum trace_option */
     uint32_t backend; /* enum trace_backend */

@@ -25,7 +25,7 @@ enum meta_type {
     META_SHARED = 75, /* of no use to readers */
 };
 
-enum run_text { RUN_ARGUMENT = 1, RUN_DEBUG_DIR = 2, RUN_SPEC = 3, RUN_DIRECTORY = 4 };
+enum run_text { RUN_ARGUMENT = 1, RUN_DEBUG_DIR = 2, RUN_SPEC = 3, RUN_DIRECTORY = 4, RUN_REQUEST = 5 };
 
 /* One fact about how the recording was started. */
 struct run_meta {

@@ -101,6 +101,14 @@ static void describe(struct trace_header *trace, enum run_text what, const char 
     }
 }
 
+static void describe_requests(struct trace_header *trace, const char *option, const char *const *patterns)
+{
+    for (; *patterns != NULL; patterns++) {
+        g_autofree char *request = g_strconcat(option, " ", *patterns, NULL);
+        describe(trace, RUN_REQUEST, (const char *[]){request, NULL});
+    }
+}
+
 static bool fill_header(struct trace_header *trace, const struct record_options *options, GError **error)
 {
     if (getentropy(&trace->token, sizeof trace->token) != 0 || getentropy(&trace->secret, sizeof trace->secret) != 0) {
@@ -119,6 +127,10 @@ static bool fill_header(struct trace_header *trace, const struct record_options 
     describe(trace, RUN_SPEC, options->watches);
     describe(trace, RUN_SPEC, options->breaks);
     describe(trace, RUN_SPEC, options->alloc_sites);
+    describe_requests(trace, "--ignore", options->ignored);
+    describe_requests(trace, "--probe", options->probes);
+    describe_requests(trace, "--call", options->calls);
+    describe_requests(trace, "--kernel", options->kernel_events);
     return true;
 }
 

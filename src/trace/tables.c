@@ -23,9 +23,10 @@ static gboolean same_place(const void *left, const void *right)
 static void publish_texts(struct trace *trace)
 {
     const char *const **lists[TEXT_LIST_COUNT] = {
-        [TEXT_COMMAND] = &trace->summary.command, [TEXT_SPECS] = &trace->summary.specs,
-        [TEXT_REASONS] = &trace->summary.reasons, [TEXT_UNVERIFIED] = &trace->summary.unverified,
-        [TEXT_NOTICES] = &trace->summary.notices, [TEXT_WARNINGS] = &trace->summary.warnings,
+        [TEXT_COMMAND] = &trace->summary.command,   [TEXT_SPECS] = &trace->summary.specs,
+        [TEXT_REASONS] = &trace->summary.reasons,   [TEXT_UNVERIFIED] = &trace->summary.unverified,
+        [TEXT_NOTICES] = &trace->summary.notices,   [TEXT_WARNINGS] = &trace->summary.warnings,
+        [TEXT_REQUESTS] = &trace->summary.requests,
     };
     for (size_t i = 0; i < TEXT_LIST_COUNT; i++) {
         *lists[i] = (const char *const *)trace->texts[i]->pdata;

@@ -19,6 +19,7 @@ enum text_list {
     TEXT_UNVERIFIED = 3,
     TEXT_NOTICES = 4,
     TEXT_WARNINGS = 5,
+    TEXT_REQUESTS = 6,
     TEXT_LIST_COUNT
 };
 

@@ -28,6 +28,8 @@ struct trace_summary {
     uint64_t duration_ns; /* at least the last event's time */
     const char *const *command;
     const char *const *specs;
+    const char *const *requests; /* each --ignore, --probe, --call and --kernel, as in "--call wal_*" */
+    bool from_first_release;     /* sealed by 0.1.0, which kept neither those nor OPTION_PAUSED */
 
     bool complete;
     bool verified;

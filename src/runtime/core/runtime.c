@@ -16,6 +16,9 @@ struct runtime runtime;
 
 void runtime_refresh(void)
 {
+    if (runtime.paused && runtime.trace != NULL) {
+        runtime.trace->config.options |= OPTION_PAUSED;
+    }
     runtime.filtered = !runtime_is_recording() || runtime.trace->config.ring_size != 0 ||
                        runtime_has(OPTION_CHANGES | OPTION_NO_VALUES | OPTION_COUNT | OPTION_IGNORE);
 }

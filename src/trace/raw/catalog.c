@@ -240,6 +240,8 @@ void catalog_add_surroundings(struct catalog *catalog)
         const struct run_meta *run = catalog->meta.runs->pdata[i];
         if (run->what == RUN_ARGUMENT || run->what == RUN_SPEC) {
             trace_add_text(trace, run->what == RUN_ARGUMENT ? TEXT_COMMAND : TEXT_SPECS, "%s", run->text);
+        } else if (run->what == RUN_REQUEST) {
+            trace_add_text(trace, TEXT_REQUESTS, "%s", run->text);
         }
     }
     for (guint i = 0; i < catalog->meta.processes->len; i++) {
