@@ -78,7 +78,8 @@ no effect, such as *--in-place* without *--alloc*.
 	Keep no contents, for objects that hold secrets.
 
 *--count*
-	Keep counts per object and instruction, and no events.
+	Keep counts per object and instruction, and no events. An instruction in a
+	system library is counted for each place in your code that led to it.
 
 *--depth* _N_
 	Frames per stack, from 1 to 256. The default is 32.

@@ -14,6 +14,7 @@ enum plan_kind {
     PLAN_ALLOC = 4,   /* code, likewise: watch the blocks allocated while a frame lies in it */
     PLAN_PROBE = 5,
     PLAN_CALL = 6,
+    PLAN_SYSTEM_CODE = 7, /* code of the C++ library, `size` bytes at `address`: under --count, keep its caller too */
 };
 
 enum plan_flag {

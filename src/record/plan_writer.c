@@ -1,5 +1,6 @@
 #include "record/plan_writer.h"
 
+#include "record/library_code.h"
 #include "record/trace_file.h"
 
 #include <string.h>
@@ -70,16 +71,21 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
         ((struct class_meta *)module->waiting_classes->pdata[i])->module = module_id;
     }
     const GPtrArray *findings = module->findings;
-    size_t size = sizeof(struct plan_meta) + findings->len * sizeof(struct plan_item);
+    g_autoptr(GArray) library_code = g_array_new(FALSE, FALSE, sizeof(struct plan_item));
+    if (trace->config.options & OPTION_COUNT && !module->is_system_library) {
+        library_code_find(module->file, library_code);
+    }
+    const size_t items = findings->len + library_code->len;
+    size_t size = sizeof(struct plan_meta) + items * sizeof(struct plan_item);
     for (guint i = 0; i < findings->len; i++) {
         const struct finding *finding = findings->pdata[i];
         size += finding->arguments == NULL ? 0 : finding->arguments->count * sizeof(struct probe_argument);
     }
-    struct plan_meta *plan = findings->len == 0 ? NULL : trace_begin_meta(trace, size);
+    struct plan_meta *plan = items == 0 ? NULL : trace_begin_meta(trace, size);
     if (plan == NULL) {
         return 0;
     }
-    struct probe_argument *arguments = (struct probe_argument *)(plan->items + findings->len);
+    struct probe_argument *arguments = (struct probe_argument *)(plan->items + items);
     for (guint i = 0; i < findings->len; i++) {
         const struct finding *finding = findings->pdata[i];
         struct plan_item *item = &plan->items[plan->count];
@@ -89,6 +95,9 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
             item->probe.arguments = trace_offset_of(trace, arguments);
             arguments = mempcpy(arguments, finding->arguments->list, item->count * sizeof *arguments);
         }
+    }
+    for (guint i = 0; i < library_code->len; i++) {
+        plan->items[plan->count++] = g_array_index(library_code, struct plan_item, i);
     }
     trace_publish_meta(plan, META_PLAN);
     return trace_offset_of(trace, plan);

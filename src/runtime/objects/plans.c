@@ -94,6 +94,7 @@ static void apply_item(struct thread *thread, const struct module *module, const
         call_arm(module, item);
         break;
     case PLAN_IGNORE:
+    case PLAN_SYSTEM_CODE:
         /* The unwinder reads these from the module's plan. */
         break;
     default:

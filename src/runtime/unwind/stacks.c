@@ -76,6 +76,9 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, siz
     for (unsigned visited = 1; more; visited++) {
         if (count < depth && !walk.point->is_ours) {
             frames[count++] = walk_frame(&walk);
+            /* --count keeps one frame of the user's code, and the system's frames on the way there. */
+            depth += count == depth && walk.point->is_system && runtime_has(OPTION_COUNT) &&
+                     depth < min_u64(runtime.trace->config.depth, TRACE_MAX_DEPTH);
         }
         ignored |= walk.point->is_ignored;
         const bool searching = runtime_has(OPTION_IGNORE) && !ignored;

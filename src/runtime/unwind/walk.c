@@ -3,6 +3,7 @@
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
 #include "runtime/core/table.h"
+#include "runtime/core/text.h"
 #include "runtime/signal/context.h"
 #include "runtime/unwind/modules.h"
 
@@ -23,9 +24,18 @@ static void apply_plan(struct code_point *point, const struct plan_meta *plan, u
         const struct plan_item *item = &plan->items[i];
         if (address - item->address < item->size) {
             point->is_ignored |= item->kind == PLAN_IGNORE;
+            point->is_system |= item->kind == PLAN_SYSTEM_CODE;
             point->alloc_site = item->kind == PLAN_ALLOC && point->alloc_site == NULL ? item : point->alloc_site;
         }
     }
+}
+
+/* The tool decides what is shown, so this may take in too much. */
+static bool is_system_library(const struct module *module)
+{
+    const char *path = module->path;
+    return !module->is_program && (text_after(path, "/usr/lib") != NULL || text_after(path, "/lib") != NULL ||
+                                   text_contains(path, "/libc.so") || text_equal(path, "[vdso]"));
 }
 
 static const struct code_point *learn(uintptr_t address)
@@ -42,6 +52,7 @@ static const struct code_point *learn(uintptr_t address)
         point->rule = frame_pointer_rule;
     }
     if (module != NULL) {
+        point->is_system = is_system_library(module);
         apply_plan(point, module->plan, address - module->bias);
     }
     table_put(&points, address, point);

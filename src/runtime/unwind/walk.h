@@ -28,6 +28,7 @@ struct code_point {
     struct unwind_rule rule;
     uint64_t frame; /* for the address itself */
     const struct plan_item *alloc_site;
+    bool is_system; /* not the user's own code, as far as the runtime can tell */
     bool is_ignored;
     bool is_ours;
     bool is_guess; /* it has no unwind information, so the rule follows the frame pointer */
