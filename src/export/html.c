@@ -12,7 +12,8 @@
 #include "export/html/totals.h"
 #include "trace/event_text.h"
 
-/* A trace with more events than the first is sampled: evenly, at its end, and where something is new or rare. */
+/* A trace with more events than the first is sampled: evenly, at its end, and where something is new, rare or extreme.
+ */
 enum { WHOLE_TRACE = 50000, EVEN_SAMPLE = 25000, ENDING = 2000, LANDMARKS = 20000, RARE = 20, LISTED_FIELDS = 32 };
 
 static const char head[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -127,8 +128,8 @@ static void write_events(struct page *page)
     json_open(json_key(output->text, "events"), '[');
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
         const unsigned lane = lanes_add(page->lanes, event);
-        plots_add(&page->plots, event);
-        if (is_sampled(page, event, position++)) {
+        const bool stands_out = plots_add(&page->plots, event);
+        if (is_sampled(page, event, position++) || stands_out) {
             append_event(output->text, page, event, lane);
             output_drain(output);
         }

@@ -53,3 +53,9 @@ class Folding(ReadingTest):
     def test_a_wide_store_shows_its_extremes_and_the_field_that_was_asked_for(self):
         self.assertIn("..., .wide.j 0 -> 7777, ...", self.scene("wide"))
         self.assertIn("state.wide.h 0 -> 6", self.log("--field", "wide.h", "--changes"))
+
+    def test_the_viewer_keeps_an_outlier_in_its_sample(self):
+        self.scene("marathon")
+        page = self.ichnaea("export", "--format", "html", "-o", "-").stdout
+        self.assertLess(page.count('"kind":"write"'), 50000)
+        self.assertTrue("limit 123399 -> -7777" in page)

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 
-enum { MOST_PLOTS = 256, MOST_POINTS = 2048 };
+enum { MOST_PLOTS = 256, MOST_POINTS = 2048, MOST_OUTLIERS = 16 };
 
 struct plot_point {
     uint64_t time_ns;
@@ -15,6 +15,9 @@ struct plot_point {
 struct plot {
     uint64_t stride; /* the values in each point */
     uint64_t values;
+    double least;
+    double most;
+    unsigned outliers[2]; /* below the earlier values, and above them */
     unsigned count;
     struct plot_point points[MOST_POINTS];
 };
@@ -49,14 +52,27 @@ static void halve(struct plot *plot)
     }
 }
 
+/* A count that only rises uses up its share at once, and after that only its leaps stand out. */
+static bool is_outlier(struct plot *plot, double value)
+{
+    const double excess = MAX(plot->least - value, value - plot->most);
+    const bool stands_out =
+        excess > plot->most - plot->least || (excess > 0 && plot->outliers[value > plot->most]++ < MOST_OUTLIERS);
+    plot->least = MIN(plot->least, value);
+    plot->most = MAX(plot->most, value);
+    return stands_out;
+}
+
 static void add_value(struct series *series, const struct event *event, void *context)
 {
-    (void)context;
+    bool *stands_out = context;
     struct plot *plot = series->data;
     if (plot == NULL) {
         plot = series->data = g_new0(struct plot, 1);
         plot->stride = 1;
+        plot->least = plot->most = series->value;
     }
+    *stands_out |= is_outlier(plot, series->value);
     const struct plot_point point = {event->time_ns, event->seq, series->value, series->value, series->value};
     if ((plot->values++ & (plot->stride - 1)) != 0) {
         absorb(&plot->points[plot->count - 1], &point);
@@ -68,9 +84,11 @@ static void add_value(struct series *series, const struct event *event, void *co
     plot->points[plot->count++] = point;
 }
 
-void plots_add(struct series_set *plots, const struct event *event)
+bool plots_add(struct series_set *plots, const struct event *event)
 {
-    series_set_add(plots, event, add_value, NULL);
+    bool stands_out = false;
+    series_set_add(plots, event, add_value, &stands_out);
+    return stands_out;
 }
 
 void plots_append_json(GString *out, const struct series_set *plots)

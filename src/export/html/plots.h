@@ -6,7 +6,8 @@
 
 void plots_init(struct series_set *plots);
 void plots_deinit(struct series_set *plots);
-void plots_add(struct series_set *plots, const struct event *event);
+/* True if the event has a value that stands out from its field's earlier ones. */
+bool plots_add(struct series_set *plots, const struct event *event);
 /* The members "plots" and "morePlots" of an open object. */
 void plots_append_json(GString *out, const struct series_set *plots);
 

@@ -59,6 +59,13 @@ static void climb(void)
     }
 }
 
+static void marathon(void)
+{
+    for (long i = 0; i < 100L * TURNS; i++) {
+        set(i == 100L * ODD_TURN ? -ODD : i);
+    }
+}
+
 static void leap(void)
 {
     for (long i = 0; i < TURNS; i++) {
@@ -165,10 +172,11 @@ int main(int argc, char **argv)
         const char *name;
         void (*play)(void);
     } scenes[] = {
-        {"repeat", repeat}, {"loop", loop},       {"climb", climb},         {"leap", leap},
-        {"toggle", toggle}, {"reals", reals},     {"phases", phases},       {"wrap", wrap},
-        {"steps", steps},   {"scan", scan},       {"irregular", irregular}, {"letters", letters},
-        {"copies", copies}, {"scatter", scatter}, {"overlap", overlap},     {"wide", wide},
+        {"repeat", repeat},     {"loop", loop},       {"climb", climb},         {"leap", leap},
+        {"toggle", toggle},     {"reals", reals},     {"phases", phases},       {"wrap", wrap},
+        {"steps", steps},       {"scan", scan},       {"irregular", irregular}, {"letters", letters},
+        {"copies", copies},     {"scatter", scatter}, {"overlap", overlap},     {"wide", wide},
+        {"marathon", marathon},
     };
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
