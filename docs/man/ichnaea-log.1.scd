@@ -16,6 +16,12 @@ names the library function or system call that made an access. Values are typed
 from debug info, and are hex without it. A heap block or a thread-local has
 *#*_ID_ after its name.
 
+Your own code is the program, wherever it is installed, and the libraries outside
+_/usr/lib_ and _/lib_. A program with a folder of its own there also owns the
+libraries in that folder. Code from the system's headers and from the C++ and Rust
+standard libraries is not yours, wherever it was compiled to. A stack with no
+frame of yours is shown by its innermost frame outside libc.
+
 An access to part of a number shows the whole number, and which of its bytes were
 touched. A read by a string routine that may only have been looking at a
 neighbour is marked as a possible over-read.
@@ -89,7 +95,8 @@ take them too.
 
 Every event has *seq*, *time_ns*, *pid*, *tid*, *kind* and *stack*. The stack is
 innermost first, and includes inlined frames. A frame has *function*, *file*,
-*line*, *module* and *offset*, as far as they are known.
+*line*, *module* and *offset*, as far as they are known. Where the first frame in your
+own code is not the innermost, the event also has it as *site*.
 
 An event about an object has *object*, *id*, *address*, *offset* and *size*. *id*
 tells apart objects of one name, and two lives of one address. An access also has
@@ -147,7 +154,7 @@ bytes has *truncated*.
 ```
 ichnaea log --field config.timeout --changes --stacks
 ichnaea log --graph --from 1200 --to 1300
-ichnaea log --json | jq -r '.stack[0].function' | sort | uniq -c
+ichnaea log --json | jq -r '(.site // .stack[0]).function' | sort | uniq -c
 ```
 
 # SEE ALSO

@@ -72,6 +72,10 @@ static void add_to_group(struct group *group, const struct tally_cell *cell)
         const char *routine = stack_string_routine(cell->stack);
         g_hash_table_add(group->through, routine != NULL ? g_strdup(routine) : function_label(cell->stack->frames[0]));
     }
+    const struct frame *entry = stack_library_entry(cell->stack);
+    if (entry != NULL && !entry->in_libc) {
+        g_hash_table_add(group->through, function_label(entry));
+    }
 }
 
 static void add_by_site(struct groups *groups, const struct tally_cell *cell)

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/output.h"
+#include "trace/event_text.h"
 
 enum { LISTED_NAMES = 12 };
 
@@ -20,6 +21,14 @@ void site_append_text(GString *out, const struct stack *stack)
     } else {
         frame_append_text(out, stack_user_frame(stack));
     }
+}
+
+char *site_with_means(const struct stack *stack, uint16_t via)
+{
+    GString *text = g_string_new(NULL);
+    site_append_text(text, stack);
+    stack_append_means(text, stack, via);
+    return g_string_free(text, FALSE);
 }
 
 void site_append_json(GString *out, const struct stack *stack)

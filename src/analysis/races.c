@@ -208,10 +208,17 @@ static bool ignores_reads(const struct store_habit *habit)
     return habit->blind > habit->informed || (habit->reads_vary && !habit->stores_vary);
 }
 
+/* Two calls into a library do not make one update, as two uses of a header's accessors do. */
+static const char *acting_function(const struct stack *stack)
+{
+    const struct frame *user = stack_user_frame(stack);
+    const struct frame *outside = stack_frame_outside_libc(stack);
+    return outside != NULL && g_strcmp0(outside->module, user->module) != 0 ? outside->function : user->function;
+}
+
 static bool same_function(const struct stack *first, const struct stack *second)
 {
-    return first->depth > 0 && second->depth > 0 &&
-           g_strcmp0(stack_user_frame(first)->function, stack_user_frame(second)->function) == 0;
+    return first->depth > 0 && second->depth > 0 && g_strcmp0(acting_function(first), acting_function(second)) == 0;
 }
 
 /* A trace shows no data flow and no locks, so ask for some sign that the read and the store were one update. */

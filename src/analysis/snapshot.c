@@ -4,6 +4,7 @@
 #include "analysis/region.h"
 #include "base/json.h"
 #include "trace/contents.h"
+#include "trace/event_text.h"
 #include "trace/value.h"
 
 enum {
@@ -150,9 +151,7 @@ static void append_writer(GString *out, const struct byte_writer *writer, bool c
         colour_text(out, colour, COLOUR_RED, "an unseen writer");
     } else {
         site_append_text(out, writer->stack);
-        if (writer->via != ACCESS_VIA_CPU) {
-            via_append_text(g_string_append(out, " via "), writer->via);
-        }
+        stack_append_means(out, writer->stack, writer->via);
     }
     colour_set(out, colour, COLOUR_DIM);
     g_string_append_printf(out, "  (#%" G_GUINT64_FORMAT ", thread %u)", writer->seq, writer->thread->tid);

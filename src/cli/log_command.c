@@ -20,7 +20,7 @@ static const struct reading_syntax syntax = {
     .examples = "  ichnaea log --changes\n"
                 "  ichnaea log --field config.timeout --kind write,update --stacks\n"
                 "  ichnaea log --graph --from 1200 --to 1300\n"
-                "  ichnaea log --json | jq -r '.stack[0].function' | sort | uniq -c\n",
+                "  ichnaea log --json | jq -r '(.site // .stack[0]).function' | sort | uniq -c\n",
     .options = READING_INPUT | READING_JSON | READING_FILTERS | READING_PAGER,
     .entries = entries,
 };

@@ -253,6 +253,10 @@ void event_append_json(GString *out, struct trace *trace, const struct event *ev
     } else {
         append_object(out, trace, event);
     }
+    if (stack_user_position(event->stack) != 0) {
+        const struct cached_json *site = json_of_frame(trace, stack_user_frame(event->stack));
+        text_bytes(json_key(out, "site"), site->text, site->length);
+    }
     stack_append_json(json_key(out, "stack"), trace, event->stack);
     json_close(out, '}');
 }

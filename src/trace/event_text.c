@@ -304,24 +304,27 @@ static void append_user_frame(GString *out, const struct frame *frame, bool colo
     colour_set(out, colour, COLOUR_NONE);
 }
 
-/* What the user's code called to have the access made. */
-static void append_means(GString *out, const struct event *event, const struct frame *shown)
+static void append_library_entry(GString *out, const struct stack *stack)
 {
-    const struct stack *stack = event->stack;
-    uint32_t position = 0;
-    while (position < stack->depth && stack->frames[position] != shown) {
-        position++;
+    const struct frame *entry = stack_library_entry(stack);
+    const char *name = entry == stack->frames[0] ? stack_string_routine(stack) : NULL;
+    name = name != NULL ? name : entry->plain_name != NULL ? entry->plain_name : entry->module;
+    text_safe_bytes(out, name != NULL ? name : "?", name != NULL ? strcspn(name, "<") : 1);
+    if (!entry->in_libc && entry->plain_name != NULL && entry->module != NULL &&
+        g_strcmp0(entry->module, stack_user_frame(stack)->module) != 0) {
+        text_safe(g_string_append(out, " ("), entry->module);
+        text_add(out, ")");
     }
-    const struct frame *callee = position != 0 ? stack->frames[position - 1] : NULL;
-    if (event->via != ACCESS_VIA_CPU) {
-        text_add(out, " via ");
-        via_append_text(out, event->via);
-        text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
-    } else if (callee != NULL) {
-        const char *name = position == 1 ? stack_string_routine(stack) : NULL;
-        name = name != NULL ? name : callee->plain_name != NULL ? callee->plain_name : callee->module;
-        text_add(out, " via ");
-        text_safe_bytes(out, name != NULL ? name : "?", name != NULL ? strcspn(name, "<") : 1);
+}
+
+void stack_append_means(GString *out, const struct stack *stack, uint16_t via)
+{
+    const struct frame *entry = stack_library_entry(stack);
+    if (via != ACCESS_VIA_CPU) {
+        via_append_text(g_string_append(out, " via "), via);
+    }
+    if (entry != NULL && (via == ACCESS_VIA_CPU || !entry->in_libc)) {
+        append_library_entry(g_string_append(out, via == ACCESS_VIA_CPU ? " via " : " in "), stack);
     }
 }
 
@@ -351,7 +354,10 @@ void event_append_ending(GString *out, size_t start, const struct event *event, 
         append_user_frame(out, frame, style->colour);
     }
     if (event_is_access(event)) {
-        append_means(out, event, frame);
+        stack_append_means(out, event->stack, event->via);
+        text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
+    } else if (event->kind == EVENT_SYSCALL && stack_frame_outside_libc(event->stack) != frame) {
+        stack_append_means(out, event->stack, ACCESS_VIA_CPU);
     }
     text_add(out, "\n");
     if (style->stacks) {

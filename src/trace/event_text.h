@@ -24,6 +24,8 @@ void event_append_kind(GString *out, const struct event *event, bool colour);
 void event_append_description(GString *out, struct trace *trace, const struct event *event);
 void event_append_styled_description(GString *out, struct trace *trace, const struct event *event,
                                      const struct event_style *style);
+/* " via " and the library function or system call through which the user's code made an access, if there is one. */
+void stack_append_means(GString *out, const struct stack *stack, uint16_t via);
 /* One line for each frame, indented by `indent` columns. */
 void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour);
 

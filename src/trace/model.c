@@ -13,19 +13,52 @@ const struct frame *stack_frame_outside_libc(const struct stack *stack)
     return NULL;
 }
 
-const struct frame *stack_user_frame(const struct stack *stack)
+/* It belongs to the program, but says nothing about it. In a stripped program, only its callee shows what it is. */
+static bool is_entry_point(const struct stack *stack, uint32_t position)
+{
+    const char *function = stack->frames[position]->function;
+    const char *callee = position != 0 ? stack->frames[position - 1]->function : NULL;
+    return function != NULL ? strcmp(function, "_start") == 0
+                            : callee != NULL && g_str_has_prefix(callee, "__libc_start_main");
+}
+
+const struct frame *stack_own_frame(const struct stack *stack)
 {
     for (uint32_t i = 0; i < stack->depth; i++) {
-        /* The entry point belongs to the program, but says nothing about it. */
-        if (!stack->frames[i]->in_system && g_strcmp0(stack->frames[i]->function, "_start") != 0) {
+        if (!stack->frames[i]->in_system && !is_entry_point(stack, i)) {
             return stack->frames[i];
         }
+    }
+    return NULL;
+}
+
+const struct frame *stack_user_frame(const struct stack *stack)
+{
+    const struct frame *own = stack_own_frame(stack);
+    if (own != NULL) {
+        return own;
     }
     const struct frame *outside = stack_frame_outside_libc(stack);
     if (outside != NULL && g_strcmp0(outside->function, "_start") != 0) {
         return outside;
     }
     return stack->depth != 0 ? stack->frames[0] : NULL;
+}
+
+uint32_t stack_user_position(const struct stack *stack)
+{
+    const struct frame *user = stack_user_frame(stack);
+    uint32_t position = 0;
+    while (position < stack->depth && stack->frames[position] != user) {
+        position++;
+    }
+    return position;
+}
+
+const struct frame *stack_library_entry(const struct stack *stack)
+{
+    const uint32_t position = stack_user_position(stack);
+    return position != 0 ? stack->frames[position - 1] : NULL;
 }
 
 static bool matches(const char *pattern, const char *text)

@@ -22,7 +22,7 @@ struct frame {
     uint64_t offset;      /* the address as the module counts it */
     bool inlined;         /* into the next frame */
     bool in_libc;         /* glibc's libraries, the loader, the vDSO, and wrappers inlined from glibc's headers */
-    bool in_system;       /* libc, the C++ and compiler runtimes, and code inlined from system headers */
+    bool in_system;       /* libc, the system's other libraries, and code from its headers: not the user's own */
 };
 
 #define STACK_MAX_DEPTH 1024U
@@ -106,10 +106,16 @@ static inline uint64_t site_cost_estimate(uint64_t traps, uint64_t neighbour_hit
     return 50 * traps + neighbour_hits;
 }
 
-/* The innermost frame outside libc, which is the one that a policy judges; NULL if there is none. */
+/* The innermost frame of the user's own code; NULL if there is none. */
+const struct frame *stack_own_frame(const struct stack *stack);
+/* The innermost frame outside libc; NULL if there is none. */
 const struct frame *stack_frame_outside_libc(const struct stack *stack);
-/* The frame to show: the innermost outside system code, else outside libc, else the innermost; NULL if empty. */
+/* The frame to show: the user's own, else the innermost outside libc, else the innermost; NULL if empty. */
 const struct frame *stack_user_frame(const struct stack *stack);
+/* That frame's place in the stack; 0 if it is empty. */
+uint32_t stack_user_position(const struct stack *stack);
+/* The function that this frame called, on the way to the innermost; NULL if it is the innermost. */
+const struct frame *stack_library_entry(const struct stack *stack);
 
 /* By its whole name, its plain name with or without template arguments and scopes, or a glob of those. */
 bool frame_is_function(const struct frame *frame, const char *pattern);

@@ -2,6 +2,7 @@
 #include "trace/conversion.h"
 #include "trace/preamble.h"
 #include "trace/sealed/file_reader.h"
+#include "trace/system_code.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,7 +57,12 @@ struct trace *trace_open_lazily(const char *path, GError **error)
     if (!preamble_open(&source, path, &layout, error)) {
         return NULL;
     }
-    return layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_WHOLE, error);
+    struct trace *trace = layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_WHOLE, error);
+    if (trace != NULL && !trace->has_checksums) {
+        trace->summary.from_first_release = true;
+        trace_mark_system_frames(trace);
+    }
+    return trace;
 }
 
 static struct trace *verified(struct trace *trace)

@@ -25,7 +25,7 @@ static bool counts_in_steps(enum type_kind kind)
 bool leaf_is_integer(const struct leaf *leaf, bool *is_signed)
 {
     *is_signed = leaf->type != NULL && (leaf->type->kind == TYPE_SIGNED || leaf->type->is_signed);
-    return counts_in_steps(kind_of(leaf)) && leaf->bit_size == 0 && leaf->size <= sizeof(uint64_t);
+    return counts_in_steps(kind_of(leaf)) && leaf->bit_size == 0 && leaf->size != 0 && leaf->size <= sizeof(uint64_t);
 }
 
 /* FNV-1a, since the 32 bits of GLib's hashes would collide in a long trace. */

@@ -142,21 +142,11 @@ static void end_loop(struct story *story)
     story->held_lines = story->held_events = 0;
 }
 
-static uint32_t user_position(const struct stack *stack)
-{
-    const struct frame *user = stack_user_frame(stack);
-    uint32_t position = 0;
-    while (position < stack->depth && stack->frames[position] != user) {
-        position++;
-    }
-    return position;
-}
-
 /* A line does not show the way through the library that the user's code called. */
 static bool is_same_call(const struct stack *a, const struct stack *b)
 {
-    const uint32_t a_position = user_position(a);
-    const uint32_t b_position = user_position(b);
+    const uint32_t a_position = stack_user_position(a);
+    const uint32_t b_position = stack_user_position(b);
     return a_position != 0 && b_position != 0 && a->depth - a_position == b->depth - b_position &&
            memcmp(a->frames + a_position, b->frames + b_position, (a->depth - a_position) * sizeof(void *)) == 0;
 }

@@ -50,20 +50,17 @@ static void append_frame(GString *out, struct trace *trace, const struct frame *
 
 static void append_stack(GString *out, const struct stack *stack, struct numbering *frames)
 {
-    const struct frame *site = stack_user_frame(stack);
-    uint32_t lead = 0;
     json_open(out, '{');
     json_open(json_key(out, "frames"), '[');
     for (uint32_t i = 0; i < stack->depth; i++) {
         json_unsigned(out, numbering_of(frames, stack->frames[i]));
     }
     json_close(out, ']');
-    while (lead < stack->depth && stack->frames[lead] != site) {
-        lead++;
-    }
-    g_autofree char *who = function_label(site);
-    json_unsigned(json_key(out, "lead"), lead);
+    g_autofree char *who = function_label(stack_user_frame(stack));
+    json_unsigned(json_key(out, "lead"), stack_user_position(stack));
     json_string(json_key(out, "who"), who);
+    g_autofree char *site = site_with_means(stack, ACCESS_VIA_CPU);
+    json_string(json_key(out, "site"), site);
     json_close(out, '}');
 }
 

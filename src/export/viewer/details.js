@@ -32,7 +32,7 @@ function stackParts(stack) {
   };
   rows.forEach((made, index) => onActivate(made, () => choose(index)));
   choose(stack.lead);
-  return [element('h3', '', 'Stack'), table, element('h3', '', 'Source'), source];
+  return [element('p', '', stack.site), element('h3', '', 'Stack'), table, element('h3', '', 'Source'), source];
 }
 
 /**

@@ -18,6 +18,8 @@ interface Stack {
   /** The position in `frames` of the first one in the user's code. */
   lead: number;
   who: string;
+  /** That frame as `log` prints it, with the library function that it called. */
+  site: string;
 }
 
 interface Lane {

@@ -1,6 +1,7 @@
 #include "trace/raw/modules.h"
 
 #include "base/text.h"
+#include "trace/system_code.h"
 
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -116,6 +117,17 @@ static bool holds_watched_variable(const struct modules *modules, uint32_t id)
     return false;
 }
 
+static bool is_system_library(const struct modules *modules, const struct module_meta *meta)
+{
+    const GPtrArray *all = modules->meta->module_list;
+    bool is_system = !meta->is_program && path_is_in_system_folder(meta->path);
+    for (guint i = 0; is_system && i < all->len; i++) {
+        const struct module_meta *other = all->pdata[i];
+        is_system = !other->is_program || !paths_share_private_folder(other->path, meta->path);
+    }
+    return is_system;
+}
+
 struct module *modules_get(struct modules *modules, uint32_t id)
 {
     static const char *const runtimes[] = {"libstdc++", "libc++",  "libc++abi", "libgcc_s",
@@ -133,7 +145,7 @@ struct module *modules_get(struct modules *modules, uint32_t id)
     text_hex(build_id, meta->build_id, MIN(meta->build_id_size, MODULE_BUILD_ID_MAX));
     module->build_id = arena_string(&modules->trace->arena, build_id->str);
     module->is_libc = module_path_is_libc(meta->path);
-    module->is_system = module->is_libc || is_one_of(meta->path, runtimes);
+    module->is_system = module->is_libc || is_one_of(meta->path, runtimes) || is_system_library(modules, meta);
     module->is_ichnaea = g_str_has_prefix(module->name, "libichnaea.so");
     module->file = modules->use_files && !module->is_ichnaea ? open_file(modules, meta) : NULL;
     if (module->file != NULL) {

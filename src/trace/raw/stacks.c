@@ -1,5 +1,7 @@
 #include "trace/raw/stacks.h"
 
+#include "trace/system_code.h"
+
 struct expansion {
     struct stacks *stacks;
     const struct module *module;
@@ -78,18 +80,16 @@ static bool is_annotation(const struct code_place *place)
     return g_str_has_suffix(place->plain_name, "_") || g_strcmp0(path_tail(place->path), "ichnaea.h") == 0;
 }
 
-static bool is_system_header(const char *path)
-{
-    return path != NULL && (g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
-                            strstr(path, "/include/c++/") != NULL);
-}
-
 /* Such as the memcpy of _FORTIFY_SOURCE, or a compiler's intrinsic. */
 static bool is_libc_wrapper(const struct code_place *place)
 {
-    return place->inlined && is_system_header(place->path) && strstr(place->path, "/c++/") == NULL &&
-           (strstr(place->path, "/bits/") != NULL || g_str_has_prefix(place->path, "/usr/lib/") ||
-            path_tail(place->path) == place->path + strlen("/usr/include/"));
+    const char *path = place->path;
+    if (!place->inlined || path == NULL || strstr(path, "/c++/") != NULL) {
+        return false;
+    }
+    return g_str_has_prefix(path, "/usr/lib/") ||
+           (g_str_has_prefix(path, "/usr/include/") &&
+            (strstr(path, "/bits/") != NULL || path_tail(path) == path + strlen("/usr/include/")));
 }
 
 static void add_place(const struct code_place *place, void *context)
@@ -112,7 +112,7 @@ static void add_place(const struct code_place *place, void *context)
         .offset = expansion->offset,
         .inlined = place->inlined,
         .in_libc = (module != NULL && module->is_libc) || is_libc_wrapper(place),
-        .in_system = (module != NULL && module->is_system) || is_system_header(place->path),
+        .in_system = (module != NULL && module->is_system) || function_is_from_system(place->plain_name, place->path),
     };
     frame.file = path_tail(frame.path);
     struct frame *kept = g_hash_table_lookup(stacks->distinct_frames, &frame);
