@@ -20,20 +20,24 @@ callers and its first event. These are compared:
 |  probes, calls, kernel events and fatal signals
 :  name and site
 |  I/O calls
-:  name, site and the site's two callers
+:  name, error, site and the site's two callers
+|  returns that are negative, NULL, false or unwound
+:  the same
 |  unseen changes
 :  field
 
 Addresses, values, array indices, file paths, threads, order and counts are not
 compared. A sync that the bad run makes less often gets a note, which does not
-count as a difference.
+count as a difference. So does an I/O call that fails alike in both runs, but more
+often in the bad one.
 
 Where both runs used the same build, sites must have the same line. Between
 builds, the sites that do one thing in one function are paired by source text,
 then by line, then in order, so that only a surplus is a difference.
 
-It warns when a trace is incomplete, or when the two were recorded with options
-that keep different events. It compares reads and fields only if both have them.
+It warns when a trace is incomplete or was paused, when the two watched different
+objects, probes or calls, and when they were recorded with options that keep
+different events. It compares reads and fields only if both have them.
 
 # OPTIONS
 
@@ -53,10 +57,14 @@ that keep different events. It compares reads and fields only if both have them.
 
 *only_good*, *only_bad*
 	*kind*, *name* (of the field or event), *object*, *count* and *site*, and the
-	first event's *seq*, *stack* and *path*.
+	first event's *seq*, *stack* and *path*. A call that failed has *failure*: the
+	error's name, or *negative*, *NULL*, *false* or *unwound*.
 
-*fewer_syncs*
+*fewer_syncs*, *more_failures*
 	The same from the good run, with *bad_count*.
+
+*warnings*
+	A sentence for each way in which the recordings were not alike.
 
 # EXIT STATUS
 

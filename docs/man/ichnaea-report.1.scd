@@ -14,12 +14,12 @@ Sums a trace's accesses, busiest first. After them come the probes, calls, I/O,
 kernel events, marks and signals, with durations for calls and I/O, and then the
 fields that several threads write and the updates that were lost.
 
-A _site_ is the innermost source line outside the system's libraries. The
+A _site_ is the first source line in your own code, as in *ichnaea-log*(1). The
 elements of an array longer than 64 are one field, *table[\*].key*. An access
 counts once for each field that it covers. Objects of one name are summed.
 
-A trace recorded with *--count* has no fields, threads or order. It takes only
-the filters *--object*, *--kind* and *--function*.
+A trace recorded with *--count* has no fields, threads or order, and its stacks
+end at the site. It takes only the filters *--object*, *--kind* and *--function*.
 
 # OPTIONS
 
@@ -74,7 +74,8 @@ than about 100,000 locations in play at once, some can be missed.
 	tree, a node has *function*, *file* and *children*, and a leaf has *subject*.
 
 *activity*
-	*kind*, *name*, *count*, *site* and, if timed, *total_ns* and *longest_ns*.
+	*kind*, *name*, *count*, *site* and, if timed, *total_ns* and *longest_ns*. I/O
+	calls have *failed*, unless that count is 0.
 
 *shared_fields*
 	*object*, *field*, *tids*, and whether every store was *atomic*.

@@ -11,7 +11,8 @@ struct activity {
     const struct tally_cell *example;
     enum event_kind kind;
     uint64_t started;
-    uint64_t timed; /* those that have a duration */
+    uint64_t timed;  /* those that have a duration */
+    uint64_t failed; /* system calls */
     uint64_t total_ns;
     uint64_t longest_ns;
 };
@@ -59,6 +60,7 @@ static GPtrArray *activities_of(const struct tally *tally)
         }
         activity->started += cell->kind == EVENT_RETURN ? 0 : cell->count;
         activity->timed += cell->kind == EVENT_RETURN || cell->kind == EVENT_SYSCALL ? cell->count : 0;
+        activity->failed += cell->kind == EVENT_SYSCALL && cell->failure != NULL ? cell->count : 0;
         activity->total_ns += cell->total_ns;
         activity->longest_ns = MAX(activity->longest_ns, cell->longest_ns);
     }
@@ -89,6 +91,10 @@ static void append_row(GString *out, const struct activity *activity, size_t nam
     if (has_site(activity)) {
         text_align_left(out, start, name_width);
         site_append_text(g_string_append(out, "  "), activity->example->stack);
+    }
+    if (activity->failed != 0) {
+        text_grouped(g_string_append(out, "  ("), activity->failed);
+        text_add(out, " failed)");
     }
     text_add(out, "\n");
 }
@@ -125,6 +131,9 @@ void activity_append_json(GString *out, const struct tally *tally)
         json_string(json_key(out, "kind"), event_kind_name(activity->kind));
         json_string(json_key(out, "name"), activity->example->name);
         json_unsigned(json_key(out, "count"), count_of(activity));
+        if (activity->failed > 0) {
+            json_unsigned(json_key(out, "failed"), activity->failed);
+        }
         if (activity->timed > 0) {
             json_unsigned(json_key(out, "total_ns"), activity->total_ns);
             json_unsigned(json_key(out, "longest_ns"), activity->longest_ns);

@@ -1,5 +1,6 @@
 #include "analysis/diff.h"
 
+#include "analysis/mismatches.h"
 #include "analysis/names.h"
 #include "base/text.h"
 
@@ -37,7 +38,7 @@ static void choose_frames(struct actor *actor)
 {
     const struct stack *stack = actor->example->stack;
     const struct frame *site = stack_user_frame(stack);
-    const unsigned wanted = actor->kind == EVENT_SYSCALL ? ACTOR_MAX_FRAMES : 1;
+    const unsigned wanted = actor->kind == EVENT_SYSCALL || actor->kind == EVENT_RETURN ? ACTOR_MAX_FRAMES : 1;
     for (uint32_t i = 0; i < stack->depth && actor->frame_count < wanted; i++) {
         const struct frame *frame = stack->frames[i];
         if (actor->frame_count == 0 ? frame == site : !frame->in_system && frame->function != NULL) {
@@ -68,7 +69,8 @@ static void add_actor(struct comparison *comparison, enum run run, struct actor 
 {
     choose_frames(&fresh);
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%d %s", fresh.kind, identity);
+    const char *failure = fresh.example->failure;
+    g_string_printf(key, "%d %s\n%s", fresh.kind, identity, failure != NULL ? failure : "");
     for (unsigned i = 0; i < fresh.frame_count; i++) {
         const char *function = fresh.frames[i]->plain_name;
         g_string_append_printf(key, "\n%s", function != NULL ? function : "");
@@ -112,7 +114,7 @@ static void add_access(struct comparison *comparison, enum run run, const struct
 static void add_cell(struct comparison *comparison, enum run run, const struct tally_cell *cell)
 {
     if (cell->fields == NULL) {
-        if (cell->kind != EVENT_MARK && cell->kind != EVENT_RETURN) {
+        if (cell->kind != EVENT_MARK && (cell->kind != EVENT_RETURN || cell->failure != NULL)) {
             add_actor(comparison, run, (struct actor){.kind = cell->kind, .example = cell}, cell->name, cell->name);
         }
         return;
@@ -222,18 +224,8 @@ static void choose_common_ground(struct comparison *comparison, const struct tra
     const uint32_t first = trace_summary(good)->config.options;
     const uint32_t second = trace_summary(bad)->config.options;
     const uint32_t readless = OPTION_WRITES | OPTION_CHANGES;
-    GPtrArray *notes = comparison->diff->notes;
     comparison->with_reads = ((first & readless) != 0) == ((second & readless) != 0);
     comparison->with_fields = ((first | second) & OPTION_COUNT) == 0;
-    if (!comparison->with_reads) {
-        g_ptr_array_add(notes, "only one trace has reads, so reads are not compared");
-    }
-    if (((first ^ second) & OPTION_COUNT) != 0) {
-        g_ptr_array_add(notes, "only one trace was recorded with --count, so fields are not compared");
-    }
-    if (((first ^ second) & (OPTION_IO | OPTION_CHANGES | OPTION_IGNORE)) != 0) {
-        g_ptr_array_add(notes, "only one trace was recorded with --io, --changes or --ignore, which makes differences");
-    }
     const GPtrArray *classes[] = {trace_classes(good), trace_classes(bad)};
     for (size_t run = 0; run < RUN_COUNT; run++) {
         for (unsigned i = 0; i < classes[run]->len; i++) {
@@ -247,7 +239,8 @@ static void choose_common_ground(struct comparison *comparison, const struct tra
 
 void diff_init(struct diff *diff, struct trace *good, struct trace *bad)
 {
-    *diff = (struct diff){.tallies = {tally_create(good, NULL), tally_create(bad, NULL)}, .notes = g_ptr_array_new()};
+    *diff = (struct diff){.tallies = {tally_create(good, NULL), tally_create(bad, NULL)},
+                          .notes = mismatches_between(good, bad)};
     g_autoptr(GHashTable) families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_destroy);
     g_autoptr(GHashTable) actors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) untyped = g_hash_table_new(g_str_hash, g_str_equal);

@@ -10,10 +10,10 @@ enum run { RUN_GOOD, RUN_BAD, RUN_COUNT };
 
 /* One place in the source that does one thing in one run. */
 struct actor {
-    enum event_kind kind; /* an update counts as a read and a write */
+    enum event_kind kind; /* an update counts as a read and a write; a return counts only if it failed */
     char *subject;        /* a field, or the event's name */
     unsigned frame_count;
-    const struct frame *frames[ACTOR_MAX_FRAMES]; /* the site; for I/O also its callers, as helpers hide the caller */
+    const struct frame *frames[ACTOR_MAX_FRAMES]; /* the site; for I/O and failures also two callers */
     const struct tally_cell *example;
     uint64_t count;
     const struct actor *match; /* in the other run, or NULL */

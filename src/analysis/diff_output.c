@@ -13,19 +13,21 @@ static void append_actor(GString *out, const struct actor *actor)
 {
     g_string_append_printf(out, "%s ", event_kind_name(actor->kind));
     text_safe(out, actor->subject);
+    if (actor->example->failure != NULL) {
+        g_string_append_printf(out, " (%s)", actor->example->failure);
+    }
     if (actor->frame_count > 0) {
         frame_append_text(g_string_append(out, " at "), actor->frames[0]);
+    }
+    if (actor->example->fields != NULL) {
+        stack_append_means(out, actor->example->stack, actor->example->via);
     }
 }
 
 static void append_callers(GString *out, const struct stack *stack)
 {
-    uint32_t i = 0;
-    while (i < stack->depth && stack->frames[i] != stack_user_frame(stack)) {
-        i++;
-    }
     unsigned shown = 0;
-    for (i++; i < stack->depth && shown < SHOWN_CALLERS; i++) {
+    for (uint32_t i = stack_user_position(stack) + 1; i < stack->depth && shown < SHOWN_CALLERS; i++) {
         if (!stack->frames[i]->in_system) {
             frame_append_text(g_string_append(out, shown++ == 0 ? "      called from " : " < "), stack->frames[i]);
         }
@@ -84,7 +86,14 @@ static void write_unmatched(struct output *output, const struct diff *diff, enum
 static bool syncs_less(const struct actor *good)
 {
     return good->kind == EVENT_SYSCALL && strstr(good->subject, "sync") != NULL && good->match != NULL &&
-           good->match->count < good->count;
+           good->example->failure == NULL && good->match->count < good->count;
+}
+
+/* So does a call that fails in both, but more often in one. */
+static bool fails_more(const struct actor *good)
+{
+    return good->kind == EVENT_SYSCALL && good->example->failure != NULL && good->match != NULL &&
+           good->match->count > good->count;
 }
 
 void diff_write_text(struct output *output, const struct diff *diff, const char *const paths[RUN_COUNT])
@@ -98,7 +107,7 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
     }
     for (unsigned i = 0; i < diff->actors[RUN_GOOD]->len; i++) {
         const struct actor *actor = diff->actors[RUN_GOOD]->pdata[i];
-        if (syncs_less(actor)) {
+        if (syncs_less(actor) || fails_more(actor)) {
             append_actor(g_string_append(out, "Note: "), actor);
             text_counted(g_string_append(out, " happens "), actor->count, "time");
             text_grouped(g_string_append(out, " in the good run and "), actor->match->count);
@@ -113,7 +122,7 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
     }
     text_counted(g_string_append(out, "; the runs share "), diff->actors[RUN_GOOD]->len - diff->unmatched[RUN_GOOD],
                  "accessor");
-    text_add(out, ".\n");
+    text_add(out, diff->notes->len != 0 ? ", but were not recorded alike.\n" : ".\n");
 }
 
 static void append_actor_json(GString *out, struct trace *trace, const struct actor *actor)
@@ -124,6 +133,7 @@ static void append_actor_json(GString *out, struct trace *trace, const struct ac
     json_string(json_key(out, "name"), actor->subject);
     json_optional_string(out, "object", example->fields != NULL ? example->fields->object : NULL);
     json_optional_string(out, "path", example->path);
+    json_optional_string(out, "failure", example->failure);
     json_unsigned(json_key(out, "count"), actor->count);
     if (actor->match != NULL) {
         json_unsigned(json_key(out, "bad_count"), actor->match->count);
@@ -166,5 +176,11 @@ void diff_write_json(struct output *output, const struct diff *diff)
     write_actors_json(output, diff, RUN_GOOD, "only_good", is_unmatched);
     write_actors_json(output, diff, RUN_BAD, "only_bad", is_unmatched);
     write_actors_json(output, diff, RUN_GOOD, "fewer_syncs", syncs_less);
+    write_actors_json(output, diff, RUN_GOOD, "more_failures", fails_more);
+    json_open(json_key(out, "warnings"), '[');
+    for (unsigned i = 0; i < diff->notes->len; i++) {
+        json_string(out, diff->notes->pdata[i]);
+    }
+    json_close(out, ']');
     text_add(out, "}\n");
 }

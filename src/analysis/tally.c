@@ -32,7 +32,7 @@ static inline int cell_equal(const void *first, const void *second)
     const struct tally_cell *a = first;
     const struct tally_cell *b = second;
     return a->stack == b->stack && a->thread == b->thread && a->fields == b->fields && a->name == b->name &&
-           a->kind == b->kind && a->via == b->via;
+           g_strcmp0(a->failure, b->failure) == 0 && a->kind == b->kind && a->via == b->via;
 }
 
 static struct tally_cell *intern_cell(struct tally *tally, const struct tally_cell *key)
@@ -85,6 +85,36 @@ static void count_access(struct counting *counting, const struct event *access, 
     pair[0] = (struct recent_cell){fields, origin, manner, 1, cell_of_access(counting->tally, access, fields)};
 }
 
+/* The results by which functions usually report failure. */
+static const char *failure_of_return(const struct event *event)
+{
+    const struct point *point = event->detail->point;
+    const int64_t result = event->detail->result;
+    if (event->flags & EVENT_UNWOUND) {
+        return "unwound";
+    }
+    if (point == NULL || point->result == NULL) {
+        const bool may_have_result = point == NULL || !point->has_prototype;
+        return may_have_result && (result == -1 || result == UINT32_MAX) ? "negative" : NULL;
+    }
+    const enum type_kind kind = point->result->kind;
+    if (result == 0 && (kind == TYPE_POINTER || kind == TYPE_BOOL)) {
+        return kind == TYPE_POINTER ? "NULL" : "false";
+    }
+    return result < 0 && (kind == TYPE_SIGNED || kind == TYPE_ENUM || kind == TYPE_POINTER) ? "negative" : NULL;
+}
+
+static const char *failure_of(const struct event *event)
+{
+    enum { LARGEST_ERRNO = 4095 };
+    const int64_t result = event->detail->result;
+    if (event->kind == EVENT_SYSCALL && result < 0 && result >= -LARGEST_ERRNO) {
+        const char *name = strerrorname_np((int)-result);
+        return name != NULL ? name : "an unknown error";
+    }
+    return event->kind == EVENT_RETURN ? failure_of_return(event) : NULL;
+}
+
 static void count_other(struct counting *counting, const struct event *event)
 {
     GStringChunk *strings = counting->tally->strings;
@@ -98,6 +128,7 @@ static void count_other(struct counting *counting, const struct event *event)
                              .stack = event->stack,
                              .thread = event->thread,
                              .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
+                             .failure = failure_of(event),
                              .first_seq = event->seq});
     if (cell->count++ == 0) {
         cell->path = detail->path == NULL ? NULL : g_string_chunk_insert_const(strings, detail->path);

@@ -5,7 +5,7 @@
 #include "analysis/races.h"
 #include "trace/reader.h"
 
-/* The events that agree in the first six members. Watches and unwatches have no cells. */
+/* The events that agree in the first seven members. Watches and unwatches have no cells. */
 struct tally_cell {
     enum event_kind kind;
     uint16_t via;
@@ -13,6 +13,7 @@ struct tally_cell {
     const struct thread *thread;    /* NULL under --count */
     const struct field_set *fields; /* of an access; else NULL */
     const char *name;               /* of any other event; else NULL */
+    const char *failure;            /* how a call failed: "ENOENT", "NULL" and the like; else NULL */
 
     const struct object_class *class; /* of the first access */
     const char *path;                 /* of the first system call, or NULL */

@@ -25,6 +25,7 @@ static void write_and_read(int file)
     EXPECT("read record via=syscall:writev");
     EXPECT("syscall name=writev offset=16 length=8 result=8 object=record");
     CHECK(lseek(file, 96, SEEK_SET) == 96 && read(file, record, sizeof record) == 8);
+    EXPECT("syscall name=lseek result=96");
     EXPECT("write record via=syscall:read size=8");
     EXPECT("syscall name=read offset=96 length=16 result=8 object=record");
 }
@@ -36,6 +37,7 @@ static void make_durable(int file)
     EXPECT("syscall name=fsync path=/*/store/log result=0 stack=...,main");
     EXPECT("syscall name=fdatasync path=/*/store/log");
     CHECK(msync(mmap(NULL, PAGE, PROT_READ, MAP_SHARED, file, 0), PAGE, MS_SYNC) == 0);
+    EXPECT("syscall name=mmap path=/*/store/log");
     EXPECT("syscall name=msync path=/*/store/log length=%d", PAGE);
 }
 
@@ -50,6 +52,7 @@ static void use_other_descriptors(int file, int folder)
     const int appending = openat(folder, "./log", O_WRONLY | O_APPEND);
     EXPECT("syscall name=openat path=/*/store/log result=[0-9]*");
     CHECK(dup2(appending, 100) == 100 && write(100, "x", 1) == 1);
+    EXPECT("syscall name=dup2 path=/*/store/log result=100");
     EXPECT("syscall name=write path=/*/store/log offset=%d length=1", PAGE);
     CHECK(close(100) == 0);
     CHECK(close(100) == -1);

@@ -47,3 +47,33 @@ class Diff(ReadingTest):
         self.record_subject("busy.c", "-w", "queue", "--ring", "64K", "-o", "cut", arguments=[3000])
         self.assertIn("cut is incomplete", self.ichnaea("diff", "good", "cut", status=1).stderr)
         self.assertIn("absent", self.ichnaea("diff", "good", "absent", status=2).stderr)
+
+    def failures(self, good, bad, status=1):
+        for name, scene in (("good", good), ("bad", bad)):
+            self.record_subject("failing.c", "--io", "--call", "look_up", "-o", name, arguments=[scene])
+        found = self.answer("diff", "good", "bad", status=status)
+        return {key: [(entry["name"], entry.get("failure")) for entry in found[key]]
+                for key in ("only_good", "only_bad", "more_failures") if found[key]}
+
+    def test_a_call_that_fails_in_one_run(self):
+        self.assertEqual(self.failures("fine", "once"), {"only_bad": [("read", "EBADF")]})
+        self.assertRegex(self.ichnaea("diff", "bad", "good", status=1).stdout, r"- syscall read \(EBADF\) at main")
+        self.assertIn("(1 failed)", self.ichnaea("report", "-i", "bad").stdout)
+        self.assertEqual(self.failures("fine", "errno"),
+                         {"only_good": [("access", "ENOENT")], "only_bad": [("access", "ENOTDIR")]})
+        self.assertEqual(self.failures("fine", "null"), {"only_bad": [("look_up", "NULL")]})
+        self.assertEqual(self.failures("once", "twice", status=0), {"more_failures": [("read", "EBADF")]})
+
+    def test_warns_of_recordings_that_were_not_alike(self):
+        self.record_subject("failing.c", "-w", "successes", "-o", "good")
+        for options, warning in [
+            (["-w", "spare"], "only the bad trace has spare"), (["--call", "look_up"], "--call look_up"),
+            (["--ignore", "look_up"], "--ignore look_up"), (["--paused"], "the bad trace was paused"),
+            (["--depth", 2], "--depth 32 and 2"), (["--io"], "--io"), (["--no-values"], "--no-values"),
+        ]:
+            with self.subTest(options):
+                self.record_subject("failing.c", "-w", "successes", "-o", "bad", *options)
+                self.assertIn(warning, self.ichnaea("diff", "good", "bad", status=None).stderr)
+                self.assertIn(warning, " ".join(self.answer("diff", "good", "bad", status=None)["warnings"]))
+        self.record_subject("failing.c", "-w", "succ*", "--no-patch", "-o", "bad")
+        self.assertEqual(self.ichnaea("diff", "good", "bad").stderr, "")

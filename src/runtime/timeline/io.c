@@ -8,17 +8,20 @@
 #include "runtime/trace/log.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 
 enum source {
     ABSENT,
-    VALUE,      /* the argument itself */
-    DESCRIPTOR, /* the argument's file */
-    NAME,       /* a path */
-    NAME_AT,    /* a path, relative to the descriptor before it */
-    MAPPING,    /* the file that is mapped at the argument */
-    VECTOR,     /* the total length of iovecs, whose count follows */
-    POSITION,   /* that of the first file */
+    VALUE,       /* the argument itself */
+    DESCRIPTOR,  /* the argument's file */
+    REPLACED,    /* the same, if it is open */
+    FILE_TO_MAP, /* the same, unless the flags before it ask for anonymous memory */
+    NAME,        /* a path */
+    NAME_AT,     /* a path, relative to the descriptor before it; an empty one means that descriptor */
+    MAPPING,     /* the file that is mapped at the argument */
+    VECTOR,      /* the total length of iovecs, whose count follows */
+    POSITION,    /* that of the first file */
     VALUE_OR_POSITION,
     POINTER_OR_POSITION,
 };
@@ -44,6 +47,16 @@ static const struct io_shape shapes[] = {
     [SYS_openat2] = {.path = {NAME_AT, 1}},
     [SYS_close] = {.path = {DESCRIPTOR, 0}},
     [SYS_close_range] = {.is_global = true},
+    [SYS_dup] = {.path = {DESCRIPTOR, 0}},
+    [SYS_dup2] = {{DESCRIPTOR, 0}, .target = {REPLACED, 1}},
+    [SYS_dup3] = {{DESCRIPTOR, 0}, .target = {REPLACED, 1}},
+    [SYS_fcntl] = {.path = {DESCRIPTOR, 0}},
+    [SYS_flock] = {.path = {DESCRIPTOR, 0}},
+
+    [SYS_lseek] = {.path = {DESCRIPTOR, 0}},
+    [SYS_mmap] = {{FILE_TO_MAP, 4}, .offset = {VALUE, 5}, .length = {VALUE, 1}},
+    [SYS_fadvise64] = {{DESCRIPTOR, 0}, .offset = {VALUE, 1}, .length = {VALUE, 2}},
+    [SYS_readahead] = {{DESCRIPTOR, 0}, .offset = {VALUE, 1}, .length = {VALUE, 2}},
 
     [SYS_read] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VALUE, 2}, .has_buffer = true},
     [SYS_write] = {{DESCRIPTOR, 0}, .offset = {POSITION, 0}, .length = {VALUE, 2}, .has_buffer = true},
@@ -82,7 +95,62 @@ static const struct io_shape shapes[] = {
     [SYS_mkdir] = {.path = {NAME, 0}},
     [SYS_mkdirat] = {.path = {NAME_AT, 1}},
     [SYS_rmdir] = {.path = {NAME, 0}},
+    [SYS_mknod] = {.path = {NAME, 0}},
+    [SYS_mknodat] = {.path = {NAME_AT, 1}},
+    [SYS_readlink] = {.path = {NAME, 0}},
+    [SYS_readlinkat] = {.path = {NAME_AT, 1}},
+    [SYS_getdents] = {.path = {DESCRIPTOR, 0}},
+    [SYS_getdents64] = {.path = {DESCRIPTOR, 0}},
+    [SYS_chdir] = {.path = {NAME, 0}},
+    [SYS_fchdir] = {.path = {DESCRIPTOR, 0}},
+
+    [SYS_stat] = {.path = {NAME, 0}},
+    [SYS_lstat] = {.path = {NAME, 0}},
+    [SYS_fstat] = {.path = {DESCRIPTOR, 0}},
+    [SYS_newfstatat] = {.path = {NAME_AT, 1}},
+    [SYS_statx] = {.path = {NAME_AT, 1}},
+    [SYS_statfs] = {.path = {NAME, 0}},
+    [SYS_fstatfs] = {.path = {DESCRIPTOR, 0}},
+    [SYS_access] = {.path = {NAME, 0}},
+    [SYS_faccessat] = {.path = {NAME_AT, 1}},
+    [SYS_faccessat2] = {.path = {NAME_AT, 1}},
+    [SYS_chmod] = {.path = {NAME, 0}},
+    [SYS_fchmod] = {.path = {DESCRIPTOR, 0}},
+    [SYS_fchmodat] = {.path = {NAME_AT, 1}},
+    [SYS_fchmodat2] = {.path = {NAME_AT, 1}},
+    [SYS_chown] = {.path = {NAME, 0}},
+    [SYS_lchown] = {.path = {NAME, 0}},
+    [SYS_fchown] = {.path = {DESCRIPTOR, 0}},
+    [SYS_fchownat] = {.path = {NAME_AT, 1}},
+    [SYS_utime] = {.path = {NAME, 0}},
+    [SYS_utimes] = {.path = {NAME, 0}},
+    [SYS_futimesat] = {.path = {NAME_AT, 1}},
+    [SYS_utimensat] = {.path = {NAME_AT, 1}},
+
+    [SYS_getxattr] = {.path = {NAME, 0}},
+    [SYS_lgetxattr] = {.path = {NAME, 0}},
+    [SYS_fgetxattr] = {.path = {DESCRIPTOR, 0}},
+    [SYS_setxattr] = {.path = {NAME, 0}},
+    [SYS_lsetxattr] = {.path = {NAME, 0}},
+    [SYS_fsetxattr] = {.path = {DESCRIPTOR, 0}},
+    [SYS_listxattr] = {.path = {NAME, 0}},
+    [SYS_llistxattr] = {.path = {NAME, 0}},
+    [SYS_flistxattr] = {.path = {DESCRIPTOR, 0}},
+    [SYS_removexattr] = {.path = {NAME, 0}},
+    [SYS_lremovexattr] = {.path = {NAME, 0}},
+    [SYS_fremovexattr] = {.path = {DESCRIPTOR, 0}},
 };
+
+/* glibc's fstat and futimens pass a descriptor with an empty or null name. */
+static bool path_of_name_at(char *out, int folder, uintptr_t name)
+{
+    char first = '\0';
+    if (folder != AT_FDCWD && (name == 0 || (safe_read(&first, name, 1) == 1 && first == '\0'))) {
+        return path_of_descriptor(out, folder);
+    }
+    path_of_name(out, folder, name);
+    return true;
+}
 
 /* Whether the field means a file. */
 static bool find_path(char *out, struct field field, const struct syscall_call *call)
@@ -94,10 +162,15 @@ static bool find_path(char *out, struct field field, const struct syscall_call *
         return path_of_descriptor(out, (int)value);
     case MAPPING:
         return path_of_mapping(out, value);
+    case REPLACED:
+        return SYS(fcntl, (int)value, F_GETFD) >= 0 && path_of_descriptor(out, (int)value);
+    case FILE_TO_MAP:
+        return (call->args[field.argument - 1] & MAP_ANONYMOUS) == 0 && path_of_descriptor(out, (int)value);
     case NAME:
-    case NAME_AT:
-        path_of_name(out, field.source == NAME_AT ? (int)call->args[field.argument - 1] : AT_FDCWD, value);
+        path_of_name(out, AT_FDCWD, value);
         return true;
+    case NAME_AT:
+        return path_of_name_at(out, (int)call->args[field.argument - 1], value);
     default:
         return false;
     }

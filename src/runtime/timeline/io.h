@@ -1,4 +1,4 @@
-/* --io: the system calls that open, move and make durable the contents of files. The guard is open. */
+/* --io: the system calls on files and their names. The guard is open. */
 #ifndef ICHNAEA_RUNTIME_TIMELINE_IO_H
 #define ICHNAEA_RUNTIME_TIMELINE_IO_H
 
