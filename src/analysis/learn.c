@@ -1,11 +1,13 @@
 #include "analysis/learn.h"
 
+#include "analysis/coverage.h"
 #include "analysis/field_map.h"
 #include "analysis/grouping.h"
 #include "analysis/names.h"
-#include "analysis/region.h"
+#include "analysis/permission.h"
 #include "analysis/witness.h"
 #include "base/error.h"
+#include "base/output.h"
 
 enum { MOST_TARGETS_PER_OBJECT = 2048 };
 
@@ -63,7 +65,8 @@ static GString *functions_of(const struct target *target, enum policy_access acc
 {
     g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < target->sightings[access]->len; i++) {
-        g_hash_table_add(labels, function_label(((const struct sighting *)target->sightings[access]->pdata[i])->frame));
+        const struct sighting *sighting = target->sightings[access]->pdata[i];
+        g_hash_table_add(labels, function_label(responsible_frame(sighting->stack)));
     }
     g_autofree const char **sorted = group_sorted(labels);
     GString *list = g_string_new(sorted[0] == NULL ? " # nobody" : "");
@@ -77,6 +80,9 @@ static void append_rule(GString *out, const struct candidate *candidate, enum po
 {
     g_autoptr(GString) functions = functions_of(candidate->target, access);
     if (candidate->parent != NULL) {
+        if (candidate->target->gap != NULL) {
+            return;
+        }
         g_autoptr(GString) inherited = functions_of(candidate->parent, access);
         if (g_string_equal(functions, inherited)) {
             return;
@@ -92,6 +98,37 @@ static void append_rules(GString *out, const GArray *candidates, enum policy_acc
     g_string_append_c(out, '\n');
     for (unsigned i = 0; i < candidates->len; i++) {
         append_rule(out, &g_array_index(candidates, struct candidate, i), access);
+    }
+}
+
+/* A policy from such a trace would be wrong in ways that its text does not show. */
+static void warn_of_blind_spots(const struct trace *trace, const GArray *candidates)
+{
+    const char *gap = time_gap(trace) != NULL ? time_gap(trace) : ignore_gap(trace, NULL);
+    bool cut = false;
+    bool nameless = false;
+    for (unsigned i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        gap = gap == NULL && candidate->parent == NULL ? candidate->target->gap : gap;
+        for (unsigned access = 0; candidate->parent == NULL && access < POLICY_ACCESS_COUNT; access++) {
+            const GPtrArray *sightings = candidate->target->sightings[access];
+            for (unsigned j = 0; j < sightings->len; j++) {
+                const struct stack *stack = ((const struct sighting *)sightings->pdata[j])->stack;
+                cut |= caller_is_unknown(trace, stack);
+                nameless |= stack_own_frame(stack) != NULL && stack_own_frame(stack)->function == NULL;
+            }
+        }
+    }
+    if (gap != NULL) {
+        complain("warning: this policy may lack functions, as %s", gap);
+    }
+    if (cut) {
+        complain("warning: some stacks were cut before they reached your code, so this policy allows a library's "
+                 "function whoever calls it; record with a larger --depth and without --count");
+    }
+    if (nameless) {
+        complain("warning: some accesses come from code without names, so this policy allows all such code in that "
+                 "module; do not strip it");
     }
 }
 
@@ -117,6 +154,7 @@ bool policy_learn(GString *out, struct trace *trace, GError **error)
         add_fields(&learning, object, "", add_candidate(&learning, object->name, NULL));
     }
     witness_observe(learning.witness);
+    warn_of_blind_spots(trace, candidates);
 
     g_string_append(out, "# The functions that touched each object. Use it with `ichnaea check --policy FILE`.\n");
     append_rules(out, candidates, POLICY_WRITE);

@@ -5,7 +5,7 @@
 #include "trace/trace.h"
 
 /* Appends a policy file: rules for each object, and for each field that fewer functions touch than what holds it.
- * False, with an error, if the trace can judge no rule. */
+ * It warns of what the trace hides from it. False, with an error, if the trace can judge no rule. */
 bool policy_learn(GString *out, struct trace *trace, GError **error);
 
 #endif

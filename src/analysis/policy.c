@@ -1,5 +1,6 @@
 #include "analysis/policy.h"
 
+#include "analysis/policy_names.h"
 #include "base/wildcard.h"
 
 #include <string.h>
@@ -104,63 +105,70 @@ static bool read_target(struct line *line, GString *target)
     return quoted || target->len > 0 || reject(line, "there is no object before the ':'");
 }
 
-static bool follows_operator(const char *start, const char *at)
+static void pattern_destroy(void *data)
 {
-    const size_t length = strlen("operator");
-    return (size_t)(at - start) >= length && strncmp(at - length, "operator", length) == 0;
+    struct policy_pattern *pattern = data;
+    g_free(pattern->place);
+    g_free(pattern->name);
+    g_free(pattern);
 }
 
-/* Where a bare function name ends: commas inside brackets belong to it. NULL if its brackets do not pair. */
-static const char *find_name_end(const char *start)
+static bool is_word(const char *at, const char *word)
 {
-    int depth = 0;
-    const char *at = start;
-    for (; *at != '\0' && (depth > 0 || (*at != ',' && *at != '#')); at++) {
-        const size_t symbols = follows_operator(start, at) ? strspn(at, "<>=-") : 0;
-        if (symbols > 0) {
-            at += symbols - 1;
-        } else if (strchr("<([{", *at) != NULL) {
-            depth++;
-        } else if (strchr(">)]}", *at) != NULL && --depth < 0) {
-            return NULL;
-        }
+    return g_ascii_strncasecmp(at, word, strlen(word)) == 0 && g_ascii_isspace(at[strlen(word)]);
+}
+
+/* Alone, `under` is a function's name like any other. */
+static bool read_under(struct line *line)
+{
+    struct line rest = *line;
+    if (!is_word(rest.at, "under")) {
+        return false;
     }
-    return depth == 0 ? at : NULL;
+    rest.at += strlen("under");
+    skip_space(&rest);
+    const bool is_keyword = !at_end(rest.at) && *rest.at != ',';
+    line->at = is_keyword ? rest.at : line->at;
+    return is_keyword;
 }
 
-/* "init reload" and "init; reload" would otherwise be one name that never matches. */
-static bool is_unseparated_list(const char *name)
+static bool read_bare_function(struct line *line, struct policy_pattern *pattern)
 {
-    return strpbrk(name, " \t;") != NULL && strpbrk(name, "<([{") == NULL && strstr(name, "operator") == NULL;
+    const char *end = policy_name_end(line->at);
+    if (end == NULL) {
+        return reject(line, "the brackets in a function's name do not pair (put such a name in quotation marks)");
+    }
+    g_autoptr(GString) word = g_string_new(NULL);
+    take_trimmed(line, end, word);
+    if (word->len == 0) {
+        return reject(line, "a function is missing before a ','");
+    }
+    const char *colon = policy_name_place_end(word->str);
+    const char *name = colon != NULL ? colon + 1 : word->str;
+    name += g_str_has_prefix(name, "::") && name[2] != '\0' ? 2 : 0;
+    const char *problem = policy_name_problem(word->str[0] == '!' ? word->str : name);
+    if (problem != NULL) {
+        g_autofree char *sentence = g_strdup_printf("'%s' %s", word->str, problem);
+        return reject(line, sentence);
+    }
+    pattern->place = colon != NULL ? g_strndup(word->str, (size_t)(colon - word->str)) : NULL;
+    pattern->name = g_strdup(name);
+    pattern->is_literal = false;
+    return true;
 }
 
 static bool read_function(struct line *line, struct policy_rule *rule)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    if (is_quote(*line->at)) {
-        if (!read_quoted(line, name)) {
-            return false;
-        }
-        g_hash_table_add(rule->names, g_strdup(name->str));
-        return true;
+    struct policy_pattern *pattern = g_new(struct policy_pattern, 1);
+    *pattern = (struct policy_pattern){.is_literal = true, .under = read_under(line)};
+    g_ptr_array_add(rule->patterns, pattern);
+    if (!is_quote(*line->at)) {
+        return read_bare_function(line, pattern);
     }
-    const char *end = find_name_end(line->at);
-    if (end == NULL) {
-        return reject(line, "the brackets in a function's name do not pair (put such a name in quotation marks)");
-    }
-    take_trimmed(line, end, name);
-    if (name->len == 0) {
-        return reject(line, "a function is missing before a ','");
-    }
-    if (is_unseparated_list(name->str)) {
-        return reject(line, "functions must be separated by ','");
-    }
-    if (strpbrk(name->str, "*?") != NULL) {
-        g_ptr_array_add(rule->globs, g_strdup(name->str));
-    } else {
-        g_hash_table_add(rule->names, g_strdup(name->str));
-    }
-    return true;
+    GString *name = g_string_new(NULL);
+    const bool closed = read_quoted(line, name);
+    pattern->name = g_string_free(name, FALSE);
+    return closed;
 }
 
 static bool read_functions(struct line *line, struct policy_rule *rule)
@@ -182,9 +190,8 @@ static bool read_access(struct line *line, enum policy_access *access)
 {
     for (*access = POLICY_READ; *access < POLICY_ACCESS_COUNT; (*access)++) {
         const char *word = policy_access_name(*access);
-        const size_t length = strlen(word);
-        if (g_ascii_strncasecmp(line->at, word, length) == 0 && g_ascii_isspace(line->at[length])) {
-            line->at += length;
+        if (is_word(line->at, word)) {
+            line->at += strlen(word);
             skip_space(line);
             return true;
         }
@@ -196,8 +203,7 @@ static void rule_destroy(void *data)
 {
     struct policy_rule *rule = data;
     g_free(rule->target);
-    g_hash_table_unref(rule->names);
-    g_ptr_array_unref(rule->globs);
+    g_ptr_array_unref(rule->patterns);
     g_free(rule);
 }
 
@@ -214,8 +220,7 @@ static struct policy_rule *rule_for(GPtrArray *rules, enum policy_access access,
         .line = line,
         .access = access,
         .target = g_strdup(target),
-        .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .globs = g_ptr_array_new_with_free_func(g_free),
+        .patterns = g_ptr_array_new_with_free_func(pattern_destroy),
     };
     g_ptr_array_add(rules, rule);
     return rule;
@@ -273,11 +278,17 @@ GPtrArray *policy_parse(const char *text, size_t size, GError **error)
     return parse_lines(text, size, error);
 }
 
+bool policy_pattern_names(const struct policy_pattern *pattern, const char *function)
+{
+    return pattern->is_literal ? strcmp(pattern->name, function) == 0 : wildcard_matches(pattern->name, function);
+}
+
 bool policy_rule_allows(const struct policy_rule *rule, const char *function)
 {
-    bool allowed = g_hash_table_contains(rule->names, function);
-    for (unsigned i = 0; !allowed && i < rule->globs->len; i++) {
-        allowed = wildcard_matches(rule->globs->pdata[i], function);
+    bool allowed = false;
+    for (unsigned i = 0; !allowed && i < rule->patterns->len; i++) {
+        const struct policy_pattern *pattern = rule->patterns->pdata[i];
+        allowed = pattern->place == NULL && policy_pattern_names(pattern, function);
     }
     return allowed;
 }
@@ -321,5 +332,5 @@ void policy_append_target(GString *out, const char *target)
 
 void policy_append_function(GString *out, const char *function)
 {
-    append_name(out, function, is_plain(function, "_.:~$@"));
+    append_name(out, function, is_plain(function, "_.:~$@") && policy_name_problem(function) == NULL);
 }

@@ -1,8 +1,8 @@
 #include "analysis/witness.h"
 
+#include "analysis/coverage.h"
 #include "analysis/hashing.h"
 #include "analysis/names.h"
-#include "analysis/region.h"
 #include "analysis/tally.h"
 #include "base/error.h"
 #include "base/wildcard.h"
@@ -27,7 +27,8 @@ struct witness {
     struct trace *trace;
     GPtrArray *examples;
     GHashTable *targets;
-    GArray **bindings; /* for each class, or NULL */
+    GArray **bindings;       /* for each class, or NULL */
+    uint32_t *largest_sizes; /* of the objects of each class */
     struct cached_access cache[CACHE_SLOTS];
 };
 
@@ -36,7 +37,7 @@ static void target_destroy(void *data)
     struct target *target = data;
     for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
         g_ptr_array_unref(target->sightings[access]);
-        g_hash_table_unref(target->by_frame[access]);
+        g_hash_table_unref(target->by_stack[access]);
     }
     g_free(target->name);
     g_free(target);
@@ -48,7 +49,7 @@ static struct target *target_create(const char *name)
     target->name = g_strdup(name);
     for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
         target->sightings[access] = g_ptr_array_new_with_free_func(g_free);
-        target->by_frame[access] = g_hash_table_new(NULL, NULL);
+        target->by_stack[access] = g_hash_table_new(NULL, NULL);
     }
     return target;
 }
@@ -60,9 +61,12 @@ struct witness *witness_create(struct trace *trace)
     witness->examples = g_ptr_array_new();
     witness->targets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_destroy);
     witness->bindings = g_new0(GArray *, trace_classes(trace)->len + 1);
+    witness->largest_sizes = g_new0(uint32_t, trace_classes(trace)->len + 1);
     const GPtrArray *objects = trace_objects(trace);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
+        uint32_t *largest = &witness->largest_sizes[object->class->index];
+        *largest = MAX(*largest, object->size);
         if (witness->bindings[object->class->index] == NULL) {
             witness->bindings[object->class->index] = g_array_new(FALSE, FALSE, sizeof(struct binding));
             g_ptr_array_add(witness->examples, objects->pdata[i]);
@@ -82,6 +86,7 @@ void witness_destroy(struct witness *witness)
     g_hash_table_unref(witness->targets);
     g_ptr_array_unref(witness->examples);
     g_free(witness->bindings);
+    g_free(witness->largest_sizes);
     g_free(witness);
 }
 
@@ -127,6 +132,12 @@ static bool bind_target(struct witness *witness, struct target *target, bool as_
         }
         g_array_append_val(witness->bindings[object->class->index], binding);
         bound = true;
+        const char *gap =
+            object_gap(witness->trace, object, witness->largest_sizes[object->class->index], &binding.region);
+        if (as_glob && path[0] == '\0' && strstr(target->name, "[*]") != NULL) {
+            gap = "only some of its elements were watched; watch the whole array";
+        }
+        target->gap = gap != NULL ? gap : target->gap;
     }
     return bound;
 }
@@ -154,30 +165,14 @@ const struct target *witness_add_target(struct witness *witness, const char *nam
     return NULL;
 }
 
-static bool may_be_cut(const struct witness *witness, const struct stack *stack)
+static struct sighting *sighting_for(struct target *target, enum policy_access access, const struct event *event)
 {
-    const struct trace_config *config = &trace_summary(witness->trace)->config;
-    uint32_t real_frames = 0;
-    for (uint32_t i = 0; i < stack->depth; i++) {
-        real_frames += !stack->frames[i]->inlined;
-    }
-    return real_frames == 0 || real_frames >= config->depth || trace_only_counts(witness->trace);
-}
-
-static struct sighting *sighting_for(const struct witness *witness, struct target *target, enum policy_access access,
-                                     const struct event *event)
-{
-    const struct frame *outside = stack_frame_outside_libc(event->stack);
-    const struct frame *frame = outside != NULL ? outside : stack_user_frame(event->stack);
-    struct sighting *sighting = g_hash_table_lookup(target->by_frame[access], frame);
+    struct sighting *sighting = g_hash_table_lookup(target->by_stack[access], event->stack);
     if (sighting == NULL) {
         sighting = g_new(struct sighting, 1);
-        *sighting = (struct sighting){.frame = frame,
-                                      .caller_unknown = outside == NULL && may_be_cut(witness, event->stack),
-                                      .first_seq = event->seq,
-                                      .first_stack = event->stack};
+        *sighting = (struct sighting){.stack = event->stack, .via = event->via, .first_seq = event->seq};
         g_ptr_array_add(target->sightings[access], sighting);
-        g_hash_table_insert(target->by_frame[access], (void *)frame, sighting);
+        g_hash_table_insert(target->by_stack[access], (void *)event->stack, sighting);
     }
     return sighting;
 }
@@ -199,10 +194,10 @@ static void find_sightings(const struct witness *witness, const struct event *ev
             continue;
         }
         if (event->kind != EVENT_WRITE) {
-            g_ptr_array_add(cached->sightings, sighting_for(witness, binding->target, POLICY_READ, event));
+            g_ptr_array_add(cached->sightings, sighting_for(binding->target, POLICY_READ, event));
         }
         if (event->kind != EVENT_READ) {
-            g_ptr_array_add(cached->sightings, sighting_for(witness, binding->target, POLICY_WRITE, event));
+            g_ptr_array_add(cached->sightings, sighting_for(binding->target, POLICY_WRITE, event));
         }
     }
 }
@@ -235,20 +230,11 @@ void witness_observe(struct witness *witness)
     const GPtrArray *counts = trace_counts(witness->trace);
     for (unsigned i = 0; i < counts->len; i++) {
         const struct access_count *count = counts->pdata[i];
-        struct event event = {.object = count->object, .stack = count->stack, .size = 1};
+        struct event event = {.object = count->object, .stack = count->stack, .via = count->via, .size = 1};
         for (event.kind = EVENT_READ; event.kind <= EVENT_UPDATE; event.kind++) {
             if (access_count_of(count, event.kind) > 0) {
                 observe(witness, &event, access_count_of(count, event.kind));
             }
         }
     }
-}
-
-const char *access_hidden_by(const struct trace *trace, enum policy_access access)
-{
-    const uint32_t options = trace_summary(trace)->config.options;
-    if ((options & OPTION_CHANGES) != 0) {
-        return "--changes";
-    }
-    return access == POLICY_READ && (options & OPTION_WRITES) != 0 ? "--writes" : NULL;
 }

@@ -5,19 +5,19 @@
 #include "analysis/policy.h"
 #include "trace/trace.h"
 
-/* The accesses to one target from one frame. */
+/* The accesses to one target from one stack. */
 struct sighting {
-    const struct frame *frame; /* the innermost outside libc, else the innermost; NULL without a stack */
-    bool caller_unknown;       /* the stack was cut before it left libc */
+    const struct stack *stack;
+    uint16_t via; /* of the first */
     uint64_t count;
     uint64_t first_seq; /* 0 under --count */
-    const struct stack *first_stack;
 };
 
 struct target {
     char *name;
+    const char *gap; /* why the trace may lack accesses to this target in particular, or NULL */
     GPtrArray *sightings[POLICY_ACCESS_COUNT]; /* in order of first occurrence; an update is in both */
-    GHashTable *by_frame[POLICY_ACCESS_COUNT];
+    GHashTable *by_stack[POLICY_ACCESS_COUNT];
 };
 
 struct witness;
@@ -33,8 +33,5 @@ void witness_observe(struct witness *witness);
 
 /* One object of each class that has any, in order. */
 const GPtrArray *witness_examples(const struct witness *witness);
-
-/* The `record` option that left some accesses of this sort out of the trace, or NULL. */
-const char *access_hidden_by(const struct trace *trace, enum policy_access access);
 
 #endif

@@ -20,7 +20,7 @@ static void read_to_end(struct trace *trace)
     event_reader_destroy(reader);
 }
 
-static void write_result(struct reading *reading, const struct judgement *judgement, const char *policy, int status)
+static void write_result(struct reading *reading, const struct judgement *judgement, int status)
 {
     struct output *output = reading_start_output(reading);
     GString *out = output->text;
@@ -36,7 +36,7 @@ static void write_result(struct reading *reading, const struct judgement *judgem
     }
     summary_append_verdict(out, reading->trace, output->colour);
     if (judgement != NULL) {
-        judgement_append_text(out, judgement, policy, output->colour);
+        judgement_append_text(out, judgement, output->colour);
     }
 }
 
@@ -58,20 +58,54 @@ static GPtrArray *load_policy(const char *path)
     return rules;
 }
 
-static int check_policy(struct reading *reading, const char *path)
+/* Each file's rules stay apart, so that none can loosen another's. */
+static GPtrArray *load_policies(char *const *paths)
 {
-    g_autoptr(GPtrArray) rules = load_policy(path);
+    g_autoptr(GHashTable) loaded = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) all = NULL;
+    for (char *const *path = paths; *path != NULL; path++) {
+        if (!g_hash_table_add(loaded, *path)) {
+            continue;
+        }
+        GPtrArray *rules = load_policy(*path);
+        if (rules == NULL) {
+            return NULL;
+        }
+        for (guint i = 0; i < rules->len; i++) {
+            ((struct policy_rule *)rules->pdata[i])->file = *path;
+        }
+        if (all == NULL) {
+            all = rules;
+        } else {
+            g_ptr_array_extend_and_steal(all, rules);
+        }
+    }
+    return g_steal_pointer(&all);
+}
+
+static void print_remarks(const char *heading, const GArray *remarks)
+{
+    for (unsigned i = 0; i < remarks->len; i++) {
+        const struct rule_remark *remark = &g_array_index(remarks, struct rule_remark, i);
+        complain("%s%s: %s", heading, remark->rule->file, remark->text);
+    }
+}
+
+static int check_policies(struct reading *reading, char *const *paths)
+{
+    g_autoptr(GPtrArray) rules = load_policies(paths);
     if (rules == NULL || !reading_open(reading)) {
         return EXIT_ERROR;
     }
     struct judgement judgement;
     judgement_init(&judgement, reading->trace, rules);
-    int status = judgement.violations->len > 0 ? EXIT_FINDING : verdict_status(reading->trace);
-    for (unsigned i = 0; i < judgement.unjudged->len; i++) {
-        complain("%s: %s", path, (const char *)judgement.unjudged->pdata[i]);
-        status = EXIT_ERROR;
+    print_remarks("warning: ", judgement.warnings);
+    print_remarks("", judgement.unjudged);
+    int status = judgement.unjudged->len > 0 ? EXIT_ERROR : verdict_status(reading->trace);
+    if (judgement.violations->len > 0 && !judgement.has_misfits) {
+        status = EXIT_FINDING;
     }
-    write_result(reading, &judgement, path, status);
+    write_result(reading, &judgement, status);
     judgement_deinit(&judgement);
     return status;
 }
@@ -97,14 +131,14 @@ static int learn(struct reading *reading)
     return verdict_status(reading->trace);
 }
 
-static int check(struct reading *reading, const char *policy, bool learning)
+static int check(struct reading *reading, char *const *policies, bool learning)
 {
-    if (policy != NULL && learning) {
+    if (policies != NULL && learning) {
         complain("--learn prints a policy and --policy reads one; give only one of them");
         return EXIT_ERROR;
     }
-    if (policy != NULL) {
-        return check_policy(reading, policy);
+    if (policies != NULL) {
+        return check_policies(reading, policies);
     }
     if (!reading_open(reading)) {
         return EXIT_ERROR;
@@ -113,17 +147,17 @@ static int check(struct reading *reading, const char *policy, bool learning)
         return learn(reading);
     }
     read_to_end(reading->trace);
-    write_result(reading, NULL, NULL, verdict_status(reading->trace));
+    write_result(reading, NULL, verdict_status(reading->trace));
     return verdict_status(reading->trace);
 }
 
 static int run(int argc, char **argv)
 {
-    g_autofree char *policy = NULL;
+    g_auto(GStrv) policies = NULL;
     gboolean learning = FALSE;
     const GOptionEntry entries[] = {
-        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy, "Also check the rules in this file (- for standard input)",
-         "FILE"},
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &policies,
+         "Also check the rules in this file (- for standard input); repeatable", "FILE"},
         {"learn", 0, 0, G_OPTION_ARG_NONE, &learning, "Print the policy that the trace satisfies", NULL},
         {0},
     };
@@ -139,7 +173,7 @@ static int run(int argc, char **argv)
     };
     struct reading reading;
     const bool parsed = reading_parse(&reading, &syntax, argc, argv);
-    return reading_finish(&reading, parsed ? check(&reading, policy, learning) : EXIT_ERROR);
+    return reading_finish(&reading, parsed ? check(&reading, policies, learning) : EXIT_ERROR);
 }
 
 static const struct command command = {"check", "check that a trace is complete and obeys a policy", 70, run};

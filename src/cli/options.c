@@ -49,7 +49,7 @@ static bool check_entry(const GOptionEntry *entry, char *const *values, char *co
 bool options_parse(GOptionContext *context, const GArray *entries, int argc, char **argv, GError **error)
 {
     const GOptionEntry *wanted = (const void *)entries->data;
-    g_autofree GStrv *values = g_new0(GStrv, entries->len);
+    GStrv *values = g_new0(GStrv, entries->len);
     for (guint i = 0; i < entries->len; i++) {
         GOptionEntry entry = wanted[i];
         if (takes_one_value(&entry)) {
@@ -67,5 +67,6 @@ bool options_parse(GOptionContext *context, const GArray *entries, int argc, cha
             g_strfreev(values[i]);
         }
     }
+    g_free(values);
     return parsed;
 }

@@ -16,7 +16,8 @@ class Options(ReadingTest):
         pid = info(self.trace)["processes"][0]["pid"]
         for option, first, second in [("--object", "settings", "ticks"), ("--field", "timeout", "mode"),
                                       ("--function", "load", "set_name"), ("--kind", "read", "watch"),
-                                      ("--pid", pid, pid + 1), ("--tid", pid, pid + 1), ("--from", 3, 9), ("--to", 9, 3)]:
+                                      ("--pid", pid, pid + 1), ("--tid", pid, pid + 1),
+                                      ("--from", 3, 9), ("--to", 9, 3)]:
             with self.subTest(option):
                 either = self.seqs(option, first) | self.seqs(option, second)
                 self.assertNotEqual(either, self.seqs(option, second))

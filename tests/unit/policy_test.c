@@ -31,6 +31,16 @@ static void reads_targets_and_functions(void **state)
         {"write x: main::{lambda()#1}::operator(), b # c", "x", "main::{lambda()#1}::operator()"},
         {"write x: *.*\xff?\xe0", "x", "a.b.\xff\xff!\xe0"},
         {"write x: a\nwrite x: b,", "x", "a"},
+        {"write x: under, a", "x", "under"},
+        {"write x: ::a", "x", "a"},
+        {"write x: [libz.so.1], a", "x", "[libz.so.1]"},
+        {"write x: (anonymous namespace)::Box::~Box", "x", "(anonymous namespace)::Box::~Box"},
+        {"write x: Box::get(int, char const*) const &", "x", "Box::get(int, char const*) const &"},
+        {"write x: unsigned int* twice<int>(int)", "x", "unsigned int* twice<int>(int)"},
+        {"write x: name[abi:cxx11](), f() [clone .cold]", "x", "f() [clone .cold]"},
+        {"write x: main::$_0::operator(), f.part.0, Map<*>::*", "x", "Map<int>::put"},
+        {"write x: <T as Show>::show, gr\xc3\xb6\xc3\x9ft", "x", "<T as Show>::show"},
+        {"write x: operator_count, Box::operator bool", "x", "operator_count"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GPtrArray) rules = parse(cases[i][0]);
@@ -66,11 +76,65 @@ static void names_the_wrong_line(void **state)
     }
 }
 
+static void refuses_what_is_no_function(void **state)
+{
+    (void)state;
+    static const char *const wrong[] = {
+        "!f",
+        "! f",
+        "-f",
+        "~f",
+        "^f",
+        "not f",
+        "+f",
+        "&f",
+        "!a.c:f",
+        "a.c:!f",
+        "f|g",
+        "f;",
+        "f() g()",
+        "f (old)",
+        "f.",
+        "f:",
+        "a.c:",
+        "a.c:12",
+        "a.c",
+        "libz.so.1",
+        "a:b:c",
+        "0x1234",
+        "f+12",
+        "f=1",
+        "f // why",
+        "/f/",
+        "`f`",
+        "[f, g]",
+        "{f, g}",
+        "(f)",
+        "<none>",
+        "under f g",
+        "under !f",
+        "f\\",
+        "f\xc2\xa0g",
+        "\xe2\x80\x9cg\xe2\x80\x9d",
+        "f\xef\xbc\x8cg",
+        "f\"",
+        "f::",
+        "void f(int)",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autofree char *text = g_strconcat("\nwrite x: a, ", wrong[i], NULL);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) rules = policy_parse(text, strlen(text), &error);
+        assert_string_equal(rules == NULL ? "refused" : wrong[i], "refused");
+        assert_true(g_str_has_prefix(error->message, "line 2: "));
+    }
+}
+
 static void reads_back_any_name(void **state)
 {
     (void)state;
-    static const char *const names[] = {"",          "a:",          "a: b",  "a#b", "operator*",
-                                        "operator,", "a\n\x1b\xff", "\"\\'", "a:b"};
+    static const char *const names[] = {"",      "a:",  "a: b",   "a#b", "operator*", "operator,", "a\n\x1b\xff",
+                                        "\"\\'", "a:b", "main.c", "~a",  "1",         "::a"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(GString) text = g_string_new("write ");
         policy_append_target(text, names[i]);
@@ -86,9 +150,8 @@ static void reads_back_any_name(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_targets_and_functions),
-        cmocka_unit_test(reads_utf16),
-        cmocka_unit_test(names_the_wrong_line),
+        cmocka_unit_test(reads_targets_and_functions), cmocka_unit_test(reads_utf16),
+        cmocka_unit_test(names_the_wrong_line),        cmocka_unit_test(refuses_what_is_no_function),
         cmocka_unit_test(reads_back_any_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
