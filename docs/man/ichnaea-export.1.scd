@@ -71,6 +71,10 @@ Five indexed tables. *.schema* in *sqlite3*(1) describes their columns.
 A line for each stack, for flame graphs: the functions from the outermost, then
 what happened (*write config.timeout*, *syscall fsync*), then the count.
 
+The format has no escapes. A semicolon in a name becomes a colon, and a control
+character is spelt as in *\\x0a*. A number that ends a name is joined to it with an
+underscore (*mark request_4000*), since flame graph tools would take it for a count.
+
 ## html
 
 A page that needs no other file and no network. It has the verdict, a timeline by

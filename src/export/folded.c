@@ -3,24 +3,31 @@
 #include "analysis/names.h"
 #include "export/export.h"
 
-/* Takes over `name`. Semicolons separate frames, and the format has no escape for them. */
-static void append_frame(GString *line, char *name)
+/* Takes over `name`. The format has no escapes. Semicolons separate frames, and flame graph tools take a number after
+ * a space for a second count where it ends the line, as any frame may once they reverse the stack. */
+static void append_frame(GString *line, const char *kind, char *name)
 {
+    const size_t start = line->len;
+    if (kind != NULL) {
+        g_string_append_printf(line, "%s ", kind);
+    }
     text_safe(line, g_strdelimit(name, ";", ':'));
     g_free(name);
+    g_string_truncate(line, start + strlen(g_strchomp(line->str + start)));
+    char *space = strrchr(line->str + start, ' ');
+    if (space != NULL && space[1 + strspn(space + 1, G_CSET_DIGITS ".")] == '\0') {
+        *space = '_';
+    }
 }
 
 static char *fold(const struct tally_cell *cell)
 {
     GString *line = g_string_new(NULL);
     for (uint32_t depth = cell->stack->depth; depth > 0; depth--) {
-        append_frame(line, function_label(cell->stack->frames[depth - 1]));
+        append_frame(line, NULL, function_label(cell->stack->frames[depth - 1]));
         text_add(line, ";");
     }
-    if (cell->fields != NULL) {
-        g_string_append_printf(line, "%s ", event_kind_name(cell->kind));
-    }
-    append_frame(line, cell_subject(cell));
+    append_frame(line, cell->fields != NULL ? event_kind_name(cell->kind) : NULL, cell_subject(cell));
     return g_string_free(line, FALSE);
 }
 
