@@ -128,6 +128,8 @@ static bool add_copy(const struct lookup *lookup, struct variable *copy, GError 
     const bool qualified = lookup->request->spec.qualifiers[0] != NULL;
     struct known_module *home = NULL;
     struct variable *original = find_original(lookup, copy, &home);
+    /* Only the library knows how much of the symbol is a red zone. */
+    copy->size = original != NULL && original->size != 0 ? MIN(copy->size, original->size) : copy->size;
     bool fine = (original == NULL && qualified && !request_names_module(lookup->request, lookup->module)) ||
                 (!lookup->request->pattern.is_glob && add_as_declared(lookup, copy));
     if (!fine) {

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "symbols/debug_file.h"
+#include "symbols/debug_gaps.h"
 #include "symbols/elf_file.h"
+#include "symbols/red_zones.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -136,6 +138,7 @@ const struct module_symbol *module_file_symbols(struct module_file *file, size_t
             elf_file_read_symbols(full, SHT_SYMTAB, file->symbols, file->names);
         }
         elf_file_read_symbols(file->elf, SHT_DYNSYM, file->symbols, file->names);
+        red_zones_trim(file->elf, file->symbols);
     }
     *count = file->symbols->len;
     return (const struct module_symbol *)(void *)file->symbols->data;

@@ -18,11 +18,11 @@ struct module_symbol {
     const char *name;   /* mangled, and without a version */
     const char *source; /* for a local symbol, the file name that the table gives; else NULL */
     uint64_t address;   /* for STT_TLS, an offset in the module's TLS block */
-    uint64_t size;
-    uint8_t type;    /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
-    uint8_t binding; /* STB_* */
-    bool dynamic;    /* from .dynsym */
-    bool superseded; /* an old version, kept for programs linked long ago */
+    uint64_t size;      /* without a sanitizer's red zone */
+    uint8_t type;       /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
+    uint8_t binding;    /* STB_* */
+    bool dynamic;       /* from .dynsym */
+    bool superseded;    /* an old version, kept for programs linked long ago */
 };
 
 struct module_file;

@@ -32,10 +32,16 @@ bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol
 /* Tables, guards and markers that no source file declares. */
 static bool is_compiler_made(const struct module_symbol *symbol)
 {
-    static const char *const prefixes[] = {"_ZT",           "_ZG",          "DW.ref.",     ".",
-                                           "completed.",    "CSWTCH.",      "__func__.",   "__PRETTY_FUNCTION__.",
-                                           "__FUNCTION__.", "__dso_handle", "__abi_tag",   "_IO_stdin_used",
-                                           "__tls_guard",   "_DYNAMIC",     "__FRAME_END", "_GLOBAL_OFFSET_TABLE_"};
+    static const char *const prefixes[] = {"_ZT",           "_ZG",
+                                           "DW.ref.",       ".",
+                                           "completed.",    "CSWTCH.",
+                                           "__func__.",     "__PRETTY_FUNCTION__.",
+                                           "__FUNCTION__.", "__dso_handle",
+                                           "__abi_tag",     "_IO_stdin_used",
+                                           "__tls_guard",   "_DYNAMIC",
+                                           "__FRAME_END",   "_GLOBAL_OFFSET_TABLE_",
+                                           "__odr_asan",    "__asan_global_",
+                                           "___asan_g",     "__unnamed_"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
         if (g_str_has_prefix(symbol->name, prefixes[i])) {
             return true;
