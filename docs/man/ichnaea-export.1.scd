@@ -41,6 +41,10 @@ Events are as in *ichnaea log --json*. An access also has *is_read*,
 *access_counter* (from 1 in each object), *fields* (typed values by path) and, if
 it stores, *old_fields*. *more_fields* says that it covers over 1,024.
 
+Integers of up to 64 bits have all their digits, which a parser that reads every
+number as a double, as JavaScript's does, will round; the bytes in hex are exact
+there too. NaN and the infinities are the strings *nan*, *inf* and *-inf*.
+
 ## jsonl
 
 What *ichnaea log --json* prints.
@@ -49,7 +53,9 @@ What *ichnaea log --json* prints.
 
 Chrome's trace JSON, for Perfetto and *chrome://tracing*. Each thread has a
 track, on which calls and I/O are slices and other events are instants. Each
-numeric field has a counter, up to 2,048 of them.
+numeric field has a counter, up to 2,048 of them. A counter is a double, so it
+rounds integers above 2^53, and it skips NaN and the infinities. Each event's
+*what* has the exact values.
 
 ## sqlite
 
@@ -65,6 +71,13 @@ Five indexed tables. *.schema* in *sqlite3*(1) describes their columns.
 :  the rows of a *--count* trace
 |  *info*
 :  the command and the verdict
+
+SQLite's integers end at 2^63 - 1. In *old_value*, *new_value* and *result*, a
+greater one is stored as TEXT, in decimal, so that it stays exact: compare it
+with a string, as in *new_value = '18446744073709551615'*. Such text sorts after
+every number. So do *nan*, *inf* and *-inf*, which are TEXT too. Addresses are
+TEXT in hex. In *detail*, the operator *->* gives a large argument's digits, while
+*->>* and *json_extract* round them.
 
 ## folded
 
@@ -86,6 +99,7 @@ Over 50,000 events it says that it aggregates. The shading, the plot's range and
 the tables still cover every event, but only a sample can be clicked: about
 25,000 spread evenly, the last 2,000, the first of each kind from each stack, and
 rare ones. It has 64 lanes and 256 plots, and shows up to 256 fields of an object.
+Plots round and skip values as Perfetto's counters do; all text is exact.
 
 # EXIT STATUS
 

@@ -20,7 +20,9 @@ CREATE TABLE events (
     value TEXT, old TEXT, new TEXT, loaded TEXT, -- hex, in memory order
     old_value, new_value, -- typed, where the access covers one field; a read has its value in both
     atomic INTEGER, freed INTEGER,
-    name TEXT, path TEXT, result INTEGER, duration_ns INTEGER,
+    name TEXT, path TEXT,
+    result, -- typed; here and in the two values, an integer from 2^63 up is TEXT, which keeps it exact
+    duration_ns INTEGER,
     detail TEXT -- JSON, with the keys of `ichnaea log --json`
 );
 CREATE TABLE counts ( -- only filled by a trace recorded with --count

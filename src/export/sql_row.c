@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <math.h>
+
 bool sql_row_init(struct sql_row *row, sqlite3 *database, const char *table)
 {
     *row = (struct sql_row){0};
@@ -65,17 +67,19 @@ void sql_hex(struct sql_row *row, const uint8_t *bytes, size_t size)
     sql_text(row, text->str);
 }
 
-bool sql_json_number(struct sql_row *row, const char *json)
+bool sql_json_number(struct sql_row *row, const char *json, bool is_float)
 {
     int64_t whole = 0;
     if (json[0] == 't' || json[0] == 'f') {
         sql_integer(row, json[0] == 't');
     } else if (json[0] != '-' && !g_ascii_isdigit(json[0])) {
         return false;
+    } else if (is_float && isfinite(g_ascii_strtod(json, NULL))) {
+        sqlite3_bind_double(row->statement, ++row->column, g_ascii_strtod(json, NULL));
     } else if (g_ascii_string_to_signed(json, 10, INT64_MIN, INT64_MAX, &whole, NULL)) {
         sql_integer(row, whole);
     } else {
-        sqlite3_bind_double(row->statement, ++row->column, g_ascii_strtod(json, NULL));
+        sql_text(row, json);
     }
     return true;
 }

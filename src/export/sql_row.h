@@ -22,8 +22,9 @@ void sql_address(struct sql_row *row, uint64_t value);
 /* These take NULL. Bytes that are not UTF-8 become U+FFFD. */
 void sql_text(struct sql_row *row, const char *text);
 void sql_hex(struct sql_row *row, const uint8_t *bytes, size_t size);
-/* A JSON number or boolean as a number. False, giving nothing, for any other JSON. */
-bool sql_json_number(struct sql_row *row, const char *json);
+/* A JSON number or boolean as a number, or as its digits if SQLite has no such number. False, giving nothing, for any
+ * other JSON. */
+bool sql_json_number(struct sql_row *row, const char *json, bool is_float);
 
 /* Inserts it, with NULL in the remaining columns, and starts the next. */
 bool sql_row_insert(struct sql_row *row);

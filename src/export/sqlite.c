@@ -7,6 +7,7 @@
 #include "export/export.h"
 #include "export/sql_row.h"
 #include "trace/event_json.h"
+#include "trace/passed_value.h"
 
 enum { OBJECT_COLUMNS = 3, RANGE_COLUMNS = 2, ACCESS_COLUMNS = 7, FLAG_COLUMNS = 2 };
 
@@ -128,6 +129,11 @@ static void note_leaf(const struct leaf *leaf, const uint8_t *before, const uint
     only->leaf.path = "";
 }
 
+static bool is_float(const struct type *type)
+{
+    return type != NULL && type->kind == TYPE_FLOAT;
+}
+
 static void give_typed_values(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     enum { BITFIELDS_IN_A_WORD = 64 };
@@ -141,7 +147,7 @@ static void give_typed_values(struct sql_row *row, struct trace *trace, const st
             continue;
         }
         value_append_json(g_string_truncate(text, 0), &scope, &only.leaf, only.values[i]);
-        if (!sql_json_number(row, text->str)) {
+        if (!sql_json_number(row, text->str, is_float(only.leaf.type))) {
             value_append_text(g_string_truncate(text, 0), &scope, &only.leaf, only.values[i]);
             sql_text(row, text->str);
         }
@@ -160,13 +166,33 @@ static void give_access(struct sql_row *row, struct trace *trace, const struct e
     give_typed_values(row, trace, event);
 }
 
+static void give_result(struct sql_row *row, struct trace *trace, const struct event *event)
+{
+    struct passed_value result;
+    if (!event_result(event, &result) || result.words == NULL) {
+        sql_skip(row, 1);
+        return;
+    }
+    const struct value_scope scope = value_scope_of(trace, event);
+    g_autoptr(GString) text = g_string_new(NULL);
+    passed_value_append_plain_json(text, &scope, &result);
+    if (!sql_json_number(row, text->str, is_float(result.type))) {
+        passed_value_append_text(g_string_truncate(text, 0), &scope, &result);
+        sql_text(row, text->str);
+    }
+}
+
 static void give_detail(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     const struct event_detail *detail = event->detail;
     const bool timed = event->kind == EVENT_RETURN || event->kind == EVENT_SYSCALL;
     sql_text(row, detail->name);
     sql_text(row, detail->path);
-    sql_optional_integer(row, timed && (event->flags & EVENT_UNWOUND) == 0, detail->result);
+    if (timed) {
+        give_result(row, trace, event);
+    } else {
+        sql_skip(row, 1);
+    }
     sql_optional_integer(row, timed, (int64_t)detail->duration_ns);
     g_autoptr(GString) json = g_string_new("{");
     event_append_detail_json(json, trace, event);

@@ -159,8 +159,9 @@ struct point_meta {
     uint32_t module;
     uint64_t address;
     uint32_t signed_args; /* a bit for each signed argument of a probe */
-    uint32_t reserved;
-    char name[]; /* "provider:name", or the function's */
+    uint16_t float_args;  /* likewise for each float */
+    uint16_t double_args; /* and each double */
+    char name[];          /* "provider:name", or the function's */
 };
 
 /* Under --count: the accesses by one instruction or system call to one object. Several may share a key: add them. */

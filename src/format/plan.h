@@ -32,7 +32,12 @@ enum probe_argument_form {
     PROBE_ARG_REGISTER = 2, /* `base`, shifted right by `shift` bits (8 for %ah) */
     PROBE_ARG_MEMORY = 3,   /* at value + base + (index << shift) */
     PROBE_ARG_SYMBOL = 4,   /* the same, plus the module's load bias */
+    PROBE_ARG_VECTOR = 5,   /* the low end of the xmm register numbered `base` */
+    PROBE_ARG_ADDRESS = 6,  /* `value` plus the module's load bias */
 };
+
+/* Whose base is added to an address. */
+enum probe_segment { PROBE_NO_SEGMENT = 0, PROBE_SEGMENT_FS = 1, PROBE_SEGMENT_GS = 2 };
 
 #define PROBE_NO_REGISTER 0xffU
 
@@ -45,7 +50,8 @@ struct probe_argument {
     uint8_t base;
     uint8_t index;
     uint8_t shift;
-    uint8_t reserved[2];
+    uint8_t segment; /* enum probe_segment */
+    uint8_t is_float;
 };
 
 struct plan_item {
@@ -65,6 +71,10 @@ struct plan_item {
             uint64_t semaphore; /* an address, or 0 */
             uint64_t arguments; /* the file offset of `count` probe_arguments, inside some META_PLAN record */
         } probe;
+        struct {
+            uint16_t at_entry[AREA_COUNT]; /* the counts of the extra_words to log */
+            uint16_t at_return[AREA_COUNT];
+        } call;
     };
 };
 

@@ -166,6 +166,23 @@ struct probe_record {
     uint64_t args[];     /* extended to 64 bits by their sign */
 };
 
+/* Where arguments and results travel. Each area is a row of 8-byte words. */
+enum word_area {
+    AREA_INTEGER = 0, /* rdi, rsi, rdx, rcx, r8 and r9; at a return, rax and rdx */
+    AREA_VECTOR = 1,  /* two words for each register from xmm0 on */
+    AREA_X87 = 2,     /* two words each for st0 and st1 */
+    AREA_MEMORY = 3,  /* the stack above the return address; at a return, what rax points to */
+    AREA_COUNT
+};
+
+#define AREA_MAX_WORDS 128U
+
+/* It follows a call_record or a return_record where the function's prototype calls for more than those hold. */
+struct extra_words {
+    uint16_t counts[AREA_COUNT];
+    uint64_t words[]; /* the first ones of each area in turn, without the integer registers of the record itself */
+};
+
 struct call_record {
     struct timed_record timed;
     uint32_t point;

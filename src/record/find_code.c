@@ -3,6 +3,8 @@
 #include "base/output.h"
 #include "symbols/functions.h"
 #include "symbols/linkage.h"
+#include "symbols/prototype.h"
+#include "trace/raw/modules.h"
 
 #include <string.h>
 
@@ -177,6 +179,22 @@ static bool is_inlined(const struct lookup *lookup, const char *source)
     return inlined->len > 0;
 }
 
+/* Arguments and results may lie beyond the integer registers. Readers leave libc's debug info alone, so this does. */
+static void plan_extra_words(const struct lookup *lookup)
+{
+    struct module_file *file = lookup->module->file;
+    struct code_map *code = code_map_create(file, !module_path_is_libc(module_file_path(file)));
+    for (guint i = 0; i < lookup->findings->len; i++) {
+        struct plan_item *item = &((struct finding *)lookup->findings->pdata[i])->item;
+        struct prototype prototype;
+        if (prototype_read(file, code, item->address, &prototype)) {
+            prototype_count_extra_words(&prototype, item->call.at_entry, item->call.at_return);
+            prototype_deinit(&prototype);
+        }
+    }
+    code_map_destroy(code);
+}
+
 bool find_calls(const struct lookup *lookup, GError **error)
 {
     struct request *request = lookup->request;
@@ -202,6 +220,7 @@ bool find_calls(const struct lookup *lookup, GError **error)
             }
         }
     }
+    plan_extra_words(lookup);
     if (lookup->findings->len > 0 && !request->pattern.is_glob && is_inlined(lookup, source)) {
         complain("--call %s: in %s some calls were inlined, and those cannot be seen; give it "
                  "__attribute__((noinline)), or build with -fno-inline",

@@ -5,6 +5,20 @@
 
 #include <string.h>
 
+static const char *explain_unreadable(const struct known_module *module, const char *arguments)
+{
+    if (strchr(arguments, '%') == NULL && strchr(arguments, '$') == NULL) {
+        return ". Only AT&T syntax is understood: build without -masm=intel";
+    }
+    if (strstr(arguments, "16@") != NULL || strstr(arguments, "16f@") != NULL) {
+        return ". An argument can have at most 8 bytes";
+    }
+    if (strstr(arguments, ".L") != NULL) {
+        return ". The assembler kept no symbol for a constant: build with -DSTAP_SDT_ARG_CONSTRAINT=nr";
+    }
+    return module_file_has_symtab(module->file) ? "" : ". The file is stripped: name its debug file with --debug-dir";
+}
+
 bool find_probes(const struct lookup *lookup, GError **error)
 {
     struct request *request = lookup->request;
@@ -26,8 +40,8 @@ bool find_probes(const struct lookup *lookup, GError **error)
         finding->arguments = g_new(struct probe_arguments, 1);
         probe_parse_arguments(module->file, probe, finding->arguments);
         if (!finding->arguments->understood) {
-            complain("%s: probe %s has arguments that cannot be read (%s); they are logged as unreadable", module->name,
-                     name, probe->arguments);
+            complain("%s: probe %s has arguments that cannot be read (%s); they are logged as unreadable%s",
+                     module->name, name, probe->arguments, explain_unreadable(module, probe->arguments));
         }
     }
     if (probes->len > 0 || request->best != RANK_NONE || !known_module_is_named(module, "libc.so.6")) {

@@ -17,6 +17,7 @@ struct known_module {
     bool is_system_library; /* whose private names the user is unlikely to mean */
     bool loaded_at_start;
     bool examined;
+    bool gap_told; /* the user has heard why its debug info cannot be read */
 
     uint32_t id;                /* of its module_meta, or 0 before a process has loaded it */
     GPtrArray *waiting_classes; /* class_meta records that need that id */

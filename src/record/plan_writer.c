@@ -41,7 +41,10 @@ static uint32_t write_point(struct trace_header *trace, const struct finding *fi
     record->module = module_id;
     record->address = finding->item.address;
     for (uint32_t i = 0; finding->arguments != NULL && i < finding->arguments->count; i++) {
-        record->signed_args |= (uint32_t)finding->arguments->list[i].is_signed << i;
+        const struct probe_argument *argument = &finding->arguments->list[i];
+        record->signed_args |= (uint32_t)argument->is_signed << i;
+        record->float_args |= (argument->is_float && argument->size == sizeof(float)) << i;
+        record->double_args |= (argument->is_float && argument->size == sizeof(double)) << i;
     }
     trace_publish_meta(record, META_POINT);
     return record->id;

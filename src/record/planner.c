@@ -124,12 +124,23 @@ static bool is_planned_point(const struct known_module *module, const struct fin
     return false;
 }
 
+static void tell_of_gap(struct known_module *module)
+{
+    const char *gap = module->gap_told ? NULL : module_file_dwarf_gap(module->file);
+    if (gap != NULL) {
+        module->gap_told = true;
+        complain("not all debug info of %s can be read: %s", module->name, gap);
+    }
+}
+
 static bool look(struct planner *planner, finder *find, struct known_module *module, struct request *request,
                  GError **error)
 {
     g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(finding_free);
     const struct lookup lookup = {&planner->modules, module, request, findings};
-    if (!find(&lookup, error)) {
+    const bool fine = find(&lookup, error);
+    tell_of_gap(module);
+    if (!fine) {
         return false;
     }
     const guint earlier_findings = module->findings->len;

@@ -1,6 +1,6 @@
 #include "symbols/code_map.h"
 
-#include "symbols/die_facts.h"
+#include "symbols/entries.h"
 
 struct code_range {
     uint64_t start;
@@ -95,7 +95,7 @@ static void index_units(struct code_map *map)
     map->unit_ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
     Dwarf *dwarf = map->use_dwarf ? module_file_dwarf(map->file) : NULL;
     struct code_unit unit = {0};
-    for (Dwarf_CU *cursor = NULL; die_next_unit(dwarf, &cursor, &unit.root);) {
+    for (Dwarf_CU *cursor = NULL; entries_next_unit(dwarf, &cursor, &unit.root);) {
         if (dwarf_cu_info(cursor, NULL, NULL, &unit.skeleton, NULL, NULL, NULL, NULL) == 0) {
             add_ranges(map->unit_ranges, &unit.skeleton, map->units->len);
             g_array_append_val(map->units, unit);
@@ -107,13 +107,12 @@ static void index_units(struct code_map *map)
 static void index_functions(GArray *functions, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, scope)
-    {
+    FOR_EACH_CHILD (child, scope) {
         const int tag = dwarf_tag(&child);
         if (tag == DW_TAG_subprogram) {
             add_ranges(functions, &child, 0);
         }
-        if (depth < DIE_MAX_NESTING &&
+        if (depth < ENTRY_MAX_DEPTH &&
             (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_lexical_block ||
              tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_module)) {
             index_functions(functions, &child, depth + 1);
@@ -152,15 +151,14 @@ bool code_map_function(struct code_map *map, uint64_t address, Dwarf_Die *functi
 static bool find_inlined(Dwarf_Die *scope, uint64_t address, Dwarf_Die *inlined, int depth)
 {
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, scope)
-    {
+    FOR_EACH_CHILD (child, scope) {
         const int tag = dwarf_tag(&child);
         if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) == 1) {
             *inlined = child;
             return true;
         }
         /* A block's ranges need not cover all that is inlined in it. */
-        if (tag == DW_TAG_lexical_block && depth < DIE_MAX_NESTING &&
+        if (tag == DW_TAG_lexical_block && depth < ENTRY_MAX_DEPTH &&
             find_inlined(&child, address, inlined, depth + 1)) {
             return true;
         }
@@ -188,10 +186,10 @@ static struct source_position position_of_call(struct code_unit *unit, Dwarf_Die
     Dwarf_Files *files = NULL;
     uint64_t file = 0;
     uint64_t line = 0;
-    if (!die_number(inlined, DW_AT_call_file, &file) || dwarf_getsrcfiles(&unit->skeleton, &files, NULL) != 0) {
+    if (!entry_number(inlined, DW_AT_call_file, &file) || dwarf_getsrcfiles(&unit->skeleton, &files, NULL) != 0) {
         return (struct source_position){0};
     }
-    die_number(inlined, DW_AT_call_line, &line);
+    entry_number(inlined, DW_AT_call_line, &line);
     return (struct source_position){dwarf_filesrc(files, file, NULL, NULL), (uint32_t)line};
 }
 
@@ -200,27 +198,27 @@ static char *absolute_path(struct code_unit *unit, const char *file)
     if (file == NULL) {
         return NULL;
     }
-    const char *folder = g_path_is_absolute(file) ? "/" : die_text(&unit->skeleton, DW_AT_comp_dir);
+    const char *folder = g_path_is_absolute(file) ? "/" : entry_string(&unit->skeleton, DW_AT_comp_dir);
     return folder != NULL && g_path_is_absolute(folder) ? g_canonicalize_filename(file, folder) : g_strdup(file);
 }
 
 /* A mangled name says most. A C function's linkage name is only an assembler label, such as __GI_read. */
 static char *function_name(Dwarf_Die *function, const struct module_symbol *symbol, bool with_parameters)
 {
-    const char *linkage = function != NULL ? die_text(function, DW_AT_linkage_name) : NULL;
+    const char *linkage = function != NULL ? entry_string(function, DW_AT_linkage_name) : NULL;
     if (linkage != NULL && g_str_has_prefix(linkage, "_Z")) {
         return symbol_source_name(linkage, with_parameters);
     }
     const bool mangled = symbol != NULL && g_str_has_prefix(symbol->name, "_Z");
-    char *name = function != NULL && !mangled ? die_qualified_name(function) : NULL;
+    char *name = function != NULL && !mangled ? entry_full_name(function) : NULL;
     return name != NULL || symbol == NULL ? name : symbol_source_name(symbol->name, with_parameters);
 }
 
 void code_map_visit(struct code_map *map, uint64_t address, code_place_visitor *visit, void *context)
 {
-    Dwarf_Die chain[DIE_MAX_NESTING];
+    Dwarf_Die chain[ENTRY_MAX_DEPTH];
     size_t length = code_map_function(map, address, &chain[0]) ? 1 : 0;
-    while (length != 0 && length < DIE_MAX_NESTING && find_inlined(&chain[length - 1], address, &chain[length], 0)) {
+    while (length != 0 && length < ENTRY_MAX_DEPTH && find_inlined(&chain[length - 1], address, &chain[length], 0)) {
         length++;
     }
     struct code_unit *unit = find_unit(map, address);

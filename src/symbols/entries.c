@@ -2,8 +2,6 @@
 
 #include "symbols/names.h"
 
-#include <stdlib.h>
-
 struct walk {
     enum walk_reach reach;
     entry_visitor *visit;
@@ -18,7 +16,7 @@ static bool is_entered(int tag, enum walk_reach reach)
     case DW_TAG_type_unit:
     case DW_TAG_namespace:
     case DW_TAG_module:
-        return true;
+        return reach != WALK_UNITS;
     case DW_TAG_subprogram:
     case DW_TAG_inlined_subroutine:
     case DW_TAG_lexical_block:
@@ -50,18 +48,48 @@ static bool walk_from(const struct walk *walk, Dwarf_Die *entry, Dwarf_Die *func
     return true;
 }
 
+bool entries_walk_unit(Dwarf_Die *unit, enum walk_reach reach, entry_visitor *visit, void *context)
+{
+    return walk_from(&(struct walk){reach, visit, context}, unit, NULL, 0);
+}
+
+bool entries_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *root)
+{
+    uint8_t unit_type = 0;
+    Dwarf_Die split;
+    if (dwarf == NULL || dwarf_get_units(dwarf, *unit, unit, NULL, &unit_type, root, &split) != 0 || root->cu == NULL) {
+        return false;
+    }
+    if (unit_type == DW_UT_skeleton && split.cu != NULL) {
+        *root = split;
+    }
+    return true;
+}
+
+/* A .dwo file has type units of its own. */
+static bool walk_split_types(const struct walk *walk, Dwarf *split)
+{
+    Dwarf_Die root;
+    for (Dwarf_CU *unit = NULL; entries_next_unit(split, &unit, &root);) {
+        if (dwarf_tag(&root) == DW_TAG_type_unit && !walk_from(walk, &root, NULL, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool entries_walk(Dwarf *dwarf, enum walk_reach reach, entry_visitor *visit, void *context)
 {
     const struct walk walk = {reach, visit, context};
-    Dwarf_CU *unit = NULL;
-    uint8_t unit_type = 0;
+    const Dwarf *last_split = dwarf; /* all units of a .dwp file have the same */
     Dwarf_Die root;
-    Dwarf_Die split_root;
-    while (dwarf != NULL && dwarf_get_units(dwarf, unit, &unit, NULL, &unit_type, &root, &split_root) == 0) {
-        Dwarf_Die *start = unit_type == DW_UT_skeleton ? &split_root : &root;
-        if (start->cu != NULL && !walk_from(&walk, start, NULL, 0)) {
+    for (Dwarf_CU *unit = NULL; entries_next_unit(dwarf, &unit, &root);) {
+        Dwarf *owner = dwarf_cu_getdwarf(root.cu);
+        if (!walk_from(&walk, &root, NULL, 0) ||
+            (owner != dwarf && owner != last_split && !walk_split_types(&walk, owner))) {
             return false;
         }
+        last_split = owner != dwarf ? owner : last_split;
     }
     return true;
 }
@@ -75,10 +103,57 @@ bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value)
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
     Dwarf_Attribute found;
-    return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &found), type) != NULL;
+    Dwarf_Die target;
+    if (dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &found), &target) == NULL) {
+        return false;
+    }
+    if (dwarf_formref_die(dwarf_attr(&target, DW_AT_signature, &found), type) == NULL) {
+        *type = target;
+    }
+    return true;
 }
 
-static const char *entry_string(Dwarf_Die *entry, unsigned attribute)
+bool entry_peel(Dwarf_Die *type, Dwarf_Die *peeled)
+{
+    *peeled = *type;
+    for (int step = 0; step < ENTRY_MAX_DEPTH; step++) {
+        const int tag = dwarf_tag(peeled);
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type &&
+            tag != DW_TAG_restrict_type && tag != DW_TAG_atomic_type && tag != DW_TAG_immutable_type &&
+            tag != DW_TAG_packed_type && tag != DW_TAG_shared_type) {
+            return true;
+        }
+        if (!entry_type(peeled, peeled)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+bool entry_is_part(Dwarf_Die *entry)
+{
+    const int tag = dwarf_tag(entry);
+    return (tag == DW_TAG_member || tag == DW_TAG_inheritance) && !dwarf_hasattr(entry, DW_AT_declaration);
+}
+
+bool entry_member_offset(Dwarf_Die *entry, uint64_t *offset)
+{
+    Dwarf_Attribute location;
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    *offset = 0;
+    if (dwarf_attr(entry, DW_AT_data_member_location, &location) == NULL) {
+        return true;
+    }
+    /* DWARF 2 has an addition where later versions have a number, and libdw gives both as the addition. */
+    if (dwarf_getlocation(&location, &operations, &count) != 0 || count != 1) {
+        return dwarf_formudata(&location, offset) == 0;
+    }
+    *offset = operations[0].number;
+    return true;
+}
+
+const char *entry_string(Dwarf_Die *entry, unsigned attribute)
 {
     Dwarf_Attribute found;
     return dwarf_formstring(dwarf_attr_integrate(entry, attribute, &found));
@@ -102,11 +177,73 @@ static Dwarf_Die declaration_of(Dwarf_Die *entry)
     return declaration;
 }
 
-static bool is_plain_c(Dwarf_Die *entry)
+/* These are newer than some releases of dwarf.h. */
+enum { LANGUAGE_CPLUSPLUS_17 = 0x2a, LANGUAGE_CPLUSPLUS_20 = 0x2b, LANGUAGE_C17 = 0x2c };
+
+bool language_is_c(int language)
+{
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11 ||
+           language == LANGUAGE_C17 || language == DW_LANG_ObjC;
+}
+
+bool language_is_cplusplus(int language)
+{
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == LANGUAGE_CPLUSPLUS_17 || language == LANGUAGE_CPLUSPLUS_20 || language == DW_LANG_ObjC_plus_plus;
+}
+
+static int language_of(Dwarf_Die *entry)
 {
     Dwarf_Die unit;
-    const int language = dwarf_srclang(dwarf_diecu(entry, &unit, NULL, NULL));
-    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
+    return dwarf_diecu(entry, &unit, NULL, NULL) != NULL ? dwarf_srclang(&unit) : -1;
+}
+
+bool entry_is_cplusplus(Dwarf_Die *entry)
+{
+    return language_is_cplusplus(language_of(entry));
+}
+
+/* Entries are stored depth first, so a descendant lies in the last child that does not start after it. */
+static bool step_towards(Dwarf_Die *scope, Dwarf_Off target)
+{
+    Dwarf_Die parent = *scope;
+    Dwarf_Die child;
+    bool found = false;
+    FOR_EACH_CHILD (child, &parent) {
+        if (dwarf_dieoffset(&child) > target) {
+            break;
+        }
+        *scope = child;
+        found = true;
+    }
+    return found && dwarf_dieoffset(scope) != target;
+}
+
+/* A class that a type unit defines may be a stub without a name. */
+static const char *scope_name(Dwarf_Die *scope)
+{
+    Dwarf_Attribute signature;
+    Dwarf_Die definition;
+    const bool is_stub = dwarf_formref_die(dwarf_attr(scope, DW_AT_signature, &signature), &definition) != NULL;
+    return dwarf_diename(is_stub ? &definition : scope);
+}
+
+static char *name_in_scopes(Dwarf_Die *entry, const char *anonymous_namespace)
+{
+    Dwarf_Die declaration = declaration_of(entry);
+    Dwarf_Die scope;
+    GString *name = g_string_new(NULL);
+    const bool has_root = dwarf_diecu(&declaration, &scope, NULL, NULL) != NULL;
+    for (int depth = 0; has_root && depth < ENTRY_MAX_DEPTH && step_towards(&scope, dwarf_dieoffset(&declaration));
+         depth++) {
+        const char *part = scope_name(&scope);
+        part = part == NULL && dwarf_tag(&scope) == DW_TAG_namespace ? anonymous_namespace : part;
+        if (part != NULL) {
+            g_string_append_printf(name, "%s::", part);
+        }
+    }
+    return g_string_free(g_string_append(name, dwarf_diename(entry)), FALSE);
 }
 
 char *entry_qualified_name(Dwarf_Die *entry)
@@ -115,21 +252,19 @@ char *entry_qualified_name(Dwarf_Die *entry)
     if (linkage_name != NULL && g_str_has_prefix(linkage_name, "_Z")) {
         return name_of_function(linkage_name);
     }
-    if (dwarf_diename(entry) == NULL) {
-        return NULL;
-    }
-    GString *name = g_string_new(dwarf_diename(entry));
     Dwarf_Die declaration = declaration_of(entry);
-    Dwarf_Die *scopes = NULL;
-    const int count = is_plain_c(&declaration) ? 0 : dwarf_getscopes_die(&declaration, &scopes);
-    for (int i = 1; i < count - 1; i++) {
-        const char *scope = dwarf_diename(&scopes[i]);
-        if (scope != NULL && dwarf_tag(&scopes[i]) != DW_TAG_compile_unit) {
-            g_string_prepend(g_string_prepend(name, "::"), scope);
-        }
-    }
-    free(scopes);
-    return g_string_free(name, FALSE);
+    const char *name = dwarf_diename(entry);
+    return name == NULL || language_is_c(language_of(&declaration)) ? g_strdup(name) : name_in_scopes(entry, NULL);
+}
+
+char *entry_full_name(Dwarf_Die *entry)
+{
+    /* A unit that dwz has made names no language. */
+    const int language = language_of(entry);
+    const char *name = dwarf_diename(entry);
+    return name == NULL || (language >= 0 && !language_is_cplusplus(language))
+               ? g_strdup(name)
+               : name_in_scopes(entry, "(anonymous namespace)");
 }
 
 char *entry_resolve_path(Dwarf_Die *entry, const char *path)

@@ -10,6 +10,7 @@
 #define ENTRY_MAX_DEPTH 64
 
 enum walk_reach {
+    WALK_UNITS,  /* their first entries alone */
     WALK_OUTER,  /* units and namespaces: quick */
     WALK_WHOLLY, /* also classes and function bodies */
 };
@@ -20,6 +21,12 @@ typedef bool entry_visitor(Dwarf_Die *entry, Dwarf_Die *function, void *context)
 /* Visits the units too. False if the visitor ended the walk. */
 bool entries_walk(Dwarf *dwarf, enum walk_reach reach, entry_visitor *visit, void *context);
 
+/* The same for one unit. */
+bool entries_walk_unit(Dwarf_Die *unit, enum walk_reach reach, entry_visitor *visit, void *context);
+
+/* Steps through the units; start with *unit NULL. `root` is in the .dwo file if there is one. */
+bool entries_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *root);
+
 /* Loops over the children of an entry. */
 #define FOR_EACH_CHILD(child, parent)                                                                                  \
     for (int child##_end = dwarf_child((parent), &(child)); child##_end == 0;                                          \
@@ -27,11 +34,27 @@ bool entries_walk(Dwarf *dwarf, enum walk_reach reach, entry_visitor *visit, voi
 
 /* These look through DW_AT_specification and DW_AT_abstract_origin. */
 bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value);
-bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+const char *entry_string(Dwarf_Die *entry, unsigned attribute);
 const char *entry_linkage_name(Dwarf_Die *entry);
+/* `type` may be `entry`. It leads on from a stub to the definition in a type unit. */
+bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
+
+/* Strips typedefs and qualifiers. False for void. */
+bool entry_peel(Dwarf_Die *type, Dwarf_Die *peeled);
+/* Whether it is a base class, or a member that each object has. */
+bool entry_is_part(Dwarf_Die *entry);
+/* Where a member or a base starts. False if that takes a computation, as for a virtual base. */
+bool entry_member_offset(Dwarf_Die *entry, uint64_t *offset);
+
+/* These take a DW_LANG_*. */
+bool language_is_c(int language);
+bool language_is_cplusplus(int language);
+bool entry_is_cplusplus(Dwarf_Die *entry);
 
 /* With its namespaces and classes, or NULL if it has no name. It may have to search the entry's unit. */
 char *entry_qualified_name(Dwarf_Die *entry);
+/* The same as a demangler would spell it, with `(anonymous namespace)`. Only C++ names have scopes. */
+char *entry_full_name(Dwarf_Die *entry);
 
 /* Whether it was compiled from, or declared in, the file that the user typed. */
 bool entry_is_from(Dwarf_Die *entry, const char *typed_file);

@@ -44,6 +44,15 @@ const char *linkage_soname(const struct module_file *file)
                : NULL;
 }
 
+bool linkage_is_executable(const struct module_file *file)
+{
+    Elf *elf = module_file_elf(file);
+    GElf_Ehdr header;
+    uint64_t flags = 0;
+    return (gelf_getehdr(elf, &header) != NULL && header.e_type == ET_EXEC) ||
+           (dynamic_entry(elf, DT_FLAGS_1, &flags) && (flags & DF_1_PIE) != 0);
+}
+
 enum linkage_kind linkage_kind(const struct module_file *file)
 {
     Elf *elf = module_file_elf(file);
@@ -64,9 +73,7 @@ enum linkage_kind linkage_kind(const struct module_file *file)
     if (!elf_file_segment(elf, PT_LOAD, &segment)) {
         return LINKAGE_NOT_A_PROGRAM;
     }
-    uint64_t flags = 0;
-    const bool is_pie = dynamic_entry(elf, DT_FLAGS_1, &flags) && (flags & DF_1_PIE) != 0;
-    return header.e_type == ET_EXEC || is_pie ? LINKAGE_STATIC : LINKAGE_LIBRARY;
+    return linkage_is_executable(file) ? LINKAGE_STATIC : LINKAGE_LIBRARY;
 }
 
 bool linkage_binds_locally(const struct module_file *file)
@@ -156,6 +163,7 @@ static void add_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GAr
             .name = elf_strptr(elf, table_header.sh_link, symbol.st_name),
             .address = relocation.r_offset,
             .is_copy = type == R_X86_64_COPY,
+            .is_lazy = type == R_X86_64_JUMP_SLOT,
         };
         if (import.name != NULL) {
             g_array_append_val(imports, import);

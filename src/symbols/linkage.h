@@ -14,6 +14,8 @@ enum linkage_kind {
 };
 
 enum linkage_kind linkage_kind(const struct module_file *file);
+/* Whether it was linked as a program. A library such as libc can be run too. */
+bool linkage_is_executable(const struct module_file *file);
 const char *linkage_soname(const struct module_file *file);
 
 /* Whether its code uses its own definitions even where an earlier module exports the same name. */
@@ -28,6 +30,7 @@ struct import {
     const char *name;
     uint64_t address;
     bool is_copy; /* the variable itself moves to `address`; otherwise a pointer to it is stored there */
+    bool is_lazy; /* that may happen as late as the first call */
 };
 
 GArray *linkage_imports(const struct module_file *file);

@@ -14,6 +14,13 @@ bool type_has_members(Dwarf_Die *resolved)
     return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
+bool type_is_scalar(Dwarf_Die *type)
+{
+    Dwarf_Die peeled;
+    return type->cu != NULL && entry_peel(type, &peeled) && !type_has_members(&peeled) &&
+           dwarf_tag(&peeled) != DW_TAG_array_type;
+}
+
 struct type_search {
     struct name_pattern pattern;
     Dwarf_Die *definition;
@@ -33,31 +40,44 @@ static bool skip_other_types(Dwarf_Die *entry, Dwarf_Die *function, void *contex
     return name_pattern_match(&search->pattern, name) == MATCH_NONE;
 }
 
-bool type_find_definition(struct module_file *file, const char *name, Dwarf_Die *definition)
+static bool search_units(Dwarf *dwarf, const char *name, Dwarf_Die *definition)
 {
-    Dwarf *dwarf = module_file_dwarf(file);
     struct type_search search = {.definition = definition};
     name_pattern_init(&search.pattern, name);
     const bool found =
-        dwarf != NULL && (!entries_walk(dwarf, WALK_OUTER, skip_other_types, &search) ||
-                          !entries_walk(dwarf_getalt(dwarf), WALK_OUTER, skip_other_types, &search) ||
-                          (strstr(name, "::") != NULL && !entries_walk(dwarf, WALK_WHOLLY, skip_other_types, &search)));
+        dwarf != NULL &&
+        (!entries_walk(dwarf, WALK_OUTER, skip_other_types, &search) ||
+         !entries_walk(dwarf_getalt(dwarf), WALK_OUTER, skip_other_types, &search) ||
+         (strstr(name + 1, "::") != NULL && !entries_walk(dwarf, WALK_WHOLLY, skip_other_types, &search)));
     name_pattern_deinit(&search.pattern);
     return found;
 }
 
+bool type_find_definition(struct module_file *file, const char *name, Dwarf_Die *definition)
+{
+    GHashTable *known = module_file_known_types(file);
+    Dwarf_Die *found = g_hash_table_lookup(known, name);
+    if (found == NULL) {
+        found = g_new0(Dwarf_Die, 1);
+        if (!search_units(module_file_dwarf(file), name, found)) {
+            found->cu = NULL;
+        }
+        g_hash_table_insert(known, g_strdup(name), found);
+    }
+    *definition = *found;
+    return found->cu != NULL;
+}
+
 bool type_resolve(struct module_file *file, Dwarf_Die *type, Dwarf_Die *resolved)
 {
-    if (dwarf_peel_type(type, resolved) != 0) {
+    if (!entry_peel(type, resolved)) {
         return false;
     }
-    Dwarf_Attribute signature;
-    dwarf_formref_die(dwarf_attr(resolved, DW_AT_signature, &signature), resolved);
     if (type_has_members(resolved) && dwarf_hasattr(resolved, DW_AT_declaration)) {
         g_autofree char *name = entry_qualified_name(resolved);
         g_autofree char *rooted = g_strconcat("::", name, NULL);
         Dwarf_Die definition;
-        if (name != NULL && type_find_definition(file, strstr(name, "::") != NULL ? rooted : name, &definition)) {
+        if (name != NULL && type_find_definition(file, rooted, &definition)) {
             *resolved = definition;
         }
     }
@@ -66,11 +86,6 @@ bool type_resolve(struct module_file *file, Dwarf_Die *type, Dwarf_Die *resolved
 
 static void spell(GString *out, Dwarf_Die *type, int depth)
 {
-    Dwarf_Attribute signature;
-    Dwarf_Die in_type_unit;
-    if (dwarf_formref_die(dwarf_attr(type, DW_AT_signature, &signature), &in_type_unit) != NULL) {
-        type = &in_type_unit;
-    }
     const int tag = dwarf_tag(type);
     const char *name = dwarf_diename(type);
     const char *keyword = tag == DW_TAG_structure_type ? "struct " : "";
@@ -128,20 +143,16 @@ static void enter_virtual_base(const Dwarf_Op *operations, size_t count, struct 
     at->bit_position = 0;
 }
 
-static void add_position(struct module_file *file, Dwarf_Die *entry, struct member *at)
+void member_add_position(struct module_file *file, Dwarf_Die *entry, struct member *at)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *operations = NULL;
     size_t count = 0;
     uint64_t number = 0;
-    if (entry_number(entry, DW_AT_data_member_location, &number)) {
+    if (entry_member_offset(entry, &number)) {
         at->bit_position += number * 8;
     } else if (dwarf_getlocation(dwarf_attr(entry, DW_AT_data_member_location, &attribute), &operations, &count) == 0) {
-        if (count == 1) {
-            at->bit_position += operations[0].number * 8;
-        } else {
-            enter_virtual_base(operations, count, at);
-        }
+        enter_virtual_base(operations, count, at);
     }
     entry_number(entry, DW_AT_bit_size, &at->bit_size);
     Dwarf_Sword from_top = 0;
@@ -189,7 +200,7 @@ static void search_type(struct member_search *search, Dwarf_Die *type, struct me
             struct member member = start;
             member.entry = child;
             member.is_static = tag == DW_TAG_variable || dwarf_hasattr(&child, DW_AT_declaration);
-            add_position(search->file, &child, &member);
+            member_add_position(search->file, &child, &member);
             const char *name = dwarf_diename(&child);
             Dwarf_Die inner;
             if (name == NULL && entry_type(&child, &inner) && type_resolve(search->file, &inner, &inner)) {
@@ -210,8 +221,11 @@ static bool explain_failure(const struct member_search *search, Dwarf_Die *type,
     if (search->found->len > 1) {
         g_string_append_printf(text, " inherits several members called '%s'; choose one of ", name);
         name_list_append(text, search->owners, MEMBERS_LISTED);
+    } else if (dwarf_hasattr(type, DW_AT_declaration) && module_file_dwarf_gap(search->file) != NULL) {
+        g_string_append(text, " is only declared in the debug info that can be read");
     } else if (dwarf_hasattr(type, DW_AT_declaration)) {
-        g_string_append(text, " is only declared in the debug info; build the file that defines it with -g");
+        g_string_append(text, " is only declared in the debug info; build the file that defines it with -g, or this "
+                              "one with clang's -fstandalone-debug or gcc's -femit-class-debug-always");
     } else {
         g_string_append_printf(text, " has no member '%s'; %s", name,
                                search->others->len > 0 ? "its members are " : "it has none");

@@ -12,6 +12,8 @@ bool type_find_definition(struct module_file *file, const char *name, Dwarf_Die 
 bool type_resolve(struct module_file *file, Dwarf_Die *type, Dwarf_Die *resolved);
 
 bool type_has_members(Dwarf_Die *resolved);
+/* Neither void, nor an array, nor a type with members. */
+bool type_is_scalar(Dwarf_Die *type);
 
 /* How a declaration would spell it, roughly. */
 char *type_spelling(Dwarf_Die *type);
@@ -27,6 +29,9 @@ struct member {
     uint64_t virtual_slot;
     uint64_t virtual_pointer;
 };
+
+/* Moves `at` on by the entry's place in its class, and gives it the entry's `bit_size`. */
+void member_add_position(struct module_file *file, Dwarf_Die *entry, struct member *at);
 
 /* Also finds the members of anonymous members and of base classes; `name` may be `Base::name`.
  * The error lists the real members, or the candidates. */

@@ -8,9 +8,12 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
 /* A type key is a DIE's offset, the place that the offset counts from, and for split DWARF the unit's number. */
-enum key_place { KEY_INFO = 0, KEY_SHARED = 1, KEY_TYPES = 2, KEY_SPLIT = 3 };
+enum key_place { KEY_INFO = 0, KEY_SHARED = 1, KEY_TYPES = 2, KEY_SPLIT = 3, KEY_SPLIT_TYPES = 4 };
 #define KEY_UNIT_SHIFT 36U
 #define KEY_PLACE_SHIFT 60U
 
@@ -25,12 +28,16 @@ struct module_file {
     Elf *debug_elf;
 
     bool dwarf_sought;
+    Elf *dwarf_elf; /* `elf`, `debug_elf` or NULL */
     Dwarf *dwarf;
+    bool gap_sought;
+    char *gap;
     Elf *shared_elf;
     Dwarf *shared_dwarf;
 
     GArray *symbols;
     GStringChunk *names;
+    GHashTable *known_types;
 };
 
 static struct module_file *create(const char *path, Elf *elf)
@@ -39,6 +46,7 @@ static struct module_file *create(const char *path, Elf *elf)
     file->path = g_strdup(path);
     file->elf = elf;
     file->names = g_string_chunk_new(1024);
+    file->known_types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return file;
 }
 
@@ -81,7 +89,9 @@ void module_file_close(struct module_file *file)
         g_array_unref(file->symbols);
     }
     g_string_chunk_free(file->names);
+    g_hash_table_unref(file->known_types);
     g_strfreev(file->debug_dirs);
+    g_free(file->gap);
     g_free(file->debug_path);
     g_free(file->image);
     g_free(file->path);
@@ -144,8 +154,53 @@ const struct module_symbol *module_file_symbols(struct module_file *file, size_t
     return (const struct module_symbol *)(void *)file->symbols->data;
 }
 
-/* libdw finds .dwo files relative to the descriptor that it reads, and ours is closed: it then goes by each unit's
- * compilation folder, which is where compilers put them. */
+static const char *dwarf_path(const struct module_file *file)
+{
+    return file->dwarf_elf == file->elf ? file->path : file->debug_path;
+}
+
+static bool is_split(Dwarf *dwarf)
+{
+    uint8_t unit_type = 0;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, &unit_type, NULL, NULL) == 0;) {
+        if (unit_type == DW_UT_skeleton) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The path may lead to another file by now. */
+static bool is_same_file(Elf *elf, Elf *other)
+{
+    size_t size = 0;
+    size_t other_size = 0;
+    const void *build_id = NULL;
+    const void *other_build_id = NULL;
+    const ssize_t length = dwelf_elf_gnu_build_id(elf, &build_id);
+    return elf_rawfile(elf, &size) != NULL && elf_rawfile(other, &other_size) != NULL && size == other_size &&
+           length == dwelf_elf_gnu_build_id(other, &other_build_id) &&
+           (length <= 0 || memcmp(build_id, other_build_id, (size_t)length) == 0);
+}
+
+/* libdw looks for .dwo and .dwp files beside the one that it reads only if it is given a descriptor, and ours is
+ * closed. */
+static void reopen_with_path(struct module_file *file)
+{
+    const int fd = open(dwarf_path(file), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0) {
+        return;
+    }
+    Dwarf *located = dwarf_begin(fd, DWARF_C_READ);
+    if (located != NULL && is_same_file(file->dwarf_elf, dwarf_getelf(located)) &&
+        elf_cntl(dwarf_getelf(located), ELF_C_FDREAD) == 0) {
+        dwarf_end(file->dwarf);
+        file->dwarf = g_steal_pointer(&located);
+    }
+    dwarf_end(located);
+    close(fd);
+}
+
 Dwarf *module_file_dwarf(struct module_file *file)
 {
     if (file->dwarf_sought) {
@@ -156,12 +211,15 @@ Dwarf *module_file_dwarf(struct module_file *file)
     if (elf == NULL || !elf_file_has_dwarf(elf)) {
         return NULL;
     }
+    file->dwarf_elf = elf;
     file->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
     if (file->dwarf == NULL) {
         return NULL;
     }
-    file->shared_elf = debug_file_find_shared(file->dwarf, elf == file->elf ? file->path : file->debug_path,
-                                              (const char *const *)file->debug_dirs);
+    if (is_split(file->dwarf)) {
+        reopen_with_path(file);
+    }
+    file->shared_elf = debug_file_find_shared(file->dwarf, dwarf_path(file), (const char *const *)file->debug_dirs);
     if (file->shared_elf != NULL) {
         file->shared_dwarf = dwarf_begin_elf(file->shared_elf, DWARF_C_READ, NULL);
     }
@@ -169,6 +227,20 @@ Dwarf *module_file_dwarf(struct module_file *file)
         dwarf_setalt(file->dwarf, file->shared_dwarf);
     }
     return file->dwarf;
+}
+
+const char *module_file_dwarf_gap(struct module_file *file)
+{
+    if (file->dwarf_elf != NULL && !file->gap_sought) {
+        file->gap_sought = true;
+        file->gap = debug_gap_explain(file->dwarf_elf, dwarf_path(file), file->dwarf);
+    }
+    return file->gap;
+}
+
+GHashTable *module_file_known_types(struct module_file *file)
+{
+    return file->known_types;
 }
 
 static uint64_t make_key(enum key_place place, uint64_t unit, Dwarf_Die *die)
@@ -191,17 +263,18 @@ static bool next_split_file(Dwarf *dwarf, Dwarf_CU **unit, Dwarf **split)
 uint64_t module_file_type_key(struct module_file *file, Dwarf_Die *type)
 {
     Dwarf *owner = dwarf_cu_getdwarf(type->cu);
+    Dwarf_Half version = 0;
+    uint8_t unit_type = 0;
+    dwarf_cu_info(type->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
+    const bool in_types = version < 5 && (unit_type == DW_UT_type || unit_type == DW_UT_split_type);
     if (owner == file->dwarf) {
-        Dwarf_Half version = 0;
-        uint8_t unit_type = 0;
-        dwarf_cu_info(type->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
-        return make_key(version < 5 && unit_type == DW_UT_type ? KEY_TYPES : KEY_INFO, 0, type);
+        return make_key(in_types ? KEY_TYPES : KEY_INFO, 0, type);
     }
     Dwarf_CU *unit = NULL;
     Dwarf *split = NULL;
     for (uint64_t number = 0; owner != file->shared_dwarf && next_split_file(file->dwarf, &unit, &split); number++) {
         if (split == owner) {
-            return make_key(KEY_SPLIT, number, type);
+            return make_key(in_types ? KEY_SPLIT_TYPES : KEY_SPLIT, number, type);
         }
     }
     return make_key(KEY_SHARED, 0, type);
@@ -225,9 +298,11 @@ bool module_file_type(struct module_file *file, uint64_t key, Dwarf_Die *type)
     case KEY_TYPES:
         return dwarf_offdie_types(dwarf, offset, type) != NULL;
     case KEY_SPLIT:
+    case KEY_SPLIT_TYPES:
         for (uint64_t number = 0; next_split_file(dwarf, &unit, &split); number++) {
             if (number == wanted_unit) {
-                return dwarf_offdie(split, offset, type) != NULL;
+                return (key >> KEY_PLACE_SHIFT == KEY_SPLIT ? dwarf_offdie : dwarf_offdie_types)(split, offset, type) !=
+                       NULL;
             }
         }
         return false;

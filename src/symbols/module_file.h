@@ -46,6 +46,12 @@ bool module_file_has_symtab(struct module_file *file);
 /* NULL if there is no debug info. The first call is slow when the info is compressed. */
 Dwarf *module_file_dwarf(struct module_file *file);
 
+/* Why debug info that it has cannot all be read, with the remedy. NULL if it can, or has not been asked for yet. */
+const char *module_file_dwarf_gap(struct module_file *file);
+
+/* For members.c, which keeps there what each search for a type's name has found: a Dwarf_Die, freed with g_free. */
+GHashTable *module_file_known_types(struct module_file *file);
+
 /* A number, never 0, that names the type in any later opening of the same debug info: class_meta.type_key. */
 uint64_t module_file_type_key(struct module_file *file, Dwarf_Die *type);
 /* The reverse. False if the key names nothing here. */

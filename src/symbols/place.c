@@ -52,7 +52,7 @@ static bool follow_pointer(struct walker *walker, Dwarf_Die *pointer, GError **e
         return fail_with(error, "at most %u pointers can be followed; start from a nearer one", PLAN_MAX_HOPS);
     }
     Dwarf_Die target;
-    if (pointer == NULL || !entry_type(pointer, &place->type) || dwarf_peel_type(&place->type, &target) != 0) {
+    if (pointer == NULL || !entry_type(pointer, &place->type) || !entry_peel(&place->type, &target)) {
         place->type = (Dwarf_Die){0};
     } else if (dwarf_tag(&target) == DW_TAG_subroutine_type) {
         return fail_with(error, "it points to a function; leave out the * to watch the pointer itself");
@@ -227,6 +227,11 @@ static bool take_untyped_steps(struct walker *walker, const struct variable *var
         return variable->size == sizeof(void *) ? follow_pointer(walker, NULL, error)
                                                 : fail_with(error, "%s has %" PRIu64 " bytes, so it is not a pointer",
                                                             variable->name, variable->size);
+    }
+    if (module_file_dwarf_gap(walker->file) != NULL) {
+        return fail_with(error,
+                         "the members and elements of %s are unknown, since not all debug info of %s can be read",
+                         variable->name, path);
     }
     return fail_with(error,
                      "%s has no debug info for %s, so its members and elements are unknown; rebuild with -g, install "

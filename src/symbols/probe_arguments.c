@@ -12,6 +12,9 @@ struct parser {
     const char *at;
     probe_symbol_lookup *lookup;
     void *context;
+    bool has_symbol;
+    bool is_relocated; /* the symbol stands for an address in the module */
+    bool is_slotless;  /* and that is the value which the linker saw no need to put in the GOT */
 };
 
 struct register_name {
@@ -24,6 +27,13 @@ static bool take(struct parser *parser, char letter)
 {
     const bool found = *parser->at == letter;
     parser->at += found;
+    return found;
+}
+
+static bool take_word(struct parser *parser, const char *word)
+{
+    const bool found = g_ascii_strncasecmp(parser->at, word, strlen(word)) == 0;
+    parser->at += found ? strlen(word) : 0;
     return found;
 }
 
@@ -80,26 +90,49 @@ static bool take_number(struct parser *parser, uint64_t *number)
     return true;
 }
 
-/* Numbers and at most one symbol, added and subtracted: `-8`, `table+16`, `16+table`. */
-static bool take_sum(struct parser *parser, int64_t *value, bool *has_symbol)
+static bool is_symbol_letter(char letter)
 {
+    return g_ascii_isalnum(letter) || letter == '_' || letter == '.' || letter == '$' || (unsigned char)letter >= 0x80;
+}
+
+static bool take_symbol(struct parser *parser, uint64_t *number)
+{
+    const char *start = parser->at;
+    while (is_symbol_letter(*parser->at)) {
+        parser->at++;
+    }
+    g_autofree char *name = g_strndup(start, (size_t)(parser->at - start));
+    const enum symbol_use use = take_word(parser, "@tpoff")      ? SYMBOL_THREAD_OFFSET
+                                : take_word(parser, "@dtpoff")   ? SYMBOL_BLOCK_OFFSET
+                                : take_word(parser, "@gotpcrel") ? SYMBOL_GOT_SLOT
+                                                                 : SYMBOL_ADDRESS;
+    if (parser->has_symbol || name[0] == '\0') {
+        return false;
+    }
+    parser->has_symbol = true;
+    parser->is_relocated = use == SYMBOL_ADDRESS || use == SYMBOL_GOT_SLOT;
+    if (parser->lookup(name, use, parser->context, number)) {
+        return true;
+    }
+    parser->is_slotless = use == SYMBOL_GOT_SLOT;
+    return parser->is_slotless && parser->lookup(name, SYMBOL_ADDRESS, parser->context, number);
+}
+
+/* Numbers and at most one symbol, added and subtracted: `-8`, `table+16`, `16+table`, `(table+16)`. */
+static bool take_sum(struct parser *parser, int64_t *value)
+{
+    const bool bracketed = take(parser, '(');
     uint64_t sum = 0;
     do {
         const bool negative = take(parser, '-');
         uint64_t term = 0;
-        if (!take_number(parser, &term)) {
-            g_autofree char *name =
-                g_strndup(parser->at, strspn(parser->at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.$"));
-            parser->at += strlen(name);
-            if (negative || *has_symbol || name[0] == '\0' || !parser->lookup(name, parser->context, &term)) {
-                return false;
-            }
-            *has_symbol = true;
+        if (!take_number(parser, &term) && (negative || !take_symbol(parser, &term))) {
+            return false;
         }
         sum += negative ? -term : term;
     } while (take(parser, '+') || *parser->at == '-');
     *value = (int64_t)sum;
-    return true;
+    return !bracketed || take(parser, ')');
 }
 
 /* What follows the `(` of `(%base,%index,scale)`. */
@@ -127,23 +160,31 @@ static bool take_registers(struct parser *parser, struct probe_argument *argumen
 
 static bool take_memory(struct parser *parser, struct probe_argument *argument)
 {
-    bool has_symbol = false;
-    if ((*parser->at != '(' && !take_sum(parser, &argument->value, &has_symbol)) ||
-        (take(parser, '(') && !take_registers(parser, argument))) {
+    const bool has_sum = !g_str_has_prefix(parser->at, "(%") && !g_str_has_prefix(parser->at, "(,");
+    if ((has_sum && !take_sum(parser, &argument->value)) || (take(parser, '(') && !take_registers(parser, argument))) {
         return false;
     }
-    argument->form = has_symbol ? PROBE_ARG_SYMBOL : PROBE_ARG_MEMORY;
+    argument->form = parser->is_slotless    ? PROBE_ARG_ADDRESS
+                     : parser->is_relocated ? PROBE_ARG_SYMBOL
+                                            : PROBE_ARG_MEMORY;
     if (argument->base != REGISTER_RIP) {
-        return true;
+        return !parser->is_slotless;
     }
     argument->base = PROBE_NO_REGISTER;
-    return has_symbol && argument->index == PROBE_NO_REGISTER;
+    return parser->is_relocated && argument->index == PROBE_NO_REGISTER;
 }
 
-/* `4@` or `-4@`; `8f@` is a floating-point number, of which the bits are kept. The oldest notes have none. */
+static bool starts_with_size(const char *text)
+{
+    text += text[0] == '-';
+    const size_t digits = strspn(text, G_CSET_DIGITS);
+    return digits != 0 && text[digits + (text[digits] == 'f')] == '@';
+}
+
+/* `4@` or `-4@`; `4f@` is a float and `8f@` a double. The oldest notes have none. */
 static bool take_size(struct parser *parser, struct probe_argument *argument)
 {
-    if (strchr(parser->at, '@') == NULL) {
+    if (!starts_with_size(parser->at)) {
         argument->size = 0;
         return true;
     }
@@ -153,21 +194,31 @@ static bool take_size(struct parser *parser, struct probe_argument *argument)
         return false;
     }
     argument->size = (uint8_t)size;
-    argument->is_signed = !take(parser, 'f') && is_signed;
-    return take(parser, '@');
+    argument->is_float = take(parser, 'f');
+    argument->is_signed = is_signed && !argument->is_float;
+    return take(parser, '@') && (!argument->is_float || size >= sizeof(float));
 }
 
 static bool take_operand(struct parser *parser, struct probe_argument *argument)
 {
     struct register_name name;
     if (take(parser, '$')) {
-        bool has_symbol = false;
         argument->form = PROBE_ARG_CONSTANT;
         /* Only code that is not position-independent has a symbol here, so the address needs no bias. */
-        return take_sum(parser, &argument->value, &has_symbol);
+        return take_sum(parser, &argument->value);
     }
-    if (*parser->at != '%') {
+    argument->segment = take_word(parser, "%fs:")   ? PROBE_SEGMENT_FS
+                        : take_word(parser, "%gs:") ? PROBE_SEGMENT_GS
+                                                    : PROBE_NO_SEGMENT;
+    if (argument->segment != PROBE_NO_SEGMENT || *parser->at != '%') {
         return take_memory(parser, argument);
+    }
+    if (take_word(parser, "%xmm")) {
+        uint64_t number = 0;
+        argument->form = PROBE_ARG_VECTOR;
+        const bool exists = take_number(parser, &number) && number < REGISTER_COUNT;
+        argument->base = (uint8_t)number;
+        return exists;
     }
     if (!take_register(parser, &name) || name.number == REGISTER_RIP) {
         return false;
@@ -176,7 +227,23 @@ static bool take_operand(struct parser *parser, struct probe_argument *argument)
     argument->base = name.number;
     argument->shift = name.shift;
     argument->size = argument->size == 0 ? name.size : MIN(argument->size, name.size);
-    return true;
+    return !argument->is_float || argument->size >= sizeof(float);
+}
+
+/* Spaces separate arguments, except within brackets and in Intel's syntax, where the next size starts the next one. */
+static char *take_argument_text(const char **text, bool is_intel)
+{
+    GString *word = g_string_new(NULL);
+    bool goes_on = true;
+    while (goes_on) {
+        const size_t length = strcspn(*text, SPACES);
+        g_string_append_len(word, *text, (gssize)length);
+        *text += length + strspn(*text + length, SPACES);
+        const char *bracket = strrchr(word->str, '(');
+        goes_on = **text != '\0' && !starts_with_size(*text) &&
+                  (is_intel || (bracket != NULL && strchr(bracket, ')') == NULL));
+    }
+    return g_string_free(word, FALSE);
 }
 
 void probe_arguments_parse(const char *text, probe_symbol_lookup *lookup, void *context,
@@ -184,16 +251,17 @@ void probe_arguments_parse(const char *text, probe_symbol_lookup *lookup, void *
 {
     static const struct probe_argument unknown = {.size = 8, .base = PROBE_NO_REGISTER, .index = PROBE_NO_REGISTER};
     *arguments = (struct probe_arguments){.understood = true};
-    for (text += strspn(text, SPACES); *text != '\0'; text += strspn(text, SPACES)) {
-        g_autofree char *word = g_strndup(text, strcspn(text, SPACES));
-        text += strlen(word);
+    const bool is_intel =
+        strchr(text, '[') != NULL || strstr(text, "PTR ") != NULL || strcasestr(text, "@offset ") != NULL;
+    for (text += strspn(text, SPACES); *text != '\0';) {
+        g_autofree char *word = take_argument_text(&text, is_intel);
         if (arguments->count == PLAN_MAX_PROBE_ARGS) {
             arguments->understood = false;
             return;
         }
-        struct parser parser = {word, lookup, context};
+        struct parser parser = {.at = word, .lookup = lookup, .context = context};
         struct probe_argument argument = unknown;
-        if (!take_size(&parser, &argument) || !take_operand(&parser, &argument) || *parser.at != '\0') {
+        if (is_intel || !take_size(&parser, &argument) || !take_operand(&parser, &argument) || *parser.at != '\0') {
             argument = unknown;
             arguments->understood = false;
         }

@@ -6,8 +6,11 @@
 
 #include <stdbool.h>
 
-/* Gives the address of a symbol that an argument names. */
-typedef bool probe_symbol_lookup(const char *name, void *context, uint64_t *address);
+/* What the assembler makes of `name`, `name@tpoff`, `name@dtpoff` and `name@GOTPCREL`. */
+enum symbol_use { SYMBOL_ADDRESS, SYMBOL_THREAD_OFFSET, SYMBOL_BLOCK_OFFSET, SYMBOL_GOT_SLOT };
+
+/* Gives that number for a symbol that an argument names. */
+typedef bool probe_symbol_lookup(const char *name, enum symbol_use use, void *context, uint64_t *number);
 
 struct probe_arguments {
     uint32_t count;

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "symbols/elf_file.h"
 #include "symbols/entries.h"
+#include "symbols/linkage.h"
 #include "symbols/names.h"
 
 #define NOTE_OWNER "stapsdt"
@@ -137,15 +138,14 @@ static bool is_in_file_of_site(const struct symbol_scope *scope, const struct mo
     return false;
 }
 
-static bool look_up_symbol(const char *name, void *context, uint64_t *address)
+static const struct module_symbol *find_symbol(const struct symbol_scope *scope, const char *name, bool thread_local)
 {
-    const struct symbol_scope *scope = context;
     g_autoptr(GPtrArray) statics = g_ptr_array_new();
     const struct module_symbol *global = NULL;
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(scope->file, &count);
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
-        if (symbol->type == STT_TLS || strcmp(symbol->name, name) != 0) {
+        if ((symbol->type == STT_TLS) != thread_local || strcmp(symbol->name, name) != 0) {
             continue;
         }
         if (symbol->source != NULL) {
@@ -160,10 +160,43 @@ static bool look_up_symbol(const char *name, void *context, uint64_t *address)
             chosen = statics->pdata[i];
         }
     }
-    if (chosen != NULL) {
-        *address = chosen->address;
+    return chosen;
+}
+
+static bool find_slot(const struct module_file *file, const char *name, uint64_t *slot)
+{
+    g_autoptr(GArray) imports = linkage_imports(file);
+    for (guint i = 0; i < imports->len; i++) {
+        const struct import *import = &g_array_index(imports, struct import, i);
+        if (!import->is_copy && !import->is_lazy && strcmp(import->name, name) == 0) {
+            *slot = import->address;
+            return true;
+        }
     }
-    return chosen != NULL;
+    return false;
+}
+
+static bool look_up_symbol(const char *name, enum symbol_use use, void *context, uint64_t *number)
+{
+    const struct symbol_scope *scope = context;
+    if (use == SYMBOL_GOT_SLOT) {
+        return find_slot(scope->file, name, number);
+    }
+    const struct module_symbol *symbol = find_symbol(scope, name, use != SYMBOL_ADDRESS);
+    if (symbol == NULL) {
+        return false;
+    }
+    *number = symbol->address;
+    if (use == SYMBOL_ADDRESS || !linkage_is_executable(scope->file)) {
+        return use != SYMBOL_THREAD_OFFSET;
+    }
+    /* A program's block ends at the thread pointer. The linker makes its code count from there even for @dtpoff. */
+    GElf_Phdr block;
+    if (!elf_file_segment(module_file_elf(scope->file), PT_TLS, &block)) {
+        return false;
+    }
+    *number -= block.p_memsz + (-(block.p_vaddr + block.p_memsz) & (MAX(block.p_align, 1) - 1));
+    return true;
 }
 
 void probe_parse_arguments(struct module_file *file, const struct probe *probe, struct probe_arguments *arguments)

@@ -5,6 +5,7 @@ static bool is_consistent(const struct type *type)
     switch (type->kind) {
     case TYPE_SIGNED:
     case TYPE_UNSIGNED:
+        return (type->size >= 1 && type->size <= sizeof(uint64_t)) || type->size == sizeof(__int128);
     case TYPE_BOOL:
     case TYPE_ENUM:
         return type->size >= 1 && type->size <= sizeof(uint64_t);
@@ -28,6 +29,7 @@ static void include_part(struct type *type, const struct type *part)
 {
     type->depth = MAX(type->depth, part->depth + 1);
     type->has_pointers |= part->has_pointers;
+    type->has_wide_integers |= part->has_wide_integers;
 }
 
 const struct type *type_table_add(const struct type_table *table, const struct type *type)
@@ -36,6 +38,8 @@ const struct type *type_table_add(const struct type_table *table, const struct t
     *added = *type;
     added->depth = 0;
     added->has_pointers = type->kind == TYPE_POINTER;
+    added->has_wide_integers =
+        (type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED) && type->size > sizeof(uint64_t);
     if (type->element != NULL) {
         include_part(added, type->element);
     }
@@ -62,4 +66,16 @@ bool type_is_open_ended(const struct type *type)
     }
     const struct type *last = type->members[type->count - 1].type;
     return last->kind == TYPE_ARRAY && last->size == 0;
+}
+
+uint32_t type_word_count(const struct type *type)
+{
+    const uint32_t size = type != NULL ? type->size : 0;
+    return size == 0 || size > VALUE_MAX_WORDS * sizeof(uint64_t) ? 1 : (size + 7) / 8;
+}
+
+bool type_is_integer(const struct type *type)
+{
+    return type->kind != TYPE_OPAQUE && type->kind != TYPE_FLOAT && type->kind < TYPE_ARRAY &&
+           type->size <= sizeof(uint64_t);
 }

@@ -53,6 +53,7 @@ struct type {
     uint32_t depth;
     bool is_signed; /* of an enum or a char */
     bool has_pointers;
+    bool has_wide_integers; /* of 16 bytes, which programs store in halves */
 };
 
 /* Where types are kept. The arena and the list are the caller's. */
@@ -61,7 +62,7 @@ struct type_table {
     GPtrArray *types;
 };
 
-/* Adds a copy, whose parts are already in the table and its arena, and fills in `index`, `depth` and `has_pointers`.
+/* Adds a copy, whose parts are already in the table and its arena, and fills in `index`, `depth` and what it has.
  * A type that is too deep, or whose size does not suit its kind, becomes opaque: readers need no further checks. */
 const struct type *type_table_add(const struct type_table *table, const struct type *type);
 
@@ -69,6 +70,15 @@ const struct type *type_table_add(const struct type_table *table, const struct t
 bool type_is_string(const struct type *type);
 /* A struct that ends in a flexible array. */
 bool type_is_open_ended(const struct type *type);
+
+/* An argument or a result is kept as 8-byte words. A longer one is not kept, and one unknown word stands for it. */
+#define VALUE_MAX_WORDS 8U
+
+/* NULL, for an unknown type, takes one word. */
+uint32_t type_word_count(const struct type *type);
+
+/* An integer, an enum or a pointer that fits in a register. */
+bool type_is_integer(const struct type *type);
 
 struct parameter {
     const char *name;        /* NULL if unknown */

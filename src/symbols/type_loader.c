@@ -1,9 +1,7 @@
 #include "symbols/type_loader.h"
 
-#include "symbols/die_facts.h"
-#include "symbols/type_search.h"
-
-enum { LARGEST_IN_REGISTERS = 16 };
+#include "symbols/entries.h"
+#include "symbols/members.h"
 
 static const struct type *load(struct type_loader *loader, Dwarf_Die *die, int depth);
 
@@ -21,11 +19,11 @@ static char *spell(Dwarf_Die *die, int depth)
                           : tag == DW_TAG_enumeration_type ? "enum "
                                                            : "";
     if (name != NULL || keyword[0] != '\0') {
-        return g_strconcat(name != NULL && die_in_cplusplus(die) ? "" : keyword, name != NULL ? name : "{...}", NULL);
+        return g_strconcat(name != NULL && entry_is_cplusplus(die) ? "" : keyword, name != NULL ? name : "{...}", NULL);
     }
     Dwarf_Die target;
     g_autofree char *inner =
-        depth < DIE_MAX_NESTING && die_follow(die, DW_AT_type, &target) ? spell(&target, depth + 1) : g_strdup("void");
+        depth < ENTRY_MAX_DEPTH && entry_type(die, &target) ? spell(&target, depth + 1) : g_strdup("void");
     switch (tag) {
     case DW_TAG_pointer_type:
         if (g_str_has_suffix(inner, " ()")) {
@@ -47,13 +45,13 @@ static char *spell(Dwarf_Die *die, int depth)
 static const struct type *load_type_of(struct type_loader *loader, Dwarf_Die *owner, int depth)
 {
     Dwarf_Die target;
-    return die_follow(owner, DW_AT_type, &target) ? load(loader, &target, depth + 1) : NULL;
+    return entry_type(owner, &target) ? load(loader, &target, depth + 1) : NULL;
 }
 
 static void describe_base(Dwarf_Die *die, struct type *type)
 {
     uint64_t encoding = 0;
-    die_number(die, DW_AT_encoding, &encoding);
+    entry_number(die, DW_AT_encoding, &encoding);
     type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
     if (strcmp(type->name, "char") == 0) {
         type->kind = TYPE_CHAR;
@@ -73,10 +71,9 @@ static void describe_enum(struct type_loader *loader, Dwarf_Die *die, struct typ
     const struct type *underlying = load_type_of(loader, die, depth);
     GArray *enumerators = g_array_new(FALSE, FALSE, sizeof(struct type_enumerator));
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, die)
-    {
+    FOR_EACH_CHILD (child, die) {
         struct type_enumerator enumerator = {.name = arena_string(loader->table.arena, dwarf_diename(&child))};
-        if (enumerator.name != NULL && die_number(&child, DW_AT_const_value, &enumerator.value)) {
+        if (enumerator.name != NULL && entry_number(&child, DW_AT_const_value, &enumerator.value)) {
             g_array_append_val(enumerators, enumerator);
         }
     }
@@ -86,21 +83,20 @@ static void describe_enum(struct type_loader *loader, Dwarf_Die *die, struct typ
     type->enumerators = arena_adopt(loader->table.arena, g_array_free(enumerators, FALSE));
 }
 
-/* False for a member with no fixed place: a static one, or a virtual base. */
+/* False for a virtual base, which has no fixed place. */
 static bool place_member(Dwarf_Die *die, struct type_member *member)
 {
     uint64_t offset = 0;
     uint64_t first_bit = 0;
     uint64_t bit_size = 0;
-    if (dwarf_hasattr(die, DW_AT_declaration) ||
-        (dwarf_hasattr(die, DW_AT_data_member_location) && !die_number(die, DW_AT_data_member_location, &offset))) {
+    if (!entry_member_offset(die, &offset)) {
         return false;
     }
-    die_number(die, DW_AT_bit_size, &bit_size);
+    entry_number(die, DW_AT_bit_size, &bit_size);
     uint64_t from_top = 0;
-    if (!die_number(die, DW_AT_data_bit_offset, &first_bit) && die_number(die, DW_AT_bit_offset, &from_top)) {
+    if (!entry_number(die, DW_AT_data_bit_offset, &first_bit) && entry_number(die, DW_AT_bit_offset, &from_top)) {
         uint64_t storage = member->type->size;
-        die_number(die, DW_AT_byte_size, &storage);
+        entry_number(die, DW_AT_byte_size, &storage);
         first_bit = 8 * storage - from_top - bit_size;
     }
     first_bit += 8 * offset;
@@ -121,9 +117,8 @@ static void describe_members(struct type_loader *loader, Dwarf_Die *die, struct 
 {
     GArray *members = g_array_new(FALSE, FALSE, sizeof(struct type_member));
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, die)
-    {
-        if (dwarf_tag(&child) != DW_TAG_member && dwarf_tag(&child) != DW_TAG_inheritance) {
+    FOR_EACH_CHILD (child, die) {
+        if (!entry_is_part(&child)) {
             continue;
         }
         struct type_member member = {.name = arena_string(loader->table.arena, dwarf_diename(&child)),
@@ -155,10 +150,9 @@ static const struct type *load_array(struct type_loader *loader, Dwarf_Die *die,
     uint64_t counts[TYPE_MAX_DEPTH];
     size_t rank = 0;
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, die)
-    {
+    FOR_EACH_CHILD (child, die) {
         uint64_t count = 0;
-        if (!die_number(&child, DW_AT_count, &count) && die_number(&child, DW_AT_upper_bound, &count)) {
+        if (!entry_number(&child, DW_AT_count, &count) && entry_number(&child, DW_AT_upper_bound, &count)) {
             count++;
         }
         if (dwarf_tag(&child) == DW_TAG_subrange_type && rank < TYPE_MAX_DEPTH) {
@@ -197,7 +191,8 @@ static const struct type *describe(struct type_loader *loader, Dwarf_Die *die, s
             describe_members(loader, die, type, depth);
             return NULL;
         }
-        return type_search_definition(die, &definition) ? load(loader, &definition, depth + 1) : NULL;
+        type_resolve(loader->file, die, &definition);
+        return dwarf_hasattr(&definition, DW_AT_declaration) ? NULL : load(loader, &definition, depth + 1);
     case DW_TAG_array_type:
         return load_array(loader, die, depth);
     case DW_TAG_typedef:
@@ -225,10 +220,10 @@ static const struct type *load(struct type_loader *loader, Dwarf_Die *die, int d
         return loaded;
     }
     uint64_t size = 0;
-    die_number(die, DW_AT_byte_size, &size);
+    entry_number(die, DW_AT_byte_size, &size);
     struct type type = {.name = arena_adopt(loader->table.arena, spell(die, 0)),
                         .size = (uint32_t)MIN(size, UINT32_MAX)};
-    loaded = depth < 2 * DIE_MAX_NESTING ? describe(loader, die, &type, depth) : NULL;
+    loaded = depth < 2 * ENTRY_MAX_DEPTH ? describe(loader, die, &type, depth) : NULL;
     if (loaded == NULL) {
         loaded = type_table_add(&loader->table, &type);
     }
@@ -236,43 +231,44 @@ static const struct type *load(struct type_loader *loader, Dwarf_Die *die, int d
     return loaded;
 }
 
-const struct type *type_loader_load(struct type_loader *loader, Dwarf_Die *type)
+const struct type *type_loader_load(struct type_loader *loader, struct module_file *file, Dwarf_Die *type)
 {
+    loader->file = file;
     return load(loader, type, 0);
 }
 
-static bool travels_as_integer(const struct type *type)
+static const struct type *add_named(struct type_loader *loader, const char *name, struct type type)
 {
-    return type->kind != TYPE_OPAQUE && type->kind != TYPE_FLOAT && type->kind < TYPE_ARRAY;
+    type.name = name;
+    return type_table_add(&loader->table, &type);
 }
 
-void type_loader_prototype(struct type_loader *loader, Dwarf_Die *function, struct prototype *prototype)
+const struct type *type_loader_float(struct type_loader *loader, uint32_t size)
 {
-    *prototype = (struct prototype){.whole = true, .result = load_type_of(loader, function, 0)};
-    const struct type *result = prototype->result;
-    if (result != NULL && !travels_as_integer(result)) {
-        if (result->size > LARGEST_IN_REGISTERS) {
-            prototype->parameters[prototype->count++].name = "result";
-        }
-        prototype->result = type_table_add(&loader->table, &(struct type){.name = result->name, .size = result->size});
+    const char *name = size == sizeof(float) ? "float" : size == sizeof(double) ? "double" : "long double";
+    return add_named(loader, name, (struct type){.kind = TYPE_FLOAT, .size = size});
+}
+
+const struct type *type_loader_load_passed(struct type_loader *loader, struct module_file *file,
+                                           const struct placed_value *value)
+{
+    Dwarf_Die die = value->type;
+    const uint32_t size = (uint32_t)MIN(value->size, UINT32_MAX);
+    if (die.cu == NULL) {
+        return add_named(loader, "?", (struct type){0});
     }
-    Dwarf_Die declaration;
-    if (!die_follow(function, DW_AT_abstract_origin, &declaration)) {
-        declaration = *function;
+    if (value->by_reference) {
+        g_autofree char *name = spell(&die, 0);
+        return add_named(loader, arena_printf(loader->table.arena, "%s &", name),
+                         (struct type){.kind = TYPE_POINTER, .size = size});
     }
-    Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, &declaration)
-    {
-        const struct type *type = dwarf_tag(&child) == DW_TAG_formal_parameter ? load_type_of(loader, &child, 0) : NULL;
-        /* A struct takes no, one or two registers, so what follows it cannot be placed. */
-        if (dwarf_tag(&child) == DW_TAG_unspecified_parameters ||
-            (type != NULL && type->kind != TYPE_FLOAT && !travels_as_integer(type))) {
-            prototype->whole = false;
-            return;
-        }
-        if (type != NULL && type->kind != TYPE_FLOAT && prototype->count < PROTOTYPE_REGISTERS) {
-            prototype->parameters[prototype->count++] =
-                (struct parameter){arena_string(loader->table.arena, die_text(&child, DW_AT_name)), type};
-        }
+    const struct type *type = type_loader_load(loader, file, &die);
+    uint64_t encoding = 0;
+    if (entry_peel(&die, &die) && entry_number(&die, DW_AT_encoding, &encoding) && encoding == DW_ATE_complex_float &&
+        size >= 2 * sizeof(float) && strstr(type->name, "128") == NULL) {
+        return add_named(
+            loader, type->name,
+            (struct type){.kind = TYPE_ARRAY, .size = size, .element = type_loader_float(loader, size / 2)});
     }
+    return type->size == size ? type : add_named(loader, type->name, (struct type){.size = size});
 }

@@ -3,33 +3,29 @@
 #define ICHNAEA_SYMBOLS_TYPE_LOADER_H
 
 #include "base/id_map.h"
-#include "symbols/module_file.h"
-#include "symbols/type.h"
+#include "symbols/placed_value.h"
 
 /* One serves any number of modules, which must stay open as long as it is used. */
 struct type_loader {
     struct type_table table;
-    struct id_map loaded; /* by the entry's address in memory */
+    struct id_map loaded;     /* by the entry's address in memory */
+    struct module_file *file; /* that of the type in hand */
 };
 
 void type_loader_deinit(struct type_loader *loader);
 
 /* Never NULL: what it cannot describe is opaque. */
-const struct type *type_loader_load(struct type_loader *loader, Dwarf_Die *type);
+const struct type *type_loader_load(struct type_loader *loader, struct module_file *file, Dwarf_Die *type);
 
 /* An array of `count` elements; 0 makes it flexible. */
 const struct type *type_loader_array(struct type_loader *loader, const struct type *element, uint64_t count);
 
-#define PROTOTYPE_REGISTERS 6U
+/* float, double or long double. */
+const struct type *type_loader_float(struct type_loader *loader, uint32_t size);
 
-/* What a function finds in the integer argument registers. */
-struct prototype {
-    struct parameter parameters[PROTOTYPE_REGISTERS];
-    uint32_t count;
-    bool whole;                /* the other registers hold nothing */
-    const struct type *result; /* NULL if void; opaque unless it comes back in rax */
-};
-
-void type_loader_prototype(struct type_loader *loader, Dwarf_Die *function, struct prototype *prototype);
+/* The type of what an argument's or a result's words hold, which has the value's `size`. A class that is passed by
+ * its address gives a reference, and a complex number an array of its two parts. */
+const struct type *type_loader_load_passed(struct type_loader *loader, struct module_file *file,
+                                           const struct placed_value *value);
 
 #endif

@@ -1,6 +1,6 @@
 #include "symbols/type_search.h"
 
-#include "symbols/die_facts.h"
+#include "symbols/entries.h"
 
 struct search {
     bool (*offer)(struct search *search, Dwarf_Die *candidate); /* true ends the search */
@@ -22,8 +22,7 @@ static bool is_aggregate(int tag)
 static bool search_scope(struct search *search, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
-    DIE_FOR_EACH_CHILD(child, scope)
-    {
+    FOR_EACH_CHILD (child, scope) {
         const int tag = dwarf_tag(&child);
         const bool is_code =
             tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
@@ -31,22 +30,21 @@ static bool search_scope(struct search *search, Dwarf_Die *scope, int depth)
             return true;
         }
         const bool enter = is_code ? search->in_functions : tag == DW_TAG_namespace || is_aggregate(tag);
-        if (enter && depth < DIE_MAX_NESTING && search_scope(search, &child, depth + 1)) {
+        if (enter && depth < ENTRY_MAX_DEPTH && search_scope(search, &child, depth + 1)) {
             return true;
         }
     }
     return false;
 }
 
+static bool search_unit(Dwarf_Die *unit, G_GNUC_UNUSED Dwarf_Die *function, void *search)
+{
+    return !search_scope(search, unit, 0);
+}
+
 static void search_units(struct search *search, Dwarf *dwarf)
 {
-    Dwarf_Die root;
-    Dwarf_CU *unit = NULL;
-    while (die_next_unit(dwarf, &unit, &root)) {
-        if (search_scope(search, &root, 0)) {
-            return;
-        }
-    }
+    entries_walk(dwarf, WALK_UNITS, search_unit, search);
 }
 
 static bool search_everywhere(struct search *search, Dwarf *dwarf, Dwarf_Die *result)
@@ -71,7 +69,7 @@ static bool offer_type(struct search *search, Dwarf_Die *candidate)
         return false;
     }
     if (search->qualified_name != search->name) {
-        g_autofree char *qualified = die_qualified_name(candidate);
+        g_autofree char *qualified = entry_full_name(candidate);
         if (qualified == NULL || !g_str_has_suffix(qualified, search->qualified_name)) {
             return false;
         }
@@ -83,11 +81,6 @@ static bool offer_type(struct search *search, Dwarf_Die *candidate)
         search->found = true;
     }
     return fits;
-}
-
-static bool offer_aggregate(struct search *search, Dwarf_Die *candidate)
-{
-    return is_aggregate(dwarf_tag(candidate)) && offer_type(search, candidate);
 }
 
 static bool offer_tagged(struct search *search, Dwarf_Die *candidate)
@@ -115,18 +108,6 @@ bool type_search_named(Dwarf *dwarf, const char *name, uint64_t size, Dwarf_Die 
     return search_everywhere(&search, dwarf, type);
 }
 
-bool type_search_definition(Dwarf_Die *declaration, Dwarf_Die *definition)
-{
-    g_autofree char *name = die_qualified_name(declaration);
-    if (name == NULL) {
-        return false;
-    }
-    struct search search = {.offer = offer_aggregate, .qualified_name = name, .name = last_component(name)};
-    search_units(&search, dwarf_cu_getdwarf(declaration->cu));
-    *definition = search.result;
-    return search.found;
-}
-
 static size_t identifier_length(const char *text)
 {
     size_t length = 0;
@@ -139,22 +120,21 @@ static size_t identifier_length(const char *text)
 /* From a pointer or an array to what it holds. */
 static bool step_inside(Dwarf_Die *type)
 {
-    return die_peel(type, type) && (dwarf_tag(type) == DW_TAG_pointer_type || dwarf_tag(type) == DW_TAG_array_type) &&
-           die_follow(type, DW_AT_type, type);
+    return entry_peel(type, type) && (dwarf_tag(type) == DW_TAG_pointer_type || dwarf_tag(type) == DW_TAG_array_type) &&
+           entry_type(type, type);
 }
 
 static bool step_to_member(Dwarf_Die *type, const char *name, size_t length)
 {
     Dwarf_Die aggregate;
     Dwarf_Die member;
-    if (!die_peel(type, &aggregate)) {
+    if (!entry_peel(type, &aggregate)) {
         return false;
     }
-    DIE_FOR_EACH_CHILD(member, &aggregate)
-    {
+    FOR_EACH_CHILD (member, &aggregate) {
         const char *found = dwarf_diename(&member);
         if (found != NULL && strncmp(found, name, length) == 0 && found[length] == '\0') {
-            return die_follow(&member, DW_AT_type, type);
+            return entry_type(&member, type);
         }
     }
     return false;
@@ -185,8 +165,8 @@ static bool offer_variable(struct search *search, Dwarf_Die *candidate)
 {
     const int tag = dwarf_tag(candidate);
     search->found = (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
-                    die_follow(candidate, DW_AT_type, &search->result) &&
-                    apply_selectors(&search->result, search->selectors) && step_inside(&search->result);
+                    entry_type(candidate, &search->result) && apply_selectors(&search->result, search->selectors) &&
+                    step_inside(&search->result);
     return search->found;
 }
 

@@ -7,9 +7,6 @@
 /* "struct config", "config_t" or "ns::Widget". Of several definitions it prefers one whose size divides `size`. */
 bool type_search_named(Dwarf *dwarf, const char *name, uint64_t size, Dwarf_Die *type);
 
-/* The definition of a struct that its own unit only declares. */
-bool type_search_definition(Dwarf_Die *declaration, Dwarf_Die *definition);
-
 /* What an expression such as "p", "server.current" or "self->slots[i]" points to. Its variable is sought in
  * `function`, or if that is NULL in all of `dwarf`, where variables outside functions come first. */
 bool type_search_pointee(Dwarf *dwarf, Dwarf_Die *function, const char *expression, Dwarf_Die *type);

@@ -1,9 +1,15 @@
 #include "symbols/variable_index.h"
 
+#include "symbols/elf_file.h"
+
+#include <string.h>
+
 struct variable_index {
     struct module_file *file;
     GPtrArray *definitions;
     GHashTable *by_address;
+    GHashTable *imported; /* the units of dwz's shared file that the present walk has been through */
+    enum walk_reach reach;
     bool walked[WALK_WHOLLY + 1];
 };
 
@@ -13,11 +19,13 @@ struct variable_index *variable_index_create(struct module_file *file)
     index->file = file;
     index->definitions = g_ptr_array_new_with_free_func(g_free);
     index->by_address = g_hash_table_new(g_int64_hash, g_int64_equal);
+    index->imported = g_hash_table_new(NULL, NULL);
     return index;
 }
 
 void variable_index_destroy(struct variable_index *index)
 {
+    g_hash_table_unref(index->imported);
     g_hash_table_unref(index->by_address);
     g_ptr_array_unref(index->definitions);
     g_free(index);
@@ -77,6 +85,33 @@ static bool read_storage(Dwarf_Attribute *location, const Dwarf_Op *operations, 
            (definition->address != 0 || definition->thread_local);
 }
 
+static bool has_thread_local(struct module_file *file, const char *name, uint64_t offset)
+{
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(file, &count);
+    for (size_t i = 0; name != NULL && i < count; i++) {
+        if (symbols[i].type == STT_TLS && symbols[i].address == offset && strstr(symbols[i].name, name) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* With split debug info, gcc and GNU ld give a thread-local's address in the block's image instead of its offset. In a
+ * large block one number can be either. */
+static void correct_thread_local(struct module_file *file, const Dwarf_Op *operation, struct definition *definition)
+{
+    GElf_Phdr block;
+    if ((operation->atom == DW_OP_constx || operation->atom == DW_OP_GNU_const_index ||
+         operation->atom == DW_OP_addrx || operation->atom == DW_OP_GNU_addr_index) &&
+        elf_file_segment(module_file_elf(file), PT_TLS, &block) &&
+        definition->address - block.p_vaddr < block.p_memsz &&
+        (definition->address >= block.p_memsz ||
+         has_thread_local(file, dwarf_diename(&definition->variable), definition->address - block.p_vaddr))) {
+        definition->address -= block.p_vaddr;
+    }
+}
+
 /* Keeps a definition for each piece of static storage, and gives the first, or NULL. */
 static struct definition *add_storage(struct variable_index *index, struct definition definition)
 {
@@ -94,6 +129,9 @@ static struct definition *add_storage(struct variable_index *index, struct defin
         }
         definition.storage = end < count ? STORAGE_PIECE : STORAGE_WHOLE;
         if (read_storage(&location, operations + start, end - start, &definition)) {
+            if (definition.thread_local) {
+                correct_thread_local(index->file, operations + start, &definition);
+            }
             struct definition *kept = keep(index, &definition);
             kept->next_at_address = g_hash_table_lookup(index->by_address, &kept->address);
             g_hash_table_insert(index->by_address, &kept->address, kept);
@@ -111,8 +149,18 @@ static struct definition blank_definition(Dwarf_Die *variable, Dwarf_Die *functi
 
 static bool index_entry(Dwarf_Die *entry, Dwarf_Die *function, void *context)
 {
-    if (dwarf_tag(entry) == DW_TAG_variable) {
-        add_storage(context, blank_definition(entry, function));
+    struct variable_index *index = context;
+    const int tag = dwarf_tag(entry);
+    Dwarf_Attribute link;
+    Dwarf_Die unit;
+    if (tag == DW_TAG_variable) {
+        add_storage(index, blank_definition(entry, function));
+    } else if (tag == DW_TAG_imported_unit &&
+               dwarf_formref_die(dwarf_attr(entry, DW_AT_import, &link), &unit) != NULL &&
+               dwarf_cu_getdwarf(unit.cu) != module_file_dwarf(index->file) &&
+               g_hash_table_add(index->imported, unit.addr)) {
+        /* A thread-local's entry has no address in it, so dwz may share it. The rest of that file is other modules'. */
+        entries_walk_unit(&unit, index->reach, index_entry, index);
     }
     return true;
 }
@@ -124,7 +172,9 @@ const struct definition *variable_index_at(struct variable_index *index, uint64_
     for (int reach = WALK_OUTER; reach <= WALK_WHOLLY && found == NULL; reach++) {
         if (!index->walked[reach]) {
             index->walked[reach] = true;
-            entries_walk(module_file_dwarf(index->file), (enum walk_reach)reach, index_entry, index);
+            index->reach = (enum walk_reach)reach;
+            g_hash_table_remove_all(index->imported);
+            entries_walk(module_file_dwarf(index->file), index->reach, index_entry, index);
         }
         for (struct definition *at = g_hash_table_lookup(index->by_address, &address); at != NULL;
              at = at->next_at_address) {

@@ -1,63 +1,45 @@
 #include "trace/arguments.h"
 
-#include "base/text.h"
-#include "trace/pointees.h"
+#include "base/json.h"
 
-const struct parameter *event_parameter(const struct event *event, uint32_t index)
+/* Which of a variadic function's registers hold arguments is not known, so they go by their own names. */
+static const char *spare_register_name(const struct event *event, uint32_t from_end)
 {
+    static const char *const names[] = {"r9", "r8", "rcx", "rdx", "rsi", "rdi"};
     const struct point *point = event->detail->point;
-    if (point == NULL || index >= point->parameter_count ||
-        (event->kind == EVENT_PROBE && point->parameter_count != event->detail->arg_count)) {
-        return NULL;
-    }
-    return &point->parameters[index];
-}
-
-bool event_argument_is_signed(const struct event *event, uint32_t index)
-{
-    const struct parameter *parameter = event_parameter(event, index);
-    if (event->kind == EVENT_PROBE) {
-        return event->detail->point != NULL && event->detail->point->signed_args >> index & 1;
-    }
-    return parameter == NULL || parameter->type == NULL || parameter->type->is_signed;
-}
-
-static void append_register(GString *out, const struct value_scope *scope, const struct type *type, uint64_t value,
-                            bool is_signed)
-{
-    if (type != NULL && type->kind != TYPE_OPAQUE) {
-        const struct leaf leaf = register_leaf(type);
-        value_append_text(out, scope, &leaf, (const uint8_t *)&value);
-    } else if (is_signed && (int64_t)value < 0 && (int64_t)value >= INT32_MIN) {
-        text_signed(out, (int64_t)value);
-    } else if (value <= UINT32_MAX) {
-        text_unsigned(out, value);
-    } else {
-        g_autoptr(GString) name = g_string_new(NULL);
-        pointee_append_name(name, scope, value);
-        text_safe(out, name->str);
-    }
+    const bool is_variadic = event->kind == EVENT_CALL && point != NULL && point->parameter_count != 0;
+    return is_variadic && from_end < G_N_ELEMENTS(names) ? names[from_end] : NULL;
 }
 
 static void append_arguments(GString *out, const struct value_scope *scope, const struct event *event)
 {
-    const struct event_detail *detail = event->detail;
+    const struct point *point = event->detail->point;
+    const bool has_more = event->kind == EVENT_CALL && point != NULL && !point->has_prototype;
+    struct passed_value arguments[EVENT_MAX_ARGS];
+    const uint32_t count = event_arguments(event, arguments);
     text_add(out, "(");
-    for (uint32_t i = 0; i < detail->arg_count; i++) {
-        const struct parameter *parameter = event_parameter(event, i);
+    for (uint32_t i = 0; i < count; i++) {
+        const char *name = arguments[i].type == NULL ? spare_register_name(event, count - 1 - i) : NULL;
+        name = name != NULL ? name : arguments[i].name;
         text_add(out, i != 0 ? ", " : "");
-        if (parameter != NULL && parameter->name != NULL) {
-            text_safe(out, parameter->name);
+        if (name != NULL) {
+            text_safe(out, name);
             text_add(out, "=");
         }
-        if (detail->unreadable_args >> i & 1) {
+        if (event->kind == EVENT_PROBE && arguments[i].words == NULL) {
             text_add(out, "<unreadable>");
         } else {
-            append_register(out, scope, parameter != NULL ? parameter->type : NULL, detail->args[i],
-                            event_argument_is_signed(event, i));
+            passed_value_append_text(out, scope, &arguments[i]);
         }
+        text_add(out, has_more && i + 1 == point->parameter_count ? ", ..." : "");
     }
     text_add(out, ")");
+}
+
+/* The optimiser may have dropped the result. If it has not, rax is it. */
+static bool may_be_in_rax(const struct passed_value *result)
+{
+    return result->words == NULL && passed_value_is_integer(result);
 }
 
 static void append_duration(GString *out, uint64_t duration_ns)
@@ -69,19 +51,18 @@ static void append_duration(GString *out, uint64_t duration_ns)
 
 static void append_return(GString *out, const struct value_scope *scope, const struct event *event)
 {
-    const struct point *point = event->detail->point;
-    if (event->flags & EVENT_UNWOUND) {
-        text_add(out, " left by longjmp or an exception");
-    } else if (point == NULL || point->result != NULL || !point->has_prototype) {
-        const struct type *type = point != NULL ? point->result : NULL;
+    struct passed_value result;
+    if (event_result(event, &result)) {
         text_add(out, " = ");
-        if (type != NULL && type->kind == TYPE_OPAQUE) {
-            text_add(out, "(");
-            text_safe(out, type->name);
+        passed_value_append_text(out, scope, &result);
+        if (may_be_in_rax(&result)) {
+            const struct passed_value rax = {.words = (const uint64_t *)&event->detail->result, .is_signed = true};
+            text_add(out, " (rax=");
+            passed_value_append_text(out, scope, &rax);
             text_add(out, ")");
-        } else {
-            append_register(out, scope, type, (uint64_t)event->detail->result, true);
         }
+    } else if (event->flags & EVENT_UNWOUND) {
+        text_add(out, " left by longjmp or an exception");
     }
     append_duration(out, event->detail->duration_ns);
 }
@@ -143,4 +124,73 @@ void event_append_detail_text(GString *out, struct trace *trace, const struct ev
         text_add(out, "=");
         text_safe(out, detail->fields[i].value);
     }
+}
+
+/* A call's `args` and `parameters` hold its integers alone, so that each keeps its position whatever else is passed. */
+static bool is_listed(const struct event *event, const struct passed_value *argument)
+{
+    return event->kind != EVENT_CALL || passed_value_is_integer(argument);
+}
+
+static void append_described(GString *out, const struct value_scope *scope, const struct passed_value *argument)
+{
+    json_open(out, '{');
+    json_optional_string(out, "name", argument->name);
+    if (argument->type != NULL) {
+        json_string(json_key(out, "type"), argument->type->name);
+        passed_value_append_json(json_key(out, "value"), scope, argument);
+    }
+    json_close(out, '}');
+}
+
+void event_append_arguments_json(GString *out, struct trace *trace, const struct event *event)
+{
+    const struct value_scope scope = value_scope_of(trace, event);
+    struct passed_value arguments[EVENT_MAX_ARGS];
+    const uint32_t count = event_arguments(event, arguments);
+    uint32_t described = 0;
+    uint32_t listed = 0; /* of those */
+    json_open(json_key(out, "args"), '[');
+    for (uint32_t i = 0; i < count; i++) {
+        const bool is_described = arguments[i].name != NULL || (event->kind == EVENT_CALL && arguments[i].type != NULL);
+        described += is_described;
+        if (is_listed(event, &arguments[i])) {
+            passed_value_append_plain_json(out, &scope, &arguments[i]);
+            listed += is_described;
+        }
+    }
+    json_close(out, ']');
+    if (listed != 0) {
+        json_open(json_key(out, "parameters"), '[');
+        for (uint32_t i = 0; i < described; i++) {
+            if (is_listed(event, &arguments[i])) {
+                append_described(out, &scope, &arguments[i]);
+            }
+        }
+        json_close(out, ']');
+    }
+    if (event->kind == EVENT_CALL && described != 0) {
+        json_open(json_key(out, "arguments"), '[');
+        for (uint32_t i = 0; i < described; i++) {
+            append_described(out, &scope, &arguments[i]);
+        }
+        json_close(out, ']');
+    }
+}
+
+void event_append_result_json(GString *out, struct trace *trace, const struct event *event)
+{
+    const struct value_scope scope = value_scope_of(trace, event);
+    struct passed_value result;
+    if (event_result(event, &result)) {
+        passed_value_append_plain_json(json_key(out, "result"), &scope, &result);
+        if (may_be_in_rax(&result)) {
+            json_signed(json_key(out, "rax"), event->detail->result);
+        }
+    } else if (event->flags & EVENT_UNWOUND) {
+        json_bool(json_key(out, "unwound"), true);
+    } else {
+        json_string(json_key(out, "result"), NULL);
+    }
+    json_unsigned(json_key(out, "duration_ns"), event->detail->duration_ns);
 }

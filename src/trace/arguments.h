@@ -1,20 +1,14 @@
-/* The arguments and results of probes, calls and system calls. */
+/* What the events that are about no object's bytes say: probes, calls, returns, system calls and the rest. */
 #ifndef ICHNAEA_TRACE_ARGUMENTS_H
 #define ICHNAEA_TRACE_ARGUMENTS_H
 
-#include "trace/value.h"
+#include "trace/passed_value.h"
 
-/* What is known about an argument, or NULL. */
-const struct parameter *event_parameter(const struct event *event, uint32_t index);
-bool event_argument_is_signed(const struct event *event, uint32_t index);
-
-/* A register as a leaf of that type, which is a scalar. */
-static inline struct leaf register_leaf(const struct type *type)
-{
-    return (struct leaf){.path = "", .type = type, .size = MIN(type->size, sizeof(uint64_t))};
-}
-
-/* What an event of a kind from EVENT_MARK on says: `push(queue=&jobs, n=3)`. Safe for a terminal. */
+/* For an event of a kind from EVENT_MARK on: `push(queue=&jobs, n=3)`. Safe for a terminal. */
 void event_append_detail_text(GString *out, struct trace *trace, const struct event *event);
+
+/* The keys of the arguments, or of the result, for a JSON object that is open. */
+void event_append_arguments_json(GString *out, struct trace *trace, const struct event *event);
+void event_append_result_json(GString *out, struct trace *trace, const struct event *event);
 
 #endif

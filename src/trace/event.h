@@ -34,7 +34,7 @@ enum event_flag {
     EVENT_AT_EXIT = 1U << 5,  /* an unwatch because the last process let go */
 };
 
-#define EVENT_MAX_ARGS 12U
+#define EVENT_MAX_ARGS 32U
 
 struct kernel_field {
     const char *name;
@@ -46,8 +46,8 @@ struct kernel_field {
 struct event_detail {
     const char *name;          /* never NULL */
     const struct point *point; /* probe, call, return; else NULL */
-    uint32_t arg_count;
-    uint32_t unreadable_args; /* a bit for each */
+    uint32_t arg_count;        /* of words: see arguments.h */
+    uint32_t unreadable_args;  /* a bit for each */
     uint64_t args[EVENT_MAX_ARGS];
     int64_t result;       /* return, syscall; a signal's si_code */
     uint64_t duration_ns; /* return, syscall */

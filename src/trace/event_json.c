@@ -121,53 +121,6 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     append_flag(out, "over_read", event_may_over_read(event));
 }
 
-static void append_arguments(GString *out, struct trace *trace, const struct event *event)
-{
-    const struct event_detail *detail = event->detail;
-    json_open(json_key(out, "args"), '[');
-    for (uint32_t i = 0; i < detail->arg_count; i++) {
-        if (detail->unreadable_args >> i & 1) {
-            json_string(out, NULL);
-        } else if (event_argument_is_signed(event, i)) {
-            json_signed(out, (int64_t)detail->args[i]);
-        } else {
-            json_unsigned(out, detail->args[i]);
-        }
-    }
-    json_close(out, ']');
-    if (detail->arg_count == 0 || event_parameter(event, 0) == NULL) {
-        return;
-    }
-    const struct value_scope scope = value_scope_of(trace, event);
-    json_open(json_key(out, "parameters"), '[');
-    for (uint32_t i = 0; i < detail->arg_count && event_parameter(event, i) != NULL; i++) {
-        const struct parameter *parameter = event_parameter(event, i);
-        json_open(out, '{');
-        json_optional_string(out, "name", parameter->name);
-        if (parameter->type != NULL) {
-            const struct leaf leaf = register_leaf(parameter->type);
-            json_string(json_key(out, "type"), parameter->type->name);
-            value_append_json(json_key(out, "value"), &scope, &leaf, (const uint8_t *)&detail->args[i]);
-        }
-        json_close(out, '}');
-    }
-    json_close(out, ']');
-}
-
-static void append_result(GString *out, const struct event *event)
-{
-    const struct event_detail *detail = event->detail;
-    const struct type *type = detail->point != NULL ? detail->point->result : NULL;
-    if (event->flags & EVENT_UNWOUND) {
-        append_flag(out, "unwound", true);
-    } else if (type != NULL && type->kind == TYPE_UNSIGNED) {
-        json_unsigned(json_key(out, "result"), (uint64_t)detail->result);
-    } else {
-        json_signed(json_key(out, "result"), detail->result);
-    }
-    json_unsigned(json_key(out, "duration_ns"), detail->duration_ns);
-}
-
 static void append_io(GString *out, const struct event *event)
 {
     const struct event_detail *detail = event->detail;
@@ -204,10 +157,10 @@ void event_append_detail_json(GString *out, struct trace *trace, const struct ev
     const enum event_kind kind = event->kind;
     json_string(json_key(out, "name"), event->detail->name);
     if (kind == EVENT_PROBE || kind == EVENT_CALL || kind == EVENT_SYSCALL) {
-        append_arguments(out, trace, event);
+        event_append_arguments_json(out, trace, event);
     }
     if (kind == EVENT_RETURN || kind == EVENT_SYSCALL) {
-        append_result(out, event);
+        event_append_result_json(out, trace, event);
     }
     if (kind == EVENT_SYSCALL) {
         append_io(out, event);

@@ -4,7 +4,9 @@
 #include "base/packing.h"
 #include "trace/pointees.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { LONGEST_JSON = 4096 };
 
@@ -31,7 +33,7 @@ static uint64_t integer_of(const struct leaf *leaf, const uint8_t *bytes)
     return extend_bits((uint64_t)(bits >> leaf->bit_offset), width, is_signed(leaf));
 }
 
-static double float_of(const struct leaf *leaf, const uint8_t *bytes)
+static long double float_of(const struct leaf *leaf, const uint8_t *bytes)
 {
     union {
         float single;
@@ -39,34 +41,63 @@ static double float_of(const struct leaf *leaf, const uint8_t *bytes)
         long double extended;
     } value = {.extended = 0};
     memcpy(&value, bytes, MIN(leaf->size, sizeof value));
-    return leaf->size == sizeof(float)    ? value.single
-           : leaf->size == sizeof(double) ? value.twice
-                                          : (double)value.extended;
+    return leaf->size == sizeof(float) ? value.single : leaf->size == sizeof(double) ? value.twice : value.extended;
 }
 
-/* The double with the fewest digits that is still that value, so that a float of 0.1 does not show its rounding. */
-static double shortest_float(const struct leaf *leaf, const uint8_t *bytes)
+/* With few digits where those give the value back, so that a float of 0.1 does not show its rounding. The tool leaves
+ * LC_NUMERIC alone, so the decimal point is C's. */
+static void append_digits(GString *out, const struct leaf *leaf, long double value)
 {
-    const double value = float_of(leaf, bytes);
+    const bool single = leaf->size == sizeof(float);
+    const bool extended = leaf->size > sizeof(double);
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    if (leaf->size != sizeof(float)) {
-        return value;
+    g_snprintf(digits, sizeof digits, "%.*Lg", single ? FLT_DIG + 1 : extended ? LDBL_DIG : DBL_DIG, value);
+    const long double read = strtold(digits, NULL);
+    if ((single ? (float)strtod(digits, NULL) : extended ? read : strtod(digits, NULL)) != value) {
+        g_snprintf(digits, sizeof digits, "%.*Lg",
+                   single     ? FLT_DECIMAL_DIG
+                   : extended ? LDBL_DECIMAL_DIG
+                              : DBL_DECIMAL_DIG,
+                   value);
     }
-    const double rounded = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.7g", value), NULL);
-    return (float)rounded == (float)value ? rounded
-                                          : g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.9g", value), NULL);
+    if (single) {
+        json_double(out, strtod(digits, NULL));
+    } else {
+        json_separate(out);
+        text_add(out, digits);
+    }
 }
 
-static void append_float(GString *out, double value)
+static void append_float(GString *out, const struct leaf *leaf, long double value)
 {
     if (!isfinite(value)) {
         text_add(out, isnan(value) ? "nan" : value < 0 ? "-inf" : "inf");
         return;
     }
     g_autoptr(GString) digits = g_string_new(NULL);
-    json_double(digits, value);
+    append_digits(digits, leaf, value);
     text_add(out, digits->str);
     text_add(out, strpbrk(digits->str, ".e") == NULL ? ".0" : "");
+}
+
+static bool is_wide_integer(const struct leaf *leaf)
+{
+    return kind_of(leaf) < TYPE_ARRAY && leaf->type != NULL && leaf->type->has_wide_integers && leaf->bit_size == 0;
+}
+
+static void append_wide_integer(GString *out, const struct leaf *leaf, const uint8_t *bytes)
+{
+    unsigned __int128 value = 0;
+    memcpy(&value, bytes, sizeof value);
+    if (is_signed(leaf) && (__int128)value < 0) {
+        text_add(out, "-");
+        value = -value;
+    }
+    const gssize start = (gssize)out->len;
+    do {
+        g_string_insert_c(out, start, (char)('0' + value % 10));
+        value /= 10;
+    } while (value != 0);
 }
 
 static void append_integer(GString *out, const struct leaf *leaf, uint64_t value)
@@ -163,6 +194,10 @@ static void append_pointer(GString *out, const struct value_scope *scope, uint64
 void value_append_text(GString *out, const struct value_scope *scope, const struct leaf *leaf, const uint8_t *bytes)
 {
     const uint64_t value = integer_of(leaf, bytes);
+    if (is_wide_integer(leaf)) {
+        append_wide_integer(out, leaf, bytes);
+        return;
+    }
     switch (kind_of(leaf)) {
     case TYPE_BOOL:
         if (value <= 1) {
@@ -178,7 +213,7 @@ void value_append_text(GString *out, const struct value_scope *scope, const stru
         append_character(out, leaf, value);
         break;
     case TYPE_FLOAT:
-        append_float(out, shortest_float(leaf, bytes));
+        append_float(out, leaf, float_of(leaf, bytes));
         break;
     case TYPE_ENUM:
         append_enum(out, leaf, value);
@@ -200,15 +235,17 @@ void value_append_json(GString *out, const struct value_scope *scope, const stru
     const enum type_kind kind = kind_of(leaf);
     if (kind == TYPE_BOOL && value <= 1) {
         json_bool(out, value != 0);
+    } else if (kind == TYPE_FLOAT && isfinite(float_of(leaf, bytes))) {
+        append_digits(out, leaf, float_of(leaf, bytes));
     } else if (kind == TYPE_FLOAT) {
-        json_double(out, shortest_float(leaf, bytes));
+        json_double(out, (double)float_of(leaf, bytes));
     } else if (kind == TYPE_ENUM && enumerator_of(leaf, value) != NULL) {
         json_string(out, enumerator_of(leaf, value));
     } else if (kind == TYPE_POINTER) {
         append_pointer(out, scope, value, json_string);
     } else if (kind == TYPE_ARRAY) {
         json_string_bytes(out, (const char *)bytes, strnlen((const char *)bytes, MIN(leaf->size, LONGEST_JSON)));
-    } else if (kind == TYPE_OPAQUE || kind > TYPE_ARRAY) {
+    } else if (kind == TYPE_OPAQUE || kind > TYPE_ARRAY || is_wide_integer(leaf)) {
         json_hex(out, bytes, MIN(leaf->size, LONGEST_JSON));
     } else {
         json_separate(out);
@@ -219,10 +256,12 @@ void value_append_json(GString *out, const struct value_scope *scope, const stru
 bool value_as_number(const struct leaf *leaf, const uint8_t *bytes, double *number)
 {
     const enum type_kind kind = kind_of(leaf);
-    if (kind >= TYPE_POINTER || (kind == TYPE_OPAQUE && !is_word(leaf))) {
+    if (kind >= TYPE_POINTER || (kind == TYPE_OPAQUE && !is_word(leaf)) || is_wide_integer(leaf)) {
         return false;
     }
     const uint64_t value = integer_of(leaf, bytes);
-    *number = kind == TYPE_FLOAT ? float_of(leaf, bytes) : is_signed(leaf) ? (double)(int64_t)value : (double)value;
+    *number = kind == TYPE_FLOAT ? (double)float_of(leaf, bytes)
+              : is_signed(leaf)  ? (double)(int64_t)value
+                                 : (double)value;
     return true;
 }

@@ -4,10 +4,10 @@
 
 #include <glib.h>
 
-static bool look_up(const char *name, void *context, uint64_t *address)
+static bool look_up(const char *name, enum symbol_use use, void *context, uint64_t *address)
 {
     (void)context;
-    *address = g_str_hash(name);
+    *address = g_str_hash(name) + use;
     return *address % 4 != 0;
 }
 

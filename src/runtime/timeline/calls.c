@@ -3,6 +3,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
+#include "runtime/timeline/extra_words.h"
 #include "runtime/timeline/returns.h"
 #include "runtime/trace/log.h"
 #include "runtime/unwind/stacks.h"
@@ -37,14 +38,18 @@ static void log_return(struct thread *thread, const struct activation *activatio
     if (!runtime_is_recording() || call == NULL || activation->data[CALL_TIME] <= forgotten_until) {
         return;
     }
-    struct return_record *record =
-        log_begin(thread, RECORD_RETURN, sizeof *record, (uint32_t)activation->data[CALL_STACK], log_now(thread));
+    const size_t extra = ending == ENDING_SKIPPED ? 0 : extra_words_size(call->call.at_return);
+    struct return_record *record = log_begin(thread, RECORD_RETURN, sizeof *record + extra,
+                                             (uint32_t)activation->data[CALL_STACK], log_now(thread));
     if (record != NULL) {
         record->point = call->id;
         record->unwound = ending == ENDING_SKIPPED;
         record->result = ending == ENDING_SKIPPED ? 0 : thread->regs.gpr[RAX];
         record->called = activation->data[CALL_TIME];
-        log_commit(thread, sizeof *record, true);
+        if (extra != 0) {
+            extra_words_fill((struct extra_words *)(record + 1), call->call.at_return, &thread->regs, record->result);
+        }
+        log_commit(thread, sizeof *record + extra, true);
     }
 }
 
@@ -111,7 +116,8 @@ static uint64_t log_call(struct thread *thread, const struct plan_item *call, ui
 {
     static const uint8_t argument_registers[] = {RDI, RSI, RDX, RCX, R8, R9};
     const uint64_t time = log_now(thread);
-    struct call_record *record = log_begin(thread, RECORD_CALL, sizeof *record, stack, time);
+    const size_t extra = extra_words_size(call->call.at_entry);
+    struct call_record *record = log_begin(thread, RECORD_CALL, sizeof *record + extra, stack, time);
     if (record == NULL) {
         return NEVER_LOGGED;
     }
@@ -120,7 +126,11 @@ static uint64_t log_call(struct thread *thread, const struct plan_item *call, ui
     for (size_t i = 0; i < COUNT_OF(argument_registers); i++) {
         record->args[i] = thread->regs.gpr[argument_registers[i]];
     }
-    log_commit(thread, sizeof *record, true);
+    if (extra != 0) {
+        extra_words_fill((struct extra_words *)(record + 1), call->call.at_entry, &thread->regs,
+                         thread->regs.gpr[RSP] + sizeof(uintptr_t));
+    }
+    log_commit(thread, sizeof *record + extra, true);
     return time;
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/core/safe_memory.h"
 #include "runtime/trace/log.h"
 #include "runtime/unwind/stacks.h"
+#include "runtime/x86/entry.h"
 
 #define OPCODE_NOP 0x90U
 
@@ -73,17 +74,27 @@ static uint64_t register_or_zero(const struct registers *regs, uint8_t reg)
     return reg < GPR_COUNT ? regs->gpr[reg] : 0;
 }
 
-static bool read_argument(const struct probe_argument *argument, const struct registers *regs, uintptr_t bias,
+static uintptr_t segment_base(const struct thread *thread, enum probe_segment segment)
+{
+    return segment == PROBE_SEGMENT_FS ? cpu_fs_base() : segment == PROBE_SEGMENT_GS ? thread->own_gs : 0;
+}
+
+static bool read_argument(const struct probe_argument *argument, const struct thread *thread, uintptr_t bias,
                           uint64_t *value)
 {
+    const struct registers *regs = &thread->regs;
     uint64_t bits = 0;
-    if (argument->form == PROBE_ARG_CONSTANT) {
-        bits = (uint64_t)argument->value;
+    if (argument->form == PROBE_ARG_CONSTANT || argument->form == PROBE_ARG_ADDRESS) {
+        bits = (uint64_t)argument->value + (argument->form == PROBE_ARG_ADDRESS ? bias : 0);
     } else if (argument->form == PROBE_ARG_REGISTER) {
         bits = register_or_zero(regs, argument->base) >> argument->shift;
+    } else if (argument->form == PROBE_ARG_VECTOR) {
+        uint64_t halves[2];
+        vector_read_xmm(argument->base % 16U, halves);
+        bits = halves[0];
     } else {
         const uintptr_t address = (argument->form == PROBE_ARG_SYMBOL ? bias : 0) + (uint64_t)argument->value +
-                                  register_or_zero(regs, argument->base) +
+                                  segment_base(thread, argument->segment) + register_or_zero(regs, argument->base) +
                                   (register_or_zero(regs, argument->index) << argument->shift);
         if (argument->form == PROBE_ARG_UNKNOWN || safe_read(&bits, address, argument->size) != argument->size) {
             *value = 0;
@@ -107,7 +118,7 @@ static void log_probe(struct thread *thread, struct probe *probe, uint32_t stack
     record->count = (uint16_t)probe->count;
     record->unreadable = 0;
     for (uint32_t i = 0; i < probe->count; i++) {
-        if (likely(read_argument(&probe->arguments[i], &thread->regs, probe->module->bias, &record->args[i]))) {
+        if (likely(read_argument(&probe->arguments[i], thread, probe->module->bias, &record->args[i]))) {
             continue;
         }
         record->unreadable |= 1U << i;

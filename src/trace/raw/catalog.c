@@ -93,12 +93,12 @@ static const struct type *type_of_pointee(struct catalog *catalog, uint32_t home
         home = home != 0 ? home : module->meta->id;
         if (code_map_function(module->code, raw_frame_instruction(stack->frames[i]), &function) &&
             type_search_pointee(NULL, &function, expression, &type)) {
-            return type_loader_load(&catalog->types, &type);
+            return type_loader_load(&catalog->types, module->file, &type);
         }
     }
     struct module_file *file = file_of(catalog, home);
     return file != NULL && type_search_pointee(module_file_dwarf(file), NULL, expression, &type)
-               ? type_loader_load(&catalog->types, &type)
+               ? type_loader_load(&catalog->types, file, &type)
                : NULL;
 }
 
@@ -108,8 +108,9 @@ static const struct type *type_of_class(struct catalog *catalog, const struct cl
     Dwarf_Die die;
     if (meta->type_key != 0) {
         struct module_file *file = file_of(catalog, meta->module);
-        return file != NULL && module_file_type(file, meta->type_key, &die) ? type_loader_load(&catalog->types, &die)
-                                                                            : NULL;
+        return file != NULL && module_file_type(file, meta->type_key, &die)
+                   ? type_loader_load(&catalog->types, file, &die)
+                   : NULL;
     }
     const struct type_query query = {
         .name = meta->strings + strlen(meta->strings) + 1,
@@ -144,51 +145,42 @@ const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, c
     return class;
 }
 
-static void add_prototype(struct catalog *catalog, const struct point_meta *meta, struct point *point)
+static void add_prototype(struct catalog *catalog, const struct point_meta *meta, struct raw_point *point)
 {
     const struct module *module = modules_get(&catalog->modules, meta->module);
-    Dwarf_Die function;
-    if (module == NULL || module->code == NULL || !code_map_function(module->code, meta->address, &function)) {
-        return;
+    struct prototype prototype;
+    if (module != NULL && module->code != NULL &&
+        prototype_read(module->file, module->code, meta->address, &prototype)) {
+        raw_point_set_prototype(point, &prototype, &catalog->types);
+        prototype_deinit(&prototype);
     }
-    /* A clone such as f.constprop.0 has lost or rearranged some of its parameters. */
-    const struct module_symbol *symbol = code_map_symbol(module->code, meta->address);
-    if (symbol != NULL && (strstr(symbol->name, ".constprop") != NULL || strstr(symbol->name, ".isra") != NULL ||
-                           strstr(symbol->name, ".part") != NULL)) {
-        return;
-    }
-    struct prototype *prototype = ARENA_NEW(&catalog->trace->arena, struct prototype, 1);
-    type_loader_prototype(&catalog->types, &function, prototype);
-    point->has_prototype = prototype->whole;
-    point->parameter_count = prototype->count;
-    point->parameters = prototype->parameters;
-    point->result = prototype->result;
 }
 
-const struct point *catalog_point(struct catalog *catalog, uint32_t id)
+const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id)
 {
     struct trace *trace = catalog->trace;
     const struct point_meta *meta = meta_store_need(&catalog->meta, &catalog->meta.points, id);
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
-    struct point *point = id_map_get(&catalog->points, key);
-    if (point != NULL) {
-        return point;
+    struct raw_point *raw = id_map_get(&catalog->points, key);
+    if (raw != NULL) {
+        return raw;
     }
-    point = trace_add_indexed(trace, trace->points, sizeof *point);
-    point->name = "(unnamed)";
+    raw = trace_add_indexed(trace, trace->points, sizeof *raw);
+    raw->point.name = "(unnamed)";
     if (meta != NULL) {
         const bool mangled = g_str_has_prefix(meta->name, "_Z");
-        point->name =
+        raw->point.name =
             arena_adopt(&trace->arena, mangled ? symbol_source_name(meta->name, false) : g_strdup(meta->name));
-        point->signed_args = meta->signed_args;
+        raw->point.signed_args = meta->signed_args;
     }
     if (meta != NULL && meta->kind == POINT_CALL) {
-        add_prototype(catalog, meta, point);
+        add_prototype(catalog, meta, raw);
     } else if (meta != NULL) {
-        probe_name_parameters(point, &trace->arena);
+        probe_name_parameters(&raw->point, &trace->arena);
+        raw_point_set_floats(raw, meta, &catalog->types);
     }
-    id_map_put(&catalog->points, key, point);
-    return point;
+    id_map_put(&catalog->points, key, raw);
+    return raw;
 }
 
 static const char *name_neighbour(struct catalog *catalog, uint64_t raw_frame)

@@ -3,6 +3,7 @@
 #define ICHNAEA_TRACE_RAW_CATALOG_H
 
 #include "symbols/type_loader.h"
+#include "trace/raw/raw_point.h"
 #include "trace/raw/stacks.h"
 
 struct catalog {
@@ -28,7 +29,7 @@ const struct thread *catalog_thread(struct catalog *catalog, uint32_t space, uin
 /* `first` is the record that first uses it, or NULL: its size and stack help to find a type that goes by name. */
 const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, const struct object_record *first);
 
-const struct point *catalog_point(struct catalog *catalog, uint32_t id);
+const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id);
 
 /* Adds what no event refers to: the command line, processes and sites. */
 void catalog_add_surroundings(struct catalog *catalog);

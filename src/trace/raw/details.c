@@ -32,10 +32,12 @@ static void read_signal(struct replay *replay, G_GNUC_UNUSED struct event *event
     replay->detail.address = is_fault && record->code > 0 ? record->address : 0;
 }
 
-static void set_point(struct replay *replay, uint32_t id)
+static const struct raw_point *set_point(struct replay *replay, uint32_t id)
 {
-    replay->detail.point = catalog_point(&replay->catalog, id);
-    replay->detail.name = replay->detail.point->name;
+    const struct raw_point *raw = catalog_point(&replay->catalog, id);
+    replay->detail.point = &raw->point;
+    replay->detail.name = raw->point.name;
+    return raw;
 }
 
 static void read_probe(struct replay *replay, G_GNUC_UNUSED struct event *event)
@@ -52,26 +54,22 @@ static void read_probe(struct replay *replay, G_GNUC_UNUSED struct event *event)
     }
 }
 
-/* The bits of a register that a narrow type leaves over hold anything. */
-static uint64_t from_register(struct replay *replay, const struct type *type, uint64_t value)
+static void note_pointers(struct replay *replay, const struct type *type, const uint64_t *words)
 {
-    if (type != NULL && type->kind == TYPE_POINTER) {
-        replay_note_pointer(replay, value);
+    for (uint32_t i = 0; type != NULL && type->has_pointers && i < type_word_count(type); i++) {
+        replay_note_pointer(replay, words[i]);
     }
-    const bool narrow = type != NULL && type->kind != TYPE_OPAQUE && type->size < sizeof value;
-    return narrow ? extend_bits(value, 8 * type->size, type->is_signed) : value;
 }
 
 static void read_call(struct replay *replay, G_GNUC_UNUSED struct event *event)
 {
     const struct call_record *record = (const void *)replay->record.timed;
-    struct event_detail *detail = &replay->detail;
-    set_point(replay, record->point);
-    const struct point *point = detail->point;
-    detail->arg_count = point->has_prototype ? point->parameter_count : G_N_ELEMENTS(record->args);
-    for (uint32_t i = 0; i < detail->arg_count; i++) {
-        const struct type *type = i < point->parameter_count ? point->parameters[i].type : NULL;
-        detail->args[i] = from_register(replay, type, record->args[i]);
+    const struct raw_point *raw = set_point(replay, record->point);
+    raw_point_read_arguments(raw, record, tail_of(replay, sizeof *record), &replay->detail);
+    const uint64_t *words = replay->detail.args;
+    for (uint32_t i = 0; i < raw->point.parameter_count; i++) {
+        note_pointers(replay, raw->point.parameters[i].type, words);
+        words += type_word_count(raw->point.parameters[i].type);
     }
 }
 
@@ -84,9 +82,13 @@ static void read_return(struct replay *replay, struct event *event)
 {
     const struct return_record *record = (const void *)replay->record.timed;
     struct event_detail *detail = &replay->detail;
-    set_point(replay, record->point);
+    const struct raw_point *raw = set_point(replay, record->point);
     event->flags = record->unwound ? EVENT_UNWOUND : 0;
-    detail->result = record->unwound ? 0 : (int64_t)from_register(replay, detail->point->result, record->result);
+    if (!record->unwound) {
+        raw_point_read_result(raw, record, tail_of(replay, sizeof *record), detail);
+        const uint64_t result = (uint64_t)detail->result;
+        note_pointers(replay, raw->point.result, detail->arg_count != 0 ? detail->args : &result);
+    }
     detail->duration_ns = duration_between(replay, record->called, record->timed.time);
 }
 

@@ -27,8 +27,10 @@ const struct margins *margins_search(struct margin_finder *finder, const struct 
 static inline const struct margins *margins_find(struct margin_finder *finder, const struct shadow *shadow,
                                                  const struct event *access)
 {
+    const struct type *type = access->object->class->type;
     const bool in_words = (access->offset | access->size) % sizeof(uint64_t) == 0;
-    return in_words || access->size == access->object->size || access->object->class->type == NULL || shadow == NULL
+    return type == NULL || (in_words && !type->has_wide_integers) || access->size == access->object->size ||
+                   shadow == NULL
                ? NULL
                : margins_search(finder, shadow, access);
 }

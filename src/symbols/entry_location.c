@@ -1,0 +1,125 @@
+#include "symbols/entry_location.h"
+
+#include "symbols/abi.h"
+
+#define WORD 8U
+
+/* DWARF's numbers. */
+enum { RDX = 1, RCX = 2, RSI = 4, RDI = 5, RBP = 6, RSP = 7, R8 = 8, R9 = 9, XMM0 = 17 };
+
+/* Any other register can only have been filled by the function itself. */
+static struct word_source argument_register(uint64_t number)
+{
+    static const uint8_t integers[ABI_INTEGER_REGISTERS] = {RDI, RSI, RDX, RCX, R8, R9};
+    for (size_t i = 0; i < G_N_ELEMENTS(integers); i++) {
+        if (integers[i] == number) {
+            return word_in(AREA_INTEGER, i);
+        }
+    }
+    return number - XMM0 < ABI_VECTOR_REGISTERS ? word_in(AREA_VECTOR, 2 * (number - XMM0))
+                                                : (struct word_source){.origin = WORD_UNKNOWN};
+}
+
+static bool counts_from_arguments(Dwarf_Die *function)
+{
+    Dwarf_Attribute base;
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    return dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &base), &operations, &count) == 0 && count == 1 &&
+           operations[0].atom == DW_OP_call_frame_cfa;
+}
+
+/* Fills in `count` words, if the operation names a place that a caller can fill. */
+static void read_piece(Dwarf_Die *function, const Dwarf_Op *operation, struct word_source *words, uint64_t count)
+{
+    const uint8_t atom = operation->atom;
+    if ((atom >= DW_OP_reg0 && atom <= DW_OP_reg31) || atom == DW_OP_regx) {
+        words[0] = argument_register(atom == DW_OP_regx ? operation->number : (uint64_t)atom - DW_OP_reg0);
+        if (count == 2 && words[0].area == AREA_VECTOR) {
+            words[1] = word_in(AREA_VECTOR, words[0].number + 1);
+        }
+    } else if (atom == DW_OP_fbreg && (int64_t)operation->number >= 0 && operation->number % WORD == 0 &&
+               counts_from_arguments(function)) {
+        for (uint64_t i = 0; i < count; i++) {
+            words[i] = word_in(AREA_MEMORY, operation->number / WORD + i);
+        }
+    }
+}
+
+/* A word is known only if one piece holds all that the value has there. */
+static void read_pieces(Dwarf_Die *function, const Dwarf_Op *operations, size_t count, uint64_t size,
+                        struct word_source *words)
+{
+    uint64_t offset = 0;
+    for (size_t start = 0, end = 0; start < count && offset < size; start = ++end) {
+        for (; end < count && operations[end].atom != DW_OP_piece; end++) {
+            if (operations[end].atom == DW_OP_bit_piece) {
+                return;
+            }
+        }
+        const uint64_t length = MIN(end < count ? operations[end].number : size, size - offset);
+        if (end == start + 1 && offset % WORD == 0 && length != 0 && (length % WORD == 0 || offset + length == size)) {
+            read_piece(function, &operations[start], words + offset / WORD, (length + WORD - 1) / WORD);
+        }
+        offset += length;
+    }
+}
+
+static void read_expression(Dwarf_Die *function, const Dwarf_Op *operations, size_t count, uint64_t size,
+                            struct entry_location *location)
+{
+    const unsigned base = (unsigned)operations[0].atom - DW_OP_breg0;
+    const bool behind_register =
+        count == 1 && base <= DW_OP_breg31 - DW_OP_breg0 && base != RBP && base != RSP && operations[0].number == 0;
+    location->is_indirect = behind_register || operations[count - 1].atom == DW_OP_deref;
+    location->in_frame = operations[0].atom == DW_OP_fbreg || base == RBP || base == RSP;
+    if (behind_register) {
+        location->words[0] = argument_register(base);
+    } else if (size <= WORD * VALUE_MAX_WORDS) {
+        read_pieces(function, operations, count, size, location->words);
+    }
+}
+
+static void read_constant(Dwarf_Attribute *constant, uint64_t size, struct word_source *words)
+{
+    uint64_t numbers[VALUE_MAX_WORDS] = {0};
+    Dwarf_Block block;
+    if (dwarf_formblock(constant, &block) == 0 && block.length == size && size <= sizeof numbers) {
+        memcpy(numbers, block.data, size);
+    } else if (size > WORD || dwarf_formudata(constant, numbers) != 0) {
+        return;
+    }
+    for (size_t i = 0; i * WORD < size; i++) {
+        words[i] = (struct word_source){.origin = WORD_CONSTANT, .number = numbers[i]};
+    }
+}
+
+struct entry_location parameter_entry_location(Dwarf_Die *function, Dwarf_Die *parameter, uint64_t entry, uint64_t size)
+{
+    struct entry_location location = {.form = LOCATION_ABSENT};
+    Dwarf_Attribute attribute;
+    if (dwarf_attr(parameter, DW_AT_const_value, &attribute) != NULL) {
+        location.form = LOCATION_CONSTANT;
+        read_constant(&attribute, size, location.words);
+        return location;
+    }
+    if (dwarf_attr(parameter, DW_AT_location, &attribute) == NULL) {
+        return location;
+    }
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    /* The first range counts even if it is empty, as it is where the body starts by assigning to the parameter. */
+    for (ptrdiff_t next = 0;
+         (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0;) {
+        const bool is_single = start == 0 && end == UINT64_MAX;
+        if ((is_single || start == entry) && count != 0) {
+            location.form = is_single ? LOCATION_SINGLE : LOCATION_LISTED;
+            read_expression(function, operations, count, size, &location);
+            break;
+        }
+    }
+    return location;
+}

@@ -1,0 +1,318 @@
+#include "symbols/prototype.h"
+
+#include "symbols/abi.h"
+#include "symbols/entry_location.h"
+#include "symbols/members.h"
+
+#include <stdlib.h>
+
+#define FIRST_CLANG_TO_MARK_CHANGES 15
+#define FIRST_CLANG_TO_PASS_INT128 18
+
+/* What decides how far a function keeps to the ABI. */
+struct provenance {
+    Dwarf_Die function;
+    Dwarf_Die origin; /* the entry that the source's own declaration led to */
+    int language;
+    long clang_version;     /* or 0 */
+    bool is_strict_dwarf_4; /* or older */
+    bool is_optimised_by_gcc;
+    bool is_local;
+    bool is_clone;
+    bool may_lack_result;
+    bool has_own_convention;
+    bool is_changed; /* and clang says so */
+};
+
+static Dwarf_Die origin_of(Dwarf_Die *entry)
+{
+    Dwarf_Die origin = *entry;
+    Dwarf_Attribute link;
+    for (int i = 0; i < ENTRY_MAX_DEPTH && dwarf_attr(&origin, DW_AT_abstract_origin, &link) != NULL; i++) {
+        dwarf_formref_die(&link, &origin);
+    }
+    return origin;
+}
+
+static void read_unit(struct provenance *provenance)
+{
+    static const char clang[] = "clang version ";
+    Dwarf_Die unit;
+    Dwarf_Half version = 0;
+    /* After dwz the origin may be in a unit that says nothing of itself. After LTO only the origin's is the source's.
+     */
+    if (dwarf_cu_die(provenance->origin.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL ||
+        dwarf_srclang(&unit) < 0) {
+        dwarf_cu_die(provenance->function.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL);
+    }
+    const char *producer = entry_string(&unit, DW_AT_producer);
+    const char *number = producer != NULL ? strstr(producer, clang) : NULL;
+    provenance->language = dwarf_srclang(&unit);
+    provenance->clang_version = number != NULL ? strtol(number + strlen(clang), NULL, 10) : 0;
+    const char *level = producer != NULL ? g_strrstr(producer, " -O") : NULL;
+    provenance->is_optimised_by_gcc = level != NULL && !g_str_has_prefix(level, " -O0");
+    provenance->is_strict_dwarf_4 = version < 5 && producer != NULL && strstr(producer, "-gstrict-dwarf") != NULL;
+}
+
+static struct provenance read_provenance(Dwarf_Die *function, const struct module_symbol *symbol)
+{
+    struct provenance provenance = {.function = *function, .origin = origin_of(function)};
+    read_unit(&provenance);
+    const char *name = symbol != NULL ? symbol->name : "";
+    uint64_t convention = DW_CC_normal;
+    entry_number(function, DW_AT_calling_convention, &convention);
+    provenance.has_own_convention = convention != DW_CC_normal && convention != DW_CC_program;
+    provenance.is_changed = convention == DW_CC_nocall;
+    provenance.is_local = symbol == NULL || symbol->binding == STB_LOCAL;
+    provenance.may_lack_result = strstr(name, ".isra") != NULL || strstr(name, ".part") != NULL ||
+                                 strstr(name, ".specialized") != NULL || strstr(name, ".argelim") != NULL;
+    provenance.is_clone =
+        provenance.may_lack_result || strstr(name, ".constprop") != NULL || strstr(name, ".argprom") != NULL;
+    return provenance;
+}
+
+/* Returns whether an ellipsis ends them. */
+static bool list_parameters(Dwarf_Die *scope, GArray *entries, bool in_pack)
+{
+    bool is_variadic = false;
+    Dwarf_Die child;
+    FOR_EACH_CHILD (child, scope) {
+        const int tag = dwarf_tag(&child);
+        is_variadic |= tag == DW_TAG_unspecified_parameters;
+        if (tag == DW_TAG_formal_parameter) {
+            g_array_append_val(entries, child);
+        } else if (tag == DW_TAG_GNU_formal_parameter_pack && !in_pack) {
+            list_parameters(&child, entries, true);
+        }
+    }
+    return is_variadic;
+}
+
+static Dwarf_Die *find_instance(GArray *instances, const Dwarf_Die *declared)
+{
+    for (guint i = 0; i < instances->len; i++) {
+        Dwarf_Die *instance = &g_array_index(instances, Dwarf_Die, i);
+        if (origin_of(instance).addr == declared->addr) {
+            return instance;
+        }
+    }
+    return NULL;
+}
+
+/* gcc declares these for all variants of a constructor or destructor, and each variant lists those that it takes. */
+static bool is_for_some_variants(Dwarf_Die *parameter)
+{
+    const char *name = dwarf_diename(parameter);
+    return g_strcmp0(name, "__in_chrg") == 0 || g_strcmp0(name, "__vtt_parm") == 0;
+}
+
+/* The function's own entries have the locations, but the optimiser may drop or reorder them. */
+static GArray *order_parameters(struct provenance *provenance, bool *is_variadic)
+{
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    *is_variadic = list_parameters(&provenance->function, own, false);
+    *is_variadic |= list_parameters(&provenance->origin, declared, false);
+    g_autoptr(GArray) ordered = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    guint matched = 0;
+    for (guint i = 0; i < declared->len; i++) {
+        Dwarf_Die *declaration = &g_array_index(declared, Dwarf_Die, i);
+        Dwarf_Die *instance = find_instance(own, declaration);
+        matched += instance != NULL;
+        if (instance != NULL || !is_for_some_variants(declaration)) {
+            g_array_append_vals(ordered, instance != NULL ? instance : declaration, 1);
+        }
+    }
+    return g_array_ref(matched == own->len ? ordered : own);
+}
+
+/* Under -g1, and for assembly, every function looks as if it took and returned nothing. */
+static bool is_in_unit_with_types(Dwarf_Die *entry)
+{
+    Dwarf_Die unit;
+    Dwarf_Die child;
+    if (dwarf_diecu(entry, &unit, NULL, NULL) == NULL) {
+        return false;
+    }
+    FOR_EACH_CHILD (child, &unit) {
+        const int tag = dwarf_tag(&child);
+        if (tag == DW_TAG_base_type || tag == DW_TAG_imported_unit || type_has_members(&child)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_described(struct provenance *provenance, const struct prototype *prototype, guint parameter_count)
+{
+    return provenance->language != DW_LANG_Mips_Assembler &&
+           (parameter_count != 0 || prototype->result.type.cu != NULL ||
+            dwarf_hasattr_integrate(&provenance->function, DW_AT_prototyped) ||
+            is_in_unit_with_types(&provenance->origin));
+}
+
+/* A definition in the old style takes a double for each float. */
+static bool is_promoted(struct provenance *provenance, struct placed_value *parameter)
+{
+    Dwarf_Die type;
+    uint64_t encoding = 0;
+    return language_is_c(provenance->language) && parameter->size == sizeof(float) &&
+           !dwarf_hasattr_integrate(&provenance->function, DW_AT_prototyped) && entry_peel(&parameter->type, &type) &&
+           entry_number(&type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float;
+}
+
+static bool disagree(const struct placed_value *placed, const struct entry_location *location)
+{
+    for (size_t i = 0; placed->by_reference == location->is_indirect && i < VALUE_MAX_WORDS; i++) {
+        const struct word_source *by_abi = &placed->words[i];
+        const struct word_source *said = &location->words[i];
+        if (by_abi->origin == WORD_IN_AREA && said->origin == WORD_IN_AREA &&
+            (by_abi->area != said->area || by_abi->number != said->number)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Clang changes a function that only its own module can call, and keeps its name. gcc does not mark ms_abi. */
+static bool contradicts_abi(const struct provenance *provenance, const struct placed_value *placed,
+                            const struct entry_location *location)
+{
+    if (provenance->clang_version == 0) {
+        return disagree(placed, location);
+    }
+    const bool takes_room = placed->words[0].origin != WORD_CONSTANT;
+    return provenance->is_local && takes_room && (location->form <= LOCATION_CONSTANT || disagree(placed, location));
+}
+
+static void place_by_location(struct placed_value *value, const struct entry_location *location, bool trusts_single)
+{
+    const bool is_empty = value->words[0].origin == WORD_CONSTANT && value->size <= sizeof(uint64_t);
+    if (is_empty) {
+        return;
+    }
+    placed_value_forget(value);
+    if ((location->form != LOCATION_SINGLE || trusts_single) && value->by_reference == location->is_indirect) {
+        memcpy(value->words, location->words, sizeof value->words);
+    }
+}
+
+static bool is_optimised(struct provenance *provenance, const GArray *locations)
+{
+    bool found = dwarf_hasattr(&provenance->function, DW_AT_call_all_calls) ||
+                 dwarf_hasattr(&provenance->function, DW_AT_GNU_all_call_sites);
+    for (guint i = 0; i < locations->len; i++) {
+        const struct entry_location *location = &g_array_index(locations, struct entry_location, i);
+        found = found || !(location->in_frame || location->is_indirect);
+    }
+    return found;
+}
+
+/* The optimiser drops a result that no caller uses, or that is always the same. */
+static bool keeps_result(struct provenance *provenance, const GArray *locations)
+{
+    const bool is_old_clang = provenance->clang_version != 0 && provenance->clang_version < FIRST_CLANG_TO_MARK_CHANGES;
+    return !provenance->may_lack_result && !provenance->is_changed &&
+           !(is_old_clang && provenance->is_local && is_optimised(provenance, locations));
+}
+
+/* Returns whether the ABI's places are borne out. */
+static bool place_by_abi(struct abi *abi, struct provenance *provenance, uint64_t entry, GArray *entries,
+                         struct prototype *prototype, GArray *locations)
+{
+    bool agrees = true;
+    if (prototype->result.type.cu != NULL) {
+        abi_place_result(abi, &prototype->result);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        Dwarf_Die *parameter = &g_array_index(entries, Dwarf_Die, i);
+        struct placed_value value = {.name = dwarf_diename(parameter)};
+        const uint64_t size = entry_type(parameter, &value.type) ? type_size(abi->file, &value.type, 0) : 0;
+        struct entry_location location = parameter_entry_location(&provenance->function, parameter, entry, size);
+        abi_place_argument(abi, &value, location.is_indirect);
+        agrees = agrees && !contradicts_abi(provenance, &value, &location);
+        if (is_promoted(provenance, &value)) {
+            placed_value_forget(&value);
+            memset(location.words, 0, sizeof location.words);
+        }
+        g_array_append_val(prototype->parameters, value);
+        g_array_append_val(locations, location);
+    }
+    return agrees;
+}
+
+static void place_values(struct module_file *file, struct provenance *provenance, uint64_t entry, GArray *entries,
+                         struct prototype *prototype)
+{
+    const bool is_rust = provenance->language == DW_LANG_Rust;
+    const bool knows_abi =
+        language_is_c(provenance->language) || language_is_cplusplus(provenance->language) || is_rust;
+    struct abi abi = {
+        .file = file,
+        .marks_defaulted = !provenance->is_strict_dwarf_4,
+        .splits_int128 = provenance->clang_version != 0 && provenance->clang_version < FIRST_CLANG_TO_PASS_INT128,
+        .places_only_scalars = is_rust,
+    };
+    g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct entry_location));
+    const bool keeps_to_abi = place_by_abi(&abi, provenance, entry, entries, prototype, locations) && knows_abi &&
+                              !provenance->is_clone && !provenance->has_own_convention;
+    /* Unoptimised, gcc gives the place to which the prologue moves a parameter. */
+    const bool trusts_single =
+        provenance->is_clone || provenance->is_optimised_by_gcc || provenance->clang_version != 0;
+    for (guint i = 0; i < locations->len; i++) {
+        struct placed_value *value = &g_array_index(prototype->parameters, struct placed_value, i);
+        if (!keeps_to_abi || value->words[0].origin == WORD_UNKNOWN) {
+            place_by_location(value, &g_array_index(locations, struct entry_location, i), trusts_single);
+        }
+    }
+    /* Every convention for C and its like returns a scalar in the same register. */
+    const bool is_scalar = type_is_scalar(&prototype->result.type) && prototype->result.size <= sizeof(uint64_t);
+    if (!keeps_result(provenance, locations) || !knows_abi || !(keeps_to_abi || provenance->is_clone || is_scalar)) {
+        placed_value_forget(&prototype->result);
+    }
+    if (prototype->is_variadic && keeps_to_abi && !abi.lost[AREA_INTEGER]) {
+        prototype->spare_registers = ABI_INTEGER_REGISTERS - (unsigned)abi.used[AREA_INTEGER];
+    }
+}
+
+bool prototype_read(struct module_file *file, struct code_map *code, uint64_t entry, struct prototype *prototype)
+{
+    Dwarf_Die function;
+    *prototype = (struct prototype){.file = file};
+    if (!code_map_function(code, entry, &function)) {
+        return false;
+    }
+    struct provenance provenance = read_provenance(&function, code_map_symbol(code, entry));
+    g_autoptr(GArray) entries = order_parameters(&provenance, &prototype->is_variadic);
+    entry_type(&function, &prototype->result.type);
+    if (!is_described(&provenance, prototype, entries->len)) {
+        return false;
+    }
+    prototype->parameters = g_array_new(FALSE, FALSE, sizeof(struct placed_value));
+    place_values(file, &provenance, entry, entries, prototype);
+    return true;
+}
+
+void prototype_deinit(struct prototype *prototype)
+{
+    g_array_unref(prototype->parameters);
+}
+
+static void count_words(const struct placed_value *value, unsigned integers_at_hand, uint16_t *counts)
+{
+    for (size_t i = 0; i < VALUE_MAX_WORDS; i++) {
+        const struct word_source *word = &value->words[i];
+        const uint64_t at_hand = word->area == AREA_INTEGER ? integers_at_hand : 0;
+        if (word->origin == WORD_IN_AREA && word->number >= at_hand && word->number < AREA_MAX_WORDS) {
+            counts[word->area] = (uint16_t)MAX(counts[word->area], word->number - at_hand + 1);
+        }
+    }
+}
+
+void prototype_count_extra_words(const struct prototype *prototype, uint16_t *at_entry, uint16_t *at_return)
+{
+    for (guint i = 0; i < prototype->parameters->len; i++) {
+        count_words(&g_array_index(prototype->parameters, struct placed_value, i), ABI_INTEGER_REGISTERS, at_entry);
+    }
+    count_words(&prototype->result, 1, at_return);
+}

@@ -1,0 +1,13 @@
+/* Whether a C++ class is "non-trivial for the purposes of calls", as the Itanium C++ ABI puts it. */
+#ifndef ICHNAEA_SYMBOLS_TRIVIALITY_H
+#define ICHNAEA_SYMBOLS_TRIVIALITY_H
+
+#include "symbols/entries.h"
+
+/* Where parts differ, the later value holds for the whole. */
+enum triviality { TRIVIAL, PERHAPS_TRIVIAL, NOT_TRIVIAL };
+
+/* Takes any type. Under strict DWARF 4, `= default` is not marked, and looks like a function with a body. */
+enum triviality type_triviality(struct module_file *file, Dwarf_Die *type, bool marks_defaulted);
+
+#endif
