@@ -139,14 +139,14 @@ enum class_flag { CLASS_BREAK = 1U << 0, CLASS_BREAK_ON_VALUE = 1U << 1 };
 struct class_meta {
     _Atomic uint32_t head;
     uint32_t id;
-    uint32_t origin;      /* enum class_origin */
-    uint32_t module;      /* whose debug info has the type, or 0 */
-    uint64_t type_key;    /* names the type in that debug info (src/symbols), or 0 to go by the type's name */
-    uint64_t break_value; /* the watched bits, of an object of at most 8 bytes, as a little-endian number */
-    uint32_t flags;       /* enum class_flag */
-    uint16_t bit_offset;  /* a bitfield's first bit in the object's first byte */
-    uint16_t bit_size;    /* 0 unless it is a bitfield */
-    char strings[];       /* two NUL-terminated strings: the objects' name, and a C type name or nothing */
+    uint32_t origin;     /* enum class_origin */
+    uint32_t module;     /* whose debug info has the type, or 0 */
+    uint64_t type_key;   /* names the type in that debug info (src/symbols), or 0 to go by the type's name */
+    uint64_t condition;  /* with CLASS_BREAK_ON_VALUE: the file offset of one (condition.h), in a META_PLAN record */
+    uint32_t flags;      /* enum class_flag */
+    uint16_t bit_offset; /* a bitfield's first bit in the object's first byte */
+    uint16_t bit_size;   /* 0 unless it is a bitfield */
+    char strings[];      /* two NUL-terminated strings: the objects' name, and a C type name or nothing */
 };
 
 enum point_kind { POINT_PROBE = 1, POINT_CALL = 2 };

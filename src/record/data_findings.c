@@ -19,15 +19,15 @@ struct finding *finding_add_place(const struct lookup *lookup, struct known_modu
                                   const struct place *place, const char *name, GError **error)
 {
     const struct request *request = lookup->request;
-    uint64_t value = 0;
+    struct condition condition = {0};
     if (request->break_value != NULL &&
-        !literal_encode(type_module->file, place, request->break_value, &value, error)) {
+        !literal_condition(type_module->file, place, request->break_value, &condition, error)) {
         return NULL;
     }
     struct label *label = label_create(name);
     label->origin = place->thread_local ? ORIGIN_THREAD_LOCAL : ORIGIN_VARIABLE;
     label->origin = place->hop_count > 0 ? ORIGIN_POINTER : label->origin;
-    label->break_value = value;
+    label->condition = condition;
     label->flags = (request->breaks ? CLASS_BREAK : 0) | (request->break_value != NULL ? CLASS_BREAK_ON_VALUE : 0);
     label->bit_offset = place->bit_offset;
     label->bit_size = place->bit_size;

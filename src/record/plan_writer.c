@@ -5,8 +5,24 @@
 
 #include <string.h>
 
+static uint64_t write_condition(struct trace_header *trace, const struct condition *condition)
+{
+    struct plan_meta *record = trace_begin_meta(trace, sizeof *record + sizeof *condition);
+    if (record == NULL) {
+        return 0;
+    }
+    memcpy(record->items, condition, sizeof *condition);
+    trace_publish_meta(record, META_PLAN);
+    return trace_offset_of(trace, record->items);
+}
+
 static uint32_t write_class(struct trace_header *trace, const struct label *label)
 {
+    const bool compares = (label->flags & CLASS_BREAK_ON_VALUE) != 0;
+    const uint64_t condition = compares ? write_condition(trace, &label->condition) : 0;
+    if (compares && condition == 0) {
+        return 0;
+    }
     /* The record is zero-filled, so the type's name, which follows the objects', is empty. */
     const size_t length = strlen(label->name);
     struct class_meta *record = trace_begin_meta(trace, offsetof(struct class_meta, strings) + length + 2);
@@ -17,7 +33,7 @@ static uint32_t write_class(struct trace_header *trace, const struct label *labe
     record->id = ++trace->last_class;
     record->origin = label->origin;
     record->type_key = label->type_key;
-    record->break_value = label->break_value;
+    record->condition = condition;
     record->flags = label->flags;
     record->bit_offset = label->bit_offset;
     record->bit_size = label->bit_size;

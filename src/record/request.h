@@ -2,6 +2,7 @@
 #ifndef ICHNAEA_RECORD_REQUEST_H
 #define ICHNAEA_RECORD_REQUEST_H
 
+#include "format/condition.h"
 #include "record/known_module.h"
 #include "record/spec.h"
 #include "symbols/names.h"
@@ -43,7 +44,7 @@ struct label {
     enum class_origin origin;
     struct known_module *type_module;
     uint64_t type_key;
-    uint64_t break_value;
+    struct condition condition;
     uint32_t flags;
     uint16_t bit_offset;
     uint16_t bit_size;

@@ -1,5 +1,6 @@
 #include "record/spec.h"
 
+#include "base/c_literal.h"
 #include "format/records.h"
 
 #include <limits.h>
@@ -43,19 +44,8 @@ static bool take(struct parser *parser, const char *token)
 
 static bool take_number(struct parser *parser, const char *expectation, uint64_t *number)
 {
-    peek(parser);
-    const bool is_hex = g_ascii_strncasecmp(parser->at, "0x", 2) == 0;
-    const char *start = is_hex ? parser->at + 2 : parser->at;
-    g_autofree char *digits = g_strndup(start, strspn(start, is_hex ? G_CSET_DIGITS "abcdefABCDEF" : G_CSET_DIGITS));
-    if (digits[0] == '\0') {
-        parser->at = start;
-        return syntax_error(parser, is_hex ? "expected hex digits" : expectation);
-    }
-    if (!g_ascii_string_to_unsigned(digits, is_hex ? 16 : 10, 0, UINT64_MAX, number, NULL)) {
-        return syntax_error(parser, "this number is too large");
-    }
-    parser->at = start + strlen(digits);
-    return true;
+    const char *complaint = g_ascii_isdigit(peek(parser)) ? c_literal_u64(&parser->at, number) : expectation;
+    return complaint == NULL || syntax_error(parser, complaint);
 }
 
 /* A qualifier is a file name, and ends at a colon that stands alone. */
@@ -288,6 +278,10 @@ bool spec_parse_site(const char *text, struct spec *spec, GError **error)
     }
     const char *start = parser.at;
     uint64_t line = 0;
+    /* A line number is no C expression, so zeros in front only pad it. */
+    while (parser.at[0] == '0' && g_ascii_isdigit(parser.at[1])) {
+        parser.at++;
+    }
     if (!take_number(&parser, "expected a line number", &line)) {
         return false;
     }

@@ -5,6 +5,8 @@
  *     SPEC   = [&] (ADDRESS / SIZE | PLACE [/ SIZE])
  *     PLACE  = {QUALIFIER :} (* PLACE | ( PLACE ) | NAME) {. NAME | -> NAME | [ NUMBER ]}
  *     SITE   = {QUALIFIER :} (FUNCTION | LINE)
+ *
+ * A NUMBER or a SIZE is an integer as in C.
  */
 #ifndef ICHNAEA_RECORD_SPEC_H
 #define ICHNAEA_RECORD_SPEC_H

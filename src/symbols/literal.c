@@ -1,43 +1,94 @@
 #include "symbols/literal.h"
 
+#include "base/c_literal.h"
 #include "base/error.h"
 #include "symbols/members.h"
 #include "symbols/suggestions.h"
 
-#include <inttypes.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define ENUMERATORS_LISTED 40U
+#define X87_BITS 80U
+
+/* What the value is compared with. */
+struct operand {
+    Dwarf_Die type;    /* its `cu` is NULL unless one scalar fills the place */
+    uint64_t encoding; /* DW_ATE_*, or 0 */
+    uint64_t size;
+};
 
 struct integer {
-    uint64_t magnitude;
+    struct c_integer magnitude;
     bool negative;
 };
 
-static bool parse_integer(const char *text, struct integer *integer)
+/* The only member or element of a type such as std::atomic<double>. */
+static bool find_wrapped(struct module_file *file, Dwarf_Die *type, uint64_t size, Dwarf_Die *wrapped)
+{
+    if (dwarf_tag(type) == DW_TAG_array_type) {
+        return entry_type(type, wrapped);
+    }
+    unsigned count = 0;
+    Dwarf_Die child;
+    FOR_EACH_CHILD (child, type) {
+        Dwarf_Die part;
+        if (entry_is_part(&child) && !dwarf_hasattr(&child, DW_AT_bit_size) && entry_type(&child, &part) &&
+            type_size(file, &part, 0) == size) {
+            *wrapped = part;
+            count++;
+        }
+    }
+    return count == 1;
+}
+
+static struct operand find_operand(struct module_file *file, const struct place *place)
+{
+    struct operand operand = {.size = place->size};
+    Dwarf_Die type = place->type;
+    for (int depth = 0; depth < ENTRY_MAX_DEPTH && type.cu != NULL && type_resolve(file, &type, &type) &&
+                        (place->bit_size != 0 || type_size(file, &type, 0) == place->size);
+         depth++) {
+        Dwarf_Die inner;
+        if (type_is_scalar(&type)) {
+            operand.type = type;
+            entry_number(&type, DW_AT_encoding, &operand.encoding);
+            break;
+        }
+        if (!find_wrapped(file, &type, place->size, &inner)) {
+            break;
+        }
+        type = inner;
+    }
+    return operand;
+}
+
+/* Says what is wrong, or returns NULL. */
+static const char *parse_integer(const char *text, struct integer *integer)
 {
     static const char *const zeros[] = {"false", "NULL", "nullptr", NULL};
     *integer = (struct integer){.negative = text[0] == '-'};
     if (g_strv_contains(zeros, text) || strcmp(text, "true") == 0) {
-        integer->magnitude = text[0] == 't';
-        return true;
-    }
-    if (strlen(text) == 3 && text[0] == '\'' && text[2] == '\'') {
-        integer->magnitude = (unsigned char)text[1];
-        return true;
+        integer->magnitude.value = text[0] == 't';
+        return NULL;
     }
     text += text[0] == '-' || text[0] == '+';
-    const bool is_hex = g_ascii_strncasecmp(text, "0x", 2) == 0;
-    return g_ascii_string_to_unsigned(is_hex ? text + 2 : text, is_hex ? 16 : 10, 0, UINT64_MAX, &integer->magnitude,
-                                      NULL);
+    text += strspn(text, " ");
+    const char *complaint = "expected one such as 42, -1, 0x2a, 0644 or 'c', whose quotes must get past the shell";
+    int64_t character = 0;
+    if (g_ascii_isdigit(text[0])) {
+        complaint = c_literal_integer(&text, &integer->magnitude);
+    } else if (strchr(text, '\'') != NULL) {
+        complaint = c_literal_character(&text, &character);
+        integer->negative ^= character < 0;
+        integer->magnitude.value = (uint64_t)llabs(character);
+    }
+    return complaint == NULL && text[0] != '\0' ? "it has a fraction, an exponent or an unknown suffix" : complaint;
 }
 
-static uint64_t low_bits(unsigned width)
-{
-    return width >= 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1;
-}
-
-static bool encode_enumerator(Dwarf_Die *type, const char *text, uint64_t *bits, GError **error)
+static bool find_enumerator(Dwarf_Die *type, const char *text, uint64_t *bits, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     Dwarf_Die child;
@@ -55,47 +106,133 @@ static bool encode_enumerator(Dwarf_Die *type, const char *text, uint64_t *bits,
     return fail_with(error, "'%s' is neither a number nor one of %s", text, list->str);
 }
 
-static bool encode_floating(const char *text, uint64_t size, uint64_t *bits, GError **error)
+/* -1 for an unsigned object and 0xff for a signed one name its bits, as people expect. Plain char is either. */
+static bool check_range(struct operand *operand, const struct condition *condition, const struct integer *integer,
+                        const char *text, GError **error)
 {
-    char *end = NULL;
-    const double wide = g_ascii_strtod(text, &end);
-    const float narrow = (float)wide;
-    if (end == text || (*end != '\0' && strcmp(end, "f") != 0)) {
-        return fail_with(error, "'%s' is not a floating-point number", text);
+    const unsigned __int128 sign = (unsigned __int128)1 << (condition->width - 1);
+    const unsigned __int128 magnitude = integer->magnitude.value;
+    if (magnitude > (integer->negative ? sign : sign + (sign - 1))) {
+        return fail_with(error, "%s does not fit in the object's %u bits", text, condition->width);
     }
-    *bits = 0;
-    memcpy(bits, size == sizeof narrow ? (const void *)&narrow : &wide, size);
+    if (condition->is_signed && integer->magnitude.is_plain_decimal && !integer->negative && magnitude >= sign &&
+        g_strcmp0(dwarf_diename(&operand->type), "char") != 0) {
+        return fail_with(error, "%s does not fit in the object's %u bits, which are signed; for those bits, write %su",
+                         text, condition->width, text);
+    }
     return true;
 }
 
-bool literal_encode(struct module_file *file, const struct place *place, const char *text, uint64_t *bits,
-                    GError **error)
+static bool integer_condition(struct operand *operand, const char *text, struct condition *condition, GError **error)
 {
-    if (place->size > sizeof *bits || place->size == 0) {
-        return fail_with(error,
-                         "a value can only be compared with an object of 1 to 8 bytes; name a member, add /SIZE, "
-                         "or leave out the value");
-    }
-    Dwarf_Die type = place->type;
-    const bool typed = type.cu != NULL && type_resolve(file, &type, &type);
-    uint64_t encoding = 0;
-    if (typed && entry_number(&type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float &&
-        type_size(file, &type, 0) == place->size && (place->size == sizeof(float) || place->size == sizeof(double))) {
-        return encode_floating(text, place->size, bits, error);
-    }
-    const unsigned width = place->bit_size != 0 ? place->bit_size : (unsigned)place->size * 8;
+    const bool typed = operand->type.cu != NULL;
+    const bool is_enum = typed && dwarf_tag(&operand->type) == DW_TAG_enumeration_type;
+    condition->is_signed = !is_enum && (operand->encoding == DW_ATE_signed || operand->encoding == DW_ATE_signed_char);
     struct integer integer;
-    if (parse_integer(text, &integer)) {
-        if (integer.magnitude > (integer.negative ? low_bits(width - 1) + 1 : low_bits(width))) {
-            return fail_with(error, "%s does not fit in the object's %u bits", text, width);
-        }
-        *bits = integer.negative ? -integer.magnitude : integer.magnitude;
-    } else if (!typed || dwarf_tag(&type) != DW_TAG_enumeration_type) {
-        return fail_with(error, "'%s' is not an integer such as 42, -1 or 0x2a%s", text,
-                         typed ? "" : "; enumerators and floating-point numbers need debug info");
-    } else if (!encode_enumerator(&type, text, bits, error)) {
+    uint64_t enumerator = 0;
+    const char *complaint = parse_integer(text, &integer);
+    if (complaint != NULL && (!is_enum || g_ascii_isdigit(text[0]))) {
+        return fail_with(error, "'%s' is not an integer: %s%s", text, complaint,
+                         typed ? "" : "; enumerators and floating-point numbers need a scalar with debug info");
+    }
+    if (complaint != NULL ? !find_enumerator(&operand->type, text, &enumerator, error)
+                          : !check_range(operand, condition, &integer, text, error)) {
         return false;
     }
-    *bits &= low_bits(width);
+    const condition_bits bits = integer.negative ? -integer.magnitude.value : integer.magnitude.value;
+    condition->least = condition->most = condition_rank(condition, complaint != NULL ? enumerator : bits);
     return true;
+}
+
+/* `as_in_c` has the precision that the suffix calls for, and `as_typed` all that a long double can keep unless there is
+ * a suffix. The tool leaves LC_NUMERIC alone, so the decimal point is C's. */
+static bool parse_floating(const char *text, long double *as_in_c, long double *as_typed, GError **error)
+{
+    struct integer integer;
+    const char *complaint = parse_integer(text, &integer);
+    if (complaint == NULL) {
+        *as_in_c = *as_typed = (integer.negative ? -1.0L : 1.0L) * (long double)integer.magnitude.value;
+        return true;
+    }
+    const char *digits = text + (text[0] == '-' || text[0] == '+');
+    if (digits[0] == '0' && digits[strspn(digits, G_CSET_DIGITS)] == '\0') {
+        return fail_with(error, "'%s' is not a number: %s", text, complaint);
+    }
+    char *end = NULL;
+    errno = 0;
+    *as_typed = strtold(text, &end);
+    if (end == text || (end[0] != '\0' && (end[1] != '\0' || strchr("fFlL", end[0]) == NULL))) {
+        return fail_with(error, "'%s' is not a floating-point number such as 2.5, 1e-3, 0x1p4, inf or nan", text);
+    }
+    if (errno == ERANGE && (isinf(*as_typed) || *as_typed == 0)) {
+        return fail_with(error, "%s is beyond the range of every floating-point type", text);
+    }
+    const char suffix = g_ascii_tolower(end[0]);
+    *as_in_c = suffix == 'f' ? strtof(text, NULL) : suffix == 'l' ? *as_typed : strtod(text, NULL);
+    return true;
+}
+
+static long double round_to(uint64_t size, long double value)
+{
+    return size == sizeof(float) ? (float)value : size == sizeof(double) ? (double)value : value;
+}
+
+static condition_bits floating_bits(uint64_t size, long double value)
+{
+    const float single = (float)value;
+    const double twice = (double)value;
+    condition_bits bits = 0;
+    memcpy(&bits,
+           size == sizeof single  ? (const void *)&single
+           : size == sizeof twice ? (const void *)&twice
+                                  : &value,
+           MIN(size, X87_BITS / 8));
+    return bits;
+}
+
+static bool is_out_of_range(long double rounded, long double exact)
+{
+    return (isinf(rounded) && !isinf(exact)) || (rounded == 0 && exact != 0);
+}
+
+static bool floating_condition(struct operand *operand, const char *text, struct condition *condition, GError **error)
+{
+    const uint64_t size = operand->size;
+    g_autofree char *name = type_spelling(&operand->type);
+    if (operand->encoding != DW_ATE_float || size < sizeof(float) || strstr(name, "128") != NULL) {
+        return fail_with(error, "values of type %s cannot be compared; leave out the value", name);
+    }
+    long double as_in_c = 0;
+    long double as_typed = 0;
+    if (!parse_floating(text, &as_in_c, &as_typed, error)) {
+        return false;
+    }
+    /* For a long double, 0.1 stands for both 0.1 and 0.1L, since `log` prints no suffix. */
+    const bool either = size > sizeof(double) && g_ascii_isdigit(text[strlen(text) - 1]);
+    as_in_c = either && is_out_of_range(as_in_c, as_typed) ? as_typed : round_to(size, as_in_c);
+    if (is_out_of_range(as_in_c, as_typed)) {
+        return fail_with(error, "%s is beyond the range of %s: it would round to %Lg", text, name, as_in_c);
+    }
+    condition->width = MIN(condition->width, X87_BITS);
+    condition->infinity = floating_bits(size, HUGE_VALL);
+    const condition_bits first = condition_rank(condition, floating_bits(size, as_in_c));
+    const condition_bits second = either ? condition_rank(condition, floating_bits(size, as_typed)) : first;
+    condition->least = MIN(first, second);
+    condition->most = MAX(first, second);
+    return true;
+}
+
+bool literal_condition(struct module_file *file, const struct place *place, const char *text,
+                       struct condition *condition, GError **error)
+{
+    struct operand operand = find_operand(file, place);
+    if (place->size == 0 || place->size > (operand.encoding != 0 ? sizeof(condition_bits) : sizeof(uint64_t))) {
+        return fail_with(error, "a value can only be compared with a number, or another object of 1 to 8 bytes; name a "
+                                "member, add /SIZE, or leave out the value");
+    }
+    *condition = (struct condition){.width = place->bit_size != 0 ? place->bit_size : (uint32_t)place->size * 8};
+    const bool floating = operand.encoding == DW_ATE_float || operand.encoding == DW_ATE_complex_float ||
+                          operand.encoding == DW_ATE_decimal_float;
+    return floating ? floating_condition(&operand, text, condition, error)
+                    : integer_condition(&operand, text, condition, error);
 }

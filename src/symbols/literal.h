@@ -1,12 +1,13 @@
-/* A value as typed, turned into the bits that a place would hold. */
+/* A value as typed, turned into the condition that a place holds it. */
 #ifndef ICHNAEA_SYMBOLS_LITERAL_H
 #define ICHNAEA_SYMBOLS_LITERAL_H
 
+#include "format/condition.h"
 #include "symbols/place.h"
 
-/* Takes integers in decimal or hex, 'c', true, false and NULL; and where the type is known, enumerators and floating
- * numbers. `file` may be NULL for a place without a type. */
-bool literal_encode(struct module_file *file, const struct place *place, const char *text, uint64_t *bits,
-                    GError **error);
+/* Takes C's integers and characters, true, false and NULL; and where the type is known, enumerators and floating-point
+ * numbers, which are rounded as an assignment would round them. `file` may be NULL for a place without a type. */
+bool literal_condition(struct module_file *file, const struct place *place, const char *text,
+                       struct condition *condition, GError **error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "symbols/type_name.h"
 
-#include "symbols/die_facts.h"
+#include "base/c_literal.h"
+#include "symbols/entries.h"
 #include "symbols/type_search.h"
 
 static const struct {
@@ -60,11 +61,19 @@ static const struct type *resolve_plain(struct type_loader *loader, struct modul
     if (file == NULL || strcmp(name, "void") == 0 || !type_search_named(module_file_dwarf(file), name, size, &die)) {
         return NULL;
     }
-    if (dereference && die_peel(&die, &pointer) && dwarf_tag(&pointer) == DW_TAG_pointer_type &&
-        !die_follow(&pointer, DW_AT_type, &die)) {
+    if (dereference && entry_peel(&die, &pointer) && dwarf_tag(&pointer) == DW_TAG_pointer_type &&
+        !entry_type(&pointer, &die)) {
         return NULL;
     }
-    return type_loader_load(loader, &die);
+    return type_loader_load(loader, file, &die);
+}
+
+/* A bound that is a macro's name or an expression reads as 0, which takes the rest of the object. */
+static uint64_t bound_at(const char *text)
+{
+    uint64_t bound = 0;
+    text += strspn(text, " ");
+    return c_literal_u64(&text, &bound) == NULL && text[strspn(text, " ")] == ']' ? bound : 0;
 }
 
 const struct type *type_name_resolve(struct type_loader *loader, struct module_file *file,
@@ -87,8 +96,7 @@ const struct type *type_name_resolve(struct type_loader *loader, struct module_f
 
     for (const char *bracket = dimensions + strlen(dimensions); type != NULL && bracket-- != dimensions;) {
         if (*bracket == '[') {
-            /* A bound that is a macro's name reads as 0, which takes the rest of the object. */
-            type = type_loader_array(loader, type, g_ascii_strtoull(bracket + 1, NULL, 0));
+            type = type_loader_array(loader, type, bound_at(bracket + 1));
         }
     }
     return type;

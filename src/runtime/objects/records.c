@@ -1,5 +1,6 @@
 #include "runtime/objects/records.h"
 
+#include "format/condition.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/table.h"
 #include "runtime/core/text.h"
@@ -139,9 +140,7 @@ static bool matches_break(const struct object *object)
     }
     unsigned __int128 value = 0;
     alias_read(&value, object->address, min_u64(object->size, sizeof value));
-    const unsigned bits = class->bit_size != 0 ? class->bit_size : 8 * (unsigned)min_u64(object->size, 8);
-    const uint64_t mask = bits >= 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
-    return (((uint64_t)(value >> class->bit_offset) ^ class->break_value) & mask) == 0;
+    return condition_holds(trace_at(runtime.trace, class->condition), value >> class->bit_offset);
 }
 
 /* The access's flags as the options would have them, or 0 if it leaves no record. */
