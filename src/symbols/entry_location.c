@@ -20,35 +20,40 @@ static struct word_source argument_register(uint64_t number)
                                                 : (struct word_source){.origin = WORD_UNKNOWN};
 }
 
-static bool counts_from_arguments(Dwarf_Die *function)
+/* How far above the frame base the stack's arguments start. False if that depends on the frame's size. */
+static bool find_arguments(Dwarf_Die *function, int64_t *offset)
 {
     Dwarf_Attribute base;
     Dwarf_Op *operations = NULL;
     size_t count = 0;
-    return dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &base), &operations, &count) == 0 && count == 1 &&
-           operations[0].atom == DW_OP_call_frame_cfa;
+    if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &base), &operations, &count) != 0 || count != 1) {
+        return false;
+    }
+    *offset = operations[0].atom == DW_OP_reg0 + RBP ? 2 * WORD : 0;
+    return *offset != 0 || operations[0].atom == DW_OP_call_frame_cfa;
 }
 
 /* Fills in `count` words, if the operation names a place that a caller can fill. */
 static void read_piece(Dwarf_Die *function, const Dwarf_Op *operation, struct word_source *words, uint64_t count)
 {
     const uint8_t atom = operation->atom;
+    int64_t first = 0;
     if ((atom >= DW_OP_reg0 && atom <= DW_OP_reg31) || atom == DW_OP_regx) {
         words[0] = argument_register(atom == DW_OP_regx ? operation->number : (uint64_t)atom - DW_OP_reg0);
         if (count == 2 && words[0].area == AREA_VECTOR) {
             words[1] = word_in(AREA_VECTOR, words[0].number + 1);
         }
-    } else if (atom == DW_OP_fbreg && (int64_t)operation->number >= 0 && operation->number % WORD == 0 &&
-               counts_from_arguments(function)) {
+    } else if (atom == DW_OP_fbreg && find_arguments(function, &first) && (int64_t)operation->number >= first &&
+               operation->number % WORD == 0) {
         for (uint64_t i = 0; i < count; i++) {
-            words[i] = word_in(AREA_MEMORY, operation->number / WORD + i);
+            words[i] = word_in(AREA_MEMORY, (operation->number - (uint64_t)first) / WORD + i);
         }
     }
 }
 
 /* A word is known only if one piece holds all that the value has there. */
 static void read_pieces(Dwarf_Die *function, const Dwarf_Op *operations, size_t count, uint64_t size,
-                        struct word_source *words)
+                        struct entry_location *location)
 {
     uint64_t offset = 0;
     for (size_t start = 0, end = 0; start < count && offset < size; start = ++end) {
@@ -59,7 +64,10 @@ static void read_pieces(Dwarf_Die *function, const Dwarf_Op *operations, size_t 
         }
         const uint64_t length = MIN(end < count ? operations[end].number : size, size - offset);
         if (end == start + 1 && offset % WORD == 0 && length != 0 && (length % WORD == 0 || offset + length == size)) {
-            read_piece(function, &operations[start], words + offset / WORD, (length + WORD - 1) / WORD);
+            read_piece(function, &operations[start], location->words + offset / WORD, (length + WORD - 1) / WORD);
+        }
+        for (uint64_t at = offset; end != start && at < offset + length; at++) {
+            location->described |= 1U << at / WORD;
         }
         offset += length;
     }
@@ -76,7 +84,7 @@ static void read_expression(Dwarf_Die *function, const Dwarf_Op *operations, siz
     if (behind_register) {
         location->words[0] = argument_register(base);
     } else if (size <= WORD * VALUE_MAX_WORDS) {
-        read_pieces(function, operations, count, size, location->words);
+        read_pieces(function, operations, count, size, location);
     }
 }
 
@@ -115,11 +123,16 @@ struct entry_location parameter_entry_location(Dwarf_Die *function, Dwarf_Die *p
     for (ptrdiff_t next = 0;
          (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0;) {
         const bool is_single = start == 0 && end == UINT64_MAX;
-        if ((is_single || start == entry) && count != 0) {
-            location.form = is_single ? LOCATION_SINGLE : LOCATION_LISTED;
-            read_expression(function, operations, count, size, &location);
-            break;
+        if (count == 0) {
+            continue;
         }
+        struct entry_location here = {.form = is_single ? LOCATION_SINGLE : LOCATION_LISTED};
+        read_expression(function, operations, count, size, &here);
+        here.described |= location.described;
+        if ((is_single || start == entry) && location.form == LOCATION_ABSENT) {
+            location = here;
+        }
+        location.described = here.described;
     }
     return location;
 }

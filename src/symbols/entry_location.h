@@ -13,8 +13,9 @@ enum location_form {
 
 struct entry_location {
     enum location_form form;
-    bool is_indirect; /* the words, if any, are the parameter's address */
-    bool in_frame;    /* at an offset from the frame base */
+    bool is_indirect;  /* the words, if any, are the parameter's address */
+    bool in_frame;     /* at an offset from the frame base */
+    uint8_t described; /* a bit for each word of which it gives some part, anywhere in the function */
     struct word_source words[VALUE_MAX_WORDS];
 };
 

@@ -18,6 +18,7 @@ struct provenance {
     bool is_strict_dwarf_4; /* or older */
     bool is_optimised_by_gcc;
     bool is_local;
+    bool is_weak; /* so that its callers can assume nothing */
     bool is_clone;
     bool may_lack_result;
     bool has_own_convention;
@@ -64,6 +65,7 @@ static struct provenance read_provenance(Dwarf_Die *function, const struct modul
     provenance.has_own_convention = convention != DW_CC_normal && convention != DW_CC_program;
     provenance.is_changed = convention == DW_CC_nocall;
     provenance.is_local = symbol == NULL || symbol->binding == STB_LOCAL;
+    provenance.is_weak = symbol != NULL && symbol->binding == STB_WEAK;
     provenance.may_lack_result = strstr(name, ".isra") != NULL || strstr(name, ".part") != NULL ||
                                  strstr(name, ".specialized") != NULL || strstr(name, ".argelim") != NULL;
     provenance.is_clone =
@@ -174,15 +176,28 @@ static bool disagree(const struct placed_value *placed, const struct entry_locat
     return false;
 }
 
-/* Clang changes a function that only its own module can call, and keeps its name. gcc does not mark ms_abi. */
+/* Clang changes a function that only its own module can call, and keeps its name. gcc does not mark ms_abi. Neither
+ * marks a packed struct, which may be less aligned on the stack. */
 static bool contradicts_abi(const struct provenance *provenance, const struct placed_value *placed,
                             const struct entry_location *location)
 {
-    if (provenance->clang_version == 0) {
-        return disagree(placed, location);
+    if (provenance->clang_version == 0 || !provenance->is_local) {
+        return (provenance->clang_version == 0 || location->in_frame) && disagree(placed, location);
     }
     const bool takes_room = placed->words[0].origin != WORD_CONSTANT;
-    return provenance->is_local && takes_room && (location->form <= LOCATION_CONSTANT || disagree(placed, location));
+    return takes_room && (location->form <= LOCATION_CONSTANT || disagree(placed, location));
+}
+
+/* Clang's callers leave junk in the register of what a function does not use, for which it then gives no location. */
+static bool may_be_left_out(const struct placed_value *placed, const struct entry_location *location)
+{
+    for (size_t i = 0; !location->is_indirect && i < 2; i++) {
+        const struct word_source *word = &placed->words[i];
+        if (word->origin == WORD_IN_AREA && word->area != AREA_MEMORY && (location->described >> i & 1) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static void place_by_location(struct placed_value *value, const struct entry_location *location, bool trusts_single)
@@ -259,10 +274,12 @@ static void place_values(struct module_file *file, struct provenance *provenance
     /* Unoptimised, gcc gives the place to which the prologue moves a parameter. */
     const bool trusts_single =
         provenance->is_clone || provenance->is_optimised_by_gcc || provenance->clang_version != 0;
+    const bool may_skip = provenance->clang_version != 0 && !provenance->is_weak && is_optimised(provenance, locations);
     for (guint i = 0; i < locations->len; i++) {
         struct placed_value *value = &g_array_index(prototype->parameters, struct placed_value, i);
-        if (!keeps_to_abi || value->words[0].origin == WORD_UNKNOWN) {
-            place_by_location(value, &g_array_index(locations, struct entry_location, i), trusts_single);
+        const struct entry_location *location = &g_array_index(locations, struct entry_location, i);
+        if (!keeps_to_abi || value->words[0].origin == WORD_UNKNOWN || (may_skip && may_be_left_out(value, location))) {
+            place_by_location(value, location, trusts_single);
         }
     }
     /* Every convention for C and its like returns a scalar in the same register. */

@@ -19,8 +19,8 @@ static void append_arguments(GString *out, const struct value_scope *scope, cons
     const uint32_t count = event_arguments(event, arguments);
     text_add(out, "(");
     for (uint32_t i = 0; i < count; i++) {
-        const char *name = arguments[i].type == NULL ? spare_register_name(event, count - 1 - i) : NULL;
-        name = name != NULL ? name : arguments[i].name;
+        const bool is_spare = arguments[i].name == NULL && arguments[i].type == NULL;
+        const char *name = is_spare ? spare_register_name(event, count - 1 - i) : arguments[i].name;
         text_add(out, i != 0 ? ", " : "");
         if (name != NULL) {
             text_safe(out, name);

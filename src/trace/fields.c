@@ -1,5 +1,6 @@
 #include "trace/fields.h"
 
+#include "base/c_literal.h"
 #include "base/packing.h"
 
 /* Builds, at the end of `out`, the path that the leaves of a range have in common. */
@@ -122,8 +123,10 @@ static bool matches_leaf(const struct leaf *leaf, const struct event *event, con
     const size_t length = strlen(leaf->path);
     if (leaf->type != NULL && type_is_string(leaf->type) && strncmp(pattern, leaf->path, length) == 0 &&
         pattern[length] == '[' && g_ascii_isdigit(pattern[length + 1])) {
-        const uint64_t index = g_ascii_strtoull(pattern + length + 1, NULL, 10);
-        return index < leaf->size && leaf->offset + index - event->offset < event->size;
+        const char *digits = pattern + length + 1;
+        uint64_t index = 0;
+        return c_literal_u64(&digits, &index) == NULL && index < leaf->size &&
+               leaf->offset + index - event->offset < event->size;
     }
     return field_is_within(leaf->path, pattern);
 }

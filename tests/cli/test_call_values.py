@@ -55,7 +55,7 @@ class CallValues(TestCase):
             with self.subTest(compiler=compiler, flags=flags):
                 self.record("--call", "t_*", compile_subject("passing_clones.c", *flags, compiler=compiler))
                 calls = events(self.trace, "--kind", "call")
-                self.assertEqual(len(calls), 12)
+                self.assertEqual(len(calls), 14)
                 for call in calls:
                     for argument in call["arguments"]:
                         name, value = argument["name"], argument["value"]

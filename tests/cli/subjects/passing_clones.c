@@ -45,6 +45,13 @@ LOCAL int t_always(int is_7)
     return 35;
 }
 
+int t_exported(int is_3, int is_7);
+__attribute__((noinline)) int t_exported(int is_3, int is_7)
+{
+    (void)is_3;
+    return sink = 5 * is_7;
+}
+
 __attribute__((ms_abi, noinline)) int t_windows(int is_5, int is_7);
 __attribute__((ms_abi, noinline)) int t_windows(int is_5, int is_7)
 {
@@ -57,7 +64,7 @@ int main(void)
         const struct box box = {.content = five};
         sink = t_unused(five - 2, five, seven) + t_constant(9, five, seven) + t_reads_one(&box, seven);
         t_ignored(5, seven);
-        sink = t_always(seven) + t_windows(five, seven);
+        sink = t_always(seven) + t_exported(five - 2, seven) + t_windows(five, seven);
     }
     return 0;
 }
