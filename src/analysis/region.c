@@ -1,6 +1,7 @@
 #include "analysis/region.h"
 
 #include "analysis/field_map.h"
+#include "base/c_literal.h"
 #include "base/error.h"
 
 enum { MOST_MEMBERS = 1 << 16 };
@@ -104,9 +105,9 @@ static bool enter_element(struct region *region, const struct type *element, uin
         *path += strlen("[*]");
         return true;
     }
-    char *end = NULL;
-    const uint64_t index = g_ascii_strtoull(*path + 1, &end, 10);
-    if (!g_ascii_isdigit((*path)[1]) || *end != ']') {
+    const char *end = *path + 1;
+    uint64_t index = 0;
+    if (c_literal_u64(&end, &index) != NULL || *end != ']') {
         return fail_with(error, "'%s' is not an index; write [2] or [*]", *path);
     }
     if (index >= (count > 0 ? count : OPEN_ENDED / element->size)) {

@@ -47,7 +47,7 @@ static bool set_true(struct record_arguments *arguments, const struct flag *flag
     return true;
 }
 
-/* 4096, 0x1000, 4K, 4KB, 4KiB or 1.5M. */
+/* 4096, 0x1000, 010000, 4K, 4KB, 4KiB or 1.5M. */
 static bool parse_size(const char *text, uint64_t *size)
 {
     static const char units[] = "KMGT";
@@ -55,6 +55,10 @@ static bool parse_size(const char *text, uint64_t *size)
     g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));
     char *end = NULL;
     double number = g_ascii_strtod(lower, &end);
+    if (lower[0] == '0' && strspn(lower, G_CSET_DIGITS) == (size_t)(end - lower)) {
+        /* As in C, this is octal. */
+        number = (double)g_ascii_strtoull(lower, &end, 8);
+    }
     end += strspn(end, " ");
     const char *unit = *end == '\0' ? NULL : strchr(units, g_ascii_toupper(*end));
     if (unit != NULL) {

@@ -72,6 +72,16 @@ class Typed(LiveTest):
                 self.assertEqual(info(self.trace)["objects"][0]["size"], size)
                 self.assertEqual([event["decoded"][0]["new"] for event in accesses(self.trace)], written)
 
+    def test_an_index_in_a_policy(self):
+        self.record("-w", "cells", numbers())
+        for index, line in [("010", "cells[8]"), ("0xa", "cells[10]")]:
+            (self.folder / "policy").write_text(f"write cells[{index}]: nobody\n")
+            said = self.ichnaea("check", "--policy", "policy", status=1).stdout
+            self.assertIn(line, said)
+
+    def test_a_size_in_an_option(self):
+        self.assertIn("is empty", self.record("--alloc", "main", "--alloc-size", "9:010", numbers(), status=125).stderr)
+
 
 class Exported(TestCase):
     def query(self, sql):
