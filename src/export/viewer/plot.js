@@ -17,7 +17,11 @@ function pointsInView(plot) {
 
 /** @param {number} value */
 function formatValue(value) {
-  return Number.isSafeInteger(value) ? formatCount(value) : String(Number(value.toPrecision(7)));
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    // All of its digits would look exact, and are not.
+    return value.toExponential(6);
+  }
+  return Number.isInteger(value) ? formatCount(value) : String(Number(value.toPrecision(7)));
 }
 
 /**
