@@ -26,14 +26,14 @@ struct integer {
 };
 
 /* The only member or element of a type such as std::atomic<double>. */
-static bool find_wrapped(struct module_file *file, Dwarf_Die *type, uint64_t size, Dwarf_Die *wrapped)
+static bool find_wrapped(struct module_file *file, Dwarf_Die *outer, uint64_t size, Dwarf_Die *wrapped)
 {
-    if (dwarf_tag(type) == DW_TAG_array_type) {
-        return entry_type(type, wrapped);
+    if (dwarf_tag(outer) == DW_TAG_array_type) {
+        return entry_type(outer, wrapped);
     }
     unsigned count = 0;
     Dwarf_Die child;
-    FOR_EACH_CHILD (child, type) {
+    FOR_EACH_CHILD (child, outer) {
         Dwarf_Die part;
         if (entry_is_part(&child) && !dwarf_hasattr(&child, DW_AT_bit_size) && entry_type(&child, &part) &&
             type_size(file, &part, 0) == size) {

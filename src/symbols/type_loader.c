@@ -83,7 +83,7 @@ static void describe_enum(struct type_loader *loader, Dwarf_Die *die, struct typ
     type->enumerators = arena_adopt(loader->table.arena, g_array_free(enumerators, FALSE));
 }
 
-/* False for a virtual base, which has no fixed place. */
+/* False for a virtual base, which has no fixed place, and for a bitfield that is too wide to show. */
 static bool place_member(Dwarf_Die *die, struct type_member *member)
 {
     uint64_t offset = 0;
@@ -102,8 +102,8 @@ static bool place_member(Dwarf_Die *die, struct type_member *member)
     first_bit += 8 * offset;
     member->offset = (uint32_t)(first_bit / 8);
     member->bit_offset = first_bit % 8;
-    member->bit_size = bit_size <= 64 ? (uint16_t)bit_size : 0;
-    return first_bit / 8 <= UINT32_MAX;
+    member->bit_size = (uint16_t)bit_size;
+    return first_bit / 8 <= UINT32_MAX && bit_size <= 64;
 }
 
 static int compare_members(const void *left, const void *right)

@@ -45,7 +45,7 @@ __attribute__((noinline)) void count(int by, n::Point where)
     KEEP(stats);
 }
 
-int main(int argc, char **)
+int main(int argc, char ** /* argv */)
 {
     STORE(n::point.y, 1);
     STORE(n::local.y, 2);

@@ -9,7 +9,7 @@
 /* Compilers describe it only in the unit that has its virtual table. */
 struct Shape {
     virtual int area();
-    int sides;
+    int sides; // NOLINT(misc-non-private-member-variables-in-classes): it is watched by name
 };
 #endif
 

@@ -16,7 +16,7 @@ int main(void)
     hidden[2] = 7;
     open_ended.rest[2] = 9;
     unbounded[2] = 11;
-    return letters[0];
+    return letters[calls];
 }
 
 long unbounded[] = {1, 2, 3};

@@ -7,7 +7,12 @@
 #include <string_view>
 #include <utility>
 
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+
 volatile long sink;
+
+// The shapes of these classes and parameters are what is under test.
+// NOLINTBEGIN(misc-non-private-member-variables-in-classes, performance-*, readability-named-parameter)
 
 struct Empty {
 };
@@ -19,9 +24,13 @@ struct Plain : Empty {
     template <typename T> explicit Plain(T &&, T &&) : id(0)
     {
     }
+    Plain(const Plain &) = default;
     Plain &operator=(const Plain &other)
     {
-        return id = other.id, *this;
+        if (this != &other) {
+            id = other.id;
+        }
+        return *this;
     }
 };
 struct Destroys {
@@ -108,7 +117,7 @@ struct HasStatic {
 #define ROUND_TRIP(Type, name)                                                                                         \
     TRACED Type name(Type value, int after)                                                                            \
     {                                                                                                                  \
-        sink = *reinterpret_cast<volatile char *>(&value);                                                             \
+        sink = *reinterpret_cast<volatile unsigned char *>(&value);                                                    \
         return {after};                                                                                                \
     }
 
@@ -179,6 +188,8 @@ struct Leaf : Middle {
     {
     }
 };
+
+// NOLINTEND(misc-non-private-member-variables-in-classes, performance-*, readability-named-parameter)
 
 int main()
 {
