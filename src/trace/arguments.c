@@ -190,7 +190,8 @@ void event_append_result_json(GString *out, struct trace *trace, const struct ev
     } else if (event->flags & EVENT_UNWOUND) {
         json_bool(json_key(out, "unwound"), true);
     } else {
-        json_string(json_key(out, "result"), NULL);
+        json_signed(json_key(out, "result"), event->detail->result);
+        json_bool(json_key(out, "void"), true);
     }
     json_unsigned(json_key(out, "duration_ns"), event->detail->duration_ns);
 }

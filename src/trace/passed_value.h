@@ -5,7 +5,7 @@
  * one is marked unreadable. Any words that are left have no type: for a call, they are its last integer registers.
  *
  * A return has an integer result in `result`, and no words. A result of another type is in its words. So is an integer
- * that is unknown, for which `result` holds rax.
+ * that is unknown, for which `result` holds rax, as it does for a void function.
  */
 #ifndef ICHNAEA_TRACE_PASSED_VALUE_H
 #define ICHNAEA_TRACE_PASSED_VALUE_H

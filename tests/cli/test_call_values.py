@@ -73,7 +73,7 @@ class CallValues(TestCase):
         _, floats, mixed, returned, _, nothing = events(self.trace)[:6]
         self.assertEqual((mixed["args"], mixed["parameters"]), ([3], [{"name": "after", "type": "int", "value": 3}]))
         self.assertEqual([argument["value"] for argument in mixed["arguments"]], [{"weight": 1.5, "count": 2}, 3, 4])
-        self.assertEqual((returned["result"], nothing["result"]), ({"weight": 5.5, "count": 5}, None))
+        self.assertEqual((returned["result"], nothing["void"]), ({"weight": 5.5, "count": 5}, True))
         self.assertAlmostEqual(floats["result"], -3.4, places=6)
 
     def test_without_types_the_registers_are_shown(self):

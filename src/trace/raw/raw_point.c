@@ -119,7 +119,7 @@ void raw_point_read_result(const struct raw_point *raw, const struct return_reco
                            struct event_detail *detail)
 {
     const struct type *type = raw->point.result;
-    detail->result = type == NULL && raw->point.has_prototype ? 0 : (int64_t)record->result;
+    detail->result = (int64_t)record->result;
     if (type == NULL) {
         return;
     }
