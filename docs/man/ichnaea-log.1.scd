@@ -126,11 +126,15 @@ to 16 fields. Bytes are hex, in memory order.
 
 *probe*, *call*
 	*name*, *args*, and *parameters* where their names or types are known. An
-	argument that could not be read is *null*.
+	argument that is unknown or could not be read is *null*. Of a call, these two
+	list the integers, enums and pointers. Its *arguments* has the *name*, *type*
+	and *value* of every parameter, with a struct as an object of its fields.
 
 *return*
 	*name*, *duration_ns*, and *result* or, after *longjmp* or an exception,
-	*unwound*.
+	*unwound*. A result is a number, an object of fields, or *null* if it is
+	unknown. An integer that the optimiser may have dropped is *null*, with the
+	register's contents in *rax*. With *void*, the result means nothing.
 
 *syscall*
 	From *--io*: *name*, *args*, *result*, *duration_ns*, and where they apply

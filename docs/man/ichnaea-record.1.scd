@@ -57,9 +57,10 @@ no effect, such as *--in-place* without *--alloc*.
 
 *--break* _SPEC_[=_VALUE_]
 	Watch the object, and stop the process right after a write to it, or a write
-	of that value. _VALUE_ is a decimal or hex integer, *'c'*, *true*, *false* or
-	*NULL*; with debug info also an enumerator or a floating-point number. It needs
-	an object of at most 8 bytes. *record* prints the write and a *gdb* command;
+	of that value. _VALUE_ is a literal as in C, such as *42*, *0x2a*, *0644*, *'c'*,
+	*true* or *NULL*; with debug info also an enumerator, a floating-point number,
+	*inf* or *nan*, which stands for every NaN. The object must be a number, or have
+	at most 8 bytes. *record* prints the write and a *gdb* command;
 	SIGCONT lets the process go on.
 
 # WHAT TO KEEP

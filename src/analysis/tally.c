@@ -2,6 +2,7 @@
 
 #include "analysis/hashing.h"
 #include "base/error.h"
+#include "trace/passed_value.h"
 
 enum { RECENT_CELLS = 1 << 16, MOST_MARK_LABELS = 1000 };
 
@@ -96,6 +97,10 @@ static const char *failure_of_return(const struct event *event)
     if (point == NULL || point->result == NULL) {
         const bool may_have_result = point == NULL || !point->has_prototype;
         return may_have_result && (result == -1 || result == UINT32_MAX) ? "negative" : NULL;
+    }
+    struct passed_value value;
+    if (!event_result(event, &value) || value.words == NULL) {
+        return NULL;
     }
     const enum type_kind kind = point->result->kind;
     if (result == 0 && (kind == TYPE_POINTER || kind == TYPE_BOOL)) {
