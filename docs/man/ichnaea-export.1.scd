@@ -55,7 +55,8 @@ Chrome's trace JSON, for Perfetto and *chrome://tracing*. Each thread has a
 track, on which calls and I/O are slices and other events are instants. Each
 numeric field has a counter, up to 2,048 of them. A counter is a double, so it
 rounds integers above 2^53, and it skips NaN and the infinities. Each event's
-*what* has the exact values.
+*what* has the exact values. An event that a library made has the first frame in
+your own code as its *site*.
 
 ## sqlite
 
@@ -97,8 +98,9 @@ its address opens it at that event.
 
 Over 50,000 events it says that it aggregates. The shading, the plot's range and
 the tables still cover every event, but only a sample can be clicked: about
-25,000 spread evenly, the last 2,000, the first of each kind from each stack, and
-rare ones. It has 64 lanes and 256 plots, and shows up to 256 fields of an object.
+25,000 spread evenly, the last 2,000, the first of each kind from each stack, rare
+ones, and those with a field's new extreme. It has 64 lanes and 256 plots, and
+shows up to 256 fields of an object.
 Plots round and skip values as Perfetto's counters do; all text is exact.
 
 # EXIT STATUS
