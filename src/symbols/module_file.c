@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,6 +40,21 @@ struct module_file {
     GStringChunk *names;
     GHashTable *known_types;
 };
+
+/* libdw leaves out a section that it cannot unpack, and only another try tells whether memory was the reason. */
+static Dwarf *begin_dwarf(Elf *elf)
+{
+    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL; section = elf_nextscn(elf, section)) {
+        GElf_Shdr header;
+        errno = 0;
+        if (gelf_getshdr(section, &header) != NULL && (header.sh_flags & SHF_COMPRESSED) != 0 &&
+            elf_compress(section, 0, 0) < 0) {
+            check_for_memory_failure();
+        }
+    }
+    return dwarf;
+}
 
 static struct module_file *create(const char *path, Elf *elf)
 {
@@ -212,7 +228,7 @@ Dwarf *module_file_dwarf(struct module_file *file)
         return NULL;
     }
     file->dwarf_elf = elf;
-    file->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    file->dwarf = begin_dwarf(elf);
     if (file->dwarf == NULL) {
         return NULL;
     }
@@ -221,7 +237,7 @@ Dwarf *module_file_dwarf(struct module_file *file)
     }
     file->shared_elf = debug_file_find_shared(file->dwarf, dwarf_path(file), (const char *const *)file->debug_dirs);
     if (file->shared_elf != NULL) {
-        file->shared_dwarf = dwarf_begin_elf(file->shared_elf, DWARF_C_READ, NULL);
+        file->shared_dwarf = begin_dwarf(file->shared_elf);
     }
     if (file->shared_dwarf != NULL) {
         dwarf_setalt(file->dwarf, file->shared_dwarf);

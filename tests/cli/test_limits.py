@@ -41,6 +41,14 @@ class Limits(TestCase):
             said = self.record("-q", program, status=status, **limited(resource.RLIMIT_AS, 1024 * MIB)).stderr
             self.assertEqual("less memory than it has natively" in said, status != 0)
 
+    def test_debug_info_that_is_too_large_to_unpack(self):
+        shutil.copy(compile_subject("story.c", "-O0"), self.folder)
+        run(["objcopy", "--dump-section", ".debug_str=strings", "story"], cwd=self.folder)
+        os.truncate(self.folder / "strings", 60 * MIB)
+        run(["objcopy", "--update-section", ".debug_str=strings", "story"], cwd=self.folder)
+        run(["objcopy", "--compress-debug-sections", "story"], cwd=self.folder)
+        self.sweep("-v", resource.RLIMIT_AS, [56 * MIB, 512 * MIB], program="./story")
+
     def test_data(self):
         self.sweep("-d", resource.RLIMIT_DATA, [*range(2 * MIB, 48 * MIB, 2 * MIB), 128 * MIB], "--live")
 
