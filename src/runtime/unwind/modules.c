@@ -99,6 +99,7 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     if (module->start == runtime_text_start()) {
         runtime.library_path = path;
     }
+    cancel_helpers_find(module);
 
     struct module *_Atomic *last = &modules;
     while (*last != NULL) {

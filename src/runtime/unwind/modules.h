@@ -4,6 +4,7 @@
 
 #include "format/plan.h"
 #include "runtime/core/thread.h"
+#include "runtime/unwind/cancellation.h"
 
 #include <elf.h>
 
@@ -23,6 +24,7 @@ struct module {
     const char *path;
     struct module_meta *meta; /* NULL while there is no trace */
     const struct plan_meta *plan;
+    struct cancel_helpers cancel_helpers;
     struct module *_Atomic next; /* in load order */
 };
 

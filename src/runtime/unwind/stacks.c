@@ -74,7 +74,7 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, siz
 
     bool more = walk_start(&walk, &thread->regs, pc, evidence);
     for (unsigned visited = 1; more; visited++) {
-        if (count < depth && !walk.point->is_ours) {
+        if (count < depth && !walk.point->is_hidden) {
             frames[count++] = walk_frame(&walk);
             /* --count keeps one frame of the user's code, and the system's frames on the way there. */
             depth += count == depth && walk.point->is_system && runtime_has(OPTION_COUNT) &&

@@ -46,7 +46,8 @@ static const struct code_point *learn(uintptr_t address)
     }
     const struct module *module = module_at(address);
     point->frame = module_frame(address);
-    point->is_ours = runtime_owns(address);
+    point->is_hidden =
+        runtime_owns(address) || (module != NULL && cancel_helpers_contain(&module->cancel_helpers, address));
     point->is_guess = module == NULL || !cfi_find_rule(module->frame_index, address, &point->rule);
     if (point->is_guess) {
         point->rule = frame_pointer_rule;

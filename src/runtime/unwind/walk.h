@@ -30,8 +30,8 @@ struct code_point {
     const struct plan_item *alloc_site;
     bool is_system; /* not the user's own code, as far as the runtime can tell */
     bool is_ignored;
-    bool is_ours;
-    bool is_guess; /* it has no unwind information, so the rule follows the frame pointer */
+    bool is_hidden; /* stacks leave it out: it is ours, or a helper of glibc's */
+    bool is_guess;  /* it has no unwind information, so the rule follows the frame pointer */
 };
 
 struct walk {
