@@ -88,6 +88,26 @@ static char *explain_split_units(Dwarf *dwarf, const char *path)
     return NULL;
 }
 
+/* elfutils 0.192 takes the 64-bit tables that clang writes for invalid. Reading a table is slow, so one stands for all.
+ */
+static char *explain_line_tables(Dwarf *dwarf)
+{
+    Dwarf_Die root;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &root, NULL) == 0;) {
+        uint8_t offset_size = 0;
+        if (dwarf_cu_info(unit, NULL, NULL, NULL, NULL, NULL, NULL, &offset_size) == 0 && offset_size == 8 &&
+            dwarf_hasattr(&root, DW_AT_stmt_list)) {
+            Dwarf_Lines *lines = NULL;
+            size_t count = 0;
+            return dwarf_getsrclines(&root, &lines, &count) == 0
+                       ? NULL
+                       : g_strdup("this libdw rejects its 64-bit line tables, so source lines are unknown; build "
+                                  "without -gdwarf64");
+        }
+    }
+    return NULL;
+}
+
 char *debug_gap_explain(Elf *elf, const char *path, Dwarf *dwarf)
 {
     Dwarf_CU *unit = NULL;
@@ -106,5 +126,6 @@ char *debug_gap_explain(Elf *elf, const char *path, Dwarf *dwarf)
         return g_strdup("part of it is in a supplementary file, which libdw does not look for; run dwz without "
                         "--dwarf-5");
     }
-    return explain_split_units(dwarf, path);
+    char *cause = explain_split_units(dwarf, path);
+    return cause != NULL ? cause : explain_line_tables(dwarf);
 }

@@ -32,11 +32,11 @@ class FormsCase(TestCase):
                                        if leaf["old"] != leaf["new"] and "_vptr" not in leaf.get("field", "")]
         return found
 
-    def check(self, program):
+    def check(self, program, file="forms.cc"):
         self.assertEqual(self.changes(WHOLE, program, "--call", "count"), WHOLE)
         call, = events(self.trace, "--kind", "call")
         self.assertEqual(call["args"], [3])
-        self.assertEqual((call["stack"][0]["file"], call["stack"][1]["function"]), ("forms.cc", "main"))
+        self.assertEqual((call["stack"][0].get("file"), call["stack"][1]["function"]), (file, "main"))
         self.assertEqual(self.changes(PARTS, program), {spec: [(None, value)] for spec, value in PARTS.items()})
         listed = map(json.loads, self.ichnaea("symbols", "--json", program, "n::*").stdout.splitlines())
         self.assertLessEqual({("n::point", "struct Point", 12), ("n::local", "struct Point", 12)},
@@ -64,7 +64,15 @@ class FormsCase(TestCase):
 
 class Forms(FormsCase):
     def test_versions(self):
-        self.check_each(["-gdwarf-2"], ["-gdwarf-3"], ["-gdwarf-4"], ["-gdwarf-5", "-gz"], ["-gdwarf64"])
+        self.check_each(["-gdwarf-2"], ["-gdwarf-3"], ["-gdwarf-4"], ["-gdwarf-5", "-gz"])
+
+    def test_64_bit_offsets(self):
+        for compiler in ("gcc", "clang"):
+            with self.subTest(compiler):
+                program = self.build(compiler, "-gdwarf64")
+                # Some releases of elfutils read all but the source lines, which must then be said.
+                lacks_lines = "64-bit line tables" in self.record("-w", "n::point", program).stderr
+                self.check(program, file=None if lacks_lines else "forms.cc")
 
     def test_type_units(self):
         self.check_each(["-gdwarf-4", TYPE_UNITS], ["-gdwarf-5", TYPE_UNITS])
