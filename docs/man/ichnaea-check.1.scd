@@ -92,8 +92,8 @@ These are errors:
 These are errors too, unless the trace shows the rule being broken:
 
 - A *write* rule, on a trace recorded with *--changes*.
-- Any rule, if recording was ever paused, began with *-p*, let go of a process, or
-  is still going on.
+- Any rule, if recording was ever paused, let go of a process, or is still going on.
+  A recording with *-p* is judged for the time while it was attached.
 - Any rule, on a trace recorded with *--ignore*, unless it allows everything *under*
   each ignored function.
 - A rule for heap blocks, on a trace recorded with *--alloc-size*.

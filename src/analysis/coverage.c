@@ -30,14 +30,12 @@ const char *time_gap(const struct trace *trace)
     if (summary->from_first_release && summary->traps == 0 && !has_accesses(trace)) {
         return "the trace has no accesses, and is too old to say whether it was paused; record it again";
     }
-    if (summary->config.options & OPTION_ATTACHED) {
-        return "the trace was recorded with -p, which misses what came before; start the program under `record`";
-    }
     if (summary->running) {
         return "the trace is still being written; wait for the program to end";
     }
+    /* An attached recording is meant to cover only a stretch of the run, and the result says so. */
     const GPtrArray *processes = trace_processes(trace);
-    for (guint i = 0; i < processes->len; i++) {
+    for (guint i = 0; !(summary->config.options & OPTION_ATTACHED) && i < processes->len; i++) {
         if (((const struct trace_process *)processes->pdata[i])->state == PROCESS_DETACHED) {
             return "a process went on after recording let go of it; record it to its end";
         }

@@ -191,8 +191,9 @@ void judgement_append_text(GString *out, const struct judgement *judgement, bool
     } else if (judgement->rules->len == 0) {
         text_add(out, ", so nothing was checked");
     } else if (violations->len == 0) {
-        text_add(out,
-                 trace_summary(judgement->trace)->complete ? ", satisfied" : ", unproven: the trace is incomplete");
+        const struct trace_summary *summary = trace_summary(judgement->trace);
+        text_add(out, summary->complete ? ", satisfied" : ", unproven: the trace is incomplete");
+        text_add(out, summary->complete && (summary->config.options & OPTION_ATTACHED) ? " while attached" : "");
     }
     text_add(out, ".\n");
 }

@@ -181,6 +181,7 @@ struct trace_header {
      * recorder dies, which shows in every PID namespace. */
     _Atomic uint32_t mailbox_owner;
     _Atomic uint32_t mailbox_is_late; /* someone has waited in vain since the last answer */
+    _Atomic uint32_t pause_orders;    /* how often `control` has set `paused` */
 };
 
 _Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");

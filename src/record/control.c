@@ -19,12 +19,17 @@
 #define DETACH_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
 #define REMINDER_US (20 * G_TIME_SPAN_MILLISECOND)
 
+/* NULL if it is forbidden, and empty if the process has gone. */
 static char *read_process_file(pid_t pid, const char *name)
 {
     char path[64];
     char *text = NULL;
     g_snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
+    g_autoptr(GError) error = NULL;
+    if (g_file_get_contents(path, &text, NULL, &error)) {
+        return text;
+    }
+    return error->code == G_FILE_ERROR_ACCES || error->code == G_FILE_ERROR_PERM ? NULL : g_strdup("");
 }
 
 /* A main thread that has ended shows no mappings. */
@@ -116,6 +121,7 @@ void control_notify(struct trace_header *trace, size_t mapped_size, struct contr
 void control_set_paused(struct trace_header *trace, size_t mapped_size, bool paused, struct control_outcome *outcome)
 {
     trace->paused = paused;
+    trace->pause_orders++;
     control_notify(trace, mapped_size, outcome);
 }
 

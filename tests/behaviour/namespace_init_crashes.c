@@ -27,6 +27,7 @@ static _Noreturn void be_first(int number)
     if (child == 0) {
         usleep(20000);
         kill(1, SIGTERM);
+        kill(1, SIGSEGV);
         raise(SIGTERM);
     }
     CHECK(nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL) == 0);

@@ -20,7 +20,7 @@ class UnknownCalls(TestCase):
             with self.subTest(way):
                 for facts in self.verdicts(way):
                     self.assertFalse(facts["complete"])
-                    self.assertRegex(" ".join(facts["reasons"]), "Reads .* may be missing.*ioctl request 0x8946")
+                    self.assertRegex(" ".join(facts["reasons"]), "may be missing.*ioctl request 0x89(46|f0)")
 
     def test_a_call_that_cannot_leaves_the_trace_complete(self):
         for way in "far", "refused":

@@ -4,13 +4,7 @@
  * record: -w counter
  * compile: -no-pie
  */
-#include "expect.h"
-
-#include <linux/perf_event.h>
-
-enum { AT_RETURN = 1 };
-
-extern const char image_start[] __asm__("__executable_start");
+#include "uprobes.h"
 
 volatile int counter;
 
@@ -21,23 +15,9 @@ OPAQUE static int twice(int value, volatile int *local)
     return 2 * value;
 }
 
-static int probe_returns(const char *program)
-{
-    struct perf_event_attr event = {.size = sizeof event,
-                                    .config = AT_RETURN,
-                                    .config1 = (uintptr_t)program,
-                                    .config2 = (uintptr_t)twice - (uintptr_t)image_start};
-    const long type = read_number("/sys/bus/event_source/devices/uprobe/type");
-    skip_unless(type >= 0, "the kernel has no uprobes");
-    event.type = (uint32_t)type;
-    const int descriptor = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
-    skip_unless(descriptor >= 0, "uprobes are forbidden");
-    return descriptor;
-}
-
 int main(int count, char **arguments)
 {
-    const int probe = probe_returns(arguments[count - 1]);
+    const int probe = open_uprobe(arguments[count - 1], (uintptr_t)twice, AT_RETURN);
     sigset_t mask;
     sigemptyset(&mask);
     sigaddset(&mask, SIGTRAP);

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import sqlite3
 
 from support import accesses, compile_subject, functions
@@ -216,6 +217,8 @@ class LivePolicies(AttachTest):
     def test_attaching(self):
         subject = self.start_subject("obedient.c")
         recorder = self.attach(subject.subject_pid, "-w", "counter")
-        subject.finish()
-        recorder.finish()
-        self.assert_unjudged("-p")
+        subject.ask("store 1")
+        recorder.finish(signal.SIGINT)
+        result = self.ichnaea("check", "--policy", "-", input="write counter: store")
+        self.assertIn("satisfied while attached", result.stdout + result.stderr)
+        self.ichnaea("check", "--policy", "-", input="write counter: other", status=1)

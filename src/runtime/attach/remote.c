@@ -13,9 +13,14 @@
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define DETACH_PATIENCE_NS UINT64_C(20000000000)
 
-enum { FIRST_NAP_NS = 10000, NAP_NS = 1000000, NAPS_FOR_EXEC = 500, NAPS_FOR_START = 20000 };
+enum { FIRST_NAP_NS = 10000, NAP_NS = 1000000, NAPS_FOR_TRANSIT = 500, NAPS_FOR_START = 20000 };
 
-enum outcome { TARGET_IS_FREE, TARGET_STAYS, TARGET_IS_STARTING };
+enum outcome {
+    TARGET_IS_FREE,
+    TARGET_STAYS,
+    TARGET_IS_UNSETTLED,  /* a look, or another, has to tell */
+    TARGET_IS_IN_TRANSIT, /* in exec or vfork, which it may never be seen to leave */
+};
 
 struct target {
     uint32_t tid;
@@ -113,7 +118,7 @@ static enum outcome handle_stopped(const struct thread *thread, struct target *t
     }
     const bool is_stopped = is_at_event(target) && target->stop.si_signo != SIGTRAP;
     if ((uint32_t)PEEK_FIELD(target, target->block, struct thread, site) == SITE_INDEX_STARTING) {
-        return is_stopped ? TARGET_STAYS : TARGET_IS_STARTING;
+        return is_stopped ? TARGET_STAYS : TARGET_IS_UNSETTLED;
     }
     const uintptr_t process = PEEK_FIELD(target, target->block, struct thread, process);
     const uint32_t its_pid = (uint32_t)PEEK_FIELD(target, process, struct process, pid);
@@ -130,32 +135,53 @@ static enum outcome handle_stopped(const struct thread *thread, struct target *t
     return see_off(target, pid);
 }
 
-static bool is_in_exec(const struct thread *thread, uint32_t pid)
+/* What the trace tells, without disturbing the target. A parent in vfork could not be stopped. */
+static enum outcome look_up(const struct thread *thread, uint32_t tid)
 {
-    const struct process_meta *meta = process_find_recent(thread->process, pid);
-    return meta != NULL && meta->state == PROCESS_EXECING;
+    const struct process_meta *own = process_find_recent(thread->process, tid);
+    if (own != NULL && own->state == PROCESS_EXECING) {
+        return TARGET_IS_IN_TRANSIT;
+    }
+    /* A new child has no record yet. */
+    bool may_be_traced = own == NULL && SYS(waitid, P_PID, tid, NULL, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    for (uint64_t offset = runtime.trace->newest_process; offset != 0;) {
+        const struct process_meta *meta = trace_at(runtime.trace, offset);
+        const bool is_active = meta->state == PROCESS_RUNNING || meta->state == PROCESS_EXECING;
+        if (is_active && own != NULL && meta->parent_pid == tid && meta->space == own->space) {
+            return TARGET_IS_IN_TRANSIT;
+        }
+        may_be_traced = may_be_traced || (is_active && (meta->pid_namespace != thread->process->pid_namespace ||
+                                                        SYS(tgkill, meta->pid, tid, 0) != -ESRCH));
+        offset = meta->older;
+    }
+    return may_be_traced ? TARGET_IS_UNSETTLED : TARGET_IS_FREE;
+}
+
+static enum outcome try_to_detach(const struct thread *thread, uint32_t tid)
+{
+    enum outcome outcome = look_up(thread, tid);
+    if (outcome != TARGET_IS_UNSETTLED) {
+        return outcome;
+    }
+    struct target target = {.tid = tid};
+    /* If this fails, so will the program's own call. */
+    if (SYS(ptrace, PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0 || SYS(ptrace, PTRACE_INTERRUPT, tid) != 0 ||
+        !await_stop(&target)) {
+        return TARGET_IS_FREE;
+    }
+    outcome = look_up(thread, tid) == TARGET_IS_IN_TRANSIT ? TARGET_IS_IN_TRANSIT : handle_stopped(thread, &target);
+    resume(&target, PTRACE_DETACH);
+    return outcome;
 }
 
 bool remote_detach(const struct thread *thread, uint32_t tid)
 {
-    enum outcome outcome = TARGET_IS_STARTING;
-    for (unsigned naps = 0; outcome == TARGET_IS_STARTING && naps < NAPS_FOR_START; naps++) {
-        sleep_ns(naps != 0 ? NAP_NS : 0);
-        if (naps < NAPS_FOR_EXEC && is_in_exec(thread, tid)) {
-            continue;
-        }
-        struct target target = {.tid = tid};
-        /* If this fails, so will the program's own call. */
-        if (SYS(ptrace, PTRACE_SEIZE, tid, 0, PTRACE_O_TRACESYSGOOD) != 0 || SYS(ptrace, PTRACE_INTERRUPT, tid) != 0 ||
-            !await_stop(&target)) {
-            return true;
-        }
-        if (!is_in_exec(thread, tid)) {
-            outcome = handle_stopped(thread, &target);
-        } else if (naps >= NAPS_FOR_EXEC) {
-            outcome = TARGET_STAYS;
-        }
-        resume(&target, PTRACE_DETACH);
+    enum outcome outcome = try_to_detach(thread, tid);
+    for (unsigned naps = 0; (outcome == TARGET_IS_UNSETTLED && naps < NAPS_FOR_START) ||
+                            (outcome == TARGET_IS_IN_TRANSIT && naps < NAPS_FOR_TRANSIT);
+         naps++) {
+        sleep_ns(NAP_NS);
+        outcome = try_to_detach(thread, tid);
     }
     return outcome == TARGET_IS_FREE;
 }

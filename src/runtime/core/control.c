@@ -9,6 +9,7 @@
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
 #include "runtime/patch/policy.h"
+#include "runtime/signal/handler.h"
 
 /* Logs the step for every object and sets the flag, with no access between. */
 static void switch_off(struct thread *thread, enum object_step step, bool *flag)
@@ -68,7 +69,16 @@ void control_obey(struct thread *thread, struct kernel_context *context)
         control_end(thread);
         detach_now(thread, context);
     } else if (told && runtime.trace != NULL) {
+        runtime.pause_orders = runtime.trace->pause_orders;
         (runtime.trace->paused != 0 ? control_pause : control_resume)(thread);
+    }
+}
+
+void control_catch_up(struct thread *thread)
+{
+    if (runtime.trace != NULL && !runtime.ended && runtime.trace->pause_orders != runtime.pause_orders) {
+        thread->signals.told = true;
+        signal_summon(thread);
     }
 }
 

@@ -13,6 +13,9 @@ void control_end(struct thread *thread);
 /* For the control signal or a summons, in the handler: does what is asked. Does not return if that is to detach. */
 void control_obey(struct thread *thread, struct kernel_context *context);
 
+/* For a new process, just announced, that a pause or a resume may have passed by. */
+void control_catch_up(struct thread *thread);
+
 /* After the process has ceased to be PROCESS_RUNNING: once this returns, no control signal will be sent to it. */
 void control_await_senders(void);
 

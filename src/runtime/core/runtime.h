@@ -11,6 +11,7 @@ struct runtime {
     uint32_t depth;
     uint32_t space;
     _Atomic uint32_t threads; /* that can run at once; with one, private memory needs no lock */
+    uint32_t pause_orders;    /* those that it has obeyed */
     bool paused;
     bool ended;    /* the last contents are logged, or we have given up: record nothing more */
     bool filtered; /* some option or state needs a look at each access before it is logged */

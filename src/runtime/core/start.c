@@ -54,11 +54,13 @@ void start_recording(struct thread *thread, struct trace_header *trace)
     runtime.options = trace->config.options;
     runtime.depth = (uint32_t)min_u64(runtime_has(OPTION_COUNT) ? 1 : trace->config.depth, TRACE_MAX_DEPTH);
     runtime.space = ++trace->last_space;
-    runtime.paused = trace->paused != 0;
     runtime.ended = false;
-    runtime_refresh();
     choose_guard(trace);
     process_join(thread->process);
+    /* Whoever changes this from now on will tell us. */
+    runtime.pause_orders = trace->pause_orders;
+    runtime.paused = trace->paused != 0;
+    runtime_refresh();
 }
 
 static bool switch_rseq(int flags)
@@ -153,14 +155,16 @@ static void start_tracing(struct thread *thread)
         /* Whoever called exec has left word in the trace. */
         return;
     }
-    if (trace != NULL) {
-        start_recording(thread, trace);
-    }
+    runtime.trace = trace;
     output_path = trace == NULL ? launch.output_path : NULL;
     actions_take_over(thread->process->actions);
     if (!start_thread(thread)) {
         actions_give_back(thread->process->actions, ALL_SIGNALS);
         return;
+    }
+    /* Not earlier, since a process that is announced may be sent the control signal. */
+    if (trace != NULL) {
+        start_recording(thread, trace);
     }
     guard_open(thread);
     runtime_lock();

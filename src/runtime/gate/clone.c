@@ -1,5 +1,6 @@
 /* New threads and processes. Neither inherits the gate, so each is armed before its first instruction. */
 #include "kernel/structs.h"
+#include "runtime/core/control.h"
 #include "runtime/core/process.h"
 #include "runtime/core/runtime.h"
 #include "runtime/core/safe_memory.h"
@@ -188,6 +189,7 @@ static void become_child(struct thread *thread, const struct request *request, u
     take_requested_state(thread, request);
     arm_child(thread);
     process_announce(thread->process, parent_space);
+    control_catch_up(thread);
     if (guard_key_bits == 0) {
         mprotect_after_fork(thread);
     }

@@ -44,6 +44,9 @@ int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
         runtime.trace == NULL) {
         return call_as_given(call);
     }
+    if (call->args[0] == PTRACE_SEIZE && call->args[2] != 0) {
+        return call_as_given(call);
+    }
     if (!remote_detach(thread, (uint32_t)call->args[1])) {
         tell_of_signals();
     }

@@ -56,8 +56,8 @@ static call_handler *const handlers[] = {
     [SYS_mlock2] = on_page_advice,
     [SYS_munlock] = on_page_advice,
     [SYS_mbind] = on_page_advice,
-    [SYS_munlockall] = on_wide_advice,
-    [SYS_process_madvise] = on_wide_advice,
+    [SYS_munlockall] = on_munlockall,
+    [SYS_process_madvise] = on_process_madvise,
     [SYS_openat] = on_open,
     [SYS_close] = on_close,
 

@@ -3,6 +3,7 @@
 #include "runtime/core/lock.h"
 #include "runtime/core/maps.h"
 #include "runtime/core/runtime.h"
+#include "runtime/core/safe_memory.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/gate.h"
 #include "runtime/gate/loading.h"
@@ -18,6 +19,7 @@
 
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/uio.h>
 
 /* Empty if the kernel is going to refuse it. */
 static struct range pages_of(uintptr_t start, size_t size)
@@ -310,11 +312,23 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
     return result;
 }
 
-/* For the calls whose ranges are not worth reading: they are rare, and may concern any page. */
-int64_t on_wide_advice(struct thread *thread, const struct syscall_call *call)
+int64_t on_munlockall(struct thread *thread, const struct syscall_call *call)
 {
     (void)thread;
-    alias_before_advice(0, USER_ADDRESS_END, false);
+    alias_before_locking_all(false);
+    return call_regardless(call);
+}
+
+/* The ranges may be another process's, which costs ours only some speed. */
+int64_t on_process_madvise(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    struct iovec range;
+    for (uint64_t i = 0; i < min_u64(call->args[2], UIO_MAXIOV) &&
+                         safe_read(&range, call->args[1] + i * sizeof range, sizeof range) == sizeof range;
+         i++) {
+        alias_before_advice((uintptr_t)range.iov_base, range_end((uintptr_t)range.iov_base, range.iov_len), false);
+    }
     return call_as_given(call);
 }
 

@@ -143,7 +143,7 @@ int64_t on_mlockall(struct thread *thread, const struct syscall_call *call)
     if ((call->args[0] & (MCL_CURRENT | MCL_FUTURE)) == 0) {
         return call_as_given(call);
     }
-    alias_expect_locks();
+    alias_before_locking_all(true);
     remark(REMARK_BEHAVIOUR,
            "mlockall locks pages only as they are used, and counts the trace's mapping against its limit.");
     return gate_syscall(call->number, (const uint64_t[6]){call->args[0] | MCL_ONFAULT});

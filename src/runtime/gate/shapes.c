@@ -102,6 +102,12 @@ bool walk_comes_to(const struct walk *walk, enum shape_condition condition)
     }
 }
 
+bool walk_may_have_sent(const struct walk *walk)
+{
+    const int64_t error = walk_is_plan(walk) ? 0 : -walk->call->result;
+    return error == EINVAL || error == ERANGE || error == EBUSY || error == E2BIG || error == EEXIST || error == ENODEV;
+}
+
 void walk_input(const struct walk *walk, uintptr_t start, uint64_t size)
 {
     if (walk_comes_to(walk, IF_ACCEPTED))
@@ -256,7 +262,10 @@ static void walk_shape(struct walk *walk, const struct shape *shape)
         admit_gap(walk, CALL_WRITES_FREELY);
         break;
     case FORM_UNKNOWN:
-        walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
+        if (shape->use == SPAN_MAY_READ)
+            walk_doubt(walk, start, REACH_BYTES, SPAN_MAY_READ);
+        else
+            walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
         break;
     case FORM_UNKNOWN_VALUE:
         walk_doubt(walk, start, int_count(walk), SPAN_MAY_READ);
@@ -288,6 +297,8 @@ static void walk_shape(struct walk *walk, const struct shape *shape)
         break;
     case FORM_TRANSFER:
         walk_span(walk, start, walk_transferred(walk, min_u64(count, MAX_TRANSFER)) * shape->size, shape->use);
+        if (shape->use == SPAN_READ && walk_may_have_sent(walk))
+            walk_span(walk, start, min_u64(count, MAX_TRANSFER), SPAN_MAY_READ);
         break;
     case FORM_WHOLE_REPLY:
         if (walk_is_plan(walk) || (uint64_t)walk->call->result <= count)

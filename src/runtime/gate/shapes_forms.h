@@ -158,6 +158,8 @@ struct shape {
 /* Nothing is known of the memory there. It is compared, and the verdict tells if it may lead to an object. */
 #define UNKNOWN(at) UNKNOWN_BUFFER(at, at)
 #define UNKNOWN_BUFFER(at, n) SHAPE(UNKNOWN, .pointer = (at), .count = (n))
+/* The same for memory that is known to hold no pointers. */
+#define UNKNOWN_FLAT(at) SHAPE(UNKNOWN, .use = SPAN_MAY_READ, .pointer = (at), .count = (at))
 /* The same for `n` bytes that are described, but may hold pointers. */
 #define MAY_POINT(at, n) SHAPE(MAY_POINT, .pointer = (at), .count = (n))
 #define MAY_POINT_IN(at, type) SHAPE(MAY_POINT, .pointer = (at), .size = sizeof(type))
@@ -291,6 +293,9 @@ static inline uint64_t walk_transferred(const struct walk *walk, uint64_t room)
         return 0;
     return (uint64_t)walk->call->result < room ? (uint64_t)walk->call->result : room;
 }
+
+/* Whether a call that sends has failed in a way that the bytes may have caused, as a file of /proc or /sys does. */
+bool walk_may_have_sent(const struct walk *walk);
 
 static inline void walk_span(const struct walk *walk, uintptr_t start, uint64_t size, unsigned use)
 {

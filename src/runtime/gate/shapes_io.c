@@ -41,6 +41,8 @@ static void walk_vector(const struct walk *walk, uintptr_t vector, uint64_t coun
 {
     walk_vector_entries(walk, vector, count);
     walk_buffers(walk, vector, count, walk_transferred(walk, INT32_MAX), use);
+    if (use == SPAN_READ && walk_may_have_sent(walk))
+        walk_buffers(walk, vector, count, INT32_MAX, SPAN_MAY_READ);
 }
 
 static void walk_remote_vector(const struct walk *walk, uintptr_t vector, uint64_t count, unsigned use)

@@ -134,7 +134,8 @@ const struct request ioctl_requests[] = {
     REQUESTS(SIOCSIFFLAGS, SIOCSIFHWADDR, IN(2, struct ifreq)),
     REQUESTS(SIOCADDMULTI, SIOCDELMULTI, IN(2, struct ifreq)),
     REQUEST(SIOCSIFTXQLEN, IN(2, struct ifreq)),
-    REQUEST(SIOCETHTOOL, IN_OUT(2, struct ifreq), UNKNOWN(OF(ifreq, ifr_data))),
+    REQUEST(SIOCETHTOOL, IN_OUT(2, struct ifreq), UNKNOWN_FLAT(OF(ifreq, ifr_data))),
+    REQUESTS(SIOCDEVPRIVATE, SIOCDEVPRIVATE + 15, IN(2, struct ifreq), UNKNOWN(OF(ifreq, ifr_data))),
     REQUEST(SIOCGARP, IN_OUT(2, struct arpreq)),
     REQUEST(IOCTL_VM_SOCKETS_GET_LOCAL_CID, OUT(2, uint32_t)),
 

@@ -159,6 +159,13 @@ static bool can_be_shared(const struct module *module, struct aliased_page *entr
     return !module->has_memory_policy && (traits == 0 || entry->is_locked);
 }
 
+static void restore_lock(const struct aliased_page *entry)
+{
+    if (entry->is_locked) {
+        SYS(mlock, entry->address, PAGE_BYTES);
+    }
+}
+
 static void create(struct page *page, uintptr_t address)
 {
     const bool suitable = page->alias == 0 && aliased_count < MOST_PAGES && page->protection == READ_WRITE &&
@@ -178,8 +185,15 @@ static void create(struct page *page, uintptr_t address)
         return;
     }
     const int64_t fresh = SYS(mremap, second, 0, PAGE_BYTES, MREMAP_MAYMOVE);
-    /* Setting a locked page aside would unlock its neighbours. */
-    if (sys_failed(fresh) || !swap_in(address, (uintptr_t)fresh, address, entry.is_locked ? NULL : &entry.original)) {
+    if (sys_failed(fresh)) {
+        return;
+    }
+    /* Setting a locked page aside would unlock its neighbours too. */
+    if (entry.is_locked) {
+        SYS(munlock, address, PAGE_BYTES);
+    }
+    if (!swap_in(address, (uintptr_t)fresh, address, &entry.original)) {
+        restore_lock(&entry);
         return;
     }
     page->alias = (uint8_t)window;
@@ -280,9 +294,8 @@ static void make_private(struct aliased_page *entry, uintptr_t contents)
         !rebuild_in_place(address, contents)) {
         remark(REMARK_NOT_ARMED, "The tracer ran out of memory or mappings, and left a page of data shared between a "
                                  "process and its children; raise vm.max_map_count.");
-    } else if (entry->is_locked) {
-        SYS(mlock, address, PAGE_BYTES);
     }
+    restore_lock(entry);
     /* A stale copy would end up in core dumps, and count as locked memory. */
     sys_mmap(second, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
     *entry = aliased[--aliased_count];
@@ -324,9 +337,14 @@ void alias_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy)
     }
 }
 
-void alias_expect_locks(void)
+void alias_before_locking_all(bool locks)
 {
-    expects_locks = true;
+    runtime_lock();
+    expects_locks = locks;
+    for (unsigned i = 0; !locks && i < aliased_count; i++) {
+        aliased[i].is_locked = false;
+    }
+    runtime_unlock();
 }
 
 void alias_before_thread(void)

@@ -51,8 +51,8 @@ static inline void alias_count_opening(uintptr_t address)
 /* The program is about to say how the kernel is to treat these pages, which only their own mapping can take. */
 void alias_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy);
 
-/* From now on any page may be locked in memory. */
-void alias_expect_locks(void);
+/* The program is about to lock all of its memory, or to unlock it. */
+void alias_before_locking_all(bool locks);
 
 /* The rest needs the runtime lock and an open guard. */
 

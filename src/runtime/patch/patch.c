@@ -141,6 +141,20 @@ static bool overwrites_optional_lock(const struct patch *patch)
     return false;
 }
 
+/* A uprobe's breakpoint goes away unannounced, so no jump may consist of it. Between functions it is only padding. */
+static bool borrows_breakpoint(const struct patch *patch)
+{
+    const struct module *module = module_at(patch->start);
+    struct frame_entry function;
+    for (unsigned offset = patch->size; offset < patch->span; offset++) {
+        if (patch->original[offset] == OPCODE_BREAKPOINT &&
+            (module == NULL || eh_frame_find(module->frame_index, patch->start + offset, &function))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Covers instructions from `head` for the length of the jump, and then on until `wanted` is among them. */
 static bool cover(struct patch *patch, struct site *head, const struct site *wanted, unsigned prefixes)
 {
@@ -161,7 +175,7 @@ static bool cover(struct patch *patch, struct site *head, const struct site *wan
     patch->size = (uint8_t)min_u64(end - patch->start, patch->span);
     return end > site_address(wanted) && prefixes < head->instruction.length &&
            text_is_patchable(patch->start, patch->span) && !overwrites_optional_lock(patch) &&
-           safe_read(patch->original, patch->start, patch->span) == patch->span;
+           safe_read(patch->original, patch->start, patch->span) == patch->span && !borrows_breakpoint(patch);
 }
 
 static bool commit(const struct draft *draft)

@@ -18,8 +18,15 @@ static _Atomic uint64_t generation;
 static bool is_read_only_text(uintptr_t address)
 {
     struct mapping mapping;
-    return !page_has(address, PAGE_KNOWN) && maps_find(address, &mapping) && mapping.inode != 0 && !mapping.shared &&
-           mapping.protection == (PROT_READ | PROT_EXEC);
+    if (page_has(address, PAGE_KNOWN) || !maps_find(address, &mapping)) {
+        return false;
+    }
+    if (mapping.is_partial) {
+        remark(REMARK_BEHAVIOUR,
+               "A process could not open /proc, so no more of its code was patched: it ran more slowly, "
+               "and no further probe, call or return could be set.");
+    }
+    return mapping.inode != 0 && !mapping.shared && mapping.protection == (PROT_READ | PROT_EXEC);
 }
 
 /* The program may call the decoder too, and the runtime must not meet a patch there. */

@@ -17,6 +17,7 @@
 #include "runtime/signal/rescue.h"
 #include "runtime/signal/restart.h"
 #include "runtime/timeline/calls.h"
+#include "runtime/x86/emit.h"
 #include "runtime/x86/entry.h"
 #include "runtime/x86/xstate.h"
 
@@ -52,6 +53,16 @@ static void enter_runtime(struct thread *thread, struct kernel_context *context,
     context->rip = (uintptr_t)runtime_enter;
 }
 
+static const char *why_not_runnable(const struct site *site)
+{
+    if (site != NULL && site->instruction.bytes[0] == OPCODE_BREAKPOINT) {
+        return "a uprobe stands on an instruction that touches a watched page";
+    }
+    return site != NULL && site->instruction.form != FORM_STUCK
+               ? "the tracer was refused executable memory, by a limit or a security policy"
+               : "the tracer could not run an instruction that touched a watched page";
+}
+
 static void on_guard_fault(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
 {
     if (runtime.trace != NULL) {
@@ -60,9 +71,7 @@ static void on_guard_fault(struct thread *thread, const siginfo_t *info, struct 
     leave_stub(thread, context);
     struct site *site = site_get(context->rip);
     if (site == NULL || !site_make_runnable(site)) {
-        runtime_give_up(thread, site != NULL && site->instruction.form != FORM_STUCK
-                                    ? "the tracer was refused executable memory, by a limit or a security policy"
-                                    : "the tracer could not run an instruction that touched a watched page");
+        runtime_give_up(thread, why_not_runnable(site));
         return;
     }
     if ((context->flags & FLAG_TRAP) == 0) {

@@ -13,6 +13,15 @@ static bool lies_between(uintptr_t address, const char *start, const char *end)
     return address >= (uintptr_t)start && address < (uintptr_t)end;
 }
 
+static void note_hidden_interruption(struct thread *thread, const struct kernel_context *context)
+{
+    thread->signals.interrupted = true;
+    if (context->rip == (uintptr_t)gate_window_end && (int64_t)context->rax == -EINTR) {
+        /* This keeps what is left of a sleep, until the gate has worked out how the call goes on. */
+        thread->signals.restart = RESTART_REMAINDER;
+    }
+}
+
 static void defer(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
 {
     thread->signals.deferred = (struct deferred_signal){.info = *info,
@@ -20,10 +29,9 @@ static void defer(struct thread *thread, const siginfo_t *info, struct kernel_co
                                                         .error = context->error,
                                                         .trap_number = context->trap_number,
                                                         .fault_address = context->fault_address};
-    thread->signals.interrupted = signal_is_control(info);
-    if (thread->signals.interrupted && context->rip == (uintptr_t)gate_window_end && (int64_t)context->rax == -EINTR) {
-        /* Until the gate knows better. */
-        thread->signals.restart = RESTART_REMAINDER;
+    thread->signals.interrupted = false;
+    if (signal_is_control(info)) {
+        note_hidden_interruption(thread, context);
     }
     thread->deferred = 1;
     context->mask = ~FAULT_SIGNALS;
@@ -76,7 +84,9 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
     const uint64_t bit = SIGNAL_BIT(info->si_signo);
     const bool is_reserved = (bit & RESERVED_SIGNALS) != 0;
     const bool is_blocked = (bit & thread->signals.blocked) != 0;
-    const bool is_hidden = is_blocked || thread->process->actions->of[info->si_signo].handler == HANDLER_IGNORE;
+    const struct signal_actions *actions = thread->process->actions;
+    const uintptr_t handler = actions->of[info->si_signo].handler;
+    const bool is_hidden = is_blocked || handler == HANDLER_IGNORE || (handler == HANDLER_DEFAULT && actions->is_init);
 
     /* At the end of the gate's window, what looks like a fault is one that the program has sent itself. */
     if (info->si_signo == SIGSYS && info->si_code == SIGSYS_BY_SECCOMP) {
@@ -94,7 +104,9 @@ void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kern
         if (is_blocked || !is_hidden) {
             pending_keep(thread, info);
         }
-        thread->signals.interrupted |= thread->deferred == 0;
+        if (thread->deferred == 0) {
+            note_hidden_interruption(thread, context);
+        }
     } else {
         context->flags &= signal_is_step(info) ? ~(uint64_t)FLAG_TRAP : UINT64_MAX;
         defer(thread, info, context);
