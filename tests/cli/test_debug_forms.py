@@ -107,6 +107,7 @@ class Forms(FormsCase):
         self.check_each(["-flto"])
 
     @needs_program("ld.lld")
+    @needs_program("ld.gold")
     def test_other_linkers(self):
         self.check_each(["-fuse-ld=lld", SPLIT], ["-fuse-ld=gold", SPLIT, "-gdwarf-4"])
 
