@@ -86,6 +86,8 @@ class Refusals(AttachTest):
         target = self.start_awkward("plain")
         recorder = self.attach(target.pid, "-w", "counter")
         self.refuse_unharmed(target, f"already traced.*{recorder.pid}")
+        # It writes only after it has answered, so the next answer shows that it has.
+        target.ask("done")
         recorder.finish(signal.SIGINT)
         self.assertIn(2, self.written())
         launched = self.start_recorded("obedient.c", "-w", "counter")
