@@ -131,8 +131,8 @@ static inline long read_number(const char *path)
 {
     char text[32];
     FILE *file = fopen(path, "r");
-    const long number = file && fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : -1;
-    if (file)
+    const long number = file != NULL && fgets(text, sizeof text, file) != NULL ? strtol(text, NULL, 10) : -1;
+    if (file != NULL)
         fclose(file);
     return number;
 }

@@ -10,9 +10,10 @@ volatile int counter;
 
 extern const char probed[];
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes there
 OPAQUE static int store(volatile int *to, int value)
 {
-    __asm__ volatile("mov %%esi, (%%rdi); probed: nop" : : "D"(to), "S"(value) : "memory");
+    __asm__ volatile("mov %%esi, (%%rdi); probed: nop" : "=m"(*to) : "D"(to), "S"(value));
     return 3 * value + 1;
 }
 
