@@ -9,6 +9,7 @@ struct mailbox {
     struct planner *planner;
     uint64_t newest_seen;
     GPtrArray *unanswered; /* module_meta, oldest first */
+    _Atomic uint32_t is_owned;
     atomic_bool stopping;
     GThread *thread;
     struct robust_list_head robust_list;
@@ -53,6 +54,8 @@ static void own_mailbox(struct mailbox *mailbox)
     mailbox->robust_list.futex_offset = (long)((uintptr_t)owner - (uintptr_t)&mailbox->robust_entry);
     syscall(SYS_set_robust_list, &mailbox->robust_list, sizeof mailbox->robust_list);
     *owner = (uint32_t)gettid();
+    mailbox->is_owned = 1;
+    futex_wake_all(&mailbox->is_owned);
 }
 
 static gpointer serve(gpointer data)
@@ -76,7 +79,12 @@ struct mailbox *mailbox_start(const struct trace_file *file, struct planner *pla
     mailbox->unanswered = g_ptr_array_new();
     mailbox->thread = limits_start_thread("mailbox", serve, mailbox, error);
     if (mailbox->thread == NULL) {
-        g_clear_pointer(&mailbox, mailbox_stop);
+        mailbox_stop(mailbox);
+        return NULL;
+    }
+    /* Until the thread owns the mailbox, a program could not tell that the recorder has died, and would wait for it. */
+    while (mailbox->is_owned == 0) {
+        futex_wait(&mailbox->is_owned, 0);
     }
     return mailbox;
 }

@@ -122,7 +122,9 @@ class KilledRecorder(RotationTest):
             facts = info(self.trace) if left.get(FILE) not in (None, b"", before[FILE]) else None
             ran = facts is not None and facts["objects"] != []
             outcomes.add("unborn" if facts is None else "sealed" if facts["sealed"] else "raw" if ran else "empty")
-            self.assertEqual(facts is not None and facts["complete"], ran, step)
+            # The recorder may die between its answers for two modules, which the verdict must then say.
+            unanswered = ran and facts["reasons"] and all("had ended" in reason for reason in facts["reasons"])
+            self.assertEqual(facts is not None and facts["complete"], ran and not unanswered, (step, facts))
             self.record("-w", "hist", "true", status=125)
             now = {name: data for name, data in self.contents().items() if not name.startswith(".")}
             self.assertEqual(now, {FILE: left[FILE], OLD: before[FILE]} if ran else before, step)
