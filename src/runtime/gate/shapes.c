@@ -250,6 +250,14 @@ static void walk_self_sized(const struct walk *walk, const struct shape *shape)
         walk_span(walk, walk->start, size, SPAN_READ);
 }
 
+static void walk_transfer(const struct walk *walk, const struct shape *shape)
+{
+    const uint64_t room = min_u64(walk->count, MAX_TRANSFER);
+    walk_span(walk, walk->start, walk_transferred(walk, room) * shape->size, shape->use);
+    if (shape->use == SPAN_READ && walk_may_have_sent(walk))
+        walk_span(walk, walk->start, room, SPAN_MAY_READ);
+}
+
 static void walk_shape(struct walk *walk, const struct shape *shape)
 {
     walk->shapes++;
@@ -262,10 +270,10 @@ static void walk_shape(struct walk *walk, const struct shape *shape)
         admit_gap(walk, CALL_WRITES_FREELY);
         break;
     case FORM_UNKNOWN:
-        if (shape->use == SPAN_MAY_READ)
-            walk_doubt(walk, start, REACH_BYTES, SPAN_MAY_READ);
-        else
-            walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
+        walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
+        break;
+    case FORM_UNKNOWN_FLAT:
+        walk_doubt(walk, start, REACH_BYTES, SPAN_MAY_READ);
         break;
     case FORM_UNKNOWN_VALUE:
         walk_doubt(walk, start, int_count(walk), SPAN_MAY_READ);
@@ -296,9 +304,7 @@ static void walk_shape(struct walk *walk, const struct shape *shape)
         walk_counted(walk, shape);
         break;
     case FORM_TRANSFER:
-        walk_span(walk, start, walk_transferred(walk, min_u64(count, MAX_TRANSFER)) * shape->size, shape->use);
-        if (shape->use == SPAN_READ && walk_may_have_sent(walk))
-            walk_span(walk, start, min_u64(count, MAX_TRANSFER), SPAN_MAY_READ);
+        walk_transfer(walk, shape);
         break;
     case FORM_WHOLE_REPLY:
         if (walk_is_plan(walk) || (uint64_t)walk->call->result <= count)

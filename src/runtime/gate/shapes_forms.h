@@ -17,6 +17,7 @@ enum shape_form {
     FORM_NO_MEMORY,
     FORM_COMPARED,
     FORM_UNKNOWN,
+    FORM_UNKNOWN_FLAT,
     FORM_UNKNOWN_VALUE,
     FORM_MAY_POINT,
     FORM_LOOKED_UP,
@@ -159,7 +160,7 @@ struct shape {
 #define UNKNOWN(at) UNKNOWN_BUFFER(at, at)
 #define UNKNOWN_BUFFER(at, n) SHAPE(UNKNOWN, .pointer = (at), .count = (n))
 /* The same for memory that is known to hold no pointers. */
-#define UNKNOWN_FLAT(at) SHAPE(UNKNOWN, .use = SPAN_MAY_READ, .pointer = (at), .count = (at))
+#define UNKNOWN_FLAT(at) SHAPE(UNKNOWN_FLAT, .pointer = (at))
 /* The same for `n` bytes that are described, but may hold pointers. */
 #define MAY_POINT(at, n) SHAPE(MAY_POINT, .pointer = (at), .count = (n))
 #define MAY_POINT_IN(at, type) SHAPE(MAY_POINT, .pointer = (at), .size = sizeof(type))
