@@ -78,7 +78,9 @@ class Rotation(RotationTest):
 
 class KilledRecorder(RotationTest):
     def kill_while_running(self, *options):
-        recorder = self.start(ICHNAEA, "record", *options, compile_subject("dying.c"), "none", "later").await_ready()
+        # The raw trace keeps its full size, and contents() reads all of it.
+        recorder = self.start(ICHNAEA, "record", "--max-size", "16M", *options, compile_subject("dying.c"), "none",
+                              "later").await_ready()
         self.assertTrue(info(self.trace)["running"])
         os.kill(recorder.pid, signal.SIGKILL)
         recorder.finish(status=-signal.SIGKILL)
