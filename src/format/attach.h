@@ -1,7 +1,7 @@
 /*
  * How the recorder hands a running process's threads to the runtime.
  *
- * With every thread stopped, the recorder fills in the door, pushes an arrival on each thread's stack and points the
+ * With every thread stopped, the recorder fills in `request`, pushes an arrival on each thread's stack and points the
  * thread at `entry`. Last it stores `threads`, and lets them all run. A thread that finds no such promise, because the
  * recorder died halfway, goes back to where it was.
  */
@@ -10,7 +10,8 @@
 
 #include "format/header.h"
 
-#define ATTACH_DOOR_SYMBOL "ichnaea_attach_door"
+/* The symbol of the struct attach_abi. Every release exports this name, so that a recorder recognises any runtime. */
+#define ATTACH_ABI_SYMBOL "ichnaea_attach_door"
 #define ATTACH_VERSION (TRACE_VERSION << 16 | 2U)
 #define ATTACH_PATH_MAX 4096U
 #define ATTACH_RED_ZONE 128U
@@ -44,7 +45,7 @@ struct attach_request {
     char library[ATTACH_PATH_MAX];    /* what the programs that it starts are to preload */
 };
 
-struct attach_door {
+struct attach_abi {
     uint32_t version;
     uint32_t reserved;
     const void *entry;

@@ -73,45 +73,45 @@ struct clock_pair {
     uint64_t monotonic_ns;
 };
 
-enum remark_code {
-    REMARK_NONE = 0,
+enum diagnostic_code {
+    DIAGNOSTIC_NONE = 0,
     /* Each of these makes the trace incomplete. */
-    REMARK_SIZE_LIMIT = 1,
-    REMARK_DISK_FULL = 2,
-    REMARK_NOT_ARMED = 3,
-    REMARK_NO_PLAN = 4,
-    REMARK_IO_URING_LIVE = 5,
-    REMARK_MPROTECT_THREADS = 6,
-    REMARK_DISARMED = 7,
-    REMARK_INSTRUCTION = 8,
-    REMARK_KEY_OPENED = 9,
-    REMARK_UNTRACED_CHILD = 10,
-    REMARK_KERNEL_EVENTS_LOST = 11,
-    REMARK_POINT_NOT_SET = 12,
-    REMARK_ASYNC_IO = 13,
-    REMARK_UNKNOWN_CALL = 14,
-    REMARK_MORE_REASONS = 127,
+    GAP_SIZE_LIMIT = 1,
+    GAP_DISK_FULL = 2,
+    GAP_NOT_ARMED = 3,
+    GAP_NO_PLAN = 4,
+    GAP_IO_URING_LIVE = 5,
+    GAP_MPROTECT_THREADS = 6,
+    GAP_DISARMED = 7,
+    GAP_INSTRUCTION = 8,
+    GAP_KEY_OPENED = 9,
+    GAP_UNTRACED_CHILD = 10,
+    GAP_KERNEL_EVENTS_LOST = 11,
+    GAP_POINT_NOT_SET = 12,
+    GAP_ASYNC_IO = 13,
+    GAP_UNKNOWN_CALL = 14,
+    GAP_MORE = 127,
     /* These tell the user something, and leave the verdict alone. */
-    REMARK_FIRST_NOTICE = 128,
-    REMARK_IO_URING_REFUSED = 128,
-    REMARK_BACKEND_FALLBACK = 129,
-    REMARK_BEHAVIOUR = 130,
-    REMARK_BAD_PROBE = 131,
-    REMARK_MORE_NOTICES = 255,
+    NOTICE_FIRST = 128,
+    NOTICE_IO_URING_REFUSED = 128,
+    NOTICE_BACKEND_FALLBACK = 129,
+    NOTICE_BEHAVIOUR = 130,
+    NOTICE_BAD_PROBE = 131,
+    NOTICE_MORE = 255,
 };
 
 /* Work that only the recorder can do, so that a trace is incomplete if the recorder dies with some of it undone. */
 enum recorder_duty { DUTY_FIND_NAMES = 1U << 0, DUTY_KERNEL_EVENTS = 1U << 1 };
 
-/* Remarks live in the header so that a full disk cannot lose them. Equal ones share a slot. */
-struct trace_remark {
-    _Atomic uint32_t code; /* enum remark_code; stored last */
+/* Diagnostics live in the header so that a full disk cannot lose them. Equal ones share a slot. */
+struct trace_diagnostic {
+    _Atomic uint32_t code; /* enum diagnostic_code; stored last */
     _Atomic uint32_t count;
     uint32_t pid;   /* the first process that made it */
     char text[244]; /* a whole sentence, NUL-terminated */
 };
 
-#define TRACE_REMARK_SLOTS 48U
+#define TRACE_DIAGNOSTIC_SLOTS 48U
 #define TRACE_SHARED_LOCKS 64U
 #define TRACE_INDEX_BUCKETS 2048U
 
@@ -168,9 +168,9 @@ struct trace_header {
     _Atomic uint64_t overwritten;        /* events that the ring recycled */
     _Atomic uint64_t overwritten_until;  /* ticks: the ring is whole from then on */
 
-    _Atomic uint32_t remark_count; /* may exceed the slots */
-    _Atomic uint32_t incomplete;   /* set by any remark below REMARK_FIRST_NOTICE, slot or no slot */
-    struct trace_remark remarks[TRACE_REMARK_SLOTS];
+    _Atomic uint32_t diagnostic_count; /* may exceed the slots */
+    _Atomic uint32_t incomplete;       /* set by any diagnostic below NOTICE_FIRST, slot or no slot */
+    struct trace_diagnostic diagnostics[TRACE_DIAGNOSTIC_SLOTS];
 
     /* For the runtime alone. */
     struct trace_lock ring_lock;

@@ -43,8 +43,8 @@ struct chunk {
 enum record_type {
     RECORD_ACCESS = 1,
     RECORD_OBJECT = 2,
-    RECORD_WINDOW = 3,
-    RECORD_WINDOWS_END = 4, /* a bare timed_record: the thread's system call is over and logged */
+    RECORD_PENDING_WRITE = 3,
+    RECORD_PENDING_WRITES_END = 4, /* a bare timed_record: the thread's system call is over and logged */
     RECORD_THREAD = 5,
     RECORD_FORK = 6,
     RECORD_MARK = 7,
@@ -121,9 +121,9 @@ struct object_record {
     uint32_t flags; /* enum object_flag */
 };
 
-/* This thread enters a system call that may write these bytes at any moment until its RECORD_WINDOWS_END. What
+/* This thread enters a system call that may write these bytes at any moment until its RECORD_PENDING_WRITES_END. What
  * others find changed in there meanwhile is that call's doing, if its access_record turns out to cover it. */
-struct window_record {
+struct pending_write_record {
     struct timed_record timed;
     uint32_t object;
     uint32_t length;

@@ -23,10 +23,10 @@ bool trace_init(struct trace_header *trace, uint64_t capacity, const struct trac
     return true;
 }
 
-static struct chunk *out_of_room(struct trace_header *trace, enum remark_code code, const char *text)
+static struct chunk *out_of_room(struct trace_header *trace, enum diagnostic_code code, const char *text)
 {
     if (atomic_exchange(&trace->full, 1) == 0) {
-        trace_remark(trace, code, 0, text);
+        trace_report(trace, code, 0, text);
     }
     return NULL;
 }
@@ -44,7 +44,7 @@ struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind
     uint64_t start = trace->end;
     do {
         if (start + size > limit) {
-            return out_of_room(trace, REMARK_SIZE_LIMIT,
+            return out_of_room(trace, GAP_SIZE_LIMIT,
                                "Recording stopped when the trace reached its size limit; raise --max-size or "
                                "`ulimit -f`, or use --ring.");
         }
@@ -55,7 +55,7 @@ struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind
         /* Even reading these pages could raise SIGBUS, so give them back if nobody has claimed more. */
         uint64_t end = start + size;
         atomic_compare_exchange_strong(&trace->end, &end, start);
-        return out_of_room(trace, REMARK_DISK_FULL,
+        return out_of_room(trace, GAP_DISK_FULL,
                            "Recording stopped because the disk was full; free some space, or use -o or --ring.");
     }
     chunk->kind = kind;
@@ -123,10 +123,10 @@ void trace_link(struct trace_header *trace, _Atomic uint64_t *newest, const void
     } while (!atomic_compare_exchange_weak(newest, &expected, trace_offset_of(trace, record)));
 }
 
-static bool says(const struct trace_remark *remark, const char *text)
+static bool says(const struct trace_diagnostic *diagnostic, const char *text)
 {
-    for (size_t i = 0; i < sizeof remark->text - 1; i++) {
-        if (remark->text[i] != text[i]) {
+    for (size_t i = 0; i < sizeof diagnostic->text - 1; i++) {
+        if (diagnostic->text[i] != text[i]) {
             return false;
         }
         if (text[i] == '\0') {
@@ -136,46 +136,46 @@ static bool says(const struct trace_remark *remark, const char *text)
     return true;
 }
 
-/* False if the remark is new, and must give way to other causes. */
-static bool add_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text)
+/* False if the diagnostic is new, and must give way to other causes. */
+static bool add_diagnostic(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
 {
     enum { SLOTS_PER_CODE = 16, SLOTS_FOR_FIRSTS = 20 };
     unsigned same_code = 0;
-    for (unsigned i = 0; i < TRACE_REMARK_SLOTS; i++) {
-        struct trace_remark *remark = &trace->remarks[i];
-        if (remark->code == code && says(remark, text)) {
-            remark->count++;
+    for (unsigned i = 0; i < TRACE_DIAGNOSTIC_SLOTS; i++) {
+        struct trace_diagnostic *diagnostic = &trace->diagnostics[i];
+        if (diagnostic->code == code && says(diagnostic, text)) {
+            diagnostic->count++;
             return true;
         }
-        same_code += remark->code == code;
+        same_code += diagnostic->code == code;
     }
     if (same_code >= SLOTS_PER_CODE ||
-        (same_code != 0 && trace->remark_count >= TRACE_REMARK_SLOTS - SLOTS_FOR_FIRSTS)) {
+        (same_code != 0 && trace->diagnostic_count >= TRACE_DIAGNOSTIC_SLOTS - SLOTS_FOR_FIRSTS)) {
         return false;
     }
-    const uint32_t slot = trace->remark_count++;
-    if (slot >= TRACE_REMARK_SLOTS) {
+    const uint32_t slot = trace->diagnostic_count++;
+    if (slot >= TRACE_DIAGNOSTIC_SLOTS) {
         return false;
     }
-    struct trace_remark *remark = &trace->remarks[slot];
-    for (size_t i = 0; i < sizeof remark->text - 1 && text[i] != '\0'; i++) {
-        remark->text[i] = text[i];
+    struct trace_diagnostic *diagnostic = &trace->diagnostics[slot];
+    for (size_t i = 0; i < sizeof diagnostic->text - 1 && text[i] != '\0'; i++) {
+        diagnostic->text[i] = text[i];
     }
-    remark->pid = pid;
-    remark->count = 1;
-    remark->code = code;
+    diagnostic->pid = pid;
+    diagnostic->count = 1;
+    diagnostic->code = code;
     return true;
 }
 
-void trace_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text)
+void trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
 {
-    const bool is_reason = code < REMARK_FIRST_NOTICE;
+    const bool is_reason = code < NOTICE_FIRST;
     if (is_reason) {
         trace->incomplete = 1;
     }
-    if (!add_remark(trace, code, pid, text)) {
-        add_remark(trace, is_reason ? REMARK_MORE_REASONS : REMARK_MORE_NOTICES, pid,
-                   is_reason ? "There are more reasons than the trace has room to list."
-                             : "There are more notes than the trace has room to list.");
+    if (!add_diagnostic(trace, code, pid, text)) {
+        add_diagnostic(trace, is_reason ? GAP_MORE : NOTICE_MORE, pid,
+                       is_reason ? "There are more reasons than the trace has room to list."
+                                 : "There are more notes than the trace has room to list.");
     }
 }

@@ -26,7 +26,7 @@ static inline uint64_t trace_offset_of(const struct trace_header *trace, const v
 /* Starts a trace in a zero-filled mapping of `capacity` bytes. False if there is no room for the header. */
 bool trace_init(struct trace_header *trace, uint64_t capacity, const struct trace_config *config);
 
-/* A new open chunk with room for `payload` bytes, or NULL, with a remark, once the trace or the disk is full.
+/* A new open chunk with room for `payload` bytes, or NULL, with a diagnostic, once the trace or the disk is full.
  * The last part of the trace is kept for meta chunks, so that events already logged keep their names. */
 struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind, uint64_t payload);
 
@@ -37,6 +37,6 @@ void trace_publish_meta(void *record, enum meta_type type);
 /* Pushes a published record on one of the header's lists. `older` is the record's link. */
 void trace_link(struct trace_header *trace, _Atomic uint64_t *newest, const void *record, uint64_t *older);
 
-void trace_remark(struct trace_header *trace, enum remark_code code, uint32_t pid, const char *text);
+void trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text);
 
 #endif

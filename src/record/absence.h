@@ -17,7 +17,7 @@ void absence_deinit(struct absence *absence);
 /* Gathers from a module that lacks the name, while its file is open. */
 void absence_learn(struct absence *absence, struct request *request, const struct known_module *module);
 
-/* Ends a sentence with the near matches, and adds an indented line for each further remark. */
+/* Ends a sentence with the near matches, and adds an indented line for each further hint. */
 void absence_explain(const struct absence *absence, const struct request *request, GString *out);
 
 #endif

@@ -245,7 +245,7 @@ static void note_losses(const struct kernel_events *events)
             "The kernel dropped %" PRIu64 " tracepoint records, which came too fast; ask --kernel for fewer events.",
             lost);
         events->log.trace->dropped += lost;
-        trace_remark(events->log.trace, REMARK_KERNEL_EVENTS_LOST, 0, text);
+        trace_report(events->log.trace, GAP_KERNEL_EVENTS_LOST, 0, text);
     }
 }
 

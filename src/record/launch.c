@@ -112,7 +112,7 @@ static enum session_end leave_daemons(const struct launch *launch)
 {
     const struct trace_file *trace = session_trace(launch->session);
     struct control_outcome unused;
-    trace_remark(trace->header, REMARK_DISARMED, 0, "The recording was ended while daemons were still running.");
+    trace_report(trace->header, GAP_DISARMED, 0, "The recording was ended while daemons were still running.");
     control_set_paused(trace->header, trace->mapped_size, true, &unused);
     trace->header->full = 1;
     return SESSION_SOME_STAY;

@@ -5,7 +5,7 @@
 #include "format/writer.h"
 #include "record/request.h"
 
-/* The plan's offset; 0 if there are no findings, or no room, which the trace then remarks on. */
+/* The plan's offset; 0 if there are no findings, or no room, which is then reported in the trace. */
 uint64_t plan_write(struct trace_header *trace, struct known_module *module, uint32_t module_id);
 
 #endif

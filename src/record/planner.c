@@ -214,14 +214,14 @@ bool planner_check(struct planner *planner, const char *program, const char *con
     return true;
 }
 
-static void remark_on(struct trace_header *trace, const struct request *request, const char *reason)
+static void report_on(struct trace_header *trace, const struct request *request, const char *reason)
 {
     if (request->kind == REQUEST_IGNORE) {
         return;
     }
     const bool is_object = request->kind == REQUEST_WATCH || request->kind == REQUEST_ALLOC;
     g_autofree char *text = g_strdup_printf("'%s' was not %s %s.", request->text, is_object ? "armed" : "set", reason);
-    trace_remark(trace, is_object ? REMARK_NOT_ARMED : REMARK_POINT_NOT_SET, 0, text);
+    trace_report(trace, is_object ? GAP_NOT_ARMED : GAP_POINT_NOT_SET, 0, text);
 }
 
 /* It is too late to refuse. A system tool that a script happens to run may have the name by chance. */
@@ -243,7 +243,7 @@ static void look_later(struct planner *planner, struct trace_header *trace, stru
         g_clear_pointer(&request->obstacle, g_free);
         request_note_obstacle(request, "%s", reason);
         if (!g_str_has_prefix(module_file_path(module->file), "/usr/bin/")) {
-            remark_on(trace, request, reason);
+            report_on(trace, request, reason);
         }
     } else if (request->best == RANK_NONE) {
         absence_learn(&planner->absence, request, module);
@@ -259,7 +259,7 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
     struct known_module *module = module_set_add_loaded(&planner->modules, loaded, &failure);
     if (module == NULL) {
         g_autofree char *sentence = g_strconcat(failure->message, ".", NULL);
-        trace_remark(trace, REMARK_NO_PLAN, loaded->pid, sentence);
+        trace_report(trace, GAP_NO_PLAN, loaded->pid, sentence);
         return 0;
     }
     if (!module->examined) {
@@ -307,7 +307,7 @@ bool planner_conclude(struct planner *planner, struct trace_header *trace)
         g_autoptr(GString) explanation = g_string_new(NULL);
         absence_explain(&planner->absence, request, explanation);
         complain("%s: no module that was loaded had it%s", complaint, explanation->str);
-        remark_on(trace, request, "anywhere: no module that was loaded had it");
+        report_on(trace, request, "anywhere: no module that was loaded had it");
         all_planned = false;
     }
     return all_planned;

@@ -220,7 +220,7 @@ static bool check_joined(const struct session *session)
         complain("the runtime never started in the program, so nothing was recorded; the program must be dynamically "
                  "linked against glibc, get as far as its constructors, and honour LD_PRELOAD");
     }
-    trace_remark(trace, REMARK_UNTRACED_CHILD, 0, "The runtime never started in the program, so nothing was recorded.");
+    trace_report(trace, GAP_UNTRACED_CHILD, 0, "The runtime never started in the program, so nothing was recorded.");
     return false;
 }
 
@@ -232,13 +232,13 @@ static void note_shared_limit(const struct session *session)
             g_strdup_printf("The program failed under %s, and had less memory than it has natively, "
                             "since tracing counts towards that limit.",
                             limits_memory_limit());
-        trace_remark(session->file.header, REMARK_BEHAVIOUR, 0, text);
+        trace_report(session->file.header, NOTICE_BEHAVIOUR, 0, text);
     }
 }
 
 static bool check_memory(const struct trace_header *trace)
 {
-    if (limits_memory_limit() == NULL || trace->last_object != 0 || !trace_has_remark(trace, REMARK_NOT_ARMED)) {
+    if (limits_memory_limit() == NULL || trace->last_object != 0 || !trace_has_diagnostic(trace, GAP_NOT_ARMED)) {
         return true;
     }
     complain("no object could be armed; the program may have left the runtime no memory");
@@ -251,7 +251,7 @@ static bool salvage(struct session *session)
     struct trace_header *trace = session->file.header;
     g_clear_pointer(&session->head_start, head_start_destroy);
     if (memcmp(trace->magic, TRACE_MAGIC, sizeof TRACE_MAGIC) == 0) {
-        trace_remark(trace, REMARK_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
+        trace_report(trace, GAP_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
         return true;
     }
     complain("something emptied %s while it was being recorded, so the trace is lost; name with -o a file that nothing "
@@ -284,7 +284,7 @@ bool session_finish(struct session *session, enum session_end end)
     }
     const bool fine =
         check_joined(session) && planner_conclude(session->planner, file->header) && check_memory(file->header);
-    if (!fine || trace_has_remark(file->header, REMARK_NOT_ARMED)) {
+    if (!fine || trace_has_diagnostic(file->header, GAP_NOT_ARMED)) {
         suspect_memory_limit();
     }
     file->header->duties = 0;

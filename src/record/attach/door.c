@@ -9,16 +9,16 @@
 #define POLL_US 500U
 #define LEAVING_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
 #define NS_PER_US 1000
-#define REQUEST_FIELD(door, name) ((door) + offsetof(struct attach_door, request.name))
+#define REQUEST_FIELD(door, name) ((door) + offsetof(struct attach_abi, request.name))
 
 uint64_t door_find(const struct target *target, const struct images *images)
 {
-    return images->runtime != NULL ? image_symbol(images->runtime, target, ATTACH_DOOR_SYMBOL).start : 0;
+    return images->runtime != NULL ? image_symbol(images->runtime, target, ATTACH_ABI_SYMBOL).start : 0;
 }
 
-static bool read_door(const struct target *target, uint64_t address, struct attach_door *door)
+static bool read_door(const struct target *target, uint64_t address, struct attach_abi *door)
 {
-    return target_read(target, address, door, offsetof(struct attach_door, request.auxv));
+    return target_read(target, address, door, offsetof(struct attach_abi, request.auxv));
 }
 
 static bool refuse_busy(const struct target *target, uint64_t trace, GError **error)
@@ -37,7 +37,7 @@ static bool refuse_busy(const struct target *target, uint64_t trace, GError **er
 
 static bool check_free(const struct target *target, uint64_t address, gint64 deadline, GError **error)
 {
-    struct attach_door door;
+    struct attach_abi door;
     for (uint64_t trace = 0;; g_usleep(POLL_US)) {
         if (!read_door(target, address, &door)) {
             return target_vanished(target, error);
@@ -113,7 +113,7 @@ static bool send_all(struct admission *admission, struct freeze *freeze, GError 
     if (!check_free(target, admission->door, 0, error) || !check_threads(admission, freeze, error)) {
         return false;
     }
-    struct attach_door door;
+    struct attach_abi door;
     const uint64_t round = (uint64_t)freeze->since;
     const uint32_t count = freeze->threads->len;
     bool sent = read_door(target, admission->door, &door) && write_request(admission, round);
@@ -158,7 +158,7 @@ bool door_admit(struct admission *admission, GError **error)
     if (!sent) {
         return false;
     }
-    struct attach_door door;
+    struct attach_abi door;
     do {
         g_usleep(POLL_US);
         if (!read_door(target, admission->door, &door)) {
@@ -173,7 +173,7 @@ bool door_admit(struct admission *admission, GError **error)
 
 gint64 door_detach_us(const struct target *target, uint64_t address)
 {
-    struct attach_door door;
+    struct attach_abi door;
     const gint64 deadline = g_get_monotonic_time() + LEAVING_PATIENCE_US;
     while (read_door(target, address, &door) && g_get_monotonic_time() < deadline) {
         if (door.detach_ns != 0 && door.busy == 0) {

@@ -154,7 +154,7 @@ static bool read_list(struct images *images, const struct target *target)
         image.name = target_read_string(target, (uintptr_t)entry.l_name);
         g_array_append_val(images->list, image);
     }
-    images->runtime = images_exporter(images, target, ATTACH_DOOR_SYMBOL);
+    images->runtime = images_exporter(images, target, ATTACH_ABI_SYMBOL);
     images->libc = images_exporter(images, target, "gnu_get_libc_version");
     for (guint i = 0; i < images->list->len; i++) {
         const struct image *image = &g_array_index(images->list, struct image, i);

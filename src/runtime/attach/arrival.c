@@ -17,7 +17,7 @@
 _Static_assert(offsetof(struct attach_arrival, mask) == 16 && offsetof(struct attach_arrival, gpr) == 24,
                "crossings.S is out of date");
 
-struct attach_door door = {.version = ATTACH_VERSION, .entry = attach_entry, .trace = &runtime.trace};
+struct attach_abi door = {.version = ATTACH_VERSION, .entry = attach_entry, .trace = &runtime.trace};
 
 static struct attach_request *const request = &door.request;
 

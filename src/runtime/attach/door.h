@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 
-extern struct attach_door door __asm__(ATTACH_DOOR_SYMBOL) __attribute__((visibility("default")));
+extern struct attach_abi door __asm__(ATTACH_ABI_SYMBOL) __attribute__((visibility("default")));
 
 /* Where the recorder points each thread, with rsp at its arrival. It calls the next two. */
 extern const char attach_entry[];

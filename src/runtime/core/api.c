@@ -97,7 +97,7 @@ static int register_object(struct thread *thread, const struct request *request,
     const int64_t result = frames_watch(thread, &wanted, stack, (uintptr_t)api_enter);
     runtime_unlock();
     if (result == -ENOMEM) {
-        remark(REMARK_NOT_ARMED, "'%s' was never armed: the process has run out of memory or mappings.", name);
+        report(GAP_NOT_ARMED, "'%s' was never armed: the process has run out of memory or mappings.", name);
     }
     return result < 0 ? (int)result : 0;
 }
@@ -185,7 +185,7 @@ static int serve(struct thread *thread, enum request_number number, const struct
         control_resume(thread);
         return 0;
     default:
-        remark(REMARK_NOT_ARMED, "The program has an annotation that this release does not know; upgrade Ichnaea.");
+        report(GAP_NOT_ARMED, "The program has an annotation that this release does not know; upgrade Ichnaea.");
         return -ENOSYS;
     }
 }

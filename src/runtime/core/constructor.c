@@ -65,7 +65,7 @@ __attribute__((constructor)) static void construct(int count, char **arguments, 
     start_if_preloaded(environment);
     const struct link_map *rival = runtime.trace != NULL ? find_rival() : NULL;
     if (rival != NULL) {
-        remark(REMARK_NOT_ARMED,
+        report(GAP_NOT_ARMED,
                "%s is linked with -z initfirst, so constructors ran before the recording began, and "
                "their accesses are missing.",
                rival->l_name);

@@ -92,7 +92,7 @@ void control_await_senders(void)
 
 bool runtime_give_up(struct thread *thread, const char *cause)
 {
-    remark(REMARK_DISARMED, "Recording stopped in process %u because %s.", thread->process->pid, cause);
+    report(GAP_DISARMED, "Recording stopped in process %u because %s.", thread->process->pid, cause);
     control_end(thread);
     return detach_soon(thread);
 }

@@ -23,17 +23,17 @@ void runtime_refresh(void)
                        runtime_has(OPTION_CHANGES | OPTION_NO_VALUES | OPTION_COUNT | OPTION_IGNORE);
 }
 
-void remark(enum remark_code code, const char *format, ...)
+void report(enum diagnostic_code code, const char *format, ...)
 {
     if (runtime.trace == NULL) {
         return;
     }
-    char text[sizeof runtime.trace->remarks[0].text];
+    char text[sizeof runtime.trace->diagnostics[0].text];
     va_list arguments;
     va_start(arguments, format);
     text_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    trace_remark(runtime.trace, code, thread_self()->process->pid, text);
+    trace_report(runtime.trace, code, thread_self()->process->pid, text);
 }
 
 void complain(const char *format, ...)

@@ -39,9 +39,9 @@ static inline bool runtime_is_recording(void)
 void runtime_refresh(void);
 
 /* Tells the user, in a whole sentence. */
-void remark(enum remark_code code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void report(enum diagnostic_code code, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* For when there is no trace to carry a remark. */
+/* For when there is no trace to carry a diagnostic. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Whether the address lies in the runtime's own code. */

@@ -42,7 +42,7 @@ static void choose_guard(struct trace_header *trace)
 {
     enum trace_backend backend = trace->config.backend;
     if (!guard_start(&backend)) {
-        remark(REMARK_BACKEND_FALLBACK, "A process could get no protection key, and used mprotect.");
+        report(NOTICE_BACKEND_FALLBACK, "A process could get no protection key, and used mprotect.");
     } else {
         trace->config.backend = backend;
     }
@@ -91,7 +91,7 @@ bool start_thread(struct thread *thread)
 {
     const int64_t result = thread_arm(thread);
     if (result != 0) {
-        remark(REMARK_UNTRACED_CHILD,
+        report(GAP_UNTRACED_CHILD,
                "Process %u was not traced: the kernel refused syscall user dispatch (error %u); run `ichnaea doctor`.",
                thread->process->pid, (unsigned)-result);
         return false;

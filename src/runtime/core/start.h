@@ -13,7 +13,8 @@ struct thread *start_space(void);
 /* Takes the trace's options, picks the guard and announces the process. */
 void start_recording(struct thread *thread, struct trace_header *trace);
 
-/* Takes over the calling thread's system calls, signal mask and signal stack. False, with a remark, if it cannot. */
+/* Takes over the calling thread's system calls, signal mask and signal stack. False, with a diagnostic, if it cannot.
+ */
 bool start_thread(struct thread *thread);
 
 /* The part of that which takes glibc's rseq area from the kernel, and its reverse. */

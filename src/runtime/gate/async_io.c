@@ -14,8 +14,8 @@ static bool has_ring;
 void async_io_object_added(void)
 {
     if (unlikely(has_ring)) {
-        remark(REMARK_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
-                                     "the guard or fail there.");
+        report(GAP_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
+                                  "the guard or fail there.");
     }
 }
 
@@ -32,7 +32,7 @@ int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call
     (void)thread;
     const bool watches = registry_count() != 0 || runtime_has(OPTION_ALLOC | OPTION_POINTERS);
     if (watches && !runtime.ended && !runtime_has(OPTION_ALLOW_IO_URING)) {
-        remark(REMARK_IO_URING_REFUSED, "The program was told that the kernel lacks io_uring, which bypasses the "
+        report(NOTICE_IO_URING_REFUSED, "The program was told that the kernel lacks io_uring, which bypasses the "
                                         "guard; --io-uring allow lets it have one.");
         return -ENOSYS;
     }
@@ -68,7 +68,7 @@ int64_t on_io_submit(struct thread *thread, const struct syscall_call *call)
         struct iocb request;
         if (safe_load(call->args[2] + (uint64_t)i * sizeof address, &address) &&
             safe_read(&request, address, sizeof request) == sizeof request && reaches_object(&request)) {
-            remark(REMARK_ASYNC_IO, "io_submit was given a watched buffer, which the kernel may use after the call.");
+            report(GAP_ASYNC_IO, "io_submit was given a watched buffer, which the kernel may use after the call.");
         }
     }
     return result;

@@ -73,7 +73,7 @@ static void arm_child(struct thread *thread)
 {
     struct signal_actions *actions = thread->process->actions;
     if (thread_arm(thread) != 0) {
-        remark(REMARK_UNTRACED_CHILD, "The kernel refused to send the system calls of thread %u to the tracer.",
+        report(GAP_UNTRACED_CHILD, "The kernel refused to send the system calls of thread %u to the tracer.",
                thread->tid);
     }
     if ((thread->clone_flags & CLONE_SIGHAND) == 0) {

@@ -16,7 +16,7 @@
 
 static void tell_of_signals(void)
 {
-    remark(REMARK_BEHAVIOUR, "The program used ptrace on a process that the tracer could not let go of, or on its own "
+    report(NOTICE_BEHAVIOUR, "The program used ptrace on a process that the tracer could not let go of, or on its own "
                              "parent, so it may have seen the tracer's signals and registers there.");
 }
 
@@ -62,12 +62,12 @@ int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *c
     if (access == -ENOENT || access == -ENOTDIR || access == -EACCES) {
         return access;
     }
-    remark(REMARK_DISARMED, "Recording stopped in process %u because " DEBUGGER_CAUSE ".", thread->process->pid);
+    report(GAP_DISARMED, "Recording stopped in process %u because " DEBUGGER_CAUSE ".", thread->process->pid);
     process_end(thread, PROCESS_DETACHED);
     control_await_senders();
     thread->process->awaits_debugger = false;
     if (SYS(ptrace, PTRACE_TRACEME) != 0) {
-        remark(REMARK_BEHAVIOUR, "A child of vfork was told that its PTRACE_TRACEME had worked, but the kernel refused "
+        report(NOTICE_BEHAVIOUR, "A child of vfork was told that its PTRACE_TRACEME had worked, but the kernel refused "
                                  "it when the tracer passed it on, at the child's exec.");
     }
     return 0;
@@ -75,7 +75,7 @@ int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *c
 
 void debugger_after_failed_exec(struct thread *thread)
 {
-    remark(REMARK_DISARMED,
+    report(GAP_DISARMED,
            "Recording stopped in process %u because its child of vfork, which shares its memory, "
            "failed to exec under ptrace.",
            (unsigned)SYS(getppid));

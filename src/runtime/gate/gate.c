@@ -150,7 +150,7 @@ static void serve_legacy(struct thread *thread, const struct site *site)
     guard_enter(thread);
     guard_open_range(thread, 0, UINT32_MAX);
     if (guard_is_up()) {
-        remark(REMARK_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
+        report(GAP_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
     }
     thread->regs.gpr[RAX] = (uint64_t)gate_legacy_syscall();
     site_took_effect(thread, site);

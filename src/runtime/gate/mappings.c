@@ -64,8 +64,8 @@ static void warn_of_gap(struct range range)
 {
     static struct buffer found;
     if (runtime_is_threaded() && registry_find(range.start, range.end - range.start, &found) != 0) {
-        remark(REMARK_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
-                                 "accesses by other threads may be missing.");
+        report(GAP_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
+                              "accesses by other threads may be missing.");
     }
 }
 
@@ -73,8 +73,8 @@ static void warn_of_gap(struct range range)
 static void warn_of_early_end(int64_t result, size_t objects_before)
 {
     if (sys_failed(result) && registry_count() != objects_before) {
-        remark(REMARK_NOT_ARMED, "An object's watch ended for a call that was to unmap or move its memory. The call "
-                                 "failed, so later accesses to it are missing.");
+        report(GAP_NOT_ARMED, "An object's watch ended for a call that was to unmap or move its memory. The call "
+                              "failed, so later accesses to it are missing.");
     }
 }
 

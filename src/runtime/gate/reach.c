@@ -163,7 +163,7 @@ void reach_report(const struct syscall_call *call)
     }
     char name[64];
     name_call(name, sizeof name, call);
-    remark(REMARK_UNKNOWN_CALL,
+    report(GAP_UNKNOWN_CALL,
            "Reads by the kernel may be missing: the tracer does not know what %s reads, and its arguments lead to a "
            "watched object or close to one. With --writes that does not matter.",
            name);

@@ -60,7 +60,7 @@ static int64_t install_filter(struct thread *thread, const struct syscall_call *
         gate_syscall(call->number, (const uint64_t[6]){call->args[0], call->args[1], (uintptr_t)&program});
     if (result >= 0) {
         has_filter = true;
-        remark(REMARK_BEHAVIOUR, "The program's seccomp filter was opened for the tracer's own calls, so it does not "
+        report(NOTICE_BEHAVIOUR, "The program's seccomp filter was opened for the tracer's own calls, so it does not "
                                  "hold against code that imitates them.");
     }
     return result;
@@ -72,7 +72,7 @@ static int64_t hand_over(struct thread *thread, const char *cause, const char *w
     if (runtime_give_up(thread, cause)) {
         return CALL_RESTART;
     }
-    remark(REMARK_BEHAVIOUR, "The program was refused %s, which the tracer needs for itself.", what);
+    report(NOTICE_BEHAVIOUR, "The program was refused %s, which the tracer needs for itself.", what);
     return -EPERM;
 }
 
@@ -127,7 +127,7 @@ int64_t on_rseq(struct thread *thread, const struct syscall_call *call)
         thread->had_rseq = true;
         return 0;
     }
-    remark(REMARK_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
+    report(NOTICE_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
     return -ENOSYS;
 }
 
@@ -144,7 +144,7 @@ int64_t on_mlockall(struct thread *thread, const struct syscall_call *call)
         return call_as_given(call);
     }
     alias_before_locking_all(true);
-    remark(REMARK_BEHAVIOUR,
+    report(NOTICE_BEHAVIOUR,
            "mlockall locks pages only as they are used, and counts the trace's mapping against its limit.");
     return gate_syscall(call->number, (const uint64_t[6]){call->args[0] | MCL_ONFAULT});
 }

@@ -32,7 +32,7 @@ static bool open_window(struct thread *thread, const struct piece *piece)
         (object->state & OBJECT_IS_SILENT) != 0 || runtime_has(OPTION_COUNT | OPTION_NO_VALUES)) {
         return false;
     }
-    struct window_record *record = log_begin(thread, RECORD_WINDOW, sizeof *record, 0, lines_now(thread));
+    struct pending_write_record *record = log_begin(thread, RECORD_PENDING_WRITE, sizeof *record, 0, lines_now(thread));
     if (record != NULL) {
         record->object = object->id;
         record->length = piece->size;
@@ -254,9 +254,9 @@ void transfer_end(struct thread *thread, struct transfer *transfer)
         transfer->entry_time = max_u64(transfer->entry_time, thread->log.last_time);
         log_done(thread, transfer);
     }
-    const void *record = transfer->has_windows
-                             ? log_begin(thread, RECORD_WINDOWS_END, sizeof(struct timed_record), 0, log_now(thread))
-                             : NULL;
+    const void *record = transfer->has_windows ? log_begin(thread, RECORD_PENDING_WRITES_END,
+                                                           sizeof(struct timed_record), 0, log_now(thread))
+                                               : NULL;
     if (record != NULL) {
         log_end(thread, record);
     }

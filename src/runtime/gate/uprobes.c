@@ -21,8 +21,8 @@ static void lift_guard(struct uprobe_call *call)
         return;
     }
     if (runtime_is_threaded()) {
-        remark(REMARK_NOT_ARMED, "A watched page of a stack was unguarded for a moment while the kernel ran a uprobe, "
-                                 "so accesses by other threads may be missing.");
+        report(GAP_NOT_ARMED, "A watched page of a stack was unguarded for a moment while the kernel ran a uprobe, "
+                              "so accesses by other threads may be missing.");
     }
     runtime_lock();
     guard_lift(page_floor(call->rsp), page_ceil(call->rsp + SAVED_BYTES));

@@ -76,8 +76,8 @@ static void end_watches(struct thread *thread, uintptr_t start, uintptr_t end)
     for (size_t i = registry_find(start, end - start, &found); i-- > 0;) {
         const uint32_t index = ((const uint32_t *)found.bytes)[i];
         if ((object_at(index)->state & OBJECT_IS_LIVE) != 0) {
-            remark(REMARK_NOT_ARMED, "An object's watch ended when the program put its memory under userfaultfd, "
-                                     "where the tracer could deadlock with the program's handler.");
+            report(GAP_NOT_ARMED, "An object's watch ended when the program put its memory under userfaultfd, "
+                                  "where the tracer could deadlock with the program's handler.");
             registry_unwatch(thread, index, stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id, 0);
         }
     }

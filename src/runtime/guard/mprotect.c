@@ -65,8 +65,8 @@ static void leave_executable(uintptr_t start, uintptr_t end)
 {
     FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_GUARDED) != 0 && (page->protection & PROT_EXEC) != 0 && !runtime_has(OPTION_WRITES)) {
-            remark(REMARK_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
-                                     "guard them; use a machine with protection keys, or --writes.");
+            report(GAP_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
+                                  "guard them; use a machine with protection keys, or --writes.");
             page->flags |= PAGE_EXECUTED;
             protect_runs(address, address + 1, true);
         }
@@ -153,7 +153,7 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
     }
     struct opened_run *run = buffer_extend(&thread->opened_pages, sizeof *run);
     if (run == NULL) {
-        remark(REMARK_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
+        report(GAP_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
         return;
     }
     *run = (struct opened_run){start, end};
@@ -166,8 +166,8 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
 static void admit_other_threads(const struct thread *thread)
 {
     if (runtime_is_threaded() && thread->opened_pages.size != 0) {
-        remark(REMARK_MPROTECT_THREADS, "The mprotect backend cannot see other threads' accesses while it handles "
-                                        "one; use a machine with protection keys.");
+        report(GAP_MPROTECT_THREADS, "The mprotect backend cannot see other threads' accesses while it handles "
+                                     "one; use a machine with protection keys.");
     }
 }
 

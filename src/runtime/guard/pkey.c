@@ -68,7 +68,7 @@ void pkey_open_in(struct kernel_context *context)
 void pkey_report_opened(void)
 {
     if (guard_is_up()) {
-        remark(REMARK_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
-                                  "a while; use --backend mprotect.");
+        report(GAP_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
+                               "a while; use --backend mprotect.");
     }
 }

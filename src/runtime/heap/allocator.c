@@ -66,7 +66,7 @@ void allocator_start(const struct thread *thread)
         return;
     }
     if ((allocator.wrapping == WRAP_NOTHING && !find_functions()) || !sizes_start()) {
-        remark(REMARK_NOT_ARMED, "Heap blocks were not followed, for want of memory or of a library with malloc.");
+        report(GAP_NOT_ARMED, "Heap blocks were not followed, for want of memory or of a library with malloc.");
         return;
     }
     allocator.came_late = thread->site != SITE_INDEX_STARTING || runtime_has(OPTION_ATTACHED);
@@ -74,8 +74,8 @@ void allocator_start(const struct thread *thread)
     allocator.largest = runtime_has(OPTION_ALLOC) ? runtime.trace->config.alloc_max : 0;
     const bool is_whole = bind_callers(allocator.is_glibc ? needed : WRAP_ALL);
     if (!is_whole) {
-        remark(REMARK_NOT_ARMED, "Some calls of malloc and free could not be intercepted, since the kernel would not "
-                                 "let a module's tables be written.");
+        report(GAP_NOT_ARMED, "Some calls of malloc and free could not be intercepted, since the kernel would not "
+                              "let a module's tables be written.");
     }
 
     /* Points cost each call an entry to the runtime, which registered objects alone do not justify. */
@@ -92,7 +92,7 @@ void allocator_start(const struct thread *thread)
 void allocator_add_site(void)
 {
     if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE)) {
-        remark(REMARK_BEHAVIOUR, "Blocks were watched in place, so no access after a free was seen: they are moved "
+        report(NOTICE_BEHAVIOUR, "Blocks were watched in place, so no access after a free was seen: they are moved "
                                  "only in a program that starts under record and uses glibc's malloc or jemalloc.");
     }
     allocator.has_sites = true;

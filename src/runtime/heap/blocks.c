@@ -74,7 +74,7 @@ static bool free_moved(struct thread *thread, uintptr_t block, const struct clas
 {
     const size_t size = arena_find(block).size;
     if (size == 0) {
-        remark(REMARK_BEHAVIOUR, "A watched block was freed twice; its `unwatch` event has the first free's stack.");
+        report(NOTICE_BEHAVIOUR, "A watched block was freed twice; its `unwatch` event has the first free's stack.");
         return false;
     }
     *class = blocks_end_objects(thread, block, size, NULL);
@@ -88,7 +88,7 @@ uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const
 {
     const struct object wanted = {
         .address = block, .size = size <= OBJECT_MAX_SIZE ? (uint32_t)size : 0, .class = class};
-    return registry_watch_or_remark(thread, &wanted, stack);
+    return registry_watch_or_report(thread, &wanted, stack);
 }
 
 static void copy(struct thread *thread, uintptr_t to, uintptr_t from, size_t size)
@@ -152,7 +152,7 @@ void blocks_watch_again(struct thread *thread)
 {
     const struct object *ended = (const struct object *)thread->heap.resized.bytes;
     for (size_t i = 0; i < thread->heap.resized.size / sizeof *ended; i++) {
-        registry_watch_or_remark(thread, &ended[i], callers_stack(thread));
+        registry_watch_or_report(thread, &ended[i], callers_stack(thread));
     }
     thread->heap.resized.size = 0;
     pointers_refresh(thread, callers_stack(thread));

@@ -18,7 +18,7 @@ void own_malloc_start(const struct module *program)
             point->site->is_target = true;
             point->own_malloc = (uint8_t)(function + 1);
         } else if (address != 0) {
-            remark(REMARK_NOT_ARMED, "Calls of the program's own %s were missed, since its code cannot be patched.",
+            report(GAP_NOT_ARMED, "Calls of the program's own %s were missed, since its code cannot be patched.",
                    allocator_symbols[function]);
         }
     }

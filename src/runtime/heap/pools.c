@@ -98,7 +98,7 @@ static void on_return(struct thread *thread, const struct activation *activation
         blocks_watch(thread, block, awaited->size, pools_typed_class(block, awaited->class), awaited->stack);
     }
     if (awaited->class != NULL && awaited->size == OBJECT_MAX_SIZE) {
-        remark(REMARK_NOT_ARMED, "Only the first 4 GiB of a block of '%s' were watched.", awaited->class->strings);
+        report(GAP_NOT_ARMED, "Only the first 4 GiB of a block of '%s' were watched.", awaited->class->strings);
     }
     if (stores_block) {
         pointers_refresh(thread, awaited->stack);
@@ -142,8 +142,8 @@ bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *ca
                                     .class = class};
     activation = returns_hook(thread, call->slot, on_return);
     if (activation == NULL) {
-        remark(REMARK_NOT_ARMED, "A block from an allocator of the program's own was missed, since the caller's code "
-                                 "cannot be patched.");
+        report(GAP_NOT_ARMED, "A block from an allocator of the program's own was missed, since the caller's code "
+                              "cannot be patched.");
         return false;
     }
     *(struct awaited *)activation->data = awaited;

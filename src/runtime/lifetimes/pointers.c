@@ -62,16 +62,16 @@ static struct object target_at(const struct follower *follower, uintptr_t addres
         target.class = pools_typed_class(address, follower->class);
     }
     if (block > OBJECT_MAX_SIZE) {
-        remark(REMARK_NOT_ARMED, "Only the first 4 GiB of '%s' were watched.", follower->class->strings);
+        report(GAP_NOT_ARMED, "Only the first 4 GiB of '%s' were watched.", follower->class->strings);
     }
     return target;
 }
 
-static void report(const struct follower *follower, int64_t result)
+static void report_failure(const struct follower *follower, int64_t result)
 {
     /* Where nothing is mapped there is nothing to miss: pointers hold tags and rubbish too. */
     if (result == -ENOMEM) {
-        remark(REMARK_NOT_ARMED, "'%s' was not followed: the process has run out of memory or mappings.",
+        report(GAP_NOT_ARMED, "'%s' was not followed: the process has run out of memory or mappings.",
                follower->class->strings);
     }
 }
@@ -81,13 +81,13 @@ static void place_stop(struct thread *thread, struct follower *follower, struct 
 {
     uint8_t first_byte;
     if (wanted->size == 0 && safe_read(&first_byte, wanted->address, 1) == 1) {
-        remark(REMARK_NOT_ARMED,
+        report(GAP_NOT_ARMED,
                "'%s' pointed to memory of unknown size, which was not watched; give a size, as in "
                "'*p/64', or a pointer with a type.",
                follower->class->strings);
     }
     const int64_t result = frames_watch(thread, wanted, occasion->stack, occasion->pc);
-    report(follower, result);
+    report_failure(follower, result);
     /* Looking for the frame may have found the pointer's own to be gone. */
     stop->handle = handle_of(result);
     if (follower->class == NULL) {
@@ -152,7 +152,7 @@ int64_t pointers_follow(struct thread *thread, uintptr_t address, const struct p
             pool_free(&follower_pool, sizeof(struct follower), index);
         }
         if (result != -ENOSPC && (result == -ENOMEM || class->origin == ORIGIN_POINTER)) {
-            remark(REMARK_NOT_ARMED, "'%s' was never armed: the pointer could not be guarded.", class->strings);
+            report(GAP_NOT_ARMED, "'%s' was never armed: the pointer could not be guarded.", class->strings);
         }
         return result;
     }

@@ -66,7 +66,7 @@ static void report(const struct variable *variable, const char *cause)
 {
     const struct class_meta *class = meta_by_id(META_CLASS, variable->item->id);
     if (class != NULL && !runtime.ended) {
-        remark(REMARK_NOT_ARMED, "The thread-local '%s' was not armed: %s.", class->strings, cause);
+        report(GAP_NOT_ARMED, "The thread-local '%s' was not armed: %s.", class->strings, cause);
     }
 }
 
@@ -107,7 +107,7 @@ static void place(struct thread *thread, struct instance *instance, const struct
                                   .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
                                   .class = meta_by_id(META_CLASS, item->id)};
     const int64_t object = item->kind == PLAN_POINTER ? pointers_follow(thread, wanted.address, item, wanted.class, 0)
-                                                      : registry_watch_or_remark(thread, &wanted, 0);
+                                                      : registry_watch_or_report(thread, &wanted, 0);
     clear_instance(thread, instance);
     *instance = (struct instance){.is_placed = true, .object = handle_of(object)};
 }

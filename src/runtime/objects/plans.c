@@ -81,7 +81,7 @@ static void apply_item(struct thread *thread, const struct module *module, const
         allocator_add_site();
         break;
     case PLAN_OBJECT:
-        registry_watch_or_remark(thread,
+        registry_watch_or_report(thread,
                                  &(struct object){.address = address,
                                                   .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
                                                   .class = meta_by_id(META_CLASS, item->id)},
@@ -98,7 +98,7 @@ static void apply_item(struct thread *thread, const struct module *module, const
         /* The unwinder reads these from the module's plan. */
         break;
     default:
-        remark(REMARK_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
+        report(GAP_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
         break;
     }
 }
@@ -111,7 +111,7 @@ void plan_apply(struct thread *thread, struct module *module)
     plan_request(module);
     const char *failure = wait_for_plan(module->meta);
     if (failure != NULL) {
-        remark(REMARK_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing there was armed.",
+        report(GAP_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing there was armed.",
                failure, module->meta->path);
         return;
     }

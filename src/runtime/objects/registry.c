@@ -35,7 +35,7 @@ static struct shared_meta *find_shared(const struct object *object)
         return NULL;
     }
     if (mapping.is_partial) {
-        remark(REMARK_NOT_ARMED,
+        report(GAP_NOT_ARMED,
                "'%s' is in shared memory, but a process could not open /proc to learn which, so its "
                "accesses are not joined with those of other processes.",
                object_name(object));
@@ -74,8 +74,8 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
         return -ENOSPC;
     }
     if (userfault_overlaps(wanted->address, object_end(wanted))) {
-        remark(REMARK_NOT_ARMED, "An object was never armed: its memory is under userfaultfd, where the tracer could "
-                                 "deadlock with the program's handler.");
+        report(GAP_NOT_ARMED, "An object was never armed: its memory is under userfaultfd, where the tracer could "
+                              "deadlock with the program's handler.");
         return -EBUSY;
     }
     const int pinned = guard_pin(wanted->address, wanted->size);
@@ -114,7 +114,7 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
     return index;
 }
 
-uint32_t registry_watch_or_remark(struct thread *thread, const struct object *wanted, uint32_t stack)
+uint32_t registry_watch_or_report(struct thread *thread, const struct object *wanted, uint32_t stack)
 {
     const int64_t result = registry_watch(thread, wanted, stack);
     if (result > 0) {
@@ -127,7 +127,7 @@ uint32_t registry_watch_or_remark(struct thread *thread, const struct object *wa
         } else if (result == -EINVAL) {
             cause = "its size is 0 or over 4 GiB; give one as NAME/SIZE";
         }
-        remark(REMARK_NOT_ARMED, "'%s' was never armed: %s.", object_name(wanted), cause);
+        report(GAP_NOT_ARMED, "'%s' was never armed: %s.", object_name(wanted), cause);
     }
     return 0;
 }

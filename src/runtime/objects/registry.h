@@ -10,7 +10,7 @@
 int64_t registry_watch(struct thread *thread, const struct object *wanted, uint32_t stack);
 
 /* The same for an object that the user named, who is told if that fails. Returns 0 then. */
-uint32_t registry_watch_or_remark(struct thread *thread, const struct object *wanted, uint32_t stack);
+uint32_t registry_watch_or_report(struct thread *thread, const struct object *wanted, uint32_t stack);
 
 /* `flags` is a set of enum object_flag for the record. */
 void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, uint32_t flags);

@@ -82,7 +82,7 @@ void neighbours_take_back(uintptr_t start, uintptr_t end)
             patch_remove(site->patch);
         }
         if (site->patch != NULL) {
-            remark(REMARK_NOT_ARMED,
+            report(GAP_NOT_ARMED,
                    "The code at 0x%lx could not be restored, so its accesses may be missing; use "
                    "--no-patch.",
                    site_address(site));

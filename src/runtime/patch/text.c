@@ -22,7 +22,7 @@ static bool is_read_only_text(uintptr_t address)
         return false;
     }
     if (mapping.is_partial) {
-        remark(REMARK_BEHAVIOUR,
+        report(NOTICE_BEHAVIOUR,
                "A process could not open /proc, so no more of its code was patched: it ran more slowly, "
                "and no further probe, call or return could be set.");
     }
@@ -109,7 +109,7 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
         /* MemoryDenyWriteExecute leaves the way that debuggers take. */
         proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
         if (!change.is_done) {
-            remark(REMARK_BEHAVIOUR,
+            report(NOTICE_BEHAVIOUR,
                    "A process may not make its code writable, as under MemoryDenyWriteExecute, nor write "
                    "to /proc/self/mem. Its code is not patched, so it runs much more slowly.");
         }

@@ -185,7 +185,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
     case FORM_INDEXED:
         return lanes_run(thread, site);
     case FORM_UNKNOWN:
-        remark(REMARK_INSTRUCTION,
+        report(GAP_INSTRUCTION,
                "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
                "so its accesses are missing.",
                site_address(site));

@@ -22,7 +22,7 @@ void call_arm(const struct module *module, const struct plan_item *item)
 {
     struct point *point = point_set(module->bias + item->address);
     if (point == NULL) {
-        remark(REMARK_POINT_NOT_SET,
+        report(GAP_POINT_NOT_SET,
                "Calls of the function at 0x%lx in %s are missing: its code is writable, or starts "
                "with an instruction that cannot be moved.",
                item->address, module->path);
@@ -151,8 +151,8 @@ void call_enter(struct thread *thread, struct point *point)
         if (is_called_by_decoder(slot)) {
             return;
         }
-        remark(REMARK_POINT_NOT_SET, "Some returns were missed, and show late as left by longjmp: the caller was "
-                                     "generated or writable code, or millions of calls were open at once.");
+        report(GAP_POINT_NOT_SET, "Some returns were missed, and show late as left by longjmp: the caller was "
+                                  "generated or writable code, or millions of calls were open at once.");
         state = CALL_UNHOOKED;
         activation = returns_note(thread, slot, log_return);
     }

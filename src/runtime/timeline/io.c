@@ -257,8 +257,8 @@ static const char *end_of(const char *path, size_t room)
 void io_end(struct thread *thread, const struct io_note *note, const struct syscall_call *call, uintptr_t address)
 {
     if (starts_unseen_io(call) && runtime_is_recording()) {
-        remark(REMARK_ASYNC_IO, "The program submitted I/O through io_uring or io_submit, which --io does not log; "
-                                "--kernel can show it.");
+        report(GAP_ASYNC_IO, "The program submitted I/O through io_uring or io_submit, which --io does not log; "
+                             "--kernel can show it.");
     }
     if (note->shape == NULL || call->result == CALL_RESTART || call->result == CALL_TRAPPED ||
         !runtime_is_recording()) {

@@ -26,7 +26,7 @@ bool path_of_descriptor(char *out, int descriptor)
     }
     const int64_t position = SYS(lseek, descriptor, 0, SEEK_CUR);
     if (position >= 0) {
-        remark(REMARK_BEHAVIOUR, "A process could not read /proc, so some of its I/O is logged without a path.");
+        report(NOTICE_BEHAVIOUR, "A process could not read /proc, so some of its I/O is logged without a path.");
     }
     return position != -ESPIPE;
 }

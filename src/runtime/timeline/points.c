@@ -96,7 +96,7 @@ static struct point *create(struct site *site)
     point->next = points;
     points = point;
     if (runtime_has(OPTION_NO_PATCH)) {
-        remark(REMARK_BEHAVIOUR,
+        report(NOTICE_BEHAVIOUR,
                "In spite of --no-patch, one byte of code was made a trap at each place where a probe, "
                "a call or a function's return had to be seen.");
     }
@@ -175,7 +175,7 @@ static void serve_better(struct point *point)
         point->stub = patch_make_stub(site);
     }
     if (point->stub == 0) {
-        remark(REMARK_POINT_NOT_SET,
+        report(GAP_POINT_NOT_SET,
                "There was no room for a stub near the code at 0x%lx, so the probe, call or "
                "return there is missing.",
                address);
@@ -226,7 +226,7 @@ void points_restore(uintptr_t start, uintptr_t end, bool may_run)
 {
     for (struct point *point = points; point != NULL; point = point->next) {
         if (lies_in(point, start, end) && point->site->point == NULL && !restore(point) && may_run) {
-            remark(REMARK_POINT_NOT_SET,
+            report(GAP_POINT_NOT_SET,
                    "The program made its code at 0x%lx writable, so probes, calls and returns "
                    "there may be missing.",
                    start);

@@ -37,7 +37,7 @@ void probe_arm(const struct module *module, const struct plan_item *item)
     struct point *point = site != NULL && site->instruction.bytes[0] == OPCODE_NOP ? point_set(address) : NULL;
     struct probe *probe = point != NULL ? memory_take(sizeof *probe + count * sizeof *probe->arguments) : NULL;
     if (probe == NULL) {
-        remark(REMARK_POINT_NOT_SET,
+        report(GAP_POINT_NOT_SET,
                "The probe at 0x%lx in %s is missing: its code is writable, or another tracer "
                "holds it.",
                item->address, module->path);
@@ -54,7 +54,7 @@ void probe_arm(const struct module *module, const struct plan_item *item)
     if (change_semaphore(module->bias + item->probe.semaphore, 1)) {
         probe->semaphore = module->bias + item->probe.semaphore;
     } else {
-        remark(REMARK_POINT_NOT_SET, "The probe at 0x%lx in %s may be missing: its semaphore cannot be written.",
+        report(GAP_POINT_NOT_SET, "The probe at 0x%lx in %s may be missing: its semaphore cannot be written.",
                item->address, module->path);
     }
 }
@@ -124,7 +124,7 @@ static void log_probe(struct thread *thread, struct probe *probe, uint32_t stack
         record->unreadable |= 1U << i;
         if (!probe->has_faulted && probe->arguments[i].form != PROBE_ARG_UNKNOWN) {
             probe->has_faulted = true;
-            remark(REMARK_BAD_PROBE,
+            report(NOTICE_BAD_PROBE,
                    "Argument %u of the probe at 0x%lx in %s pointed at unmapped memory, and is logged "
                    "as unreadable.",
                    i + 1, probe->item->address, probe->module->path);

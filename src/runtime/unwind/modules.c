@@ -166,7 +166,7 @@ static void add_listed(const struct link_map *entry, const Elf64_auxv_t *auxv)
     while (maps_find(mapping.start - 1, &mapping) && mapping.file_offset != 0) {
     }
     if (module_add_library(mapping.start, entry->l_name) == NULL) {
-        remark(REMARK_NO_PLAN, "The headers of %s could not be read, so nothing there was armed.", entry->l_name);
+        report(GAP_NO_PLAN, "The headers of %s could not be read, so nothing there was armed.", entry->l_name);
     }
 }
 

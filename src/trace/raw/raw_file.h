@@ -47,10 +47,10 @@ void raw_file_stop_following(struct raw_file *file);
 /* Brings the header and the chunks up to date. */
 void raw_file_scan(struct raw_file *file);
 
-static inline bool trace_has_remark(const struct trace_header *header, enum remark_code code)
+static inline bool trace_has_diagnostic(const struct trace_header *header, enum diagnostic_code code)
 {
-    for (size_t i = 0; i < TRACE_REMARK_SLOTS; i++) {
-        if (header->remarks[i].code == code) {
+    for (size_t i = 0; i < TRACE_DIAGNOSTIC_SLOTS; i++) {
+        if (header->diagnostics[i].code == code) {
             return true;
         }
     }

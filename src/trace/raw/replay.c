@@ -187,10 +187,10 @@ static void deal(struct replay *replay, uint32_t type)
     case RECORD_OBJECT:
         replay_object_step(replay);
         break;
-    case RECORD_WINDOW:
+    case RECORD_PENDING_WRITE:
         windows_open(replay);
         break;
-    case RECORD_WINDOWS_END:
+    case RECORD_PENDING_WRITES_END:
         windows_close(replay);
         break;
     case RECORD_FORK:

@@ -10,15 +10,15 @@ static const char *counted(struct trace *trace, uint64_t count, const char *noun
     return arena_adopt(&trace->arena, g_string_free(text, FALSE));
 }
 
-static void add_remarks(struct trace *trace, const struct trace_header *header)
+static void add_diagnostics(struct trace *trace, const struct trace_header *header)
 {
     bool has_reason = false;
-    for (size_t i = 0; i < TRACE_REMARK_SLOTS; i++) {
-        const struct trace_remark *remark = &header->remarks[i];
-        const bool is_reason = remark->code < REMARK_FIRST_NOTICE;
-        if (remark->code != REMARK_NONE) {
-            trace_add_text(trace, is_reason ? TEXT_REASONS : TEXT_NOTICES, "%.*s", (int)sizeof remark->text,
-                           remark->text);
+    for (size_t i = 0; i < TRACE_DIAGNOSTIC_SLOTS; i++) {
+        const struct trace_diagnostic *diagnostic = &header->diagnostics[i];
+        const bool is_reason = diagnostic->code < NOTICE_FIRST;
+        if (diagnostic->code != DIAGNOSTIC_NONE) {
+            trace_add_text(trace, is_reason ? TEXT_REASONS : TEXT_NOTICES, "%.*s", (int)sizeof diagnostic->text,
+                           diagnostic->text);
             has_reason |= is_reason;
         }
     }
@@ -42,7 +42,7 @@ static void add_losses(struct trace *trace, const struct trace_header *header)
 
 static void add_unseen(struct trace *trace, const struct trace_header *header)
 {
-    const char *hint = trace_has_remark(header, REMARK_MPROTECT_THREADS)
+    const char *hint = trace_has_diagnostic(header, GAP_MPROTECT_THREADS)
                            ? "Another thread may have written while the page was open."
                            : "Look for a second mapping, an untraced process, /proc/PID/mem or madvise.";
     unsigned named = 0;
@@ -148,7 +148,7 @@ void replay_conclude(struct replay *replay)
     summary->other_traps = header->other_traps;
     summary->duration_ns = MAX(replay->time_ns, trace_clock_ns(&replay->clock, header->latest.ticks));
 
-    add_remarks(trace, header);
+    add_diagnostics(trace, header);
     add_losses(trace, header);
     add_unseen(trace, header);
     add_untraced_programs(replay);

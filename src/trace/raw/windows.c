@@ -22,7 +22,7 @@ static bool afford(struct replay *replay)
 
 void windows_open(struct replay *replay)
 {
-    const struct window_record *record = replay_record(replay, sizeof *record);
+    const struct pending_write_record *record = replay_record(replay, sizeof *record);
     struct tracked *tracked = record != NULL ? id_map_get(&replay->objects, record->object) : NULL;
     if (tracked == NULL || replay->whole_until == 0 || tracked->window_count == MOST_WINDOWS_ON_OBJECT) {
         return;
@@ -150,7 +150,7 @@ static void resolve(struct replay *replay, struct window *window)
         if (early->record.tid != window->thread->tid || early->record.space != window->thread->space) {
             continue;
         }
-        if (RECORD_TYPE(early->record.timed->head) == RECORD_WINDOWS_END) {
+        if (RECORD_TYPE(early->record.timed->head) == RECORD_PENDING_WRITES_END) {
             window->start = MAX(window->start, start);
             window->end = MIN(window->end, end);
             return;
