@@ -62,7 +62,7 @@ static size_t published_offset(const char *name)
     return libc != NULL ? ((const uint32_t *)symbol_in(libc, name))[2] : 0;
 }
 
-static void report(const struct variable *variable, const char *cause)
+static void report_failure(const struct variable *variable, const char *cause)
 {
     const struct class_meta *class = meta_by_id(META_CLASS, variable->item->id);
     if (class != NULL && !runtime.ended) {
@@ -76,7 +76,7 @@ static struct instance *instance_of(struct thread *owner, size_t number)
     while (list->size <= number * sizeof(struct instance)) {
         struct instance *added = buffer_extend(list, sizeof *added);
         if (added == NULL) {
-            report(variable_at(number), "the tracer has run out of memory");
+            report_failure(variable_at(number), "the tracer has run out of memory");
             return NULL;
         }
         *added = (struct instance){0};
@@ -168,7 +168,7 @@ static void find_link_map(struct thread *thread, size_t number)
     if (module_at((uintptr_t)entry->l_ld) != variable->module) {
         keep_cell(thread, &variable->cell, (uintptr_t)&entry->l_next, number);
         if (_r_debug.r_version > 1) {
-            report(variable, "the program uses dlmopen, and those in other namespaces cannot be found");
+            report_failure(variable, "the program uses dlmopen, and those in other namespaces cannot be found");
         }
         return;
     }
@@ -201,7 +201,7 @@ void thread_locals_add(struct thread *thread, const struct module *module, const
         static_distance_offset = published_offset("_thread_db_link_map_l_tls_offset");
     }
     if (module_number_offset == 0 || static_distance_offset == 0) {
-        report(&wanted, "that takes glibc 2.35 or later");
+        report_failure(&wanted, "that takes glibc 2.35 or later");
         return;
     }
     size_t number = 0;
@@ -209,7 +209,7 @@ void thread_locals_add(struct thread *thread, const struct module *module, const
         number++;
     }
     if (number == variable_count() && buffer_extend(&variables, sizeof wanted) == NULL) {
-        report(&wanted, "the tracer has run out of memory");
+        report_failure(&wanted, "the tracer has run out of memory");
         return;
     }
     *variable_at(number) = wanted;

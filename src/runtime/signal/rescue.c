@@ -11,7 +11,7 @@
 #include "runtime/signal/fatal.h"
 #include "runtime/trace/log.h"
 
-static void report(struct thread *thread, void *outcome)
+static void report_crash(struct thread *thread, void *outcome)
 {
     const struct crash *crash = &thread->crash;
     const char *advice = "The program may have overwritten the tracer's memory; if not, please report this.";
@@ -35,7 +35,7 @@ void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_co
         context->rip = (uintptr_t)site_failed;
         context->rsp = thread->stack_top;
     } else {
-        attempt(report, thread, "A crash ended");
+        attempt(report_crash, thread, "A crash ended");
         fatal_raise(thread, info, context);
     }
 }
@@ -82,7 +82,7 @@ void rescue_disarm(struct thread *thread)
     thread->opened_pages = (struct buffer){0};
     log_forget(thread);
     thread->crash = crash;
-    if (!attempt(report, thread, "Recording stopped in")) {
+    if (!attempt(report_crash, thread, "Recording stopped in")) {
         complain("recording stopped in process %u: the trace file was cut short", thread->process->pid);
     }
     if (!rescue_try(end_recording, thread, NULL)) {
