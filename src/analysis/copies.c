@@ -1,7 +1,7 @@
 #include "analysis/copies.h"
 
 #include "analysis/hashing.h"
-#include "trace/reader.h"
+#include "trace/query/reader.h"
 
 static int compare_recency(const void *first, const void *second)
 {

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_COPIES_H
 #define ICHNAEA_ANALYSIS_COPIES_H
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 struct object_copy {
     uint64_t key;

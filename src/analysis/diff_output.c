@@ -2,8 +2,9 @@
 
 #include "analysis/names.h"
 #include "base/json.h"
-#include "trace/event_json.h"
-#include "trace/event_text.h"
+#include "print/event_json.h"
+#include "print/event_text.h"
+#include "print/frame.h"
 
 enum { EXPLAINED_ACTORS = 40, SHOWN_CALLERS = 3 };
 

@@ -5,7 +5,7 @@
 #ifndef ICHNAEA_ANALYSIS_FIELD_MAP_H
 #define ICHNAEA_ANALYSIS_FIELD_MAP_H
 
-#include "trace/fields.h"
+#include "trace/model/fields.h"
 
 /* Equal names and paths are one struct. */
 struct field {

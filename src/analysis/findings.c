@@ -3,7 +3,7 @@
 #include "analysis/names.h"
 #include "base/json.h"
 #include "base/output.h"
-#include "trace/value.h"
+#include "print/value.h"
 
 enum { LISTED_THREADS = 8, LISTED_FINDINGS = 20 };
 

@@ -2,7 +2,8 @@
 
 #include "analysis/names.h"
 #include "base/text.h"
-#include "trace/string_routines.h"
+#include "print/frame.h"
+#include "trace/model/string_routines.h"
 
 #include <stdlib.h>
 

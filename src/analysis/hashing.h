@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_HASHING_H
 #define ICHNAEA_ANALYSIS_HASHING_H
 
-#include "trace/event.h"
+#include "trace/model/event.h"
 
 static inline uint32_t hash_pair(uint64_t first, uint64_t second)
 {

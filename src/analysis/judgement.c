@@ -5,9 +5,10 @@
 #include "analysis/permission.h"
 #include "base/json.h"
 #include "base/output.h"
-#include "trace/event_json.h"
-#include "trace/event_text.h"
-#include "trace/reader.h"
+#include "print/event_json.h"
+#include "print/event_text.h"
+#include "print/frame.h"
+#include "trace/query/reader.h"
 
 enum { EXPLAINED_VIOLATIONS = 20 };
 

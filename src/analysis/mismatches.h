@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_MISMATCHES_H
 #define ICHNAEA_ANALYSIS_MISMATCHES_H
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 /* Returns an array that owns a sentence for each. */
 GPtrArray *mismatches_between(const struct trace *good, const struct trace *bad);

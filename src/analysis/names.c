@@ -2,7 +2,8 @@
 
 #include "base/json.h"
 #include "base/output.h"
-#include "trace/event_text.h"
+#include "print/event_text.h"
+#include "print/frame.h"
 
 enum { LISTED_NAMES = 12 };
 

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_NAMES_H
 #define ICHNAEA_ANALYSIS_NAMES_H
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 /* Its plain name, else "[MODULE]", else "[unknown]", as for a NULL frame. Free it. */
 char *function_label(const struct frame *frame);

@@ -3,7 +3,7 @@
 #define ICHNAEA_ANALYSIS_PERMISSION_H
 
 #include "analysis/policy.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 enum permission {
     PERMISSION_GRANTED,

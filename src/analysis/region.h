@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_REGION_H
 #define ICHNAEA_ANALYSIS_REGION_H
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 #define REGION_MAX_REPEATS 8U
 

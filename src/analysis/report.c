@@ -5,6 +5,7 @@
 #include "analysis/findings.h"
 #include "analysis/names.h"
 #include "base/json.h"
+#include "print/frame.h"
 
 enum { LISTED_NAMES = 4, WIDEST_LABEL = 48 };
 

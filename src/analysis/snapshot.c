@@ -3,9 +3,9 @@
 #include "analysis/names.h"
 #include "analysis/region.h"
 #include "base/json.h"
-#include "trace/contents.h"
-#include "trace/event_text.h"
-#include "trace/value.h"
+#include "print/event_text.h"
+#include "print/value.h"
+#include "trace/query/contents.h"
 
 enum {
     SHORTEST_FOLD = 8,

@@ -2,7 +2,7 @@
 
 #include "analysis/hashing.h"
 #include "base/error.h"
-#include "trace/passed_value.h"
+#include "print/passed_value.h"
 
 enum { RECENT_CELLS = 1 << 16, MOST_MARK_LABELS = 1000 };
 

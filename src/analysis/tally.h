@@ -3,7 +3,7 @@
 #define ICHNAEA_ANALYSIS_TALLY_H
 
 #include "analysis/races.h"
-#include "trace/reader.h"
+#include "trace/query/reader.h"
 
 /* The events that agree in the first seven members. Watches and unwatches have no cells. */
 struct tally_cell {

@@ -3,7 +3,7 @@
 #define ICHNAEA_ANALYSIS_WITNESS_H
 
 #include "analysis/policy.h"
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 /* The accesses to one target from one stack. */
 struct sighting {

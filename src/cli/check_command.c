@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "trace/summary_text.h"
+#include "print/summary_text.h"
 
 static int verdict_status(const struct trace *trace)
 {

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_CLI_FILTER_OPTIONS_H
 #define ICHNAEA_CLI_FILTER_OPTIONS_H
 
-#include "trace/reader.h"
+#include "trace/query/reader.h"
 
 /* The filters as typed, and the memory that an event_filter made of them points to. */
 struct filter_options {

@@ -1,9 +1,9 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "trace/costs.h"
-#include "trace/deaths.h"
-#include "trace/summary_text.h"
+#include "print/costs.h"
+#include "print/death_text.h"
+#include "print/summary_text.h"
 
 enum { OBJECT_NAMES_SHOWN = 100, DEATHS_SHOWN = 20 };
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "trace/event_json.h"
-#include "trace/story.h"
+#include "print/event_json.h"
+#include "print/log_lines.h"
 
 static gboolean stacks;
 static gboolean raw;
@@ -34,23 +34,23 @@ static void print_json(struct reading *reading, struct event_reader *reader, str
 }
 
 /* Returns how many events it took. */
-static uint64_t print_story(struct reading *reading, struct event_reader *reader, struct output *output)
+static uint64_t print_lines(struct reading *reading, struct event_reader *reader, struct output *output)
 {
     /* Folding and filters can make lines few and far between, and they should not wait for each other. */
     enum { EVENTS_PER_FLUSH = 1 << 16 };
-    const struct story_style style = {
+    const struct log_style style = {
         {.colour = output->colour, .stacks = stacks, .fields = reading->filter.fields}, .raw = raw, .graph = graph};
-    struct story *story = story_create(reading->trace, &style, output->text);
+    struct log_lines *lines = log_lines_create(reading->trace, &style, output->text);
     uint64_t events = 0;
     uint64_t flushed_at = 0;
     for (const struct event *event; output_drain(output) && (event = event_reader_next(reader)) != NULL; events++) {
-        story_add(story, event);
+        log_lines_add(lines, event);
         if (event->seq - flushed_at >= EVENTS_PER_FLUSH) {
             flushed_at = event->seq;
             output_flush(output);
         }
     }
-    story_finish(story);
+    log_lines_finish(lines);
     return events;
 }
 
@@ -74,7 +74,7 @@ static bool is_filtered(const struct event_filter *filter)
     return filter->objects != NULL || event_filter_narrows_objects(filter);
 }
 
-/* An empty or one-sided log must not pass for the whole story. */
+/* An empty or one-sided log must not pass for the whole trace. */
 static const char *closing_remark(const struct reading *reading, uint64_t events)
 {
     const struct trace_summary *summary = trace_summary(reading->trace);
@@ -109,7 +109,7 @@ static int run(int argc, char **argv)
     if (reading.json) {
         print_json(&reading, reader, output);
     } else {
-        events = print_story(&reading, reader, output);
+        events = print_lines(&reading, reader, output);
     }
     event_reader_destroy(reader);
     if (!reading.json && !is_filtered(&reading.filter)) {

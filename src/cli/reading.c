@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/filter_typos.h"
 #include "cli/options.h"
+#include "trace/store/open.h"
 
 static void add_option(GArray *entries, bool wanted, GOptionEntry entry)
 {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "trace/seal.h"
+#include "trace/store/seal.h"
 
 static const struct reading_syntax syntax = {
     .summary = "Make a trace self-contained and compact, as `record` does when it ends.",

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_EXPORT_DECODED_H
 #define ICHNAEA_EXPORT_DECODED_H
 
-#include "trace/value.h"
+#include "print/value.h"
 
 /* `before` is NULL for a watch. Both point at the leaf's first byte. */
 typedef void decoded_visitor(const struct leaf *leaf, const uint8_t *before, const uint8_t *after, void *context);

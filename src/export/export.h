@@ -3,7 +3,7 @@
 #define ICHNAEA_EXPORT_EXPORT_H
 
 #include "base/output.h"
-#include "trace/reader.h"
+#include "trace/query/reader.h"
 
 struct export_job {
     struct trace *trace;

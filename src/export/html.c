@@ -10,7 +10,7 @@
 #include "export/html/plots.h"
 #include "export/html/states.h"
 #include "export/html/totals.h"
-#include "trace/event_text.h"
+#include "print/event_text.h"
 
 /* A trace with more events than the first is sampled: evenly, at its end, and where something is new, rare or extreme.
  */

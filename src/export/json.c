@@ -4,7 +4,7 @@
 #include "export/decoded.h"
 #include "export/export.h"
 #include "export/spool.h"
-#include "trace/event_json.h"
+#include "print/event_json.h"
 
 enum { SPOOL_MEMORY = 16 << 20, MOST_DECODED_FIELDS = 1024 };
 

@@ -1,5 +1,5 @@
 #include "export/export.h"
-#include "trace/event_json.h"
+#include "print/event_json.h"
 
 bool export_jsonl(const struct export_job *job, GError **error)
 {

@@ -2,7 +2,8 @@
 #include "base/json.h"
 #include "export/decoded.h"
 #include "export/export.h"
-#include "trace/event_text.h"
+#include "print/event_text.h"
+#include "print/frame.h"
 
 enum { MOST_COUNTERS = 2048, NS_PER_US = 1000 };
 

@@ -6,8 +6,9 @@
 #include "export/decoded.h"
 #include "export/export.h"
 #include "export/sql_row.h"
-#include "trace/event_json.h"
-#include "trace/passed_value.h"
+#include "print/event_json.h"
+#include "print/frame.h"
+#include "print/passed_value.h"
 
 enum { OBJECT_COLUMNS = 3, RANGE_COLUMNS = 2, ACCESS_COLUMNS = 7, FLAG_COLUMNS = 2 };
 

@@ -1,9 +1,10 @@
 #include "record/closing.h"
 
 #include "base/output.h"
-#include "trace/deaths.h"
-#include "trace/seal.h"
-#include "trace/summary_text.h"
+#include "print/death_text.h"
+#include "print/summary_text.h"
+#include "trace/store/open.h"
+#include "trace/store/seal.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -122,13 +123,13 @@ void closing_report_deaths(const char *path)
     trace_close(trace);
 }
 
-bool closing_seal_and_report(const struct closing *closing, struct head_start *head_start)
+bool closing_seal_and_report(const struct closing *closing, struct background_seal *background_seal)
 {
     const char *path = closing->path;
     const struct record_options *options = closing->options;
     g_autofree char *input = input_option(options->output);
     g_autoptr(GError) error = NULL;
-    if (!trace_seal_from(head_start, path, &error)) {
+    if (!trace_seal_from(background_seal, path, &error)) {
         complain(
             "the trace is not sealed: %s\nIt can be read while its binaries exist, and `ichnaea seal%s` tries again",
             error->message, input);

@@ -3,7 +3,7 @@
 #define ICHNAEA_RECORD_CLOSING_H
 
 #include "record/options.h"
-#include "trace/seal.h"
+#include "trace/store/seal.h"
 
 struct closing {
     const char *path;
@@ -13,8 +13,8 @@ struct closing {
 };
 
 /* A trace that cannot be sealed stays raw and readable, and the user is told. False if it cannot even be read.
- * It takes over `head_start`, which may be NULL. */
-bool closing_seal_and_report(const struct closing *closing, struct head_start *head_start);
+ * It takes over `background_seal`, which may be NULL. */
+bool closing_seal_and_report(const struct closing *closing, struct background_seal *background_seal);
 
 /* For a trace that will not be kept: says only which processes a signal ended. */
 void closing_report_deaths(const char *path);

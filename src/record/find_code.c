@@ -4,7 +4,7 @@
 #include "symbols/functions.h"
 #include "symbols/linkage.h"
 #include "symbols/prototype.h"
-#include "trace/raw/modules.h"
+#include "trace/replay/modules.h"
 
 #include <string.h>
 

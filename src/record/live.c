@@ -1,9 +1,9 @@
 #include "record/live.h"
 
 #include "base/output.h"
+#include "print/event_text.h"
 #include "record/limits.h"
-#include "trace/event_text.h"
-#include "trace/follower.h"
+#include "trace/store/follower.h"
 
 #include <signal.h>
 #include <stdatomic.h>

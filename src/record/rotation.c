@@ -1,6 +1,7 @@
 #include "record/rotation.h"
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
+#include "trace/store/open.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -14,9 +14,10 @@
 #include "record/out_of_memory.h"
 #include "record/page_supply.h"
 #include "record/truncation.h"
-#include "trace/deaths.h"
-#include "trace/head_start.h"
-#include "trace/raw/raw_file.h"
+#include "trace/query/deaths.h"
+#include "trace/replay/raw_file.h"
+#include "trace/store/background_seal.h"
+#include "trace/store/open.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -34,7 +35,7 @@ struct session {
     struct live *live;
     struct breaks *breaks;
     struct page_supply *page_supply;
-    struct head_start *head_start;
+    struct background_seal *background_seal;
     struct kernel_events *kernel_events;
 };
 
@@ -152,7 +153,7 @@ static void start_helpers(struct session *session)
     }
     session->page_supply = page_supply_start(&session->file);
     if ((config->options & OPTION_IO) == 0 && session->kernel_events == NULL) {
-        session->head_start = head_start_create(session->file.path);
+        session->background_seal = background_seal_create(session->file.path);
     }
 }
 
@@ -249,7 +250,7 @@ static bool check_memory(const struct trace_header *trace)
 static bool salvage(struct session *session)
 {
     struct trace_header *trace = session->file.header;
-    g_clear_pointer(&session->head_start, head_start_destroy);
+    g_clear_pointer(&session->background_seal, background_seal_destroy);
     if (memcmp(trace->magic, TRACE_MAGIC, sizeof TRACE_MAGIC) == 0) {
         trace_report(trace, GAP_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
         return true;
@@ -302,7 +303,7 @@ bool session_finish(struct session *session, enum session_end end)
     if (limits_memory_limit() != NULL) {
         g_clear_pointer(&session->planner, planner_destroy);
     }
-    return closing_seal_and_report(&closing, g_steal_pointer(&session->head_start)) && fine;
+    return closing_seal_and_report(&closing, g_steal_pointer(&session->background_seal)) && fine;
 }
 
 void session_destroy(struct session *session)
@@ -311,7 +312,7 @@ void session_destroy(struct session *session)
         return;
     }
     stop_services(session);
-    g_clear_pointer(&session->head_start, head_start_destroy);
+    g_clear_pointer(&session->background_seal, background_seal_destroy);
     out_of_memory_end_watch();
     if (!session->begun) {
         trace_file_discard(&session->file);

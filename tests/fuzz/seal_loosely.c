@@ -1,7 +1,7 @@
 /* Seals a trace with no zstd checksums and next to no compression, so that a changed byte gets through zstd to the
  * decoder. The file's own checksums stop nothing: the reader notes a mismatch and goes on. */
 #include "base/output.h"
-#include "trace/seal.h"
+#include "trace/store/seal.h"
 
 #include <zstd.h>
 

@@ -5,10 +5,11 @@
 #include "analysis/report.h"
 #include "analysis/snapshot.h"
 #include "export/export.h"
+#include "print/costs.h"
+#include "print/log_lines.h"
+#include "print/summary_text.h"
 #include "target.h"
-#include "trace/costs.h"
-#include "trace/story.h"
-#include "trace/summary_text.h"
+#include "trace/store/open.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -24,13 +25,13 @@ static void write_log(struct output *output, struct trace *trace)
     summary_append_verdict(output->text, trace, false);
     costs_append_text(output->text, trace);
     costs_append_json(output->text, trace);
-    struct story *story = story_create(trace, &(struct story_style){.graph = true}, output->text);
+    struct log_lines *lines = log_lines_create(trace, &(struct log_style){.graph = true}, output->text);
     struct event_reader *reader = event_reader_create(trace, &first_events);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
         event_append_text(output->text, trace, event, &(struct event_style){.stacks = true});
-        story_add(story, event);
+        log_lines_add(lines, event);
     }
-    story_finish(story);
+    log_lines_finish(lines);
     event_reader_destroy(reader);
 }
 

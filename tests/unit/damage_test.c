@@ -1,8 +1,9 @@
 /* Damage to a sealed file never leaves it complete or verified, unless the file is too old to have checksums and the
  * damage changes nothing that it says. */
-#include "trace/event_json.h"
-#include "trace/reader.h"
-#include "trace/tables.h"
+#include "print/event_json.h"
+#include "trace/model/tables.h"
+#include "trace/query/reader.h"
+#include "trace/store/open.h"
 
 #include <glib/gstdio.h>
 #include <setjmp.h>

@@ -2,6 +2,7 @@
 
 #include "analysis/names.h"
 #include "base/json.h"
+#include "print/frame.h"
 
 void numbering_init(struct numbering *numbering)
 {

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_EXPORT_HTML_STACK_TABLE_H
 #define ICHNAEA_EXPORT_HTML_STACK_TABLE_H
 
-#include "trace/trace.h"
+#include "trace/model/trace.h"
 
 /* Numbers pointers from 0. */
 struct numbering {

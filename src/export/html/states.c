@@ -3,9 +3,9 @@
 #include "analysis/field_map.h"
 #include "analysis/hashing.h"
 #include "base/json.h"
-#include "trace/contents.h"
-#include "trace/reader.h"
-#include "trace/value.h"
+#include "print/value.h"
+#include "trace/query/contents.h"
+#include "trace/query/reader.h"
 
 /* The page lists an object's first fields and those that its events touch, within these bounds. */
 enum {

@@ -1,13 +1,13 @@
 #include "record/attach/breaks.h"
 
 #include "base/output.h"
+#include "print/event_text.h"
 #include "record/attach/target.h"
 #include "record/futex.h"
 #include "record/limits.h"
 #include "record/meta_list.h"
 #include "record/pid_namespace.h"
-#include "trace/event_text.h"
-#include "trace/follower.h"
+#include "trace/store/follower.h"
 
 #include <signal.h>
 #include <stdlib.h>

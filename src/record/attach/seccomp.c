@@ -3,7 +3,7 @@
 #include "kernel/calls.h"
 #include "kernel/constants.h"
 #include "record/attach/tracee.h"
-#include "trace/event.h"
+#include "trace/model/event.h"
 
 #include <errno.h>
 #include <linux/audit.h>

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_TRACE_SEALED_BLOCK_READER_H
 #define ICHNAEA_TRACE_SEALED_BLOCK_READER_H
 
-#include "trace/tables.h"
+#include "trace/model/tables.h"
 
 struct block_reader;
 

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_TRACE_SEALED_BLOCK_WRITER_H
 #define ICHNAEA_TRACE_SEALED_BLOCK_WRITER_H
 
-#include "trace/event.h"
+#include "trace/model/event.h"
 
 struct block_writer;
 

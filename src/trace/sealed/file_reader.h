@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_TRACE_SEALED_FILE_READER_H
 #define ICHNAEA_TRACE_SEALED_FILE_READER_H
 
-#include "trace/tables.h"
+#include "trace/model/tables.h"
 
 /* Takes over the source. Whatever damage or a cut leaves readable is kept, and the summary says what happened. */
 struct trace *sealed_read(const struct byte_source *source);

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_TRACE_SEALED_LAYOUT_H
 #define ICHNAEA_TRACE_SEALED_LAYOUT_H
 
-#include "trace/tables.h"
+#include "trace/model/tables.h"
 
 /* The first bytes of every trace. */
 struct trace_preamble {

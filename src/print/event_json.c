@@ -1,0 +1,216 @@
+#include "print/event_json.h"
+
+#include "base/json.h"
+#include "print/arguments.h"
+#include "print/frame.h"
+#include "trace/model/string_routines.h"
+#include "trace/model/tables.h"
+
+struct cached_json {
+    size_t length;
+    char text[];
+};
+
+static const struct cached_json *json_of_frame(struct trace *trace, const struct frame *frame)
+{
+    struct cached_json *cached = id_map_get(&trace->frame_json, frame->index);
+    if (cached == NULL) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        frame_append_json(text, frame);
+        cached = arena_alloc(&trace->arena, sizeof *cached + text->len);
+        cached->length = text->len;
+        memcpy(cached->text, text->str, text->len);
+        id_map_put(&trace->frame_json, frame->index, cached);
+    }
+    return cached;
+}
+
+void stack_append_json(GString *out, struct trace *trace, const struct stack *stack)
+{
+    struct stack_json *recent = &trace->stack_json[stack->index % STACK_JSON_SLOTS];
+    json_separate(out);
+    if (recent->stack == stack) {
+        text_bytes(out, recent->text, recent->length);
+        return;
+    }
+    const size_t start = out->len;
+    json_open(out, '[');
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        const struct cached_json *frame = json_of_frame(trace, stack->frames[i]);
+        json_separate(out);
+        text_bytes(out, frame->text, frame->length);
+    }
+    json_close(out, ']');
+    if (out->len - start <= STACK_JSON_LONGEST) {
+        g_free(recent->text);
+        *recent = (struct stack_json){stack, g_memdup2(out->str + start, out->len - start), out->len - start};
+    }
+}
+
+static void append_flag(GString *out, const char *key, bool set)
+{
+    if (set) {
+        json_bool(json_key(out, key), true);
+    }
+}
+
+struct decoding {
+    GString *out;
+    const struct event *event;
+    struct value_scope scope;
+    unsigned leaves;
+};
+
+static bool decode_leaf(const struct leaf *leaf, void *context)
+{
+    enum { MOST_LEAVES = 16 };
+    struct decoding *decoding = context;
+    const struct event *event = decoding->event;
+    GString *out = decoding->out;
+    struct leaf_values values;
+    if (!leaf_values_init(&values, leaf, event)) {
+        return false;
+    }
+    if (decoding->leaves == 0) {
+        json_open(json_key(out, "decoded"), '[');
+    }
+    json_open(out, '{');
+    json_optional_string(out, "field", leaf->path[0] != '\0' ? leaf->path : NULL);
+    value_append_json(json_key(out, event->kind == EVENT_READ ? "value" : "old"), &decoding->scope, &values.part,
+                      values.before);
+    if (event->kind != EVENT_READ) {
+        value_append_json(json_key(out, "new"), &decoding->scope, &values.part, values.after);
+    }
+    json_close(out, '}');
+    return ++decoding->leaves < MOST_LEAVES;
+}
+
+static void append_values(GString *out, struct trace *trace, const struct event *event)
+{
+    if (event->kind == EVENT_READ) {
+        json_hex(json_key(out, "value"), event->before, event->kept);
+    } else {
+        json_hex(json_key(out, "old"), event->before, event->kept);
+        json_hex(json_key(out, "new"), event->after, event->kept);
+    }
+    if (event->loaded != NULL) {
+        json_hex(json_key(out, "loaded"), event->loaded, event->kept);
+    }
+    append_flag(out, "truncated", event->kept < event->size);
+
+    struct decoding decoding = {out, event, value_scope_of(trace, event), 0};
+    if (event->object->class->type != NULL) {
+        object_visit_leaves(event->object, event->offset, event->kept, decode_leaf, &decoding);
+    }
+    if (decoding.leaves != 0) {
+        json_close(out, ']');
+    }
+}
+
+static void append_access(GString *out, struct trace *trace, const struct event *event)
+{
+    if (event_append_field(g_string_truncate(trace->scratch, 0), event)) {
+        json_string(json_key(out, "field"), trace->scratch->str);
+    }
+    if (event->kept != 0) {
+        append_values(out, trace, event);
+    }
+    append_flag(out, "atomic", event->flags & EVENT_ATOMIC);
+    append_flag(out, "freed", event->flags & EVENT_FREED);
+    append_flag(out, "inferred", event->flags & EVENT_INFERRED);
+    append_flag(out, "break", event->flags & EVENT_BREAK);
+    append_flag(out, "over_read", event_may_over_read(event));
+}
+
+static void append_io(GString *out, const struct event *event)
+{
+    const struct event_detail *detail = event->detail;
+    json_optional_string(out, "path", detail->path);
+    json_optional_string(out, "new_path", detail->new_path);
+    if (detail->file_offset != IO_UNKNOWN) {
+        json_unsigned(json_key(out, "offset"), detail->file_offset);
+    }
+    if (detail->length != IO_UNKNOWN) {
+        json_unsigned(json_key(out, "length"), detail->length);
+    }
+    if (event->object != NULL) {
+        json_string(json_key(out, "object"), event->object->name);
+        json_unsigned(json_key(out, "id"), event->object->id);
+    }
+}
+
+static void append_kernel_fields(GString *out, const struct event_detail *detail)
+{
+    json_open(json_key(out, "fields"), '{');
+    for (uint32_t i = 0; i < detail->field_count; i++) {
+        json_untrusted_key(out, detail->fields[i].name);
+        if (detail->fields[i].is_number) {
+            text_add(out, detail->fields[i].value);
+        } else {
+            json_string(out, detail->fields[i].value);
+        }
+    }
+    json_close(out, '}');
+}
+
+void event_append_detail_json(GString *out, struct trace *trace, const struct event *event)
+{
+    const enum event_kind kind = event->kind;
+    json_string(json_key(out, "name"), event->detail->name);
+    if (kind == EVENT_PROBE || kind == EVENT_CALL || kind == EVENT_SYSCALL) {
+        event_append_arguments_json(out, trace, event);
+    }
+    if (kind == EVENT_RETURN || kind == EVENT_SYSCALL) {
+        event_append_result_json(out, trace, event);
+    }
+    if (kind == EVENT_SYSCALL) {
+        append_io(out, event);
+    } else if (kind == EVENT_KERNEL) {
+        append_kernel_fields(out, event->detail);
+    } else if (kind == EVENT_SIGNAL && event->detail->address != 0) {
+        json_address(json_key(out, "address"), event->detail->address);
+    }
+}
+
+static void append_object(GString *out, struct trace *trace, const struct event *event)
+{
+    const struct object *object = event->object;
+    if (event->kind <= EVENT_UPDATE) {
+        json_open(json_key(out, "via"), '"');
+        via_append_text(out, event->via);
+        json_close(out, '"');
+    }
+    json_string(json_key(out, "object"), object->name);
+    json_unsigned(json_key(out, "id"), object->id);
+    json_address(json_key(out, "address"), object->address + event->offset);
+    json_unsigned(json_key(out, "offset"), event->offset);
+    json_unsigned(json_key(out, "size"), event->size);
+    if (event_is_access(event)) {
+        append_access(out, trace, event);
+    } else if (event->kind == EVENT_WATCH) {
+        json_optional_string(out, "type", object->class->type != NULL ? object->class->type->name : NULL);
+    } else if (event->flags & (EVENT_FREED | EVENT_AT_EXIT)) {
+        json_string(json_key(out, "cause"), event->flags & EVENT_FREED ? "free" : "exit");
+    }
+}
+
+void event_append_json(GString *out, struct trace *trace, const struct event *event)
+{
+    json_open(out, '{');
+    json_unsigned(json_key(out, "seq"), event->seq);
+    json_unsigned(json_key(out, "time_ns"), event->time_ns);
+    json_unsigned(json_key(out, "pid"), event->thread->pid);
+    json_unsigned(json_key(out, "tid"), event->thread->tid);
+    json_string(json_key(out, "kind"), event_kind_name(event->kind));
+    if (event->detail != NULL) {
+        event_append_detail_json(out, trace, event);
+    } else {
+        append_object(out, trace, event);
+    }
+    if (stack_user_position(event->stack) != 0) {
+        const struct cached_json *site = json_of_frame(trace, stack_user_frame(event->stack));
+        text_bytes(json_key(out, "site"), site->text, site->length);
+    }
+    stack_append_json(json_key(out, "stack"), trace, event->stack);
+    json_close(out, '}');
+}

@@ -1,0 +1,14 @@
+/* Events as `log --json` prints them. */
+#ifndef ICHNAEA_PRINT_EVENT_JSON_H
+#define ICHNAEA_PRINT_EVENT_JSON_H
+
+#include "trace/model/trace.h"
+
+/* One JSON object, with no newline. */
+void event_append_json(GString *out, struct trace *trace, const struct event *event);
+/* An array of frames. */
+void stack_append_json(GString *out, struct trace *trace, const struct stack *stack);
+/* The members that a mark, probe, kernel, call, return, syscall or signal adds to an open object. */
+void event_append_detail_json(GString *out, struct trace *trace, const struct event *event);
+
+#endif

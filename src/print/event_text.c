@@ -1,0 +1,379 @@
+#include "print/event_text.h"
+
+#include "base/output.h"
+#include "print/arguments.h"
+#include "print/frame.h"
+#include "print/outline.h"
+#include "trace/model/string_routines.h"
+#include "trace/model/tables.h"
+
+enum { KIND_WIDTH = 8, DESCRIPTION_WIDTH = 44, STACK_INDENT = 12 };
+
+static void append_object_name(GString *out, const struct object *object)
+{
+    const enum class_origin origin = object->class->origin;
+    text_safe(out, object->name);
+    if (origin == ORIGIN_ALLOC || origin == ORIGIN_POINTER || origin == ORIGIN_MARKED_POINTER ||
+        origin == ORIGIN_THREAD_LOCAL) {
+        text_add(out, "#");
+        text_unsigned(out, object->id);
+    }
+}
+
+static void append_range(GString *out, uint32_t start, uint32_t size)
+{
+    text_add(out, "[");
+    text_unsigned(out, start);
+    if (size != 1) {
+        text_add(out, "..");
+        text_unsigned(out, (uint64_t)start + size - 1);
+    }
+    text_add(out, "]");
+}
+
+static void append_leaf_name(GString *out, const struct leaf *leaf, const struct leaf *part)
+{
+    text_add(out, leaf->path[0] != '\0' && leaf->path[0] != '[' ? "." : "");
+    text_safe(out, leaf->path);
+    if (part->size == leaf->size) {
+        return;
+    }
+    if (part->type != NULL) {
+        append_range(out, part->offset - leaf->offset, part->size);
+    } else {
+        g_string_append_printf(out, "+%u/%u", part->offset - leaf->offset, part->size);
+    }
+}
+
+struct telling {
+    GString *out;
+    const struct event *event;
+    struct value_scope scope;
+    const GArray *outline;
+    guint next_item;
+    uint32_t leaves;
+    unsigned told;
+    bool in_gap; /* items have been left out since the last that was told */
+};
+
+static void append_covered_bytes(GString *out, const struct leaf *leaf, const struct event *event)
+{
+    const uint32_t first = MAX(leaf->offset, event->offset) - leaf->offset;
+    const uint32_t last = MIN(leaf->offset + leaf->size, event->offset + event->size) - leaf->offset - 1;
+    if (first == last && leaf->size != 1) {
+        g_string_append_printf(out, " (byte %u)", first);
+    } else if (last - first + 1 != leaf->size) {
+        g_string_append_printf(out, " (bytes %u..%u)", first, last);
+    }
+}
+
+static void append_values(struct telling *telling, const struct leaf *leaf, const struct leaf_values *values)
+{
+    GString *out = telling->out;
+    const struct leaf *part = &values->part;
+    append_leaf_name(out, leaf, part);
+    text_add(out, telling->event->kind == EVENT_READ ? " = " : " ");
+    value_append_text(out, &telling->scope, part, values->before);
+    if (telling->event->kind != EVENT_READ) {
+        text_add(out, " -> ");
+        value_append_text(out, &telling->scope, part, values->after);
+    }
+    if (part->bit_size == 0) {
+        append_covered_bytes(out, part, telling->event);
+    }
+    if (values->loaded != NULL) {
+        text_add(out, " (computed from ");
+        value_append_text(out, &telling->scope, part, values->loaded);
+        text_add(out, ": a lost update)");
+    }
+}
+
+static void tell_item(struct telling *telling, const struct leaf *leaf, const struct outline_item *item)
+{
+    struct leaf_values values;
+    if (!item->shown || !leaf_values_init(&values, leaf, telling->event)) {
+        text_add(telling->out, telling->in_gap ? "" : ", ...");
+        telling->in_gap = true;
+        return;
+    }
+    /* The start of a long leaf stands for all of it, and shows that it goes on. */
+    const uint32_t skipped = item->offset - values.part.offset;
+    if (skipped != 0) {
+        values.part.offset = item->offset;
+        values.part.size = item->size;
+        values.before += skipped;
+        values.after += skipped;
+        values.loaded = values.loaded != NULL ? values.loaded + skipped : NULL;
+    }
+    text_add(telling->out, telling->told++ != 0 ? ", " : "");
+    append_values(telling, leaf, &values);
+    telling->in_gap = false;
+}
+
+static bool tell_leaf(const struct leaf *leaf, void *context)
+{
+    struct telling *telling = context;
+    for (; telling->next_item < telling->outline->len; telling->next_item++) {
+        const struct outline_item *item = &g_array_index(telling->outline, struct outline_item, telling->next_item);
+        if (item->leaf != telling->leaves) {
+            break;
+        }
+        tell_item(telling, leaf, item);
+    }
+    telling->leaves++;
+    return telling->next_item < telling->outline->len;
+}
+
+static void tell_outline(struct telling *telling, const struct event_style *style)
+{
+    const struct event *event = telling->event;
+    const bool only_changes = !style->every_value && event_changes(event);
+    g_autoptr(GArray) outline = outline_create(event, only_changes, style->fields);
+    if (outline->len == 0 && style->fields != NULL) {
+        g_array_unref(outline);
+        outline = outline_create(event, only_changes, NULL);
+    }
+    if (!style->every_value) {
+        outline_fit_line(outline);
+    }
+    telling->outline = outline;
+    object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, telling);
+    telling->outline = NULL;
+}
+
+/* Most accesses lie within one short leaf, and need no outline. */
+static bool tell_if_only_leaf(const struct leaf *leaf, void *context)
+{
+    struct telling *telling = context;
+    const struct event *event = telling->event;
+    struct leaf_values values;
+    if (leaf->bit_size == 0 && leaf->offset <= event->offset &&
+        event->offset + event->kept <= leaf->offset + leaf->size && leaf_values_init(&values, leaf, event)) {
+        append_values(telling, leaf, &values);
+        telling->told++;
+    }
+    return false;
+}
+
+static void append_place_only(GString *out, const struct event *event)
+{
+    g_autoptr(GString) field = g_string_new(NULL);
+    if (event_append_field(field, event)) {
+        text_add(out, field->str[0] != '[' ? "." : "");
+        text_safe(out, field->str);
+    } else if (event->offset != 0) {
+        g_string_append_printf(out, "+%u", event->offset);
+    }
+    text_add(out, ", ");
+    text_counted(out, event->size, "byte");
+}
+
+static void append_access(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
+{
+    enum { FEW_LEAVES = 3, FEW_BYTES = 32 };
+    struct telling telling = {.out = out, .event = event, .scope = value_scope_of(trace, event)};
+    if (event->kept != 0 && event->kept <= LONGEST_HEX) {
+        object_visit_leaves(event->object, event->offset, event->kept, tell_if_only_leaf, &telling);
+    }
+    if (event->kept != 0 && telling.told == 0) {
+        tell_outline(&telling, style);
+    }
+    if (event->kept != 0 && telling.told == 0) {
+        /* Padding, or bytes past the end of the type. */
+        tell_if_only_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);
+    }
+    if (telling.told == 0) {
+        append_place_only(out, event);
+    } else if (telling.told > FEW_LEAVES || event->size > FEW_BYTES) {
+        text_add(out, " (");
+        text_counted(out, event->size, "byte");
+        text_add(out, event->kept < event->size ? ", values truncated)" : ")");
+    }
+    text_add(out, event->flags & EVENT_ATOMIC ? " (atomic)" : "");
+    text_add(out, event->flags & EVENT_FREED ? " AFTER FREE" : "");
+    text_add(out, event->flags & EVENT_BREAK ? " BREAK" : "");
+    text_add(out, event_may_over_read(event) ? " (possible over-read of a neighbour)" : "");
+}
+
+void event_append_styled_description(GString *out, struct trace *trace, const struct event *event,
+                                     const struct event_style *style)
+{
+    if (event->detail != NULL) {
+        event_append_detail_text(out, trace, event);
+        return;
+    }
+    const struct object *object = event->object;
+    append_object_name(out, object);
+    if (event_is_access(event)) {
+        append_access(out, trace, event, style);
+    } else if (event->kind == EVENT_WATCH) {
+        text_add(out, ": ");
+        if (object->class->type != NULL) {
+            text_safe(out, object->class->type->name);
+            text_add(out, ", ");
+        }
+        text_counted(out, event->size, "byte");
+        text_add(out, " at ");
+        text_address(out, object->address);
+    } else {
+        text_add(out, event->flags & EVENT_FREED ? ", freed" : "");
+    }
+}
+
+void event_append_description(GString *out, struct trace *trace, const struct event *event)
+{
+    event_append_styled_description(out, trace, event, &(struct event_style){0});
+}
+
+static size_t digits_in(uint64_t number)
+{
+    size_t digits = 1;
+    for (; number >= 10; number /= 10) {
+        digits++;
+    }
+    return digits;
+}
+
+void event_append_heading(GString *out, const struct trace *trace, const struct event *event, bool colour)
+{
+    enum { SEQ_WIDTH = 4, ID_WIDTH = 7, MICROSECOND_DIGITS = 6 };
+    colour_set(out, colour, COLOUR_DIM);
+    size_t start = out->len;
+    text_unsigned(out, event->seq);
+    text_align_right(out, start, MAX(SEQ_WIDTH, digits_in(trace->summary.events)));
+
+    const uint64_t microseconds = event->time_ns / 1000;
+    start = out->len;
+    text_unsigned(out, microseconds / 1000000);
+    text_align_right(out, start, 2 + digits_in(MAX(trace->summary.duration_ns, event->time_ns) / 1000000000));
+    text_bytes(out, ".00000", 1 + MICROSECOND_DIGITS - digits_in(microseconds % 1000000));
+    text_unsigned(out, microseconds % 1000000);
+
+    start = out->len;
+    if (trace->processes->len > 1) {
+        text_unsigned(out, event->thread->pid);
+        text_add(out, "/");
+    }
+    text_unsigned(out, event->thread->tid);
+    text_align_right(out, start, trace->processes->len > 1 ? 2 * (ID_WIDTH + 1) : ID_WIDTH + 1);
+    colour_set(out, colour, COLOUR_NONE);
+    text_add(out, "  ");
+}
+
+void event_append_kind(GString *out, const struct event *event, bool colour)
+{
+    static const enum colour colours[EVENT_KIND_COUNT] = {
+        [EVENT_READ] = COLOUR_GREEN, [EVENT_WRITE] = COLOUR_YELLOW, [EVENT_UPDATE] = COLOUR_YELLOW,
+        [EVENT_UNSEEN] = COLOUR_RED, [EVENT_WATCH] = COLOUR_DIM,    [EVENT_UNWATCH] = COLOUR_DIM,
+        [EVENT_MARK] = COLOUR_BOLD,  [EVENT_PROBE] = COLOUR_BLUE,   [EVENT_KERNEL] = COLOUR_BLUE,
+        [EVENT_CALL] = COLOUR_BLUE,  [EVENT_RETURN] = COLOUR_BLUE,  [EVENT_SYSCALL] = COLOUR_BLUE,
+        [EVENT_SIGNAL] = COLOUR_RED,
+    };
+    const bool alarming =
+        event_is_access(event) && (event->flags & (EVENT_FREED | EVENT_BREAK) || event->loaded != NULL);
+    const size_t start = out->len;
+    colour_text(out, colour, alarming ? COLOUR_RED : colours[event->kind % EVENT_KIND_COUNT],
+                event_kind_name(event->kind));
+    text_align_left(out, start, KIND_WIDTH);
+}
+
+static void append_indent(GString *out, size_t indent)
+{
+    memset(text_extend(out, indent), ' ', indent);
+}
+
+void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour)
+{
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        struct frame in_full = *stack->frames[i];
+        in_full.plain_name = in_full.function;
+        in_full.file = in_full.path;
+        append_indent(out, indent);
+        colour_set(out, colour && in_full.in_system, COLOUR_DIM);
+        g_string_append_printf(out, "#%-2u ", i);
+        frame_append_text(out, &in_full);
+        text_add(out, in_full.inlined ? " [inlined]" : "");
+        colour_set(out, colour && in_full.in_system, COLOUR_NONE);
+        text_add(out, "\n");
+    }
+}
+
+static void append_user_frame(GString *out, const struct frame *frame, bool colour)
+{
+    colour_set(out, colour, COLOUR_CYAN);
+    frame_append_text(out, frame);
+    colour_set(out, colour, COLOUR_NONE);
+}
+
+static void append_library_entry(GString *out, const struct stack *stack)
+{
+    const struct frame *entry = stack_library_entry(stack);
+    const char *name = entry == stack->frames[0] ? stack_string_routine(stack) : NULL;
+    name = name != NULL ? name : entry->plain_name != NULL ? entry->plain_name : entry->module;
+    text_safe_bytes(out, name != NULL ? name : "?", name != NULL ? strcspn(name, "<") : 1);
+    if (!entry->in_libc && entry->plain_name != NULL && entry->module != NULL &&
+        g_strcmp0(entry->module, stack_user_frame(stack)->module) != 0) {
+        text_safe(g_string_append(out, " ("), entry->module);
+        text_add(out, ")");
+    }
+}
+
+void stack_append_means(GString *out, const struct stack *stack, uint16_t via)
+{
+    const struct frame *entry = stack_library_entry(stack);
+    if (via != ACCESS_VIA_CPU) {
+        via_append_text(g_string_append(out, " via "), via);
+    }
+    if (entry != NULL && (via == ACCESS_VIA_CPU || !entry->in_libc)) {
+        append_library_entry(g_string_append(out, via == ACCESS_VIA_CPU ? " via " : " in "), stack);
+    }
+}
+
+static void append_freer(GString *out, const struct object *object, const struct event_style *style)
+{
+    append_indent(out, STACK_INDENT);
+    g_string_append_printf(out, "freed at event %" G_GUINT64_FORMAT, object->unwatch_seq);
+    if (object->freed_by->depth != 0) {
+        text_add(out, " by ");
+        append_user_frame(out, stack_user_frame(object->freed_by), style->colour);
+    }
+    text_add(out, "\n");
+    if (style->stacks) {
+        stack_append_text(out, object->freed_by, STACK_INDENT + 2, style->colour);
+    }
+}
+
+void event_append_ending(GString *out, size_t start, const struct event *event, const struct event_style *style)
+{
+    const struct frame *frame = stack_user_frame(event->stack);
+    const bool by_kernel = event_is_access(event) && event->via != ACCESS_VIA_CPU;
+    if (frame != NULL || by_kernel || event->kind == EVENT_UNSEEN) {
+        text_align_left(out, start, DESCRIPTION_WIDTH);
+        text_add(out, event->kind == EVENT_UNSEEN ? "  no recorded writer" : "  ");
+    }
+    if (frame != NULL) {
+        append_user_frame(out, frame, style->colour);
+    }
+    if (event_is_access(event)) {
+        stack_append_means(out, event->stack, event->via);
+        text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
+    } else if (event->kind == EVENT_SYSCALL && stack_frame_outside_libc(event->stack) != frame) {
+        stack_append_means(out, event->stack, ACCESS_VIA_CPU);
+    }
+    text_add(out, "\n");
+    if (style->stacks) {
+        stack_append_text(out, event->stack, STACK_INDENT, style->colour);
+    }
+    if (event_is_access(event) && event->flags & EVENT_FREED && event->object->freed_by != NULL) {
+        append_freer(out, event->object, style);
+    }
+}
+
+void event_append_text(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
+{
+    event_append_heading(out, trace, event, style->colour);
+    event_append_kind(out, event, style->colour);
+    const size_t start = out->len;
+    event_append_styled_description(out, trace, event, style);
+    event_append_ending(out, start, event, style);
+}

@@ -1,0 +1,290 @@
+#include "print/log_lines.h"
+
+#include "base/id_map.h"
+#include "base/output.h"
+#include "print/folding.h"
+#include "print/progression.h"
+#include "trace/model/string_routines.h"
+
+enum {
+    MOST_FOLDS = 4,      /* a copy between watched objects has a read and a write going at once */
+    LONGEST_PATTERN = 8, /* lines in a loop that is folded */
+    LEAST_REPEATS = 3,   /* fewer are printed as they are */
+    DEEPEST_INDENT = 40,
+    FIRST_PATIENCE = 100000, /* events folded into one line, which grows, so that the first screen comes at once */
+};
+
+/* What makes two lines turns of one loop. Their values may differ, if steadily. */
+struct line_key {
+    const struct stack *stack;
+    const struct thread *thread;
+    const struct object *object;
+    enum event_kind kind;
+    uint16_t flags;
+    uint16_t via;
+    uint32_t offset;
+    uint32_t size;
+    uint64_t count;
+};
+
+struct line {
+    struct line_key key;
+    struct event_samples samples;
+    GString *text;
+};
+
+struct log_lines {
+    struct trace *trace;
+    struct log_style style;
+    GString *out;
+    struct id_map depths; /* a uint32_t by thread index */
+
+    uint64_t events;
+    struct fold folds[MOST_FOLDS];
+    size_t fold_count;
+    bool folds_pieces;
+    GString *note;
+
+    /* The latest lines, round and round, and the loop that they are in. */
+    struct line recent[4 * LONGEST_PATTERN];
+    uint64_t line_count;
+    uint64_t pattern_from; /* no loop reaches back before this line */
+    size_t period;
+    uint64_t held_lines;
+    uint64_t held_events;
+};
+
+struct log_lines *log_lines_create(struct trace *trace, const struct log_style *style, GString *out)
+{
+    struct log_lines *lines = g_new0(struct log_lines, 1);
+    lines->trace = trace;
+    lines->style = *style;
+    lines->out = out;
+    lines->note = g_string_new(NULL);
+    for (size_t i = 0; i < MOST_FOLDS; i++) {
+        fold_init(&lines->folds[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(lines->recent); i++) {
+        lines->recent[i].text = g_string_new(NULL);
+    }
+    return lines;
+}
+
+static uint32_t *depth_of(struct log_lines *lines, const struct thread *thread)
+{
+    uint32_t *depth = id_map_get(&lines->depths, thread->index);
+    if (depth == NULL) {
+        depth = g_new0(uint32_t, 1);
+        id_map_put(&lines->depths, thread->index, depth);
+    }
+    return depth;
+}
+
+static void append_nesting(struct log_lines *lines, GString *out, const struct event *event)
+{
+    uint32_t *depth = depth_of(lines, event->thread);
+    *depth -= event->kind == EVENT_RETURN && *depth != 0;
+    const size_t indent = 2 * (size_t)MIN(*depth, DEEPEST_INDENT);
+    memset(text_extend(out, indent), ' ', indent);
+    *depth += event->kind == EVENT_CALL;
+}
+
+static void append_line(struct log_lines *lines, GString *out, const struct event *event,
+                        const struct event_style *style, const char *note)
+{
+    const bool is_brace = lines->style.graph && (event->kind == EVENT_CALL || event->kind == EVENT_RETURN);
+    event_append_heading(out, lines->trace, event, style->colour);
+    size_t start = out->len;
+    if (lines->style.graph) {
+        append_nesting(lines, out, event);
+    }
+    if (!is_brace) {
+        event_append_kind(out, event, style->colour);
+    }
+    start = lines->style.graph ? start : out->len;
+    text_add(out, is_brace && event->kind == EVENT_RETURN ? "} " : "");
+    event_append_styled_description(out, lines->trace, event, style);
+    text_add(out, is_brace && event->kind == EVENT_CALL ? " {" : "");
+    text_add(out, note);
+    if (is_brace && event->kind == EVENT_RETURN) {
+        text_add(out, "\n");
+    } else {
+        event_append_ending(out, start, event, style);
+    }
+}
+
+static struct line *line_at(struct log_lines *lines, uint64_t number)
+{
+    return &lines->recent[number % G_N_ELEMENTS(lines->recent)];
+}
+
+/* Prints the loop's last turn, which has the latest values, after saying how much came before it. */
+static void end_loop(struct log_lines *lines)
+{
+    const uint64_t shown = lines->held_lines < lines->period + LEAST_REPEATS ? lines->held_lines : lines->period;
+    for (uint64_t number = lines->line_count - shown; number < lines->line_count; number++) {
+        lines->held_events -= line_at(lines, number)->key.count;
+    }
+    if (lines->held_events != 0) {
+        colour_set(lines->out, lines->style.events.colour, COLOUR_DIM);
+        text_add(lines->out, "      ... ");
+        text_counted(lines->out, lines->held_events, "more event");
+        g_string_append_printf(lines->out, " like the %zu line%s above (--raw shows them)", lines->period,
+                               lines->period != 1 ? "s" : "");
+        colour_set(lines->out, lines->style.events.colour, COLOUR_NONE);
+        text_add(lines->out, "\n");
+    }
+    for (uint64_t number = lines->line_count - shown; number < lines->line_count; number++) {
+        text_bytes(lines->out, line_at(lines, number)->text->str, line_at(lines, number)->text->len);
+    }
+    lines->pattern_from = lines->held_events != 0 ? lines->line_count : lines->pattern_from;
+    lines->period = 0;
+    lines->held_lines = lines->held_events = 0;
+}
+
+/* A line does not show the way through the library that the user's code called. */
+static bool is_same_call(const struct stack *a, const struct stack *b)
+{
+    const uint32_t a_position = stack_user_position(a);
+    const uint32_t b_position = stack_user_position(b);
+    return a_position != 0 && b_position != 0 && a->depth - a_position == b->depth - b_position &&
+           memcmp(a->frames + a_position, b->frames + b_position, (a->depth - a_position) * sizeof(void *)) == 0;
+}
+
+static bool same_key(const struct log_lines *lines, const struct line_key *a, const struct line_key *b)
+{
+    return a->thread == b->thread && a->object == b->object && a->kind == b->kind && a->offset == b->offset &&
+           a->size == b->size && a->flags == b->flags && a->via == b->via &&
+           (a->stack == b->stack || (!lines->style.events.stacks && is_same_call(a->stack, b->stack)));
+}
+
+/* Whether a line follows from the two turns before it, in a loop of `period` lines. */
+static bool follows(struct log_lines *lines, uint64_t number, size_t period)
+{
+    const struct line *first = line_at(lines, number - 2 * period);
+    const struct line *second = line_at(lines, number - period);
+    const struct line *third = line_at(lines, number);
+    return same_key(lines, &second->key, &third->key) && same_key(lines, &first->key, &second->key) &&
+           event_samples_follow(&first->samples, &second->samples, &third->samples);
+}
+
+/* The length of a pattern that the latest lines have gone through three times with steady values, or 0. */
+static size_t find_period(struct log_lines *lines)
+{
+    for (size_t period = 1; period <= LONGEST_PATTERN && 3 * period <= lines->line_count - lines->pattern_from;
+         period++) {
+        size_t steady = 0;
+        while (steady < period && follows(lines, lines->line_count - 1 - steady, period)) {
+            steady++;
+        }
+        if (steady == period) {
+            return period;
+        }
+    }
+    return 0;
+}
+
+static uint64_t patience(const struct log_lines *lines)
+{
+    return FIRST_PATIENCE + lines->events / 16;
+}
+
+static const char *note_on(struct log_lines *lines, const struct fold *fold, uint64_t count)
+{
+    GString *note = g_string_truncate(lines->note, 0);
+    if (count > 1) {
+        text_add(note, " (");
+        text_unsigned(note, count);
+        text_add(note, lines->folds_pieces ? " pieces)" : fold->step_size != 0 ? " steps)" : " times)");
+    }
+    if (fold->stride != 0) {
+        text_add(note, fold->stride > 0 ? " (+" : " (-");
+        text_unsigned(note, (uint64_t)ABS(fold->stride));
+        text_add(note, " each)");
+    }
+    return note->str;
+}
+
+static void tell_line(const struct fold *fold, const struct event *event, uint64_t count, void *context)
+{
+    struct log_lines *lines = context;
+    struct line *line = line_at(lines, lines->line_count);
+    line->key = (struct line_key){event->stack, event->thread, event->object, event->kind, event->flags,
+                                  event->via,   event->offset, event->size,   count};
+    event_samples_init(&line->samples, event);
+    if (lines->period != 0 &&
+        (lines->held_events >= patience(lines) || !follows(lines, lines->line_count, lines->period))) {
+        end_loop(lines);
+    }
+    lines->line_count++;
+    struct event_style style = lines->style.events;
+    style.every_value = fold->step_size != 0;
+    append_line(lines, g_string_truncate(line->text, 0), event, &style, note_on(lines, fold, count));
+    if (lines->period != 0) {
+        lines->held_lines++;
+        lines->held_events += count;
+    } else {
+        text_bytes(lines->out, line->text->str, line->text->len);
+        lines->period = find_period(lines);
+    }
+}
+
+static void end_folds(struct log_lines *lines)
+{
+    for (size_t i = 0; i < lines->fold_count; i++) {
+        fold_visit_lines(&lines->folds[i], tell_line, lines);
+    }
+    lines->fold_count = 0;
+}
+
+static bool joins_routine_call(struct log_lines *lines, const struct event *event)
+{
+    if (!events_share_routine_call(&lines->folds[0].event, event)) {
+        return false;
+    }
+    for (size_t i = 0; i < lines->fold_count; i++) {
+        if (lines->folds[i].event.object == event->object && lines->folds[i].event.kind == event->kind) {
+            return fold_add_piece(&lines->folds[i], event);
+        }
+    }
+    if (lines->fold_count == MOST_FOLDS) {
+        return false;
+    }
+    fold_start(&lines->folds[lines->fold_count++], event);
+    return true;
+}
+
+void log_lines_add(struct log_lines *lines, const struct event *event)
+{
+    if (lines->style.raw || !fold_accepts(event)) {
+        end_folds(lines);
+        end_loop(lines);
+        lines->pattern_from = lines->line_count;
+        append_line(lines, lines->out, event, &lines->style.events, "");
+        return;
+    }
+    lines->events++;
+    if (lines->fold_count != 0 && lines->folds[0].count < patience(lines) &&
+        (lines->folds_pieces ? joins_routine_call(lines, event)
+                             : fold_add_repeat(&lines->folds[0], event) || fold_add_step(&lines->folds[0], event))) {
+        return;
+    }
+    end_folds(lines);
+    lines->folds_pieces = event_is_piecewise(event);
+    fold_start(&lines->folds[lines->fold_count++], event);
+}
+
+void log_lines_finish(struct log_lines *lines)
+{
+    end_folds(lines);
+    end_loop(lines);
+    for (size_t i = 0; i < MOST_FOLDS; i++) {
+        fold_deinit(&lines->folds[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(lines->recent); i++) {
+        g_string_free(lines->recent[i].text, TRUE);
+    }
+    g_string_free(lines->note, TRUE);
+    id_map_deinit(&lines->depths, g_free);
+    g_free(lines);
+}

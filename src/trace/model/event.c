@@ -1,0 +1,54 @@
+#include "trace/model/event.h"
+
+#include "base/packing.h"
+#include "trace/model/fields.h"
+
+static const char *const kind_names[EVENT_KIND_COUNT] = {
+    [EVENT_READ] = "read",     [EVENT_WRITE] = "write",     [EVENT_UPDATE] = "update", [EVENT_UNSEEN] = "unseen",
+    [EVENT_WATCH] = "watch",   [EVENT_UNWATCH] = "unwatch", [EVENT_MARK] = "mark",     [EVENT_PROBE] = "probe",
+    [EVENT_KERNEL] = "kernel", [EVENT_CALL] = "call",       [EVENT_RETURN] = "return", [EVENT_SYSCALL] = "syscall",
+    [EVENT_SIGNAL] = "signal",
+};
+
+static const char *const syscall_names[] = {
+#define SYSCALL(number, name, ...) [number] = #name,
+#include "format/syscalls.def"
+#undef SYSCALL
+};
+
+bool event_changes(const struct event *event)
+{
+    if (!event_is_store(event)) {
+        return false;
+    }
+    if (event->before == NULL || event->after == NULL || event->kept < event->size) {
+        return true;
+    }
+    const struct object_class *class = event->object->class;
+    if (class->bit_size != 0) {
+        const struct leaf bits = {
+            .size = event->object->size, .bit_offset = class->bit_offset, .bit_size = class->bit_size};
+        return event_changes_leaf(event, &bits);
+    }
+    return !bytes_equal(event->before, event->after, event->kept);
+}
+
+const char *event_kind_name(enum event_kind kind)
+{
+    return kind < EVENT_KIND_COUNT ? kind_names[kind] : "contents";
+}
+
+bool event_kind_parse(const char *name, enum event_kind *kind)
+{
+    for (*kind = 0; *kind < EVENT_KIND_COUNT; ++*kind) {
+        if (g_ascii_strcasecmp(name, kind_names[*kind]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *syscall_name(unsigned number)
+{
+    return number < G_N_ELEMENTS(syscall_names) ? syscall_names[number] : NULL;
+}

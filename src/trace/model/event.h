@@ -1,0 +1,112 @@
+/* One thing that happened. An event and its bytes are valid until the next one is read. */
+#ifndef ICHNAEA_TRACE_MODEL_EVENT_H
+#define ICHNAEA_TRACE_MODEL_EVENT_H
+
+#include "trace/model/entities.h"
+
+/* Sealed traces store these numbers. */
+enum event_kind {
+    EVENT_READ = 0,
+    EVENT_WRITE = 1,
+    EVENT_UPDATE = 2,
+    EVENT_UNSEEN = 3, /* its thread is the one that noticed the change; its stack is empty */
+    EVENT_WATCH = 4,
+    EVENT_UNWATCH = 5,
+    EVENT_MARK = 6,
+    EVENT_PROBE = 7,
+    EVENT_KERNEL = 8,
+    EVENT_CALL = 9,
+    EVENT_RETURN = 10,
+    EVENT_SYSCALL = 11,
+    EVENT_SIGNAL = 12,
+    EVENT_KIND_COUNT = 13,
+    /* Not an event, and only yielded on request: bytes became `after` with nobody to name (a write that the user
+     * left out, a pause, a ring's restatement). It has the seq of the event before it. */
+    EVENT_CONTENTS = 31,
+};
+
+enum event_flag {
+    EVENT_ATOMIC = 1U << 0,
+    EVENT_FREED = 1U << 1,    /* an access after free(), or the unwatch by free() */
+    EVENT_INFERRED = 1U << 2, /* found by comparing contents around a system call */
+    EVENT_BREAK = 1U << 3,    /* --break stopped the process here */
+    EVENT_UNWOUND = 1U << 4,  /* a return by longjmp or an exception: there is no result */
+    EVENT_AT_EXIT = 1U << 5,  /* an unwatch because the last process let go */
+};
+
+#define EVENT_MAX_ARGS 32U
+
+struct kernel_field {
+    const char *name;
+    const char *value;
+    bool is_number; /* `value` is then a valid JSON integer */
+};
+
+/* The part of an event that is not about an object's bytes. */
+struct event_detail {
+    const char *name;          /* never NULL */
+    const struct point *point; /* probe, call, return; else NULL */
+    uint32_t arg_count;        /* of words: see arguments.h */
+    uint32_t unreadable_args;  /* a bit for each */
+    uint64_t args[EVENT_MAX_ARGS];
+    int64_t result;       /* return, syscall; a signal's si_code */
+    uint64_t duration_ns; /* return, syscall */
+    const char *path;     /* syscall; or NULL */
+    const char *new_path; /* a rename's target; or NULL */
+    uint64_t file_offset; /* syscall; or IO_UNKNOWN */
+    uint64_t length;      /* syscall; or IO_UNKNOWN */
+    uint64_t address;     /* of a signal's fault */
+    uint32_t field_count;
+    const struct kernel_field *fields;
+};
+
+#define LARGEST_SCALAR 16U
+
+/* The bytes just before and after an access that complete the scalars which it covers in part. */
+struct margins {
+    uint8_t lead_size;
+    uint8_t trail_size;
+    uint8_t lead[LARGEST_SCALAR - 1];
+    uint8_t trail[LARGEST_SCALAR - 1];
+};
+
+struct event {
+    uint64_t seq;     /* from 1 */
+    uint64_t time_ns; /* since recording started; never falls */
+    enum event_kind kind;
+    uint16_t flags;              /* enum event_flag */
+    uint16_t via;                /* a system call number, or ACCESS_VIA_CPU */
+    const struct thread *thread; /* never NULL */
+    const struct stack *stack;   /* never NULL */
+    const struct object *object; /* never NULL up to EVENT_UNWATCH; a syscall's buffer may have one */
+    uint32_t offset;
+    uint32_t size;
+    uint32_t kept;         /* bytes in each value: less than `size` if truncated, 0 under --no-values */
+    const uint8_t *before; /* a read's value, or `old`; NULL if not kept */
+    const uint8_t *after;  /* `new`, or a watch's first contents; for a read, the same as `before`; NULL if not kept */
+    const uint8_t *loaded; /* NULL unless an update computed from an older value than `before` */
+    const struct margins *margins;     /* NULL if there are none, or they are unknown */
+    const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SIGNAL */
+};
+
+/* A read, write, update or unseen change. */
+static inline bool event_is_access(const struct event *event)
+{
+    return event->kind <= EVENT_UNSEEN;
+}
+
+/* A write, update or unseen change. */
+static inline bool event_is_store(const struct event *event)
+{
+    return event->kind != EVENT_READ && event_is_access(event);
+}
+
+/* A store that changed a watched bit, or may have because its values were not all kept. */
+bool event_changes(const struct event *event);
+
+const char *event_kind_name(enum event_kind kind);
+bool event_kind_parse(const char *name, enum event_kind *kind);
+
+/* The kernel's name for a system call, or NULL. */
+const char *syscall_name(unsigned number);
+#endif

@@ -1,0 +1,71 @@
+/*
+ * An open trace. Raw or sealed, finished or still being written, whole or damaged: it is untrusted, and reads as a
+ * fixed list of events, replayed and symbolised. One thread uses it at a time.
+ */
+#ifndef ICHNAEA_TRACE_MODEL_TRACE_H
+#define ICHNAEA_TRACE_MODEL_TRACE_H
+
+#include "trace/model/event.h"
+
+struct trace;
+
+struct trace_process {
+    uint32_t pid;
+    uint32_t parent_pid;
+    enum process_state state;
+    const char *name;
+    uint32_t signal;            /* that it is known to have died of, or 0; trace/deaths.h says more */
+    bool outlived;              /* it was still running when the recording ended */
+    struct process_crash crash; /* zeros if unknown. `stack` is an index, which may be out of range */
+};
+
+/* Lists of strings end with NULL, and are never NULL themselves. */
+struct trace_summary {
+    bool sealed;
+    bool running; /* it was still being written */
+    struct trace_config config;
+    uint64_t started_realtime_ns;
+    uint64_t duration_ns; /* at least the last event's time */
+    const char *const *command;
+    const char *const *specs;
+    const char *const *requests; /* each --ignore, --probe, --call and --kernel, as in "--call wal_*" */
+    bool from_first_release;     /* sealed by 0.1.0, which kept neither those nor OPTION_PAUSED */
+
+    bool complete;
+    bool verified;
+    const char *const *reasons;    /* a sentence for each cause of being incomplete */
+    const char *const *unverified; /* a sentence for each thing that replay could not check; nobody's fault */
+    const char *const *notices;    /* things to know that leave the verdict alone */
+    const char *const *warnings;   /* about reading it: damage, or binaries that have changed. Print them */
+
+    uint64_t events;
+    uint64_t events_by_kind[EVENT_KIND_COUNT];
+    uint64_t lost; /* dropped and overwritten */
+    uint64_t overwritten;
+    uint64_t traps;
+    uint64_t other_traps;
+};
+
+void trace_close(struct trace *trace);
+
+/* Damage that only shows while events are read is added to the summary then. */
+const struct trace_summary *trace_summary(const struct trace *trace);
+
+/* Arrays of pointers to the struct that each is named for, in `index` order. */
+const GPtrArray *trace_objects(const struct trace *trace);
+const GPtrArray *trace_classes(const struct trace *trace);
+const GPtrArray *trace_stacks(const struct trace *trace);
+const GPtrArray *trace_frames(const struct trace *trace);
+const GPtrArray *trace_threads(const struct trace *trace);
+const GPtrArray *trace_processes(const struct trace *trace); /* struct trace_process */
+const GPtrArray *trace_counts(const struct trace *trace);    /* struct access_count */
+const GPtrArray *trace_sites(const struct trace *trace);     /* struct site_cost */
+
+/* By its name, a glob of it, or "NAME#ID" or "#ID". */
+bool object_is_named(const struct object *object, const char *pattern);
+
+/* The text of a line in a frame's file, or NULL. Lines within TRACE_SOURCE_CONTEXT of a frame's are kept. */
+#define TRACE_SOURCE_CONTEXT 3U
+const char *trace_source_line(struct trace *trace, const struct frame *frame, uint32_t line);
+
+#endif

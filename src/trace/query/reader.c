@@ -1,0 +1,236 @@
+#include "trace/query/reader.h"
+
+#include "base/progress.h"
+#include "trace/model/fields.h"
+#include "trace/sealed/block_reader.h"
+
+enum answer { ANSWER_UNASKED, ANSWER_NO, ANSWER_YES };
+
+#define FIELD_MEMO_SLOTS 1024U
+
+struct field_memo {
+    const struct object_class *class;
+    uint32_t object_size;
+    uint32_t offset;
+    uint32_t size;
+    bool overlaps;
+};
+
+struct event_reader {
+    struct trace *trace;
+    struct event_filter filter;
+    struct block_reader *block;
+    guint next_block;
+    bool in_block;
+    uint64_t from;
+    bool is_selective;
+
+    /* An enum answer for each row of a table. */
+    uint8_t *object_answers;
+    uint8_t *stack_answers;
+    uint8_t *frame_answers;
+    struct field_memo *field_memo;
+};
+
+static bool has_id(const uint32_t *ids, uint32_t id)
+{
+    while (ids != NULL && *ids != 0 && *ids != id) {
+        ids++;
+    }
+    return ids == NULL || *ids != 0;
+}
+
+bool event_filter_has_pid(const struct event_filter *filter, uint32_t pid)
+{
+    return has_id(filter->pids, pid);
+}
+
+bool event_filter_has_object(const struct event_filter *filter, const struct object *object)
+{
+    const char *const *name = filter->objects;
+    while (name != NULL && *name != NULL && !object_is_named(object, *name)) {
+        name++;
+    }
+    return name == NULL || *name != NULL;
+}
+
+bool event_filter_narrows_objects(const struct event_filter *filter)
+{
+    return filter->fields != NULL || filter->functions != NULL || filter->kinds != 0 || filter->changes ||
+           filter->freed || filter->pids != NULL || filter->tids != NULL || filter->from != 0 || filter->to != 0;
+}
+
+static bool is_any_function(const struct frame *frame, const char *const *patterns)
+{
+    while (*patterns != NULL && !frame_is_function(frame, *patterns)) {
+        patterns++;
+    }
+    return *patterns != NULL;
+}
+
+struct event_reader *event_reader_create(struct trace *trace, const struct event_filter *filter)
+{
+    struct event_reader *reader = g_new0(struct event_reader, 1);
+    reader->trace = trace;
+    reader->block = block_reader_create(trace);
+    struct event_filter *own = &reader->filter;
+    if (filter != NULL) {
+        *own = *filter;
+    }
+    own->kinds = own->kinds != 0 ? own->kinds : (1U << EVENT_KIND_COUNT) - 1;
+    own->to = own->to != 0 ? own->to : UINT64_MAX;
+    reader->is_selective = own->objects != NULL || own->fields != NULL || own->functions != NULL || own->changes ||
+                           own->freed || own->pids != NULL || own->tids != NULL;
+    reader->object_answers = own->objects != NULL ? g_malloc0(trace->objects->len) : NULL;
+    reader->stack_answers = own->functions != NULL ? g_malloc0(trace->stacks->len) : NULL;
+    reader->frame_answers = own->functions != NULL ? g_malloc0(trace->frames->len) : NULL;
+    reader->field_memo = own->fields != NULL ? g_new0(struct field_memo, FIELD_MEMO_SLOTS) : NULL;
+    event_reader_seek(reader, 0);
+    return reader;
+}
+
+void event_reader_destroy(struct event_reader *reader)
+{
+    if (reader != NULL) {
+        progress_clear();
+        block_reader_destroy(reader->block);
+        g_free(reader->object_answers);
+        g_free(reader->stack_answers);
+        g_free(reader->frame_answers);
+        g_free(reader->field_memo);
+        g_free(reader);
+    }
+}
+
+void event_reader_seek(struct event_reader *reader, uint64_t seq)
+{
+    const GArray *blocks = reader->trace->blocks;
+    reader->from = MAX(seq, reader->filter.from);
+    guint low = 0;
+    for (guint high = blocks->len; low < high;) {
+        const guint middle = low + (high - low) / 2;
+        const struct block_entry *entry = &g_array_index(blocks, struct block_entry, middle);
+        if (entry->first_seq + entry->events <= reader->from) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    reader->next_block = low;
+    reader->in_block = false;
+}
+
+static bool has_object(struct event_reader *reader, const struct object *object)
+{
+    if (object == NULL) {
+        return false;
+    }
+    uint8_t *answer = &reader->object_answers[object->index];
+    if (*answer == ANSWER_UNASKED) {
+        *answer = event_filter_has_object(&reader->filter, object) ? ANSWER_YES : ANSWER_NO;
+    }
+    return *answer == ANSWER_YES;
+}
+
+static bool has_function(struct event_reader *reader, const struct stack *stack)
+{
+    uint8_t *answer = &reader->stack_answers[stack->index];
+    for (uint32_t i = 0; *answer == ANSWER_UNASKED && i < stack->depth; i++) {
+        uint8_t *frame_answer = &reader->frame_answers[stack->frames[i]->index];
+        if (*frame_answer == ANSWER_UNASKED) {
+            *frame_answer = is_any_function(stack->frames[i], reader->filter.functions) ? ANSWER_YES : ANSWER_NO;
+        }
+        *answer = *frame_answer == ANSWER_YES ? ANSWER_YES : ANSWER_UNASKED;
+    }
+    *answer = MAX(*answer, ANSWER_NO);
+    return *answer == ANSWER_YES;
+}
+
+struct field_search {
+    const struct event *event;
+    const char *const *patterns;
+    bool must_change;
+};
+
+static bool is_other_field(const struct leaf *leaf, void *context)
+{
+    const struct field_search *search = context;
+    return !leaf_is_in_fields(leaf, search->event, search->patterns) ||
+           (search->must_change && !event_changes_leaf(search->event, leaf));
+}
+
+static bool touches_field(const struct event *event, const char *const *patterns, bool must_change)
+{
+    struct field_search search = {event, patterns, must_change};
+    return !object_visit_variants(event->object, event->offset, event->size, is_other_field, &search);
+}
+
+static bool has_field(struct event_reader *reader, const struct event *event)
+{
+    if (!event_is_access(event)) {
+        return false;
+    }
+    const struct object *object = event->object;
+    struct field_memo *memo =
+        &reader->field_memo[(object->class->index * 131 + event->offset * 7 + event->size) % FIELD_MEMO_SLOTS];
+    if (memo->class != object->class || memo->object_size != object->size || memo->offset != event->offset ||
+        memo->size != event->size) {
+        *memo = (struct field_memo){object->class, object->size, event->offset, event->size,
+                                    touches_field(event, reader->filter.fields, false)};
+    }
+    return memo->overlaps && (!reader->filter.changes || touches_field(event, reader->filter.fields, true));
+}
+
+static bool is_selected(struct event_reader *reader, const struct event *event)
+{
+    const struct event_filter *filter = &reader->filter;
+    return has_id(filter->pids, event->thread->pid) && has_id(filter->tids, event->thread->tid) &&
+           (!filter->changes || event_changes(event)) &&
+           (!filter->freed || (event_is_access(event) && event->flags & EVENT_FREED)) &&
+           (filter->objects == NULL || has_object(reader, event->object)) &&
+           (filter->functions == NULL || has_function(reader, event->stack)) &&
+           (filter->fields == NULL || has_field(reader, event));
+}
+
+static bool enter_next_block(struct event_reader *reader)
+{
+    const GArray *blocks = reader->trace->blocks;
+    if (reader->next_block >= blocks->len) {
+        progress_clear();
+        return false;
+    }
+    const struct block_entry *entry = &g_array_index(blocks, struct block_entry, reader->next_block++);
+    progress_show("Reading the trace", entry->first_seq, reader->trace->summary.events);
+    block_reader_load(reader->block, entry);
+    return true;
+}
+
+const struct event *event_reader_next(struct event_reader *reader)
+{
+    while (reader->in_block || enter_next_block(reader)) {
+        const struct event *event = block_reader_next(reader->block);
+        reader->in_block = event != NULL && event->seq <= reader->filter.to;
+        if (event != NULL && !reader->in_block) {
+            reader->next_block = reader->trace->blocks->len;
+        } else if (event != NULL && event->seq >= reader->from && reader->filter.kinds >> event->kind & 1 &&
+                   (!reader->is_selective || is_selected(reader, event))) {
+            return event;
+        }
+    }
+    return NULL;
+}
+
+bool event_filter_count(const struct event_filter *filter, const struct access_count *count, struct access_count *kept)
+{
+    const uint32_t kinds = filter->kinds != 0 ? filter->kinds : UINT32_MAX;
+    *kept = *count;
+    kept->reads = kinds >> EVENT_READ & 1 && !filter->changes ? count->reads : 0;
+    kept->writes = kinds >> EVENT_WRITE & 1 ? count->writes : 0;
+    kept->updates = kinds >> EVENT_UPDATE & 1 ? count->updates : 0;
+    bool has_function = filter->functions == NULL;
+    for (uint32_t i = 0; !has_function && i < count->stack->depth; i++) {
+        has_function = is_any_function(count->stack->frames[i], filter->functions);
+    }
+    return (kept->reads | kept->writes | kept->updates) != 0 && has_function &&
+           event_filter_has_object(filter, count->object);
+}

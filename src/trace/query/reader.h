@@ -1,0 +1,41 @@
+/* Reading a trace's events in seq order. Several readers may be open on one trace. */
+#ifndef ICHNAEA_TRACE_QUERY_READER_H
+#define ICHNAEA_TRACE_QUERY_READER_H
+
+#include "trace/model/trace.h"
+
+/* All zeros lets every event through. An event must pass every part that is set, and passes a list by matching any of
+ * its items. Lists end with NULL or 0. */
+struct event_filter {
+    const char *const *objects;   /* as object_is_named takes them */
+    const char *const *fields;    /* accesses that overlap one; "timeout", "config.timeout" or a glob */
+    const char *const *functions; /* anywhere in the stack, as frame_is_function takes them */
+    uint32_t kinds;               /* 1 << kind for each; only naming it yields EVENT_CONTENTS */
+    bool changes;
+    bool freed; /* accesses after a free */
+    const uint32_t *pids;
+    const uint32_t *tids;
+    uint64_t from; /* seq, inclusive */
+    uint64_t to;   /* seq, inclusive */
+};
+
+bool event_filter_has_object(const struct event_filter *filter, const struct object *object);
+bool event_filter_has_pid(const struct event_filter *filter, uint32_t pid);
+/* Whether it leaves out any events of the objects that it names. */
+bool event_filter_narrows_objects(const struct event_filter *filter);
+
+struct event_reader;
+
+/* `filter` may be NULL. Its strings must outlive the reader. Long reads show progress on a terminal. */
+struct event_reader *event_reader_create(struct trace *trace, const struct event_filter *filter);
+void event_reader_destroy(struct event_reader *reader);
+
+/* NULL at the end. */
+const struct event *event_reader_next(struct event_reader *reader);
+/* Goes on, forwards or backwards, from the first event whose seq is at least this. Costs up to one block. */
+void event_reader_seek(struct event_reader *reader, uint64_t seq);
+
+/* Whether a filter's object, function and kinds leave any of a --count row; if so, `kept` is what they leave. */
+bool event_filter_count(const struct event_filter *filter, const struct access_count *count, struct access_count *kept);
+
+#endif

@@ -1,0 +1,38 @@
+/* The files behind a raw trace's modules. Each is opened on first use, and only if it is still the file that ran. */
+#ifndef ICHNAEA_TRACE_REPLAY_MODULES_H
+#define ICHNAEA_TRACE_REPLAY_MODULES_H
+
+#include "symbols/code_map.h"
+#include "trace/model/tables.h"
+#include "trace/replay/meta_store.h"
+
+struct module {
+    const struct module_meta *meta;
+    const char *name;
+    const char *build_id; /* as hex */
+    bool is_libc;
+    bool is_system;
+    bool is_ichnaea;
+    struct module_file *file; /* NULL if it is missing or has changed */
+    struct code_map *code;    /* likewise */
+};
+
+struct modules {
+    struct trace *trace;
+    struct meta_store *meta;
+    bool use_files;
+    struct id_map by_id;
+};
+
+void modules_deinit(struct modules *modules);
+
+/* NULL for an id that the trace does not describe. A file that cannot be used adds a warning to the trace. */
+struct module *modules_get(struct modules *modules, uint32_t id);
+
+/* "name", "name+8" or NULL, in the trace's arena. */
+const char *modules_name_address(struct modules *modules, uint32_t id, uint64_t address, const char *data_prefix);
+
+/* Whether the file is part of the C library. */
+bool module_path_is_libc(const char *path);
+
+#endif

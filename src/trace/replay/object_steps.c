@@ -1,0 +1,135 @@
+#include "trace/replay/replay_state.h"
+
+static void describe(struct replay *replay, struct tracked *tracked, const struct object_record *record)
+{
+    struct object *object = &tracked->object;
+    if (!tracked->described) {
+        tracked->described = true;
+        object->class = catalog_class(&replay->catalog, record->class_id, record);
+        object->name = object->class->name;
+        object->address = record->address;
+        object->shared = record->flags & OBJECT_SHARED;
+    }
+    object->size = MAX(object->size, record->size);
+}
+
+static void emit_life_event(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+{
+    struct object *object = &snapshot->tracked->object;
+    const bool starts = record->step == STEP_WATCH;
+    const bool freed = !starts && record->flags & OBJECT_FREED;
+    if (replay->file.header.config.options & OPTION_COUNT) {
+        return;
+    }
+    struct event event = {.kind = starts ? EVENT_WATCH : EVENT_UNWATCH,
+                          .flags = (freed ? EVENT_FREED : 0) | (record->step == STEP_LEAVE ? EVENT_AT_EXIT : 0),
+                          .via = ACCESS_VIA_CPU,
+                          .thread = replay->thread,
+                          .stack = stacks_get(&replay->catalog.stacks, record->timed.stack),
+                          .object = object,
+                          .size = record->size,
+                          .kept = starts ? snapshot->size : 0,
+                          .after = starts && snapshot->size != 0 ? snapshot->bytes : NULL};
+    replay_emit(replay, &event);
+    if (!starts) {
+        object->unwatch_seq = event.seq;
+    } else if (object->watch_seq == 0) {
+        object->watch_seq = event.seq;
+    }
+    if (freed && object->freed_by == NULL) {
+        object->freed_by = event.stack;
+    }
+}
+
+static const struct shadow *current_shadow(struct replay *replay, struct tracked *tracked)
+{
+    return tracked->shared != NULL ? tracked->shared : shadows_find(&replay->shadows, replay->record.space, tracked);
+}
+
+/* Checks the snapshot where that is fair, and passes on whatever it tells that no event has. */
+static void take_in(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+{
+    const struct shadow *shadow = current_shadow(replay, snapshot->tracked);
+    if (shadow != NULL && shadow_matches(shadow, 0, snapshot->bytes, snapshot->size)) {
+        return;
+    }
+    const bool blames = shadow != NULL && shadow->pauses == 0 && replay_is_checking(replay) &&
+                        record->step != STEP_RESUME && !(record->flags & OBJECT_PAUSED && record->step != STEP_PAUSE);
+    const bool knew_all = blames && shadow->size >= snapshot->size && shadow->unknown == NULL;
+    if (blames) {
+        replay_reconcile(replay, snapshot);
+    }
+    if (!knew_all && snapshot->size != 0 && record->step != STEP_WATCH) {
+        replay_emit_contents(replay, snapshot);
+    }
+}
+
+static void go_on_from(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+{
+    const bool held = shadows_find(&replay->shadows, replay->record.space, snapshot->tracked) != NULL;
+    struct shadow *shadow = shadows_hold(&replay->shadows, replay->record.space, snapshot->tracked);
+    /* Before a ring is whole, writes that followed the snapshot may be gone. */
+    const bool only_describes = record->step == STEP_RESTATE && snapshot->size == 0;
+    if (replay->record.ticks > replay->whole_after && !only_describes &&
+        (shadow->size != snapshot->size || !shadow_matches(shadow, 0, snapshot->bytes, snapshot->size))) {
+        shadow_restart(shadow, snapshot->bytes, snapshot->size);
+    }
+    if (record->step == STEP_RESUME) {
+        shadow->pauses -= shadow->pauses != 0;
+    } else if (record->step == STEP_PAUSE || (!held && record->flags & OBJECT_PAUSED)) {
+        shadow->pauses = snapshot->tracked->object.shared ? shadow->pauses + 1 : 1;
+    }
+}
+
+static void judge_last_contents(struct replay *replay, const struct object_record *record,
+                                const struct sighting *snapshot)
+{
+    const struct shadow *shadow = current_shadow(replay, snapshot->tracked);
+    if (record->flags & (OBJECT_STALE | OBJECT_UNREADABLE)) {
+        replay_doubt(replay, record->flags & OBJECT_STALE ? DOUBT_STALE : DOUBT_UNREADABLE, snapshot->tracked);
+    } else if (snapshot->size < record->size) {
+        replay_doubt(replay, DOUBT_TOO_LARGE, snapshot->tracked);
+    } else if (!(record->flags & OBJECT_PAUSED) &&
+               (shadow == NULL || shadow->size < snapshot->size || !replay_is_checking(replay))) {
+        replay_doubt(replay, DOUBT_NO_HISTORY, snapshot->tracked);
+    }
+}
+
+static void end_life(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+{
+    struct tracked *tracked = snapshot->tracked;
+    const bool left_before = tracked->object.unwatch_seq != 0 && tracked->shadows == 0;
+    if (!left_before) {
+        judge_last_contents(replay, record, snapshot);
+        take_in(replay, record, snapshot);
+    }
+    if (tracked->shared != NULL && record->flags & OBJECT_PAUSED) {
+        tracked->shared->pauses -= tracked->shared->pauses != 0;
+    }
+    shadows_let_go(&replay->shadows, replay->record.space, tracked);
+    if (record->step == STEP_UNWATCH || (tracked->shadows == 0 && !left_before)) {
+        emit_life_event(replay, record, snapshot);
+    }
+}
+
+void replay_object_step(struct replay *replay)
+{
+    const struct object_record *record = replay_record(replay, sizeof *record);
+    if (record == NULL || replay_record(replay, sizeof *record + record->kept) == NULL) {
+        return;
+    }
+    struct tracked *tracked = replay_object(replay, record->object);
+    describe(replay, tracked, record);
+    const bool has_contents = replay->keeps_contents && !(record->flags & OBJECT_STALE);
+    const struct sighting snapshot = {tracked, 0, has_contents ? MIN(record->kept, record->size) : 0,
+                                      (const uint8_t *)(record + 1)};
+    if (record->step == STEP_UNWATCH || record->step == STEP_LEAVE) {
+        end_life(replay, record, &snapshot);
+    } else if (record->step >= STEP_WATCH && record->step <= STEP_RESUME) {
+        take_in(replay, record, &snapshot);
+        go_on_from(replay, record, &snapshot);
+    }
+    if (record->step == STEP_WATCH) {
+        emit_life_event(replay, record, &snapshot);
+    }
+}

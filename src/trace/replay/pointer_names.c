@@ -1,0 +1,91 @@
+#include "trace/replay/pointer_names.h"
+
+#include "base/text.h"
+#include "symbols/elf_file.h"
+
+enum { LOWEST_POINTER = 0x10000, LONGEST_SEARCH = 8192, LONGEST_LITERAL = 64 };
+
+void pointer_names_deinit(struct pointer_names *names)
+{
+    id_map_deinit(&names->named, NULL);
+}
+
+static const struct mapping_meta *find_mapping(struct pointer_names *names, const struct pointer_sighting *sighting,
+                                               uint64_t value)
+{
+    const struct meta_store *meta = names->modules->meta;
+    unsigned steps = 0;
+    for (uint32_t space = sighting->space; space != 0 && steps < LONGEST_SEARCH; steps++) {
+        const GPtrArray *mappings = id_map_get(&meta->mappings_by_space, space);
+        for (guint i = mappings != NULL ? mappings->len : 0; i-- > 0 && steps < LONGEST_SEARCH; steps++) {
+            const struct mapping_meta *mapping = mappings->pdata[i];
+            if (mapping->time > sighting->ticks) {
+                names->memo_until = MIN(names->memo_until, mapping->time);
+            } else if (value >= mapping->start && value < mapping->end) {
+                return mapping;
+            }
+        }
+        const struct process_meta *process = id_map_get(&meta->processes_by_space, space);
+        space = process != NULL && process->parent_space < space ? process->parent_space : 0;
+    }
+    return NULL;
+}
+
+static const char *string_literal_at(struct modules *modules, uint32_t module_id, uint64_t address)
+{
+    const struct module *module = modules_get(modules, module_id);
+    Elf *elf = module != NULL && module->file != NULL ? module_file_elf(module->file) : NULL;
+    GElf_Shdr section;
+    if (elf == NULL || elf_file_section_named(elf, ".rodata", &section) == NULL ||
+        address - section.sh_addr >= section.sh_size) {
+        return NULL;
+    }
+    size_t available = 0;
+    const char *text = (const char *)elf_file_bytes_at(elf, address, &available);
+    size_t length = 0;
+    while (text != NULL && length < MIN(available, LONGEST_LITERAL) &&
+           (g_ascii_isprint(text[length]) || text[length] == '\n' || text[length] == '\t')) {
+        length++;
+    }
+    if (length == 0 || length == available || (length < LONGEST_LITERAL && text[length] != '\0')) {
+        return NULL;
+    }
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    text_quoted(quoted, text, length);
+    text_add(quoted, text[length] != '\0' ? "..." : "");
+    return arena_string(&modules->trace->arena, quoted->str);
+}
+
+void pointer_names_note(struct pointer_names *names, const struct pointer_sighting *sighting, uint64_t value)
+{
+    if (value < LOWEST_POINTER || value >> 47 != 0) {
+        return;
+    }
+    if (sighting->ticks >= names->memo_until) {
+        memset(names->memo, 0, sizeof names->memo);
+        names->memo_until = UINT64_MAX;
+    }
+    uint64_t *memo = &names->memo[(value >> 3 ^ value >> 13) % POINTER_MEMO_SLOTS];
+    if (*memo == address_key(sighting->space, value)) {
+        return;
+    }
+    *memo = address_key(sighting->space, value);
+
+    struct trace *trace = names->modules->trace;
+    const struct mapping_meta *mapping = find_mapping(names, sighting, value);
+    const uint32_t image = trace_image_of(trace, sighting->space);
+    if (mapping == NULL || id_map_get(&names->named, address_key(image, value)) == mapping) {
+        return;
+    }
+    const bool renamed = id_map_get(&names->named, address_key(image, value)) != NULL;
+    id_map_put(&names->named, address_key(image, value), (void *)mapping);
+    const char *name = modules_name_address(names->modules, mapping->module, value - mapping->bias, "&");
+    if (name == NULL) {
+        name = string_literal_at(names->modules, mapping->module, value - mapping->bias);
+    }
+    if (name != NULL || renamed) {
+        trace_add_named_address(
+            trace, &(struct named_address){
+                       .address = value, .image = image, .from_seq = renamed ? sighting->seq : 0, .name = name});
+    }
+}

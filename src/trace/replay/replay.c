@@ -1,0 +1,286 @@
+#include "base/packing.h"
+#include "base/progress.h"
+#include "trace/replay/pending_writes.h"
+#include "trace/replay/replay_state.h"
+#include "trace/replay/sources.h"
+
+struct replay *replay_create(struct trace *trace, const struct byte_source *source, enum replay_mode mode,
+                             event_sink *sink, void *context)
+{
+    struct replay *replay = g_new0(struct replay, 1);
+    replay->trace = trace;
+    replay->sink = sink;
+    replay->sink_context = context;
+    raw_file_init(&replay->file, source);
+    replay->mode = mode;
+    replay->keeps_contents = (replay->file.header.config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
+    replay->whole_until = replay->keeps_contents ? UINT64_MAX : 0;
+    replay->merge.damaged_from = UINT64_MAX;
+    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_AHEAD;
+    replay->file.skips_nothing = mode == REPLAY_AHEAD;
+    replay->file.running = replay->file.following || raw_file_has_writers(&replay->file);
+    catalog_init(&replay->catalog, trace, mode != REPLAY_ISOLATED);
+    replay->pointers.modules = &replay->catalog.modules;
+    replay->scratch = g_string_new(NULL);
+    replay->fields = g_array_new(FALSE, FALSE, sizeof(struct kernel_field));
+    trace->summary.config = replay->file.header.config;
+    trace->summary.started_realtime_ns = replay->file.header.started_realtime_ns;
+    trace->summary.running = replay->file.running;
+    return replay;
+}
+
+void replay_destroy(struct replay *replay)
+{
+    windows_deinit(replay);
+    g_queue_clear_full(&replay->early, g_free);
+    g_free(replay->in_use);
+    id_map_deinit(&replay->held_signals, g_free);
+    g_array_unref(replay->fields);
+    g_string_free(replay->scratch, TRUE);
+    id_map_deinit(&replay->objects, NULL);
+    pointer_names_deinit(&replay->pointers);
+    shadows_deinit(&replay->shadows);
+    catalog_deinit(&replay->catalog);
+    merge_deinit(&replay->merge);
+    trace_clock_deinit(&replay->clock);
+    raw_file_deinit(&replay->file);
+    g_free(replay);
+}
+
+bool replay_has_writers(const struct replay *replay)
+{
+    return replay->file.running;
+}
+
+void replay_note_pointer(struct replay *replay, uint64_t value)
+{
+    pointer_names_note(&replay->pointers,
+                       &(struct pointer_sighting){replay->record.space, replay->record.ticks, replay->seq}, value);
+}
+
+static void note_pointers(struct replay *replay, const struct event *event)
+{
+    enum { MOST_BYTES = 1 << 20 };
+    const uint32_t first = event->kept == sizeof(uint64_t) ? 0 : -event->offset % sizeof(uint64_t);
+    for (size_t at = first; at + sizeof(uint64_t) <= MIN(event->kept, MOST_BYTES); at += sizeof(uint64_t)) {
+        replay_note_pointer(replay, load_small(event->after + at, sizeof(uint64_t)));
+        if (event->before != NULL && event->before != event->after) {
+            replay_note_pointer(replay, load_small(event->before + at, sizeof(uint64_t)));
+        }
+    }
+}
+
+void replay_emit(struct replay *replay, struct event *event)
+{
+    const uint64_t time_ns = trace_clock_ns(&replay->clock, replay->record.ticks);
+    event->time_ns = replay->time_ns = MAX(replay->time_ns, time_ns);
+    if (event->kind != EVENT_CONTENTS) {
+        replay->seq++;
+        replay->trace->summary.events_by_kind[event->kind]++;
+    }
+    event->seq = replay->seq;
+    if (event->kept >= sizeof(uint64_t) && event->object->class->type != NULL &&
+        event->object->class->type->has_pointers) {
+        note_pointers(replay, event);
+    }
+    replay->sink(replay->sink_context, event);
+}
+
+void replay_emit_contents(struct replay *replay, const struct sighting *contents)
+{
+    replay_emit(replay, &(struct event){.kind = EVENT_CONTENTS,
+                                        .via = ACCESS_VIA_CPU,
+                                        .thread = replay->thread,
+                                        .stack = trace_empty_stack(replay->trace),
+                                        .object = &contents->tracked->object,
+                                        .offset = contents->offset,
+                                        .size = contents->size,
+                                        .kept = contents->bytes != NULL ? contents->size : 0,
+                                        .after = contents->size != 0 ? contents->bytes : NULL});
+}
+
+/* In a ring, accesses may come before anything describes their object. */
+struct tracked *replay_object(struct replay *replay, uint32_t id)
+{
+    struct tracked *tracked = id_map_get(&replay->objects, id);
+    if (tracked == NULL) {
+        tracked = trace_add_indexed(replay->trace, replay->trace->objects, sizeof *tracked);
+        tracked->object.id = id;
+        tracked->object.class = catalog_class(&replay->catalog, 0, NULL);
+        tracked->object.name = tracked->object.class->name;
+        tracked->object.space = replay->record.space;
+        id_map_put(&replay->objects, id, tracked);
+    }
+    return tracked;
+}
+
+void replay_doubt(struct replay *replay, enum doubt doubt, const struct tracked *tracked)
+{
+    struct doubted *doubted = &replay->doubts[doubt];
+    doubted->others |= doubted->first != NULL && doubted->first != &tracked->object;
+    if (doubted->first == NULL) {
+        doubted->first = &tracked->object;
+    }
+}
+
+const void *replay_record(struct replay *replay, size_t size)
+{
+    if (replay->record.size >= size) {
+        return replay->record.timed;
+    }
+    replay->file.damaged = true;
+    replay->whole_until = MIN(replay->whole_until, replay->record.ticks);
+    return NULL;
+}
+
+struct early_record *early_record_create(const struct raw_record *record)
+{
+    struct early_record *early = g_malloc(sizeof *early + record->size);
+    early->record = *record;
+    early->record.timed = memcpy(early->bytes, record->timed, record->size);
+    early->emitted = false;
+    return early;
+}
+
+static void replay_fork(struct replay *replay)
+{
+    const struct fork_record *fork = replay_record(replay, sizeof *fork);
+    if (fork == NULL) {
+        return;
+    }
+    /* A fork that failed has no process. One that is being followed may not have it yet. */
+    const bool has_process = id_map_get(&replay->catalog.meta.processes_by_space, fork->child_space) != NULL;
+    if (!has_process) {
+        replay_needs_future(replay);
+    }
+    if (has_process || replay->mode == REPLAY_FOLLOW) {
+        shadows_fork(&replay->shadows, replay->record.space, fork->child_space);
+        trace_add_fork(replay->trace, fork->child_space, replay->record.space, replay->seq);
+    }
+}
+
+static bool take_record(struct replay *replay)
+{
+    if (replay->in_use != NULL) {
+        g_clear_pointer(&replay->in_use, g_free);
+    }
+    if (replay->early.length != 0) {
+        replay->in_use = g_queue_pop_head(&replay->early);
+        replay->record = replay->in_use->record;
+        replay->early_bytes -= replay->record.size;
+        return true;
+    }
+    if (!merge_next(&replay->merge, &replay->record)) {
+        return false;
+    }
+    /* Looking ahead for the end of a window moves the merge's buffers. */
+    if (replay->open_windows != 0) {
+        replay->in_use = early_record_create(&replay->record);
+        replay->record = replay->in_use->record;
+    }
+    return true;
+}
+
+static void deal(struct replay *replay, uint32_t type)
+{
+    switch (type) {
+    case RECORD_OBJECT:
+        replay_object_step(replay);
+        break;
+    case RECORD_PENDING_WRITE:
+        windows_open(replay);
+        break;
+    case RECORD_PENDING_WRITES_END:
+        windows_close(replay);
+        break;
+    case RECORD_FORK:
+        replay_fork(replay);
+        break;
+    default:
+        replay_detail(replay);
+    }
+}
+
+static inline bool step(struct replay *replay)
+{
+    if (!take_record(replay)) {
+        return false;
+    }
+    const struct raw_record *record = &replay->record;
+    const struct thread *thread = replay->thread;
+    const uint32_t type = RECORD_TYPE(record->timed->head);
+    if ((thread == NULL || thread->tid != record->tid || thread->space != record->space) && type != RECORD_KERNEL) {
+        replay->thread = catalog_thread(&replay->catalog, record->space, record->pid, record->tid);
+    }
+    replay->whole_until = MIN(replay->whole_until, replay->merge.damaged_from);
+    if (type == RECORD_ACCESS) {
+        replay_access(replay);
+    } else {
+        deal(replay, type);
+    }
+    if (replay->held_signal_count != 0) {
+        replay_release_signal(replay, record->space);
+    }
+    return true;
+}
+
+bool replay_step(struct replay *replay)
+{
+    return step(replay);
+}
+
+static void add_counts(struct replay *replay)
+{
+    struct trace *trace = replay->trace;
+    for (guint i = 0; i < replay->catalog.meta.counts->len; i++) {
+        const struct count_meta *meta = replay->catalog.meta.counts->pdata[i];
+        struct object *object = &replay_object(replay, meta->object)->object;
+        const struct access_count count = {object,
+                                           stacks_get(&replay->catalog.stacks, meta->stack),
+                                           (uint16_t)meta->via,
+                                           meta->reads,
+                                           meta->writes,
+                                           meta->updates};
+        object->reads += count.reads;
+        object->writes += count.writes;
+        object->updates += count.updates;
+        trace_add_row(trace, trace->counts, &count, sizeof count);
+    }
+}
+
+uint64_t replay_records(struct replay *replay)
+{
+    enum { RECORDS_PER_REPORT = 1 << 16 };
+    uint64_t records = 0;
+    while (!replay->guessed_wrong && step(replay)) {
+        if (++records % RECORDS_PER_REPORT == 0) {
+            progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
+        }
+    }
+    replay->guessed_wrong |= replay->mode == REPLAY_AHEAD && replay->catalog.meta.lacked;
+    return records;
+}
+
+bool replay_run(struct replay *replay)
+{
+    if (replay->mode == REPLAY_AHEAD) {
+        replay_start_last_round(replay);
+    } else {
+        replay_start_round(replay);
+    }
+    replay_records(replay);
+    if (replay->guessed_wrong) {
+        return false;
+    }
+    replay->file.damaged |= replay->merge.damaged_from != UINT64_MAX;
+    merge_deinit(&replay->merge);
+    for (guint i = 0; replay->held_signal_count != 0 && i < replay->trace->threads->len; i++) {
+        replay_release_signal(replay, ((const struct thread *)replay->trace->threads->pdata[i])->space);
+    }
+    add_counts(replay);
+    catalog_add_surroundings(&replay->catalog);
+    sources_collect(replay->trace);
+    replay_conclude(replay);
+    progress_clear();
+    return true;
+}

@@ -1,0 +1,227 @@
+#include "trace/replay/shadows.h"
+
+#include "base/packing.h"
+
+enum { FANOUT_BITS = 5, FANOUT = 1 << FANOUT_BITS, LEVELS = 6 };
+
+struct node {
+    uint32_t references;
+    uint32_t used;
+    void *children[FANOUT]; /* shadows at level 0, nodes above */
+};
+
+struct space {
+    void *root;
+};
+
+static void release(void *pointer, int level)
+{
+    struct shadow *shadow = pointer;
+    struct node *node = pointer;
+    if (pointer != NULL && level < 0 && --shadow->references == 0) {
+        shadow->tracked->shadows--;
+        if (shadow->tracked->shared == shadow) {
+            shadow->tracked->shared = NULL;
+        }
+        g_free(shadow->bytes);
+        g_free(shadow->unknown);
+        g_free(shadow);
+    } else if (pointer != NULL && level >= 0 && --node->references == 0) {
+        for (size_t i = 0; i < FANOUT; i++) {
+            release(node->children[i], level - 1);
+        }
+        g_free(node);
+    }
+}
+
+static void destroy_space(void *space)
+{
+    release(((struct space *)space)->root, LEVELS - 1);
+    g_free(space);
+}
+
+void shadows_deinit(struct shadows *shadows)
+{
+    id_map_deinit(&shadows->spaces, destroy_space);
+}
+
+static struct space *space_of(struct shadows *shadows, uint32_t id)
+{
+    struct space *space = id_map_get(&shadows->spaces, id);
+    if (space == NULL) {
+        space = g_new0(struct space, 1);
+        id_map_put(&shadows->spaces, id, space);
+    }
+    return space;
+}
+
+void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child)
+{
+    struct node *root = space_of(shadows, parent)->root;
+    struct space *space = space_of(shadows, child);
+    if (root != NULL && space->root == NULL) {
+        root->references++;
+        space->root = root;
+        memset(shadows->cache, 0, sizeof shadows->cache);
+    }
+}
+
+static size_t branch(const struct tracked *tracked, int level)
+{
+    return tracked->object.index >> (level * FANOUT_BITS) & (FANOUT - 1);
+}
+
+static struct shadow *remember(struct shadows *shadows, uint32_t space, const struct tracked *tracked,
+                               struct shadow *shadow, bool owned)
+{
+    const uint32_t id = tracked->object.id;
+    shadows->cache[id % SHADOW_CACHE_SLOTS] = (struct shadow_slot){id_pair(space, id), shadow, owned};
+    return shadow;
+}
+
+struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+{
+    void *at = space_of(shadows, space)->root;
+    bool owned = true;
+    for (int level = LEVELS - 1; level >= 0 && at != NULL; level--) {
+        const struct node *node = at;
+        owned &= node->references == 1;
+        at = node->children[branch(tracked, level)];
+    }
+    struct shadow *shadow = at;
+    return remember(shadows, space, tracked, shadow,
+                    shadow != NULL && (shadow == tracked->shared || (owned && shadow->references == 1)));
+}
+
+/* Makes the nodes on the way to the object the space's own, and lists them by level. */
+static void own_path(struct shadows *shadows, uint32_t space, const struct tracked *tracked, struct node **path)
+{
+    void **link = &space_of(shadows, space)->root;
+    for (int level = LEVELS - 1; level >= 0; level--) {
+        struct node *node = *link;
+        if (node == NULL) {
+            node = g_new0(struct node, 1);
+            if (level + 1 < LEVELS) {
+                path[level + 1]->used++;
+            }
+        } else if (node->references > 1) {
+            node->references--;
+            node = g_memdup2(node, sizeof *node);
+            for (size_t i = 0; i < FANOUT; i++) {
+                /* Nodes and shadows both start with their count. */
+                if (node->children[i] != NULL) {
+                    ++*(uint32_t *)node->children[i];
+                }
+            }
+        }
+        node->references = 1;
+        *link = path[level] = node;
+        link = &node->children[branch(tracked, level)];
+    }
+}
+
+static bool spend(struct shadows *shadows, uint64_t bytes)
+{
+    const bool affordable = bytes <= shadows->allowance;
+    shadows->allowance -= affordable ? bytes : 0;
+    return affordable;
+}
+
+static struct shadow *create_shadow(struct shadows *shadows, struct tracked *tracked, const struct shadow *original)
+{
+    struct shadow *shadow = g_new0(struct shadow, 1);
+    *shadow = (struct shadow){.references = 1, .pauses = original != NULL ? original->pauses : 0, .tracked = tracked};
+    tracked->shadows++;
+    if (original != NULL && spend(shadows, original->size)) {
+        shadow_restart(shadow, original->bytes, original->size);
+        shadow->unknown = g_memdup2(original->unknown, original->size);
+    }
+    return shadow;
+}
+
+struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+{
+    struct node *path[LEVELS];
+    own_path(shadows, space, tracked, path);
+    void **link = &path[0]->children[branch(tracked, 0)];
+    struct shadow *shadow = *link;
+    path[0]->used += shadow == NULL;
+    if (shadow == NULL && tracked->shared != NULL) {
+        shadow = tracked->shared;
+        shadow->references++;
+    } else if (shadow == NULL) {
+        shadow = create_shadow(shadows, tracked, NULL);
+        tracked->shared = tracked->object.shared ? shadow : NULL;
+    } else if (shadow != tracked->shared && shadow->references > 1) {
+        shadow->references--;
+        shadow = create_shadow(shadows, tracked, shadow);
+    }
+    *link = shadow;
+    return remember(shadows, space, tracked, shadow, true);
+}
+
+struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+{
+    struct shadow *shadow = shadows_find(shadows, space, tracked);
+    return shadow == NULL || shadows_recent(shadows, space, tracked->object.id)->owned
+               ? shadow
+               : shadows_hold(shadows, space, tracked);
+}
+
+void shadows_let_go(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+{
+    if (shadows_find(shadows, space, tracked) == NULL) {
+        return;
+    }
+    struct node *path[LEVELS];
+    own_path(shadows, space, tracked, path);
+    remember(shadows, space, tracked, NULL, false);
+    for (int level = 0; level < LEVELS; level++) {
+        release(g_steal_pointer(&path[level]->children[branch(tracked, level)]), level - 1);
+        if (--path[level]->used != 0) {
+            return;
+        }
+    }
+    release(g_steal_pointer(&space_of(shadows, space)->root), LEVELS - 1);
+}
+
+void shadow_restart(struct shadow *shadow, const uint8_t *bytes, uint32_t size)
+{
+    g_clear_pointer(&shadow->unknown, g_free);
+    g_free(shadow->bytes);
+    shadow->bytes = g_memdup2(bytes, size);
+    shadow->size = size;
+}
+
+void shadow_store(struct shadow *shadow, uint32_t offset, const uint8_t *bytes, uint32_t size)
+{
+    if (offset < shadow->size) {
+        size = MIN(size, shadow->size - offset);
+        bytes_copy(shadow->bytes + offset, bytes, size);
+        if (shadow->unknown != NULL) {
+            memset(shadow->unknown + offset, 0, size);
+        }
+    }
+}
+
+void shadow_forget(struct shadows *shadows, struct shadow *shadow, uint32_t offset, uint32_t size)
+{
+    if (offset >= shadow->size || size == 0) {
+        return;
+    }
+    size = MIN(size, shadow->size - offset);
+    if (!spend(shadows, shadow->unknown != NULL ? size / 16 : shadow->size)) {
+        shadow_restart(shadow, NULL, 0);
+        return;
+    }
+    if (shadow->unknown == NULL) {
+        shadow->unknown = g_malloc0(shadow->size);
+    }
+    memset(shadow->unknown + offset, 1, size);
+}
+
+bool shadow_matches(const struct shadow *shadow, uint32_t offset, const uint8_t *bytes, uint32_t size)
+{
+    return size == 0 || ((uint64_t)offset + size <= shadow->size && bytes_equal(shadow->bytes + offset, bytes, size) &&
+                         (shadow->unknown == NULL || memchr(shadow->unknown + offset, 1, size) == NULL));
+}

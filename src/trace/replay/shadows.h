@@ -1,0 +1,80 @@
+/*
+ * What replay believes each object to hold, in each address space.
+ *
+ * A space is a tree from object index to shadow. Nodes and shadows are shared and counted, so a fork copies nothing,
+ * and the first change after it copies one path and one shadow. An object in shared memory has one shadow for all.
+ */
+#ifndef ICHNAEA_TRACE_REPLAY_SHADOWS_H
+#define ICHNAEA_TRACE_REPLAY_SHADOWS_H
+
+#include "base/id_map.h"
+#include "trace/model/entities.h"
+
+/* An object, with what only replay needs. */
+struct tracked {
+    struct object object;
+    bool described;
+    uint32_t shadows;      /* how many exist; none once every space has let go */
+    struct shadow *shared; /* the one shadow of a shared object */
+    uint64_t changes;      /* rises with every store */
+    GSList *windows;       /* struct window */
+    uint32_t window_count;
+};
+
+struct shadow {
+    uint32_t references;
+    uint32_t size; /* of the prefix that it holds */
+    uint32_t pauses;
+    struct tracked *tracked;
+    uint8_t *bytes;
+    uint8_t *unknown; /* a byte for each byte; NULL if all are known */
+};
+
+#define SHADOW_CACHE_SLOTS 256U
+
+struct shadow_slot {
+    uint64_t key; /* id_pair(space, object id), or 0 */
+    struct shadow *shadow;
+    bool owned; /* no other space would see a change, or all should */
+};
+
+struct shadows {
+    struct id_map spaces;
+    uint64_t allowance; /* bytes that may still be copied, which bounds the cost of a hostile trace */
+    struct shadow_slot cache[SHADOW_CACHE_SLOTS];
+};
+
+void shadows_deinit(struct shadows *shadows);
+
+void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child);
+
+/* NULL if the space does not hold the object. */
+struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+/* The same, ready to be changed. */
+struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+/* The same, after making the space hold the object if need be. */
+struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+void shadows_let_go(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+
+/* The shadow that was last found for that object id, if it is still at hand. */
+static inline const struct shadow_slot *shadows_recent(const struct shadows *shadows, uint32_t space, uint32_t id)
+{
+    const struct shadow_slot *slot = &shadows->cache[id % SHADOW_CACHE_SLOTS];
+    return slot->key == id_pair(space, id) && slot->shadow != NULL ? slot : NULL;
+}
+
+/* Replaces all that it holds. */
+void shadow_restart(struct shadow *shadow, const uint8_t *bytes, uint32_t size);
+/* These ignore what lies beyond the prefix. */
+void shadow_store(struct shadow *shadow, uint32_t offset, const uint8_t *bytes, uint32_t size);
+void shadow_forget(struct shadows *shadows, struct shadow *shadow, uint32_t offset, uint32_t size);
+
+static inline bool shadow_knows(const struct shadow *shadow, uint64_t offset)
+{
+    return offset < shadow->size && (shadow->unknown == NULL || !shadow->unknown[offset]);
+}
+
+/* Whether it knows the whole range, and has exactly those bytes there. */
+bool shadow_matches(const struct shadow *shadow, uint32_t offset, const uint8_t *bytes, uint32_t size);
+
+#endif

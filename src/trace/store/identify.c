@@ -1,0 +1,43 @@
+#include "trace/store/identify.h"
+
+#include "base/error.h"
+#include "trace/sealed/layout.h"
+
+/* One bit tells the layouts apart, and a sealed file that was taken for a raw one would be sealed over. A raw file
+ * goes on with its capacity, a multiple of the page size, which neither of these headers can be. */
+static bool goes_on_as_sealed(const struct byte_source *source)
+{
+    struct section_header first;
+    byte_source_read(source, sizeof(struct trace_preamble), &first, sizeof first);
+    return first.kind == SECTION_CHECKSUM || (first.kind == SECTION_SUMMARY && first.rows == 1);
+}
+
+bool trace_identify(const struct byte_source *source, const char *name, enum trace_layout *layout, GError **error)
+{
+    struct trace_preamble preamble;
+    const size_t size = byte_source_read(source, 0, &preamble, sizeof preamble);
+    if (size < sizeof preamble || memcmp(preamble.magic, TRACE_MAGIC, sizeof preamble.magic) != 0) {
+        return fail_with(error, "%s is not a trace%s; `ichnaea record` makes one", name,
+                         size == 0 ? ": it is empty" : "");
+    }
+    if (preamble.version != TRACE_VERSION || preamble.layout > LAYOUT_SEALED) {
+        return fail_with(error,
+                         "%s has trace format %u.%u, and this release reads format %u; it is damaged, or needs a "
+                         "newer ichnaea",
+                         name, preamble.version, preamble.layout, TRACE_VERSION);
+    }
+    *layout = goes_on_as_sealed(source) ? LAYOUT_SEALED : preamble.layout;
+    return true;
+}
+
+bool trace_open_and_identify(struct byte_source *source, const char *path, enum trace_layout *layout, GError **error)
+{
+    if (!byte_source_open(source, path, error)) {
+        return false;
+    }
+    if (!trace_identify(source, path, layout, error)) {
+        byte_source_close(source);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,14 @@
+/* Telling traces from other files, and raw from sealed. */
+#ifndef ICHNAEA_TRACE_STORE_IDENTIFY_H
+#define ICHNAEA_TRACE_STORE_IDENTIFY_H
+
+#include "base/byte_source.h"
+#include "format/header.h"
+
+/* `name` is for the message. */
+bool trace_identify(const struct byte_source *source, const char *name, enum trace_layout *layout, GError **error);
+
+/* Opens the file too. On failure nothing is left open. */
+bool trace_open_and_identify(struct byte_source *source, const char *path, enum trace_layout *layout, GError **error);
+
+#endif
