@@ -1,7 +1,7 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "record/control.h"
+#include "record/control/control.h"
 
 static const char *const orders[] = {
     [CONTROL_PAUSE] = "pause", [CONTROL_RESUME] = "resume", [CONTROL_DETACH] = "detach"};

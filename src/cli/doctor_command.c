@@ -1,9 +1,9 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
-#include "record/kernel_events.h"
-#include "record/machine.h"
-#include "record/runtime_library.h"
+#include "record/host/machine.h"
+#include "record/host/runtime_library.h"
+#include "record/tracepoints/kernel_events.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "cli/record_arguments.h"
 
 #include "base/output.h"
-#include "record/trace_file.h"
+#include "record/tracefile/trace_file.h"
 
 #include <getopt.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #define ICHNAEA_CLI_RECORD_ARGUMENTS_H
 
 #include "base/error.h"
-#include "record/options.h"
+#include "record/interface/options.h"
 
 enum record_list {
     LIST_WATCHES,

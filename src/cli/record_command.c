@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/record_arguments.h"
 #include "record/attach/attach.h"
-#include "record/program.h"
+#include "record/host/program.h"
 
 static int print_help(void)
 {

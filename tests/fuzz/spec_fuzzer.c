@@ -1,5 +1,5 @@
 /* Any text is a SPEC, or a SITE, or gets an error. */
-#include "record/spec.h"
+#include "record/plan/spec.h"
 #include "target.h"
 
 static void try_parser(bool (*parse)(const char *, struct spec *, GError **), const char *text)

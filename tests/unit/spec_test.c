@@ -1,4 +1,4 @@
-#include "record/spec.h"
+#include "record/plan/spec.h"
 
 #include <inttypes.h>
 #include <setjmp.h>

@@ -1,13 +1,13 @@
 #include "record/attach/attach.h"
 
 #include "base/output.h"
-#include "record/attach/door.h"
-#include "record/attach/keeper.h"
+#include "record/attach/attach_abi.h"
 #include "record/attach/loader.h"
 #include "record/attach/seccomp.h"
-#include "record/control.h"
-#include "record/machine.h"
-#include "record/runtime_library.h"
+#include "record/attach/watchdog.h"
+#include "record/control/control.h"
+#include "record/host/machine.h"
+#include "record/host/runtime_library.h"
 
 #include <signal.h>
 

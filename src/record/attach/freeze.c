@@ -1,6 +1,7 @@
 #include "record/attach/freeze.h"
 
 #include "kernel/calls.h"
+#include "record/host/proc.h"
 
 #include <errno.h>
 
@@ -24,7 +25,7 @@ static void thaw(struct freeze *freeze)
 /* Returns how many were new, or -1. */
 static int seize_newcomers(struct freeze *freeze, const struct target *target, GHashTable *seen, GError **error)
 {
-    g_autoptr(GArray) listed = target_threads(target->pid);
+    g_autoptr(GArray) listed = proc_threads(target->pid);
     int newcomers = 0;
     for (guint i = 0; i < listed->len; i++) {
         const pid_t tid = g_array_index(listed, pid_t, i);
@@ -32,7 +33,7 @@ static int seize_newcomers(struct freeze *freeze, const struct target *target, G
             continue;
         }
         struct tracee tracee;
-        if (tracee_seize(&tracee, tid) == EPERM && thread_state(tid) != 'Z' && thread_state(tid) != 'X') {
+        if (tracee_seize(&tracee, tid) == EPERM && !thread_has_ended(tid)) {
             target_refused(target, tid, error);
             return -1;
         }

@@ -1,9 +1,10 @@
 #include "record/attach/loader.h"
 
 #include "kernel/calls.h"
-#include "record/attach/errand.h"
+#include "record/attach/injected_loader.h"
+#include "record/attach/restore_frame.h"
 #include "record/attach/safe_point.h"
-#include "record/attach/way_back.h"
+#include "record/host/proc.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -1,6 +1,7 @@
 #include "record/attach/safe_point.h"
 
 #include "kernel/calls.h"
+#include "record/host/proc.h"
 #include "symbols/live_stack.h"
 
 #include <errno.h>
@@ -122,7 +123,7 @@ static enum safety safety_of(const struct search *search, const struct tracee *t
 static bool examine(const struct search *search, struct tracee *tracee, pid_t tid, gint64 started, GError **error)
 {
     const struct target *target = search->target;
-    if (tracee_seize(tracee, tid) == EPERM && thread_state(tid) != 'Z' && thread_state(tid) != 'X') {
+    if (tracee_seize(tracee, tid) == EPERM && !thread_has_ended(tid)) {
         return target_refused(target, tid, error);
     }
     if (!tracee_wait(tracee, target, started + 2 * PATIENCE_US)) {
@@ -141,7 +142,7 @@ static bool search_threads(const struct search *search, struct tracee *tracee, g
 {
     const struct target *target = search->target;
     for (const gint64 started = g_get_monotonic_time(); g_get_monotonic_time() < started + PATIENCE_US;) {
-        g_autoptr(GArray) threads = target_threads(target->pid);
+        g_autoptr(GArray) threads = proc_threads(target->pid);
         tracee->state = TRACEE_GONE;
         for (guint i = 0; i < threads->len && tracee->state != TRACEE_STOPPED; i++) {
             *stopped_at = g_get_monotonic_time();

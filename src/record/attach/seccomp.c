@@ -3,6 +3,7 @@
 #include "kernel/calls.h"
 #include "kernel/constants.h"
 #include "record/attach/tracee.h"
+#include "record/host/proc.h"
 #include "trace/model/event.h"
 
 #include <errno.h>
@@ -190,7 +191,7 @@ bool seccomp_check(const struct target *target, bool uses_keys, GError **error)
 {
     /* No more filters than we have are taken for ours, as in a container. */
     const uint64_t ours = thread_status_number(getpid(), "Seccomp_filters", 10);
-    g_autoptr(GArray) threads = target_threads(target->pid);
+    g_autoptr(GArray) threads = proc_threads(target->pid);
     bool fine = true;
     for (guint i = 0; fine && i < threads->len; i++) {
         const pid_t tid = g_array_index(threads, pid_t, i);

@@ -1,70 +1,20 @@
 #include "record/attach/target.h"
 
 #include "kernel/calls.h"
-#include "record/machine.h"
-#include "record/program.h"
+#include "record/host/machine.h"
+#include "record/host/proc.h"
+#include "record/host/program.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define EXIT_PATIENCE_MS 200
-
-static char *read_entry(pid_t tid, const char *name, size_t *size)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/%s", tid, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
-}
-
-/* The rest of that line of the status file, or an empty string. */
-static char *status_field(pid_t tid, const char *name)
-{
-    g_autofree char *status = read_entry(tid, "status", NULL);
-    g_autofree char *label = g_strdup_printf("\n%s:\t", name);
-    const char *value = status != NULL ? strstr(status, label) : NULL;
-    value = value != NULL ? value + strlen(label) : "";
-    return g_strndup(value, strcspn(value, "\n"));
-}
-
-uint64_t thread_status_number(pid_t tid, const char *name, unsigned base)
-{
-    g_autofree char *value = status_field(tid, name);
-    return g_ascii_strtoull(value, NULL, base);
-}
-
-uint32_t thread_own_id(pid_t tid)
-{
-    g_autofree char *ids = status_field(tid, "NSpid");
-    const char *last = strrchr(ids, '\t');
-    return (uint32_t)strtoul(last != NULL ? last : ids, NULL, 10);
-}
-
-char thread_state(pid_t tid)
-{
-    g_autofree char *value = status_field(tid, "State");
-    return (char)(value[0] != '\0' ? value[0] : 'X');
-}
-
-GArray *target_threads(pid_t pid)
-{
-    GArray *threads = g_array_new(FALSE, FALSE, sizeof(pid_t));
-    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
-        const pid_t tid = (pid_t)strtol(name, NULL, 10);
-        if (tid != pid || thread_state(tid) != 'Z') {
-            g_array_append_val(threads, tid);
-        }
-    }
-    return threads;
-}
 
 char *target_path(const struct target *target, const char *name)
 {
@@ -74,7 +24,7 @@ char *target_path(const struct target *target, const char *name)
 char **target_arguments(const struct target *target)
 {
     size_t size = 0;
-    g_autofree char *line = read_entry(target->thread, "cmdline", &size);
+    g_autofree char *line = proc_read(target->thread, "cmdline", &size, NULL);
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     for (size_t at = 0; line != NULL && at < size; at += strlen(line + at) + 1) {
         /* A server that renames itself pads the line with NULs. */
@@ -126,7 +76,7 @@ bool target_refused(const struct target *target, pid_t tid, GError **error)
 {
     const pid_t tracer = (pid_t)thread_status_number(tid, "TracerPid", 10);
     if (tracer != 0) {
-        g_autofree char *name = read_entry(tracer, "comm", NULL);
+        g_autofree char *name = proc_read(tracer, "comm", NULL, NULL);
         return fail_with(error, "process %d is already traced by process %d (%s); detach that first", target->pid,
                          tracer, name != NULL ? g_strchomp(name) : "gone");
     }
@@ -148,7 +98,7 @@ bool target_refused(const struct target *target, pid_t tid, GError **error)
 static bool check_state(const struct target *target, GError **error)
 {
     const pid_t tid = target->thread;
-    g_autofree char *features = status_field(tid, "x86_Thread_features");
+    g_autofree char *features = thread_status_field(tid, "x86_Thread_features");
     if (thread_status_number(tid, "TracerPid", 10) != 0) {
         return target_refused(target, tid, error);
     }
@@ -185,7 +135,7 @@ static bool open_memory(struct target *target, GError **error)
                    ? target_refused(target, target->thread, error)
                    : target_vanished(target, error);
     }
-    target->auxv = read_entry(target->thread, "auxv", &target->auxv_size);
+    target->auxv = proc_read(target->thread, "auxv", &target->auxv_size, NULL);
     return target->auxv != NULL || target_vanished(target, error);
 }
 
@@ -199,7 +149,7 @@ bool target_init(struct target *target, pid_t id, GError **error)
     if (target->pid == getpid()) {
         return fail_with(error, "process %d is this recorder itself; name another", id);
     }
-    g_autoptr(GArray) threads = target_threads(target->pid);
+    g_autoptr(GArray) threads = proc_threads(target->pid);
     if (threads->len == 0) {
         return fail_with(error, "process %d has exited, and only waits for its parent to notice", target->pid);
     }

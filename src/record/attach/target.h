@@ -33,18 +33,6 @@ uint64_t target_auxv(const struct target *target, uint64_t type);
 char *target_path(const struct target *target, const char *name);
 char **target_arguments(const struct target *target);
 
-/* Its threads that have not ended, as pid_t, oldest first. */
-GArray *target_threads(pid_t pid);
-
-/* The letter that ps shows, or 'X' if there is no such thread. */
-char thread_state(pid_t tid);
-
-/* Its id in its own PID namespace. */
-uint32_t thread_own_id(pid_t tid);
-
-/* A number from the thread's status file, or 0. */
-uint64_t thread_status_number(pid_t tid, const char *name, unsigned base);
-
 bool target_has_io_uring(const struct target *target);
 bool target_has_ended(const struct target *target, int patience_ms);
 bool target_shares_namespace(const struct target *target, const char *kind);

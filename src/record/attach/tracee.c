@@ -4,6 +4,7 @@
 #include "kernel/calls.h"
 #include "kernel/constants.h"
 #include "kernel/structs.h"
+#include "record/host/proc.h"
 
 #include <errno.h>
 #include <linux/rseq.h>

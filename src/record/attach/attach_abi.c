@@ -1,0 +1,186 @@
+#include "record/attach/attach_abi.h"
+
+#include "format/attach.h"
+#include "record/attach/freeze.h"
+#include "record/host/proc.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define POLL_US 500U
+#define LEAVING_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
+#define NS_PER_US 1000
+#define REQUEST_FIELD(door, name) ((door) + offsetof(struct attach_abi, request.name))
+
+uint64_t door_find(const struct target *target, const struct images *images)
+{
+    return images->runtime != NULL ? image_symbol(images->runtime, target, ATTACH_ABI_SYMBOL).start : 0;
+}
+
+static bool read_door(const struct target *target, uint64_t address, struct attach_abi *door)
+{
+    return target_read(target, address, door, offsetof(struct attach_abi, request.auxv));
+}
+
+static bool refuse_busy(const struct target *target, uint64_t trace, GError **error)
+{
+    pid_t recorder = 0;
+    if (trace != 0 &&
+        target_read(target, trace + offsetof(struct trace_header, recorder_pid), &recorder, sizeof recorder) &&
+        recorder > 0 && !thread_has_ended(recorder)) {
+        return fail_with(error,
+                         "process %d is already traced by the `ichnaea record` that is process %d; end that first",
+                         target->pid, recorder);
+    }
+    return fail_with(error, "process %d is already traced by Ichnaea; end that with `ichnaea control detach -i TRACE`",
+                     target->pid);
+}
+
+static bool check_free(const struct target *target, uint64_t address, gint64 deadline, GError **error)
+{
+    struct attach_abi door;
+    for (uint64_t trace = 0;; g_usleep(POLL_US)) {
+        if (!read_door(target, address, &door)) {
+            return target_vanished(target, error);
+        }
+        if (door.version != ATTACH_VERSION) {
+            return fail_with(error, "process %d holds the runtime of another version of Ichnaea; use that one",
+                             target->pid);
+        }
+        if (door.broken != 0) {
+            return fail_with(error,
+                             "the runtime in process %d faulted during an earlier recording, and cannot be used again; "
+                             "restart the process",
+                             target->pid);
+        }
+        target_read(target, (uintptr_t)door.trace, &trace, sizeof trace);
+        if (trace == 0 && door.busy == 0) {
+            return true;
+        }
+        if (door.busy == 0 || g_get_monotonic_time() >= deadline) {
+            return refuse_busy(target, trace, error);
+        }
+    }
+}
+
+bool door_check_free(const struct target *target, uint64_t door, GError **error)
+{
+    return check_free(target, door, g_get_monotonic_time() + LEAVING_PATIENCE_US, error);
+}
+
+static bool write_request(const struct admission *admission, uint64_t round)
+{
+    const struct target *target = admission->target;
+    const struct trace_file *file = session_trace(admission->session);
+    struct attach_request request = {.round = round, .has_ring = admission->has_ring};
+    memcpy(request.auxv, target->auxv, MIN(target->auxv_size, sizeof request.auxv - 2 * sizeof request.auxv[0]));
+    g_snprintf(request.trace, sizeof request.trace, "%016" PRIx64 ":%016" PRIx64 ":%s", file->header->token,
+               file->header->secret, file->path);
+    g_strlcpy(request.library, admission->library, sizeof request.library);
+    return target_write(target, REQUEST_FIELD(admission->door, round), &request, sizeof request);
+}
+
+static bool send_in(const struct target *target, struct tracee *tracee, const void *entry, uint64_t round)
+{
+    struct user_regs_struct regs = tracee_onward_registers(tracee);
+    const struct attach_arrival arrival = {
+        .round = round,
+        .restart = tracee_restart_code(tracee),
+        .mask = tracee->mask,
+        .gpr = {regs.rax, regs.rcx, regs.rdx, regs.rbx, regs.rsp, regs.rbp, regs.rsi, regs.rdi, regs.r8, regs.r9,
+                regs.r10, regs.r11, regs.r12, regs.r13, regs.r14, regs.r15},
+        .flags = regs.eflags,
+        .rip = regs.rip,
+    };
+    regs.rsp -= ATTACH_RED_ZONE + sizeof arrival;
+    regs.rip = (uintptr_t)entry;
+    return target_write(target, regs.rsp, &arrival, sizeof arrival) && tracee_redirect(tracee, &regs);
+}
+
+static bool check_threads(const struct admission *admission, const struct freeze *freeze, GError **error)
+{
+    for (guint i = 0; i < freeze->threads->len; i++) {
+        const struct tracee *tracee = &g_array_index(freeze->threads, struct tracee, i);
+        if (!tracee_check(tracee, error) || !session_follow(admission->session, tracee->tid, false, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool send_all(struct admission *admission, struct freeze *freeze, GError **error)
+{
+    const struct target *target = admission->target;
+    if (!check_free(target, admission->door, 0, error) || !check_threads(admission, freeze, error)) {
+        return false;
+    }
+    struct attach_abi door;
+    const uint64_t round = (uint64_t)freeze->since;
+    const uint32_t count = freeze->threads->len;
+    bool sent = read_door(target, admission->door, &door) && write_request(admission, round);
+    for (guint i = 0; sent && i < count; i++) {
+        sent = send_in(target, &g_array_index(freeze->threads, struct tracee, i), door.entry, round);
+    }
+    if (!sent || !target_write(target, REQUEST_FIELD(admission->door, threads), &count, sizeof count)) {
+        return target_vanished(target, error);
+    }
+    for (guint i = 0; i < count; i++) {
+        tracee_let_go(&g_array_index(freeze->threads, struct tracee, i));
+    }
+    admission->threads = count;
+    return true;
+}
+
+static bool explain(const struct target *target, enum attach_outcome outcome, GError **error)
+{
+    switch (outcome) {
+    case ATTACH_DONE:
+        return true;
+    case ATTACH_NO_TRACE:
+        return fail_with(error,
+                         "process %d cannot open or map the trace: it may be out of descriptors or address space, or "
+                         "in another mount namespace; put -o where it can reach it, or lower --max-size",
+                         target->pid);
+    case ATTACH_NO_DISPATCH:
+        return fail_with(error, "process %d may not use syscall user dispatch; its seccomp filter must allow prctl",
+                         target->pid);
+    default:
+        return fail_with(error, "process %d has no memory left for the runtime; raise its limits", target->pid);
+    }
+}
+
+bool door_admit(struct admission *admission, GError **error)
+{
+    const struct target *target = admission->target;
+    admission->has_ring = target_has_io_uring(target);
+    struct freeze freeze;
+    const bool sent = freeze_init(&freeze, target, admission->images, error) && send_all(admission, &freeze, error);
+    freeze_deinit(&freeze);
+    if (!sent) {
+        return false;
+    }
+    struct attach_abi door;
+    do {
+        g_usleep(POLL_US);
+        if (!read_door(target, admission->door, &door)) {
+            /* It may have been recorded, and have ended at once. */
+            admission->stopped_us = g_get_monotonic_time() - freeze.since;
+            return session_trace(admission->session)->header->newest_process != 0 || target_vanished(target, error);
+        }
+    } while (door.request.outcome == ATTACH_UNDECIDED);
+    admission->stopped_us = (gint64)(door.request.released_ns / NS_PER_US) - freeze.since;
+    return explain(target, door.request.outcome, error);
+}
+
+gint64 door_detach_us(const struct target *target, uint64_t address)
+{
+    struct attach_abi door;
+    const gint64 deadline = g_get_monotonic_time() + LEAVING_PATIENCE_US;
+    while (read_door(target, address, &door) && g_get_monotonic_time() < deadline) {
+        if (door.detach_ns != 0 && door.busy == 0) {
+            return (gint64)(door.detach_ns / NS_PER_US);
+        }
+        g_usleep(POLL_US);
+    }
+    return -1;
+}

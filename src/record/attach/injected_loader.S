@@ -1,0 +1,57 @@
+/* Code that the recorder copies into another process, and never runs itself. */
+#include "record/attach/injected_loader.h"
+
+#include <sys/syscall.h>
+
+/* The headers that define these also declare C types. */
+#define PROT_READ_AND_WRITE 0x3
+#define RTLD_NOW_AND_NODELETE 0x1002
+
+    .macro LABEL name
+    .globl \name
+\name:
+    .endm
+
+    .section .note.GNU-stack, "", @progbits
+    .section .rodata
+
+/* Loads the library and unmaps itself. That last call has the text of any error as its third argument. */
+LABEL errand_code
+0:  lea 0b(%rip), %rbx
+    lea ERRAND_STACK(%rbx), %rdi
+    mov $ERRAND_SIZE - ERRAND_STACK, %esi
+    mov $PROT_READ_AND_WRITE, %edx
+    mov $SYS_mprotect, %eax
+    syscall
+    xor %edx, %edx
+    test %eax, %eax
+    jnz 2f
+    lea ERRAND_SIZE(%rbx), %rsp
+    call *ERRAND_ORDERS + ORDER_ERRNO_LOCATION(%rbx)
+    mov %rax, %r12
+    mov (%r12), %r13d
+    lea ERRAND_ORDERS + ORDER_PATH(%rbx), %rdi
+    mov $RTLD_NOW_AND_NODELETE, %esi
+    call *ERRAND_ORDERS + ORDER_DLOPEN(%rbx)
+    xor %edx, %edx
+    test %rax, %rax
+    jnz 1f
+    call *ERRAND_ORDERS + ORDER_DLERROR(%rbx)
+    mov %rax, %rdx
+1:  mov %r13d, (%r12)
+2:  mov ERRAND_ORDERS + ORDER_WAY_BACK(%rbx), %rsp
+    mov %rbx, %rdi
+    mov $ERRAND_SIZE, %esi
+    mov $SYS_munmap, %eax
+    jmp *ERRAND_ORDERS + ORDER_SYSCALL_AND_RETURN(%rbx)
+LABEL errand_code_end
+
+LABEL errand_syscall_and_return
+    syscall
+    ret
+LABEL errand_syscall_and_return_end
+
+LABEL errand_restorer
+    mov $SYS_rt_sigreturn, %rax
+    syscall
+LABEL errand_restorer_end

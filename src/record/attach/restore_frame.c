@@ -1,0 +1,118 @@
+#include "record/attach/restore_frame.h"
+
+#include "format/attach.h"
+
+#include <cpuid.h>
+#include <elf.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <ucontext.h>
+
+#define VECTOR_STATE_MAX 32768U
+#define VECTOR_ALIGNMENT 64U
+#define STATE_LEAF 0xdU
+#define LEGACY_COMPONENTS 3U
+#define NOTE_OFFSET (sizeof(struct _fpstate) - sizeof(struct _fpx_sw_bytes))
+#define STACK_SEGMENT_SHIFT 48
+/* rt_sigreturn leaves the signal stack alone when the frame's makes no sense. */
+#define SENSELESS_STACK_FLAGS (SS_ONSTACK | SS_DISABLE)
+
+struct frame {
+    uint64_t restorer;
+    ucontext_t context;
+};
+
+/* Only the components in use: a thread that has no AMX state may not restore any. */
+static uint32_t used_size(uint64_t components)
+{
+    uint32_t end = sizeof(struct _fpstate) + sizeof(struct _xsave_hdr);
+    for (unsigned number = 2; number < 64; number++) {
+        unsigned size = 0;
+        unsigned offset = 0;
+        unsigned unused = 0;
+        if ((components >> number & 1U) != 0 &&
+            __get_cpuid_count(STATE_LEAF, number, &size, &offset, &unused, &unused)) {
+            end = MAX(end, offset + size);
+        }
+    }
+    return end;
+}
+
+/* Returns where it went, or 0. */
+static uint64_t push_vector_state(const struct way_back *way, const struct target *target, uint64_t top)
+{
+    const uint32_t end_mark = FP_XSTATE_MAGIC2;
+    struct _fpx_sw_bytes note = {.magic1 = FP_XSTATE_MAGIC1};
+    memcpy(&note.xstate_bv, way->vector_state + sizeof(struct _fpstate), sizeof note.xstate_bv);
+    note.xstate_bv |= LEGACY_COMPONENTS;
+    note.xstate_size = used_size(note.xstate_bv);
+    note.extended_size = note.xstate_size + (uint32_t)sizeof end_mark;
+    const uint64_t start = (top - note.extended_size) & ~(uint64_t)(VECTOR_ALIGNMENT - 1);
+    return target_write(target, start, way->vector_state, note.xstate_size) &&
+                   target_write(target, start + NOTE_OFFSET, &note, sizeof note) &&
+                   target_write(target, start + note.xstate_size, &end_mark, sizeof end_mark)
+               ? start
+               : 0;
+}
+
+static void fill_registers(greg_t *slots, const struct user_regs_struct *regs)
+{
+    const uint64_t values[NGREG] = {
+        [REG_R8] = regs->r8,
+        [REG_R9] = regs->r9,
+        [REG_R10] = regs->r10,
+        [REG_R11] = regs->r11,
+        [REG_R12] = regs->r12,
+        [REG_R13] = regs->r13,
+        [REG_R14] = regs->r14,
+        [REG_R15] = regs->r15,
+        [REG_RDI] = regs->rdi,
+        [REG_RSI] = regs->rsi,
+        [REG_RBP] = regs->rbp,
+        [REG_RBX] = regs->rbx,
+        [REG_RDX] = regs->rdx,
+        [REG_RAX] = regs->rax,
+        [REG_RCX] = regs->rcx,
+        [REG_RSP] = regs->rsp,
+        [REG_EFL] = regs->eflags,
+        [REG_RIP] = regs->rip,
+        [REG_CSGSFS] = regs->cs | regs->ss << STACK_SEGMENT_SHIFT,
+    };
+    memcpy(slots, values, sizeof values);
+}
+
+bool way_back_init(struct way_back *way, const struct target *target, const struct tracee *tracee, uint64_t restorer)
+{
+    *way = (struct way_back){.vector_state = g_malloc0(VECTOR_STATE_MAX)};
+    struct iovec area = {way->vector_state, VECTOR_STATE_MAX};
+    if (ptrace(PTRACE_GETREGSET, tracee->tid, (void *)NT_X86_XSTATE, &area) != 0) {
+        return false;
+    }
+    way->vector_size = area.iov_len;
+    const uint64_t vectors = push_vector_state(way, target, tracee->regs.rsp - ATTACH_RED_ZONE);
+
+    const struct user_regs_struct regs = tracee_onward_registers(tracee);
+    struct frame frame = {.restorer = restorer};
+    fill_registers(frame.context.uc_mcontext.gregs, &regs);
+    frame.context.uc_mcontext.fpregs = (fpregset_t)vectors;
+    frame.context.uc_stack.ss_flags = SENSELESS_STACK_FLAGS;
+    memcpy(&frame.context.uc_sigmask, &tracee->mask, sizeof tracee->mask);
+
+    const size_t size = offsetof(struct frame, context.uc_sigmask) + sizeof tracee->mask;
+    way->stack_pointer = vectors - size;
+    return vectors != 0 && target_write(target, way->stack_pointer, &frame, size);
+}
+
+void way_back_deinit(struct way_back *way)
+{
+    g_free(way->vector_state);
+}
+
+void way_back_skip(const struct way_back *way, struct tracee *tracee)
+{
+    struct iovec area = {way->vector_state, way->vector_size};
+    ptrace(PTRACE_SETREGSET, tracee->tid, (void *)NT_X86_XSTATE, &area);
+    tracee_release(tracee);
+}

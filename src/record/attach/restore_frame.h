@@ -1,0 +1,20 @@
+/* A signal frame on a borrowed thread's stack, through which it returns to its work by itself if the recorder dies. */
+#ifndef ICHNAEA_RECORD_ATTACH_RESTORE_FRAME_H
+#define ICHNAEA_RECORD_ATTACH_RESTORE_FRAME_H
+
+#include "record/attach/tracee.h"
+
+struct way_back {
+    uint64_t stack_pointer; /* from which one `ret` takes it */
+    uint8_t *vector_state;
+    size_t vector_size;
+};
+
+/* `restorer` is code in the process that calls rt_sigreturn. */
+bool way_back_init(struct way_back *way, const struct target *target, const struct tracee *tracee, uint64_t restorer);
+void way_back_deinit(struct way_back *way);
+
+/* The shorter way, which also keeps the time left in an interrupted sleep: restores the thread and releases it. */
+void way_back_skip(const struct way_back *way, struct tracee *tracee);
+
+#endif

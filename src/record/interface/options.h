@@ -1,0 +1,33 @@
+/* What the user asked `record` for. Lists are NULL-terminated and never NULL; all strings are borrowed. */
+#ifndef ICHNAEA_RECORD_INTERFACE_OPTIONS_H
+#define ICHNAEA_RECORD_INTERFACE_OPTIONS_H
+
+#include "format/header.h"
+
+#include <stdbool.h>
+
+/* The exit status of `record` when the recording fails, as opposed to the program. */
+#define RECORD_FAILED_STATUS 125
+
+struct record_options {
+    struct trace_config config;
+    const char *output;
+    uint64_t max_size;
+    int pid;             /* to attach to, or 0 */
+    int64_t duration_us; /* or 0 */
+    bool live;
+    bool paused;
+    bool quiet;
+
+    const char *const *watches;
+    const char *const *breaks;
+    const char *const *alloc_sites;
+    const char *const *ignored;
+    const char *const *probes;
+    const char *const *calls;
+    const char *const *kernel_events;
+    const char *const *debug_dirs;
+    const char *const *command;
+};
+
+#endif

@@ -1,0 +1,39 @@
+/* The program's first process: forked early, and held before its exec until the recording is ready for it. */
+#ifndef ICHNAEA_RECORD_LAUNCH_CHILD_H
+#define ICHNAEA_RECORD_LAUNCH_CHILD_H
+
+#include "record/host/program.h"
+
+#include <signal.h>
+#include <stdint.h>
+
+/* The signal state that the recorder was started with, as the kernel counts it. The program inherits it. */
+struct native_signals {
+    uint64_t blocked;
+    uint64_t ignored;
+};
+
+void native_signals_save(struct native_signals *signals);
+
+struct child_recipe {
+    const struct program *program;
+    const char *const *arguments;
+    const char *runtime_path;
+    const char *trace_path;
+    const struct native_signals *signals;
+};
+
+struct child {
+    pid_t pid;
+    int socket;
+};
+
+bool child_fork(struct child *child, const struct child_recipe *recipe, GError **error);
+
+/* Lets it exec. Returns 0, or the errno of a failed exec, after which the child is gone. */
+int child_release(struct child *child);
+
+/* Ends a child that was not released. */
+void child_cancel(struct child *child);
+
+#endif

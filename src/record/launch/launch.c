@@ -1,0 +1,180 @@
+#include "record/launch/launch.h"
+
+#include "base/output.h"
+#include "record/control/control.h"
+#include "record/host/runtime_library.h"
+#include "record/launch/child.h"
+#include "record/launch/signal_relay.h"
+#include "record/session/session.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SIGNAL_STATUS_BASE 128
+/* Nothing announces an adoption, so they are looked for at this pace. It is also how long stragglers get before they
+ * are called daemons. */
+#define DAEMON_POLL_NS 200000000L
+
+struct launch {
+    const struct record_options *options;
+    struct native_signals native_signals;
+    sigset_t awaited;
+    struct session *session;
+    struct program program;
+    struct runtime_library library;
+    struct child child;
+    struct signal_relay relay;
+    bool program_ended;
+    int status;
+};
+
+void launch_fill_standard_streams(void)
+{
+    int fd = -1;
+    do {
+        fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+    } while (fd >= 0 && fd <= STDERR_FILENO);
+    if (fd >= 0) {
+        close(fd);
+    }
+}
+
+/* The other end of a pipe must see the program close it. */
+static void leave_streams_to_program(void)
+{
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null >= 0) {
+        dup2(null, STDIN_FILENO);
+        dup2(null, STDOUT_FILENO);
+        close(null);
+    }
+}
+
+static void take_over_signals(struct launch *launch)
+{
+    signal_relay_signals(&launch->awaited);
+    sigaddset(&launch->awaited, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &launch->awaited, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool start(struct launch *launch, GError **error)
+{
+    const struct child_recipe recipe = {
+        .program = &launch->program,
+        .arguments = launch->options->command,
+        .runtime_path = launch->library.path,
+        .trace_path = session_trace(launch->session)->path,
+        .signals = &launch->native_signals,
+    };
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+    if (!child_fork(&launch->child, &recipe, error)) {
+        return false;
+    }
+    if (!session_follow(launch->session, launch->child.pid, true, error)) {
+        child_cancel(&launch->child);
+        return false;
+    }
+    signal_relay_init(&launch->relay);
+    const int cause = child_release(&launch->child);
+    if (cause != 0) {
+        signal_relay_deinit(&launch->relay);
+        return program_exec_failed(&launch->program, launch->options->command[0], cause, error);
+    }
+    leave_streams_to_program();
+    session_begin(launch->session);
+    return true;
+}
+
+/* False once no child is left. */
+static bool reap(struct launch *launch)
+{
+    int status = 0;
+    pid_t ended = 0;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (WIFSTOPPED(status)) {
+            continue;
+        }
+        session_note_end(launch->session, ended, status);
+        if (ended == launch->child.pid && !launch->program_ended) {
+            launch->program_ended = true;
+            launch->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status);
+        }
+    }
+    return ended == 0;
+}
+
+static enum session_end leave_daemons(const struct launch *launch)
+{
+    const struct trace_file *trace = session_trace(launch->session);
+    struct control_outcome unused;
+    trace_report(trace->header, GAP_DISARMED, 0, "The recording was ended while daemons were still running.");
+    control_set_paused(trace->header, trace->mapped_size, true, &unused);
+    trace->header->full = 1;
+    return SESSION_SOME_STAY;
+}
+
+static enum session_end wait_for_all(struct launch *launch)
+{
+    static const struct timespec poll_interval = {.tv_nsec = DAEMON_POLL_NS};
+    bool announced = false;
+    bool interrupted = false;
+    while (reap(launch)) {
+        if (launch->program_ended) {
+            signal_relay_catch_up(&launch->relay);
+        }
+        const bool polling = launch->program_ended && (!announced || launch->relay.stop_signal != 0);
+        siginfo_t signal;
+        const int number = sigtimedwait(&launch->awaited, &signal, polling ? &poll_interval : NULL);
+        if (number < 0 && polling && !announced) {
+            complain("%s has ended; waiting for the daemons that it left. Ctrl-C interrupts them, and a second "
+                     "Ctrl-C ends the recording without them",
+                     launch->options->command[0]);
+            announced = true;
+        } else if (number == SIGINT && interrupted) {
+            return leave_daemons(launch);
+        } else if (number > 0 && number != SIGCHLD) {
+            interrupted = number == SIGINT && announced;
+            signal_relay_pass(&launch->relay, &signal, launch->program_ended ? 0 : launch->child.pid);
+            if (number == SIGINT || number == SIGTERM) {
+                session_continue(launch->session);
+            }
+        }
+    }
+    return SESSION_ALL_GONE;
+}
+
+static bool prepare(struct launch *launch, GError **error)
+{
+    launch->session = session_create(launch->options, error);
+    if (launch->session == NULL || !program_init(&launch->program, launch->options->command[0], error) ||
+        !session_check(launch->session, launch->program.image, NULL, error)) {
+        return false;
+    }
+    take_over_signals(launch);
+    return runtime_library_init(&launch->library, error) && session_open(launch->session, error);
+}
+
+bool launch_and_record(const struct record_options *options, struct launch_result *result, GError **error)
+{
+    struct launch launch = {.options = options};
+    native_signals_save(&launch.native_signals);
+    launch_fill_standard_streams();
+
+    enum session_end end = SESSION_ALL_GONE;
+    const bool started = prepare(&launch, error) && start(&launch, error);
+    if (started) {
+        end = wait_for_all(&launch);
+        signal_relay_deinit(&launch.relay);
+        result->status = launch.status;
+        result->recorded = session_finish(launch.session, end);
+    }
+    session_destroy(launch.session);
+    runtime_library_deinit(&launch.library, end == SESSION_SOME_STAY);
+    program_deinit(&launch.program);
+    return started;
+}

@@ -1,0 +1,239 @@
+#include "record/plan/finders.h"
+
+#include "base/output.h"
+#include "symbols/functions.h"
+#include "symbols/linkage.h"
+#include "symbols/prototype.h"
+#include "trace/replay/modules.h"
+
+#include <string.h>
+
+static GArray *new_ranges(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct code_range));
+}
+
+static gint compare_ranges(gconstpointer left, gconstpointer right)
+{
+    const uint64_t left_start = ((const struct code_range *)left)->start;
+    const uint64_t right_start = ((const struct code_range *)right)->start;
+    return (left_start > right_start) - (left_start < right_start);
+}
+
+static void add_ranges(const struct lookup *lookup, GArray *ranges, enum rank rank)
+{
+    struct request *request = lookup->request;
+    if (request->kind == REQUEST_ALLOC && request->label == NULL) {
+        request->label = label_create(request->text);
+        request->label->origin = ORIGIN_ALLOC;
+    }
+    g_array_sort(ranges, compare_ranges);
+    struct plan_item *last = NULL;
+    for (guint i = 0; i < ranges->len; i++) {
+        const struct code_range *range = &g_array_index(ranges, struct code_range, i);
+        if (last != NULL && range->start <= last->address + last->size) {
+            last->size = MAX(last->size, range->start + range->size - last->address);
+            continue;
+        }
+        const struct plan_item item = {
+            .kind = request->label != NULL ? PLAN_ALLOC : PLAN_IGNORE, .address = range->start, .size = range->size};
+        struct label *label = request->label != NULL ? g_rc_box_acquire(request->label) : NULL;
+        last = &finding_add(lookup->findings, request, rank, item, label)->item;
+    }
+}
+
+/* Drops the private functions of a system library where there is anything better. */
+static GArray *find_functions(const struct lookup *lookup, const char *source, enum rank *best)
+{
+    const struct request *request = lookup->request;
+    GArray *functions = functions_find(lookup->module->file, &request->pattern, source);
+    *best = RANK_NONE;
+    for (guint i = 0; i < functions->len; i++) {
+        const struct function *function = &g_array_index(functions, struct function, i);
+        *best = MAX(*best, request_rank(request, lookup->module, function->match, function->exported));
+    }
+    for (guint i = functions->len; i-- > 0 && MAX(*best, request->best) > RANK_OBSCURE;) {
+        const struct function *function = &g_array_index(functions, struct function, i);
+        if (request_rank(request, lookup->module, function->match, function->exported) == RANK_OBSCURE &&
+            (function->part == PART_ENTRY || *best == RANK_OBSCURE)) {
+            g_array_remove_index(functions, i);
+        }
+    }
+    return functions;
+}
+
+static void add_imports(const struct lookup *lookup, GHashTable *targets)
+{
+    g_autoptr(GArray) imports = linkage_imports(lookup->module->file);
+    for (guint i = 0; i < imports->len; i++) {
+        const struct import *import = &g_array_index(imports, struct import, i);
+        if (!import->is_copy && function_symbol_match(&lookup->request->pattern, import->name) == MATCH_WHOLE) {
+            g_hash_table_add(targets, GSIZE_TO_POINTER(import->address));
+        }
+    }
+}
+
+/* A function that ends in a tail call is off the stack by the time that its callee works, so the calls of it stand in
+ * for it. A function that only may tail-call it is followed for --alloc, but not for --ignore: both err towards
+ * recording too much. */
+static void add_callers(const struct lookup *lookup, const GArray *ranges)
+{
+    const struct request *request = lookup->request;
+    struct module_file *file = lookup->module->file;
+    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ranges->len; i++) {
+        struct code_range range = g_array_index(ranges, struct code_range, i);
+        struct code_range function = range;
+        machine_code_function_at(file, range.start, &function);
+        /* A line's code may take in the padding after its function. */
+        range.size = MIN(range.size, function.start + function.size - range.start);
+        const bool is_all = function.start == range.start && function.size == range.size;
+        if ((is_all || request->kind == REQUEST_ALLOC) && machine_code_jumps_away(file, range, is_all)) {
+            g_hash_table_add(targets, GSIZE_TO_POINTER(function.start));
+        }
+    }
+    if (request->spec.name != NULL && request->spec.qualifiers[0] == NULL) {
+        add_imports(lookup, targets);
+    }
+    g_autoptr(GArray) calls = new_ranges();
+    machine_code_add_calls(file, targets, request->kind == REQUEST_ALLOC ? CALLERS_THROUGH_TAIL_CALLS : CALLERS_DIRECT,
+                           calls);
+    add_ranges(lookup, calls, RANK_NONE);
+}
+
+static bool find_line(const struct lookup *lookup, const char *source, GArray *ranges, GError **error)
+{
+    const int line = lookup->request->spec.line;
+    struct line_neighbours neighbours;
+    functions_add_line(lookup->module->file, source, line, ranges, &neighbours);
+    if (ranges->len > 0 || !neighbours.file_known) {
+        return true;
+    }
+    g_autoptr(GString) nearest = g_string_new(NULL);
+    if (neighbours.before != 0) {
+        g_string_append_printf(nearest, "%s:%d%s", source, neighbours.before, neighbours.after != 0 ? " and " : "");
+    }
+    if (neighbours.after != 0) {
+        g_string_append_printf(nearest, "%s:%d", source, neighbours.after);
+    }
+    return fail_with(error, "%s has no code from line %d, which is empty or was optimised out; the nearest is at %s",
+                     lookup->module->name, line, nearest->str);
+}
+
+static bool reads_debug_info(const struct lookup *lookup)
+{
+    return !lookup->module->is_system_library || request_names_module(lookup->request, lookup->module);
+}
+
+bool find_code(const struct lookup *lookup, GError **error)
+{
+    const struct request *request = lookup->request;
+    const char *source = NULL;
+    if (!request_admits(request, lookup->module, &source)) {
+        return true;
+    }
+    g_autoptr(GArray) ranges = new_ranges();
+    enum rank rank = RANK_NONE;
+    if (request->spec.line != 0) {
+        if (source != NULL && reads_debug_info(lookup) && !find_line(lookup, source, ranges, error)) {
+            return false;
+        }
+    } else {
+        g_autoptr(GArray) functions = find_functions(lookup, source, &rank);
+        for (guint i = 0; i < functions->len; i++) {
+            g_array_append_val(ranges, g_array_index(functions, struct function, i).code);
+        }
+        if (reads_debug_info(lookup) || (rank == RANK_OBSCURE && functions->len > 0)) {
+            functions_add_inlined(lookup->module->file, &request->pattern, source, ranges);
+        }
+    }
+    add_callers(lookup, ranges);
+    add_ranges(lookup, ranges, rank != RANK_NONE ? rank : RANK_EXACT);
+    return true;
+}
+
+/* Hooking a function's return needs a return address, which these do not have. */
+static bool is_never_called(const struct lookup *lookup, const struct function *function)
+{
+    GElf_Ehdr header;
+    return function->part == PART_COLD || strcmp(function->name, "__restore_rt") == 0 ||
+           g_str_has_prefix(function->name, "_dl_runtime_") ||
+           (gelf_getehdr(module_file_elf(lookup->module->file), &header) != NULL &&
+            header.e_entry == function->code.start && linkage_kind(lookup->module->file) == LINKAGE_DYNAMIC);
+}
+
+/* glibc binds these names straight to the kernel's code. */
+static bool runs_in_vdso(const struct lookup *lookup, const char *name)
+{
+    name += strspn(name, "_");
+    return known_module_is_named(lookup->module, "libc.so.6") &&
+           (strcmp(name, "time") == 0 || strcmp(name, "gettimeofday") == 0);
+}
+
+static bool is_inlined(const struct lookup *lookup, const char *source)
+{
+    g_autoptr(GArray) inlined = new_ranges();
+    if (reads_debug_info(lookup)) {
+        functions_add_inlined(lookup->module->file, &lookup->request->pattern, source, inlined);
+    }
+    return inlined->len > 0;
+}
+
+/* Arguments and results may lie beyond the integer registers. Readers leave libc's debug info alone, so this does. */
+static void plan_extra_words(const struct lookup *lookup)
+{
+    struct module_file *file = lookup->module->file;
+    struct code_map *code = code_map_create(file, !module_path_is_libc(module_file_path(file)));
+    for (guint i = 0; i < lookup->findings->len; i++) {
+        struct plan_item *item = &((struct finding *)lookup->findings->pdata[i])->item;
+        struct prototype prototype;
+        if (prototype_read(file, code, item->address, &prototype)) {
+            prototype_count_extra_words(&prototype, item->call.at_entry, item->call.at_return);
+            prototype_deinit(&prototype);
+        }
+    }
+    code_map_destroy(code);
+}
+
+bool find_calls(const struct lookup *lookup, GError **error)
+{
+    struct request *request = lookup->request;
+    const char *source = NULL;
+    if (!request_admits(request, lookup->module, &source)) {
+        return true;
+    }
+    enum rank rank = RANK_NONE;
+    g_autoptr(GArray) functions = find_functions(lookup, source, &rank);
+    g_autoptr(GHashTable) entered = g_hash_table_new(g_str_hash, g_str_equal);
+    /* An outlined part stands for its function only where nothing else of it is left. */
+    for (int part = PART_ENTRY; part <= PART_OUTLINED; part++) {
+        for (guint i = 0; i < functions->len; i++) {
+            const struct function *function = &g_array_index(functions, struct function, i);
+            if (runs_in_vdso(lookup, function->name) && !request->pattern.is_glob && request->best == RANK_NONE) {
+                return fail_with(error, "it runs in the kernel's vDSO, which cannot be patched; trace its caller");
+            }
+            if ((int)function->part == part && !is_never_called(lookup, function) &&
+                (g_hash_table_add(entered, function->name) || part == PART_ENTRY)) {
+                const struct plan_item item = {
+                    .kind = PLAN_CALL, .address = function->code.start, .size = function->code.size};
+                finding_add(lookup->findings, request, rank, item, label_create(function->name));
+            }
+        }
+    }
+    plan_extra_words(lookup);
+    if (lookup->findings->len > 0 && !request->pattern.is_glob && is_inlined(lookup, source)) {
+        complain("--call %s: in %s some calls were inlined, and those cannot be seen; give it "
+                 "__attribute__((noinline)), or build with -fno-inline",
+                 request->text, lookup->module->name);
+    }
+    if (lookup->findings->len > 0 || request->best != RANK_NONE || !reads_debug_info(lookup)) {
+        return true;
+    }
+    if (is_inlined(lookup, source)) {
+        request_note_obstacle(request,
+                              "in %s it was inlined everywhere, so it is never called; give it "
+                              "__attribute__((noinline)), or build with -fno-inline",
+                              lookup->module->name);
+    }
+    return functions->len == 0 || request->pattern.is_glob || fail_with(error, "it is jumped to, and never called");
+}

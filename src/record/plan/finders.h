@@ -1,0 +1,28 @@
+/*
+ * Looking for one request in one module. Each finder appends to `findings`, and succeeds with none if the module does
+ * not have the name. It fails if the module has the name but cannot serve it as asked.
+ */
+#ifndef ICHNAEA_RECORD_PLAN_FINDERS_H
+#define ICHNAEA_RECORD_PLAN_FINDERS_H
+
+#include "record/plan/request.h"
+
+struct lookup {
+    struct module_set *modules;
+    struct known_module *module;
+    struct request *request;
+    GPtrArray *findings;
+};
+
+bool find_variables(const struct lookup *lookup, GError **error);
+/* For a name that no symbol table has: the debug info may know where it is, or why it is nowhere. Slow. */
+bool find_variables_without_symbols(const struct lookup *lookup, GError **error);
+/* 0xADDRESS/SIZE. The module is the first program. */
+bool find_address(const struct lookup *lookup, GError **error);
+
+/* The code of a function or a line, for --alloc and --ignore. */
+bool find_code(const struct lookup *lookup, GError **error);
+bool find_calls(const struct lookup *lookup, GError **error);
+bool find_probes(const struct lookup *lookup, GError **error);
+
+#endif

@@ -1,0 +1,118 @@
+#include "record/plan/not_found.h"
+
+#include "symbols/functions.h"
+#include "symbols/probes.h"
+#include "symbols/variables.h"
+
+#include <string.h>
+
+#define PROBES_LISTED 100U
+
+void absence_init(struct absence *absence)
+{
+    *absence = (struct absence){.probes = g_ptr_array_new_with_free_func(g_free)};
+}
+
+void absence_deinit(struct absence *absence)
+{
+    g_ptr_array_unref(absence->probes);
+    g_free(absence->stripped);
+    g_free(absence->undescribed);
+}
+
+static void learn_probes(struct absence *absence, struct request *request, const struct known_module *module)
+{
+    g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) probes = probes_read(module->file, problems);
+    for (guint i = 0; i < probes->len; i++) {
+        const struct probe *probe = &g_array_index(probes, struct probe, i);
+        g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
+        suggestions_offer(&request->near, name);
+        if (!g_ptr_array_find_with_equal_func(absence->probes, name, g_str_equal, NULL)) {
+            g_ptr_array_add(absence->probes, g_steal_pointer(&name));
+        }
+    }
+}
+
+static void learn_symbols(struct request *request, const struct known_module *module)
+{
+    const bool wants_data = request->kind == REQUEST_WATCH;
+    const bool only_exports = module->is_system_library && !request_names_module(request, module);
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(module->file, &count);
+    for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
+        const bool is_function = symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
+        if (symbol->type == STT_NOTYPE || (only_exports && !symbol->dynamic)) {
+            continue;
+        }
+        if (is_function != wants_data) {
+            g_autofree char *name = is_function ? name_of_function(symbol->name) : name_of_variable(symbol->name);
+            g_autofree char *qualified = NULL;
+            if (request->spec.qualifiers[0] != NULL && name_pattern_match(&request->pattern, name) != MATCH_NONE) {
+                qualified = g_strconcat(symbol->source != NULL ? symbol->source : module->name, ":", name, NULL);
+            }
+            suggestions_offer_as(&request->near, name, qualified != NULL ? qualified : name);
+        } else if (!request->pattern.is_glob && function_symbol_match(&request->pattern, symbol->name) == MATCH_WHOLE) {
+            request_note_obstacle(request, "in %s it is a %s", module->name,
+                                  is_function ? "function, not a variable; --call traces its calls, and --alloc the "
+                                                "blocks that it allocates"
+                                              : "variable, not a function; -w watches it");
+        }
+    }
+}
+
+void absence_learn(struct absence *absence, struct request *request, const struct known_module *module)
+{
+    if (request->kind == REQUEST_PROBE) {
+        learn_probes(absence, request, module);
+        return;
+    }
+    if (request->spec.name != NULL) {
+        learn_symbols(request, module);
+    }
+    if (module->is_program) {
+        g_free(absence->stripped);
+        g_free(absence->undescribed);
+        absence->stripped = module_file_has_symtab(module->file) ? NULL : g_strdup(module->name);
+        absence->undescribed = module_file_dwarf(module->file) != NULL ? NULL : g_strdup(module->name);
+    }
+}
+
+static void explain_probes(const struct absence *absence, GString *out)
+{
+    if (absence->probes->len == 0) {
+        g_string_append(out, "\n  the program and its libraries have no probes at all, but --call traces any function");
+        return;
+    }
+    g_string_append(out, "\n  the probes that exist are ");
+    name_list_append(out, absence->probes, PROBES_LISTED);
+}
+
+void absence_explain(const struct absence *absence, const struct request *request, GString *out)
+{
+    static const char remedy[] = "rebuild it with -g, install its debug symbols, or name their folder with --debug-dir";
+    const struct spec *spec = &request->spec;
+    suggestions_append(&request->near, out);
+    if (request->obstacle != NULL) {
+        g_string_append_printf(out, "\n  %s", request->obstacle);
+    } else if (request->kind == REQUEST_PROBE) {
+        explain_probes(absence, out);
+    } else if (absence->stripped != NULL) {
+        g_string_append_printf(out,
+                               "\n  %s is stripped and has no debug info, so only its exported names are known: %s",
+                               absence->stripped, remedy);
+    } else if (absence->undescribed != NULL) {
+        g_string_append_printf(out, "\n  %s has no debug info, which lines, scopes and inlined functions need: %s",
+                               absence->undescribed, remedy);
+    } else if (spec->line != 0) {
+        g_string_append(out, "\n  no code was compiled from a file of that name");
+    }
+    if (request->kind == REQUEST_WATCH && request->text[0] == '*' && !request->pattern.is_glob &&
+        request->near.count > 0 && g_str_has_suffix(request->near.names[0], spec->name)) {
+        g_string_append_printf(out, "\n  a leading * follows a pointer, and the glob is '?%s'", request->text);
+    }
+    if (request->kind != REQUEST_PROBE && request->near.count == 0 && spec->name != NULL) {
+        g_string_append_printf(out, "\n  `ichnaea symbols %sFILE` lists what exists",
+                               request->kind == REQUEST_WATCH ? "" : "--functions ");
+    }
+}

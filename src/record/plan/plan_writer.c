@@ -1,0 +1,123 @@
+#include "record/plan/plan_writer.h"
+
+#include "record/plan/library_code.h"
+#include "record/tracefile/trace_file.h"
+
+#include <string.h>
+
+static uint64_t write_condition(struct trace_header *trace, const struct condition *condition)
+{
+    struct plan_meta *record = trace_begin_meta(trace, sizeof *record + sizeof *condition);
+    if (record == NULL) {
+        return 0;
+    }
+    memcpy(record->items, condition, sizeof *condition);
+    trace_publish_meta(record, META_PLAN);
+    return trace_offset_of(trace, record->items);
+}
+
+static uint32_t write_class(struct trace_header *trace, const struct label *label)
+{
+    const bool compares = (label->flags & CLASS_BREAK_ON_VALUE) != 0;
+    const uint64_t condition = compares ? write_condition(trace, &label->condition) : 0;
+    if (compares && condition == 0) {
+        return 0;
+    }
+    /* The record is zero-filled, so the type's name, which follows the objects', is empty. */
+    const size_t length = strlen(label->name);
+    struct class_meta *record = trace_begin_meta(trace, offsetof(struct class_meta, strings) + length + 2);
+    if (record == NULL) {
+        return 0;
+    }
+    memcpy(record->strings, label->name, length + 1);
+    record->id = ++trace->last_class;
+    record->origin = label->origin;
+    record->type_key = label->type_key;
+    record->condition = condition;
+    record->flags = label->flags;
+    record->bit_offset = label->bit_offset;
+    record->bit_size = label->bit_size;
+    if (label->type_module != NULL) {
+        /* A program asks before the library that describes its copy of a variable does. */
+        record->module = label->type_module->id;
+        g_ptr_array_add(label->type_module->waiting_classes, record);
+    }
+    trace_publish_meta(record, META_CLASS);
+    return record->id;
+}
+
+static uint32_t write_point(struct trace_header *trace, const struct finding *finding, uint32_t module_id)
+{
+    struct point_meta *record = trace_file_begin_text(trace, offsetof(struct point_meta, name), finding->label->name);
+    if (record == NULL) {
+        return 0;
+    }
+    record->id = ++trace->last_point;
+    record->kind = finding->item.kind == PLAN_PROBE ? POINT_PROBE : POINT_CALL;
+    record->module = module_id;
+    record->address = finding->item.address;
+    for (uint32_t i = 0; finding->arguments != NULL && i < finding->arguments->count; i++) {
+        const struct probe_argument *argument = &finding->arguments->list[i];
+        record->signed_args |= (uint32_t)argument->is_signed << i;
+        record->float_args |= (argument->is_float && argument->size == sizeof(float)) << i;
+        record->double_args |= (argument->is_float && argument->size == sizeof(double)) << i;
+    }
+    trace_publish_meta(record, META_POINT);
+    return record->id;
+}
+
+static bool fill_item(struct trace_header *trace, const struct finding *finding, uint32_t module_id,
+                      struct plan_item *item)
+{
+    struct label *label = finding->label;
+    *item = finding->item;
+    if (label == NULL) {
+        return true;
+    }
+    if (item->kind == PLAN_PROBE || item->kind == PLAN_CALL) {
+        label->id = write_point(trace, finding, module_id);
+    } else if (label->id == 0) {
+        label->id = write_class(trace, label);
+    }
+    item->id = label->id;
+    return item->id != 0;
+}
+
+uint64_t plan_write(struct trace_header *trace, struct known_module *module, uint32_t module_id)
+{
+    module->id = module_id;
+    for (guint i = 0; i < module->waiting_classes->len; i++) {
+        ((struct class_meta *)module->waiting_classes->pdata[i])->module = module_id;
+    }
+    const GPtrArray *findings = module->findings;
+    g_autoptr(GArray) library_code = g_array_new(FALSE, FALSE, sizeof(struct plan_item));
+    if (trace->config.options & OPTION_COUNT && !module->is_system_library) {
+        library_code_find(module->file, library_code);
+    }
+    const size_t items = findings->len + library_code->len;
+    size_t size = sizeof(struct plan_meta) + items * sizeof(struct plan_item);
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        size += finding->arguments == NULL ? 0 : finding->arguments->count * sizeof(struct probe_argument);
+    }
+    struct plan_meta *plan = items == 0 ? NULL : trace_begin_meta(trace, size);
+    if (plan == NULL) {
+        return 0;
+    }
+    struct probe_argument *arguments = (struct probe_argument *)(plan->items + items);
+    for (guint i = 0; i < findings->len; i++) {
+        const struct finding *finding = findings->pdata[i];
+        struct plan_item *item = &plan->items[plan->count];
+        plan->count += fill_item(trace, finding, module_id, item);
+        if (finding->arguments != NULL) {
+            item->count = finding->arguments->count;
+            item->probe.arguments = trace_offset_of(trace, arguments);
+            arguments = mempcpy(arguments, finding->arguments->list, item->count * sizeof *arguments);
+        }
+    }
+    for (guint i = 0; i < library_code->len; i++) {
+        plan->items[plan->count++] = g_array_index(library_code, struct plan_item, i);
+    }
+    trace_publish_meta(plan, META_PLAN);
+    return trace_offset_of(trace, plan);
+}

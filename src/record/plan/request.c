@@ -1,0 +1,167 @@
+#include "record/plan/request.h"
+
+#include <string.h>
+
+static bool parse_probe(struct request *request, GError **error)
+{
+    if (request->text[0] == '\0' || request->text[0] == ':' || g_str_has_suffix(request->text, ":")) {
+        return fail_with(error, "expected PROVIDER:NAME; `ichnaea probes FILE` lists them");
+    }
+    request->spec.name = g_strdup(request->text);
+    return true;
+}
+
+static bool parse(struct request *request, GError **error)
+{
+    char *equals = request->breaks ? strchr(request->text, '=') : NULL;
+    if (equals != NULL) {
+        request->break_value = g_strstrip(g_strdup(equals + 1 + (equals[1] == '=')));
+        *equals = '\0';
+        g_strchomp(request->text);
+        if (request->break_value[0] == '\0') {
+            return fail_with(error, "expected a value after the =");
+        }
+    }
+    if (request->kind == REQUEST_PROBE) {
+        return parse_probe(request, error);
+    }
+    if (request->kind == REQUEST_WATCH) {
+        return spec_parse(request->text, &request->spec, error);
+    }
+    return spec_parse_site(request->text, &request->spec, error) &&
+           (request->kind != REQUEST_CALL || request->spec.line == 0 ||
+            fail_with(error, "--call takes a function's name, not a line"));
+}
+
+struct request *request_create(enum request_kind kind, const char *text, bool breaks, GError **error)
+{
+    struct request *request = g_new0(struct request, 1);
+    request->kind = kind;
+    request->breaks = breaks;
+    request->text = g_strdup(text);
+    request->bindings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finding_free);
+    if (!parse(request, error)) {
+        g_autofree char *complaint = request_complaint(request);
+        g_prefix_error(error, "%s: ", complaint);
+        request_free(request);
+        return NULL;
+    }
+    g_strstrip(request->text);
+    if (request->spec.name != NULL) {
+        name_pattern_init(&request->pattern, request->spec.name);
+    }
+    suggestions_init(&request->near, request->spec.name != NULL ? request->spec.name : "");
+    return request;
+}
+
+static void clear_label(gpointer label)
+{
+    g_free(((struct label *)label)->name);
+}
+
+static void release_label(struct label *label)
+{
+    if (label != NULL) {
+        g_rc_box_release_full(label, clear_label);
+    }
+}
+
+void request_free(gpointer data)
+{
+    struct request *request = data;
+    suggestions_deinit(&request->near);
+    release_label(request->label);
+    g_hash_table_unref(request->bindings);
+    name_pattern_deinit(&request->pattern);
+    spec_deinit(&request->spec);
+    g_free(request->obstacle);
+    g_free(request->break_value);
+    g_free(request->text);
+    g_free(request);
+}
+
+char *request_complaint(const struct request *request)
+{
+    static const char *const actions[] = {
+        [REQUEST_WATCH] = "watch",         [REQUEST_ALLOC] = "watch the blocks from",
+        [REQUEST_IGNORE] = "ignore",       [REQUEST_CALL] = "trace the calls of",
+        [REQUEST_PROBE] = "set the probe",
+    };
+    return g_strdup_printf("cannot %s '%s'", request->breaks ? "break on" : actions[request->kind], request->text);
+}
+
+bool request_is_address(const struct request *request)
+{
+    return request->kind == REQUEST_WATCH && request->spec.name == NULL;
+}
+
+bool request_is_one_variable(const struct request *request)
+{
+    return request->kind == REQUEST_WATCH && !request->pattern.is_glob && !request_is_address(request);
+}
+
+bool request_names_module(const struct request *request, const struct known_module *module)
+{
+    return request->spec.qualifiers[0] != NULL && known_module_is_named(module, request->spec.qualifiers[0]);
+}
+
+bool request_admits(const struct request *request, const struct known_module *module, const char **source)
+{
+    char *const *qualifiers = request->spec.qualifiers;
+    const bool named = request_names_module(request, module);
+    *source = qualifiers[named];
+    return named || qualifiers[0] == NULL || (qualifiers[1] == NULL && strstr(qualifiers[0], ".so") == NULL);
+}
+
+enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
+                       bool exported)
+{
+    if (!module->is_system_library || request_names_module(request, module)) {
+        return match == MATCH_WHOLE ? RANK_EXACT : RANK_INNER_SCOPE;
+    }
+    return match == MATCH_WHOLE && exported ? RANK_SYSTEM_EXPORT : RANK_OBSCURE;
+}
+
+void request_note_obstacle(struct request *request, const char *format, ...)
+{
+    if (request->obstacle == NULL) {
+        va_list arguments;
+        va_start(arguments, format);
+        request->obstacle = g_strdup_vprintf(format, arguments);
+        va_end(arguments);
+    }
+}
+
+struct label *label_create(const char *name)
+{
+    struct label *label = g_rc_box_new0(struct label);
+    label->name = g_strdup(name);
+    return label;
+}
+
+struct finding *finding_add(GPtrArray *findings, struct request *request, enum rank rank, struct plan_item item,
+                            struct label *label)
+{
+    struct finding *finding = g_new(struct finding, 1);
+    *finding = (struct finding){.request = request, .rank = rank, .item = item, .label = label};
+    g_ptr_array_add(findings, finding);
+    return finding;
+}
+
+struct finding *finding_copy(const struct finding *finding)
+{
+    struct finding *copy = g_memdup2(finding, sizeof *finding);
+    copy->label = finding->label == NULL ? NULL : g_rc_box_acquire(finding->label);
+    copy->arguments = g_memdup2(finding->arguments, sizeof *finding->arguments);
+    copy->qualified_name = g_strdup(finding->qualified_name);
+    return copy;
+}
+
+void finding_free(gpointer data)
+{
+    struct finding *finding = data;
+    release_label(finding->label);
+    g_free(finding->arguments);
+    g_free(finding->qualified_name);
+    g_free(finding);
+}

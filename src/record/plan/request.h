@@ -1,0 +1,95 @@
+/* One name from the command line, and what a module has for it. */
+#ifndef ICHNAEA_RECORD_PLAN_REQUEST_H
+#define ICHNAEA_RECORD_PLAN_REQUEST_H
+
+#include "format/condition.h"
+#include "record/plan/known_module.h"
+#include "record/plan/spec.h"
+#include "symbols/names.h"
+#include "symbols/probe_arguments.h"
+#include "symbols/suggestions.h"
+
+enum request_kind { REQUEST_WATCH, REQUEST_ALLOC, REQUEST_IGNORE, REQUEST_CALL, REQUEST_PROBE };
+
+/* How likely it is that the user meant a match. A short name can also be a static deep inside libc. */
+enum rank {
+    RANK_NONE, /* no match: only code that calls one */
+    RANK_OBSCURE,
+    RANK_SYSTEM_EXPORT,
+    RANK_INNER_SCOPE,
+    RANK_EXACT,
+};
+
+struct request {
+    enum request_kind kind;
+    unsigned number;
+    char *text; /* as typed, without a --break's value */
+    struct spec spec;
+    struct name_pattern pattern; /* `text` is NULL for an address or a line */
+    bool breaks;
+    char *break_value;
+
+    enum rank best;       /* in any module so far */
+    bool planned;         /* some process has loaded a module with a match */
+    char *obstacle;       /* why a module that had the name could not serve, or NULL */
+    GHashTable *bindings; /* an exported variable's symbol -> the finding in the first module to define it */
+    struct label *label;  /* shared by all of --alloc's findings */
+    struct suggestions near;
+};
+
+/* What becomes a class_meta or a point_meta. Findings share one by reference count. */
+struct label {
+    char *name;
+    uint32_t id; /* 0 until it is in the trace */
+    enum class_origin origin;
+    struct known_module *type_module;
+    uint64_t type_key;
+    struct condition condition;
+    uint32_t flags;
+    uint16_t bit_offset;
+    uint16_t bit_size;
+};
+
+struct finding {
+    struct request *request;
+    enum rank rank;
+    struct plan_item item;             /* without its `id` */
+    struct label *label;               /* NULL for --ignore */
+    struct probe_arguments *arguments; /* of a probe */
+    bool repeats;                      /* another request has planned this point */
+
+    /* Of a variable: */
+    char *qualified_name;
+    uint64_t variable_address;
+    uint64_t variable_size;
+    bool is_copy;     /* the program's copy of a library's variable */
+    bool is_original; /* that library's own */
+};
+
+struct request *request_create(enum request_kind kind, const char *text, bool breaks, GError **error);
+void request_free(gpointer data);
+
+/* "cannot watch 'x'", and the like. */
+char *request_complaint(const struct request *request);
+
+bool request_is_address(const struct request *request);
+bool request_is_one_variable(const struct request *request);
+
+/* Whether the qualifiers allow the module. `*source` becomes the source file that they name in it, or NULL. */
+bool request_admits(const struct request *request, const struct known_module *module, const char **source);
+bool request_names_module(const struct request *request, const struct known_module *module);
+enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
+                       bool exported);
+
+/* Keeps the first one that is given. */
+void request_note_obstacle(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+struct label *label_create(const char *name);
+
+/* Adds a finding to `findings`, taking over the reference to `label`. */
+struct finding *finding_add(GPtrArray *findings, struct request *request, enum rank rank, struct plan_item item,
+                            struct label *label);
+struct finding *finding_copy(const struct finding *finding);
+void finding_free(gpointer data);
+
+#endif

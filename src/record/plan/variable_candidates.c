@@ -1,0 +1,189 @@
+#include "record/plan/variable_candidates.h"
+
+#include "symbols/linkage.h"
+#include "symbols/literal.h"
+
+#include <string.h>
+
+/* A glob's match is named by the variable, and the steps that follow it. */
+static char *object_name(const struct request *request, const struct variable *variable)
+{
+    const char *glob = request->pattern.is_glob ? strstr(request->text, request->spec.name) : NULL;
+    if (glob == NULL) {
+        return g_strdup(request->pattern.is_glob ? variable->name : request->text);
+    }
+    return g_strconcat(variable->name, glob + strlen(request->spec.name), NULL);
+}
+
+struct finding *finding_add_place(const struct lookup *lookup, struct known_module *type_module,
+                                  const struct place *place, const char *name, GError **error)
+{
+    const struct request *request = lookup->request;
+    struct condition condition = {0};
+    if (request->break_value != NULL &&
+        !literal_condition(type_module->file, place, request->break_value, &condition, error)) {
+        return NULL;
+    }
+    struct label *label = label_create(name);
+    label->origin = place->thread_local ? ORIGIN_THREAD_LOCAL : ORIGIN_VARIABLE;
+    label->origin = place->hop_count > 0 ? ORIGIN_POINTER : label->origin;
+    label->condition = condition;
+    label->flags = (request->breaks ? CLASS_BREAK : 0) | (request->break_value != NULL ? CLASS_BREAK_ON_VALUE : 0);
+    label->bit_offset = place->bit_offset;
+    label->bit_size = place->bit_size;
+    if (place->type.cu != NULL) {
+        Dwarf_Die type = place->type;
+        label->type_module = type_module;
+        label->type_key = module_file_type_key(type_module->file, &type);
+    }
+    const bool whole_block = place->whole_block && request->break_value == NULL;
+    struct plan_item item = {
+        .kind = place->hop_count > 0 ? PLAN_POINTER : PLAN_OBJECT,
+        .flags = (place->thread_local ? PLAN_THREAD_LOCAL : 0) | (whole_block ? PLAN_WHOLE_BLOCK : 0),
+        .address = place->address,
+        .size = place->size,
+        .count = place->hop_count,
+    };
+    memcpy(item.hops, place->hops, sizeof item.hops);
+    return finding_add(lookup->findings, lookup->request, RANK_EXACT, item, label);
+}
+
+/* `variable` lives in `home`, but its bytes are at `address` in the module being searched. */
+static bool add_variable(const struct lookup *lookup, struct known_module *home, struct variable *variable,
+                         uint64_t address, GError **error)
+{
+    const struct request *request = lookup->request;
+    struct place place;
+    if (!place_resolve(home->variables, variable, request->spec.steps, request->spec.size, &place, error)) {
+        return false;
+    }
+    if (place.elsewhere || (place.left_variable && home != lookup->module)) {
+        return true;
+    }
+    place.address += place.left_variable ? 0 : address - variable->address;
+    g_autofree char *name = object_name(request, variable);
+    return finding_add_place(lookup, home, &place, name, error) != NULL;
+}
+
+bool variable_is_copied(const struct known_module *module, const struct variable *variable)
+{
+    if (!module->is_program || !variable->exported || variable->thread_local) {
+        return false;
+    }
+    g_autoptr(GArray) imports = linkage_imports(module->file);
+    for (guint i = 0; i < imports->len; i++) {
+        const struct import *import = &g_array_index(imports, struct import, i);
+        if (import->is_copy && import->address == variable->address) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The library's variable that the program has a copy of, if the request's qualifiers allow it. */
+static struct variable *find_original(const struct lookup *lookup, const struct variable *copy,
+                                      struct known_module **home)
+{
+    const GPtrArray *libraries = module_set_libraries(lookup->modules, lookup->module, NULL);
+    const bool names_program = request_names_module(lookup->request, lookup->module);
+    struct name_pattern pattern;
+    name_pattern_init(&pattern, copy->symbol);
+    struct variable *original = NULL;
+    for (guint i = 0; i < libraries->len && original == NULL; i++) {
+        const char *source = NULL;
+        *home = libraries->pdata[i];
+        if (names_program || request_admits(lookup->request, *home, &source)) {
+            g_autoptr(GPtrArray) found = variables_find((*home)->variables, &pattern, source);
+            for (guint j = 0; j < found->len && original == NULL; j++) {
+                original = ((struct variable *)found->pdata[j])->exported ? g_ptr_array_steal_index(found, j) : NULL;
+            }
+        }
+    }
+    name_pattern_deinit(&pattern);
+    return original;
+}
+
+/* The program's own declaration spares us the library's debug info, which may be slow or missing. */
+static bool add_as_declared(const struct lookup *lookup, const struct variable *copy)
+{
+    struct name_pattern pattern;
+    name_pattern_init(&pattern, copy->name);
+    pattern.rooted = true;
+    g_autoptr(GPtrArray) declared = variables_find_in_debug_info(lookup->module->variables, &pattern, NULL);
+    name_pattern_deinit(&pattern);
+    for (guint i = 0; i < declared->len; i++) {
+        struct variable *variable = declared->pdata[i];
+        variable->address = copy->address;
+        variable->size = copy->size;
+        if (variable->entry->storage == STORAGE_DECLARED &&
+            add_variable(lookup, lookup->module, variable, copy->address, NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool add_copy(const struct lookup *lookup, struct variable *copy, GError **error)
+{
+    const bool qualified = lookup->request->spec.qualifiers[0] != NULL;
+    struct known_module *home = NULL;
+    struct variable *original = find_original(lookup, copy, &home);
+    /* Only the library knows how much of the symbol is a red zone. */
+    copy->size = original != NULL && original->size != 0 ? MIN(copy->size, original->size) : copy->size;
+    bool fine = (original == NULL && qualified && !request_names_module(lookup->request, lookup->module)) ||
+                (!lookup->request->pattern.is_glob && add_as_declared(lookup, copy));
+    if (!fine) {
+        fine = original != NULL ? add_variable(lookup, home, original, copy->address, error)
+                                : add_variable(lookup, lookup->module, copy, copy->address, error);
+    }
+    g_clear_pointer(&original, variable_free);
+    return fine;
+}
+
+/* Gives the finding a key if the loader binds its name across modules. Two libraries that are loaded later may each use
+ * their own variable of one name, so theirs are keyed only where an earlier module has the name. */
+static void bind_by_name(const struct lookup *lookup, const struct variable *variable, struct finding *finding)
+{
+    const struct known_module *module = lookup->module;
+    GHashTable *bindings = lookup->request->bindings;
+    const bool known = variable->exported && g_hash_table_contains(bindings, variable->symbol);
+    if (!variable->exported || !(known || module->is_program || module->loaded_at_start) ||
+        linkage_binds_locally(module->file)) {
+        return;
+    }
+    finding->item.binding_key = (uint64_t)g_quark_from_string(variable->symbol) << 32 | lookup->request->number;
+    if (!known) {
+        g_hash_table_insert(bindings, g_strdup(variable->symbol), finding_copy(finding));
+    }
+}
+
+bool finding_add_variable(const struct lookup *lookup, struct variable *variable, GError **error)
+{
+    const struct finding *bound = variable->exported && !lookup->module->is_program
+                                      ? g_hash_table_lookup(lookup->request->bindings, variable->symbol)
+                                      : NULL;
+    const bool is_copy = variable_is_copied(lookup->module, variable);
+    const guint before = lookup->findings->len;
+    if (bound != NULL && bound->is_copy && bound->variable_size == variable->size &&
+        bound->item.address - bound->variable_address < variable->size) {
+        struct finding *original = finding_copy(bound);
+        original->item.address += variable->address - bound->variable_address;
+        original->item.binding_key = 0;
+        original->is_original = true;
+        g_ptr_array_add(lookup->findings, original);
+    } else if (is_copy ? !add_copy(lookup, variable, error)
+                       : !add_variable(lookup, lookup->module, variable, variable->address, bound ? NULL : error)) {
+        return bound != NULL;
+    }
+    if (lookup->findings->len > before) {
+        struct finding *finding = lookup->findings->pdata[before];
+        finding->rank = request_rank(lookup->request, lookup->module, variable->match, variable->exported);
+        g_free(finding->qualified_name);
+        finding->qualified_name = g_strconcat(lookup->module->name, ":", variable->name, NULL);
+        finding->variable_address = variable->address;
+        finding->variable_size = variable->size;
+        finding->is_copy = is_copy;
+        bind_by_name(lookup, variable, finding);
+    }
+    return true;
+}

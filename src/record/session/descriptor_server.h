@@ -1,0 +1,14 @@
+/* Passes the trace's descriptor to processes that can no longer open its path. See TRACE_SOCKET_PREFIX. */
+#ifndef ICHNAEA_RECORD_SESSION_DESCRIPTOR_SERVER_H
+#define ICHNAEA_RECORD_SESSION_DESCRIPTOR_SERVER_H
+
+#include "record/tracefile/trace_file.h"
+
+struct handover;
+
+/* Serves from a thread. Where Unix sockets are forbidden, `*started` is NULL and that is no failure: only processes
+ * that change user then go untraced. */
+bool handover_start(struct handover **started, const struct trace_file *file, GError **error);
+void handover_stop(struct handover *handover);
+
+#endif

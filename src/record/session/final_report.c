@@ -1,0 +1,151 @@
+#include "record/session/final_report.h"
+
+#include "base/output.h"
+#include "print/death_text.h"
+#include "print/summary_text.h"
+#include "trace/store/open.h"
+#include "trace/store/seal.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#define OBJECTS_LISTED 12U
+#define DEATHS_LISTED 5U
+
+/* What a reading command needs in order to find this trace. */
+static char *input_option(const char *output)
+{
+    if (strcmp(output, TRACE_DEFAULT_NAME) == 0) {
+        return g_strdup("");
+    }
+    const bool plain = strspn(output, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+") == strlen(output);
+    g_autofree char *word = plain ? g_strdup(output) : g_shell_quote(output);
+    return g_strconcat(" -i ", word, NULL);
+}
+
+static void append_predecessor(GString *out, const struct closing *closing, const struct trace *trace)
+{
+    if (closing->replaced_empty_trace || (closing->has_predecessor && trace_is_empty(trace))) {
+        text_add(out, closing->replaced_empty_trace
+                          ? "The run before this one recorded nothing, so an older trace is still in "
+                          : "The earlier trace is now in ");
+        text_safe(out, closing->options->output);
+        text_add(out, ".old.\n");
+    }
+}
+
+static void print_summary(struct trace *trace, const struct closing *closing, const char *input)
+{
+    const struct record_options *options = closing->options;
+    const struct trace_summary *summary = trace_summary(trace);
+    const bool colour = colour_suits(STDERR_FILENO);
+    const bool counts_only = (options->config.options & OPTION_COUNT) != 0;
+    g_autoptr(GString) out = g_string_new("ichnaea: recorded ");
+    if (counts_only) {
+        text_add(out, "counts");
+    } else {
+        text_counted(out, summary->events, "event");
+    }
+    text_add(out, " in ");
+    text_safe(out, options->output);
+    text_add(out, "\n");
+    summary_append_objects(out, trace, OBJECTS_LISTED, colour);
+    if (trace_objects(trace)->len == 0 && options->alloc_sites[0] != NULL) {
+        text_add(out, "  no block was allocated under --alloc\n");
+    } else if (trace_objects(trace)->len == 0 && summary->events == 0 && options->watches[0] == NULL &&
+               options->calls[0] == NULL && options->probes[0] == NULL && options->kernel_events[0] == NULL &&
+               (options->config.options & OPTION_IO) == 0) {
+        text_add(out, "  nothing was watched: name an object with -w or --alloc, or annotate the program\n");
+    }
+    g_autoptr(GArray) deaths = deaths_find(trace);
+    deaths_append_text(out, deaths, DEATHS_LISTED, colour);
+    summary_append_verdict(out, trace, colour);
+    append_predecessor(out, closing, trace);
+    text_add(out, counts_only ? "Next: ichnaea report" : "Next: ichnaea log");
+    text_safe(out, input);
+    text_add(out, "\n");
+    fputs(out->str, stderr);
+}
+
+/* Those that a shell would have mentioned had it run the program itself, and crashes that nobody else may mention. */
+static void append_unusual_deaths(GString *out, struct trace *trace, bool colour)
+{
+    g_autoptr(GArray) all = deaths_find(trace);
+    g_autoptr(GArray) unusual = g_array_new(FALSE, FALSE, sizeof(struct death));
+    for (guint i = 0; i < all->len; i++) {
+        const struct death *death = &g_array_index(all, struct death, i);
+        if (death->is_program ? death->signal != SIGINT && death->signal != SIGPIPE : death_is_crash(death)) {
+            g_array_append_val(unusual, *death);
+        }
+    }
+    deaths_append_text(out, unusual, DEATHS_LISTED, colour);
+}
+
+static void print_if_any(const GString *lines)
+{
+    if (lines->len != 0) {
+        fprintf(stderr, "ichnaea: %s", lines->str);
+    }
+}
+
+/* What --quiet must not hide. */
+static void print_problems(struct trace *trace)
+{
+    const bool colour = colour_suits(STDERR_FILENO);
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_unusual_deaths(out, trace, colour);
+    if (trace_summary(trace)->complete) {
+        summary_append_notices(out, trace);
+    } else {
+        summary_append_verdict(out, trace, colour);
+    }
+    print_if_any(out);
+}
+
+/* Damage is among the verdict's reasons too. */
+static void print_warnings(const struct trace_summary *summary)
+{
+    for (const char *const *warning = summary->warnings; *warning != NULL; warning++) {
+        if (!g_strv_contains(summary->reasons, *warning)) {
+            complain("warning: %s", *warning);
+        }
+    }
+}
+
+void closing_report_deaths(const char *path)
+{
+    struct trace *trace = trace_open_lazily(path, NULL);
+    if (trace != NULL) {
+        g_autoptr(GString) out = g_string_new(NULL);
+        append_unusual_deaths(out, trace, colour_suits(STDERR_FILENO));
+        print_if_any(out);
+    }
+    trace_close(trace);
+}
+
+bool closing_seal_and_report(const struct closing *closing, struct background_seal *background_seal)
+{
+    const char *path = closing->path;
+    const struct record_options *options = closing->options;
+    g_autofree char *input = input_option(options->output);
+    g_autoptr(GError) error = NULL;
+    if (!trace_seal_from(background_seal, path, &error)) {
+        complain(
+            "the trace is not sealed: %s\nIt can be read while its binaries exist, and `ichnaea seal%s` tries again",
+            error->message, input);
+        g_clear_error(&error);
+    }
+    struct trace *trace = trace_open_lazily(path, &error);
+    if (trace == NULL) {
+        complain("%s", error->message);
+        return false;
+    }
+    print_warnings(trace_summary(trace));
+    if (options->quiet) {
+        print_problems(trace);
+    } else {
+        print_summary(trace, closing, input);
+    }
+    trace_close(trace);
+    return true;
+}

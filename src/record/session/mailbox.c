@@ -1,0 +1,103 @@
+#include "record/session/mailbox.h"
+
+#include "record/host/limits.h"
+#include "record/tracefile/futex.h"
+#include "record/tracefile/meta_list.h"
+
+struct mailbox {
+    const struct trace_file *file;
+    struct planner *planner;
+    uint64_t newest_seen;
+    GPtrArray *unanswered; /* module_meta, oldest first */
+    _Atomic uint32_t is_owned;
+    atomic_bool stopping;
+    GThread *thread;
+    struct robust_list_head robust_list;
+    struct robust_list robust_entry;
+};
+
+static void collect(struct mailbox *mailbox)
+{
+    struct trace_header *trace = mailbox->file->header;
+    GPtrArray *fresh = meta_list_modules(trace, mailbox->file->mapped_size, mailbox->newest_seen);
+    if (fresh->len > 0) {
+        mailbox->newest_seen = trace_offset_of(trace, fresh->pdata[fresh->len - 1]);
+    }
+    g_ptr_array_extend_and_steal(mailbox->unanswered, fresh);
+}
+
+static void answer(struct mailbox *mailbox)
+{
+    for (guint i = 0; i < mailbox->unanswered->len;) {
+        struct module_meta *module = mailbox->unanswered->pdata[i];
+        if (module->plan_state != PLAN_WANTED) {
+            i++;
+            continue;
+        }
+        module->plan = planner_plan(mailbox->planner, mailbox->file->header, module);
+        if (planner_has_found_all(mailbox->planner)) {
+            mailbox->file->header->duties &= ~(uint32_t)DUTY_FIND_NAMES;
+        }
+        mailbox->file->header->mailbox_is_late = 0;
+        module->plan_state = PLAN_READY;
+        futex_wake_all(&module->plan_state);
+        g_ptr_array_remove_index(mailbox->unanswered, i);
+    }
+}
+
+/* A pthread mutex would put pointers that glibc follows into the trace, which the program can overwrite. */
+static void own_mailbox(struct mailbox *mailbox)
+{
+    _Atomic uint32_t *owner = &mailbox->file->header->mailbox_owner;
+    mailbox->robust_entry.next = &mailbox->robust_list.list;
+    mailbox->robust_list.list.next = &mailbox->robust_entry;
+    mailbox->robust_list.futex_offset = (long)((uintptr_t)owner - (uintptr_t)&mailbox->robust_entry);
+    syscall(SYS_set_robust_list, &mailbox->robust_list, sizeof mailbox->robust_list);
+    *owner = (uint32_t)gettid();
+    mailbox->is_owned = 1;
+    futex_wake_all(&mailbox->is_owned);
+}
+
+static gpointer serve(gpointer data)
+{
+    struct mailbox *mailbox = data;
+    own_mailbox(mailbox);
+    _Atomic uint32_t *doorbell = &mailbox->file->header->doorbell;
+    for (uint32_t rings = *doorbell; !mailbox->stopping; rings = *doorbell) {
+        collect(mailbox);
+        answer(mailbox);
+        futex_wait(doorbell, rings);
+    }
+    return NULL;
+}
+
+struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner, GError **error)
+{
+    struct mailbox *mailbox = g_new0(struct mailbox, 1);
+    mailbox->file = file;
+    mailbox->planner = planner;
+    mailbox->unanswered = g_ptr_array_new();
+    mailbox->thread = limits_start_thread("mailbox", serve, mailbox, error);
+    if (mailbox->thread == NULL) {
+        mailbox_stop(mailbox);
+        return NULL;
+    }
+    /* Until the thread owns the mailbox, a program could not tell that the recorder has died, and would wait for it. */
+    while (mailbox->is_owned == 0) {
+        futex_wait(&mailbox->is_owned, 0);
+    }
+    return mailbox;
+}
+
+void mailbox_stop(struct mailbox *mailbox)
+{
+    if (mailbox == NULL) {
+        return;
+    }
+    mailbox->stopping = true;
+    mailbox->file->header->doorbell++;
+    futex_wake_all(&mailbox->file->header->doorbell);
+    g_clear_pointer(&mailbox->thread, g_thread_join);
+    g_ptr_array_unref(mailbox->unanswered);
+    g_free(mailbox);
+}

@@ -1,0 +1,324 @@
+#include "record/session/session.h"
+
+#include "base/output.h"
+#include "record/control/breaks.h"
+#include "record/control/control.h"
+#include "record/host/limits.h"
+#include "record/host/machine.h"
+#include "record/host/out_of_memory.h"
+#include "record/session/descriptor_server.h"
+#include "record/session/final_report.h"
+#include "record/session/live.h"
+#include "record/session/mailbox.h"
+#include "record/tracefile/meta_list.h"
+#include "record/tracefile/prefault.h"
+#include "record/tracefile/truncation.h"
+#include "record/tracepoints/kernel_events.h"
+#include "trace/query/deaths.h"
+#include "trace/replay/raw_file.h"
+#include "trace/store/background_seal.h"
+#include "trace/store/open.h"
+
+#include <errno.h>
+#include <sys/wait.h>
+
+struct session {
+    struct record_options options;
+    bool chose_backend;
+    struct planner *planner;
+    struct trace_file file;
+    bool begun;
+    GHashTable *statuses; /* from wait, by pid */
+    int last_status;
+    struct mailbox *mailbox;
+    struct handover *handover;
+    struct live *live;
+    struct breaks *breaks;
+    struct page_supply *page_supply;
+    struct background_seal *background_seal;
+    struct kernel_events *kernel_events;
+};
+
+static bool select_kernel_events(struct session *session, GError **error)
+{
+    if (session->options.kernel_events[0] == NULL) {
+        return true;
+    }
+    session->kernel_events = kernel_events_create(session->options.kernel_events, error);
+    g_prefix_error(error, "--kernel: ");
+    return session->kernel_events != NULL;
+}
+
+static const char *abandon(void *data)
+{
+    struct session *session = data;
+    const struct trace_header *trace = session->file.header;
+    if (session->begun && (trace->last_object != 0 || trace->last_stack != 0 || trace->finished != 0)) {
+        trace_file_keep(&session->file);
+        return "ichnaea: what was recorded is in the trace, which `ichnaea seal` can finish\n";
+    }
+    trace_file_discard(&session->file);
+    return "ichnaea: nothing was recorded, so earlier traces stay as they were\n";
+}
+
+struct session *session_create(const struct record_options *options, GError **error)
+{
+    if (!limits_check(error)) {
+        return NULL;
+    }
+    struct session *session = g_new0(struct session, 1);
+    session->options = *options;
+    session->chose_backend = options->config.backend == BACKEND_AUTO;
+    session->file.fd = -1;
+    session->statuses = g_hash_table_new(NULL, NULL);
+    out_of_memory_watch(abandon, session);
+    session->planner = planner_create(options, error);
+    if (session->planner == NULL || !machine_settle_backend(&session->options.config, error) ||
+        !select_kernel_events(session, error)) {
+        session_destroy(session);
+        return NULL;
+    }
+    return session;
+}
+
+/* A library that cannot be loaded and debug info that cannot be read do not say that memory was the reason. */
+static void suspect_memory_limit(void)
+{
+    if (limits_memory_limit() != NULL) {
+        complain("%s limits memory here, which may be the cause; if so, %s", limits_memory_limit(),
+                 limits_remedy(ENOMEM));
+    }
+}
+
+bool session_check(struct session *session, const char *program, const char *const *libraries, GError **error)
+{
+    if (planner_check(session->planner, program, libraries, error)) {
+        return true;
+    }
+    suspect_memory_limit();
+    return false;
+}
+
+bool session_open(struct session *session, GError **error)
+{
+    struct trace_config *config = &session->options.config;
+    config->options |= planner_options(session->planner);
+    if (!trace_file_create(&session->file, &session->options, error)) {
+        return false;
+    }
+    truncation_watch(&session->file);
+    if (session->chose_backend && config->backend == BACKEND_MPROTECT) {
+        complain("this machine has no memory protection keys, so the slower mprotect backend guards the pages");
+    }
+    if ((config->options & OPTION_PLANS) != 0) {
+        session->mailbox = mailbox_start(&session->file, session->planner, error);
+        if (session->mailbox == NULL) {
+            return false;
+        }
+    }
+    if (!handover_start(&session->handover, &session->file, error) ||
+        (session->kernel_events != NULL && !kernel_events_prepare(session->kernel_events, error))) {
+        return false;
+    }
+    if (session->options.breaks[0] != NULL) {
+        session->breaks = breaks_start(&session->file, error);
+        if (session->breaks == NULL) {
+            return false;
+        }
+    }
+    if (session->options.live) {
+        session->live = live_start(session->file.path, error);
+        return session->live != NULL;
+    }
+    return true;
+}
+
+const struct trace_file *session_trace(const struct session *session)
+{
+    return &session->file;
+}
+
+bool session_follow(struct session *session, pid_t thread, bool from_exec, GError **error)
+{
+    return session->kernel_events == NULL || kernel_events_follow(session->kernel_events, thread, from_exec, error);
+}
+
+/* These take work off the program's way, which needs a processor and memory to spare. A ring reuses its pages and may
+ * overwrite what was sealed, and records of I/O and kernel events come long after their times. */
+static void start_helpers(struct session *session)
+{
+    const struct trace_config *config = &session->options.config;
+    if (g_get_num_processors() < 2 || limits_memory_limit() != NULL || config->ring_size != 0) {
+        return;
+    }
+    session->page_supply = page_supply_start(&session->file);
+    if ((config->options & OPTION_IO) == 0 && session->kernel_events == NULL) {
+        session->background_seal = background_seal_create(session->file.path);
+    }
+}
+
+void session_begin(struct session *session)
+{
+    session->begun = true;
+    if (session->kernel_events != NULL) {
+        kernel_events_start(session->kernel_events, session->file.header);
+    }
+    start_helpers(session);
+}
+
+void session_note_end(struct session *session, pid_t pid, int status)
+{
+    session->last_status = status;
+    g_hash_table_insert(session->statuses, GINT_TO_POINTER(pid), GINT_TO_POINTER(status));
+}
+
+void session_continue(struct session *session)
+{
+    if (session->breaks != NULL) {
+        breaks_continue(session->breaks);
+    }
+}
+
+static void stop_services(struct session *session)
+{
+    g_clear_pointer(&session->breaks, breaks_stop);
+    g_clear_pointer(&session->mailbox, mailbox_stop);
+    g_clear_pointer(&session->handover, handover_stop);
+    g_clear_pointer(&session->kernel_events, kernel_events_destroy);
+    g_clear_pointer(&session->live, live_stop);
+    g_clear_pointer(&session->page_supply, page_supply_stop);
+}
+
+/* Only a parent sees SIGKILL, and the end of a process that was no longer traced. */
+static void record_ends(const struct session *session)
+{
+    g_autoptr(GPtrArray) processes = meta_list_processes(session->file.header, session->file.mapped_size);
+    for (guint i = processes->len; i-- > 0;) {
+        struct process_meta *process = processes->pdata[i];
+        gpointer value = NULL;
+        if (!g_hash_table_steal_extended(session->statuses, GUINT_TO_POINTER(process->pid), NULL, &value)) {
+            continue;
+        }
+        const int status = GPOINTER_TO_INT(value);
+        if (WIFSIGNALED(status) && process->state != PROCESS_CRASHED && process->state != PROCESS_EXITED) {
+            process->signal = (uint16_t)WTERMSIG(status);
+        } else if (process->state == PROCESS_RUNNING) {
+            process->state = PROCESS_EXITED;
+        }
+    }
+}
+
+static bool check_joined(const struct session *session)
+{
+    struct trace_header *trace = session->file.header;
+    if (trace->newest_process != 0 || trace->full != 0) {
+        return true;
+    }
+    if (WIFSIGNALED(session->last_status)) {
+        g_autofree char *name = signal_name(WTERMSIG(session->last_status));
+        complain("the program died of %s while it was being loaded, so the runtime never started", name);
+    } else {
+        complain("the runtime never started in the program, so nothing was recorded; the program must be dynamically "
+                 "linked against glibc, get as far as its constructors, and honour LD_PRELOAD");
+    }
+    trace_report(trace, GAP_UNTRACED_CHILD, 0, "The runtime never started in the program, so nothing was recorded.");
+    return false;
+}
+
+/* The program may have failed only because it is traced. */
+static void note_shared_limit(const struct session *session)
+{
+    if (limits_memory_limit() != NULL && session->last_status != 0) {
+        g_autofree char *text =
+            g_strdup_printf("The program failed under %s, and had less memory than it has natively, "
+                            "since tracing counts towards that limit.",
+                            limits_memory_limit());
+        trace_report(session->file.header, NOTICE_BEHAVIOUR, 0, text);
+    }
+}
+
+static bool check_memory(const struct trace_header *trace)
+{
+    if (limits_memory_limit() == NULL || trace->last_object != 0 || !trace_has_diagnostic(trace, GAP_NOT_ARMED)) {
+        return true;
+    }
+    complain("no object could be armed; the program may have left the runtime no memory");
+    return false;
+}
+
+/* False if too little is left to be a trace. */
+static bool salvage(struct session *session)
+{
+    struct trace_header *trace = session->file.header;
+    g_clear_pointer(&session->background_seal, background_seal_destroy);
+    if (memcmp(trace->magic, TRACE_MAGIC, sizeof TRACE_MAGIC) == 0) {
+        trace_report(trace, GAP_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
+        return true;
+    }
+    complain("something emptied %s while it was being recorded, so the trace is lost; name with -o a file that nothing "
+             "else writes",
+             session->file.path);
+    trace_file_finish(&session->file, false);
+    return false;
+}
+
+static void restore_predecessor(struct session *session)
+{
+    const bool has_predecessor = rotation_has_predecessor(&session->file.rotation);
+    if (trace_file_discard(&session->file) && has_predecessor) {
+        complain("nothing was recorded, so %s is still the trace of an earlier run", session->options.output);
+    }
+}
+
+bool session_finish(struct session *session, enum session_end end)
+{
+    stop_services(session);
+    struct trace_file *file = &session->file;
+    if (truncation_end_watch() && !salvage(session)) {
+        restore_predecessor(session);
+        return false;
+    }
+    record_ends(session);
+    note_shared_limit(session);
+    if (end == SESSION_SOME_STAY) {
+        control_mark_survivors(file->header, file->mapped_size);
+    }
+    const bool fine =
+        check_joined(session) && planner_conclude(session->planner, file->header) && check_memory(file->header);
+    if (!fine || trace_has_diagnostic(file->header, GAP_NOT_ARMED)) {
+        suspect_memory_limit();
+    }
+    file->header->duties = 0;
+    trace_file_finish(file, end == SESSION_SOME_STAY);
+    if (!fine && rotation_has_predecessor(&file->rotation) && trace_file_is_empty(file->path)) {
+        closing_report_deaths(file->path);
+        restore_predecessor(session);
+        return false;
+    }
+    const struct closing closing = {.path = file->path,
+                                    .options = &session->options,
+                                    .has_predecessor = rotation_has_predecessor(&file->rotation),
+                                    .replaced_empty_trace = file->rotation.displaced_from == file->path};
+    trace_file_keep(file);
+    if (limits_memory_limit() != NULL) {
+        g_clear_pointer(&session->planner, planner_destroy);
+    }
+    return closing_seal_and_report(&closing, g_steal_pointer(&session->background_seal)) && fine;
+}
+
+void session_destroy(struct session *session)
+{
+    if (session == NULL) {
+        return;
+    }
+    stop_services(session);
+    g_clear_pointer(&session->background_seal, background_seal_destroy);
+    out_of_memory_end_watch();
+    if (!session->begun) {
+        trace_file_discard(&session->file);
+    }
+    trace_file_close(&session->file);
+    planner_destroy(session->planner);
+    g_hash_table_unref(session->statuses);
+    g_free(session);
+}

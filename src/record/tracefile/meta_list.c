@@ -1,0 +1,45 @@
+#include "record/tracefile/meta_list.h"
+
+/* Both kinds of record keep their link in the same place. */
+_Static_assert(offsetof(struct module_meta, older) == offsetof(struct process_meta, older), "one walk serves both");
+
+struct list_shape {
+    enum meta_type type;
+    size_t least_size;
+};
+
+static GPtrArray *walk(struct trace_header *trace, size_t mapped_size, struct list_shape shape, uint64_t offset,
+                       uint64_t after)
+{
+    GPtrArray *records = g_ptr_array_new();
+    const uint64_t end = MIN(trace->end, mapped_size);
+    while (offset != after && offset >= (uint64_t)TRACE_HEADER_SIZE && offset % 8 == 0 && offset < end &&
+           end - offset >= shape.least_size && records->len < end / shape.least_size) {
+        struct process_meta *record = trace_at(trace, offset);
+        const uint32_t head = record->head;
+        if (RECORD_TYPE(head) != shape.type || RECORD_SIZE(head) < shape.least_size ||
+            RECORD_SIZE(head) > end - offset) {
+            break;
+        }
+        g_ptr_array_add(records, record);
+        offset = record->older;
+    }
+    for (guint i = 0; i < records->len / 2; i++) {
+        gpointer newer = records->pdata[i];
+        records->pdata[i] = records->pdata[records->len - 1 - i];
+        records->pdata[records->len - 1 - i] = newer;
+    }
+    return records;
+}
+
+GPtrArray *meta_list_modules(struct trace_header *trace, size_t mapped_size, uint64_t after)
+{
+    const struct list_shape shape = {META_MODULE, sizeof(struct module_meta)};
+    return walk(trace, mapped_size, shape, trace->newest_module, after);
+}
+
+GPtrArray *meta_list_processes(struct trace_header *trace, size_t mapped_size)
+{
+    const struct list_shape shape = {META_PROCESS, PROCESS_META_LEAST_SIZE};
+    return walk(trace, mapped_size, shape, trace->newest_process, 0);
+}

@@ -1,0 +1,15 @@
+/* Walks the header's lists. The traced program can scribble on them, so every link is checked. */
+#ifndef ICHNAEA_RECORD_TRACEFILE_META_LIST_H
+#define ICHNAEA_RECORD_TRACEFILE_META_LIST_H
+
+#include "format/writer.h"
+
+#include <glib.h>
+
+/* The module_meta records, oldest first, that were linked after the one at offset `after` (0 for all). */
+GPtrArray *meta_list_modules(struct trace_header *trace, size_t mapped_size, uint64_t after);
+
+/* Every process_meta, oldest first. */
+GPtrArray *meta_list_processes(struct trace_header *trace, size_t mapped_size);
+
+#endif

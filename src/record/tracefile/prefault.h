@@ -1,0 +1,13 @@
+/* Filling the page cache just ahead of a fast-growing trace, so that the program does not wait for zeroed pages. */
+#ifndef ICHNAEA_RECORD_TRACEFILE_PREFAULT_H
+#define ICHNAEA_RECORD_TRACEFILE_PREFAULT_H
+
+#include "record/tracefile/trace_file.h"
+
+struct page_supply;
+
+/* Starts a thread if it can, which takes the caller's signal mask. */
+struct page_supply *page_supply_start(const struct trace_file *file);
+void page_supply_stop(struct page_supply *supply);
+
+#endif
