@@ -1,7 +1,6 @@
 #include "symbols/address_index.h"
 
-#include <libiberty/demangle.h>
-#include <stdlib.h>
+#include <string.h>
 
 /* A large program has far more symbols than a trace has addresses, so they are put in buckets rather than sorted. */
 struct address_index {
@@ -100,18 +99,4 @@ const struct module_symbol *address_index_find(const struct address_index *index
         best = better(best, index->wide->pdata[i], address);
     }
     return best;
-}
-
-char *symbol_source_name(const char *symbol, bool with_parameters)
-{
-    char *name = g_strndup(symbol, symbol[0] == '\0' ? 0 : 1 + strcspn(symbol + 1, "."));
-    char *demangled = g_str_has_prefix(name, "_Z")
-                          ? cplus_demangle_v3(name, with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0)
-                          : NULL;
-    if (demangled != NULL) {
-        g_free(name);
-        name = g_strdup(demangled);
-        free(demangled);
-    }
-    return name;
 }

@@ -12,7 +12,4 @@ void address_index_destroy(struct address_index *index);
 /* The symbol whose extent holds the address, never merely the nearest; of aliases, the one that people call. */
 const struct module_symbol *address_index_find(const struct address_index *index, uint64_t address);
 
-/* A symbol as the source spells it, without the suffix of a compiler's clone. Free it with g_free. */
-char *symbol_source_name(const char *symbol, bool with_parameters);
-
 #endif

@@ -1,6 +1,8 @@
 #include "symbols/code_map.h"
 
+#include "symbols/address_index.h"
 #include "symbols/entries.h"
+#include "symbols/names.h"
 
 struct code_range {
     uint64_t start;

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_SYMBOLS_CODE_MAP_H
 #define ICHNAEA_SYMBOLS_CODE_MAP_H
 
-#include "symbols/address_index.h"
+#include "symbols/module_file.h"
 
 struct code_map;
 

@@ -83,6 +83,20 @@ char *name_of_variable(const char *symbol)
     return g_strconcat(parts[0], "::", parts[1], NULL);
 }
 
+char *symbol_source_name(const char *symbol, bool with_parameters)
+{
+    char *name = g_strndup(symbol, symbol[0] == '\0' ? 0 : 1 + strcspn(symbol + 1, "."));
+    char *demangled = g_str_has_prefix(name, "_Z")
+                          ? cplus_demangle_v3(name, with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0)
+                          : NULL;
+    if (demangled != NULL) {
+        g_free(name);
+        name = g_strdup(demangled);
+        free(demangled);
+    }
+    return name;
+}
+
 /* Past the next `::` outside brackets, or NULL. */
 static const char *next_part(const char *name)
 {

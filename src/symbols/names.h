@@ -12,6 +12,10 @@ char *name_with_parameters(const char *symbol);
 /* Likewise. A function's static comes out as `function::name` where the symbol says which function it is. */
 char *name_of_variable(const char *symbol);
 
+/* A symbol demangled for display. Unlike the names above, which are matched against what people type, it keeps ABI tags
+ * and anonymous namespaces, and loses only the suffix of a compiler's clone. Free it with g_free. */
+char *symbol_source_name(const char *symbol, bool with_parameters);
+
 /* What follows the last `::` outside template arguments. */
 const char *name_last_part(const char *name);
 

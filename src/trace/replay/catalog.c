@@ -1,5 +1,6 @@
 #include "trace/replay/catalog.h"
 
+#include "symbols/names.h"
 #include "symbols/type_name.h"
 #include "symbols/type_search.h"
 #include "trace/replay/probe_names.h"

@@ -1,6 +1,7 @@
 #include "trace/replay/modules.h"
 
 #include "base/text.h"
+#include "symbols/names.h"
 #include "trace/model/system_code.h"
 
 #include <sys/auxv.h>
