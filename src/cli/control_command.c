@@ -8,7 +8,7 @@ static const char *const orders[] = {
 static const char *const done[] = {
     [CONTROL_PAUSE] = "Paused in", [CONTROL_RESUME] = "Resumed in", [CONTROL_DETACH] = "Detached from"};
 
-static void report(struct reading *reading, enum control_order order, const struct control_outcome *outcome)
+static void report(struct reading *reading, enum control_action order, const struct control_outcome *outcome)
 {
     GString *out = reading_start_output(reading)->text;
     if (reading->json) {
@@ -41,7 +41,7 @@ static int run(int argc, char **argv)
     if (!reading_parse(&reading, &syntax, argc, argv)) {
         return reading_finish(&reading, EXIT_ERROR);
     }
-    enum control_order order = CONTROL_PAUSE;
+    enum control_action order = CONTROL_PAUSE;
     while (order < CONTROL_DETACH && strcmp(reading.operands[0], orders[order]) != 0) {
         order++;
     }

@@ -198,7 +198,7 @@ static bool check_running(const char *path, const struct trace_header *header, s
            fail_with(error, "%s is being recorded by another version of Ichnaea; use that one", path);
 }
 
-static bool control_open_file(const char *path, int fd, enum control_order order, struct control_outcome *outcome,
+static bool control_open_file(const char *path, int fd, enum control_action action, struct control_outcome *outcome,
                               GError **error)
 {
     g_autofree struct trace_header *start = NULL;
@@ -213,13 +213,13 @@ static bool control_open_file(const char *path, int fd, enum control_order order
     if (trace == MAP_FAILED) {
         return fail_with(error, "cannot map %s: %s", path, g_strerror(errno));
     }
-    if (order == CONTROL_DETACH) {
+    if (action == CONTROL_DETACH) {
         control_detach(trace, size, outcome);
     } else {
-        control_set_paused(trace, size, order == CONTROL_PAUSE, outcome);
+        control_set_paused(trace, size, action == CONTROL_PAUSE, outcome);
     }
     const bool recorder_lives = !thread_has_ended((pid_t)trace->recorder_pid);
-    if (order == CONTROL_DETACH && !recorder_lives && outcome->late == 0) {
+    if (action == CONTROL_DETACH && !recorder_lives && outcome->late == 0) {
         trace->finished = 1;
     }
     munmap(trace, size);
@@ -227,14 +227,14 @@ static bool control_open_file(const char *path, int fd, enum control_order order
            fail_with(error, "the recording of %s has ended: none of its processes is running", path);
 }
 
-bool control_file(const char *path, enum control_order order, struct control_outcome *outcome, GError **error)
+bool control_file(const char *path, enum control_action action, struct control_outcome *outcome, GError **error)
 {
     const int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0) {
         return fail_with(error, "cannot open %s: %s; name the running recording's trace with -i", path,
                          g_strerror(errno));
     }
-    const bool done = control_open_file(path, fd, order, outcome, error);
+    const bool done = control_open_file(path, fd, action, outcome, error);
     close(fd);
     return done;
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "format/writer.h"
 
-enum control_order { CONTROL_PAUSE, CONTROL_RESUME, CONTROL_DETACH };
+enum control_action { CONTROL_PAUSE, CONTROL_RESUME, CONTROL_DETACH };
 
 struct control_outcome {
     unsigned obeyed;
@@ -25,7 +25,7 @@ void control_detach(struct trace_header *trace, size_t mapped_size, struct contr
 bool control_has_processes(struct trace_header *trace, size_t mapped_size);
 
 /* Gives the order to the trace at `path`. Fails unless it is being recorded. */
-bool control_file(const char *path, enum control_order order, struct control_outcome *outcome, GError **error);
+bool control_file(const char *path, enum control_action action, struct control_outcome *outcome, GError **error);
 
 /* The recording is ending: sets `outlived` for the processes that still take part. */
 void control_mark_survivors(struct trace_header *trace, size_t mapped_size);
