@@ -8,7 +8,7 @@ enum { NUMBER_WIDTH = 10, KIND_WIDTH = 8, WIDEST_NAME = 40 };
 
 /* A function's calls and returns are one row, whoever called it. */
 struct activity {
-    const struct tally_cell *example;
+    const struct tally_entry *example;
     enum event_kind kind;
     uint64_t started;
     uint64_t timed;  /* those that have a duration */
@@ -42,15 +42,16 @@ static GPtrArray *activities_of(const struct tally *tally)
     GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) key = g_string_new(NULL);
-    for (unsigned i = 0; i < tally->cells->len; i++) {
-        const struct tally_cell *cell = tally->cells->pdata[i];
-        if (cell->name == NULL) {
+    for (unsigned i = 0; i < tally->entries->len; i++) {
+        const struct tally_entry *entry = tally->entries->pdata[i];
+        if (entry->name == NULL) {
             continue;
         }
-        const struct activity fresh = {.example = cell, .kind = cell->kind == EVENT_RETURN ? EVENT_CALL : cell->kind};
-        g_string_printf(key, "%d %s\n", fresh.kind, cell->name);
+        const struct activity fresh = {.example = entry,
+                                       .kind = entry->kind == EVENT_RETURN ? EVENT_CALL : entry->kind};
+        g_string_printf(key, "%d %s\n", fresh.kind, entry->name);
         if (has_site(&fresh)) {
-            site_append_text(key, cell->stack);
+            site_append_text(key, entry->stack);
         }
         struct activity *activity = g_hash_table_lookup(by_key, key->str);
         if (activity == NULL) {
@@ -58,11 +59,11 @@ static GPtrArray *activities_of(const struct tally *tally)
             g_ptr_array_add(list, activity);
             g_hash_table_insert(by_key, g_strdup(key->str), activity);
         }
-        activity->started += cell->kind == EVENT_RETURN ? 0 : cell->count;
-        activity->timed += cell->kind == EVENT_RETURN || cell->kind == EVENT_SYSCALL ? cell->count : 0;
-        activity->failed += cell->kind == EVENT_SYSCALL && cell->failure != NULL ? cell->count : 0;
-        activity->total_ns += cell->total_ns;
-        activity->longest_ns = MAX(activity->longest_ns, cell->longest_ns);
+        activity->started += entry->kind == EVENT_RETURN ? 0 : entry->count;
+        activity->timed += entry->kind == EVENT_RETURN || entry->kind == EVENT_SYSCALL ? entry->count : 0;
+        activity->failed += entry->kind == EVENT_SYSCALL && entry->failure != NULL ? entry->count : 0;
+        activity->total_ns += entry->total_ns;
+        activity->longest_ns = MAX(activity->longest_ns, entry->longest_ns);
     }
     g_ptr_array_sort(list, compare_activities);
     return list;

@@ -38,13 +38,13 @@ static void node_destroy(void *data)
     g_free(node);
 }
 
-char *cell_subject(const struct tally_cell *cell)
+char *tally_entry_subject(const struct tally_entry *entry)
 {
-    if (cell->fields == NULL) {
-        return g_strconcat(event_kind_name(cell->kind), " ", cell->name, NULL);
+    if (entry->fields == NULL) {
+        return g_strconcat(event_kind_name(entry->kind), " ", entry->name, NULL);
     }
-    const char *first = cell->fields->fields[0].field->name;
-    const uint32_t more = cell->fields->count - 1;
+    const char *first = entry->fields->fields[0].field->name;
+    const uint32_t more = entry->fields->count - 1;
     return more == 0 ? g_strdup(first) : g_strdup_printf("%s +%u field%s", first, more, more == 1 ? "" : "s");
 }
 
@@ -71,19 +71,19 @@ static int compare_nodes(const void *first, const void *second)
 static void tree_init(struct tree *tree, const struct tally *tally)
 {
     *tree = (struct tree){.nodes = g_hash_table_new_full(node_hash, node_equal, node_destroy, NULL)};
-    for (unsigned i = 0; i < tally->cells->len; i++) {
-        const struct tally_cell *cell = tally->cells->pdata[i];
-        if (cell->kind == EVENT_RETURN) {
+    for (unsigned i = 0; i < tally->entries->len; i++) {
+        const struct tally_entry *entry = tally->entries->pdata[i];
+        if (entry->kind == EVENT_RETURN) {
             continue;
         }
         struct node *node = &tree->root;
-        counts_add(&node->counts, cell);
-        for (uint32_t depth = cell->stack->depth; depth > 0; depth--) {
-            const struct frame *frame = cell->stack->frames[depth - 1];
+        counts_add(&node->counts, entry);
+        for (uint32_t depth = entry->stack->depth; depth > 0; depth--) {
+            const struct frame *frame = entry->stack->frames[depth - 1];
             node = descend(tree, node, function_label(frame), frame);
-            counts_add(&node->counts, cell);
+            counts_add(&node->counts, entry);
         }
-        counts_add(&descend(tree, node, cell_subject(cell), NULL)->counts, cell);
+        counts_add(&descend(tree, node, tally_entry_subject(entry), NULL)->counts, entry);
     }
 }
 

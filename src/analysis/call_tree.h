@@ -6,7 +6,7 @@
 #include "base/output.h"
 
 /* "config.timeout", "config.name +2 fields", "syscall fsync". Not escaped. Free it. */
-char *cell_subject(const struct tally_cell *cell);
+char *tally_entry_subject(const struct tally_entry *entry);
 
 void call_tree_write_text(struct output *output, const struct tally *tally);
 /* An array of the outermost nodes. */

@@ -4,9 +4,9 @@
 
 static const char *const column_names[COUNT_COLUMNS] = {"reads", "writes", "updates", "unseen", "other"};
 
-void counts_add(struct counts *counts, const struct tally_cell *cell)
+void counts_add(struct counts *counts, const struct tally_entry *entry)
 {
-    counts->of[MIN((unsigned)cell->kind, COUNT_OTHER)] += cell->count;
+    counts->of[MIN((unsigned)entry->kind, COUNT_OTHER)] += entry->count;
 }
 
 uint64_t counts_total(const struct counts *counts)

@@ -11,7 +11,7 @@ struct counts {
     uint64_t of[COUNT_COLUMNS];
 };
 
-void counts_add(struct counts *counts, const struct tally_cell *cell);
+void counts_add(struct counts *counts, const struct tally_entry *entry);
 uint64_t counts_total(const struct counts *counts);
 /* For sorting the busiest first. */
 int counts_compare(const struct counts *first, const struct counts *second);

@@ -26,7 +26,7 @@ const char *time_gap(const struct trace *trace)
         return "recording was paused for some or all of the run; record without --paused, `control pause` or "
                "ichnaea_pause";
     }
-    /* A run that was never resumed shows only in that no guarded page was touched. */
+    /* Release 0.1.0 did not record pauses. The only sign of a run that stayed paused is that it has no traps. */
     if (summary->from_first_release && summary->traps == 0 && !has_accesses(trace)) {
         return "the trace has no accesses, and is too old to say whether it was paused; record it again";
     }
@@ -93,7 +93,7 @@ const char *object_gap(const struct trace *trace, const struct object *object, u
     if (class->origin == ORIGIN_ALLOC && (config->alloc_min > 1 || config->alloc_max != UINT64_MAX)) {
         return "the trace was recorded with --alloc-size, which leaves out blocks; record without it";
     }
-    /* An object's name stands for the bytes that were watched, and a block has no others. */
+    /* An object's bare name means just the bytes that were watched, and a heap block is always watched whole. */
     const bool is_whole = region->size == OBJECT_MAX_SIZE && region->offset == 0 && region->type == class->type;
     if (!is_whole && class->origin != ORIGIN_ALLOC && end_of(region) > largest_size) {
         return region->offset >= largest_size ? "it lies beyond the bytes that were watched; watch all of the object"

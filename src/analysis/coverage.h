@@ -1,4 +1,4 @@
-/* What a recording leaves out by the user's own choice, so that even a complete trace cannot prove a policy. */
+/* What the user's options left out of a recording, which keeps even a complete trace from proving a policy. */
 #ifndef ICHNAEA_ANALYSIS_COVERAGE_H
 #define ICHNAEA_ANALYSIS_COVERAGE_H
 
@@ -10,11 +10,12 @@ const char *access_hidden_by(const struct trace *trace, enum policy_access acces
 
 /* Each of these returns a clause on what is missing and how to record it, or NULL if nothing is. */
 
-/* Stretches of the run. */
+/* Missing periods of the run. */
 const char *time_gap(const struct trace *trace);
-/* Accesses under ignored functions, unless `rule`, which may be NULL, allows everything under those. */
+/* Missing accesses under ignored functions, unless `rule`, which may be NULL, allows everything under those. */
 const char *ignore_gap(const struct trace *trace, const struct policy_rule *rule);
-/* Objects like this one, or bytes of the region. `largest_size` is that of the largest object of its class. */
+/* Missing objects of this one's class, or missing bytes of the region. `largest_size` is that of the largest object of
+ * its class. */
 const char *object_gap(const struct trace *trace, const struct object *object, uint32_t largest_size,
                        const struct region *region);
 

@@ -4,45 +4,45 @@
 #include "analysis/names.h"
 #include "base/text.h"
 
-/* Actors that differ only in their line numbers. */
-struct family {
+/* Accessors that differ only in their line numbers. */
+struct accessor_group {
     GPtrArray *members[RUN_COUNT];
 };
 
 struct comparison {
     struct diff *diff;
-    GHashTable *families;
-    GHashTable *actors; /* of the run being read, by family and lines */
+    GHashTable *groups;
+    GHashTable *accessors; /* of the run being read, by group and lines */
     bool with_reads;
     bool with_fields;
     GHashTable *untyped; /* the names of objects that have no type in some run */
 };
 
-typedef bool actor_test(const struct diff *diff, const struct actor *good, const struct actor *bad);
+typedef bool accessor_test(const struct diff *diff, const struct accessor *good, const struct accessor *bad);
 
-static void family_destroy(void *data)
+static void group_destroy(void *data)
 {
-    struct family *family = data;
-    g_ptr_array_unref(family->members[RUN_GOOD]);
-    g_ptr_array_unref(family->members[RUN_BAD]);
-    g_free(family);
+    struct accessor_group *group = data;
+    g_ptr_array_unref(group->members[RUN_GOOD]);
+    g_ptr_array_unref(group->members[RUN_BAD]);
+    g_free(group);
 }
 
-static void actor_destroy(void *data)
+static void accessor_destroy(void *data)
 {
-    g_free(((struct actor *)data)->subject);
+    g_free(((struct accessor *)data)->subject);
     g_free(data);
 }
 
-static void choose_frames(struct actor *actor)
+static void choose_frames(struct accessor *accessor)
 {
-    const struct stack *stack = actor->example->stack;
+    const struct stack *stack = accessor->example->stack;
     const struct frame *site = stack_user_frame(stack);
-    const unsigned wanted = actor->kind == EVENT_SYSCALL || actor->kind == EVENT_RETURN ? ACTOR_MAX_FRAMES : 1;
-    for (uint32_t i = 0; i < stack->depth && actor->frame_count < wanted; i++) {
+    const unsigned wanted = accessor->kind == EVENT_SYSCALL || accessor->kind == EVENT_RETURN ? ACCESSOR_MAX_FRAMES : 1;
+    for (uint32_t i = 0; i < stack->depth && accessor->frame_count < wanted; i++) {
         const struct frame *frame = stack->frames[i];
-        if (actor->frame_count == 0 ? frame == site : !frame->in_system && frame->function != NULL) {
-            actor->frames[actor->frame_count++] = frame;
+        if (accessor->frame_count == 0 ? frame == site : !frame->in_system && frame->function != NULL) {
+            accessor->frames[accessor->frame_count++] = frame;
         }
     }
 }
@@ -52,20 +52,20 @@ static uint64_t place_of(const struct frame *frame)
     return frame->line != 0 ? frame->line : frame->offset;
 }
 
-static struct family *family_for(struct comparison *comparison, const char *key)
+static struct accessor_group *group_for(struct comparison *comparison, const char *key)
 {
-    struct family *family = g_hash_table_lookup(comparison->families, key);
-    if (family == NULL) {
-        family = g_new(struct family, 1);
-        *family = (struct family){{g_ptr_array_new(), g_ptr_array_new()}};
-        g_hash_table_insert(comparison->families, g_strdup(key), family);
+    struct accessor_group *group = g_hash_table_lookup(comparison->groups, key);
+    if (group == NULL) {
+        group = g_new(struct accessor_group, 1);
+        *group = (struct accessor_group){{g_ptr_array_new(), g_ptr_array_new()}};
+        g_hash_table_insert(comparison->groups, g_strdup(key), group);
     }
-    return family;
+    return group;
 }
 
 /* `identity` is `subject` without what a rebuild may change. */
-static void add_actor(struct comparison *comparison, enum run run, struct actor fresh, const char *subject,
-                      const char *identity)
+static void add_accessor(struct comparison *comparison, enum run run, struct accessor fresh, const char *subject,
+                         const char *identity)
 {
     choose_frames(&fresh);
     g_autoptr(GString) key = g_string_new(NULL);
@@ -75,55 +75,57 @@ static void add_actor(struct comparison *comparison, enum run run, struct actor 
         const char *function = fresh.frames[i]->plain_name;
         g_string_append_printf(key, "\n%s", function != NULL ? function : "");
     }
-    struct family *family = family_for(comparison, key->str);
+    struct accessor_group *group = group_for(comparison, key->str);
     for (unsigned i = 0; i < fresh.frame_count; i++) {
         const struct frame *frame = fresh.frames[i];
         g_string_append_printf(key, "\n%s:%" G_GUINT64_FORMAT, frame->file != NULL ? frame->file : "", place_of(frame));
     }
-    struct actor *actor = g_hash_table_lookup(comparison->actors, key->str);
-    if (actor == NULL) {
-        actor = g_memdup2(&fresh, sizeof fresh);
-        actor->subject = g_strdup(subject);
-        g_ptr_array_add(comparison->diff->actors[run], actor);
-        g_ptr_array_add(family->members[run], actor);
-        g_hash_table_insert(comparison->actors, g_strdup(key->str), actor);
+    struct accessor *accessor = g_hash_table_lookup(comparison->accessors, key->str);
+    if (accessor == NULL) {
+        accessor = g_memdup2(&fresh, sizeof fresh);
+        accessor->subject = g_strdup(subject);
+        g_ptr_array_add(comparison->diff->accessors[run], accessor);
+        g_ptr_array_add(group->members[run], accessor);
+        g_hash_table_insert(comparison->accessors, g_strdup(key->str), accessor);
     }
-    actor->count += fresh.example->count;
+    accessor->count += fresh.example->count;
 }
 
-static void add_access(struct comparison *comparison, enum run run, const struct tally_cell *cell, enum event_kind kind)
+static void add_access(struct comparison *comparison, enum run run, const struct tally_entry *entry,
+                       enum event_kind kind)
 {
-    const char *object = cell->fields->object;
+    const char *object = entry->fields->object;
     const bool with_fields = comparison->with_fields && !g_hash_table_contains(comparison->untyped, object);
     /* A block is named for the line that allocates it. */
-    const char *colon = cell->class->origin == ORIGIN_ALLOC ? strrchr(object, ':') : NULL;
+    const char *colon = entry->class->origin == ORIGIN_ALLOC ? strrchr(object, ':') : NULL;
     g_autofree char *stem =
         colon != NULL && g_ascii_isdigit(colon[1]) ? g_strndup(object, (size_t)(colon - object)) : g_strdup(object);
     g_autoptr(GHashTable) shapes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (uint32_t i = 0; i < cell->fields->count; i++) {
+    for (uint32_t i = 0; i < entry->fields->count; i++) {
         g_autoptr(GString) shape = g_string_new(NULL);
-        field_append_shape(shape, with_fields ? cell->fields->fields[i].field->path : "");
+        field_append_shape(shape, with_fields ? entry->fields->fields[i].field->path : "");
         if (g_hash_table_add(shapes, g_strdup(shape->str))) {
             g_autofree char *subject = field_full_name(object, shape->str);
             g_autofree char *identity = field_full_name(stem, shape->str);
-            add_actor(comparison, run, (struct actor){.kind = kind, .example = cell}, subject, identity);
+            add_accessor(comparison, run, (struct accessor){.kind = kind, .example = entry}, subject, identity);
         }
     }
 }
 
-static void add_cell(struct comparison *comparison, enum run run, const struct tally_cell *cell)
+static void add_entry(struct comparison *comparison, enum run run, const struct tally_entry *entry)
 {
-    if (cell->fields == NULL) {
-        if (cell->kind != EVENT_MARK && (cell->kind != EVENT_RETURN || cell->failure != NULL)) {
-            add_actor(comparison, run, (struct actor){.kind = cell->kind, .example = cell}, cell->name, cell->name);
+    if (entry->fields == NULL) {
+        if (entry->kind != EVENT_MARK && (entry->kind != EVENT_RETURN || entry->failure != NULL)) {
+            add_accessor(comparison, run, (struct accessor){.kind = entry->kind, .example = entry}, entry->name,
+                         entry->name);
         }
         return;
     }
-    if (cell->kind != EVENT_READ) {
-        add_access(comparison, run, cell, cell->kind == EVENT_UNSEEN ? EVENT_UNSEEN : EVENT_WRITE);
+    if (entry->kind != EVENT_READ) {
+        add_access(comparison, run, entry, entry->kind == EVENT_UNSEEN ? EVENT_UNSEEN : EVENT_WRITE);
     }
-    if (comparison->with_reads && (cell->kind == EVENT_READ || cell->kind == EVENT_UPDATE)) {
-        add_access(comparison, run, cell, EVENT_READ);
+    if (comparison->with_reads && (entry->kind == EVENT_READ || entry->kind == EVENT_UPDATE)) {
+        add_access(comparison, run, entry, EVENT_READ);
     }
 }
 
@@ -132,8 +134,8 @@ static bool same_build(const struct frame *good, const struct frame *bad)
     return good->build_id != NULL && g_strcmp0(good->build_id, bad->build_id) == 0;
 }
 
-/* Within one build a line is a line. Between builds any two might be the same. */
-static bool may_be_same(const struct diff *diff, const struct actor *good, const struct actor *bad)
+/* Within one build, accessors on different lines are different. Between builds lines may move, so any two may match. */
+static bool may_be_same(const struct diff *diff, const struct accessor *good, const struct accessor *bad)
 {
     (void)diff;
     for (unsigned i = 0; i < good->frame_count; i++) {
@@ -153,7 +155,7 @@ static char *source_of(const struct diff *diff, enum run run, const struct frame
     return text == NULL ? NULL : g_strstrip(g_strdup(text));
 }
 
-static bool has_same_text(const struct diff *diff, const struct actor *good, const struct actor *bad)
+static bool has_same_text(const struct diff *diff, const struct accessor *good, const struct accessor *bad)
 {
     for (unsigned i = 0; i < good->frame_count; i++) {
         g_autofree char *first = source_of(diff, RUN_GOOD, good->frames[i]);
@@ -165,7 +167,7 @@ static bool has_same_text(const struct diff *diff, const struct actor *good, con
     return true;
 }
 
-static bool has_same_lines(const struct diff *diff, const struct actor *good, const struct actor *bad)
+static bool has_same_lines(const struct diff *diff, const struct accessor *good, const struct accessor *bad)
 {
     (void)diff;
     unsigned i = 0;
@@ -175,15 +177,15 @@ static bool has_same_lines(const struct diff *diff, const struct actor *good, co
     return i == good->frame_count;
 }
 
-static bool has_same_lines_and_text(const struct diff *diff, const struct actor *good, const struct actor *bad)
+static bool has_same_lines_and_text(const struct diff *diff, const struct accessor *good, const struct accessor *bad)
 {
     return has_same_lines(diff, good, bad) && has_same_text(diff, good, bad);
 }
 
 static int compare_places(const void *first, const void *second)
 {
-    const struct actor *a = *(struct actor *const *)first;
-    const struct actor *b = *(struct actor *const *)second;
+    const struct accessor *a = *(struct accessor *const *)first;
+    const struct accessor *b = *(struct accessor *const *)second;
     for (unsigned i = 0; i < MIN(a->frame_count, b->frame_count); i++) {
         if (place_of(a->frames[i]) != place_of(b->frames[i])) {
             return place_of(a->frames[i]) < place_of(b->frames[i]) ? -1 : 1;
@@ -192,12 +194,12 @@ static int compare_places(const void *first, const void *second)
     return 0;
 }
 
-static void pair_by(const struct diff *diff, const struct family *family, actor_test *test)
+static void pair_by(const struct diff *diff, const struct accessor_group *group, accessor_test *test)
 {
-    for (unsigned i = 0; i < family->members[RUN_GOOD]->len; i++) {
-        struct actor *good = family->members[RUN_GOOD]->pdata[i];
-        for (unsigned j = 0; good->match == NULL && j < family->members[RUN_BAD]->len; j++) {
-            struct actor *bad = family->members[RUN_BAD]->pdata[j];
+    for (unsigned i = 0; i < group->members[RUN_GOOD]->len; i++) {
+        struct accessor *good = group->members[RUN_GOOD]->pdata[i];
+        for (unsigned j = 0; good->match == NULL && j < group->members[RUN_BAD]->len; j++) {
+            struct accessor *bad = group->members[RUN_BAD]->pdata[j];
             if (bad->match == NULL && good->frame_count == bad->frame_count && may_be_same(diff, good, bad) &&
                 test(diff, good, bad)) {
                 good->match = bad;
@@ -207,19 +209,19 @@ static void pair_by(const struct diff *diff, const struct family *family, actor_
     }
 }
 
-static void pair_family(void *key, void *value, void *diff)
+static void pair_group(void *key, void *value, void *diff)
 {
     (void)key;
-    static actor_test *const surest_first[] = {has_same_lines_and_text, has_same_text, has_same_lines, may_be_same};
-    struct family *family = value;
-    g_ptr_array_sort(family->members[RUN_GOOD], compare_places);
-    g_ptr_array_sort(family->members[RUN_BAD], compare_places);
+    static accessor_test *const surest_first[] = {has_same_lines_and_text, has_same_text, has_same_lines, may_be_same};
+    struct accessor_group *group = value;
+    g_ptr_array_sort(group->members[RUN_GOOD], compare_places);
+    g_ptr_array_sort(group->members[RUN_BAD], compare_places);
     for (size_t i = 0; i < G_N_ELEMENTS(surest_first); i++) {
-        pair_by(diff, family, surest_first[i]);
+        pair_by(diff, group, surest_first[i]);
     }
 }
 
-static void choose_common_ground(struct comparison *comparison, const struct trace *good, const struct trace *bad)
+static void choose_what_to_compare(struct comparison *comparison, const struct trace *good, const struct trace *bad)
 {
     const uint32_t first = trace_summary(good)->config.options;
     const uint32_t second = trace_summary(bad)->config.options;
@@ -241,22 +243,22 @@ void diff_init(struct diff *diff, struct trace *good, struct trace *bad)
 {
     *diff = (struct diff){.tallies = {tally_create(good, NULL), tally_create(bad, NULL)},
                           .notes = mismatches_between(good, bad)};
-    g_autoptr(GHashTable) families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, family_destroy);
-    g_autoptr(GHashTable) actors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, group_destroy);
+    g_autoptr(GHashTable) accessors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) untyped = g_hash_table_new(g_str_hash, g_str_equal);
-    struct comparison comparison = {.diff = diff, .families = families, .actors = actors, .untyped = untyped};
-    choose_common_ground(&comparison, good, bad);
+    struct comparison comparison = {.diff = diff, .groups = groups, .accessors = accessors, .untyped = untyped};
+    choose_what_to_compare(&comparison, good, bad);
     for (enum run run = RUN_GOOD; run < RUN_COUNT; run++) {
-        diff->actors[run] = g_ptr_array_new_with_free_func(actor_destroy);
-        g_hash_table_remove_all(actors);
-        for (unsigned i = 0; i < diff->tallies[run]->cells->len; i++) {
-            add_cell(&comparison, run, diff->tallies[run]->cells->pdata[i]);
+        diff->accessors[run] = g_ptr_array_new_with_free_func(accessor_destroy);
+        g_hash_table_remove_all(accessors);
+        for (unsigned i = 0; i < diff->tallies[run]->entries->len; i++) {
+            add_entry(&comparison, run, diff->tallies[run]->entries->pdata[i]);
         }
     }
-    g_hash_table_foreach(families, pair_family, diff);
+    g_hash_table_foreach(groups, pair_group, diff);
     for (enum run run = RUN_GOOD; run < RUN_COUNT; run++) {
-        for (unsigned i = 0; i < diff->actors[run]->len; i++) {
-            diff->unmatched[run] += ((const struct actor *)diff->actors[run]->pdata[i])->match == NULL;
+        for (unsigned i = 0; i < diff->accessors[run]->len; i++) {
+            diff->unmatched[run] += ((const struct accessor *)diff->accessors[run]->pdata[i])->match == NULL;
         }
     }
 }
@@ -264,7 +266,7 @@ void diff_init(struct diff *diff, struct trace *good, struct trace *bad)
 void diff_deinit(struct diff *diff)
 {
     for (enum run run = RUN_GOOD; run < RUN_COUNT; run++) {
-        g_ptr_array_unref(diff->actors[run]);
+        g_ptr_array_unref(diff->accessors[run]);
         tally_destroy(diff->tallies[run]);
     }
     g_ptr_array_unref(diff->notes);

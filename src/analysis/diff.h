@@ -6,22 +6,22 @@
 
 enum run { RUN_GOOD, RUN_BAD, RUN_COUNT };
 
-#define ACTOR_MAX_FRAMES 3U
+#define ACCESSOR_MAX_FRAMES 3U
 
 /* One place in the source that does one thing in one run. */
-struct actor {
+struct accessor {
     enum event_kind kind; /* an update counts as a read and a write; a return counts only if it failed */
     char *subject;        /* a field, or the event's name */
     unsigned frame_count;
-    const struct frame *frames[ACTOR_MAX_FRAMES]; /* the site; for I/O and failures also two callers */
-    const struct tally_cell *example;
+    const struct frame *frames[ACCESSOR_MAX_FRAMES]; /* the site; for I/O and failures also two callers */
+    const struct tally_entry *example;
     uint64_t count;
-    const struct actor *match; /* in the other run, or NULL */
+    const struct accessor *match; /* in the other run, or NULL */
 };
 
 struct diff {
     struct tally *tallies[RUN_COUNT];
-    GPtrArray *actors[RUN_COUNT]; /* in order of first occurrence */
+    GPtrArray *accessors[RUN_COUNT]; /* in order of first occurrence */
     unsigned unmatched[RUN_COUNT];
     GPtrArray *notes; /* sentences on what could not be compared */
 };

@@ -6,22 +6,22 @@
 #include "print/event_text.h"
 #include "print/frame.h"
 
-enum { EXPLAINED_ACTORS = 40, SHOWN_CALLERS = 3 };
+enum { EXPLAINED_ACCESSORS = 40, SHOWN_CALLERS = 3 };
 
 static const char *const run_names[RUN_COUNT] = {"good", "bad"};
 
-static void append_actor(GString *out, const struct actor *actor)
+static void append_accessor(GString *out, const struct accessor *accessor)
 {
-    g_string_append_printf(out, "%s ", event_kind_name(actor->kind));
-    text_safe(out, actor->subject);
-    if (actor->example->failure != NULL) {
-        g_string_append_printf(out, " (%s)", actor->example->failure);
+    g_string_append_printf(out, "%s ", event_kind_name(accessor->kind));
+    text_safe(out, accessor->subject);
+    if (accessor->example->failure != NULL) {
+        g_string_append_printf(out, " (%s)", accessor->example->failure);
     }
-    if (actor->frame_count > 0) {
-        frame_append_text(g_string_append(out, " at "), actor->frames[0]);
+    if (accessor->frame_count > 0) {
+        frame_append_text(g_string_append(out, " at "), accessor->frames[0]);
     }
-    if (actor->example->fields != NULL) {
-        stack_append_means(out, actor->example->stack, actor->example->via);
+    if (accessor->example->fields != NULL) {
+        stack_append_via(out, accessor->example->stack, accessor->example->via);
     }
 }
 
@@ -36,18 +36,19 @@ static void append_callers(GString *out, const struct stack *stack)
     text_add(out, shown > 0 ? "\n" : "");
 }
 
-static void append_evidence(GString *out, struct trace *trace, struct event_reader *reader, const struct actor *actor)
+static void append_example(GString *out, struct trace *trace, struct event_reader *reader,
+                           const struct accessor *accessor)
 {
-    const struct frame *site = actor->frames[0];
+    const struct frame *site = accessor->frames[0];
     const char *source = site != NULL ? trace_source_line(trace, site, site->line) : NULL;
     if (source != NULL) {
         g_autofree char *stripped = g_strdelimit(g_strstrip(g_strdup(source)), "\t", ' ');
         text_safe(g_string_append(out, "      | "), stripped);
         text_add(out, "\n");
     }
-    append_callers(out, actor->example->stack);
-    event_reader_seek(reader, actor->example->first_seq);
-    const struct event *event = actor->example->first_seq != 0 ? event_reader_next(reader) : NULL;
+    append_callers(out, accessor->example->stack);
+    event_reader_seek(reader, accessor->example->first_seq);
+    const struct event *event = accessor->example->first_seq != 0 ? event_reader_next(reader) : NULL;
     if (event != NULL) {
         g_string_append_printf(out, "      #%" G_GUINT64_FORMAT " ", event->seq);
         event_append_description(out, trace, event);
@@ -66,32 +67,32 @@ static void write_unmatched(struct output *output, const struct diff *diff, enum
     text_add(out, "\n");
     struct event_reader *reader = event_reader_create(trace, NULL);
     unsigned listed = 0;
-    for (unsigned i = 0; i < diff->actors[run]->len && output_drain(output); i++) {
-        const struct actor *actor = diff->actors[run]->pdata[i];
-        if (actor->match != NULL) {
+    for (unsigned i = 0; i < diff->accessors[run]->len && output_drain(output); i++) {
+        const struct accessor *accessor = diff->accessors[run]->pdata[i];
+        if (accessor->match != NULL) {
             continue;
         }
         colour_set(out, output->colour, run == RUN_GOOD ? COLOUR_GREEN : COLOUR_RED);
-        append_actor(g_string_append(out, run == RUN_GOOD ? "  - " : "  + "), actor);
+        append_accessor(g_string_append(out, run == RUN_GOOD ? "  - " : "  + "), accessor);
         colour_set(out, output->colour, COLOUR_NONE);
-        text_counted(g_string_append(out, ", "), actor->count, "time");
+        text_counted(g_string_append(out, ", "), accessor->count, "time");
         text_add(out, "\n");
-        if (listed++ < EXPLAINED_ACTORS) {
-            append_evidence(out, trace, reader, actor);
+        if (listed++ < EXPLAINED_ACCESSORS) {
+            append_example(out, trace, reader, accessor);
         }
     }
     event_reader_destroy(reader);
 }
 
 /* A sync that is skipped only sometimes leaves its site in both runs. */
-static bool syncs_less(const struct actor *good)
+static bool syncs_less(const struct accessor *good)
 {
     return good->kind == EVENT_SYSCALL && strstr(good->subject, "sync") != NULL && good->match != NULL &&
            good->example->failure == NULL && good->match->count < good->count;
 }
 
-/* So does a call that fails in both, but more often in one. */
-static bool fails_more(const struct actor *good)
+/* A call that fails in both runs has its site in both, even if it fails more often in the bad one. */
+static bool fails_more(const struct accessor *good)
 {
     return good->kind == EVENT_SYSCALL && good->example->failure != NULL && good->match != NULL &&
            good->match->count > good->count;
@@ -106,12 +107,12 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
             text_add(out, "\n");
         }
     }
-    for (unsigned i = 0; i < diff->actors[RUN_GOOD]->len; i++) {
-        const struct actor *actor = diff->actors[RUN_GOOD]->pdata[i];
-        if (syncs_less(actor) || fails_more(actor)) {
-            append_actor(g_string_append(out, "Note: "), actor);
-            text_counted(g_string_append(out, " happens "), actor->count, "time");
-            text_grouped(g_string_append(out, " in the good run and "), actor->match->count);
+    for (unsigned i = 0; i < diff->accessors[RUN_GOOD]->len; i++) {
+        const struct accessor *accessor = diff->accessors[RUN_GOOD]->pdata[i];
+        if (syncs_less(accessor) || fails_more(accessor)) {
+            append_accessor(g_string_append(out, "Note: "), accessor);
+            text_counted(g_string_append(out, " happens "), accessor->count, "time");
+            text_grouped(g_string_append(out, " in the good run and "), accessor->match->count);
             text_add(out, " in the bad.\n");
         }
     }
@@ -121,23 +122,23 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
     } else {
         text_counted(out, differences, "difference");
     }
-    text_counted(g_string_append(out, "; the runs share "), diff->actors[RUN_GOOD]->len - diff->unmatched[RUN_GOOD],
+    text_counted(g_string_append(out, "; the runs share "), diff->accessors[RUN_GOOD]->len - diff->unmatched[RUN_GOOD],
                  "accessor");
     text_add(out, diff->notes->len != 0 ? ", but were not recorded alike.\n" : ".\n");
 }
 
-static void append_actor_json(GString *out, struct trace *trace, const struct actor *actor)
+static void append_accessor_json(GString *out, struct trace *trace, const struct accessor *accessor)
 {
-    const struct tally_cell *example = actor->example;
+    const struct tally_entry *example = accessor->example;
     json_open(out, '{');
-    json_string(json_key(out, "kind"), event_kind_name(actor->kind));
-    json_string(json_key(out, "name"), actor->subject);
+    json_string(json_key(out, "kind"), event_kind_name(accessor->kind));
+    json_string(json_key(out, "name"), accessor->subject);
     json_optional_string(out, "object", example->fields != NULL ? example->fields->object : NULL);
     json_optional_string(out, "path", example->path);
     json_optional_string(out, "failure", example->failure);
-    json_unsigned(json_key(out, "count"), actor->count);
-    if (actor->match != NULL) {
-        json_unsigned(json_key(out, "bad_count"), actor->match->count);
+    json_unsigned(json_key(out, "count"), accessor->count);
+    if (accessor->match != NULL) {
+        json_unsigned(json_key(out, "bad_count"), accessor->match->count);
     }
     if (example->first_seq != 0) {
         json_unsigned(json_key(out, "seq"), example->first_seq);
@@ -147,18 +148,18 @@ static void append_actor_json(GString *out, struct trace *trace, const struct ac
     json_close(out, '}');
 }
 
-static bool is_unmatched(const struct actor *actor)
+static bool is_unmatched(const struct accessor *accessor)
 {
-    return actor->match == NULL;
+    return accessor->match == NULL;
 }
 
-static void write_actors_json(struct output *output, const struct diff *diff, enum run run, const char *key,
-                              bool (*wanted)(const struct actor *))
+static void write_accessors_json(struct output *output, const struct diff *diff, enum run run, const char *key,
+                                 bool (*wanted)(const struct accessor *))
 {
     json_open(json_key(output->text, key), '[');
-    for (unsigned i = 0; i < diff->actors[run]->len && output_drain(output); i++) {
-        if (wanted(diff->actors[run]->pdata[i])) {
-            append_actor_json(output->text, diff->tallies[run]->trace, diff->actors[run]->pdata[i]);
+    for (unsigned i = 0; i < diff->accessors[run]->len && output_drain(output); i++) {
+        if (wanted(diff->accessors[run]->pdata[i])) {
+            append_accessor_json(output->text, diff->tallies[run]->trace, diff->accessors[run]->pdata[i]);
         }
     }
     json_close(output->text, ']');
@@ -174,10 +175,10 @@ void diff_write_json(struct output *output, const struct diff *diff)
         verdict_append_json(out, diff->tallies[run]->trace);
         json_close(out, '}');
     }
-    write_actors_json(output, diff, RUN_GOOD, "only_good", is_unmatched);
-    write_actors_json(output, diff, RUN_BAD, "only_bad", is_unmatched);
-    write_actors_json(output, diff, RUN_GOOD, "fewer_syncs", syncs_less);
-    write_actors_json(output, diff, RUN_GOOD, "more_failures", fails_more);
+    write_accessors_json(output, diff, RUN_GOOD, "only_good", is_unmatched);
+    write_accessors_json(output, diff, RUN_BAD, "only_bad", is_unmatched);
+    write_accessors_json(output, diff, RUN_GOOD, "fewer_syncs", syncs_less);
+    write_accessors_json(output, diff, RUN_GOOD, "more_failures", fails_more);
     json_open(json_key(out, "warnings"), '[');
     for (unsigned i = 0; i < diff->notes->len; i++) {
         json_string(out, diff->notes->pdata[i]);

@@ -20,7 +20,7 @@ struct field_map {
     struct cached_set changes[CACHE_SLOTS];
 };
 
-/* A part of an object: `extent` bytes at `base` that hold a `type`, or with `is_array` a row of them. */
+/* A part of an object: `extent` bytes at `base` that hold a `type`, or with `is_array` an array of them. */
 struct part {
     const struct type *type;
     uint32_t base;
@@ -28,7 +28,7 @@ struct part {
     bool is_array;
 };
 
-struct gathering {
+struct field_search {
     struct field_map *map;
     const struct event *access;
     bool only_changed;
@@ -119,7 +119,7 @@ static const struct field_set *intern_set(struct field_map *map, const struct to
 
 const struct field_set *field_map_whole(struct field_map *map, const struct object *object)
 {
-    const struct touched_field whole = {.field = intern_field(map, object->name, ""), .is_spread = true};
+    const struct touched_field whole = {.field = intern_field(map, object->name, ""), .has_no_offset = true};
     return intern_set(map, &whole, 1, false);
 }
 
@@ -148,66 +148,65 @@ static bool is_long_array(const struct part *part)
 
 static bool gather_leaf(const struct leaf *leaf, void *context)
 {
-    struct gathering *gathering = context;
-    if (leaf->bit_size > 0 && !gathering->folded) {
-        const bool changed = gathering->only_changed && event_changes_leaf(gathering->access, leaf);
-        gathering->has_bitfields = true;
-        gathering->bitfield_changed |= changed;
-        if (gathering->only_changed && !changed) {
+    struct field_search *search = context;
+    if (leaf->bit_size > 0 && !search->folded) {
+        const bool changed = search->only_changed && event_changes_leaf(search->access, leaf);
+        search->has_bitfields = true;
+        search->bitfield_changed |= changed;
+        if (search->only_changed && !changed) {
             return true;
         }
     }
-    g_autoptr(GString) path = g_string_new(gathering->folded ? "" : leaf->path);
-    if (gathering->folded) {
+    g_autoptr(GString) path = g_string_new(search->folded ? "" : leaf->path);
+    if (search->folded) {
         field_append_shape(path, leaf->path);
     }
-    const struct touched_field touched = {.field =
-                                              intern_field(gathering->map, gathering->access->object->name, path->str),
+    const struct touched_field touched = {.field = intern_field(search->map, search->access->object->name, path->str),
                                           .offset = leaf->offset,
-                                          .is_spread = gathering->folded};
-    if (g_hash_table_add(gathering->seen, (void *)touched.field)) {
-        g_array_append_val(gathering->found, touched);
+                                          .has_no_offset = search->folded};
+    if (g_hash_table_add(search->seen, (void *)touched.field)) {
+        g_array_append_val(search->found, touched);
     }
-    return ++gathering->steps < MOST_STEPS && gathering->found->len < MOST_FIELDS;
+    return ++search->steps < MOST_STEPS && search->found->len < MOST_FIELDS;
 }
 
-static void gather(struct gathering *gathering, struct part part, uint32_t start, uint32_t end);
+static void gather(struct field_search *search, struct part part, uint32_t start, uint32_t end);
 
 /* In a long array, the first element stands in for each that the range touches. */
-static void gather_elements(struct gathering *gathering, struct part array, uint32_t start, uint32_t end)
+static void gather_elements(struct field_search *search, struct part array, uint32_t start, uint32_t end)
 {
     const uint32_t stride = array.type->size;
     const uint32_t first = (start - array.base) / stride;
     const bool fold = is_long_array(&array);
     const uint32_t last = MIN((end - 1 - array.base) / stride, fold ? first + 1 : UINT32_MAX);
-    const bool was_folded = gathering->folded;
-    gathering->folded |= fold;
+    const bool was_folded = search->folded;
+    search->folded |= fold;
     for (uint32_t i = first; i <= last; i++) {
         const uint32_t base = array.base + i * stride;
         const uint32_t shift = fold ? i * stride : 0;
-        gather(gathering, part_of(array.type, base - shift, array.extent - i * stride), MAX(start, base) - shift,
+        gather(search, part_of(array.type, base - shift, array.extent - i * stride), MAX(start, base) - shift,
                end - shift);
     }
-    gathering->folded = was_folded;
+    search->folded = was_folded;
 }
 
-static void gather(struct gathering *gathering, struct part part, uint32_t start, uint32_t end)
+static void gather(struct field_search *search, struct part part, uint32_t start, uint32_t end)
 {
     start = MAX(start, part.base);
     end = MIN(end, part.base + part.extent);
-    if (start >= end || ++gathering->steps >= MOST_STEPS || gathering->found->len >= MOST_FIELDS) {
+    if (start >= end || ++search->steps >= MOST_STEPS || search->found->len >= MOST_FIELDS) {
         return;
     }
     if (part.is_array) {
-        gather_elements(gathering, part, start, end);
+        gather_elements(search, part, start, end);
     } else if (part.type->kind != TYPE_STRUCT) {
-        object_visit_leaves(gathering->access->object, start, end - start, gather_leaf, gathering);
+        object_visit_leaves(search->access->object, start, end - start, gather_leaf, search);
     } else {
         for (uint32_t i = 0; i < part.type->count; i++) {
             const struct type_member *member = &part.type->members[i];
             if (member->offset < part.extent) {
-                gather(gathering, part_of(member->type, part.base + member->offset, part.extent - member->offset),
-                       start, end);
+                gather(search, part_of(member->type, part.base + member->offset, part.extent - member->offset), start,
+                       end);
             }
         }
     }
@@ -217,18 +216,18 @@ static const struct field_set *find_set(struct field_map *map, const struct even
 {
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct touched_field));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    struct gathering gathering = {
+    struct field_search search = {
         .map = map, .access = access, .only_changed = only_changed, .found = found, .seen = seen};
     if (access->object->class->type != NULL) {
-        gather(&gathering, root_part(access->object), access->offset, access->offset + access->size);
+        gather(&search, root_part(access->object), access->offset, access->offset + access->size);
     }
-    if (only_changed && !gathering.bitfield_changed) {
+    if (only_changed && !search.bitfield_changed) {
         return NULL;
     }
     if (found->len == 0) {
         return field_map_whole(map, access->object);
     }
-    return intern_set(map, &g_array_index(found, struct touched_field, 0), found->len, gathering.has_bitfields);
+    return intern_set(map, &g_array_index(found, struct touched_field, 0), found->len, search.has_bitfields);
 }
 
 /* An offset with the same fields as the access's, which accesses to the other elements of long arrays share. */

@@ -17,7 +17,7 @@ struct field {
 struct touched_field {
     const struct field *field;
     uint32_t offset;
-    uint32_t is_spread; /* it stands for many elements or untyped bytes, so `offset` does not locate it */
+    uint32_t has_no_offset; /* the field is many elements or untyped bytes, so `offset` does not locate it */
 };
 
 /* Never empty: an access to padding or to an untyped object touches the field whose path is "". */

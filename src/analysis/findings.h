@@ -1,4 +1,4 @@
-/* Races, put into words and into JSON. */
+/* Printing what races.h finds, as sentences and as JSON. */
 #ifndef ICHNAEA_ANALYSIS_FINDINGS_H
 #define ICHNAEA_ANALYSIS_FINDINGS_H
 

@@ -53,62 +53,62 @@ static struct group *named_group(struct groups *groups, const char *name, const 
     return group_for(groups, label->str, object);
 }
 
-static void add_to_group(struct group *group, const struct tally_cell *cell)
+static void add_to_group(struct group *group, const struct tally_entry *entry)
 {
-    counts_add(&group->counts, cell);
-    group->example = group->example != NULL ? group->example : cell;
-    if (cell->fields == NULL) {
+    counts_add(&group->counts, entry);
+    group->example = group->example != NULL ? group->example : entry;
+    if (entry->fields == NULL) {
         return;
     }
-    for (uint32_t i = 0; group->field == NULL && i < cell->fields->count; i++) {
-        g_hash_table_add(group->fields, g_strdup(cell->fields->fields[i].field->name));
+    for (uint32_t i = 0; group->field == NULL && i < entry->fields->count; i++) {
+        g_hash_table_add(group->fields, g_strdup(entry->fields->fields[i].field->name));
     }
-    const struct frame *frame = stack_user_frame(cell->stack);
-    g_hash_table_add(cell->kind == EVENT_READ ? group->readers : group->writers, function_label(frame));
-    if (cell->via != ACCESS_VIA_CPU) {
+    const struct frame *frame = stack_user_frame(entry->stack);
+    g_hash_table_add(entry->kind == EVENT_READ ? group->readers : group->writers, function_label(frame));
+    if (entry->via != ACCESS_VIA_CPU) {
         GString *via = g_string_new(NULL);
-        via_append_text(via, cell->via);
+        via_append_text(via, entry->via);
         g_hash_table_add(group->through, g_string_free(via, FALSE));
-    } else if (frame != NULL && frame != cell->stack->frames[0]) {
-        const char *routine = stack_string_routine(cell->stack);
-        g_hash_table_add(group->through, routine != NULL ? g_strdup(routine) : function_label(cell->stack->frames[0]));
+    } else if (frame != NULL && frame != entry->stack->frames[0]) {
+        const char *routine = stack_string_routine(entry->stack);
+        g_hash_table_add(group->through, routine != NULL ? g_strdup(routine) : function_label(entry->stack->frames[0]));
     }
-    const struct frame *entry = stack_library_entry(cell->stack);
-    if (entry != NULL && !entry->in_libc) {
-        g_hash_table_add(group->through, function_label(entry));
+    const struct frame *callee = stack_library_entry(entry->stack);
+    if (callee != NULL && !callee->in_libc) {
+        g_hash_table_add(group->through, function_label(callee));
     }
 }
 
-static void add_by_site(struct groups *groups, const struct tally_cell *cell)
+static void add_by_site(struct groups *groups, const struct tally_entry *entry)
 {
     g_autoptr(GString) label = g_string_new(NULL);
-    if (cell->kind == EVENT_UNSEEN) {
+    if (entry->kind == EVENT_UNSEEN) {
         text_add(label, "(no recorded writer)");
     } else {
-        site_append_text(label, cell->stack);
+        site_append_text(label, entry->stack);
     }
-    add_to_group(group_for(groups, label->str, cell->fields->object), cell);
+    add_to_group(group_for(groups, label->str, entry->fields->object), entry);
 }
 
-static void add_by_field(struct groups *groups, const struct tally_cell *cell)
+static void add_by_field(struct groups *groups, const struct tally_entry *entry)
 {
-    for (uint32_t i = 0; i < cell->fields->count; i++) {
-        const struct field *field = cell->fields->fields[i].field;
+    for (uint32_t i = 0; i < entry->fields->count; i++) {
+        const struct field *field = entry->fields->fields[i].field;
         struct group *group = named_group(groups, field->name, field->object);
         group->field = field;
-        add_to_group(group, cell);
+        add_to_group(group, entry);
     }
 }
 
-static void add_by_thread(struct groups *groups, const struct tally_cell *cell)
+static void add_by_thread(struct groups *groups, const struct tally_entry *entry)
 {
-    const struct thread *thread = cell->thread;
+    const struct thread *thread = entry->thread;
     g_autoptr(GString) label = g_string_new(thread == NULL ? "(all: --count keeps no threads)" : "");
     if (thread != NULL) {
         g_string_printf(label, "%u/%u ", thread->pid, thread->tid);
         text_safe(label, thread->program != NULL ? thread->program : "");
     }
-    add_to_group(group_for(groups, label->str, NULL), cell);
+    add_to_group(group_for(groups, label->str, NULL), entry);
 }
 
 static void add_untouched(struct groups *groups, const struct trace *trace, const struct event_filter *filter)
@@ -134,18 +134,18 @@ GPtrArray *groups_create(const struct tally *tally, enum grouping grouping, cons
 {
     g_autoptr(GHashTable) by_key = string_set();
     struct groups groups = {.list = g_ptr_array_new_with_free_func(group_destroy), .by_key = by_key};
-    for (unsigned i = 0; i < tally->cells->len; i++) {
-        const struct tally_cell *cell = tally->cells->pdata[i];
+    for (unsigned i = 0; i < tally->entries->len; i++) {
+        const struct tally_entry *entry = tally->entries->pdata[i];
         if (grouping == GROUP_BY_THREAD) {
-            add_by_thread(&groups, cell);
-        } else if (cell->fields == NULL) {
+            add_by_thread(&groups, entry);
+        } else if (entry->fields == NULL) {
             continue;
         } else if (grouping == GROUP_BY_SITE) {
-            add_by_site(&groups, cell);
+            add_by_site(&groups, entry);
         } else if (grouping == GROUP_BY_FIELD) {
-            add_by_field(&groups, cell);
+            add_by_field(&groups, entry);
         } else {
-            add_to_group(named_group(&groups, cell->fields->object, cell->fields->object), cell);
+            add_to_group(named_group(&groups, entry->fields->object, entry->fields->object), entry);
         }
     }
     if (grouping == GROUP_BY_OBJECT) {

@@ -9,11 +9,11 @@ enum grouping { GROUP_BY_SITE, GROUP_BY_OBJECT, GROUP_BY_FIELD, GROUP_BY_THREAD 
 struct group {
     char *label; /* the site, object, field or thread; safe for a terminal */
     struct counts counts;
-    const struct tally_cell *example; /* NULL for an object that was never touched */
-    const char *object;               /* NULL by thread */
-    const struct field *field;        /* only by field */
-    GHashTable *fields;               /* sets of strings: what the accesses touched, */
-    GHashTable *writers;              /* the functions that made them, */
+    const struct tally_entry *example; /* NULL for an object that was never touched */
+    const char *object;                /* NULL by thread */
+    const struct field *field;         /* only by field */
+    GHashTable *fields;                /* sets of strings: what the accesses touched, */
+    GHashTable *writers;               /* the functions that made them, */
     GHashTable *readers;
     GHashTable *through; /* and the library functions and system calls that those went through */
 };

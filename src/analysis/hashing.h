@@ -1,4 +1,4 @@
-/* For the tables that are consulted at every event. */
+/* Hashes and keys for the tables that are consulted at every event. */
 #ifndef ICHNAEA_ANALYSIS_HASHING_H
 #define ICHNAEA_ANALYSIS_HASHING_H
 

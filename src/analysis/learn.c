@@ -5,7 +5,7 @@
 #include "analysis/grouping.h"
 #include "analysis/names.h"
 #include "analysis/permission.h"
-#include "analysis/witness.h"
+#include "analysis/targets.h"
 #include "base/error.h"
 #include "base/output.h"
 
@@ -17,7 +17,7 @@ struct candidate {
 };
 
 struct learning {
-    struct witness *witness;
+    struct target_set *target_set;
     GArray *candidates;
     GHashTable *tried;
     unsigned budget;
@@ -29,7 +29,7 @@ static const struct target *add_candidate(struct learning *learning, const char 
         return NULL;
     }
     learning->budget--;
-    const struct candidate candidate = {witness_add_target(learning->witness, name, NULL), parent};
+    const struct candidate candidate = {target_set_add(learning->target_set, name, NULL), parent};
     if (candidate.target != NULL && g_hash_table_add(learning->tried, (void *)candidate.target)) {
         g_array_append_val(learning->candidates, candidate);
     }
@@ -64,9 +64,9 @@ static void add_fields(struct learning *learning, const struct object *object, c
 static GString *functions_of(const struct target *target, enum policy_access access)
 {
     g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < target->sightings[access]->len; i++) {
-        const struct sighting *sighting = target->sightings[access]->pdata[i];
-        g_hash_table_add(labels, function_label(responsible_frame(sighting->stack)));
+    for (unsigned i = 0; i < target->access_groups[access]->len; i++) {
+        const struct access_group *group = target->access_groups[access]->pdata[i];
+        g_hash_table_add(labels, function_label(responsible_frame(group->stack)));
     }
     g_autofree const char **sorted = group_sorted(labels);
     GString *list = g_string_new(sorted[0] == NULL ? " # nobody" : "");
@@ -101,8 +101,9 @@ static void append_rules(GString *out, const GArray *candidates, enum policy_acc
     }
 }
 
-/* A policy from such a trace would be wrong in ways that its text does not show. */
-static void warn_of_blind_spots(const struct trace *trace, const GArray *candidates)
+/* Warns of missing accesses, cut stacks and nameless code, which make a policy wrong in ways that its text does not
+ * show. */
+static void warn_of_gaps(const struct trace *trace, const GArray *candidates)
 {
     const char *gap = time_gap(trace) != NULL ? time_gap(trace) : ignore_gap(trace, NULL);
     bool cut = false;
@@ -111,9 +112,9 @@ static void warn_of_blind_spots(const struct trace *trace, const GArray *candida
         const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
         gap = gap == NULL && candidate->parent == NULL ? candidate->target->gap : gap;
         for (unsigned access = 0; candidate->parent == NULL && access < POLICY_ACCESS_COUNT; access++) {
-            const GPtrArray *sightings = candidate->target->sightings[access];
-            for (unsigned j = 0; j < sightings->len; j++) {
-                const struct stack *stack = ((const struct sighting *)sightings->pdata[j])->stack;
+            const GPtrArray *access_groups = candidate->target->access_groups[access];
+            for (unsigned j = 0; j < access_groups->len; j++) {
+                const struct stack *stack = ((const struct access_group *)access_groups->pdata[j])->stack;
                 cut |= caller_is_unknown(trace, stack);
                 nameless |= stack_own_frame(stack) != NULL && stack_own_frame(stack)->function == NULL;
             }
@@ -146,21 +147,21 @@ bool policy_learn(GString *out, struct trace *trace, GError **error)
     }
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    struct learning learning = {.witness = witness_create(trace), .candidates = candidates, .tried = tried};
-    const GPtrArray *examples = witness_examples(learning.witness);
+    struct learning learning = {.target_set = target_set_create(trace), .candidates = candidates, .tried = tried};
+    const GPtrArray *examples = target_set_examples(learning.target_set);
     for (unsigned i = 0; i < examples->len; i++) {
         const struct object *object = examples->pdata[i];
         learning.budget = MOST_TARGETS_PER_OBJECT;
         add_fields(&learning, object, "", add_candidate(&learning, object->name, NULL));
     }
-    witness_observe(learning.witness);
-    warn_of_blind_spots(trace, candidates);
+    target_set_count_accesses(learning.target_set);
+    warn_of_gaps(trace, candidates);
 
     g_string_append(out, "# The functions that touched each object. Use it with `ichnaea check --policy FILE`.\n");
     append_rules(out, candidates, POLICY_WRITE);
     if (access_hidden_by(trace, POLICY_READ) == NULL) {
         append_rules(out, candidates, POLICY_READ);
     }
-    witness_destroy(learning.witness);
+    target_set_destroy(learning.target_set);
     return true;
 }

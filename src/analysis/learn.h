@@ -4,8 +4,8 @@
 
 #include "trace/model/trace.h"
 
-/* Appends a policy file: rules for each object, and for each field that fewer functions touch than what holds it.
- * It warns of what the trace hides from it. False, with an error, if the trace can judge no rule. */
+/* Appends a policy file: rules for each object, and for each field that fewer functions touch than touch its parent. It
+ * warns of accesses that the trace may lack. False, with an error, if the trace can judge no rule. */
 bool policy_learn(GString *out, struct trace *trace, GError **error);
 
 #endif

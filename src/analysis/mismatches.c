@@ -54,7 +54,7 @@ static GHashTable *set_of(const char *const *strings)
 }
 
 /* The items of `first` that `second` lacks, or NULL. Free it. */
-static char *list_surplus(GHashTable *first, GHashTable *second)
+static char *list_difference(GHashTable *first, GHashTable *second)
 {
     g_autofree const char **items = group_sorted(first);
     GString *list = g_string_new(NULL);
@@ -68,10 +68,10 @@ static char *list_surplus(GHashTable *first, GHashTable *second)
     return g_string_free(list, count == 0);
 }
 
-static void note_surplus(GPtrArray *notes, GHashTable *const sets[2], const char *verb)
+static void note_differences(GPtrArray *notes, GHashTable *const sets[2], const char *verb)
 {
     for (size_t run = 0; run < 2; run++) {
-        g_autofree char *list = list_surplus(sets[run], sets[1 - run]);
+        g_autofree char *list = list_difference(sets[run], sets[1 - run]);
         if (list != NULL) {
             g_ptr_array_add(notes, g_strdup_printf("the traces watched different things: only the %s trace %s %s",
                                                    run == 0 ? "good" : "bad", verb, list));
@@ -105,11 +105,11 @@ static void compare_objects(GPtrArray *notes, const struct trace *good, const st
 {
     g_autoptr(GHashTable) good_specs = set_of(trace_summary(good)->specs);
     g_autoptr(GHashTable) bad_specs = set_of(trace_summary(bad)->specs);
-    g_autofree char *only_good = list_surplus(good_specs, bad_specs);
-    g_autofree char *only_bad = list_surplus(bad_specs, good_specs);
+    g_autofree char *only_good = list_difference(good_specs, bad_specs);
+    g_autofree char *only_bad = list_difference(bad_specs, good_specs);
     g_autoptr(GHashTable) good_objects = watched_in(good, only_good == NULL && only_bad == NULL);
     g_autoptr(GHashTable) bad_objects = watched_in(bad, only_good == NULL && only_bad == NULL);
-    note_surplus(notes, (GHashTable *[]){good_objects, bad_objects}, "has");
+    note_differences(notes, (GHashTable *[]){good_objects, bad_objects}, "has");
 }
 
 /* A trace of release 0.1.0 does not list its requests, but its events show which kinds it had. */
@@ -135,6 +135,6 @@ GPtrArray *mismatches_between(const struct trace *good, const struct trace *bad)
     const bool by_kind = trace_summary(good)->from_first_release || trace_summary(bad)->from_first_release;
     g_autoptr(GHashTable) good_requests = requests_of(good, by_kind);
     g_autoptr(GHashTable) bad_requests = requests_of(bad, by_kind);
-    note_surplus(notes, (GHashTable *[]){good_requests, bad_requests}, "was recorded with");
+    note_differences(notes, (GHashTable *[]){good_requests, bad_requests}, "was recorded with");
     return notes;
 }

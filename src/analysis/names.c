@@ -24,11 +24,11 @@ void site_append_text(GString *out, const struct stack *stack)
     }
 }
 
-char *site_with_means(const struct stack *stack, uint16_t via)
+char *site_with_via(const struct stack *stack, uint16_t via)
 {
     GString *text = g_string_new(NULL);
     site_append_text(text, stack);
-    stack_append_means(text, stack, via);
+    stack_append_via(text, stack, via);
     return g_string_free(text, FALSE);
 }
 

@@ -9,8 +9,8 @@ char *function_label(const struct frame *frame);
 
 /* frame_append_text for the stack's user frame, or "(no stack)". Safe for a terminal. */
 void site_append_text(GString *out, const struct stack *stack);
-/* The same, and then the way by which it made an access. Free it. */
-char *site_with_means(const struct stack *stack, uint16_t via);
+/* site_append_text followed by stack_append_via. Free it. */
+char *site_with_via(const struct stack *stack, uint16_t via);
 /* The user frame as a JSON value, or null. */
 void site_append_json(GString *out, const struct stack *stack);
 

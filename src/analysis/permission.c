@@ -4,7 +4,7 @@
 #include "analysis/tally.h"
 #include "base/wildcard.h"
 
-/* From the least to the most that a frame can be. */
+/* Whether a frame matches a pattern. The order matters: a stack's result is the greatest of its frames'. */
 enum match { MATCH_NO, MATCH_UNKNOWN, MATCH_YES };
 
 static const struct frame *library_frame(const struct stack *stack)
@@ -96,7 +96,7 @@ static enum match match_frame(const struct policy_pattern *pattern, const struct
     return frame->path == NULL && strstr(pattern->place, ".so") == NULL ? MATCH_UNKNOWN : MATCH_NO;
 }
 
-/* Code without a name is not the function of a pattern that the trace has found under its name. */
+/* Whether some frame of the trace matches the pattern. If so, nameless code cannot be that function. */
 static bool is_found_elsewhere(const struct trace *trace, const struct policy_pattern *pattern)
 {
     const GPtrArray *frames = trace_frames(trace);

@@ -9,8 +9,8 @@ enum permission {
     PERMISSION_GRANTED,
     PERMISSION_GRANTED_TO_LIBRARY, /* the rule names the library's function, and not the user's that called it */
     PERMISSION_DENIED,
-    PERMISSION_STACK_CUT,  /* it turns on frames that were not kept */
-    PERMISSION_NO_SYMBOLS, /* it turns on a name or a source file that the trace lacks */
+    PERMISSION_STACK_CUT,  /* the answer depends on frames that were not kept */
+    PERMISSION_NO_SYMBOLS, /* the answer depends on a name or a source file that the trace lacks */
 };
 
 enum permission permission_of(const struct trace *trace, const struct policy_rule *rule, const struct stack *stack);

@@ -8,7 +8,7 @@ const char *policy_name_end(const char *start);
 /* The ':' after the source file or module in `parser.c:parse`, or NULL. */
 const char *policy_name_place_end(const char *name);
 
-/* Why no function can have this name or match this glob, which has no such place before it; or NULL. */
+/* Why no function can have this name or match this glob, or NULL if one can. The name comes without its `FILE:`. */
 const char *policy_name_problem(const char *name);
 
 #endif

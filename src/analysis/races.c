@@ -20,32 +20,33 @@ struct field_writer {
     const struct thread *thread;
 };
 
-/* How one thread's store has behaved, to tell one that computes from what was read from one that ignores it. */
-struct store_habit {
+/* The history of one store instruction in one thread. It tells a store that computes from what was read from one that
+ * ignores it. */
+struct store_profile {
     const struct stack *stack;
     const struct thread *thread;
-    uint64_t blind; /* times with no read before it */
-    uint64_t informed;
+    uint64_t without_read; /* times with no read before it */
+    uint64_t after_read;
     uint64_t first_read;
     uint64_t first_stored;
     bool reads_vary;
     bool stores_vary;
 };
 
-struct suspect {
+struct candidate {
     struct lost_update update;
     bool certain;
-    struct store_habit habit; /* as last seen */
-    const struct store_habit *live_habit;
+    struct store_profile profile; /* as last seen */
+    const struct store_profile *live_profile;
 };
 
 struct races {
     GPtrArray *shared;
     GHashTable *shared_by_field;
-    GPtrArray *suspects;
-    GHashTable *suspect_set;
+    GPtrArray *candidates;
+    GHashTable *candidate_set;
     uint64_t last_wide_read[THREAD_SLOTS];
-    struct store_habit habits[STORE_SLOTS];
+    struct store_profile profiles[STORE_SLOTS];
     struct field_writer writers[SLOTS];
     struct place changes[SLOTS];
     struct place reads[SLOTS]; /* one for each thread */
@@ -57,13 +58,13 @@ static void shared_field_destroy(void *data)
     g_free(data);
 }
 
-static unsigned suspect_hash(const void *key)
+static unsigned candidate_hash(const void *key)
 {
     const struct lost_update *update = key;
     return hash_pair((uintptr_t)update->field, update->overwrite.stack->index);
 }
 
-static int suspect_equal(const void *first, const void *second)
+static int candidate_equal(const void *first, const void *second)
 {
     const struct lost_update *a = first;
     const struct lost_update *b = second;
@@ -75,8 +76,8 @@ struct races *races_create(void)
     struct races *races = g_new0(struct races, 1);
     races->shared = g_ptr_array_new_with_free_func(shared_field_destroy);
     races->shared_by_field = g_hash_table_new(NULL, NULL);
-    races->suspects = g_ptr_array_new_with_free_func(g_free);
-    races->suspect_set = g_hash_table_new(suspect_hash, suspect_equal);
+    races->candidates = g_ptr_array_new_with_free_func(g_free);
+    races->candidate_set = g_hash_table_new(candidate_hash, candidate_equal);
     return races;
 }
 
@@ -84,8 +85,8 @@ void races_destroy(struct races *races)
 {
     g_ptr_array_unref(races->shared);
     g_hash_table_unref(races->shared_by_field);
-    g_ptr_array_unref(races->suspects);
-    g_hash_table_unref(races->suspect_set);
+    g_ptr_array_unref(races->candidates);
+    g_hash_table_unref(races->candidate_set);
     g_free(races);
 }
 
@@ -117,7 +118,7 @@ static void note_writers(struct races *races, const struct event *store, const s
     const uint64_t copy = event_copy(store);
     for (uint32_t i = 0; i < fields->count; i++) {
         const struct touched_field *touched = &fields->fields[i];
-        const uint32_t offset = touched->is_spread ? store->offset : touched->offset;
+        const uint32_t offset = touched->has_no_offset ? store->offset : touched->offset;
         struct field_writer *writer = &races->writers[slot_of(copy, offset, (uint32_t)(uintptr_t)touched->field)];
         if (writer->copy != copy || writer->offset != offset || writer->field != touched->field) {
             *writer = (struct field_writer){copy, offset, true, touched->field, store->thread};
@@ -161,8 +162,8 @@ static struct place *read_slot(struct races *races, const struct event *access, 
     return &races->reads[slot_of(event_copy(access), offset, access->thread->index)];
 }
 
-static struct suspect *add_suspect(struct races *races, const struct event *store, const struct field_set *fields,
-                                   struct race_step read, struct race_step lost)
+static struct candidate *add_candidate(struct races *races, const struct event *store, const struct field_set *fields,
+                                       struct race_step read, struct race_step lost)
 {
     const struct lost_update update = {.field = fields->fields[0].field,
                                        .object = store->object,
@@ -172,43 +173,45 @@ static struct suspect *add_suspect(struct races *races, const struct event *stor
                                        .read = read,
                                        .lost = lost,
                                        .overwrite = step_of(store, store->after)};
-    struct suspect *suspect = g_hash_table_lookup(races->suspect_set, &update);
-    if (suspect == NULL) {
-        suspect = g_new0(struct suspect, 1);
-        suspect->update = update;
-        g_ptr_array_add(races->suspects, suspect);
-        g_hash_table_add(races->suspect_set, suspect);
+    struct candidate *candidate = g_hash_table_lookup(races->candidate_set, &update);
+    if (candidate == NULL) {
+        candidate = g_new0(struct candidate, 1);
+        candidate->update = update;
+        g_ptr_array_add(races->candidates, candidate);
+        g_hash_table_add(races->candidate_set, candidate);
     }
-    suspect->update.count++;
-    return suspect;
+    candidate->update.count++;
+    return candidate;
 }
 
-static const struct store_habit *note_habit(struct races *races, const struct event *store,
-                                            const struct race_step *read)
+static const struct store_profile *update_profile(struct races *races, const struct event *store,
+                                                  const struct race_step *read)
 {
-    struct store_habit *habit = &races->habits[hash_pair(store->stack->index, store->thread->index) % STORE_SLOTS];
-    if (habit->stack != store->stack || habit->thread != store->thread) {
-        *habit = (struct store_habit){.stack = store->stack, .thread = store->thread};
+    struct store_profile *profile =
+        &races->profiles[hash_pair(store->stack->index, store->thread->index) % STORE_SLOTS];
+    if (profile->stack != store->stack || profile->thread != store->thread) {
+        *profile = (struct store_profile){.stack = store->stack, .thread = store->thread};
     }
     const uint64_t stored = step_of(store, store->after).value;
     if (read == NULL) {
-        habit->blind++;
-    } else if (habit->informed++ == 0) {
-        habit->first_read = read->value;
-        habit->first_stored = stored;
+        profile->without_read++;
+    } else if (profile->after_read++ == 0) {
+        profile->first_read = read->value;
+        profile->first_stored = stored;
     } else {
-        habit->reads_vary |= read->value != habit->first_read;
-        habit->stores_vary |= stored != habit->first_stored;
+        profile->reads_vary |= read->value != profile->first_read;
+        profile->stores_vary |= stored != profile->first_stored;
     }
-    return habit;
+    return profile;
 }
 
-static bool ignores_reads(const struct store_habit *habit)
+static bool ignores_reads(const struct store_profile *profile)
 {
-    return habit->blind > habit->informed || (habit->reads_vary && !habit->stores_vary);
+    return profile->without_read > profile->after_read || (profile->reads_vary && !profile->stores_vary);
 }
 
-/* Two calls into a library do not make one update, as two uses of a header's accessors do. */
+/* The function that made the access. Inside another module it is that module's function, so that two calls into a
+ * library do not count as one update. Accessors from a header count as their caller. */
 static const char *acting_function(const struct stack *stack)
 {
     const struct frame *user = stack_user_frame(stack);
@@ -238,23 +241,23 @@ static void add_store(struct races *races, const struct event *store, const stru
 {
     struct place *change = &races->changes[slot_of(event_copy(store), store->offset, 0)];
     struct place *read = read_slot(races, store, store->offset);
-    const bool overtaken = is_place_of(change, store) && change->step.thread != store->thread;
-    const bool informed = is_place_of(read, store) && read->step.thread == store->thread &&
-                          read->step.seq > races->last_wide_read[store->thread->index % THREAD_SLOTS];
+    const bool changed_by_other = is_place_of(change, store) && change->step.thread != store->thread;
+    const bool after_read = is_place_of(read, store) && read->step.thread == store->thread &&
+                            read->step.seq > races->last_wide_read[store->thread->index % THREAD_SLOTS];
     if (store->loaded != NULL && (store->flags & EVENT_ATOMIC) == 0) {
-        const struct race_step lost = overtaken ? change->step : (struct race_step){0};
-        add_suspect(races, store, fields, step_of(store, store->loaded), lost)->certain = true;
+        const struct race_step lost = changed_by_other ? change->step : (struct race_step){0};
+        add_candidate(races, store, fields, step_of(store, store->loaded), lost)->certain = true;
     } else if (store->kind == EVENT_WRITE) {
-        const struct store_habit *habit = note_habit(races, store, informed ? &read->step : NULL);
+        const struct store_profile *profile = update_profile(races, store, after_read ? &read->step : NULL);
         const bool restored = has_values(store) && step_of(store, store->before).value == read->step.value;
-        if (informed && overtaken && change->step.seq > read->step.seq && !restored &&
+        if (after_read && changed_by_other && change->step.seq > read->step.seq && !restored &&
             looks_like_update(store, &read->step, &change->step)) {
-            struct suspect *suspect = add_suspect(races, store, fields, read->step, change->step);
-            suspect->habit = *habit;
-            suspect->live_habit = habit;
+            struct candidate *candidate = add_candidate(races, store, fields, read->step, change->step);
+            candidate->profile = *profile;
+            candidate->live_profile = profile;
         }
     }
-    if (informed) {
+    if (after_read) {
         read->copy = 0;
     }
     if (!has_values(store) || step_of(store, store->before).value != step_of(store, store->after).value) {
@@ -264,7 +267,7 @@ static void add_store(struct races *races, const struct event *store, const stru
 
 static void add_read(struct races *races, const struct event *read)
 {
-    /* A wider read refreshes the narrower values in it. */
+    /* A wide read may have reloaded any value, so the thread's earlier reads no longer count as stale. */
     if (read->size > WIDEST_UPDATE) {
         races->last_wide_read[read->thread->index % THREAD_SLOTS] = read->seq;
         return;
@@ -296,13 +299,13 @@ GPtrArray *races_shared_fields(const struct races *races)
 GPtrArray *races_lost_updates(const struct races *races)
 {
     GPtrArray *updates = g_ptr_array_new();
-    for (unsigned i = 0; i < races->suspects->len; i++) {
-        struct suspect *suspect = races->suspects->pdata[i];
-        const struct store_habit *live = suspect->live_habit;
+    for (unsigned i = 0; i < races->candidates->len; i++) {
+        struct candidate *candidate = races->candidates->pdata[i];
+        const struct store_profile *live = candidate->live_profile;
         const bool is_live =
-            live != NULL && live->stack == suspect->habit.stack && live->thread == suspect->habit.thread;
-        if (suspect->certain || !ignores_reads(is_live ? live : &suspect->habit)) {
-            g_ptr_array_add(updates, &suspect->update);
+            live != NULL && live->stack == candidate->profile.stack && live->thread == candidate->profile.thread;
+        if (candidate->certain || !ignores_reads(is_live ? live : &candidate->profile)) {
+            g_ptr_array_add(updates, &candidate->update);
         }
     }
     return updates;

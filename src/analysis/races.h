@@ -1,7 +1,7 @@
 /*
- * What threads did to each other: fields that several of them write, and updates that were lost.
- * ichnaea-report(1) states what counts as a lost update. The working tables have a fixed size, so between very many
- * live locations a case can be forgotten, but none is made up.
+ * What threads did to each other: fields that several of them write, and updates that were lost. ichnaea-report(1)
+ * states what counts as a lost update. The working tables have a fixed size, so between very many live locations a case
+ * can be forgotten, but none is reported falsely for that reason.
  */
 #ifndef ICHNAEA_ANALYSIS_RACES_H
 #define ICHNAEA_ANALYSIS_RACES_H

@@ -141,7 +141,7 @@ bool region_resolve(struct region *region, const struct object *object, const ch
         return fail_with(error, "the trace has no type for '%s', so its fields are unknown; build with -g",
                          object->name);
     }
-    /* Objects of one class may be single values or rows of them, so both spellings hold for all. */
+    /* Objects of one class may be single values or arrays of them, so a path may start with an index or not. */
     const bool may_repeat =
         type->kind == TYPE_ARRAY ? object_is_array_of_type(object) : type->size > 0 && !type_is_open_ended(type);
     const char *every = "[*]";

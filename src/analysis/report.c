@@ -28,7 +28,7 @@ static void append_list(GString *out, const char *opening, GHashTable *set)
     }
 }
 
-static void append_remarks(GString *out, const struct group *group, enum grouping grouping, bool narrowed)
+static void append_group_details(GString *out, const struct group *group, enum grouping grouping, bool narrowed)
 {
     if (group->example == NULL) {
         text_add(out, narrowed ? "no access passes the filters" : "armed, never touched");
@@ -69,7 +69,7 @@ static void write_groups_text(struct output *output, const GPtrArray *groups, en
         text_add(out, group->label);
         colour_set(out, output->colour, COLOUR_NONE);
         text_align_left(out, start, width);
-        append_remarks(g_string_append(out, "  "), group, grouping, narrowed);
+        append_group_details(g_string_append(out, "  "), group, grouping, narrowed);
         text_add(out, "\n");
     }
 }
@@ -77,7 +77,7 @@ static void write_groups_text(struct output *output, const GPtrArray *groups, en
 void report_write_text(struct output *output, const struct tally *tally, unsigned view,
                        const struct event_filter *filter)
 {
-    if (view == REPORT_TREE && tally->cells->len > 0) {
+    if (view == REPORT_TREE && tally->entries->len > 0) {
         call_tree_write_text(output, tally);
     } else {
         enum grouping grouping = view == REPORT_TREE ? GROUP_BY_SITE : view;

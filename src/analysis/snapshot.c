@@ -10,7 +10,7 @@
 enum {
     SHORTEST_FOLD = 8,
     LARGEST_UNFOLDED_JSON = 1 << 16,
-    ROWS_OF_EACH_SORT = 200, /* written, and not */
+    ROWS_OF_EACH_SORT = 200, /* for fields that were written, and again for those that were not */
     WIDEST_COLUMN = 40,
     WORD = 8,
 };
@@ -151,7 +151,7 @@ static void append_writer(GString *out, const struct byte_writer *writer, bool c
         colour_text(out, colour, COLOUR_RED, "an unseen writer");
     } else {
         site_append_text(out, writer->stack);
-        stack_append_means(out, writer->stack, writer->via);
+        stack_append_via(out, writer->stack, writer->via);
     }
     colour_set(out, colour, COLOUR_DIM);
     g_string_append_printf(out, "  (#%" G_GUINT64_FORMAT ", thread %u)", writer->seq, writer->thread->tid);

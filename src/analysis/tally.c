@@ -4,86 +4,86 @@
 #include "base/error.h"
 #include "print/passed_value.h"
 
-enum { RECENT_CELLS = 1 << 16, MOST_MARK_LABELS = 1000 };
+enum { RECENT_ENTRIES = 1 << 16, MOST_MARK_LABELS = 1000 };
 
-/* Counts accesses for a cell in half a cache line, without touching the cell. */
-struct recent_cell {
+/* A cache slot of half a cache line, which counts an entry's accesses without touching the entry. */
+struct recent_entry {
     const struct field_set *fields;
-    uint64_t origin; /* the stack and the thread */
-    uint32_t manner; /* the kind and the system call */
+    uint64_t origin;       /* the stack and the thread */
+    uint32_t kind_and_via; /* via << 16 | kind */
     uint32_t count;
-    struct tally_cell *cell;
+    struct tally_entry *entry;
 };
 
 struct counting {
     struct tally *tally;
-    unsigned mark_cells;
-    struct recent_cell recent[RECENT_CELLS];
+    unsigned mark_entries;
+    struct recent_entry recent[RECENT_ENTRIES];
 };
 
-static inline unsigned cell_hash(const void *key)
+static inline unsigned entry_hash(const void *key)
 {
-    const struct tally_cell *cell = key;
-    return hash_pair((uintptr_t)cell->stack + ((uintptr_t)cell->thread << 20),
-                     (uintptr_t)cell->fields + (uintptr_t)cell->name + cell->kind);
+    const struct tally_entry *entry = key;
+    return hash_pair((uintptr_t)entry->stack + ((uintptr_t)entry->thread << 20),
+                     (uintptr_t)entry->fields + (uintptr_t)entry->name + entry->kind);
 }
 
-static inline int cell_equal(const void *first, const void *second)
+static inline int entry_equal(const void *first, const void *second)
 {
-    const struct tally_cell *a = first;
-    const struct tally_cell *b = second;
+    const struct tally_entry *a = first;
+    const struct tally_entry *b = second;
     return a->stack == b->stack && a->thread == b->thread && a->fields == b->fields && a->name == b->name &&
            g_strcmp0(a->failure, b->failure) == 0 && a->kind == b->kind && a->via == b->via;
 }
 
-static struct tally_cell *intern_cell(struct tally *tally, const struct tally_cell *key)
+static struct tally_entry *intern_entry(struct tally *tally, const struct tally_entry *key)
 {
-    struct tally_cell *cell = g_hash_table_lookup(tally->cell_set, key);
-    if (cell == NULL) {
-        cell = g_memdup2(key, sizeof *key);
-        g_hash_table_add(tally->cell_set, cell);
-        g_ptr_array_add(tally->cells, cell);
+    struct tally_entry *entry = g_hash_table_lookup(tally->entry_set, key);
+    if (entry == NULL) {
+        entry = g_memdup2(key, sizeof *key);
+        g_hash_table_add(tally->entry_set, entry);
+        g_ptr_array_add(tally->entries, entry);
     }
-    return cell;
+    return entry;
 }
 
-static void settle(struct recent_cell *recent)
+static void flush_count(struct recent_entry *recent)
 {
-    if (recent->cell != NULL) {
-        recent->cell->count += recent->count;
+    if (recent->entry != NULL) {
+        recent->entry->count += recent->count;
     }
     recent->count = 0;
 }
 
-static struct tally_cell *cell_of_access(struct tally *tally, const struct event *access,
-                                         const struct field_set *fields)
+static struct tally_entry *entry_of_access(struct tally *tally, const struct event *access,
+                                           const struct field_set *fields)
 {
-    return intern_cell(tally, &(struct tally_cell){.kind = access->kind,
-                                                   .via = access->via,
-                                                   .stack = access->stack,
-                                                   .thread = access->thread,
-                                                   .fields = fields,
-                                                   .class = access->object->class,
-                                                   .first_seq = access->seq});
+    return intern_entry(tally, &(struct tally_entry){.kind = access->kind,
+                                                     .via = access->via,
+                                                     .stack = access->stack,
+                                                     .thread = access->thread,
+                                                     .fields = fields,
+                                                     .class = access->object->class,
+                                                     .first_seq = access->seq});
 }
 
 static void count_access(struct counting *counting, const struct event *access, const struct field_set *fields)
 {
     const uint64_t origin = pack_pair(access->stack->index, access->thread->index);
-    const uint32_t manner = (uint32_t)access->via << 16 | access->kind;
-    struct recent_cell *pair =
-        &counting->recent[hash_pair(origin, (uintptr_t)fields + manner) % (RECENT_CELLS / 2) * 2];
-    for (struct recent_cell *recent = pair; recent != pair + 2; recent++) {
-        if (recent->fields == fields && recent->origin == origin && recent->manner == manner) {
+    const uint32_t kind_and_via = (uint32_t)access->via << 16 | access->kind;
+    struct recent_entry *pair =
+        &counting->recent[hash_pair(origin, (uintptr_t)fields + kind_and_via) % (RECENT_ENTRIES / 2) * 2];
+    for (struct recent_entry *recent = pair; recent != pair + 2; recent++) {
+        if (recent->fields == fields && recent->origin == origin && recent->kind_and_via == kind_and_via) {
             if (++recent->count == UINT32_MAX) {
-                settle(recent);
+                flush_count(recent);
             }
             return;
         }
     }
-    settle(&pair[1]);
+    flush_count(&pair[1]);
     pair[1] = pair[0];
-    pair[0] = (struct recent_cell){fields, origin, manner, 1, cell_of_access(counting->tally, access, fields)};
+    pair[0] = (struct recent_entry){fields, origin, kind_and_via, 1, entry_of_access(counting->tally, access, fields)};
 }
 
 /* The results by which functions usually report failure. */
@@ -124,23 +124,23 @@ static void count_other(struct counting *counting, const struct event *event)
 {
     GStringChunk *strings = counting->tally->strings;
     const struct event_detail *detail = event->detail;
-    /* A program may number its marks, and memory must not follow the events. */
-    const bool lumped = event->kind == EVENT_MARK && counting->mark_cells >= MOST_MARK_LABELS;
-    struct tally_cell *cell = intern_cell(
+    /* A program may give each mark its own label, so labels are capped to keep memory from growing with the events. */
+    const bool lumped = event->kind == EVENT_MARK && counting->mark_entries >= MOST_MARK_LABELS;
+    struct tally_entry *entry = intern_entry(
         counting->tally,
-        &(struct tally_cell){.kind = event->kind,
-                             .via = ACCESS_VIA_CPU,
-                             .stack = event->stack,
-                             .thread = event->thread,
-                             .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
-                             .failure = failure_of(event),
-                             .first_seq = event->seq});
-    if (cell->count++ == 0) {
-        cell->path = detail->path == NULL ? NULL : g_string_chunk_insert_const(strings, detail->path);
-        counting->mark_cells += event->kind == EVENT_MARK;
+        &(struct tally_entry){.kind = event->kind,
+                              .via = ACCESS_VIA_CPU,
+                              .stack = event->stack,
+                              .thread = event->thread,
+                              .name = g_string_chunk_insert_const(strings, lumped ? "(later marks)" : detail->name),
+                              .failure = failure_of(event),
+                              .first_seq = event->seq});
+    if (entry->count++ == 0) {
+        entry->path = detail->path == NULL ? NULL : g_string_chunk_insert_const(strings, detail->path);
+        counting->mark_entries += event->kind == EVENT_MARK;
     }
-    cell->total_ns += detail->duration_ns;
-    cell->longest_ns = MAX(cell->longest_ns, detail->duration_ns);
+    entry->total_ns += detail->duration_ns;
+    entry->longest_ns = MAX(entry->longest_ns, detail->duration_ns);
 }
 
 static void count_events(struct tally *tally, const struct event_filter *filter, bool with_races)
@@ -164,8 +164,8 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         }
     }
     event_reader_destroy(reader);
-    for (size_t i = 0; i < RECENT_CELLS; i++) {
-        settle(&counting->recent[i]);
+    for (size_t i = 0; i < RECENT_ENTRIES; i++) {
+        flush_count(&counting->recent[i]);
     }
     g_free(counting);
 }
@@ -191,13 +191,13 @@ static void add_counts(struct tally *tally, const struct event_filter *filter)
         if (!event_filter_count(filter, counts->pdata[i], &count)) {
             continue;
         }
-        struct tally_cell key = {.via = count.via,
-                                 .stack = count.stack,
-                                 .fields = field_map_whole(tally->field_map, count.object),
-                                 .class = count.object->class};
+        struct tally_entry key = {.via = count.via,
+                                  .stack = count.stack,
+                                  .fields = field_map_whole(tally->field_map, count.object),
+                                  .class = count.object->class};
         for (key.kind = EVENT_READ; key.kind <= EVENT_UPDATE; key.kind++) {
             if (access_count_of(&count, key.kind) > 0) {
-                intern_cell(tally, &key)->count += access_count_of(&count, key.kind);
+                intern_entry(tally, &key)->count += access_count_of(&count, key.kind);
             }
         }
     }
@@ -210,10 +210,10 @@ struct tally *tally_create(struct trace *trace, const struct event_filter *filte
     struct tally *tally = g_new(struct tally, 1);
     *tally = (struct tally){
         .trace = trace,
-        .cells = g_ptr_array_new_with_free_func(g_free),
+        .entries = g_ptr_array_new_with_free_func(g_free),
         .races = races_create(),
         .field_map = field_map_create(),
-        .cell_set = g_hash_table_new(cell_hash, cell_equal),
+        .entry_set = g_hash_table_new(entry_hash, entry_equal),
         .strings = g_string_chunk_new(4096),
     };
     const bool threaded = trace_threads(trace)->len > 1;
@@ -229,8 +229,8 @@ struct tally *tally_create(struct trace *trace, const struct event_filter *filte
 
 void tally_destroy(struct tally *tally)
 {
-    g_hash_table_unref(tally->cell_set);
-    g_ptr_array_unref(tally->cells);
+    g_hash_table_unref(tally->entry_set);
+    g_ptr_array_unref(tally->entries);
     races_destroy(tally->races);
     field_map_destroy(tally->field_map);
     g_string_chunk_free(tally->strings);

@@ -5,8 +5,8 @@
 #include "analysis/races.h"
 #include "trace/query/reader.h"
 
-/* The events that agree in the first seven members. Watches and unwatches have no cells. */
-struct tally_cell {
+/* The events that agree in the first seven members. Watches and unwatches have no entries. */
+struct tally_entry {
     enum event_kind kind;
     uint16_t via;
     const struct stack *stack;
@@ -30,14 +30,14 @@ struct tally_moment {
 
 struct tally {
     struct trace *trace;
-    GPtrArray *cells;    /* in order of first occurrence */
-    struct races *races; /* narrowed only by the filter's object, field and range, as other parts would hide steps */
+    GPtrArray *entries;  /* in order of first occurrence */
+    struct races *races; /* filtered only by object, field and range, since other filters would hide a race's steps */
     uint64_t events;
     struct tally_moment first;
     struct tally_moment last;
 
     struct field_map *field_map;
-    GHashTable *cell_set;
+    GHashTable *entry_set;
     GStringChunk *strings;
 };
 

@@ -1,4 +1,4 @@
-/* Zeroed memory for many small things that all end together. An all-zero arena is empty. */
+/* Zeroed memory for many small things that are all freed together. An all-zero arena is empty. */
 #ifndef ICHNAEA_BASE_ARENA_H
 #define ICHNAEA_BASE_ARENA_H
 

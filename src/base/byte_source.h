@@ -13,14 +13,14 @@ struct byte_source {
     uint64_t size;
 };
 
-/* Only a regular file will do. */
+/* Fails unless the path is a regular file. */
 bool byte_source_open(struct byte_source *source, const char *path, GError **error);
 /* Takes over the descriptor. */
 void byte_source_from_descriptor(struct byte_source *source, int descriptor);
 void byte_source_from_memory(struct byte_source *source, const void *bytes, size_t size);
 void byte_source_close(struct byte_source *source);
 
-/* For a file that may have grown. */
+/* Updates `size`, as the file may have grown. */
 void byte_source_measure(struct byte_source *source);
 
 /* Returns how many bytes there were, and zeroes the rest of the buffer. */
@@ -28,7 +28,7 @@ size_t byte_source_read(const struct byte_source *source, uint64_t offset, void 
 /* The first offset from this one on that is not in a hole, or the size. */
 uint64_t byte_source_skip_hole(const struct byte_source *source, uint64_t offset);
 
-/* All of it, or false with errno set. */
+/* Writes all the bytes, or returns false with errno set. */
 bool write_fully(int descriptor, const void *bytes, size_t size);
 
 #endif

@@ -7,10 +7,11 @@
 
 struct c_integer {
     unsigned __int128 value;
-    bool is_plain_decimal; /* neither another base nor a `u` says that the bits are meant */
+    bool is_plain_decimal; /* it is decimal with no `u` suffix, so it means a number and not a bit pattern */
 };
 
-/* Each reads one at `*at`, steps over it and returns NULL; or says what is wrong, with `*at` at the fault. */
+/* Each function reads a literal at `*at`, steps over it and returns NULL. On failure it returns a message, with `*at`
+ * at the error. */
 
 /* 42, 0x2a, 052, 0b101010, 1'000 or 42UL. It has no sign. */
 const char *c_literal_integer(const char **at, struct c_integer *integer);

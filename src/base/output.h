@@ -28,8 +28,8 @@ void output_init(struct output *output, bool paged);
 /* A descriptor that stays the caller's. */
 void output_init_descriptor(struct output *output, int descriptor);
 
-/* Writes if enough has gathered, and keeps the last byte so that json_separate still sees it.
- * False once nobody listens or writing has failed: stop producing. */
+/* Writes if enough text is buffered, and keeps the last byte so that json_separate still sees it. False once the pipe
+ * is closed or writing has failed: stop producing. */
 bool output_drain(struct output *output);
 bool output_flush(struct output *output);
 /* Flushes, and waits for the pager. A closed pipe is no error. */

@@ -7,7 +7,7 @@
 /* Cheap enough to call every few thousand events. */
 void progress_show(const char *activity, uint64_t done, uint64_t total);
 void progress_clear(void);
-/* Clears it for good, because results or a pager now have the terminal. */
+/* Clears the line and shows no more from this thread, as when results or a pager use the terminal. */
 void progress_silence(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Appending to a GString: quickly, and so that nothing from a trace can command a terminal. */
+/* Appending to a GString: quickly, and so that no text from a trace can send escape sequences to a terminal. */
 #ifndef ICHNAEA_BASE_TEXT_H
 #define ICHNAEA_BASE_TEXT_H
 

@@ -4,7 +4,7 @@
 
 bool wildcard_matches(const char *pattern, const char *text)
 {
-    /* On a mismatch only the last star needs to take more. */
+    /* On a mismatch, it is enough to backtrack to the last star and let it match one more byte. */
     const char *after_star = NULL;
     const char *star_end = NULL;
     while (*text != '\0') {

@@ -1,6 +1,6 @@
-#include "analysis/judgement.h"
 #include "analysis/learn.h"
 #include "analysis/names.h"
+#include "analysis/policy_check.h"
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
@@ -20,7 +20,7 @@ static void read_to_end(struct trace *trace)
     event_reader_destroy(reader);
 }
 
-static void write_result(struct reading *reading, const struct judgement *judgement, int status)
+static void write_result(struct reading *reading, const struct policy_result *result, int status)
 {
     struct output *output = reading_start_output(reading);
     GString *out = output->text;
@@ -28,15 +28,15 @@ static void write_result(struct reading *reading, const struct judgement *judgem
         json_open(out, '{');
         json_bool(json_key(out, "ok"), status == EXIT_FINE);
         verdict_append_json(out, reading->trace);
-        if (judgement != NULL) {
-            judgement_append_json(out, judgement);
+        if (result != NULL) {
+            policy_result_append_json(out, result);
         }
         text_add(out, "}\n");
         return;
     }
     summary_append_verdict(out, reading->trace, output->colour);
-    if (judgement != NULL) {
-        judgement_append_text(out, judgement, output->colour);
+    if (result != NULL) {
+        policy_result_append_text(out, result, output->colour);
     }
 }
 
@@ -83,11 +83,11 @@ static GPtrArray *load_policies(char *const *paths)
     return g_steal_pointer(&all);
 }
 
-static void print_remarks(const char *heading, const GArray *remarks)
+static void print_messages(const char *heading, const GArray *messages)
 {
-    for (unsigned i = 0; i < remarks->len; i++) {
-        const struct rule_remark *remark = &g_array_index(remarks, struct rule_remark, i);
-        complain("%s%s: %s", heading, remark->rule->file, remark->text);
+    for (unsigned i = 0; i < messages->len; i++) {
+        const struct rule_message *message = &g_array_index(messages, struct rule_message, i);
+        complain("%s%s: %s", heading, message->rule->file, message->text);
     }
 }
 
@@ -97,16 +97,16 @@ static int check_policies(struct reading *reading, char *const *paths)
     if (rules == NULL || !reading_open(reading)) {
         return EXIT_ERROR;
     }
-    struct judgement judgement;
-    judgement_init(&judgement, reading->trace, rules);
-    print_remarks("warning: ", judgement.warnings);
-    print_remarks("", judgement.unjudged);
-    int status = judgement.unjudged->len > 0 ? EXIT_ERROR : verdict_status(reading->trace);
-    if (judgement.violations->len > 0 && !judgement.has_misfits) {
+    struct policy_result result;
+    policy_check(&result, reading->trace, rules);
+    print_messages("warning: ", result.warnings);
+    print_messages("", result.unjudged);
+    int status = result.unjudged->len > 0 ? EXIT_ERROR : verdict_status(reading->trace);
+    if (result.violations->len > 0 && !result.has_inapplicable_rules) {
         status = EXIT_FINDING;
     }
-    write_result(reading, &judgement, status);
-    judgement_deinit(&judgement);
+    write_result(reading, &result, status);
+    policy_result_deinit(&result);
     return status;
 }
 

@@ -42,7 +42,7 @@ bool filter_parse_ids(const char *option, char *const *texts, uint32_t **ids)
     return true;
 }
 
-/* Of several ends of the range, the widest selects whatever any of them does. */
+/* If --from or --to is repeated, the value that gives the widest range counts. */
 static bool parse_end(const char *option, char *const *texts, bool is_upper, uint64_t *end)
 {
     for (size_t i = 0; texts != NULL && texts[i] != NULL; i++) {

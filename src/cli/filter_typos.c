@@ -61,7 +61,7 @@ static void check_field(const struct trace *trace, const struct event_filter *fi
     }
 }
 
-/* A filter that asks for what was not recorded would seem to say that it did not happen. */
+/* Warns of a filter that asks for what was not recorded, since an empty result would suggest that it never happened. */
 static void check_mode(const struct trace *trace, const struct event_filter *filter)
 {
     const uint32_t options = trace_summary(trace)->config.options;

@@ -1,4 +1,4 @@
-/* An empty answer must not hide a mistyped filter. */
+/* Warning of filters that match nothing in the trace, so that a typo is not taken for an empty result. */
 #ifndef ICHNAEA_CLI_FILTER_TYPOS_H
 #define ICHNAEA_CLI_FILTER_TYPOS_H
 

@@ -36,7 +36,7 @@ static void print_json(struct reading *reading, struct event_reader *reader, str
 /* Returns how many events it took. */
 static uint64_t print_lines(struct reading *reading, struct event_reader *reader, struct output *output)
 {
-    /* Folding and filters can make lines few and far between, and they should not wait for each other. */
+    /* Folding and filters can leave few lines, so flush now and then and do not wait for a full buffer. */
     enum { EVENTS_PER_FLUSH = 1 << 16 };
     const struct log_style style = {
         {.colour = output->colour, .stacks = stacks, .fields = reading->filter.fields}, .raw = raw, .graph = graph};
@@ -74,8 +74,8 @@ static bool is_filtered(const struct event_filter *filter)
     return filter->objects != NULL || event_filter_narrows_objects(filter);
 }
 
-/* An empty or one-sided log must not pass for the whole trace. */
-static const char *closing_remark(const struct reading *reading, uint64_t events)
+/* Why the log is empty or lacks accesses, or NULL if there is nothing to explain. */
+static const char *closing_message(const struct reading *reading, uint64_t events)
 {
     const struct trace_summary *summary = trace_summary(reading->trace);
     if (summary->config.options & OPTION_COUNT) {
@@ -115,10 +115,10 @@ static int run(int argc, char **argv)
     if (!reading.json && !is_filtered(&reading.filter)) {
         append_untouched(output->text, reading.trace);
     }
-    const char *remark = output_flush(output) ? closing_remark(&reading, events) : NULL;
+    const char *message = output_flush(output) ? closing_message(&reading, events) : NULL;
     const int status = reading_finish(&reading, EXIT_FINE);
-    if (remark != NULL) {
-        complain("%s", remark);
+    if (message != NULL) {
+        complain("%s", message);
     }
     return status;
 }

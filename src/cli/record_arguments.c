@@ -300,7 +300,7 @@ static bool check_combination(const struct record_options *options, GError **err
            fail_with(error, "the --ring is larger than --max-size allows the trace to be; raise --max-size");
 }
 
-static void warn_of_idle_options(const struct record_arguments *arguments)
+static void warn_of_ineffective_options(const struct record_arguments *arguments)
 {
     const struct record_options *options = &arguments->options;
     const uint32_t bits = options->config.options;
@@ -310,7 +310,7 @@ static void warn_of_idle_options(const struct record_arguments *arguments)
                               options->kernel_events[0] != NULL;
     const struct {
         const char *name;
-        bool is_idle;
+        bool is_ineffective;
         const char *why;
     } rules[] = {
         {"in-place", !allocates, "does nothing without an --alloc SITE"},
@@ -321,7 +321,7 @@ static void warn_of_idle_options(const struct record_arguments *arguments)
         {"max-size", options->max_size < TRACE_FILE_LEAST_SIZE, "is raised to 96K, the least that a trace takes"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        if (rules[i].is_idle && g_hash_table_contains(arguments->given, rules[i].name)) {
+        if (rules[i].is_ineffective && g_hash_table_contains(arguments->given, rules[i].name)) {
             complain("warning: --%s %s", rules[i].name, rules[i].why);
         }
     }
@@ -360,7 +360,7 @@ bool record_arguments_parse(struct record_arguments *arguments, int argc, char *
     if (arguments->help || !check_combination(options, error)) {
         return arguments->help;
     }
-    warn_of_idle_options(arguments);
+    warn_of_ineffective_options(arguments);
     return true;
 }
 

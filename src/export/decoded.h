@@ -26,7 +26,7 @@ struct series_set {
     GHashTable *by_place;
     GHashTable *names;
     unsigned limit;
-    bool overflowed; /* some field found no room */
+    bool overflowed; /* some accessed field has no series, because of `limit` */
 };
 
 /* Called with the new value in `series`. */

@@ -11,24 +11,24 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *volatile doomed_draft;
+static const char *volatile temporary_to_remove;
 
-static void remove_draft_and_die(int number)
+static void remove_temporary_and_die(int number)
 {
-    const char *draft = doomed_draft;
-    if (draft != NULL) {
-        unlink(draft);
+    const char *temporary = temporary_to_remove;
+    if (temporary != NULL) {
+        unlink(temporary);
     }
     (void)signal(number, SIG_DFL);
     (void)raise(number);
 }
 
-static void remove_when_interrupted(const char *draft)
+static void remove_when_interrupted(const char *temporary)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    doomed_draft = draft;
+    temporary_to_remove = temporary;
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        if (signal(signals[i], remove_draft_and_die) == SIG_IGN) {
+        if (signal(signals[i], remove_temporary_and_die) == SIG_IGN) {
             (void)signal(signals[i], SIG_IGN);
         }
     }
@@ -39,20 +39,20 @@ static bool cannot_write(const char *path, GError **error)
     return fail_with(error, "cannot write %s: %s", path, g_strerror(errno));
 }
 
-static bool open_draft(struct destination *destination, const char *path, GError **error)
+static bool open_temporary(struct destination *destination, const char *path, GError **error)
 {
     /* Replace what a symbolic link leads to, and keep the link. */
     char *resolved = realpath(path, NULL);
     destination->path = g_strdup(resolved != NULL ? resolved : path);
     free(resolved);
     g_autofree char *folder = g_path_get_dirname(destination->path);
-    g_autofree char *draft = g_build_filename(folder, ".ichnaea-export-XXXXXX", NULL);
-    destination->descriptor = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    g_autofree char *temporary = g_build_filename(folder, ".ichnaea-export-XXXXXX", NULL);
+    destination->descriptor = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (destination->descriptor < 0) {
         return cannot_write(path, error);
     }
-    destination->draft = g_steal_pointer(&draft);
-    remove_when_interrupted(destination->draft);
+    destination->temporary = g_steal_pointer(&temporary);
+    remove_when_interrupted(destination->temporary);
     return true;
 }
 
@@ -69,7 +69,7 @@ bool destination_open(struct destination *destination, const char *path, const c
         return fail_with(error, "%s is the trace that is being read; give -o another file", path);
     }
     if (!is_standard && (!exists || S_ISREG(target.st_mode))) {
-        return open_draft(destination, path, error);
+        return open_temporary(destination, path, error);
     }
     destination->descriptor = is_standard ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC);
     return destination->descriptor >= 0 || cannot_write(path, error);
@@ -77,26 +77,26 @@ bool destination_open(struct destination *destination, const char *path, const c
 
 bool destination_commit(struct destination *destination, GError **error)
 {
-    if (destination->draft == NULL) {
+    if (destination->temporary == NULL) {
         return true;
     }
-    if (fsync(destination->descriptor) != 0 || rename(destination->draft, destination->path) != 0) {
+    if (fsync(destination->descriptor) != 0 || rename(destination->temporary, destination->path) != 0) {
         return cannot_write(destination->path, error);
     }
-    doomed_draft = NULL;
-    g_clear_pointer(&destination->draft, g_free);
+    temporary_to_remove = NULL;
+    g_clear_pointer(&destination->temporary, g_free);
     return true;
 }
 
 void destination_close(struct destination *destination)
 {
-    if (destination->draft != NULL) {
-        unlink(destination->draft);
+    if (destination->temporary != NULL) {
+        unlink(destination->temporary);
     }
     if (destination->descriptor >= 0) {
         close(destination->descriptor);
     }
-    doomed_draft = NULL;
-    g_free(destination->draft);
+    temporary_to_remove = NULL;
+    g_free(destination->temporary);
     g_free(destination->path);
 }

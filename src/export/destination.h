@@ -8,13 +8,13 @@
 struct destination {
     int descriptor;
     char *path;
-    char *draft; /* the file being written; NULL for standard output, a pipe or a device, which take it directly */
+    char *temporary; /* the file being written; NULL for standard output, a pipe or a device, which take it directly */
 };
 
 /* "-" is standard output. Refuses any name for the file `input`. */
 bool destination_open(struct destination *destination, const char *path, const char *input, GError **error);
 bool destination_commit(struct destination *destination, GError **error);
-/* Always ends with this, which removes an uncommitted draft. */
+/* Call this in every case. It removes the temporary file unless that was committed. */
 void destination_close(struct destination *destination);
 
 #endif

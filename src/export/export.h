@@ -9,7 +9,7 @@ struct export_job {
     struct trace *trace;
     const struct event_filter *filter;
     struct output *output; /* a failure to write shows in its output_finish */
-    const char *path;      /* of the same, empty file; NULL if it is a pipe or a device */
+    const char *path;      /* of the empty file that `output` writes to; NULL for a pipe or a device */
 };
 
 typedef bool exporter(const struct export_job *job, GError **error);

@@ -20,14 +20,14 @@ static void append_frame(GString *line, const char *kind, char *name)
     }
 }
 
-static char *fold(const struct tally_cell *cell)
+static char *fold(const struct tally_entry *entry)
 {
     GString *line = g_string_new(NULL);
-    for (uint32_t depth = cell->stack->depth; depth > 0; depth--) {
-        append_frame(line, NULL, function_label(cell->stack->frames[depth - 1]));
+    for (uint32_t depth = entry->stack->depth; depth > 0; depth--) {
+        append_frame(line, NULL, function_label(entry->stack->frames[depth - 1]));
         text_add(line, ";");
     }
-    append_frame(line, cell->fields != NULL ? event_kind_name(cell->kind) : NULL, cell_subject(cell));
+    append_frame(line, entry->fields != NULL ? event_kind_name(entry->kind) : NULL, tally_entry_subject(entry));
     return g_string_free(line, FALSE);
 }
 
@@ -36,11 +36,11 @@ bool export_folded(const struct export_job *job, GError **error)
     (void)error;
     struct tally *tally = tally_create(job->trace, job->filter);
     g_autoptr(GHashTable) totals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < tally->cells->len; i++) {
-        const struct tally_cell *cell = tally->cells->pdata[i];
-        if (cell->kind != EVENT_RETURN) {
-            char *line = fold(cell);
-            const uint64_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(totals, line)) + cell->count;
+    for (unsigned i = 0; i < tally->entries->len; i++) {
+        const struct tally_entry *entry = tally->entries->pdata[i];
+        if (entry->kind != EVENT_RETURN) {
+            char *line = fold(entry);
+            const uint64_t total = GPOINTER_TO_SIZE(g_hash_table_lookup(totals, line)) + entry->count;
             g_hash_table_insert(totals, line, GSIZE_TO_POINTER(total));
         }
     }

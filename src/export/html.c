@@ -12,9 +12,9 @@
 #include "export/html/totals.h"
 #include "print/event_text.h"
 
-/* A trace with more events than the first is sampled: evenly, at its end, and where something is new, rare or extreme.
- */
-enum { WHOLE_TRACE = 50000, EVEN_SAMPLE = 25000, ENDING = 2000, LANDMARKS = 20000, RARE = 20, LISTED_FIELDS = 32 };
+/* A trace with more than WHOLE_TRACE events is sampled: evenly, at its end, and where something is new, rare or
+ * extreme. */
+enum { WHOLE_TRACE = 50000, EVEN_SAMPLE = 25000, ENDING = 2000, KEY_EVENTS = 20000, RARE = 20, LISTED_FIELDS = 32 };
 
 static const char head[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -30,12 +30,12 @@ struct page {
     struct series_set plots;
     struct numbering stacks;
     struct states *states;
-    GArray *landmarks; /* seqs, rising */
-    unsigned next_landmark;
+    GArray *key_events; /* seqs, rising */
+    unsigned next_key_event;
     uint64_t *stack_uses; /* by index */
     unsigned rare_events;
     uint64_t next_even;
-    GRand *dice;
+    GRand *generator;
 };
 
 /* The page may run our script and no other, whatever the trace holds. */
@@ -55,22 +55,22 @@ static int compare_seqs(const void *first, const void *second)
            (*(const uint64_t *)first < *(const uint64_t *)second);
 }
 
-static void find_landmarks(struct page *page)
+static void find_key_events(struct page *page)
 {
     g_autoptr(GPtrArray) updates = races_lost_updates(page->tally->races);
-    for (unsigned i = 0; i < updates->len && page->landmarks->len < LANDMARKS / 2; i++) {
+    for (unsigned i = 0; i < updates->len && page->key_events->len < KEY_EVENTS / 2; i++) {
         const struct lost_update *update = updates->pdata[i];
         const uint64_t steps[] = {update->read.seq, update->lost.seq, update->overwrite.seq};
-        g_array_append_vals(page->landmarks, steps, G_N_ELEMENTS(steps));
+        g_array_append_vals(page->key_events, steps, G_N_ELEMENTS(steps));
     }
-    for (unsigned i = 0; i < page->tally->cells->len; i++) {
-        const struct tally_cell *cell = page->tally->cells->pdata[i];
-        page->stack_uses[cell->stack->index] += cell->count;
-        if (page->landmarks->len < LANDMARKS) {
-            g_array_append_val(page->landmarks, cell->first_seq);
+    for (unsigned i = 0; i < page->tally->entries->len; i++) {
+        const struct tally_entry *entry = page->tally->entries->pdata[i];
+        page->stack_uses[entry->stack->index] += entry->count;
+        if (page->key_events->len < KEY_EVENTS) {
+            g_array_append_val(page->key_events, entry->first_seq);
         }
     }
-    g_array_sort(page->landmarks, compare_seqs);
+    g_array_sort(page->key_events, compare_seqs);
 }
 
 /* `position` counts the events that passed the filter. */
@@ -78,19 +78,19 @@ static bool is_sampled(struct page *page, const struct event *event, uint64_t po
 {
     const uint64_t total = page->tally->events;
     bool chosen = total <= WHOLE_TRACE || position + ENDING >= total;
-    while (page->next_landmark < page->landmarks->len &&
-           g_array_index(page->landmarks, uint64_t, page->next_landmark) <= event->seq) {
-        chosen |= g_array_index(page->landmarks, uint64_t, page->next_landmark++) == event->seq;
+    while (page->next_key_event < page->key_events->len &&
+           g_array_index(page->key_events, uint64_t, page->next_key_event) <= event->seq) {
+        chosen |= g_array_index(page->key_events, uint64_t, page->next_key_event++) == event->seq;
     }
     if (position >= page->next_even) {
         /* A fixed stride could fall in step with a loop, and see only one of its accesses. */
-        page->next_even = position + 1 + (uint64_t)(g_rand_double(page->dice) * 2 * (double)total / EVEN_SAMPLE);
+        page->next_even = position + 1 + (uint64_t)(g_rand_double(page->generator) * 2 * (double)total / EVEN_SAMPLE);
         return true;
     }
     const bool is_rare =
         event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL ||
         (event->kind != EVENT_WATCH && event->kind != EVENT_UNWATCH && page->stack_uses[event->stack->index] <= RARE);
-    return chosen || (is_rare && page->rare_events++ < LANDMARKS / 2);
+    return chosen || (is_rare && page->rare_events++ < KEY_EVENTS / 2);
 }
 
 static void append_event(GString *out, struct page *page, const struct event *event, unsigned lane)
@@ -108,7 +108,7 @@ static void append_event(GString *out, struct page *page, const struct event *ev
     json_unsigned(json_key(out, "stack"), numbering_of(&page->stacks, event->stack));
     json_string(json_key(out, "text"), text->str);
     if (event->kind <= EVENT_UNWATCH) {
-        json_unsigned(json_key(out, "object"), states_want(page->states, event));
+        json_unsigned(json_key(out, "object"), states_request(page->states, event));
     } else if (event->kind == EVENT_RETURN || event->kind == EVENT_SYSCALL) {
         json_unsigned(json_key(out, "duration"), event->detail->duration_ns);
     }
@@ -144,7 +144,7 @@ static void write_data(struct page *page)
     const struct tally *tally = page->tally;
     text_add(out, "{");
     totals_append_json(out, tally, tally->events < trace_summary(tally->trace)->events);
-    find_landmarks(page);
+    find_key_events(page);
     write_events(page);
     lanes_append_json(out, page->lanes, tally->events > WHOLE_TRACE);
     plots_append_json(out, &page->plots);
@@ -157,15 +157,15 @@ bool export_html(const struct export_job *job, GError **error)
 {
     (void)error;
     struct tally *tally = tally_create(job->trace, job->filter);
-    g_autoptr(GArray) landmarks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) key_events = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autofree uint64_t *stack_uses = g_new0(uint64_t, trace_stacks(job->trace)->len + 1);
-    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    g_autoptr(GRand) generator = g_rand_new_with_seed(1);
     struct page page = {.job = job,
                         .tally = tally,
                         .lanes = lanes_create(tally),
-                        .landmarks = landmarks,
+                        .key_events = key_events,
                         .stack_uses = stack_uses,
-                        .dice = dice};
+                        .generator = generator};
     plots_init(&page.plots);
     numbering_init(&page.stacks);
     page.states = states_create(job->trace, &page.stacks);

@@ -8,14 +8,14 @@
 
 enum { SPOOL_MEMORY = 16 << 20, MOST_DECODED_FIELDS = 1024 };
 
-/* Each object has these piles, and after all of them comes one for the events that have no object. */
-enum pile { PILE_ACCESSES, PILE_LIFETIME, PILE_COUNTS, PILES_PER_OBJECT };
+/* Each object has these buckets, and after all of them comes one for the events that have no object. */
+enum bucket { BUCKET_ACCESSES, BUCKET_LIFETIME, BUCKET_COUNTS, BUCKETS_PER_OBJECT };
 
 struct json_export {
     const struct export_job *job;
     struct spool *spool;
-    uint64_t *lengths; /* the items in each pile */
-    unsigned last_pile;
+    uint64_t *lengths; /* the items in each bucket */
+    unsigned last_bucket;
     GString *item;
 };
 
@@ -26,14 +26,14 @@ struct field_listing {
     bool old;
 };
 
-static unsigned pile_of(const struct object *object, enum pile pile)
+static unsigned bucket_of(const struct object *object, enum bucket bucket)
 {
-    return object->index * PILES_PER_OBJECT + pile;
+    return object->index * BUCKETS_PER_OBJECT + bucket;
 }
 
-static GString *start_item(struct json_export *export, unsigned pile)
+static GString *start_item(struct json_export *export, unsigned bucket)
 {
-    return g_string_assign(export->item, export->lengths[pile]++ == 0 ? "\n" : ",\n");
+    return g_string_assign(export->item, export->lengths[bucket]++ == 0 ? "\n" : ",\n");
 }
 
 static void list_field(const struct leaf *leaf, const uint8_t *before, const uint8_t *after, void *context)
@@ -57,14 +57,14 @@ static void append_fields(GString *out, struct trace *trace, const struct event 
 static bool spool_event(struct json_export *export, const struct event *event, GError **error)
 {
     struct trace *trace = export->job->trace;
-    const unsigned pile = event->kind > EVENT_UNWATCH
-                              ? export->last_pile
-                              : pile_of(event->object, event_is_access(event) ? PILE_ACCESSES : PILE_LIFETIME);
-    GString *out = start_item(export, pile);
+    const unsigned bucket = event->kind > EVENT_UNWATCH
+                                ? export->last_bucket
+                                : bucket_of(event->object, event_is_access(event) ? BUCKET_ACCESSES : BUCKET_LIFETIME);
+    GString *out = start_item(export, bucket);
     event_append_json(out, trace, event);
     if (event_is_access(event)) {
         g_string_truncate(out, out->len - 1);
-        json_unsigned(json_key(out, "access_counter"), export->lengths[pile]);
+        json_unsigned(json_key(out, "access_counter"), export->lengths[bucket]);
         json_bool(json_key(out, "is_read"), event->kind == EVENT_READ);
         append_fields(out, trace, event, false);
         if (event->kind != EVENT_READ && event->before != NULL) {
@@ -72,13 +72,13 @@ static bool spool_event(struct json_export *export, const struct event *event, G
         }
         json_close(out, '}');
     }
-    return spool_add(export->spool, pile, out, error);
+    return spool_add(export->spool, bucket, out, error);
 }
 
 static bool spool_count(struct json_export *export, const struct access_count *count, GError **error)
 {
-    const unsigned pile = pile_of(count->object, PILE_COUNTS);
-    GString *out = start_item(export, pile);
+    const unsigned bucket = bucket_of(count->object, BUCKET_COUNTS);
+    GString *out = start_item(export, bucket);
     json_open(out, '{');
     json_unsigned(json_key(out, "reads"), count->reads);
     json_unsigned(json_key(out, "writes"), count->writes);
@@ -86,7 +86,7 @@ static bool spool_count(struct json_export *export, const struct access_count *c
     via_append_json(json_key(out, "via"), count->via);
     stack_append_json(json_key(out, "stack"), export->job->trace, count->stack);
     json_close(out, '}');
-    return spool_add(export->spool, pile, out, error);
+    return spool_add(export->spool, bucket, out, error);
 }
 
 static bool spool_all(struct json_export *export, GError **error)
@@ -106,11 +106,11 @@ static bool spool_all(struct json_export *export, GError **error)
     return fine;
 }
 
-static bool write_pile(struct json_export *export, const char *key, unsigned pile, GError **error)
+static bool write_bucket(struct json_export *export, const char *key, unsigned bucket, GError **error)
 {
     struct output *output = export->job->output;
     json_open(json_key(output->text, key), '[');
-    const bool fine = spool_replay(export->spool, pile, output, error);
+    const bool fine = spool_write(export->spool, bucket, output, error);
     json_close(output->text, ']');
     return fine;
 }
@@ -132,26 +132,27 @@ static bool write_document(struct json_export *export, GError **error)
         }
         json_open(out, '{');
         object_append_json_members(out, object);
-        if (!write_pile(export, "accesses", pile_of(object, PILE_ACCESSES), error) ||
-            !write_pile(export, "lifetime", pile_of(object, PILE_LIFETIME), error) ||
-            (trace_only_counts(job->trace) && !write_pile(export, "counts", pile_of(object, PILE_COUNTS), error))) {
+        if (!write_bucket(export, "accesses", bucket_of(object, BUCKET_ACCESSES), error) ||
+            !write_bucket(export, "lifetime", bucket_of(object, BUCKET_LIFETIME), error) ||
+            (trace_only_counts(job->trace) &&
+             !write_bucket(export, "counts", bucket_of(object, BUCKET_COUNTS), error))) {
             return false;
         }
         json_close(out, '}');
     }
     json_close(out, ']');
-    const bool fine = write_pile(export, "events", export->last_pile, error);
+    const bool fine = write_bucket(export, "events", export->last_bucket, error);
     text_add(out, "}\n");
     return fine;
 }
 
 bool export_json(const struct export_job *job, GError **error)
 {
-    const unsigned last_pile = trace_objects(job->trace)->len * PILES_PER_OBJECT;
+    const unsigned last_bucket = trace_objects(job->trace)->len * BUCKETS_PER_OBJECT;
     g_autofree char *folder = job->path != NULL ? g_path_get_dirname(job->path) : g_strdup(g_get_tmp_dir());
-    uint64_t *lengths = g_new0(uint64_t, last_pile + 1);
+    uint64_t *lengths = g_new0(uint64_t, last_bucket + 1);
     g_autoptr(GString) item = g_string_new(NULL);
-    struct json_export export = {job, spool_create(last_pile + 1, SPOOL_MEMORY, folder), lengths, last_pile, item};
+    struct json_export export = {job, spool_create(last_bucket + 1, SPOOL_MEMORY, folder), lengths, last_bucket, item};
     const bool fine = spool_all(&export, error) && write_document(&export, error);
     spool_destroy(export.spool);
     g_free(lengths);

@@ -107,7 +107,7 @@ static void append_event(GString *out, struct trace *trace, const struct event *
     event_append_description(g_string_truncate(scratch, 0), trace, event);
     json_string(json_key(out, ends ? "returned" : "what"), scratch->str);
     if (!ends && stack_user_position(event->stack) != 0) {
-        g_autofree char *site = site_with_means(event->stack, event_is_access(event) ? event->via : ACCESS_VIA_CPU);
+        g_autofree char *site = site_with_via(event->stack, event_is_access(event) ? event->via : ACCESS_VIA_CPU);
         json_string(json_key(out, "site"), site);
     }
     if (!ends) {

@@ -13,7 +13,7 @@ struct extent {
 };
 
 /* Both are NULL until needed. */
-struct pile {
+struct bucket {
     GArray *spilled; /* struct extent */
     GString *held;
 };
@@ -24,30 +24,30 @@ struct spool {
     size_t memory;
     size_t held;
     unsigned count;
-    struct pile piles[];
+    struct bucket buckets[];
 };
 
-struct spool *spool_create(unsigned piles, size_t memory, const char *folder)
+struct spool *spool_create(unsigned buckets, size_t memory, const char *folder)
 {
-    struct spool *spool = g_malloc0(sizeof *spool + piles * sizeof spool->piles[0]);
+    struct spool *spool = g_malloc0(sizeof *spool + buckets * sizeof spool->buckets[0]);
     spool->folder = g_strdup(folder);
     spool->memory = memory;
-    spool->count = piles;
+    spool->count = buckets;
     return spool;
 }
 
-static void release(struct pile *pile)
+static void release(struct bucket *bucket)
 {
-    if (pile->held != NULL) {
-        g_string_free(g_steal_pointer(&pile->held), TRUE);
+    if (bucket->held != NULL) {
+        g_string_free(g_steal_pointer(&bucket->held), TRUE);
     }
 }
 
 void spool_destroy(struct spool *spool)
 {
     for (unsigned i = 0; i < spool->count; i++) {
-        release(&spool->piles[i]);
-        g_clear_pointer(&spool->piles[i].spilled, g_array_unref);
+        release(&spool->buckets[i]);
+        g_clear_pointer(&spool->buckets[i].spilled, g_array_unref);
     }
     if (spool->file != NULL) {
         (void)fclose(spool->file);
@@ -75,25 +75,25 @@ static bool open_file(struct spool *spool)
 static bool spill(struct spool *spool)
 {
     for (unsigned i = 0; i < spool->count; i++) {
-        struct pile *pile = &spool->piles[i];
-        if (pile->held == NULL) {
+        struct bucket *bucket = &spool->buckets[i];
+        if (bucket->held == NULL) {
             continue;
         }
-        const struct extent extent = {ftello(spool->file), pile->held->len};
-        if (fwrite(pile->held->str, 1, extent.size, spool->file) != extent.size) {
+        const struct extent extent = {ftello(spool->file), bucket->held->len};
+        if (fwrite(bucket->held->str, 1, extent.size, spool->file) != extent.size) {
             return false;
         }
-        pile->spilled = pile->spilled != NULL ? pile->spilled : g_array_new(FALSE, FALSE, sizeof extent);
-        g_array_append_val(pile->spilled, extent);
-        release(pile);
+        bucket->spilled = bucket->spilled != NULL ? bucket->spilled : g_array_new(FALSE, FALSE, sizeof extent);
+        g_array_append_val(bucket->spilled, extent);
+        release(bucket);
     }
     spool->held = 0;
     return fflush(spool->file) == 0;
 }
 
-bool spool_add(struct spool *spool, unsigned pile, const GString *text, GError **error)
+bool spool_add(struct spool *spool, unsigned bucket, const GString *text, GError **error)
 {
-    GString **held = &spool->piles[pile].held;
+    GString **held = &spool->buckets[bucket].held;
     *held = *held != NULL ? *held : g_string_new(NULL);
     text_bytes(*held, text->str, text->len);
     spool->held += text->len;
@@ -101,9 +101,9 @@ bool spool_add(struct spool *spool, unsigned pile, const GString *text, GError *
            spool_failed(spool, error);
 }
 
-bool spool_replay(struct spool *spool, unsigned pile, struct output *output, GError **error)
+bool spool_write(struct spool *spool, unsigned bucket, struct output *output, GError **error)
 {
-    const struct pile *chosen = &spool->piles[pile];
+    const struct bucket *chosen = &spool->buckets[bucket];
     for (unsigned i = 0; chosen->spilled != NULL && i < chosen->spilled->len && output_drain(output); i++) {
         const struct extent *extent = &g_array_index(chosen->spilled, struct extent, i);
         char *room = text_extend(output->text, extent->size);

@@ -9,7 +9,7 @@
 
 struct sql_row {
     sqlite3_stmt *statement;
-    int column; /* the last one given */
+    int column; /* the last one bound */
 };
 
 bool sql_row_init(struct sql_row *row, sqlite3 *database, const char *table);
@@ -22,7 +22,7 @@ void sql_address(struct sql_row *row, uint64_t value);
 /* These take NULL. Bytes that are not UTF-8 become U+FFFD. */
 void sql_text(struct sql_row *row, const char *text);
 void sql_hex(struct sql_row *row, const uint8_t *bytes, size_t size);
-/* A JSON number or boolean as a number, or as its digits if SQLite has no such number. False, giving nothing, for any
+/* A JSON number or boolean as a number, or as its digits if SQLite has no such number. False, binding nothing, for any
  * other JSON. */
 bool sql_json_number(struct sql_row *row, const char *json, bool is_float);
 

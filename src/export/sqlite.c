@@ -1,4 +1,4 @@
-/* Each function gives its columns in the order of schema.sql. */
+/* Each function binds its columns in the order of schema.sql. */
 #include "analysis/names.h"
 #include "base/error.h"
 #include "base/json.h"
@@ -28,7 +28,7 @@ struct only_leaf {
     bool changed;
 };
 
-static bool insert_fact(struct sql_row *row, const char *key, const char *text, uint64_t number)
+static bool insert_info(struct sql_row *row, const char *key, const char *text, uint64_t number)
 {
     sql_text(row, key);
     if (text != NULL) {
@@ -43,10 +43,10 @@ static bool fill_info(struct sql_row *row, const struct export_job *job)
 {
     const struct trace_summary *summary = trace_summary(job->trace);
     g_autofree char *command = g_strjoinv(" ", (char **)summary->command);
-    bool fine = insert_fact(row, "command", command, 0) && insert_fact(row, "complete", NULL, summary->complete) &&
-                insert_fact(row, "verified", NULL, summary->verified) && insert_fact(row, "lost", NULL, summary->lost);
+    bool fine = insert_info(row, "command", command, 0) && insert_info(row, "complete", NULL, summary->complete) &&
+                insert_info(row, "verified", NULL, summary->verified) && insert_info(row, "lost", NULL, summary->lost);
     for (const char *const *reason = summary->reasons; fine && *reason != NULL; reason++) {
-        fine = insert_fact(row, "reason", *reason, 0);
+        fine = insert_info(row, "reason", *reason, 0);
     }
     return fine;
 }
@@ -75,7 +75,7 @@ static bool fill_objects(struct sql_row *row, const struct export_job *job)
     return true;
 }
 
-static void give_place(struct sql_row *row, const struct frame *frame)
+static void bind_place(struct sql_row *row, const struct frame *frame)
 {
     sql_text(row, frame != NULL ? frame->function : NULL);
     sql_text(row, frame != NULL ? frame->file : NULL);
@@ -91,7 +91,7 @@ static bool fill_frames(struct sql_row *row, const struct export_job *job)
             const struct frame *frame = stack->frames[depth];
             sql_integer(row, stack->index);
             sql_integer(row, depth);
-            give_place(row, frame);
+            bind_place(row, frame);
             sql_text(row, frame->module);
             sql_address(row, frame->offset);
             sql_integer(row, frame->inlined);
@@ -103,10 +103,10 @@ static bool fill_frames(struct sql_row *row, const struct export_job *job)
     return true;
 }
 
-static void give_origin(struct sql_row *row, const struct stack *stack, const struct object *object, uint16_t via)
+static void bind_origin(struct sql_row *row, const struct stack *stack, const struct object *object, uint16_t via)
 {
     sql_integer(row, stack->index);
-    give_place(row, stack_user_frame(stack));
+    bind_place(row, stack_user_frame(stack));
     if (object == NULL) {
         sql_skip(row, OBJECT_COLUMNS);
         return;
@@ -135,7 +135,7 @@ static bool is_float(const struct type *type)
     return type != NULL && type->kind == TYPE_FLOAT;
 }
 
-static void give_typed_values(struct sql_row *row, struct trace *trace, const struct event *event)
+static void bind_typed_values(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     enum { BITFIELDS_IN_A_WORD = 64 };
     struct only_leaf only = {0};
@@ -155,7 +155,7 @@ static void give_typed_values(struct sql_row *row, struct trace *trace, const st
     }
 }
 
-static void give_access(struct sql_row *row, struct trace *trace, const struct event *event)
+static void bind_access(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     const bool is_read = event->kind == EVENT_READ;
     g_autoptr(GString) field = g_string_new(NULL);
@@ -164,10 +164,10 @@ static void give_access(struct sql_row *row, struct trace *trace, const struct e
     sql_hex(row, is_read ? NULL : event->before, event->kept);
     sql_hex(row, is_read ? NULL : event->after, event->kept);
     sql_hex(row, event->loaded, event->kept);
-    give_typed_values(row, trace, event);
+    bind_typed_values(row, trace, event);
 }
 
-static void give_result(struct sql_row *row, struct trace *trace, const struct event *event)
+static void bind_result(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     struct passed_value result;
     if (!event_result(event, &result) || result.words == NULL) {
@@ -183,14 +183,14 @@ static void give_result(struct sql_row *row, struct trace *trace, const struct e
     }
 }
 
-static void give_detail(struct sql_row *row, struct trace *trace, const struct event *event)
+static void bind_detail(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     const struct event_detail *detail = event->detail;
     const bool timed = event->kind == EVENT_RETURN || event->kind == EVENT_SYSCALL;
     sql_text(row, detail->name);
     sql_text(row, detail->path);
     if (timed) {
-        give_result(row, trace, event);
+        bind_result(row, trace, event);
     } else {
         sql_skip(row, 1);
     }
@@ -207,16 +207,16 @@ static bool insert_event(struct sql_row *row, struct trace *trace, const struct 
     sql_integer(row, event->thread->pid);
     sql_integer(row, event->thread->tid);
     sql_text(row, event_kind_name(event->kind));
-    give_origin(row, event->stack, event->object, event->via);
+    bind_origin(row, event->stack, event->object, event->via);
     if (event->detail != NULL) {
         sql_skip(row, RANGE_COLUMNS + ACCESS_COLUMNS + FLAG_COLUMNS);
-        give_detail(row, trace, event);
+        bind_detail(row, trace, event);
         return sql_row_insert(row);
     }
     sql_integer(row, event->offset);
     sql_integer(row, event->size);
     if (event_is_access(event)) {
-        give_access(row, trace, event);
+        bind_access(row, trace, event);
     } else {
         sql_skip(row, ACCESS_COLUMNS);
     }
@@ -243,7 +243,7 @@ static bool fill_counts(struct sql_row *row, const struct export_job *job)
     for (unsigned i = 0; i < counts->len; i++) {
         struct access_count count;
         if (event_filter_count(job->filter, counts->pdata[i], &count)) {
-            give_origin(row, count.stack, count.object, count.via);
+            bind_origin(row, count.stack, count.object, count.via);
             sql_integer(row, (int64_t)count.reads);
             sql_integer(row, (int64_t)count.writes);
             sql_integer(row, (int64_t)count.updates);

@@ -36,7 +36,7 @@ static void append_arguments(GString *out, const struct value_scope *scope, cons
     text_add(out, ")");
 }
 
-/* The optimiser may have dropped the result. If it has not, rax is it. */
+/* Whether the result is an unknown integer. The optimiser may have dropped it; if not, it is in rax. */
 static bool may_be_in_rax(const struct passed_value *result)
 {
     return result->words == NULL && passed_value_is_integer(result);
@@ -149,7 +149,7 @@ void event_append_arguments_json(GString *out, struct trace *trace, const struct
     struct passed_value arguments[EVENT_MAX_ARGS];
     const uint32_t count = event_arguments(event, arguments);
     uint32_t described = 0;
-    uint32_t listed = 0; /* of those */
+    uint32_t listed = 0; /* the described arguments that are also listed */
     json_open(json_key(out, "args"), '[');
     for (uint32_t i = 0; i < count; i++) {
         const bool is_described = arguments[i].name != NULL || (event->kind == EVENT_CALL && arguments[i].type != NULL);

@@ -1,4 +1,4 @@
-/* What the events that are about no object's bytes say: probes, calls, returns, system calls and the rest. */
+/* Printing the details of events that are not accesses: probes, calls, returns, system calls and the rest. */
 #ifndef ICHNAEA_PRINT_ARGUMENTS_H
 #define ICHNAEA_PRINT_ARGUMENTS_H
 

@@ -17,7 +17,7 @@ struct neighbour {
 
 struct costs {
     uint64_t sites[FATE_COUNT];
-    uint64_t stuck_traps; /* at sites that could not stay patched */
+    uint64_t unpatched_traps; /* at sites that could not stay patched */
     uint64_t neighbour_hits;
     GPtrArray *trapping;   /* struct site_cost, the most traps first */
     GPtrArray *neighbours; /* struct neighbour, the most accesses first */
@@ -46,7 +46,7 @@ static int most_accesses_first(const void *left, const void *right)
 
 static void add_neighbour(struct costs *costs, GHashTable *by_name, const struct site_cost *site)
 {
-    /* "table+8" counts as "table", but "libx.so+0x40" is all that is known. */
+    /* "table+8" counts as "table". A label such as "libx.so+0x40" has no symbol, and stays whole. */
     const char *label = site->neighbour != NULL ? site->neighbour : "(heap, stack or other memory)";
     const char *plus = strrchr(label, '+');
     g_autofree char *name = g_strndup(label, plus != NULL && plus[1] != '0' ? (size_t)(plus - label) : strlen(label));
@@ -80,7 +80,7 @@ static void gather_advice(struct costs *costs, const struct trace_summary *summa
                (costs->neighbour_hits >= MANY_TRAPS && 2 * summary->traps > costs->neighbour_hits),
            "Neighbours on the object's pages cost time. Give it pages of its own with ICHNAEA_ISOLATE_GLOBAL or "
            "ICHNAEA_LOCAL, leave out --in-place, or let reads pass with --writes.");
-    advise(costs, costs->stuck_traps >= MANY_TRAPS,
+    advise(costs, costs->unpatched_traps >= MANY_TRAPS,
            "Some hot sites cannot be patched, and trap each time; --writes or --paused avoids those that you do not "
            "need.");
     advise(costs, summary->events >= MANY_EVENTS && reads > summary->events / 2,
@@ -99,7 +99,7 @@ static void costs_init(struct costs *costs, const struct trace *trace)
     for (guint i = 0; i < sites->len; i++) {
         const struct site_cost *site = sites->pdata[i];
         costs->sites[(unsigned)site->fate < FATE_COUNT ? site->fate : SITE_TRAPPING]++;
-        costs->stuck_traps += site->fate == SITE_UNPATCHABLE || site->fate == SITE_UNDONE ? site->traps : 0;
+        costs->unpatched_traps += site->fate == SITE_UNPATCHABLE || site->fate == SITE_UNDONE ? site->traps : 0;
         costs->neighbour_hits += site->neighbour_hits;
         if (site->stack->depth != 0 && site->traps != 0) {
             g_ptr_array_add(costs->trapping, (void *)site);

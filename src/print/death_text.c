@@ -11,14 +11,14 @@ static const struct frame *frame_of(const struct death *death)
     return death->stack != NULL ? stack_user_frame(death->stack) : NULL;
 }
 
-static int weight_of(const struct death *death)
+static int priority_of(const struct death *death)
 {
     return 4 * death->is_program + 2 * death_is_crash(death) + (death->signal != SIGPIPE);
 }
 
-static int weightiest_first(const void *left, const void *right)
+static int highest_priority_first(const void *left, const void *right)
 {
-    return weight_of(right) - weight_of(left);
+    return priority_of(right) - priority_of(left);
 }
 
 static void append_sentence(GString *out, const struct death *death, bool colour)
@@ -50,7 +50,7 @@ static void append_sentence(GString *out, const struct death *death, bool colour
 
 void deaths_append_text(GString *out, GArray *deaths, size_t limit, bool colour)
 {
-    g_array_sort(deaths, weightiest_first);
+    g_array_sort(deaths, highest_priority_first);
     for (size_t i = 0; i < MIN(deaths->len, limit); i++) {
         append_sentence(out, &g_array_index(deaths, struct death, i), colour);
     }

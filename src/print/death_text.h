@@ -4,10 +4,10 @@
 
 #include "trace/query/deaths.h"
 
-/* A sentence on a line for each, at most `limit`: the program's own first, then crashes. It reorders `deaths`. */
+/* One line for each of at most `limit` deaths: the program's own first, then crashes. It reorders `deaths`. */
 void deaths_append_text(GString *out, GArray *deaths, size_t limit, bool colour);
 
-/* The keys that describe it, for an object that is already open. */
+/* Appends the death's members to an open JSON object. */
 void death_append_json_members(GString *out, const struct death *death);
 
 #endif

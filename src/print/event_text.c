@@ -45,15 +45,15 @@ static void append_leaf_name(GString *out, const struct leaf *leaf, const struct
     }
 }
 
-struct telling {
+struct access_printer {
     GString *out;
     const struct event *event;
     struct value_scope scope;
     const GArray *outline;
     guint next_item;
     uint32_t leaves;
-    unsigned told;
-    bool in_gap; /* items have been left out since the last that was told */
+    unsigned printed;
+    bool in_gap; /* items have been left out since the last that was printed */
 };
 
 static void append_covered_bytes(GString *out, const struct leaf *leaf, const struct event *event)
@@ -67,36 +67,36 @@ static void append_covered_bytes(GString *out, const struct leaf *leaf, const st
     }
 }
 
-static void append_values(struct telling *telling, const struct leaf *leaf, const struct leaf_values *values)
+static void append_values(struct access_printer *printer, const struct leaf *leaf, const struct leaf_values *values)
 {
-    GString *out = telling->out;
+    GString *out = printer->out;
     const struct leaf *part = &values->part;
     append_leaf_name(out, leaf, part);
-    text_add(out, telling->event->kind == EVENT_READ ? " = " : " ");
-    value_append_text(out, &telling->scope, part, values->before);
-    if (telling->event->kind != EVENT_READ) {
+    text_add(out, printer->event->kind == EVENT_READ ? " = " : " ");
+    value_append_text(out, &printer->scope, part, values->before);
+    if (printer->event->kind != EVENT_READ) {
         text_add(out, " -> ");
-        value_append_text(out, &telling->scope, part, values->after);
+        value_append_text(out, &printer->scope, part, values->after);
     }
     if (part->bit_size == 0) {
-        append_covered_bytes(out, part, telling->event);
+        append_covered_bytes(out, part, printer->event);
     }
     if (values->loaded != NULL) {
         text_add(out, " (computed from ");
-        value_append_text(out, &telling->scope, part, values->loaded);
+        value_append_text(out, &printer->scope, part, values->loaded);
         text_add(out, ": a lost update)");
     }
 }
 
-static void tell_item(struct telling *telling, const struct leaf *leaf, const struct outline_item *item)
+static void print_item(struct access_printer *printer, const struct leaf *leaf, const struct outline_item *item)
 {
     struct leaf_values values;
-    if (!item->shown || !leaf_values_init(&values, leaf, telling->event)) {
-        text_add(telling->out, telling->in_gap ? "" : ", ...");
-        telling->in_gap = true;
+    if (!item->shown || !leaf_values_init(&values, leaf, printer->event)) {
+        text_add(printer->out, printer->in_gap ? "" : ", ...");
+        printer->in_gap = true;
         return;
     }
-    /* The start of a long leaf stands for all of it, and shows that it goes on. */
+    /* The first segment of a long leaf is printed as the whole leaf, so that its value ends in "...". */
     const uint32_t skipped = item->offset - values.part.offset;
     if (skipped != 0) {
         values.part.offset = item->offset;
@@ -105,28 +105,28 @@ static void tell_item(struct telling *telling, const struct leaf *leaf, const st
         values.after += skipped;
         values.loaded = values.loaded != NULL ? values.loaded + skipped : NULL;
     }
-    text_add(telling->out, telling->told++ != 0 ? ", " : "");
-    append_values(telling, leaf, &values);
-    telling->in_gap = false;
+    text_add(printer->out, printer->printed++ != 0 ? ", " : "");
+    append_values(printer, leaf, &values);
+    printer->in_gap = false;
 }
 
-static bool tell_leaf(const struct leaf *leaf, void *context)
+static bool print_leaf(const struct leaf *leaf, void *context)
 {
-    struct telling *telling = context;
-    for (; telling->next_item < telling->outline->len; telling->next_item++) {
-        const struct outline_item *item = &g_array_index(telling->outline, struct outline_item, telling->next_item);
-        if (item->leaf != telling->leaves) {
+    struct access_printer *printer = context;
+    for (; printer->next_item < printer->outline->len; printer->next_item++) {
+        const struct outline_item *item = &g_array_index(printer->outline, struct outline_item, printer->next_item);
+        if (item->leaf != printer->leaves) {
             break;
         }
-        tell_item(telling, leaf, item);
+        print_item(printer, leaf, item);
     }
-    telling->leaves++;
-    return telling->next_item < telling->outline->len;
+    printer->leaves++;
+    return printer->next_item < printer->outline->len;
 }
 
-static void tell_outline(struct telling *telling, const struct event_style *style)
+static void print_outline(struct access_printer *printer, const struct event_style *style)
 {
-    const struct event *event = telling->event;
+    const struct event *event = printer->event;
     const bool only_changes = !style->every_value && event_changes(event);
     g_autoptr(GArray) outline = outline_create(event, only_changes, style->fields);
     if (outline->len == 0 && style->fields != NULL) {
@@ -136,21 +136,21 @@ static void tell_outline(struct telling *telling, const struct event_style *styl
     if (!style->every_value) {
         outline_fit_line(outline);
     }
-    telling->outline = outline;
-    object_visit_leaves(event->object, event->offset, event->kept, tell_leaf, telling);
-    telling->outline = NULL;
+    printer->outline = outline;
+    object_visit_leaves(event->object, event->offset, event->kept, print_leaf, printer);
+    printer->outline = NULL;
 }
 
 /* Most accesses lie within one short leaf, and need no outline. */
-static bool tell_if_only_leaf(const struct leaf *leaf, void *context)
+static bool print_if_only_leaf(const struct leaf *leaf, void *context)
 {
-    struct telling *telling = context;
-    const struct event *event = telling->event;
+    struct access_printer *printer = context;
+    const struct event *event = printer->event;
     struct leaf_values values;
     if (leaf->bit_size == 0 && leaf->offset <= event->offset &&
         event->offset + event->kept <= leaf->offset + leaf->size && leaf_values_init(&values, leaf, event)) {
-        append_values(telling, leaf, &values);
-        telling->told++;
+        append_values(printer, leaf, &values);
+        printer->printed++;
     }
     return false;
 }
@@ -171,20 +171,20 @@ static void append_place_only(GString *out, const struct event *event)
 static void append_access(GString *out, struct trace *trace, const struct event *event, const struct event_style *style)
 {
     enum { FEW_LEAVES = 3, FEW_BYTES = 32 };
-    struct telling telling = {.out = out, .event = event, .scope = value_scope_of(trace, event)};
+    struct access_printer printer = {.out = out, .event = event, .scope = value_scope_of(trace, event)};
     if (event->kept != 0 && event->kept <= LONGEST_HEX) {
-        object_visit_leaves(event->object, event->offset, event->kept, tell_if_only_leaf, &telling);
+        object_visit_leaves(event->object, event->offset, event->kept, print_if_only_leaf, &printer);
     }
-    if (event->kept != 0 && telling.told == 0) {
-        tell_outline(&telling, style);
+    if (event->kept != 0 && printer.printed == 0) {
+        print_outline(&printer, style);
     }
-    if (event->kept != 0 && telling.told == 0) {
+    if (event->kept != 0 && printer.printed == 0) {
         /* Padding, or bytes past the end of the type. */
-        tell_if_only_leaf(&(struct leaf){.path = "", .size = event->object->size}, &telling);
+        print_if_only_leaf(&(struct leaf){.path = "", .size = event->object->size}, &printer);
     }
-    if (telling.told == 0) {
+    if (printer.printed == 0) {
         append_place_only(out, event);
-    } else if (telling.told > FEW_LEAVES || event->size > FEW_BYTES) {
+    } else if (printer.printed > FEW_LEAVES || event->size > FEW_BYTES) {
         text_add(out, " (");
         text_counted(out, event->size, "byte");
         text_add(out, event->kept < event->size ? ", values truncated)" : ")");
@@ -318,7 +318,7 @@ static void append_library_entry(GString *out, const struct stack *stack)
     }
 }
 
-void stack_append_means(GString *out, const struct stack *stack, uint16_t via)
+void stack_append_via(GString *out, const struct stack *stack, uint16_t via)
 {
     const struct frame *entry = stack_library_entry(stack);
     if (via != ACCESS_VIA_CPU) {
@@ -355,10 +355,10 @@ void event_append_ending(GString *out, size_t start, const struct event *event, 
         append_user_frame(out, frame, style->colour);
     }
     if (event_is_access(event)) {
-        stack_append_means(out, event->stack, event->via);
+        stack_append_via(out, event->stack, event->via);
         text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
     } else if (event->kind == EVENT_SYSCALL && stack_frame_outside_libc(event->stack) != frame) {
-        stack_append_means(out, event->stack, ACCESS_VIA_CPU);
+        stack_append_via(out, event->stack, ACCESS_VIA_CPU);
     }
     text_add(out, "\n");
     if (style->stacks) {

@@ -16,7 +16,8 @@ struct event_style {
 void event_append_text(GString *out, struct trace *trace, const struct event *event, const struct event_style *style);
 /* The columns of such a line before the kind. */
 void event_append_heading(GString *out, const struct trace *trace, const struct event *event, bool colour);
-/* The rest of such a line from the place on, and any lines under it. The description began at offset `start`. */
+/* The rest of such a line from the source location on, and any lines under it. The description began at offset
+ * `start`. */
 void event_append_ending(GString *out, size_t start, const struct event *event, const struct event_style *style);
 /* The kind's name in its colour, padded. */
 void event_append_kind(GString *out, const struct event *event, bool colour);
@@ -25,7 +26,7 @@ void event_append_description(GString *out, struct trace *trace, const struct ev
 void event_append_styled_description(GString *out, struct trace *trace, const struct event *event,
                                      const struct event_style *style);
 /* " via " and the library function or system call through which the user's code made an access, if there is one. */
-void stack_append_means(GString *out, const struct stack *stack, uint16_t via);
+void stack_append_via(GString *out, const struct stack *stack, uint16_t via);
 /* One line for each frame, indented by `indent` columns. */
 void stack_append_text(GString *out, const struct stack *stack, size_t indent, bool colour);
 

@@ -57,8 +57,8 @@ static void point_at_values(struct fold *fold)
 void fold_start(struct fold *fold, const struct event *event)
 {
     fold->event = *event;
-    fold->margins = event->margins != NULL ? *event->margins : (struct margins){0};
-    fold->event.margins = &fold->margins;
+    fold->adjacent = event->adjacent != NULL ? *event->adjacent : (struct adjacent_bytes){0};
+    fold->event.adjacent = &fold->adjacent;
     fold->count = 1;
     fold->step_size = 0;
     fold->stride = 0;
@@ -88,8 +88,8 @@ static void widen(GString *bytes, size_t in_front, size_t size)
     memset(bytes->str + in_front + old_size, 0, size - in_front - old_size);
 }
 
-/* A piece that only covers old ground, and is made just as the first was, belongs to the next call. */
-static bool brings_news(const struct fold *fold, const struct event *event)
+/* A piece that covers no new byte, and has the first piece's stack and offset, starts the next call. */
+static bool may_continue_call(const struct fold *fold, const struct event *event)
 {
     const struct event *whole = &fold->event;
     if (event->offset < whole->offset || event->offset + event->size > whole->offset + whole->size) {
@@ -123,17 +123,17 @@ static void add_part(struct fold *fold, const struct event *event)
     fold->count++;
 }
 
-/* An access that reaches further than the fold has its new margins. */
-static void take_margins(struct fold *fold, const struct event *event)
+/* Where an access extends the fold, its adjacent bytes replace the fold's. */
+static void take_adjacent_bytes(struct fold *fold, const struct event *event)
 {
-    const struct margins theirs = event->margins != NULL ? *event->margins : (struct margins){0};
+    const struct adjacent_bytes theirs = event->adjacent != NULL ? *event->adjacent : (struct adjacent_bytes){0};
     if (event->offset < fold->event.offset) {
-        fold->margins.lead_size = theirs.lead_size;
-        memcpy(fold->margins.lead, theirs.lead, sizeof theirs.lead);
+        fold->adjacent.lead_size = theirs.lead_size;
+        memcpy(fold->adjacent.lead, theirs.lead, sizeof theirs.lead);
     }
     if (event->offset + event->size > fold->event.offset + fold->event.size) {
-        fold->margins.trail_size = theirs.trail_size;
-        memcpy(fold->margins.trail, theirs.trail, sizeof theirs.trail);
+        fold->adjacent.trail_size = theirs.trail_size;
+        memcpy(fold->adjacent.trail, theirs.trail, sizeof theirs.trail);
     }
 }
 
@@ -144,10 +144,11 @@ bool fold_add_piece(struct fold *fold, const struct event *event)
     const uint32_t size = MAX(whole->offset + whole->size, event->offset + event->size) - start;
     if (event->object != whole->object || event->kind != whole->kind || event->flags != whole->flags ||
         (event->kept == 0) != (whole->kept == 0) || size > TRACE_MAX_EVENT_BYTES ||
-        size > whole->size + event->size + WIDEST_GAP || !brings_news(fold, event) || replaces_a_value(fold, event)) {
+        size > whole->size + event->size + WIDEST_GAP || !may_continue_call(fold, event) ||
+        replaces_a_value(fold, event)) {
         return false;
     }
-    take_margins(fold, event);
+    take_adjacent_bytes(fold, event);
     if (fold->covered->len == 0) {
         memset(text_extend(fold->covered, whole->size), 1, whole->size);
     }
@@ -183,7 +184,7 @@ static bool append_path_shape(const struct leaf *leaf, void *shape)
     return false;
 }
 
-/* Keeps the step at which a loop runs over into the next field on a line of its own. */
+/* Whether both offsets are in one field or array. A step that overruns into the next field gets a line of its own. */
 static bool in_one_field(const struct object *object, uint32_t first, uint32_t second)
 {
     g_autoptr(GString) first_shape = g_string_new(NULL);
@@ -202,7 +203,7 @@ bool fold_add_step(struct fold *fold, const struct event *event)
         !in_one_field(whole->object, whole->offset, event->offset)) {
         return false;
     }
-    take_margins(fold, event);
+    take_adjacent_bytes(fold, event);
     text_bytes(fold->before, event->before, event->kept);
     text_bytes(fold->after, event->after, event->kept);
     whole->size += event->size;
@@ -213,7 +214,7 @@ bool fold_add_step(struct fold *fold, const struct event *event)
     return true;
 }
 
-/* Stops, having noted the sign, if the fold's event is exactly one integer. */
+/* A leaf visitor. It returns false, and sets `is_signed`, if the fold's event is exactly one integer. */
 static bool is_other_than_integer(const struct leaf *leaf, void *context)
 {
     struct fold *fold = context;
@@ -233,14 +234,14 @@ static __int128 change_by(const struct event *store, bool is_signed)
     return is_signed ? (__int128)(int64_t)after - (int64_t)before : (__int128)after - before;
 }
 
-/* Whether the first and last values and the count would still tell all of the values. */
-static bool keeps_pace(struct fold *fold, const struct event *event)
+/* Whether, with this event added, all the values still follow from the first, the last and the count. */
+static bool keeps_stride(struct fold *fold, const struct event *event)
 {
     const struct event *first = &fold->event;
     if (!bytes_equal(event->before, first->after, event->kept) ||
-        (event->margins != NULL &&
-         (memcmp(event->margins->lead, fold->margins.lead, event->margins->lead_size) != 0 ||
-          memcmp(event->margins->trail, fold->margins.trail, event->margins->trail_size) != 0))) {
+        (event->adjacent != NULL &&
+         (memcmp(event->adjacent->lead, fold->adjacent.lead, event->adjacent->lead_size) != 0 ||
+          memcmp(event->adjacent->trail, fold->adjacent.trail, event->adjacent->trail_size) != 0))) {
         return false;
     }
     if (fold->stride != 0) {
@@ -262,7 +263,7 @@ bool fold_add_repeat(struct fold *fold, const struct event *event)
 {
     const struct event *first = &fold->event;
     if (!is_alike(first, event) || event->offset != first->offset || event->size != first->size ||
-        event->kept != first->kept || fold->step_size != 0 || (event->kept != 0 && !keeps_pace(fold, event))) {
+        event->kept != first->kept || fold->step_size != 0 || (event->kept != 0 && !keeps_stride(fold, event))) {
         return false;
     }
     bytes_copy((uint8_t *)fold->after->str, event->after, event->kept);
@@ -331,9 +332,9 @@ static int compare_first_events(const void *first, const void *second)
 static void visit_line(const struct fold *fold, const struct fold_line *line, fold_line_visitor *visit, void *context)
 {
     struct event event = fold->event;
-    struct margins margins = fold->margins;
-    margins.lead_size = line->start == event.offset ? margins.lead_size : 0;
-    margins.trail_size = line->end == event.offset + event.size ? margins.trail_size : 0;
+    struct adjacent_bytes adjacent = fold->adjacent;
+    adjacent.lead_size = line->start == event.offset ? adjacent.lead_size : 0;
+    adjacent.trail_size = line->end == event.offset + event.size ? adjacent.trail_size : 0;
     if (event.kept != 0) {
         event.before += line->start - event.offset;
         event.after += line->start - event.offset;
@@ -344,7 +345,7 @@ static void visit_line(const struct fold *fold, const struct fold_line *line, fo
     event.stack = line->first.stack;
     event.offset = line->start;
     event.size = line->end - line->start;
-    event.margins = &margins;
+    event.adjacent = &adjacent;
     visit(fold, &event, line->count, context);
 }
 

@@ -1,16 +1,16 @@
-/* Several accesses that make one line, or as few as can show every value that stands out. */
+/* Folding several accesses into one line of `log`, or into as few lines as can show every irregular value. */
 #ifndef ICHNAEA_PRINT_FOLDING_H
 #define ICHNAEA_PRINT_FOLDING_H
 
 #include "trace/model/event.h"
 
 struct fold {
-    struct event event; /* stands for all of them, and has its values in the strings */
+    struct event event; /* stands for all the accesses; its values are in `before` and `after` */
     GString *before;
     GString *after;
-    GString *covered; /* a byte for each byte, once there are several pieces */
+    GString *covered; /* a flag for each byte that a piece covers, once there are several pieces */
     GArray *parts;    /* the pieces or steps after the first */
-    struct margins margins;
+    struct adjacent_bytes adjacent;
     uint32_t first_offset;
     uint32_t step_size; /* of each access, once there are several steps; else 0 */
     __int128 stride;    /* what each of several repeated stores adds, unless they store one value */
@@ -28,12 +28,12 @@ void fold_deinit(struct fold *fold);
 bool fold_accepts(const struct event *event);
 void fold_start(struct fold *fold, const struct event *event);
 
-/* Takes in a further piece of the same call of a memory or string routine. False if it is none. */
+/* Adds a further piece of the same call of a memory or string routine. False if the event is not one. */
 bool fold_add_piece(struct fold *fold, const struct event *event);
-/* Takes in an access by the same stack that repeats the last value, or keeps to the stride. False if it is none. */
+/* Adds an access by the same stack that repeats the last value, or keeps to the stride. False if it does neither. */
 bool fold_add_repeat(struct fold *fold, const struct event *event);
 
-/* Takes in the next step of a loop that walks upwards through one field or array. False if it is none. */
+/* Adds the next step of a loop that walks upwards through one field or array. False if the event is not that step. */
 bool fold_add_step(struct fold *fold, const struct event *event);
 
 /* Visits its lines in the order of their first events. There are several if its pieces have gaps between them, or if

@@ -8,7 +8,7 @@
 void frame_append_text(GString *out, const struct frame *frame);
 void frame_append_json(GString *out, const struct frame *frame);
 
-/* The keys that say where it is, for an object that is already open. */
+/* Appends the frame's function, file, line, module and offset to an open JSON object. */
 void frame_append_json_members(GString *out, const struct frame *frame);
 
 /* "cpu" or "syscall:NAME". */

@@ -11,10 +11,10 @@ enum {
     LONGEST_PATTERN = 8, /* lines in a loop that is folded */
     LEAST_REPEATS = 3,   /* fewer are printed as they are */
     DEEPEST_INDENT = 40,
-    FIRST_PATIENCE = 100000, /* events folded into one line, which grows, so that the first screen comes at once */
+    FIRST_FOLD_LIMIT = 100000, /* the limit of events for one line starts low, so that output starts at once */
 };
 
-/* What makes two lines turns of one loop. Their values may differ, if steadily. */
+/* What two lines must share to be iterations of one loop. Their values may differ by a constant step. */
 struct line_key {
     const struct stack *stack;
     const struct thread *thread;
@@ -45,7 +45,7 @@ struct log_lines {
     bool folds_pieces;
     GString *note;
 
-    /* The latest lines, round and round, and the loop that they are in. */
+    /* A ring of the latest lines, and the loop that they are in, if `period` is not 0. */
     struct line recent[4 * LONGEST_PATTERN];
     uint64_t line_count;
     uint64_t pattern_from; /* no loop reaches back before this line */
@@ -118,7 +118,7 @@ static struct line *line_at(struct log_lines *lines, uint64_t number)
     return &lines->recent[number % G_N_ELEMENTS(lines->recent)];
 }
 
-/* Prints the loop's last turn, which has the latest values, after saying how much came before it. */
+/* Prints how many events were left out, and then the loop's last iteration, which has the latest values. */
 static void end_loop(struct log_lines *lines)
 {
     const uint64_t shown = lines->held_lines < lines->period + LEAST_REPEATS ? lines->held_lines : lines->period;
@@ -142,7 +142,7 @@ static void end_loop(struct log_lines *lines)
     lines->held_lines = lines->held_events = 0;
 }
 
-/* A line does not show the way through the library that the user's code called. */
+/* Whether two stacks agree from the user's frame outwards. A line does not show the frames inside a library. */
 static bool is_same_call(const struct stack *a, const struct stack *b)
 {
     const uint32_t a_position = stack_user_position(a);
@@ -158,7 +158,7 @@ static bool same_key(const struct log_lines *lines, const struct line_key *a, co
            (a->stack == b->stack || (!lines->style.events.stacks && is_same_call(a->stack, b->stack)));
 }
 
-/* Whether a line follows from the two turns before it, in a loop of `period` lines. */
+/* Whether a line follows from the two iterations before it, in a loop of `period` lines. */
 static bool follows(struct log_lines *lines, uint64_t number, size_t period)
 {
     const struct line *first = line_at(lines, number - 2 * period);
@@ -184,9 +184,9 @@ static size_t find_period(struct log_lines *lines)
     return 0;
 }
 
-static uint64_t patience(const struct log_lines *lines)
+static uint64_t fold_limit(const struct log_lines *lines)
 {
-    return FIRST_PATIENCE + lines->events / 16;
+    return FIRST_FOLD_LIMIT + lines->events / 16;
 }
 
 static const char *note_on(struct log_lines *lines, const struct fold *fold, uint64_t count)
@@ -205,7 +205,7 @@ static const char *note_on(struct log_lines *lines, const struct fold *fold, uin
     return note->str;
 }
 
-static void tell_line(const struct fold *fold, const struct event *event, uint64_t count, void *context)
+static void print_line(const struct fold *fold, const struct event *event, uint64_t count, void *context)
 {
     struct log_lines *lines = context;
     struct line *line = line_at(lines, lines->line_count);
@@ -213,7 +213,7 @@ static void tell_line(const struct fold *fold, const struct event *event, uint64
                                   event->via,   event->offset, event->size,   count};
     event_samples_init(&line->samples, event);
     if (lines->period != 0 &&
-        (lines->held_events >= patience(lines) || !follows(lines, lines->line_count, lines->period))) {
+        (lines->held_events >= fold_limit(lines) || !follows(lines, lines->line_count, lines->period))) {
         end_loop(lines);
     }
     lines->line_count++;
@@ -232,7 +232,7 @@ static void tell_line(const struct fold *fold, const struct event *event, uint64
 static void end_folds(struct log_lines *lines)
 {
     for (size_t i = 0; i < lines->fold_count; i++) {
-        fold_visit_lines(&lines->folds[i], tell_line, lines);
+        fold_visit_lines(&lines->folds[i], print_line, lines);
     }
     lines->fold_count = 0;
 }
@@ -264,7 +264,7 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
         return;
     }
     lines->events++;
-    if (lines->fold_count != 0 && lines->folds[0].count < patience(lines) &&
+    if (lines->fold_count != 0 && lines->folds[0].count < fold_limit(lines) &&
         (lines->folds_pieces ? joins_routine_call(lines, event)
                              : fold_add_repeat(&lines->folds[0], event) || fold_add_step(&lines->folds[0], event))) {
         return;

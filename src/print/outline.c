@@ -22,21 +22,21 @@ static bool is_zero(const uint8_t *bytes, size_t size)
     return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
-/* Whether the bytes from `at` on repeat the stretch before them, or go on with the zeros that end it. */
-static bool says_nothing_new(const uint8_t *bytes, uint32_t at, uint32_t size, uint32_t stretch)
+/* Whether the bytes from `at` on repeat the segment before them, or continue the zeros that end it. */
+static bool is_redundant(const uint8_t *bytes, uint32_t at, uint32_t size, uint32_t segment)
 {
-    return at != 0 && (memcmp(bytes + at - stretch, bytes + at, size) == 0 || is_zero(bytes + at - 1, size + 1));
+    return at != 0 && (memcmp(bytes + at - segment, bytes + at, size) == 0 || is_zero(bytes + at - 1, size + 1));
 }
 
-static void list_stretches(struct listing *listing, const struct leaf_values *values, uint32_t stretch)
+static void list_segments(struct listing *listing, const struct leaf_values *values, uint32_t segment)
 {
     struct outline_item item = {.leaf = listing->leaves};
-    for (uint32_t at = 0; at < values->part.size; at += stretch) {
+    for (uint32_t at = 0; at < values->part.size; at += segment) {
         item.offset = values->part.offset + at;
-        item.size = MIN(stretch, values->part.size - at);
+        item.size = MIN(segment, values->part.size - at);
         if ((listing->only_changes && memcmp(values->before + at, values->after + at, item.size) == 0) ||
-            (says_nothing_new(values->before, at, item.size, stretch) &&
-             says_nothing_new(values->after, at, item.size, stretch))) {
+            (is_redundant(values->before, at, item.size, segment) &&
+             is_redundant(values->after, at, item.size, segment))) {
             continue;
         }
         item.sample.before = item.offset; /* so that no two are taken for a repeat */
@@ -55,9 +55,9 @@ static bool list_leaf(const struct leaf *leaf, void *context)
     if ((!listing->only_changes || event_changes_leaf(listing->access, leaf)) &&
         (listing->fields == NULL || leaf_is_in_fields(leaf, listing->access, listing->fields))) {
         const struct leaf *part = &values.part;
-        const uint32_t stretch = part->type != NULL && type_is_string(part->type) ? LONGEST_TEXT : LONGEST_HEX;
-        if (part->size > stretch) {
-            list_stretches(listing, &values, stretch);
+        const uint32_t segment = part->type != NULL && type_is_string(part->type) ? LONGEST_TEXT : LONGEST_HEX;
+        if (part->size > segment) {
+            list_segments(listing, &values, segment);
         } else {
             const struct outline_item item = {
                 .offset = part->offset, .size = part->size, .leaf = listing->leaves, .sample = sample_of(&values)};
@@ -68,8 +68,8 @@ static bool list_leaf(const struct leaf *leaf, void *context)
     return true;
 }
 
-/* Whether the item goes on with a repeat or lies inside a progression, so that it is neither new nor an extreme. In an
- * array of structs, these run through one member of each element. */
+/* Whether the item continues a repeat or lies inside a progression, so that it can be left out. In an array of structs,
+ * the same member of each element is compared, so periods above 1 are tried too. */
 static bool is_implied(const GArray *items, size_t index)
 {
     const struct sample *own = &item_at(items, index)->sample;
@@ -125,7 +125,7 @@ void outline_fit_line(GArray *outline)
     unsigned leaves = 0;
     for (size_t i = 0; i < outline->len; i++) {
         struct outline_item *item = item_at(outline, i);
-        /* The end of a long store is where an overflow lands. */
+        /* The last leaf is always shown, because that is where a buffer overflow ends up. */
         const bool is_last = item->leaf == item_at(outline, outline->len - 1)->leaf;
         item->shown = !item->continues_leaf && (leaves++ < FIRST_SHOWN || is_last);
     }

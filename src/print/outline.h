@@ -1,4 +1,4 @@
-/* Which values of a long access to show, so that those left out follow from them. */
+/* Choosing which values of a long access to show, so that those left out can be inferred from them. */
 #ifndef ICHNAEA_PRINT_OUTLINE_H
 #define ICHNAEA_PRINT_OUTLINE_H
 

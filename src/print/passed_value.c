@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "print/pointees.h"
 
-/* NULL unless the event has all of them. */
+/* The `count` argument words from `first` on, or NULL if any is missing or unreadable. */
 static const uint64_t *words_at(const struct event_detail *detail, uint32_t first, uint32_t count)
 {
     const bool known =

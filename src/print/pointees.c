@@ -46,7 +46,7 @@ static const struct object *last_up_to(const GPtrArray *sorted, uint64_t address
     return low != 0 ? sorted->pdata[low - 1] : NULL;
 }
 
-static bool was_there(const struct value_scope *scope, const struct object *object)
+static bool was_live(const struct value_scope *scope, const struct object *object)
 {
     const bool ended = object->unwatch_seq != 0 && object->unwatch_seq < scope->seq && object->freed_by == NULL;
     return object->watch_seq <= MAX(scope->seq, scope->seq + WATCH_DELAY) && !ended &&
@@ -63,7 +63,7 @@ static const struct object *find_object(const struct value_scope *scope, uint64_
         if (object == NULL || object->address == 0) {
             return NULL;
         }
-        if (address - object->address < object->size && was_there(scope, object)) {
+        if (address - object->address < object->size && was_live(scope, object)) {
             return object;
         }
         start = object->address == start ? start - 1 : object->address;

@@ -96,16 +96,15 @@ void event_samples_init(struct event_samples *samples, const struct event *acces
 
 static bool number_follows(enum sample_kind kind, long double first, long double second, long double third)
 {
-    enum { ROUNDINGS = 4, LEAST_CHANGE_OF_PACE = 100 };
+    enum { ROUNDINGS = 4, LEAST_STEP_TO_ERROR = 100 };
     if (kind == SAMPLE_DIGEST) {
         return first == second && second == third;
     }
     const long double step = second - first;
     const long double error = fabsl(third - second - step);
     const long double epsilon = kind == SAMPLE_FLOAT ? FLT_EPSILON : kind == SAMPLE_DOUBLE ? DBL_EPSILON : 0;
-    /* Rounding is excused, but not once it is so coarse that a sum no longer grows as it did. */
-    return error <= ROUNDINGS * epsilon * MAX(fabsl(first), fabsl(third)) &&
-           error * LEAST_CHANGE_OF_PACE <= fabsl(step);
+    /* Rounding errors are allowed, but only while they are small beside the step. */
+    return error <= ROUNDINGS * epsilon * MAX(fabsl(first), fabsl(third)) && error * LEAST_STEP_TO_ERROR <= fabsl(step);
 }
 
 bool sample_follows(const struct sample *first, const struct sample *second, const struct sample *third)

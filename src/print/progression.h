@@ -1,6 +1,6 @@
 /*
- * Whether values follow from those before them. `log` leaves out only such values: ones that repeat, or that move by
- * the same amount each time. A number that wraps around does not follow, and neither does the next enumerator.
+ * Whether values are predictable from those before them. `log` leaves out only such values: ones that repeat, or that
+ * move by the same amount each time. A number that wraps around does not follow, and neither does the next enumerator.
  */
 #ifndef ICHNAEA_PRINT_PROGRESSION_H
 #define ICHNAEA_PRINT_PROGRESSION_H

@@ -44,8 +44,8 @@ static long double float_of(const struct leaf *leaf, const uint8_t *bytes)
     return leaf->size == sizeof(float) ? value.single : leaf->size == sizeof(double) ? value.twice : value.extended;
 }
 
-/* With few digits where those give the value back, so that a float of 0.1 does not show its rounding. The tool leaves
- * LC_NUMERIC alone, so the decimal point is C's. */
+/* Uses few digits if they read back as the same value, so that a float of 0.1 does not show its rounding. The tool
+ * leaves LC_NUMERIC alone, so the decimal point is C's. */
 static void append_digits(GString *out, const struct leaf *leaf, long double value)
 {
     const bool single = leaf->size == sizeof(float);

@@ -1,4 +1,4 @@
-/* Any bytes parse or name their wrong line, and any name is spelled so that it reads back. */
+/* Any input parses or gets an error with a line number, and any name is written so that it reads back the same. */
 #include "analysis/policy.h"
 #include "target.h"
 

@@ -1,4 +1,4 @@
-/* What libFuzzer calls in each NAME_fuzzer.c, and offers it. */
+/* The functions that each NAME_fuzzer.c defines for libFuzzer, and the mutator that libFuzzer provides. */
 #ifndef ICHNAEA_TESTS_FUZZ_TARGET_H
 #define ICHNAEA_TESTS_FUZZ_TARGET_H
 

@@ -1,7 +1,7 @@
 /* Any bytes, raw or sealed, go through the reading commands' code, and all text that comes out is safe to print. */
 #include "analysis/diff_output.h"
-#include "analysis/judgement.h"
 #include "analysis/learn.h"
+#include "analysis/policy_check.h"
 #include "analysis/report.h"
 #include "analysis/snapshot.h"
 #include "export/export.h"
@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 /* A few bytes of a sealed trace can stand for very many events, which is slow to print but no fault. */
-enum { MOST_EVENTS = 2000, WINDOW = 24 };
+enum { MOST_EVENTS = 2000, MUTATED_BYTES = 24 };
 
 static const struct event_filter first_events = {.to = MOST_EVENTS};
 
@@ -71,10 +71,10 @@ static void check_learned_policy(struct output *output, struct trace *trace)
     if (policy_learn(policy, trace, NULL)) {
         g_autoptr(GPtrArray) rules = policy_parse(policy->str, policy->len, NULL);
         g_assert(rules != NULL);
-        struct judgement judgement;
-        judgement_init(&judgement, trace, rules);
-        g_assert(judgement.violations->len == 0 && judgement.unjudged->len == 0);
-        judgement_deinit(&judgement);
+        struct policy_result result;
+        policy_check(&result, trace, rules);
+        g_assert(result.violations->len == 0 && result.unjudged->len == 0);
+        policy_result_deinit(&result);
         text_add(output->text, policy->str);
     }
 }
@@ -123,14 +123,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
  */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-    g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
-    if (size <= WINDOW || g_rand_int_range(dice, 0, 20) == 0) {
+    g_autoptr(GRand) generator = g_rand_new_with_seed(seed);
+    if (size <= MUTATED_BYTES || g_rand_int_range(generator, 0, 20) == 0) {
         return LLVMFuzzerMutate(data, size, max_size);
     }
     size_t start = 0;
-    for (int tries = 0; tries < 10000 && (start == 0 || data[start + WINDOW / 2] == 0); tries++) {
-        start = g_rand_int(dice) % (size - WINDOW);
+    for (int tries = 0; tries < 10000 && (start == 0 || data[start + MUTATED_BYTES / 2] == 0); tries++) {
+        start = g_rand_int(generator) % (size - MUTATED_BYTES);
     }
-    LLVMFuzzerMutate(data + start, WINDOW, WINDOW);
+    LLVMFuzzerMutate(data + start, MUTATED_BYTES, MUTATED_BYTES);
     return size;
 }

@@ -41,7 +41,7 @@ static int forget_trace(void **state)
     return 0;
 }
 
-/* All that a trace says, or NULL if it is refused or admits to damage as soon as it is opened. */
+/* The trace's table sizes and events as text, or NULL if opening it fails or reports damage. */
 static char *trusted_contents(const uint8_t *bytes, size_t size)
 {
     struct trace *trace = trace_open_memory(bytes, size, NULL);

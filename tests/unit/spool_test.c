@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-static void piles_keep_their_order_across_spills(void **state)
+static void buckets_keep_their_order_across_spills(void **state)
 {
     (void)state;
     struct spool *spool = spool_create(3, 10, g_get_tmp_dir());
@@ -17,8 +17,8 @@ static void piles_keep_their_order_across_spills(void **state)
     }
     struct output output;
     output_init_descriptor(&output, STDOUT_FILENO);
-    for (unsigned pile = 3; pile > 0; pile--) {
-        assert_true(spool_replay(spool, pile - 1, &output, NULL));
+    for (unsigned bucket = 3; bucket > 0; bucket--) {
+        assert_true(spool_write(spool, bucket - 1, &output, NULL));
     }
     assert_string_equal(output.text->str, "1 3 5 7 9 11 13 15 17 19 0 2 4 6 8 10 12 14 16 18 20 ");
     g_string_free(output.text, TRUE);
@@ -27,6 +27,6 @@ static void piles_keep_their_order_across_spills(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(piles_keep_their_order_across_spills)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(buckets_keep_their_order_across_spills)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,12 +4,12 @@
 
 enum { BINS = 1024, MOST_LANES = 64 };
 enum axis { AXIS_TIME, AXIS_SEQ, AXIS_COUNT };
-enum tone { TONE_READ, TONE_WRITE, TONE_ALARM, TONE_OTHER, TONE_COUNT };
+enum category { CATEGORY_READ, CATEGORY_WRITE, CATEGORY_ALARM, CATEGORY_OTHER, CATEGORY_COUNT };
 
 struct lane {
     const struct thread *thread;
     unsigned threads;
-    uint64_t bins[AXIS_COUNT][BINS][TONE_COUNT];
+    uint64_t bins[AXIS_COUNT][BINS][CATEGORY_COUNT];
 };
 
 struct lanes {
@@ -40,15 +40,15 @@ void lanes_destroy(struct lanes *lanes)
     g_free(lanes);
 }
 
-static enum tone tone_of(const struct event *event)
+static enum category category_of(const struct event *event)
 {
     if (event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL) {
-        return TONE_ALARM;
+        return CATEGORY_ALARM;
     }
     if (event_is_store(event)) {
-        return TONE_WRITE;
+        return CATEGORY_WRITE;
     }
-    return event->kind == EVENT_READ ? TONE_READ : TONE_OTHER;
+    return event->kind == EVENT_READ ? CATEGORY_READ : CATEGORY_OTHER;
 }
 
 static unsigned lane_of(struct lanes *lanes, const struct thread *thread)
@@ -76,7 +76,7 @@ unsigned lanes_add(struct lanes *lanes, const struct event *event)
     const uint64_t place[AXIS_COUNT] = {event->time_ns, event->seq};
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         const double bin = (double)(place[axis] - lanes->first[axis]) * lanes->bins_per_unit[axis];
-        lane->bins[axis][(unsigned)MIN(bin, BINS - 1)][tone_of(event)]++;
+        lane->bins[axis][(unsigned)MIN(bin, BINS - 1)][category_of(event)]++;
     }
     return number;
 }
@@ -91,7 +91,7 @@ static void append_numbers(GString *out, const uint64_t *numbers, size_t count)
 
 static void append_lane(GString *out, const struct lane *lane, bool with_bins)
 {
-    static const uint64_t empty[TONE_COUNT];
+    static const uint64_t empty[CATEGORY_COUNT];
     const char *program = lane->thread->program != NULL ? lane->thread->program : "thread";
     g_autofree char *name = lane->threads > 1 ? g_strdup_printf("%u more threads", lane->threads)
                                               : g_strdup_printf("%s %u", program, lane->thread->tid);
@@ -104,7 +104,7 @@ static void append_lane(GString *out, const struct lane *lane, bool with_bins)
             if (memcmp(lane->bins[axis][bin], empty, sizeof empty) != 0) {
                 json_open(out, '[');
                 json_unsigned(out, bin);
-                append_numbers(out, lane->bins[axis][bin], TONE_COUNT);
+                append_numbers(out, lane->bins[axis][bin], CATEGORY_COUNT);
             }
         }
         json_close(out, ']');

@@ -10,7 +10,7 @@ struct lanes;
 struct lanes *lanes_create(const struct tally *tally);
 void lanes_destroy(struct lanes *lanes);
 
-/* Counts the event, and returns its lane. The last lane takes the threads that are too many. */
+/* Counts the event, and returns its lane. Threads beyond the limit share the last lane. */
 unsigned lanes_add(struct lanes *lanes, const struct event *event);
 
 /* The members "first", "last", "binCount" and "lanes" of an open object. */

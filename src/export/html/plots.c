@@ -35,7 +35,7 @@ void plots_deinit(struct series_set *plots)
     series_set_deinit(plots);
 }
 
-static void absorb(struct plot_point *point, const struct plot_point *next)
+static void merge_point(struct plot_point *point, const struct plot_point *next)
 {
     point->least = MIN(point->least, next->least);
     point->most = MAX(point->most, next->most);
@@ -48,11 +48,12 @@ static void halve(struct plot *plot)
     plot->stride *= 2;
     for (size_t i = 0; i < plot->count; i++) {
         plot->points[i] = plot->points[2 * i];
-        absorb(&plot->points[i], &plot->points[2 * i + 1]);
+        merge_point(&plot->points[i], &plot->points[2 * i + 1]);
     }
 }
 
-/* A count that only rises uses up its share at once, and after that only its leaps stand out. */
+/* Only the first MOST_OUTLIERS new extremes in each direction count, or a rising counter would always be an outlier.
+ * After those, a value must more than double the range. */
 static bool is_outlier(struct plot *plot, double value)
 {
     const double excess = MAX(plot->least - value, value - plot->most);
@@ -75,7 +76,7 @@ static void add_value(struct series *series, const struct event *event, void *co
     *stands_out |= is_outlier(plot, series->value);
     const struct plot_point point = {event->time_ns, event->seq, series->value, series->value, series->value};
     if ((plot->values++ & (plot->stride - 1)) != 0) {
-        absorb(&plot->points[plot->count - 1], &point);
+        merge_point(&plot->points[plot->count - 1], &point);
         return;
     }
     if (plot->count == MOST_POINTS) {

@@ -60,7 +60,7 @@ static void append_stack(GString *out, const struct stack *stack, struct numberi
     g_autofree char *who = function_label(stack_user_frame(stack));
     json_unsigned(json_key(out, "lead"), stack_user_position(stack));
     json_string(json_key(out, "who"), who);
-    g_autofree char *site = site_with_means(stack, ACCESS_VIA_CPU);
+    g_autofree char *site = site_with_via(stack, ACCESS_VIA_CPU);
     json_string(json_key(out, "site"), site);
     json_close(out, '}');
 }

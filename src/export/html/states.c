@@ -17,7 +17,8 @@ enum {
     WORD = 8,
 };
 
-/* A forked copy starts with no event, so its contents take a replay of their own. This many events may go on those. */
+/* A forked copy has no watch event, so its first contents need a replay of their own. This bounds the events that all
+ * such replays read. */
 #define SEEDING_BUDGET UINT64_C(20000000)
 
 struct tracked_field {
@@ -132,7 +133,7 @@ static bool track(struct states *states, struct tracked_object *tracked, uint32_
     return true;
 }
 
-unsigned states_want(struct states *states, const struct event *event)
+unsigned states_request(struct states *states, const struct event *event)
 {
     const uint64_t copy = event_copy(event);
     struct tracked_object *tracked = g_hash_table_lookup(states->by_copy, &copy);

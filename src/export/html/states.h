@@ -1,4 +1,4 @@
-/* The state of their objects at the events that a page holds: each field's value and last writer, as changes. */
+/* For each event that a page holds, the state of its object: each field's value and last writer, stored as changes. */
 #ifndef ICHNAEA_EXPORT_HTML_STATES_H
 #define ICHNAEA_EXPORT_HTML_STATES_H
 
@@ -11,7 +11,7 @@ struct states *states_create(struct trace *trace, struct numbering *stacks);
 void states_destroy(struct states *states);
 
 /* Asks for the state at this event, which follows those asked for before. Returns its object's number in the page. */
-unsigned states_want(struct states *states, const struct event *event);
+unsigned states_request(struct states *states, const struct event *event);
 
 /* Replays the trace, and appends the array of objects. */
 void states_append_json(GString *out, struct states *states);

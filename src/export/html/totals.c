@@ -75,11 +75,11 @@ static GPtrArray *heat_cells(const struct tally *tally)
 {
     GPtrArray *cells = g_ptr_array_new_with_free_func(heat_cell_destroy);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < tally->cells->len; i++) {
-        const struct tally_cell *cell = tally->cells->pdata[i];
-        g_autofree char *who = function_label(stack_user_frame(cell->stack));
-        for (uint32_t j = 0; cell->fields != NULL && j < cell->fields->count; j++) {
-            const struct field *field = cell->fields->fields[j].field;
+    for (unsigned i = 0; i < tally->entries->len; i++) {
+        const struct tally_entry *entry = tally->entries->pdata[i];
+        g_autofree char *who = function_label(stack_user_frame(entry->stack));
+        for (uint32_t j = 0; entry->fields != NULL && j < entry->fields->count; j++) {
+            const struct field *field = entry->fields->fields[j].field;
             g_autofree char *key = g_strconcat(field->name, "\n", who, NULL);
             struct heat_cell *heat = g_hash_table_lookup(by_key, key);
             if (heat == NULL) {
@@ -88,7 +88,7 @@ static GPtrArray *heat_cells(const struct tally *tally)
                 g_ptr_array_add(cells, heat);
                 g_hash_table_insert(by_key, g_steal_pointer(&key), heat);
             }
-            counts_add(&heat->counts, cell);
+            counts_add(&heat->counts, entry);
         }
     }
     return cells;

@@ -86,7 +86,7 @@ class Chart {
     this.pen.fillText(text, 2, y, GUTTER - 8);
   }
 
-  /** Keeps what is drawn from now on off the labels. */
+  /** Clips later drawing, so that it does not cover the labels. */
   clipToAxis() {
     this.pen.beginPath();
     this.pen.rect(GUTTER, 0, this.width - GUTTER, this.height);

@@ -1,6 +1,6 @@
 // The selected event: its stack, the source around a frame, and its object as the event left it.
 /* global byId, element, row, onActivate, formatCount, formatTime, locationOf */
-/* global trace, view, onChange, bisect, toneOf, selectSeq */
+/* global trace, view, onChange, bisect, categoryOf, selectSeq */
 /* exported startDetails */
 'use strict';
 
@@ -80,7 +80,7 @@ function drawDetails() {
   summary.id = 'summary';
   const took = event.duration === undefined ? '' : `, took ${formatTime(event.duration)}`;
   byId('details').replaceChildren(
-    element('h2', '', `Event ${formatCount(event.at[1])}`, element('span', toneOf(event), event.kind)), summary,
+    element('h2', '', `Event ${formatCount(event.at[1])}`, element('span', categoryOf(event), event.kind)), summary,
     element('p', 'dim', `thread ${event.tid}, at ${formatTime(event.at[0], 1)}${took}`),
     ...stackParts(trace.stacks[event.stack]), ...stateParts(event));
 }

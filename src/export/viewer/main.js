@@ -1,6 +1,6 @@
-// The verdict, the controls and the start.
+// Shows the verdict, connects the controls and starts the other parts.
 /* global byId, element, formatCount, formatTime, countOf */
-/* global trace, view, aggregated, toneOf, zoom, pan, setAxis, select, selectSeq, step */
+/* global trace, view, aggregated, categoryOf, zoom, pan, setAxis, select, selectSeq, step */
 /* global startTimeline, startPlot, startHeatMap, startTables, startDetails */
 'use strict';
 
@@ -66,15 +66,15 @@ function connectControls() {
   });
 }
 
-/** Opens on the event that `#SEQ` names, else on the likeliest culprit. */
+/** Opens on the event that `#SEQ` names, else on the one that is most likely to matter. */
 function selectFromAddress() {
-  const alarm = trace.events.find((event) => toneOf(event) === 'alarm');
+  const alarm = trace.events.find((event) => categoryOf(event) === 'alarm');
   if (/^#\d+$/.test(location.hash)) {
     selectSeq(Number(location.hash.slice(1)));
   } else if (alarm === undefined && trace.findings.length > 0) {
     selectSeq(trace.findings[0].seq);
   } else {
-    select(alarm || trace.events.filter((event) => toneOf(event) === 'write').pop() || trace.events[0]);
+    select(alarm || trace.events.filter((event) => categoryOf(event) === 'write').pop() || trace.events[0]);
   }
 }
 

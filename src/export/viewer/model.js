@@ -1,6 +1,6 @@
 // The trace, and what the user has chosen to see of it.
 /* global byId */
-/* exported trace, view, aggregated, onChange, bisect, toneOf, whoOf */
+/* exported trace, view, aggregated, onChange, bisect, categoryOf, whoOf */
 /* exported zoom, pan, setAxis, select, selectSeq, step, setFilter */
 'use strict';
 
@@ -60,10 +60,10 @@ function bisect(items, reached) {
 }
 
 /** @param {TraceEvent} event */
-function toneOf(event) {
+function categoryOf(event) {
   /** @type {Record<string, string>} */
-  const tones = { read: 'read', write: 'write', update: 'write', unseen: 'alarm', signal: 'alarm' };
-  return tones[event.kind] || 'other';
+  const categories = { read: 'read', write: 'write', update: 'write', unseen: 'alarm', signal: 'alarm' };
+  return categories[event.kind] || 'other';
 }
 
 /** @param {TraceEvent} event */

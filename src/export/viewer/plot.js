@@ -18,7 +18,7 @@ function pointsInView(plot) {
 /** @param {number} value */
 function formatValue(value) {
   if (Math.abs(value) > Number.MAX_SAFE_INTEGER) {
-    // All of its digits would look exact, and are not.
+    // A number this large has lost precision, so printing all its digits would mislead.
     return value.toExponential(6);
   }
   return Number.isInteger(value) ? formatCount(value) : String(Number(value.toPrecision(7)));

@@ -1,6 +1,6 @@
 // The list of events in view, and the totals for probes, calls, I/O and kernel events.
 /* global byId, element, row, onActivate, formatCount, formatTime, locationOf, eventsInView */
-/* global trace, view, aggregated, onChange, bisect, toneOf, whoOf, select, setFilter */
+/* global trace, view, aggregated, onChange, bisect, categoryOf, whoOf, select, setFilter */
 /* exported startTables */
 'use strict';
 
@@ -8,7 +8,7 @@ const LIST_ROWS = 100;
 
 /** @param {TraceEvent} event */
 function eventRow(event) {
-  const made = row('td', [formatCount(event.at[1]), String(event.tid), element('span', toneOf(event), event.kind),
+  const made = row('td', [formatCount(event.at[1]), String(event.tid), element('span', categoryOf(event), event.kind),
     whoOf(event), event.text]);
   made.classList.toggle('chosen', event === view.selected);
   onActivate(made, () => select(event));

@@ -1,5 +1,5 @@
 // A lane for each thread: reads below, writes above them, everything else on top.
-/* global Chart, GUTTER, eventsInView, trace, view, aggregated, onChange, select, toneOf */
+/* global Chart, GUTTER, eventsInView, trace, view, aggregated, onChange, select, categoryOf */
 /* global themeColour, formatCount, formatTime */
 /* exported startTimeline */
 'use strict';
@@ -7,7 +7,7 @@
 const LANE_HEIGHT = 34;
 
 /**
- * Each tone's top and height in a lane, in the order of a bin's counts.
+ * Each category's top and height in a lane, in the order of a bin's counts.
  * @type {Record<string, [number, number]>}
  */
 const BANDS = { read: [21, 10], write: [10, 10], alarm: [3, 28], other: [3, 6] };
@@ -27,14 +27,14 @@ function drawRuler(ruler) {
 }
 
 /**
- * Shades each lane by how many events of each tone it had, the ones that the page leaves out included.
+ * Shades each lane by how many events of each category it had, the ones that the page leaves out included.
  * @param {Chart} chart
  */
 function drawDensity(chart) {
   const first = trace.first[view.axis];
   const binWidth = (trace.last[view.axis] - first + 1) / trace.binCount;
-  Object.entries(BANDS).forEach(([tone, [top, height]], column) => {
-    chart.pen.fillStyle = themeColour(tone);
+  Object.entries(BANDS).forEach(([category, [top, height]], column) => {
+    chart.pen.fillStyle = themeColour(category);
     trace.lanes.forEach((lane, index) => {
       const bins = lane.bins[view.axis].filter((bin) => bin[column + 1] > 0);
       const most = bins.reduce((count, bin) => Math.max(count, bin[column + 1]), 1);
@@ -71,12 +71,12 @@ function drawEvents(chart) {
   const events = eventsInView(view.matching);
   // Among thousands of samples, the shading says more than a solid bar would.
   const crowded = aggregated && view.matching.length === trace.events.length && events.length > 2000;
-  for (const [tone, [top, height]] of Object.entries(BANDS)) {
+  for (const [category, [top, height]] of Object.entries(BANDS)) {
     const lastX = trace.lanes.map(() => -1);
-    chart.pen.fillStyle = themeColour(tone);
-    for (const event of crowded && tone !== 'alarm' ? [] : events) {
+    chart.pen.fillStyle = themeColour(category);
+    for (const event of crowded && category !== 'alarm' ? [] : events) {
       const x = Math.round(chart.xOf(event.at[view.axis]));
-      if (toneOf(event) === tone && lastX[event.lane] !== x) {
+      if (categoryOf(event) === category && lastX[event.lane] !== x) {
         lastX[event.lane] = x;
         chart.pen.fillRect(x - 1, event.lane * LANE_HEIGHT + top, 2, height);
       }
@@ -102,7 +102,7 @@ function drawTimeline(chart) {
   drawEvents(chart);
   chart.drawCursor();
   if (view.selected !== undefined) {
-    const [top, height] = BANDS[toneOf(view.selected)];
+    const [top, height] = BANDS[categoryOf(view.selected)];
     const x = Math.round(chart.xOf(view.selected.at[view.axis]));
     chart.pen.strokeStyle = themeColour('text');
     chart.pen.strokeRect(x - 3.5, view.selected.lane * LANE_HEIGHT + top - 1.5, 8, height + 3);
@@ -119,7 +119,7 @@ function nearestEvent(chart, x, y) {
   let nearest;
   let least = Infinity;
   for (const event of eventsInView(view.matching).filter((candidate) => candidate.lane === lane)) {
-    const [top, height] = BANDS[toneOf(event)];
+    const [top, height] = BANDS[categoryOf(event)];
     const distance = Math.hypot(chart.xOf(event.at[view.axis]) - x, top + height / 2 - y % LANE_HEIGHT);
     if (distance < least) {
       least = distance;

@@ -12,7 +12,8 @@ const struct frame *stack_frame_outside_libc(const struct stack *stack)
     return NULL;
 }
 
-/* It belongs to the program, but says nothing about it. In a stripped program, only its callee shows what it is. */
+/* Whether the frame is _start, which lies in the program but is not the user's code. In a stripped program it is
+ * recognised by its call of __libc_start_main. */
 static bool is_entry_point(const struct stack *stack, uint32_t position)
 {
     const char *function = stack->frames[position]->function;

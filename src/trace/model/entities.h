@@ -112,9 +112,9 @@ const struct frame *stack_own_frame(const struct stack *stack);
 const struct frame *stack_frame_outside_libc(const struct stack *stack);
 /* The frame to show: the user's own, else the innermost outside libc, else the innermost; NULL if empty. */
 const struct frame *stack_user_frame(const struct stack *stack);
-/* That frame's place in the stack; 0 if it is empty. */
+/* The index of stack_user_frame in the stack; 0 if the stack is empty. */
 uint32_t stack_user_position(const struct stack *stack);
-/* The function that this frame called, on the way to the innermost; NULL if it is the innermost. */
+/* The frame that stack_user_frame called; NULL if the user frame is the innermost. */
 const struct frame *stack_library_entry(const struct stack *stack);
 
 /* By its whole name, its plain name with or without template arguments and scopes, or a glob of those. */

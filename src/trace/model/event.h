@@ -20,8 +20,8 @@ enum event_kind {
     EVENT_SYSCALL = 11,
     EVENT_SIGNAL = 12,
     EVENT_KIND_COUNT = 13,
-    /* Not an event, and only yielded on request: bytes became `after` with nobody to name (a write that the user
-     * left out, a pause, a ring's restatement). It has the seq of the event before it. */
+    /* A change of contents that is not an event, and is only yielded on request: the bytes became `after` through a
+     * write that the user left out, during a pause, or in a ring's snapshot. It has the seq of the event before it. */
     EVENT_CONTENTS = 31,
 };
 
@@ -31,7 +31,7 @@ enum event_flag {
     EVENT_INFERRED = 1U << 2, /* found by comparing contents around a system call */
     EVENT_BREAK = 1U << 3,    /* --break stopped the process here */
     EVENT_UNWOUND = 1U << 4,  /* a return by longjmp or an exception: there is no result */
-    EVENT_AT_EXIT = 1U << 5,  /* an unwatch because the last process let go */
+    EVENT_AT_EXIT = 1U << 5,  /* an unwatch because the last process that had the object left */
 };
 
 #define EVENT_MAX_ARGS 32U
@@ -46,7 +46,7 @@ struct kernel_field {
 struct event_detail {
     const char *name;          /* never NULL */
     const struct point *point; /* probe, call, return; else NULL */
-    uint32_t arg_count;        /* of words: see arguments.h */
+    uint32_t arg_count;        /* of words: see print/passed_value.h */
     uint32_t unreadable_args;  /* a bit for each */
     uint64_t args[EVENT_MAX_ARGS];
     int64_t result;       /* return, syscall; a signal's si_code */
@@ -62,8 +62,8 @@ struct event_detail {
 
 #define LARGEST_SCALAR 16U
 
-/* The bytes just before and after an access that complete the scalars which it covers in part. */
-struct margins {
+/* When an access covers only part of a scalar, the rest of that scalar: the bytes just before and after the access. */
+struct adjacent_bytes {
     uint8_t lead_size;
     uint8_t trail_size;
     uint8_t lead[LARGEST_SCALAR - 1];
@@ -85,8 +85,8 @@ struct event {
     const uint8_t *before; /* a read's value, or `old`; NULL if not kept */
     const uint8_t *after;  /* `new`, or a watch's first contents; for a read, the same as `before`; NULL if not kept */
     const uint8_t *loaded; /* NULL unless an update computed from an older value than `before` */
-    const struct margins *margins;     /* NULL if there are none, or they are unknown */
-    const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SIGNAL */
+    const struct adjacent_bytes *adjacent; /* NULL if there are none, or they are unknown */
+    const struct event_detail *detail;     /* not NULL from EVENT_MARK to EVENT_SIGNAL */
 };
 
 /* A read, write, update or unseen change. */

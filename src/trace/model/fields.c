@@ -4,7 +4,7 @@
 #include "base/packing.h"
 
 /* Builds, at the end of `out`, the path that the leaves of a range have in common. */
-struct naming {
+struct common_path {
     GString *out;
     size_t start;
     size_t common;
@@ -20,13 +20,13 @@ static bool ends_a_part(char next)
 
 static bool name_first_leaf(const struct leaf *leaf, void *context)
 {
-    struct naming *naming = context;
-    text_add(naming->out, leaf->path);
-    naming->common = naming->out->len - naming->start;
-    if (leaf->type != NULL && type_is_string(leaf->type) && naming->size == 1 && leaf->path[0] != '\0') {
-        text_add(naming->out, "[");
-        text_unsigned(naming->out, naming->offset - leaf->offset);
-        text_add(naming->out, "]");
+    struct common_path *path_search = context;
+    text_add(path_search->out, leaf->path);
+    path_search->common = path_search->out->len - path_search->start;
+    if (leaf->type != NULL && type_is_string(leaf->type) && path_search->size == 1 && leaf->path[0] != '\0') {
+        text_add(path_search->out, "[");
+        text_unsigned(path_search->out, path_search->offset - leaf->offset);
+        text_add(path_search->out, "]");
     }
     return false;
 }
@@ -34,21 +34,21 @@ static bool name_first_leaf(const struct leaf *leaf, void *context)
 static bool narrow_name(const struct leaf *leaf, void *context)
 {
     enum { ENOUGH_LEAVES = 4096 };
-    struct naming *naming = context;
-    if (naming->leaves++ == 0) {
-        name_first_leaf(leaf, naming);
+    struct common_path *path_search = context;
+    if (path_search->leaves++ == 0) {
+        name_first_leaf(leaf, path_search);
         return true;
     }
-    const char *first = naming->out->str + naming->start;
+    const char *first = path_search->out->str + path_search->start;
     size_t same = 0;
-    while (same < naming->common && first[same] == leaf->path[same]) {
+    while (same < path_search->common && first[same] == leaf->path[same]) {
         same++;
     }
     while (same != 0 && !(ends_a_part(first[same]) && ends_a_part(leaf->path[same]))) {
         same--;
     }
-    naming->common = same;
-    return same != 0 && naming->leaves < ENOUGH_LEAVES;
+    path_search->common = same;
+    return same != 0 && path_search->leaves < ENOUGH_LEAVES;
 }
 
 bool object_append_field(GString *out, const struct object *object, uint32_t offset, uint32_t size)
@@ -56,14 +56,14 @@ bool object_append_field(GString *out, const struct object *object, uint32_t off
     if (object->class->type == NULL) {
         return false;
     }
-    struct naming naming = {.out = out, .start = out->len, .offset = offset, .size = size};
-    if (!object_visit_leaves(object, offset, size, narrow_name, &naming) && naming.common != 0) {
-        object_visit_leaves(object, offset + size - 1, 1, narrow_name, &naming);
+    struct common_path path_search = {.out = out, .start = out->len, .offset = offset, .size = size};
+    if (!object_visit_leaves(object, offset, size, narrow_name, &path_search) && path_search.common != 0) {
+        object_visit_leaves(object, offset + size - 1, 1, narrow_name, &path_search);
     }
-    if (naming.leaves > 1 && naming.common != 0) {
-        g_string_truncate(out, naming.start + naming.common);
+    if (path_search.leaves > 1 && path_search.common != 0) {
+        g_string_truncate(out, path_search.start + path_search.common);
     }
-    return out->len != naming.start;
+    return out->len != path_search.start;
 }
 
 struct bitfield_search {
@@ -150,21 +150,21 @@ bool leaf_is_in_field(const struct leaf *leaf, const struct event *event, const 
     return rest[0] == '\0' || (ends_a_part(rest[0]) && matches_leaf(leaf, event, rest + (rest[0] == '.')));
 }
 
-static bool margins_complete(const struct leaf *leaf, const struct event *event)
+static bool adjacent_bytes_complete(const struct leaf *leaf, const struct event *event)
 {
-    const struct margins *margins = event->margins;
-    return margins != NULL && leaf_is_scalar(leaf) && (uint64_t)leaf->offset + margins->lead_size >= event->offset &&
-           (uint64_t)leaf->offset + leaf->size <= (uint64_t)event->offset + event->kept + margins->trail_size;
+    const struct adjacent_bytes *adjacent = event->adjacent;
+    return adjacent != NULL && leaf_is_scalar(leaf) && (uint64_t)leaf->offset + adjacent->lead_size >= event->offset &&
+           (uint64_t)leaf->offset + leaf->size <= (uint64_t)event->offset + event->kept + adjacent->trail_size;
 }
 
 static const uint8_t *complete(uint8_t *whole, const struct leaf *leaf, const struct event *event, const uint8_t *value)
 {
-    const struct margins *margins = event->margins;
+    const struct adjacent_bytes *adjacent = event->adjacent;
     for (uint32_t i = 0; value != NULL && i < leaf->size; i++) {
         const int64_t at = (int64_t)leaf->offset + i - event->offset;
-        whole[i] = at < 0             ? margins->lead[margins->lead_size + at]
+        whole[i] = at < 0             ? adjacent->lead[adjacent->lead_size + at]
                    : at < event->kept ? value[at]
-                                      : margins->trail[at - event->kept];
+                                      : adjacent->trail[at - event->kept];
     }
     return value != NULL ? whole : NULL;
 }
@@ -178,7 +178,7 @@ bool leaf_values_init(struct leaf_values *values, const struct leaf *leaf, const
     }
     const bool whole = end - first == leaf->size;
     values->part = *leaf;
-    if (!whole && margins_complete(leaf, event)) {
+    if (!whole && adjacent_bytes_complete(leaf, event)) {
         values->before = complete(values->completed[0], leaf, event, event->before);
         values->after = complete(values->completed[1], leaf, event, event->after);
         values->loaded = complete(values->completed[2], leaf, event, event->loaded);

@@ -62,8 +62,8 @@ struct leaf_values {
     uint8_t completed[3][LARGEST_SCALAR];
 };
 
-/* A scalar that is only partly covered is completed from the event's margins, or else is narrowed to the bytes that
- * were kept and loses its type. False if none were kept. */
+/* A scalar that is only partly covered is completed from the event's adjacent bytes, or else is narrowed to the bytes
+ * that were kept and loses its type. False if none were kept. */
 bool leaf_values_init(struct leaf_values *values, const struct leaf *leaf, const struct event *event);
 /* Whether a store changed any of the leaf's bits, or may have because its values were not kept. */
 bool event_changes_leaf(const struct event *event, const struct leaf *leaf);

@@ -10,7 +10,7 @@ struct walk {
     bool all_variants;
     leaf_visitor *visit;
     void *context;
-    uint64_t steps_left; /* nested unions can multiply without end */
+    uint64_t steps_left; /* bounds the walk, as nested unions can have exponentially many leaves */
     size_t length;
     char path[LONGEST_PATH];
 };
@@ -84,8 +84,9 @@ static bool walk_elements(struct walk *walk, const struct type *element, uint64_
     return true;
 }
 
-/* Lower is better: the member that is the range, then the smallest that holds it, then the largest. */
-static uint64_t misfit(const struct walk *walk, const struct type_member *member, uint64_t offset)
+/* Ranks a union's member for the range. Lower is better: the smallest member that holds the range, a scalar before an
+ * aggregate, and otherwise the largest. */
+static uint64_t fit_rank(const struct walk *walk, const struct type_member *member, uint64_t offset)
 {
     const uint64_t size = extent(walk, member->type, offset, member);
     return offset + size >= walk->end ? 2 * size + (member->type->kind >= TYPE_ARRAY) : UINT64_MAX - size;
@@ -97,7 +98,7 @@ static bool walk_members(struct walk *walk, const struct type *type, uint64_t of
     const struct type_member *end = first + type->count;
     if (type->kind == TYPE_UNION && !walk->all_variants && first != end) {
         for (const struct type_member *other = first + 1; other != end; other++) {
-            first = misfit(walk, other, offset) < misfit(walk, first, offset) ? other : first;
+            first = fit_rank(walk, other, offset) < fit_rank(walk, first, offset) ? other : first;
         }
         end = first + 1;
     }

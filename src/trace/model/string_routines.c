@@ -6,7 +6,7 @@
 static const struct routine {
     const char *symbol;
     const char *name;
-    bool searches; /* it does not know where its data ends, or does not care */
+    bool searches; /* it may read whole vectors past the end of its data */
 } routines[] = {
     {"memmove", "memcpy", false},         {"memcpy", "memcpy", false},  {"mempcpy", "mempcpy", false},
     {"memset", "memset", false},          {"bzero", "bzero", false},    {"wmemset", "wmemset", false},
@@ -71,7 +71,7 @@ bool event_may_over_read(const struct event *event)
     if (routine != NULL ? !routine->searches : !is_nameless_libc(event->stack)) {
         return false;
     }
-    /* A scan of the object's own string is no accident. */
+    /* A read of a string that the object itself holds is intended, so it is not an over-read. */
     const struct type *type = event->object->class->type;
     const bool holds_text = type != NULL && (type_is_string(type) || type->kind == TYPE_CHAR);
     const bool has_text =

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "symbols/module_file.h"
 
-/* Each comes before the folder that holds it. */
+/* A subfolder is listed before its parent, because the first match counts. */
 static const char *const system_folders[] = {
     "/usr/lib/x86_64-linux-gnu/", "/lib/x86_64-linux-gnu/", "/usr/lib64/", "/lib64/", "/usr/lib/", "/lib/",
 };

@@ -1,7 +1,7 @@
 /*
- * Inside a trace; for src/trace only.
+ * The inside of struct trace, for src/trace and src/print only.
  *
- * raw/ replays a raw trace, filling in these tables and yielding events. sealed/ writes both to a file and reads them
+ * replay/ fills in these tables from a raw trace, and yields its events. sealed/ writes both to a file and reads them
  * back. Opening a raw trace seals it to a temporary file, so that every command reads one layout.
  */
 #ifndef ICHNAEA_TRACE_MODEL_TABLES_H
@@ -122,7 +122,7 @@ void trace_add_text(struct trace *trace, enum text_list list, const char *format
 #define DAMAGE_SENTENCE "The trace is damaged, so some of it cannot be read."
 #define CHECKSUM_SENTENCE "The trace is damaged: it does not match its checksum, so parts may be missing or wrong."
 
-/* Warns, and makes the trace incomplete. Saying the same again does nothing. */
+/* Warns, and makes the trace incomplete. A repeated sentence is ignored. */
 void trace_note_damage(struct trace *trace, const char *sentence);
 
 /* Makes the trace incomplete if it has no process. */

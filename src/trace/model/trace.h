@@ -14,7 +14,7 @@ struct trace_process {
     uint32_t parent_pid;
     enum process_state state;
     const char *name;
-    uint32_t signal;            /* that it is known to have died of, or 0; trace/deaths.h says more */
+    uint32_t signal;            /* the signal that is known to have killed it, or 0 */
     bool outlived;              /* it was still running when the recording ended */
     struct process_crash crash; /* zeros if unknown. `stack` is an index, which may be out of range */
 };
@@ -34,9 +34,9 @@ struct trace_summary {
     bool complete;
     bool verified;
     const char *const *reasons;    /* a sentence for each cause of being incomplete */
-    const char *const *unverified; /* a sentence for each thing that replay could not check; nobody's fault */
-    const char *const *notices;    /* things to know that leave the verdict alone */
-    const char *const *warnings;   /* about reading it: damage, or binaries that have changed. Print them */
+    const char *const *unverified; /* a sentence for each thing that replay could not check */
+    const char *const *notices;    /* things to know that do not affect the verdict */
+    const char *const *warnings;   /* about damage, or binaries that have changed; callers print them */
 
     uint64_t events;
     uint64_t events_by_kind[EVENT_KIND_COUNT];

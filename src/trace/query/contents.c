@@ -116,7 +116,8 @@ static struct event_reader *read_history(struct trace *trace, const struct objec
                                       .to = MAX(seq, 1)});
 }
 
-/* A change that is no event has the seq of the event before it, and so comes after that moment. */
+/* Whether the event is about the object and no later than event `seq`. An EVENT_CONTENTS has the seq of the event
+ * before it, so one with this seq comes later. */
 static bool had_happened(const struct event *event, const struct object *object, uint64_t seq)
 {
     return event->object == object && (event->kind == EVENT_CONTENTS ? event->seq < seq : event->seq <= seq);
@@ -132,7 +133,7 @@ static const struct thread *last_thread(struct trace *trace, const struct object
         }
     }
     event_reader_destroy(reader);
-    /* A child has its copy without ever touching it. */
+    /* A forked child has a copy of the object even if it never touches it. */
     for (guint i = 0; thread == NULL && pid != 0 && i < trace->threads->len; i++) {
         const struct thread *candidate = trace->threads->pdata[i];
         thread = candidate->pid == pid ? candidate : NULL;
@@ -150,7 +151,7 @@ struct object_contents *object_contents_at(struct trace *trace, const struct obj
 
     const bool has_copies = !object->shared && trace->forks->len != 0;
     const struct thread *owner = has_copies ? last_thread(trace, object, seq, pid) : NULL;
-    struct id_map ancestors = {0}; /* the fork by which each one leads to the owner */
+    struct id_map ancestors = {0}; /* by ancestor space: its fork that leads to the owner */
     for (const struct forked_space *fork = owner != NULL ? id_map_get(&trace->forks_by_id, owner->space) : NULL;
          fork != NULL; fork = id_map_get(&trace->forks_by_id, fork->parent)) {
         id_map_put(&ancestors, fork->parent, (void *)fork);

@@ -17,7 +17,7 @@ struct object_contents {
     const struct thread *thread; /* of the last event on the object, whose process's copy this is; NULL if none */
     uint32_t size;               /* the object's, up to TRACE_MAX_SNAPSHOT_BYTES */
     uint8_t *bytes;
-    uint8_t *known; /* a byte for each byte: 0 where the trace does not say */
+    uint8_t *known; /* a flag for each of `bytes`: 0 where the trace does not give its value */
     struct writer_map *writers;
 };
 

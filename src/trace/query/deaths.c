@@ -41,7 +41,7 @@ static void take_crash(struct death *death, const struct trace *trace, const str
     death->address = crash->address;
 }
 
-/* Release 0.1.0 kept a fatal signal only as an event. `unexplained` leads from a pid to its death. */
+/* Release 0.1.0 kept a fatal signal only as an event. `unexplained` maps a pid to its struct death. */
 static void explain_by_events(struct trace *trace, GHashTable *unexplained)
 {
     struct event_reader *reader = event_reader_create(trace, &(struct event_filter){.kinds = 1U << EVENT_SIGNAL});

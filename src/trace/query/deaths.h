@@ -1,4 +1,4 @@
-/* The processes that a signal ended, and where each was at the time. */
+/* The processes that were killed by a signal, and where each was at the time. */
 #ifndef ICHNAEA_TRACE_QUERY_DEATHS_H
 #define ICHNAEA_TRACE_QUERY_DEATHS_H
 
@@ -8,17 +8,17 @@ struct death {
     const struct trace_process *process;
     bool is_program; /* the process that was started or attached to */
     int signal;
-    bool presumed;             /* nothing saw the signal, which is how SIGKILL ends a process */
-    uint32_t tid;              /* the thread that took it, or 0 */
+    bool presumed;             /* the process vanished with no recorded signal, so SIGKILL is assumed */
+    uint32_t tid;              /* the thread that received the signal, or 0 */
     const struct stack *stack; /* NULL if unknown */
     bool has_address;          /* of a fault */
     uint64_t address;
 };
 
-/* struct death, in the order of trace_processes. */
+/* Returns an array of struct death, in the order of trace_processes. */
 GArray *deaths_find(struct trace *trace);
 
-/* A fault or an abort, as against a signal that asks a process to end. */
+/* Whether the signal is a fault or an abort, and not one that asks a process to end. */
 bool death_is_crash(const struct death *death);
 
 /* "SIGSEGV", or "SIG34" for one that has no name. */

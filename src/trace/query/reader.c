@@ -4,7 +4,7 @@
 #include "trace/model/fields.h"
 #include "trace/sealed/block_reader.h"
 
-enum answer { ANSWER_UNASKED, ANSWER_NO, ANSWER_YES };
+enum match { MATCH_UNKNOWN, MATCH_NO, MATCH_YES };
 
 #define FIELD_MEMO_SLOTS 1024U
 
@@ -25,10 +25,10 @@ struct event_reader {
     uint64_t from;
     bool is_selective;
 
-    /* An enum answer for each row of a table. */
-    uint8_t *object_answers;
-    uint8_t *stack_answers;
-    uint8_t *frame_answers;
+    /* Caches of the filter's result: an enum match for each row of a table. */
+    uint8_t *object_matches;
+    uint8_t *stack_matches;
+    uint8_t *frame_matches;
     struct field_memo *field_memo;
 };
 
@@ -81,9 +81,9 @@ struct event_reader *event_reader_create(struct trace *trace, const struct event
     own->to = own->to != 0 ? own->to : UINT64_MAX;
     reader->is_selective = own->objects != NULL || own->fields != NULL || own->functions != NULL || own->changes ||
                            own->freed || own->pids != NULL || own->tids != NULL;
-    reader->object_answers = own->objects != NULL ? g_malloc0(trace->objects->len) : NULL;
-    reader->stack_answers = own->functions != NULL ? g_malloc0(trace->stacks->len) : NULL;
-    reader->frame_answers = own->functions != NULL ? g_malloc0(trace->frames->len) : NULL;
+    reader->object_matches = own->objects != NULL ? g_malloc0(trace->objects->len) : NULL;
+    reader->stack_matches = own->functions != NULL ? g_malloc0(trace->stacks->len) : NULL;
+    reader->frame_matches = own->functions != NULL ? g_malloc0(trace->frames->len) : NULL;
     reader->field_memo = own->fields != NULL ? g_new0(struct field_memo, FIELD_MEMO_SLOTS) : NULL;
     event_reader_seek(reader, 0);
     return reader;
@@ -94,9 +94,9 @@ void event_reader_destroy(struct event_reader *reader)
     if (reader != NULL) {
         progress_clear();
         block_reader_destroy(reader->block);
-        g_free(reader->object_answers);
-        g_free(reader->stack_answers);
-        g_free(reader->frame_answers);
+        g_free(reader->object_matches);
+        g_free(reader->stack_matches);
+        g_free(reader->frame_matches);
         g_free(reader->field_memo);
         g_free(reader);
     }
@@ -125,25 +125,25 @@ static bool has_object(struct event_reader *reader, const struct object *object)
     if (object == NULL) {
         return false;
     }
-    uint8_t *answer = &reader->object_answers[object->index];
-    if (*answer == ANSWER_UNASKED) {
-        *answer = event_filter_has_object(&reader->filter, object) ? ANSWER_YES : ANSWER_NO;
+    uint8_t *match = &reader->object_matches[object->index];
+    if (*match == MATCH_UNKNOWN) {
+        *match = event_filter_has_object(&reader->filter, object) ? MATCH_YES : MATCH_NO;
     }
-    return *answer == ANSWER_YES;
+    return *match == MATCH_YES;
 }
 
 static bool has_function(struct event_reader *reader, const struct stack *stack)
 {
-    uint8_t *answer = &reader->stack_answers[stack->index];
-    for (uint32_t i = 0; *answer == ANSWER_UNASKED && i < stack->depth; i++) {
-        uint8_t *frame_answer = &reader->frame_answers[stack->frames[i]->index];
-        if (*frame_answer == ANSWER_UNASKED) {
-            *frame_answer = is_any_function(stack->frames[i], reader->filter.functions) ? ANSWER_YES : ANSWER_NO;
+    uint8_t *match = &reader->stack_matches[stack->index];
+    for (uint32_t i = 0; *match == MATCH_UNKNOWN && i < stack->depth; i++) {
+        uint8_t *frame_match = &reader->frame_matches[stack->frames[i]->index];
+        if (*frame_match == MATCH_UNKNOWN) {
+            *frame_match = is_any_function(stack->frames[i], reader->filter.functions) ? MATCH_YES : MATCH_NO;
         }
-        *answer = *frame_answer == ANSWER_YES ? ANSWER_YES : ANSWER_UNASKED;
+        *match = *frame_match == MATCH_YES ? MATCH_YES : MATCH_UNKNOWN;
     }
-    *answer = MAX(*answer, ANSWER_NO);
-    return *answer == ANSWER_YES;
+    *match = MAX(*match, MATCH_NO);
+    return *match == MATCH_YES;
 }
 
 struct field_search {

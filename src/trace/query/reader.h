@@ -32,10 +32,11 @@ void event_reader_destroy(struct event_reader *reader);
 
 /* NULL at the end. */
 const struct event *event_reader_next(struct event_reader *reader);
-/* Goes on, forwards or backwards, from the first event whose seq is at least this. Costs up to one block. */
+/* Moves, forwards or backwards, to the first event whose seq is at least this. Costs up to one block of decoding. */
 void event_reader_seek(struct event_reader *reader, uint64_t seq);
 
-/* Whether a filter's object, function and kinds leave any of a --count row; if so, `kept` is what they leave. */
+/* Whether any of a --count row passes the filter's objects, functions and kinds. If so, `kept` is the part that
+ * does. */
 bool event_filter_count(const struct event_filter *filter, const struct access_count *count, struct access_count *kept);
 
 #endif

@@ -33,7 +33,7 @@ static inline bool decode(const struct raw_record *record, struct event *event)
     event->before = first;
     event->after = stores && kept != 0 ? first + kept : first;
     event->loaded = values == 3 && kept != 0 ? first + 2 * (size_t)kept : NULL;
-    event->margins = NULL;
+    event->adjacent = NULL;
     event->detail = NULL;
     return (uint64_t)kept * values <= payload;
 }
@@ -64,11 +64,11 @@ static inline void count_use_after_free(struct replay *replay, const struct even
     }
 }
 
-static inline void publish(struct replay *replay, struct tracked *tracked, const struct shadow *shadow,
+static inline void publish(struct replay *replay, struct tracked_object *tracked, const struct shadow *shadow,
                            struct event *event)
 {
     struct object *object = &tracked->object;
-    event->margins = margins_find(&replay->margins, shadow, event);
+    event->adjacent = adjacent_bytes_find(&replay->adjacent, shadow, event);
     object->reads += event->kind == EVENT_READ;
     object->writes += event->kind == EVENT_WRITE;
     object->updates += event->kind == EVENT_UPDATE;
@@ -85,11 +85,11 @@ static void store(struct replay *replay, struct shadow *shadow, const struct eve
     shadow_store(shadow, event->offset, event->after, event->kept);
     if (event->kept < event->size && replay->keeps_contents) {
         shadow_forget(&replay->shadows, shadow, event->offset + event->kept, event->size - event->kept);
-        replay_doubt(replay, DOUBT_LONG_WRITE, shadow->tracked);
+        replay_mark_unverified(replay, UNVERIFIED_LONG_WRITE, shadow->tracked);
     }
 }
 
-/* Narrows an inferred write to what no other event explains. False if that is nothing. */
+/* Narrows an inferred write to the bytes that no other event explains. False if none are left. */
 static bool trim_explained(struct event *event)
 {
     uint32_t start = 0;
@@ -108,14 +108,14 @@ static bool trim_explained(struct event *event)
     return start != end;
 }
 
-static struct shadow *shadow_to_change(struct replay *replay, uint32_t space, struct tracked *tracked)
+static struct shadow *shadow_to_change(struct replay *replay, uint32_t space, struct tracked_object *tracked)
 {
     return tracked->shared != NULL ? tracked->shared : shadows_own(&replay->shadows, space, tracked);
 }
 
 void replay_late_write(struct replay *replay, struct event *event)
 {
-    struct tracked *tracked = (struct tracked *)event->object;
+    struct tracked_object *tracked = (struct tracked_object *)event->object;
     struct shadow *shadow = shadow_to_change(replay, event->thread->space, tracked);
     if (shadow != NULL && shadow->pauses == 0 && event->kept != 0) {
         uint8_t *old = (uint8_t *)g_string_set_size(replay->scratch, event->kept)->str;
@@ -132,8 +132,8 @@ void replay_late_write(struct replay *replay, struct event *event)
     publish(replay, tracked, shadow, event);
 }
 
-/* A write that is no event here: the user left it out, or it was placed earlier. */
-static void replay_quiet_write(struct replay *replay, struct tracked *tracked, const struct event *event)
+/* Updates the shadow for a write that the user left out, or whose event was emitted earlier. */
+static void replay_write_without_event(struct replay *replay, struct tracked_object *tracked, const struct event *event)
 {
     struct shadow *shadow = shadow_to_change(replay, replay->record.space, tracked);
     if (event->kind == EVENT_READ || !replay->keeps_contents ||
@@ -143,14 +143,14 @@ static void replay_quiet_write(struct replay *replay, struct tracked *tracked, c
     }
     store(replay, shadow, event);
     tracked->changes++;
-    replay_emit_contents(replay, &(struct sighting){tracked, event->offset, event->kept, event->after});
+    replay_emit_contents(replay, &(struct observed_bytes){tracked, event->offset, event->kept, event->after});
     if (event->kept < event->size) {
-        replay_emit_contents(replay,
-                             &(struct sighting){tracked, event->offset + event->kept, event->size - event->kept, NULL});
+        replay_emit_contents(
+            replay, &(struct observed_bytes){tracked, event->offset + event->kept, event->size - event->kept, NULL});
     }
 }
 
-static bool fit_to_object(struct tracked *tracked, const struct event *event)
+static bool fit_to_object(struct tracked_object *tracked, const struct event *event)
 {
     if (!tracked->described) {
         tracked->object.size = MAX(tracked->object.size, event->offset + event->size);
@@ -160,21 +160,21 @@ static bool fit_to_object(struct tracked *tracked, const struct event *event)
 
 static void replay_any_access(struct replay *replay, const struct access_record *access, struct event *event)
 {
-    struct tracked *tracked = replay_object(replay, access->object);
+    struct tracked_object *tracked = replay_object(replay, access->object);
     if (!fit_to_object(tracked, event)) {
         replay_record(replay, SIZE_MAX);
         return;
     }
     event->object = &tracked->object;
-    const bool emitted = replay->in_use != NULL && replay->in_use->emitted;
+    const bool emitted = replay->record_copy != NULL && replay->record_copy->emitted;
     const bool late = event->kind != EVENT_READ && event->via != ACCESS_VIA_CPU &&
-                      (access->flags & ACCESS_INFERRED || windows_saw_change(replay, tracked));
+                      (access->flags & ACCESS_INFERRED || pending_writes_saw_change(replay, tracked));
     const bool old_is_stale = late || emitted || access->flags & ACCESS_OLD_UNKNOWN;
     if (!old_is_stale) {
-        replay_reconcile(replay, &(struct sighting){tracked, event->offset, event->kept, event->before});
+        replay_reconcile(replay, &(struct observed_bytes){tracked, event->offset, event->kept, event->before});
     }
     if (emitted || access->flags & ACCESS_HIDDEN) {
-        replay_quiet_write(replay, tracked, event);
+        replay_write_without_event(replay, tracked, event);
         return;
     }
     event->stack = stacks_get(&replay->catalog.stacks, access->timed.stack);
@@ -188,9 +188,10 @@ static void replay_any_access(struct replay *replay, const struct access_record 
     publish(replay, tracked, shadows_find(&replay->shadows, replay->record.space, tracked), event);
 }
 
-/* Nearly every record: an instruction finds what replay expects, in an object that was touched not long ago. */
-static inline struct shadow *expecting_shadow(struct replay *replay, const struct access_record *access,
-                                              const struct event *event)
+/* The fast path, which nearly every record takes. Returns the object's shadow if it is cached and holds the bytes that
+ * the instruction found; else NULL. */
+static inline struct shadow *matching_cached_shadow(struct replay *replay, const struct access_record *access,
+                                                    const struct event *event)
 {
     const struct shadow_slot *slot = shadows_recent(&replay->shadows, replay->record.space, access->object);
     if (slot == NULL || (!slot->owned && event->kind != EVENT_READ) || event->via != ACCESS_VIA_CPU ||
@@ -213,7 +214,7 @@ void replay_access(struct replay *replay)
         return;
     }
     event.thread = replay->thread;
-    struct shadow *shadow = expecting_shadow(replay, access, &event);
+    struct shadow *shadow = matching_cached_shadow(replay, access, &event);
     if (shadow == NULL) {
         if (replay->file.header.config.options & OPTION_NO_VALUES) {
             event.kept = 0;

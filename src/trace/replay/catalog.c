@@ -37,7 +37,7 @@ const struct thread *catalog_thread(struct catalog *catalog, uint32_t space, uin
     }
     struct trace *trace = catalog->trace;
     const struct process_meta *process =
-        meta_store_need(&catalog->meta, &catalog->meta.processes_by_pid, id_pair(space, pid));
+        meta_store_lookup(&catalog->meta, &catalog->meta.processes_by_pid, id_pair(space, pid));
     thread = trace_add_indexed(trace, trace->threads, sizeof *thread);
     thread->pid = pid;
     thread->tid = tid;
@@ -128,7 +128,8 @@ static const struct type *type_of_class(struct catalog *catalog, const struct cl
 const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, const struct object_record *first)
 {
     struct trace *trace = catalog->trace;
-    const struct class_meta *meta = first != NULL ? meta_store_need(&catalog->meta, &catalog->meta.classes, id) : NULL;
+    const struct class_meta *meta =
+        first != NULL ? meta_store_lookup(&catalog->meta, &catalog->meta.classes, id) : NULL;
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct object_class *class = id_map_get(&catalog->classes, key);
     if (class != NULL) {
@@ -160,7 +161,7 @@ static void add_prototype(struct catalog *catalog, const struct point_meta *meta
 const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id)
 {
     struct trace *trace = catalog->trace;
-    const struct point_meta *meta = meta_store_need(&catalog->meta, &catalog->meta.points, id);
+    const struct point_meta *meta = meta_store_lookup(&catalog->meta, &catalog->meta.points, id);
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct raw_point *raw = id_map_get(&catalog->points, key);
     if (raw != NULL) {
@@ -226,7 +227,7 @@ static void add_sites(struct catalog *catalog)
     }
 }
 
-void catalog_add_surroundings(struct catalog *catalog)
+void catalog_add_run_details(struct catalog *catalog)
 {
     struct trace *trace = catalog->trace;
     for (guint i = 0; i < catalog->meta.runs->len; i++) {
@@ -250,7 +251,7 @@ void catalog_add_surroundings(struct catalog *catalog)
             process.crash.stack = stacks_get(&catalog->stacks, meta->crash.stack)->index;
         }
         trace_add_row(trace, trace->processes, &process, sizeof process);
-        /* For forks whose records a ring lost. */
+        /* This adds the fork only if a ring overwrote its record. */
         trace_add_fork(trace, meta->space, meta->parent_space, 0);
     }
     add_sites(catalog);

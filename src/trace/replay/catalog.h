@@ -23,7 +23,7 @@ struct catalog {
 void catalog_init(struct catalog *catalog, struct trace *trace, bool use_files);
 void catalog_deinit(struct catalog *catalog);
 
-/* With space 0, for the kernel's records, the thread that last had that id. */
+/* Finds or adds a thread. Kernel records have no space and pass 0, which gives the thread that last had that tid. */
 const struct thread *catalog_thread(struct catalog *catalog, uint32_t space, uint32_t pid, uint32_t tid);
 
 /* `first` is the record that first uses it, or NULL: its size and stack help to find a type that goes by name. */
@@ -32,6 +32,6 @@ const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, c
 const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id);
 
 /* Adds what no event refers to: the command line, processes and sites. */
-void catalog_add_surroundings(struct catalog *catalog);
+void catalog_add_run_details(struct catalog *catalog);
 
 #endif

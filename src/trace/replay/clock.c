@@ -71,7 +71,7 @@ void trace_clock_deinit(struct trace_clock *clock)
     g_clear_pointer(&clock->pairs, g_array_unref);
 }
 
-/* The pair that starts the line. The first and last lines go on without end. */
+/* The pair that starts the line for that time. The first and last lines also cover the times beyond them. */
 static const struct clock_pair *find_line(const GArray *pairs, uint64_t time, bool in_ticks)
 {
     guint low = 0;

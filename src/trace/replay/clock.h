@@ -1,4 +1,4 @@
-/* Between ticks and nanoseconds, by straight lines through moments that were read on both clocks. */
+/* Converting between ticks and nanoseconds, by linear interpolation between pairs of readings of both clocks. */
 #ifndef ICHNAEA_TRACE_REPLAY_CLOCK_H
 #define ICHNAEA_TRACE_REPLAY_CLOCK_H
 
@@ -7,7 +7,7 @@
 struct trace_clock {
     GArray *pairs; /* rising on both clocks */
 
-    /* The line in use. */
+    /* The line between two pairs that was used last. */
     uint64_t from_ticks;
     uint64_t span_ticks;
     uint64_t from_ns;
@@ -16,7 +16,7 @@ struct trace_clock {
 
 /* `now` is a further pair, or NULL. Call it again to take in new chunks. */
 void trace_clock_calibrate(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
-/* Takes in one later pair, and leaves the lines before the last as they are. */
+/* Adds one later pair. Times before the last line convert as they did before. */
 void trace_clock_extend(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
 void trace_clock_deinit(struct trace_clock *clock);
 

@@ -4,7 +4,7 @@
 
 #include <signal.h>
 
-/* What follows the first `size` bytes of the record in hand, which has that many. */
+/* The current record's bytes after the first `size`. The caller has checked that it is that long. */
 static struct cursor tail_of(const struct replay *replay, size_t size)
 {
     return cursor_over((const uint8_t *)replay->record.timed + size, replay->record.size - size);
@@ -159,27 +159,28 @@ static void emit_detail(struct replay *replay, uint32_t type)
 
 static bool space_has_more(const struct replay *replay, uint32_t space)
 {
-    return replay->early.length != 0 || merge_has_more(&replay->merge, space);
+    return replay->lookahead.length != 0 || merge_has_more(&replay->merge, space);
 }
 
-/* Other threads go on for a moment after a fatal signal, which is to be the process's last event. */
+/* Other threads log for a moment after a fatal signal, so its record is held back to be the process's last event. False
+ * if it should be emitted now. */
 static bool hold_signal(struct replay *replay)
 {
     const struct process_meta *owner = id_map_get(&replay->catalog.meta.processes_by_space, replay->record.space);
-    replay_needs_future(replay);
+    replay_needs_later_records(replay);
     const bool is_vfork_child = owner != NULL && owner->pid != replay->record.pid;
     if (replay->file.following || is_vfork_child || !space_has_more(replay, replay->record.space) ||
         id_map_get(&replay->held_signals, replay->record.space) != NULL) {
         return false;
     }
-    id_map_put(&replay->held_signals, replay->record.space, early_record_create(&replay->record));
+    id_map_put(&replay->held_signals, replay->record.space, lookahead_record_create(&replay->record));
     replay->held_signal_count++;
     return true;
 }
 
 void replay_release_signal(struct replay *replay, uint32_t space)
 {
-    struct early_record *held = id_map_get(&replay->held_signals, space);
+    struct lookahead_record *held = id_map_get(&replay->held_signals, space);
     if (held != NULL && !held->emitted && !space_has_more(replay, space)) {
         held->emitted = true;
         replay->held_signal_count--;

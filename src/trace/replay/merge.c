@@ -1,13 +1,13 @@
 #include "trace/replay/merge.h"
 
-enum { WINDOW_SIZE = 64 * 1024, CROWDED_WINDOW_SIZE = 4096, CROWD = 256, LARGEST_RECORD = 32 << 20 };
+enum { BUFFER_SIZE = 64 * 1024, SMALL_BUFFER_SIZE = 4096, MANY_RUNS = 256, LARGEST_RECORD = 32 << 20 };
 
 static uint64_t ticks_of(const struct merge *merge, const struct chunk_view *chunk, uint64_t time)
 {
     return chunk->kind == CHUNK_KERNEL ? trace_clock_ticks(merge->clock, time) : time;
 }
 
-/* On a tie the chunk claimed first goes first, which keeps each thread's records in order. */
+/* At equal times the chunk claimed first goes first, which keeps each thread's records in order. */
 static int compare_runs(const void *left, const void *right)
 {
     const struct run *a = left;
@@ -48,7 +48,7 @@ void merge_init(struct merge *merge, struct raw_file *file, const struct trace_c
 void merge_deinit(struct merge *merge)
 {
     for (size_t i = 0; i < merge->started; i++) {
-        g_free(merge->runs[i].window);
+        g_free(merge->runs[i].buffer);
     }
     g_free(merge->runs);
     g_free(merge->heap);
@@ -89,30 +89,30 @@ static bool fill(struct merge *merge, struct run *run, uint64_t size)
     if (size > left || size > LARGEST_RECORD) {
         return false;
     }
-    if (run->window != NULL && (size_t)(run->end - run->at) >= size) {
+    if (run->buffer != NULL && (size_t)(run->end - run->at) >= size) {
         return true;
     }
     uint32_t length = left;
     if (chunk->copy != NULL) {
-        run->window = g_steal_pointer(&chunk->copy);
+        run->buffer = g_steal_pointer(&chunk->copy);
     } else {
-        const uint32_t usual = merge->heap_size < CROWD ? WINDOW_SIZE : CROWDED_WINDOW_SIZE;
+        const uint32_t usual = merge->heap_size < MANY_RUNS ? BUFFER_SIZE : SMALL_BUFFER_SIZE;
         length = (uint32_t)MIN(MAX(size, usual), left);
         if (length > run->capacity || run->capacity > MAX(length, usual)) {
-            g_free(run->window);
-            run->window = g_malloc(run->capacity = length);
+            g_free(run->buffer);
+            run->buffer = g_malloc(run->capacity = length);
         }
-        length = (uint32_t)raw_file_read(merge->file, chunk, chunk->consumed, run->window, length);
+        length = (uint32_t)raw_file_read(merge->file, chunk, chunk->consumed, run->buffer, length);
     }
-    run->at = run->window;
-    run->end = run->window + length;
+    run->at = run->buffer;
+    run->end = run->buffer + length;
     merge->bytes_read += length;
     return length >= size;
 }
 
 static void retire(struct merge *merge, struct run *run)
 {
-    g_clear_pointer(&run->window, g_free);
+    g_clear_pointer(&run->buffer, g_free);
     --*runs_of_space(merge, run->chunk->space);
 }
 

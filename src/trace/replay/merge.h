@@ -14,11 +14,11 @@ struct raw_record {
     uint32_t space;
 };
 
-/* What is left of one chunk. */
+/* The unread records of one chunk: a sorted run, as in a merge sort. */
 struct run {
     struct chunk_view *chunk;
     uint64_t ticks; /* of its next record */
-    uint8_t *window;
+    uint8_t *buffer;
     const uint8_t *at;
     const uint8_t *end;
     uint32_t capacity;

@@ -67,7 +67,7 @@ static void add_record(struct meta_store *store, uint32_t type, const void *byte
         (store->takes_only_changing && type != META_PROCESS && type != META_COUNT && type != META_SITE)) {
         return;
     }
-    /* Two zeros end a class's two strings. */
+    /* The two extra zero bytes terminate a class's two strings, even in a damaged record. */
     void *record = memcpy(arena_alloc(&store->arena, MAX(size, least_sizes[type]) + 2), bytes, size);
     switch (type) {
     case META_RUN:
@@ -104,7 +104,8 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
     g_autofree uint32_t *words = g_malloc(length);
     raw_file_read(file, chunk, start, words, length);
 
-    /* One read may fetch a record's body before its head, so a head vouches only for what is read after it. */
+    /* A read of a changing file may fetch a record's body before its head. So heads come from the first read, and
+     * bodies from a second. */
     g_autofree uint32_t *later = file->running ? g_malloc(length) : NULL;
     if (later != NULL) {
         raw_file_read(file, chunk, start, later, length);
@@ -112,7 +113,7 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
     const uint32_t *bodies = later != NULL ? later : words;
     for (uint32_t at = 0; at < length;) {
         const uint32_t *record = words + at / sizeof *words;
-        /* A record is being started there, and what follows the zero may be its body. */
+        /* A writer is starting a record here, so the next words may be its body and not a head. */
         if (*record == 0 && file->running && file->skips_nothing) {
             return;
         }

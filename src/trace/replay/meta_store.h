@@ -12,7 +12,7 @@ struct meta_store {
     struct id_map seen_offsets; /* of records that follow an unfinished one, which a later update passes again */
 
     bool takes_only_changing;
-    bool lacked; /* something was referred to that it did not have */
+    bool lookup_failed; /* a lookup asked for an id that the store did not have */
 
     /* By id. */
     struct id_map modules;
@@ -36,14 +36,14 @@ void meta_store_init(struct meta_store *store);
 void meta_store_deinit(struct meta_store *store);
 
 /* A record from one of the maps by id, or NULL. Id 0 names none. */
-static inline const void *meta_store_need(struct meta_store *store, const struct id_map *map, uint64_t id)
+static inline const void *meta_store_lookup(struct meta_store *store, const struct id_map *map, uint64_t id)
 {
     const void *record = id_map_get(map, id);
-    store->lacked |= record == NULL && id != 0;
+    store->lookup_failed |= record == NULL && id != 0;
     return record;
 }
 
-/* Takes in the records that have been published since the last call. */
+/* Reads the records that have been published since the last call. */
 void meta_store_update(struct meta_store *store, struct raw_file *file);
 /* Reads again the records that go on changing after they are published: processes, counts and sites. */
 void meta_store_refresh(struct meta_store *store, struct raw_file *file);

@@ -86,7 +86,8 @@ static struct module_file *open_unchanged(const struct modules *modules, const s
 
 static struct module_file *open_file(struct modules *modules, const struct module_meta *meta)
 {
-    /* A process that is still running leads to its files even after they are replaced, or from another namespace. */
+    /* Through /proc, a running process's files can be opened even after they are replaced, or from another
+     * namespace. */
     g_autofree char *in_its_root = g_strdup_printf("/proc/%u/root%s", meta->pid, meta->path);
     g_autofree char *its_program = g_strdup_printf("/proc/%u/exe", meta->pid);
     const char *const paths[] = {meta->path, in_its_root, its_program};
@@ -135,7 +136,7 @@ struct module *modules_get(struct modules *modules, uint32_t id)
                                            "libatomic", "libasan", NULL};
     struct module *module = id_map_get(&modules->by_id, id);
     const struct module_meta *meta =
-        module == NULL && id != 0 ? meta_store_need(modules->meta, &modules->meta->modules, id) : NULL;
+        module == NULL && id != 0 ? meta_store_lookup(modules->meta, &modules->meta->modules, id) : NULL;
     if (meta == NULL) {
         return module;
     }

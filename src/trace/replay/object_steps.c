@@ -1,6 +1,6 @@
 #include "trace/replay/replay_state.h"
 
-static void describe(struct replay *replay, struct tracked *tracked, const struct object_record *record)
+static void describe(struct replay *replay, struct tracked_object *tracked, const struct object_record *record)
 {
     struct object *object = &tracked->object;
     if (!tracked->described) {
@@ -13,7 +13,8 @@ static void describe(struct replay *replay, struct tracked *tracked, const struc
     object->size = MAX(object->size, record->size);
 }
 
-static void emit_life_event(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+static void emit_watch_event(struct replay *replay, const struct object_record *record,
+                             const struct observed_bytes *snapshot)
 {
     struct object *object = &snapshot->tracked->object;
     const bool starts = record->step == STEP_WATCH;
@@ -41,22 +42,25 @@ static void emit_life_event(struct replay *replay, const struct object_record *r
     }
 }
 
-static const struct shadow *current_shadow(struct replay *replay, struct tracked *tracked)
+static const struct shadow *current_shadow(struct replay *replay, struct tracked_object *tracked)
 {
     return tracked->shared != NULL ? tracked->shared : shadows_find(&replay->shadows, replay->record.space, tracked);
 }
 
-/* Checks the snapshot where that is fair, and passes on whatever it tells that no event has. */
-static void take_in(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+/* Reports how the snapshot differs from the shadow, unless a pause or lost records explain that. Then emits any
+ * contents that no event has given. */
+static void check_snapshot(struct replay *replay, const struct object_record *record,
+                           const struct observed_bytes *snapshot)
 {
     const struct shadow *shadow = current_shadow(replay, snapshot->tracked);
     if (shadow != NULL && shadow_matches(shadow, 0, snapshot->bytes, snapshot->size)) {
         return;
     }
-    const bool blames = shadow != NULL && shadow->pauses == 0 && replay_is_checking(replay) &&
-                        record->step != STEP_RESUME && !(record->flags & OBJECT_PAUSED && record->step != STEP_PAUSE);
-    const bool knew_all = blames && shadow->size >= snapshot->size && shadow->unknown == NULL;
-    if (blames) {
+    const bool is_checked = shadow != NULL && shadow->pauses == 0 && replay_is_checking(replay) &&
+                            record->step != STEP_RESUME &&
+                            !(record->flags & OBJECT_PAUSED && record->step != STEP_PAUSE);
+    const bool knew_all = is_checked && shadow->size >= snapshot->size && shadow->unknown == NULL;
+    if (is_checked) {
         replay_reconcile(replay, snapshot);
     }
     if (!knew_all && snapshot->size != 0 && record->step != STEP_WATCH) {
@@ -64,13 +68,14 @@ static void take_in(struct replay *replay, const struct object_record *record, c
     }
 }
 
-static void go_on_from(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+static void adopt_snapshot(struct replay *replay, const struct object_record *record,
+                           const struct observed_bytes *snapshot)
 {
     const bool held = shadows_find(&replay->shadows, replay->record.space, snapshot->tracked) != NULL;
     struct shadow *shadow = shadows_hold(&replay->shadows, replay->record.space, snapshot->tracked);
-    /* Before a ring is whole, writes that followed the snapshot may be gone. */
+    /* Before `check_after`, a ring may have lost writes that followed the snapshot, so the snapshot is not used. */
     const bool only_describes = record->step == STEP_RESTATE && snapshot->size == 0;
-    if (replay->record.ticks > replay->whole_after && !only_describes &&
+    if (replay->record.ticks > replay->check_after && !only_describes &&
         (shadow->size != snapshot->size || !shadow_matches(shadow, 0, snapshot->bytes, snapshot->size))) {
         shadow_restart(shadow, snapshot->bytes, snapshot->size);
     }
@@ -81,34 +86,35 @@ static void go_on_from(struct replay *replay, const struct object_record *record
     }
 }
 
-static void judge_last_contents(struct replay *replay, const struct object_record *record,
-                                const struct sighting *snapshot)
+static void note_if_unverifiable(struct replay *replay, const struct object_record *record,
+                                 const struct observed_bytes *snapshot)
 {
     const struct shadow *shadow = current_shadow(replay, snapshot->tracked);
     if (record->flags & (OBJECT_STALE | OBJECT_UNREADABLE)) {
-        replay_doubt(replay, record->flags & OBJECT_STALE ? DOUBT_STALE : DOUBT_UNREADABLE, snapshot->tracked);
+        replay_mark_unverified(replay, record->flags & OBJECT_STALE ? UNVERIFIED_STALE : UNVERIFIED_UNREADABLE,
+                               snapshot->tracked);
     } else if (snapshot->size < record->size) {
-        replay_doubt(replay, DOUBT_TOO_LARGE, snapshot->tracked);
+        replay_mark_unverified(replay, UNVERIFIED_TOO_LARGE, snapshot->tracked);
     } else if (!(record->flags & OBJECT_PAUSED) &&
                (shadow == NULL || shadow->size < snapshot->size || !replay_is_checking(replay))) {
-        replay_doubt(replay, DOUBT_NO_HISTORY, snapshot->tracked);
+        replay_mark_unverified(replay, UNVERIFIED_NO_HISTORY, snapshot->tracked);
     }
 }
 
-static void end_life(struct replay *replay, const struct object_record *record, const struct sighting *snapshot)
+static void end_watch(struct replay *replay, const struct object_record *record, const struct observed_bytes *snapshot)
 {
-    struct tracked *tracked = snapshot->tracked;
+    struct tracked_object *tracked = snapshot->tracked;
     const bool left_before = tracked->object.unwatch_seq != 0 && tracked->shadows == 0;
     if (!left_before) {
-        judge_last_contents(replay, record, snapshot);
-        take_in(replay, record, snapshot);
+        note_if_unverifiable(replay, record, snapshot);
+        check_snapshot(replay, record, snapshot);
     }
     if (tracked->shared != NULL && record->flags & OBJECT_PAUSED) {
         tracked->shared->pauses -= tracked->shared->pauses != 0;
     }
-    shadows_let_go(&replay->shadows, replay->record.space, tracked);
+    shadows_drop(&replay->shadows, replay->record.space, tracked);
     if (record->step == STEP_UNWATCH || (tracked->shadows == 0 && !left_before)) {
-        emit_life_event(replay, record, snapshot);
+        emit_watch_event(replay, record, snapshot);
     }
 }
 
@@ -118,18 +124,18 @@ void replay_object_step(struct replay *replay)
     if (record == NULL || replay_record(replay, sizeof *record + record->kept) == NULL) {
         return;
     }
-    struct tracked *tracked = replay_object(replay, record->object);
+    struct tracked_object *tracked = replay_object(replay, record->object);
     describe(replay, tracked, record);
     const bool has_contents = replay->keeps_contents && !(record->flags & OBJECT_STALE);
-    const struct sighting snapshot = {tracked, 0, has_contents ? MIN(record->kept, record->size) : 0,
-                                      (const uint8_t *)(record + 1)};
+    const struct observed_bytes snapshot = {tracked, 0, has_contents ? MIN(record->kept, record->size) : 0,
+                                            (const uint8_t *)(record + 1)};
     if (record->step == STEP_UNWATCH || record->step == STEP_LEAVE) {
-        end_life(replay, record, &snapshot);
+        end_watch(replay, record, &snapshot);
     } else if (record->step >= STEP_WATCH && record->step <= STEP_RESUME) {
-        take_in(replay, record, &snapshot);
-        go_on_from(replay, record, &snapshot);
+        check_snapshot(replay, record, &snapshot);
+        adopt_snapshot(replay, record, &snapshot);
     }
     if (record->step == STEP_WATCH) {
-        emit_life_event(replay, record, &snapshot);
+        emit_watch_event(replay, record, &snapshot);
     }
 }

@@ -1,116 +1,118 @@
 #include "trace/replay/pending_writes.h"
 
-enum { MOST_WINDOWS_ON_OBJECT = 2048, MOST_EARLY_RECORDS = 1 << 20, MOST_EARLY_BYTES = 64 << 20 };
+enum { MOST_PENDING_ON_OBJECT = 2048, MOST_LOOKAHEAD_RECORDS = 1 << 20, MOST_LOOKAHEAD_BYTES = 64 << 20 };
 
-struct window {
+struct pending_write {
     const struct thread *thread;
-    struct tracked *tracked;
+    struct tracked_object *tracked;
     uint64_t start; /* once resolved: the part that the call really wrote */
     uint64_t end;
     uint64_t changes_at_entry;
     bool resolved;
 };
 
-struct thread_windows {
-    GSList *windows;
+struct thread_pending_writes {
+    GSList *pending_writes;
 };
 
-static bool afford(struct replay *replay)
+static bool spend_search_step(struct replay *replay)
 {
-    return replay->search_allowance != 0 && replay->search_allowance-- != 0;
+    return replay->search_budget != 0 && replay->search_budget-- != 0;
 }
 
-void windows_open(struct replay *replay)
+void pending_writes_add(struct replay *replay)
 {
     const struct pending_write_record *record = replay_record(replay, sizeof *record);
-    struct tracked *tracked = record != NULL ? id_map_get(&replay->objects, record->object) : NULL;
-    if (tracked == NULL || replay->whole_until == 0 || tracked->window_count == MOST_WINDOWS_ON_OBJECT) {
+    struct tracked_object *tracked = record != NULL ? id_map_get(&replay->objects, record->object) : NULL;
+    if (tracked == NULL || replay->check_until == 0 || tracked->pending_write_count == MOST_PENDING_ON_OBJECT) {
         return;
     }
-    struct thread_windows *own = id_map_get(&replay->windows_by_thread, replay->thread->index);
+    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, replay->thread->index);
     if (own == NULL) {
-        own = g_new0(struct thread_windows, 1);
-        id_map_put(&replay->windows_by_thread, replay->thread->index, own);
+        own = g_new0(struct thread_pending_writes, 1);
+        id_map_put(&replay->pending_writes_by_thread, replay->thread->index, own);
     }
-    struct window *window = g_new(struct window, 1);
-    *window = (struct window){.thread = replay->thread,
-                              .tracked = tracked,
-                              .start = record->offset,
-                              .end = (uint64_t)record->offset + record->length,
-                              .changes_at_entry = tracked->changes};
-    own->windows = g_slist_prepend(own->windows, window);
-    tracked->windows = g_slist_prepend(tracked->windows, window);
-    tracked->window_count++;
-    replay->open_windows++;
+    struct pending_write *pending = g_new(struct pending_write, 1);
+    *pending = (struct pending_write){.thread = replay->thread,
+                                      .tracked = tracked,
+                                      .start = record->offset,
+                                      .end = (uint64_t)record->offset + record->length,
+                                      .changes_at_entry = tracked->changes};
+    own->pending_writes = g_slist_prepend(own->pending_writes, pending);
+    tracked->pending_writes = g_slist_prepend(tracked->pending_writes, pending);
+    tracked->pending_write_count++;
+    replay->pending_write_count++;
 }
 
-static void destroy_window(void *pointer)
+static void destroy_pending_write(void *pointer)
 {
-    struct window *window = pointer;
-    window->tracked->windows = g_slist_remove(window->tracked->windows, window);
-    window->tracked->window_count--;
-    g_free(window);
+    struct pending_write *pending = pointer;
+    pending->tracked->pending_writes = g_slist_remove(pending->tracked->pending_writes, pending);
+    pending->tracked->pending_write_count--;
+    g_free(pending);
 }
 
-void windows_close(struct replay *replay)
+void pending_writes_end(struct replay *replay)
 {
-    struct thread_windows *own = id_map_get(&replay->windows_by_thread, replay->thread->index);
+    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, replay->thread->index);
     if (own != NULL) {
-        replay->open_windows -= g_slist_length(own->windows);
-        g_slist_free_full(g_steal_pointer(&own->windows), destroy_window);
+        replay->pending_write_count -= g_slist_length(own->pending_writes);
+        g_slist_free_full(g_steal_pointer(&own->pending_writes), destroy_pending_write);
     }
 }
 
-static void destroy_thread_windows(void *own)
+static void destroy_thread_pending_writes(void *own)
 {
-    g_slist_free_full(((struct thread_windows *)own)->windows, destroy_window);
+    g_slist_free_full(((struct thread_pending_writes *)own)->pending_writes, destroy_pending_write);
     g_free(own);
 }
 
-void windows_deinit(struct replay *replay)
+void pending_writes_deinit(struct replay *replay)
 {
-    id_map_deinit(&replay->windows_by_thread, destroy_thread_windows);
+    id_map_deinit(&replay->pending_writes_by_thread, destroy_thread_pending_writes);
 }
 
-bool windows_saw_change(const struct replay *replay, const struct tracked *tracked)
+bool pending_writes_saw_change(const struct replay *replay, const struct tracked_object *tracked)
 {
-    for (const GSList *link = tracked->windows; link != NULL; link = link->next) {
-        const struct window *window = link->data;
-        if (window->thread == replay->thread && window->changes_at_entry != tracked->changes) {
+    for (const GSList *link = tracked->pending_writes; link != NULL; link = link->next) {
+        const struct pending_write *pending = link->data;
+        if (pending->thread == replay->thread && pending->changes_at_entry != tracked->changes) {
             return true;
         }
     }
     return false;
 }
 
-/* The record after `link`, or with NULL the first. NULL at the end of the trace or of our patience. */
+/* The lookahead record after `link`, or the first if that is NULL. NULL at the end of the trace, or when a limit on the
+ * search is reached. */
 static GList *look_ahead(struct replay *replay, GList *link)
 {
-    GList *next = link != NULL ? link->next : replay->early.head;
+    GList *next = link != NULL ? link->next : replay->lookahead.head;
     struct raw_record record;
-    if (next == NULL && replay->early.length < MOST_EARLY_RECORDS && replay->early_bytes < MOST_EARLY_BYTES &&
-        merge_next(&replay->merge, &record)) {
-        g_queue_push_tail(&replay->early, early_record_create(&record));
-        replay->early_bytes += record.size;
-        next = replay->early.tail;
+    if (next == NULL && replay->lookahead.length < MOST_LOOKAHEAD_RECORDS &&
+        replay->lookahead_bytes < MOST_LOOKAHEAD_BYTES && merge_next(&replay->merge, &record)) {
+        g_queue_push_tail(&replay->lookahead, lookahead_record_create(&record));
+        replay->lookahead_bytes += record.size;
+        next = replay->lookahead.tail;
     }
-    return afford(replay) ? next : NULL;
+    return spend_search_step(replay) ? next : NULL;
 }
 
-/* Whether the record is a store to the window's copy of the object. */
-static bool is_store_near(const struct window *window, const struct raw_record *record, struct event *event)
+/* Whether the record is a store to the copy of the object that the pending write is for. It fills in `event`. */
+static bool is_store_to_same_copy(const struct pending_write *pending, const struct raw_record *record,
+                                  struct event *event)
 {
-    const struct object *object = &window->tracked->object;
+    const struct object *object = &pending->tracked->object;
     return RECORD_TYPE(record->timed->head) == RECORD_ACCESS && access_to_event(record, event) &&
            event->kind != EVENT_READ && ((const struct access_record *)record->timed)->object == object->id &&
-           event->offset + event->size <= object->size && (object->shared || record->space == window->thread->space);
+           event->offset + event->size <= object->size && (object->shared || record->space == pending->thread->space);
 }
 
-static void undo_store(const struct window *window, const struct raw_record *record, const struct event *write,
+static void undo_store(const struct pending_write *pending, const struct raw_record *record, const struct event *write,
                        uint8_t *written)
 {
     struct event store;
-    if (is_store_near(window, record, &store) && store.via == ACCESS_VIA_CPU) {
+    if (is_store_to_same_copy(pending, record, &store) && store.via == ACCESS_VIA_CPU) {
         const uint32_t start = MAX(store.offset, write->offset);
         const uint32_t end = MIN(store.offset + store.kept, write->offset + write->kept);
         if (start < end) {
@@ -119,72 +121,75 @@ static void undo_store(const struct window *window, const struct raw_record *rec
     }
 }
 
-/* The call's record has the bytes as they were on its return, so the stores that came between are taken back. */
-static void hoist(struct replay *replay, const struct window *window, GList *link, struct event *write)
+/* Emits a system call's write ahead of its record. The record has the bytes as they were when the call returned, so the
+ * stores that other threads made in between are undone in them. */
+static void emit_write_early(struct replay *replay, const struct pending_write *pending, GList *link,
+                             struct event *write)
 {
-    struct early_record *early = link->data;
-    early->emitted = true;
-    if (((const struct access_record *)early->record.timed)->flags & ACCESS_HIDDEN) {
+    struct lookahead_record *lookahead = link->data;
+    lookahead->emitted = true;
+    if (((const struct access_record *)lookahead->record.timed)->flags & ACCESS_HIDDEN) {
         return;
     }
     g_autofree uint8_t *written = g_memdup2(write->after, write->kept);
-    for (link = link->prev; link != NULL && afford(replay); link = link->prev) {
-        undo_store(window, &((struct early_record *)link->data)->record, write, written);
+    for (link = link->prev; link != NULL && spend_search_step(replay); link = link->prev) {
+        undo_store(pending, &((struct lookahead_record *)link->data)->record, write, written);
     }
-    undo_store(window, &replay->record, write, written);
+    undo_store(pending, &replay->record, write, written);
     write->after = written;
-    write->object = &window->tracked->object;
-    write->thread = window->thread;
-    write->stack = stacks_get(&replay->catalog.stacks, early->record.timed->stack);
+    write->object = &pending->tracked->object;
+    write->thread = pending->thread;
+    write->stack = stacks_get(&replay->catalog.stacks, lookahead->record.timed->stack);
     replay_late_write(replay, write);
 }
 
-static void resolve(struct replay *replay, struct window *window)
+static void resolve(struct replay *replay, struct pending_write *pending)
 {
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;
-    window->resolved = true;
+    pending->resolved = true;
     for (GList *link = NULL; (link = look_ahead(replay, link)) != NULL;) {
-        const struct early_record *early = link->data;
+        const struct lookahead_record *lookahead = link->data;
         struct event write;
-        if (early->record.tid != window->thread->tid || early->record.space != window->thread->space) {
+        if (lookahead->record.tid != pending->thread->tid || lookahead->record.space != pending->thread->space) {
             continue;
         }
-        if (RECORD_TYPE(early->record.timed->head) == RECORD_PENDING_WRITES_END) {
-            window->start = MAX(window->start, start);
-            window->end = MIN(window->end, end);
+        if (RECORD_TYPE(lookahead->record.timed->head) == RECORD_PENDING_WRITES_END) {
+            pending->start = MAX(pending->start, start);
+            pending->end = MIN(pending->end, end);
             return;
         }
-        if (is_store_near(window, &early->record, &write) && write.via != ACCESS_VIA_CPU &&
-            write.offset < window->end && write.offset + write.size > window->start) {
+        if (is_store_to_same_copy(pending, &lookahead->record, &write) && write.via != ACCESS_VIA_CPU &&
+            write.offset < pending->end && write.offset + write.size > pending->start) {
             start = MIN(start, write.offset);
             end = MAX(end, write.offset + write.size);
-            if (!early->emitted) {
-                hoist(replay, window, link, &write);
+            if (!lookahead->emitted) {
+                emit_write_early(replay, pending, link, &write);
             }
         }
     }
-    replay_needs_future(replay);
-    replay_doubt(replay, DOUBT_UNFINISHED_CALL, window->tracked);
+    replay_needs_later_records(replay);
+    replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
 }
 
-enum window_finding windows_explain(struct replay *replay, struct sighting *change)
+enum change_cause pending_writes_explain(struct replay *replay, struct observed_bytes *change)
 {
-    for (const GSList *link = change->tracked->windows; link != NULL && afford(replay); link = link->next) {
-        struct window *window = link->data;
-        if (window->thread == replay->thread || window->start >= window->end || window->end <= change->offset ||
-            (window->thread->space != replay->record.space && !change->tracked->object.shared)) {
+    for (const GSList *link = change->tracked->pending_writes; link != NULL && spend_search_step(replay);
+         link = link->next) {
+        struct pending_write *pending = link->data;
+        if (pending->thread == replay->thread || pending->start >= pending->end || pending->end <= change->offset ||
+            (pending->thread->space != replay->record.space && !change->tracked->object.shared)) {
             continue;
         }
-        if (window->start > change->offset) {
-            change->size = (uint32_t)MIN(change->size, window->start - change->offset);
-        } else if (window->resolved) {
-            change->size = (uint32_t)MIN(change->size, window->end - change->offset);
-            return WINDOW_COVERS;
+        if (pending->start > change->offset) {
+            change->size = (uint32_t)MIN(change->size, pending->start - change->offset);
+        } else if (pending->resolved) {
+            change->size = (uint32_t)MIN(change->size, pending->end - change->offset);
+            return CAUSE_PENDING_WRITE;
         } else {
-            resolve(replay, window);
-            return WINDOW_WRITE_PLACED;
+            resolve(replay, pending);
+            return CAUSE_WRITE_JUST_EMITTED;
         }
     }
-    return WINDOW_NONE;
+    return CAUSE_UNKNOWN;
 }

@@ -10,16 +10,16 @@ void pointer_names_deinit(struct pointer_names *names)
     id_map_deinit(&names->named, NULL);
 }
 
-static const struct mapping_meta *find_mapping(struct pointer_names *names, const struct pointer_sighting *sighting,
+static const struct mapping_meta *find_mapping(struct pointer_names *names, const struct pointer_use *use,
                                                uint64_t value)
 {
     const struct meta_store *meta = names->modules->meta;
     unsigned steps = 0;
-    for (uint32_t space = sighting->space; space != 0 && steps < LONGEST_SEARCH; steps++) {
+    for (uint32_t space = use->space; space != 0 && steps < LONGEST_SEARCH; steps++) {
         const GPtrArray *mappings = id_map_get(&meta->mappings_by_space, space);
         for (guint i = mappings != NULL ? mappings->len : 0; i-- > 0 && steps < LONGEST_SEARCH; steps++) {
             const struct mapping_meta *mapping = mappings->pdata[i];
-            if (mapping->time > sighting->ticks) {
+            if (mapping->time > use->ticks) {
                 names->memo_until = MIN(names->memo_until, mapping->time);
             } else if (value >= mapping->start && value < mapping->end) {
                 return mapping;
@@ -56,24 +56,24 @@ static const char *string_literal_at(struct modules *modules, uint32_t module_id
     return arena_string(&modules->trace->arena, quoted->str);
 }
 
-void pointer_names_note(struct pointer_names *names, const struct pointer_sighting *sighting, uint64_t value)
+void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value)
 {
     if (value < LOWEST_POINTER || value >> 47 != 0) {
         return;
     }
-    if (sighting->ticks >= names->memo_until) {
+    if (use->ticks >= names->memo_until) {
         memset(names->memo, 0, sizeof names->memo);
         names->memo_until = UINT64_MAX;
     }
     uint64_t *memo = &names->memo[(value >> 3 ^ value >> 13) % POINTER_MEMO_SLOTS];
-    if (*memo == address_key(sighting->space, value)) {
+    if (*memo == address_key(use->space, value)) {
         return;
     }
-    *memo = address_key(sighting->space, value);
+    *memo = address_key(use->space, value);
 
     struct trace *trace = names->modules->trace;
-    const struct mapping_meta *mapping = find_mapping(names, sighting, value);
-    const uint32_t image = trace_image_of(trace, sighting->space);
+    const struct mapping_meta *mapping = find_mapping(names, use, value);
+    const uint32_t image = trace_image_of(trace, use->space);
     if (mapping == NULL || id_map_get(&names->named, address_key(image, value)) == mapping) {
         return;
     }
@@ -86,6 +86,6 @@ void pointer_names_note(struct pointer_names *names, const struct pointer_sighti
     if (name != NULL || renamed) {
         trace_add_named_address(
             trace, &(struct named_address){
-                       .address = value, .image = image, .from_seq = renamed ? sighting->seq : 0, .name = name});
+                       .address = value, .image = image, .from_seq = renamed ? use->seq : 0, .name = name});
     }
 }

@@ -8,12 +8,12 @@
 
 struct pointer_names {
     struct modules *modules;
-    uint64_t memo_until; /* the next time at which a space that was searched maps a module */
+    uint64_t memo_until; /* the memo is valid until this time, when a searched space maps a module */
     uint64_t memo[POINTER_MEMO_SLOTS];
     struct id_map named; /* by address and image: the mapping that gave the name */
 };
 
-struct pointer_sighting {
+struct pointer_use {
     uint32_t space;
     uint64_t ticks;
     uint64_t seq;
@@ -21,6 +21,6 @@ struct pointer_sighting {
 
 void pointer_names_deinit(struct pointer_names *names);
 
-void pointer_names_note(struct pointer_names *names, const struct pointer_sighting *sighting, uint64_t value);
+void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value);
 
 #endif

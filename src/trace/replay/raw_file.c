@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { CLAIM_PATIENCE_US = 200000 };
+enum { CLAIM_TIMEOUT_US = 200000 };
 
 struct chunk_start {
     struct chunk chunk;
@@ -38,7 +38,8 @@ void raw_file_deinit(struct raw_file *file)
     byte_source_close(&file->source);
 }
 
-/* Ids are reused, so a living process must also have the file mapped or, where that is secret, the right name. */
+/* Pids are reused, so a live process counts only if it maps the file or, where its maps are unreadable, has the
+ * recorded name. */
 static bool is_writer(uint32_t pid, const char *name, uint64_t inode)
 {
     char path[64];
@@ -54,7 +55,7 @@ static bool is_writer(uint32_t pid, const char *name, uint64_t inode)
 
 bool raw_file_has_writers(const struct raw_file *file)
 {
-    enum { MOST_PROCESSES = 1 << 20, MOST_QUESTIONS = 4096 };
+    enum { MOST_PROCESSES = 1 << 20, MOST_LOOKUPS = 4096 };
     struct stat status;
     if (file->header.finished || file->source.descriptor < 0 || fstat(file->source.descriptor, &status) != 0) {
         return false;
@@ -63,7 +64,7 @@ bool raw_file_has_writers(const struct raw_file *file)
         return true;
     }
     struct process_meta process = {.older = file->header.newest_process};
-    for (unsigned seen = 0, asked = 0; process.older != 0 && seen < MOST_PROCESSES && asked < MOST_QUESTIONS; seen++) {
+    for (unsigned seen = 0, asked = 0; process.older != 0 && seen < MOST_PROCESSES && asked < MOST_LOOKUPS; seen++) {
         byte_source_read(&file->source, process.older, &process, sizeof process);
         process.name[sizeof process.name - 1] = '\0';
         if (process.state == PROCESS_RUNNING || process.state == PROCESS_EXECING) {
@@ -119,7 +120,7 @@ static void update_view(struct raw_file *file, struct chunk_view *view, const st
         copy_before_recycling(file, view);
         memcpy(&next, view->copy, MIN(sizeof next, view->length - view->consumed));
     } else if (file->running || view->consumed != 0) {
-        /* Read after the length, so that it is what the length published. */
+        /* The record is read again after the chunk's length, because only then is it sure to be complete. */
         raw_file_read(file, view, view->consumed, &next, sizeof next);
     }
     view->next_time = next.time;
@@ -131,7 +132,7 @@ static bool worth_waiting(struct raw_file *file)
     if (file->waiting_since_us == 0) {
         file->waiting_since_us = now;
     }
-    return file->following && (file->skips_nothing || now - file->waiting_since_us < CLAIM_PATIENCE_US);
+    return file->following && (file->skips_nothing || now - file->waiting_since_us < CLAIM_TIMEOUT_US);
 }
 
 static void find_new_chunks(struct raw_file *file)
@@ -191,6 +192,6 @@ void raw_file_scan(struct raw_file *file)
         read_header(file);
         find_new_chunks(file);
     }
-    /* Meta comes last, so that it has all that the events refer to. */
+    /* Meta chunks are scanned last, so that they hold every record that the scanned events refer to. */
     update_known_chunks(file, true);
 }

@@ -9,7 +9,7 @@ struct chunk_view {
     uint64_t offset; /* of its header */
     uint32_t kind;
     uint32_t length;
-    uint32_t consumed; /* how much of it has been dealt with */
+    uint32_t consumed; /* bytes of it that have been replayed */
     uint32_t generation;
     uint32_t pid; /* of the writer at `consumed` */
     uint32_t tid;
@@ -29,7 +29,7 @@ struct raw_file {
     int64_t waiting_since_us;
     bool running;
     bool following;     /* it will be scanned again, so a chunk that is being claimed is waited for */
-    bool skips_nothing; /* and for as long as it takes */
+    bool skips_nothing; /* that wait has no timeout */
     bool truncated;
     bool damaged;
 };
@@ -41,7 +41,7 @@ void raw_file_deinit(struct raw_file *file);
 /* Whether any process may still write. */
 bool raw_file_has_writers(const struct raw_file *file);
 
-/* The writers are gone: the next scan looks at every chunk again, and is the last. */
+/* Call this once no process writes any more. The next scan is then the last, and rereads every chunk's header. */
 void raw_file_stop_following(struct raw_file *file);
 
 /* Brings the header and the chunks up to date. */

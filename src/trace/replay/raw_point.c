@@ -88,7 +88,7 @@ static bool read_word(const struct logged_words *logged, const struct word_sourc
     return true;
 }
 
-/* The bits of a word that a value leaves over hold anything. */
+/* The unused high bits of a value's last word are arbitrary, so the value is extended over them. */
 static void append_value(struct event_detail *detail, const struct logged_words *logged, const struct type *type,
                          const struct word_source *sources)
 {

@@ -18,7 +18,7 @@ void raw_point_set_prototype(struct raw_point *raw, const struct prototype *prot
 /* Gives types to a probe's floating-point arguments. */
 void raw_point_set_floats(struct raw_point *raw, const struct point_meta *meta, struct type_loader *types);
 
-/* These fill in the detail as arguments.h describes. `tail` is what follows the record's struct. */
+/* These fill in the detail as print/passed_value.h describes. `tail` is what follows the record's struct. */
 void raw_point_read_arguments(const struct raw_point *raw, const struct call_record *record, struct cursor tail,
                               struct event_detail *detail);
 void raw_point_read_result(const struct raw_point *raw, const struct return_record *record, struct cursor tail,

@@ -14,10 +14,10 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
     raw_file_init(&replay->file, source);
     replay->mode = mode;
     replay->keeps_contents = (replay->file.header.config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
-    replay->whole_until = replay->keeps_contents ? UINT64_MAX : 0;
+    replay->check_until = replay->keeps_contents ? UINT64_MAX : 0;
     replay->merge.damaged_from = UINT64_MAX;
-    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_AHEAD;
-    replay->file.skips_nothing = mode == REPLAY_AHEAD;
+    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_SPECULATIVE;
+    replay->file.skips_nothing = mode == REPLAY_SPECULATIVE;
     replay->file.running = replay->file.following || raw_file_has_writers(&replay->file);
     catalog_init(&replay->catalog, trace, mode != REPLAY_ISOLATED);
     replay->pointers.modules = &replay->catalog.modules;
@@ -31,9 +31,9 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
 
 void replay_destroy(struct replay *replay)
 {
-    windows_deinit(replay);
-    g_queue_clear_full(&replay->early, g_free);
-    g_free(replay->in_use);
+    pending_writes_deinit(replay);
+    g_queue_clear_full(&replay->lookahead, g_free);
+    g_free(replay->record_copy);
     id_map_deinit(&replay->held_signals, g_free);
     g_array_unref(replay->fields);
     g_string_free(replay->scratch, TRUE);
@@ -55,7 +55,7 @@ bool replay_has_writers(const struct replay *replay)
 void replay_note_pointer(struct replay *replay, uint64_t value)
 {
     pointer_names_note(&replay->pointers,
-                       &(struct pointer_sighting){replay->record.space, replay->record.ticks, replay->seq}, value);
+                       &(struct pointer_use){replay->record.space, replay->record.ticks, replay->seq}, value);
 }
 
 static void note_pointers(struct replay *replay, const struct event *event)
@@ -86,7 +86,7 @@ void replay_emit(struct replay *replay, struct event *event)
     replay->sink(replay->sink_context, event);
 }
 
-void replay_emit_contents(struct replay *replay, const struct sighting *contents)
+void replay_emit_contents(struct replay *replay, const struct observed_bytes *contents)
 {
     replay_emit(replay, &(struct event){.kind = EVENT_CONTENTS,
                                         .via = ACCESS_VIA_CPU,
@@ -100,9 +100,9 @@ void replay_emit_contents(struct replay *replay, const struct sighting *contents
 }
 
 /* In a ring, accesses may come before anything describes their object. */
-struct tracked *replay_object(struct replay *replay, uint32_t id)
+struct tracked_object *replay_object(struct replay *replay, uint32_t id)
 {
-    struct tracked *tracked = id_map_get(&replay->objects, id);
+    struct tracked_object *tracked = id_map_get(&replay->objects, id);
     if (tracked == NULL) {
         tracked = trace_add_indexed(replay->trace, replay->trace->objects, sizeof *tracked);
         tracked->object.id = id;
@@ -114,12 +114,12 @@ struct tracked *replay_object(struct replay *replay, uint32_t id)
     return tracked;
 }
 
-void replay_doubt(struct replay *replay, enum doubt doubt, const struct tracked *tracked)
+void replay_mark_unverified(struct replay *replay, enum unverified_reason reason, const struct tracked_object *tracked)
 {
-    struct doubted *doubted = &replay->doubts[doubt];
-    doubted->others |= doubted->first != NULL && doubted->first != &tracked->object;
-    if (doubted->first == NULL) {
-        doubted->first = &tracked->object;
+    struct unverified_objects *affected = &replay->unverified[reason];
+    affected->others |= affected->first != NULL && affected->first != &tracked->object;
+    if (affected->first == NULL) {
+        affected->first = &tracked->object;
     }
 }
 
@@ -129,17 +129,17 @@ const void *replay_record(struct replay *replay, size_t size)
         return replay->record.timed;
     }
     replay->file.damaged = true;
-    replay->whole_until = MIN(replay->whole_until, replay->record.ticks);
+    replay->check_until = MIN(replay->check_until, replay->record.ticks);
     return NULL;
 }
 
-struct early_record *early_record_create(const struct raw_record *record)
+struct lookahead_record *lookahead_record_create(const struct raw_record *record)
 {
-    struct early_record *early = g_malloc(sizeof *early + record->size);
-    early->record = *record;
-    early->record.timed = memcpy(early->bytes, record->timed, record->size);
-    early->emitted = false;
-    return early;
+    struct lookahead_record *lookahead = g_malloc(sizeof *lookahead + record->size);
+    lookahead->record = *record;
+    lookahead->record.timed = memcpy(lookahead->bytes, record->timed, record->size);
+    lookahead->emitted = false;
+    return lookahead;
 }
 
 static void replay_fork(struct replay *replay)
@@ -148,10 +148,10 @@ static void replay_fork(struct replay *replay)
     if (fork == NULL) {
         return;
     }
-    /* A fork that failed has no process. One that is being followed may not have it yet. */
+    /* A failed fork has no process record. In a trace that is still being written, the record may be yet to come. */
     const bool has_process = id_map_get(&replay->catalog.meta.processes_by_space, fork->child_space) != NULL;
     if (!has_process) {
-        replay_needs_future(replay);
+        replay_needs_later_records(replay);
     }
     if (has_process || replay->mode == REPLAY_FOLLOW) {
         shadows_fork(&replay->shadows, replay->record.space, fork->child_space);
@@ -161,37 +161,37 @@ static void replay_fork(struct replay *replay)
 
 static bool take_record(struct replay *replay)
 {
-    if (replay->in_use != NULL) {
-        g_clear_pointer(&replay->in_use, g_free);
+    if (replay->record_copy != NULL) {
+        g_clear_pointer(&replay->record_copy, g_free);
     }
-    if (replay->early.length != 0) {
-        replay->in_use = g_queue_pop_head(&replay->early);
-        replay->record = replay->in_use->record;
-        replay->early_bytes -= replay->record.size;
+    if (replay->lookahead.length != 0) {
+        replay->record_copy = g_queue_pop_head(&replay->lookahead);
+        replay->record = replay->record_copy->record;
+        replay->lookahead_bytes -= replay->record.size;
         return true;
     }
     if (!merge_next(&replay->merge, &replay->record)) {
         return false;
     }
-    /* Looking ahead for the end of a window moves the merge's buffers. */
-    if (replay->open_windows != 0) {
-        replay->in_use = early_record_create(&replay->record);
-        replay->record = replay->in_use->record;
+    /* Looking ahead for the end of a pending write reuses the merge's buffers, so the record is copied. */
+    if (replay->pending_write_count != 0) {
+        replay->record_copy = lookahead_record_create(&replay->record);
+        replay->record = replay->record_copy->record;
     }
     return true;
 }
 
-static void deal(struct replay *replay, uint32_t type)
+static void dispatch_record(struct replay *replay, uint32_t type)
 {
     switch (type) {
     case RECORD_OBJECT:
         replay_object_step(replay);
         break;
     case RECORD_PENDING_WRITE:
-        windows_open(replay);
+        pending_writes_add(replay);
         break;
     case RECORD_PENDING_WRITES_END:
-        windows_close(replay);
+        pending_writes_end(replay);
         break;
     case RECORD_FORK:
         replay_fork(replay);
@@ -212,11 +212,11 @@ static inline bool step(struct replay *replay)
     if ((thread == NULL || thread->tid != record->tid || thread->space != record->space) && type != RECORD_KERNEL) {
         replay->thread = catalog_thread(&replay->catalog, record->space, record->pid, record->tid);
     }
-    replay->whole_until = MIN(replay->whole_until, replay->merge.damaged_from);
+    replay->check_until = MIN(replay->check_until, replay->merge.damaged_from);
     if (type == RECORD_ACCESS) {
         replay_access(replay);
     } else {
-        deal(replay, type);
+        dispatch_record(replay, type);
     }
     if (replay->held_signal_count != 0) {
         replay_release_signal(replay, record->space);
@@ -252,24 +252,24 @@ uint64_t replay_records(struct replay *replay)
 {
     enum { RECORDS_PER_REPORT = 1 << 16 };
     uint64_t records = 0;
-    while (!replay->guessed_wrong && step(replay)) {
+    while (!replay->speculation_failed && step(replay)) {
         if (++records % RECORDS_PER_REPORT == 0) {
             progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
         }
     }
-    replay->guessed_wrong |= replay->mode == REPLAY_AHEAD && replay->catalog.meta.lacked;
+    replay->speculation_failed |= replay->mode == REPLAY_SPECULATIVE && replay->catalog.meta.lookup_failed;
     return records;
 }
 
 bool replay_run(struct replay *replay)
 {
-    if (replay->mode == REPLAY_AHEAD) {
-        replay_start_last_round(replay);
+    if (replay->mode == REPLAY_SPECULATIVE) {
+        replay_start_last_batch(replay);
     } else {
-        replay_start_round(replay);
+        replay_start_batch(replay);
     }
     replay_records(replay);
-    if (replay->guessed_wrong) {
+    if (replay->speculation_failed) {
         return false;
     }
     replay->file.damaged |= replay->merge.damaged_from != UINT64_MAX;
@@ -278,9 +278,9 @@ bool replay_run(struct replay *replay)
         replay_release_signal(replay, ((const struct thread *)replay->trace->threads->pdata[i])->space);
     }
     add_counts(replay);
-    catalog_add_surroundings(&replay->catalog);
+    catalog_add_run_details(&replay->catalog);
     sources_collect(replay->trace);
-    replay_conclude(replay);
+    replay_set_verdict(replay);
     progress_clear();
     return true;
 }

@@ -1,8 +1,9 @@
 /*
- * Replay turns a raw trace's records into events, and checks each value that it meets against what the earlier
- * writes left. rounds.c takes the file in, and replay.c deals the records out: object_steps.c takes snapshots,
- * accesses.c reads and writes, unseen.c values that differ, windows.c blocked system calls, details.c the rest.
- * verdict.c sums up.
+ * Replay turns a raw trace's records into events, and checks each value against what the earlier writes left.
+ *
+ * batches.c chooses the records to replay next, and replay.c dispatches them: snapshots to object_steps.c, reads and
+ * writes to accesses.c, blocked system calls to pending_writes.c, and the rest to details.c. unseen.c handles values
+ * that differ from those expected, and verdict.c writes the verdict.
  */
 #ifndef ICHNAEA_TRACE_REPLAY_REPLAY_H
 #define ICHNAEA_TRACE_REPLAY_REPLAY_H
@@ -15,10 +16,10 @@ struct replay;
 typedef void event_sink(void *context, const struct event *event);
 
 enum replay_mode {
-    REPLAY_WHOLE,    /* all that the file holds now */
-    REPLAY_ISOLATED, /* the same, opening no other file */
-    REPLAY_FOLLOW,   /* in rounds, as the file grows; nothing is checked, and a step yields at most one event */
-    REPLAY_AHEAD,    /* as REPLAY_WHOLE, with the earlier part done while the file grows; not for a ring */
+    REPLAY_WHOLE,       /* all that the file holds now */
+    REPLAY_ISOLATED,    /* the same, opening no other file */
+    REPLAY_FOLLOW,      /* in batches, as the file grows; nothing is checked, and a step yields at most one event */
+    REPLAY_SPECULATIVE, /* as REPLAY_WHOLE, but begun while the file grows; not for a ring */
 };
 
 /* Takes over the source. It fills in `trace`, which must outlive it. */
@@ -29,15 +30,16 @@ void replay_destroy(struct replay *replay);
 /* Whether processes may still be writing the file. */
 bool replay_has_writers(const struct replay *replay);
 
-/* Replays everything, and completes the trace's tables and verdict. Only REPLAY_AHEAD can fail, as below. */
+/* Replays everything, and completes the trace's tables and verdict. Only REPLAY_SPECULATIVE can fail, as below. */
 bool replay_run(struct replay *replay);
 
-/* For REPLAY_AHEAD: replays the records that are at least that old, and counts them. False if one came too late or
- * could not be judged without later ones, which leaves the replay worthless. */
-bool replay_advance(struct replay *replay, uint64_t settling_ns, uint64_t *records);
+/* For REPLAY_SPECULATIVE: replays the records that are at least `min_age_ns` old, and counts them. False if a record
+ * was published too late or needs later ones to be interpreted; the caller must then discard the replay. */
+bool replay_advance(struct replay *replay, uint64_t min_age_ns, uint64_t *records);
 
-/* For following: takes in what has been written, and deals with one record of it. False once there is none left. */
-void replay_start_round(struct replay *replay);
+/* For REPLAY_FOLLOW: a batch is all that has been written so far. Each step replays one record of it, and returns false
+ * once none is left. */
+void replay_start_batch(struct replay *replay);
 bool replay_step(struct replay *replay);
 
 #endif

@@ -66,12 +66,12 @@ void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child)
     }
 }
 
-static size_t branch(const struct tracked *tracked, int level)
+static size_t branch(const struct tracked_object *tracked, int level)
 {
     return tracked->object.index >> (level * FANOUT_BITS) & (FANOUT - 1);
 }
 
-static struct shadow *remember(struct shadows *shadows, uint32_t space, const struct tracked *tracked,
+static struct shadow *remember(struct shadows *shadows, uint32_t space, const struct tracked_object *tracked,
                                struct shadow *shadow, bool owned)
 {
     const uint32_t id = tracked->object.id;
@@ -79,7 +79,7 @@ static struct shadow *remember(struct shadows *shadows, uint32_t space, const st
     return shadow;
 }
 
-struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked_object *tracked)
 {
     void *at = space_of(shadows, space)->root;
     bool owned = true;
@@ -93,8 +93,8 @@ struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct trac
                     shadow != NULL && (shadow == tracked->shared || (owned && shadow->references == 1)));
 }
 
-/* Makes the nodes on the way to the object the space's own, and lists them by level. */
-static void own_path(struct shadows *shadows, uint32_t space, const struct tracked *tracked, struct node **path)
+/* Copies any shared node on the path to the object, so that the space can change them all. Lists them by level. */
+static void own_path(struct shadows *shadows, uint32_t space, const struct tracked_object *tracked, struct node **path)
 {
     void **link = &space_of(shadows, space)->root;
     for (int level = LEVELS - 1; level >= 0; level--) {
@@ -108,7 +108,7 @@ static void own_path(struct shadows *shadows, uint32_t space, const struct track
             node->references--;
             node = g_memdup2(node, sizeof *node);
             for (size_t i = 0; i < FANOUT; i++) {
-                /* Nodes and shadows both start with their count. */
+                /* Nodes and shadows both start with their reference count. */
                 if (node->children[i] != NULL) {
                     ++*(uint32_t *)node->children[i];
                 }
@@ -122,12 +122,13 @@ static void own_path(struct shadows *shadows, uint32_t space, const struct track
 
 static bool spend(struct shadows *shadows, uint64_t bytes)
 {
-    const bool affordable = bytes <= shadows->allowance;
-    shadows->allowance -= affordable ? bytes : 0;
+    const bool affordable = bytes <= shadows->copy_budget;
+    shadows->copy_budget -= affordable ? bytes : 0;
     return affordable;
 }
 
-static struct shadow *create_shadow(struct shadows *shadows, struct tracked *tracked, const struct shadow *original)
+static struct shadow *create_shadow(struct shadows *shadows, struct tracked_object *tracked,
+                                    const struct shadow *original)
 {
     struct shadow *shadow = g_new0(struct shadow, 1);
     *shadow = (struct shadow){.references = 1, .pauses = original != NULL ? original->pauses : 0, .tracked = tracked};
@@ -139,7 +140,7 @@ static struct shadow *create_shadow(struct shadows *shadows, struct tracked *tra
     return shadow;
 }
 
-struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked_object *tracked)
 {
     struct node *path[LEVELS];
     own_path(shadows, space, tracked, path);
@@ -160,7 +161,7 @@ struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct trac
     return remember(shadows, space, tracked, shadow, true);
 }
 
-struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked_object *tracked)
 {
     struct shadow *shadow = shadows_find(shadows, space, tracked);
     return shadow == NULL || shadows_recent(shadows, space, tracked->object.id)->owned
@@ -168,7 +169,7 @@ struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct track
                : shadows_hold(shadows, space, tracked);
 }
 
-void shadows_let_go(struct shadows *shadows, uint32_t space, struct tracked *tracked)
+void shadows_drop(struct shadows *shadows, uint32_t space, struct tracked_object *tracked)
 {
     if (shadows_find(shadows, space, tracked) == NULL) {
         return;

@@ -1,8 +1,9 @@
 /*
- * What replay believes each object to hold, in each address space.
+ * Shadows: replay's copy of each object's contents, in each address space.
  *
- * A space is a tree from object index to shadow. Nodes and shadows are shared and counted, so a fork copies nothing,
- * and the first change after it copies one path and one shadow. An object in shared memory has one shadow for all.
+ * A space is a tree from object index to shadow. Nodes and shadows are reference-counted and copied on write, so a fork
+ * copies nothing, and the first change after it copies one path and one shadow. An object in shared memory has one
+ * shadow for all spaces.
  */
 #ifndef ICHNAEA_TRACE_REPLAY_SHADOWS_H
 #define ICHNAEA_TRACE_REPLAY_SHADOWS_H
@@ -11,23 +12,23 @@
 #include "trace/model/entities.h"
 
 /* An object, with what only replay needs. */
-struct tracked {
+struct tracked_object {
     struct object object;
     bool described;
-    uint32_t shadows;      /* how many exist; none once every space has let go */
-    struct shadow *shared; /* the one shadow of a shared object */
-    uint64_t changes;      /* rises with every store */
-    GSList *windows;       /* struct window */
-    uint32_t window_count;
+    uint32_t shadows;       /* how many exist; 0 once every space has dropped the object */
+    struct shadow *shared;  /* the one shadow of a shared object */
+    uint64_t changes;       /* rises with every store */
+    GSList *pending_writes; /* struct pending_write */
+    uint32_t pending_write_count;
 };
 
 struct shadow {
     uint32_t references;
-    uint32_t size; /* of the prefix that it holds */
+    uint32_t size; /* of the object's prefix that the shadow holds */
     uint32_t pauses;
-    struct tracked *tracked;
+    struct tracked_object *tracked;
     uint8_t *bytes;
-    uint8_t *unknown; /* a byte for each byte; NULL if all are known */
+    uint8_t *unknown; /* a flag for each of `bytes`; NULL if all are known */
 };
 
 #define SHADOW_CACHE_SLOTS 256U
@@ -35,12 +36,12 @@ struct shadow {
 struct shadow_slot {
     uint64_t key; /* id_pair(space, object id), or 0 */
     struct shadow *shadow;
-    bool owned; /* no other space would see a change, or all should */
+    bool owned; /* the shadow may be changed in place, with no copy */
 };
 
 struct shadows {
     struct id_map spaces;
-    uint64_t allowance; /* bytes that may still be copied, which bounds the cost of a hostile trace */
+    uint64_t copy_budget; /* bytes that may still be copied, which bounds the cost of a hostile trace */
     struct shadow_slot cache[SHADOW_CACHE_SLOTS];
 };
 
@@ -49,21 +50,21 @@ void shadows_deinit(struct shadows *shadows);
 void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child);
 
 /* NULL if the space does not hold the object. */
-struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
 /* The same, ready to be changed. */
-struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
 /* The same, after making the space hold the object if need be. */
-struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked *tracked);
-void shadows_let_go(struct shadows *shadows, uint32_t space, struct tracked *tracked);
+struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
+void shadows_drop(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
 
-/* The shadow that was last found for that object id, if it is still at hand. */
+/* The cache's slot for that space and object id, or NULL on a miss. */
 static inline const struct shadow_slot *shadows_recent(const struct shadows *shadows, uint32_t space, uint32_t id)
 {
     const struct shadow_slot *slot = &shadows->cache[id % SHADOW_CACHE_SLOTS];
     return slot->key == id_pair(space, id) && slot->shadow != NULL ? slot : NULL;
 }
 
-/* Replaces all that it holds. */
+/* Replaces the shadow's contents and size. */
 void shadow_restart(struct shadow *shadow, const uint8_t *bytes, uint32_t size);
 /* These ignore what lies beyond the prefix. */
 void shadow_store(struct shadow *shadow, uint32_t offset, const uint8_t *bytes, uint32_t size);

@@ -32,7 +32,7 @@ static guint hash_frame(const void *key)
     return g_int64_hash(&frame->offset) * 31 + frame->line;
 }
 
-/* Their strings are interned. */
+/* A frame's strings are interned, so pointers can be compared. */
 static gboolean same_frame(const void *left, const void *right)
 {
     const struct frame *a = left;
@@ -80,7 +80,8 @@ static bool is_annotation(const struct code_place *place)
     return g_str_has_suffix(place->plain_name, "_") || g_strcmp0(path_tail(place->path), "ichnaea.h") == 0;
 }
 
-/* Such as the memcpy of _FORTIFY_SOURCE, or a compiler's intrinsic. */
+/* Whether the code was inlined from libc's or the compiler's headers, as _FORTIFY_SOURCE's memcpy and intrinsics
+ * are. */
 static bool is_libc_wrapper(const struct code_place *place)
 {
     const char *path = place->path;
@@ -180,7 +181,7 @@ const struct stack *stacks_resolve(struct stacks *stacks, const uint64_t *raw_fr
 const struct stack *stacks_resolve_id(struct stacks *stacks, uint32_t id)
 {
     struct meta_store *store = stacks->modules->meta;
-    const struct stack_meta *meta = meta_store_need(store, &store->stacks, id);
+    const struct stack_meta *meta = meta_store_lookup(store, &store->stacks, id);
     if (meta == NULL) {
         return trace_empty_stack(stacks->modules->trace);
     }

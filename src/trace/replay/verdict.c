@@ -81,7 +81,7 @@ static void add_untraced_programs(struct replay *replay)
     }
 }
 
-static void add_undone_duties(struct trace *trace, const struct raw_file *file)
+static void add_early_recorder_end(struct trace *trace, const struct raw_file *file)
 {
     const uint32_t undone = file->running || trace->processes->len == 0 ? 0 : file->header.duties;
     if (undone & DUTY_FIND_NAMES) {
@@ -110,34 +110,34 @@ static const char *why_never_ended(const struct replay *replay)
     return "a process ended without logging them";
 }
 
-static void add_doubts(struct replay *replay)
+static void add_unverified(struct replay *replay)
 {
     struct trace *trace = replay->trace;
     for (guint i = 0; i < trace->objects->len; i++) {
-        const struct tracked *tracked = trace->objects->pdata[i];
+        const struct tracked_object *tracked = trace->objects->pdata[i];
         if (tracked->shadows != 0 || (tracked->object.unwatch_seq == 0 && !tracked->described)) {
-            replay_doubt(replay, DOUBT_NEVER_ENDED, tracked);
+            replay_mark_unverified(replay, UNVERIFIED_NEVER_ENDED, tracked);
         }
     }
-    const char *const causes[DOUBT_COUNT] = {
-        [DOUBT_TOO_LARGE] = "a snapshot was truncated (to 16 MiB, or less in a ring)",
-        [DOUBT_LONG_WRITE] = "a write's values were truncated (to 1 MiB, or less in a ring)",
-        [DOUBT_UNREADABLE] = "the memory was gone or unreadable by then",
-        [DOUBT_STALE] = "the stack frame had already ended",
-        [DOUBT_NO_HISTORY] = "the trace lacks part of what came before",
-        [DOUBT_UNFINISHED_CALL] = "a system call that was writing there had not returned",
-        [DOUBT_NEVER_ENDED] = why_never_ended(replay),
+    const char *const causes[UNVERIFIED_REASON_COUNT] = {
+        [UNVERIFIED_TOO_LARGE] = "a snapshot was truncated (to 16 MiB, or less in a ring)",
+        [UNVERIFIED_LONG_WRITE] = "a write's values were truncated (to 1 MiB, or less in a ring)",
+        [UNVERIFIED_UNREADABLE] = "the memory was gone or unreadable by then",
+        [UNVERIFIED_STALE] = "the stack frame had already ended",
+        [UNVERIFIED_NO_HISTORY] = "the trace lacks part of what came before",
+        [UNVERIFIED_UNFINISHED_CALL] = "a system call that was writing there had not returned",
+        [UNVERIFIED_NEVER_ENDED] = why_never_ended(replay),
     };
-    for (size_t i = 0; i < DOUBT_COUNT; i++) {
-        const struct doubted *doubted = &replay->doubts[i];
-        if (doubted->first != NULL) {
+    for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++) {
+        const struct unverified_objects *affected = &replay->unverified[i];
+        if (affected->first != NULL) {
             trace_add_text(trace, TEXT_UNVERIFIED, "The last contents of %s%s are not fully verified: %s.",
-                           doubted->first->name, doubted->others ? " and other objects" : "", causes[i]);
+                           affected->first->name, affected->others ? " and other objects" : "", causes[i]);
         }
     }
 }
 
-void replay_conclude(struct replay *replay)
+void replay_set_verdict(struct replay *replay)
 {
     struct trace *trace = replay->trace;
     struct trace_summary *summary = &trace->summary;
@@ -152,9 +152,9 @@ void replay_conclude(struct replay *replay)
     add_losses(trace, header);
     add_unseen(trace, header);
     add_untraced_programs(replay);
-    add_undone_duties(trace, &replay->file);
+    add_early_recorder_end(trace, &replay->file);
     if (replay->keeps_contents) {
-        add_doubts(replay);
+        add_unverified(replay);
     } else {
         trace_add_text(trace, TEXT_UNVERIFIED, "%s keeps no contents, so there is nothing to replay.",
                        header->config.options & OPTION_COUNT ? "--count" : "--no-values");

@@ -15,7 +15,7 @@ struct block_reader {
 
     struct event event;
     uint64_t small_values[3];
-    struct margins margins;
+    struct adjacent_bytes adjacent;
     struct event_detail detail;
     GArray *fields;
     struct block_history history;
@@ -132,41 +132,41 @@ static void read_detail(struct block_reader *reader, struct cursor part)
 
 static const struct stack_history *read_differences(struct block_history *history, struct cursor *codes, unsigned code)
 {
-    struct stack_history *like = history_of_stack(history, history->stack);
+    struct stack_history *slot = history_of_stack(history, history->stack);
     if (code & CODE_STACK) {
-        like->next_stack = (uint32_t)cursor_number(codes);
+        slot->next_stack = (uint32_t)cursor_number(codes);
     }
-    history->stack = like->next_stack;
-    like = history_of_stack(history, history->stack);
+    history->stack = slot->next_stack;
+    slot = history_of_stack(history, history->stack);
     if (code & CODE_THREAD) {
         history->thread = (uint32_t)cursor_number(codes);
     }
     if (code & CODE_FORM) {
-        like->form = cursor_number(codes);
-        like->size = (uint32_t)cursor_number(codes);
-        like->kept = (uint32_t)cursor_number(codes);
+        slot->form = cursor_number(codes);
+        slot->size = (uint32_t)cursor_number(codes);
+        slot->kept = (uint32_t)cursor_number(codes);
     }
     if (code & CODE_OBJECT) {
-        like->object += (uint32_t)cursor_delta(codes);
+        slot->object += (uint32_t)cursor_delta(codes);
     }
     if (code & CODE_OFFSET) {
-        like->offset += (uint32_t)cursor_delta(codes);
+        slot->offset += (uint32_t)cursor_delta(codes);
     }
-    return like;
+    return slot;
 }
 
-static void read_values(struct block_reader *reader, const struct stack_history *like, unsigned code, unsigned parts)
+static void read_values(struct block_reader *reader, const struct stack_history *slot, unsigned code, unsigned parts)
 {
     struct cursor *values = &reader->streams[STREAM_VALUES];
     struct event *event = &reader->event;
-    if (like->kept == 0) {
+    if (slot->kept == 0) {
         event->before = event->after = event->loaded = NULL;
-    } else if (like->kept > sizeof(uint64_t)) {
-        event->before = parts & FORM_BEFORE ? cursor_bytes(values, like->kept) : NULL;
-        event->after = parts & FORM_AFTER ? cursor_bytes(values, like->kept) : NULL;
-        event->loaded = parts & FORM_LOADED ? cursor_bytes(values, like->kept) : NULL;
+    } else if (slot->kept > sizeof(uint64_t)) {
+        event->before = parts & FORM_BEFORE ? cursor_bytes(values, slot->kept) : NULL;
+        event->after = parts & FORM_AFTER ? cursor_bytes(values, slot->kept) : NULL;
+        event->loaded = parts & FORM_LOADED ? cursor_bytes(values, slot->kept) : NULL;
     } else {
-        uint64_t *known = history_of_value(&reader->history, like->object, like->offset);
+        uint64_t *known = history_of_value(&reader->history, slot->object, slot->offset);
         uint64_t *small = reader->small_values;
         small[0] = *known + (code & CODE_VALUE ? cursor_delta(values) : 0);
         small[1] = *known = small[0] + (parts & FORM_AFTER ? cursor_delta(values) : 0);
@@ -180,21 +180,21 @@ static void read_values(struct block_reader *reader, const struct stack_history 
     }
 }
 
-static const struct margins *read_margins(struct margins *margins, struct cursor *values)
+static const struct adjacent_bytes *read_adjacent_bytes(struct adjacent_bytes *adjacent, struct cursor *values)
 {
     const uint8_t sizes = (uint8_t)cursor_number(values);
-    *margins = (struct margins){.lead_size = sizes % LARGEST_SCALAR, .trail_size = sizes / LARGEST_SCALAR};
-    for (uint8_t i = 0; i < margins->lead_size; i++) {
-        margins->lead[i] = cursor_byte(values);
+    *adjacent = (struct adjacent_bytes){.lead_size = sizes % LARGEST_SCALAR, .trail_size = sizes / LARGEST_SCALAR};
+    for (uint8_t i = 0; i < adjacent->lead_size; i++) {
+        adjacent->lead[i] = cursor_byte(values);
     }
-    for (uint8_t i = 0; i < margins->trail_size; i++) {
-        margins->trail[i] = cursor_byte(values);
+    for (uint8_t i = 0; i < adjacent->trail_size; i++) {
+        adjacent->trail[i] = cursor_byte(values);
     }
-    return margins;
+    return adjacent;
 }
 
-/* Whether it keeps the promises of event.h. */
-static bool is_sound(const struct event *event)
+/* Whether the event meets the invariants that model/event.h states. */
+static bool is_valid_event(const struct event *event)
 {
     if (event->kind > EVENT_UNWATCH && event->kind != EVENT_CONTENTS) {
         return event->kept == 0 && (event->detail != NULL || event->kind >= EVENT_KIND_COUNT);
@@ -212,33 +212,33 @@ static bool read_item(struct block_reader *reader)
     struct event *event = &reader->event;
 
     const unsigned code = cursor_byte(&streams[STREAM_CODES]);
-    const struct stack_history *like = read_differences(history, &streams[STREAM_CODES], code);
+    const struct stack_history *slot = read_differences(history, &streams[STREAM_CODES], code);
     if (history->stack >= trace->stacks->len || history->thread >= trace->threads->len ||
-        like->object > trace->objects->len) {
+        slot->object > trace->objects->len) {
         return false;
     }
-    const unsigned parts = (uint8_t)(like->form >> 8);
-    event->kind = (uint8_t)like->form;
-    event->flags = (uint16_t)(like->form >> 16);
-    event->via = (uint16_t)((like->form >> 32) - 1);
+    const unsigned parts = (uint8_t)(slot->form >> 8);
+    event->kind = (uint8_t)slot->form;
+    event->flags = (uint16_t)(slot->form >> 16);
+    event->via = (uint16_t)((slot->form >> 32) - 1);
     event->seq += event->kind != EVENT_CONTENTS;
     history->time_ns += cursor_number(&streams[STREAM_TIMES]);
     event->time_ns = MIN(history->time_ns, trace->summary.duration_ns);
     event->thread = trace->threads->pdata[history->thread];
     event->stack = trace->stacks->pdata[history->stack];
-    event->object = like->object != 0 ? trace->objects->pdata[like->object - 1] : NULL;
-    event->offset = like->offset;
-    event->size = like->size;
-    event->kept = like->kept;
-    read_values(reader, like, code, parts);
-    event->margins = parts & FORM_MARGINS ? read_margins(&reader->margins, &streams[STREAM_VALUES]) : NULL;
+    event->object = slot->object != 0 ? trace->objects->pdata[slot->object - 1] : NULL;
+    event->offset = slot->offset;
+    event->size = slot->size;
+    event->kept = slot->kept;
+    read_values(reader, slot, code, parts);
+    event->adjacent = parts & FORM_ADJACENT ? read_adjacent_bytes(&reader->adjacent, &streams[STREAM_VALUES]) : NULL;
     event->detail = NULL;
     if (parts & FORM_DETAIL) {
         read_detail(reader, cursor_part(&streams[STREAM_VALUES]));
         event->detail = &reader->detail;
     }
     return !streams[STREAM_CODES].failed && !streams[STREAM_TIMES].failed && !streams[STREAM_VALUES].failed &&
-           event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS && is_sound(event);
+           event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS && is_valid_event(event);
 }
 
 const struct event *block_reader_next(struct block_reader *reader)
@@ -261,7 +261,7 @@ void block_reader_verify(struct block_reader *reader, const struct block_entry *
         compare_checksum(reader->trace, entry);
         return;
     }
-    /* Decoding also shows whether a table that the events need has gone. */
+    /* Without checksums, only decoding the block shows damage to it, or to a table that its events refer to. */
     block_reader_load(reader, entry);
     while (block_reader_next(reader) != NULL) {
     }

@@ -93,7 +93,7 @@ static void write_block(struct block_writer *writer, struct block *block)
     block->items = block->events = 0;
 }
 
-/* An empty block ends it. */
+/* The compressing thread. It ends when it is sent an empty block. */
 static void *write_blocks(void *context)
 {
     struct block_writer *writer = context;
@@ -153,7 +153,7 @@ static unsigned parts_of(const struct event *event)
     return (event->before != NULL ? FORM_BEFORE : 0) |
            (event->after != NULL && event->kind != EVENT_READ ? FORM_AFTER : 0) |
            (event->loaded != NULL ? FORM_LOADED : 0) | (event->detail != NULL ? FORM_DETAIL : 0) |
-           (event->margins != NULL ? FORM_MARGINS : 0);
+           (event->adjacent != NULL ? FORM_ADJACENT : 0);
 }
 
 /* Returns CODE_VALUE if `before` is not what the place last held. */
@@ -187,45 +187,45 @@ static void put_large_values(GString *out, const struct event *event, unsigned p
     }
 }
 
-static void put_margins(GString *out, const struct margins *margins)
+static void put_adjacent_bytes(GString *out, const struct adjacent_bytes *adjacent)
 {
-    put_number(out, margins->lead_size + LARGEST_SCALAR * margins->trail_size);
-    text_bytes(out, margins->lead, margins->lead_size);
-    text_bytes(out, margins->trail, margins->trail_size);
+    put_number(out, adjacent->lead_size + LARGEST_SCALAR * adjacent->trail_size);
+    text_bytes(out, adjacent->lead, adjacent->lead_size);
+    text_bytes(out, adjacent->trail, adjacent->trail_size);
 }
 
-/* Returns the code, and leaves *at after the numbers that it calls for. */
+/* Returns the event's enum event_code bits, and writes at *at the numbers that those bits announce. */
 static unsigned pack_differences(struct block_history *history, const struct event *event, unsigned parts, uint8_t **at)
 {
     unsigned code = 0;
     const uint32_t stack = event->stack->index;
-    struct stack_history *like = history_of_stack(history, history->stack);
-    if (stack != like->next_stack) {
+    struct stack_history *slot = history_of_stack(history, history->stack);
+    if (stack != slot->next_stack) {
         code |= CODE_STACK;
-        *at = pack_number(*at, like->next_stack = stack);
+        *at = pack_number(*at, slot->next_stack = stack);
     }
-    like = history_of_stack(history, history->stack = stack);
+    slot = history_of_stack(history, history->stack = stack);
     if (event->thread->index != history->thread) {
         code |= CODE_THREAD;
         *at = pack_number(*at, history->thread = event->thread->index);
     }
     const uint64_t form = form_make(event->kind, parts, event->flags, event->via);
-    if (form != like->form || event->size != like->size || event->kept != like->kept) {
+    if (form != slot->form || event->size != slot->size || event->kept != slot->kept) {
         code |= CODE_FORM;
-        *at = pack_number(*at, like->form = form);
-        *at = pack_number(*at, like->size = event->size);
-        *at = pack_number(*at, like->kept = event->kept);
+        *at = pack_number(*at, slot->form = form);
+        *at = pack_number(*at, slot->size = event->size);
+        *at = pack_number(*at, slot->kept = event->kept);
     }
     const uint32_t object = event->object != NULL ? event->object->index + 1 : 0;
-    if (object != like->object) {
+    if (object != slot->object) {
         code |= CODE_OBJECT;
-        *at = pack_delta(*at, (uint64_t)object - like->object);
-        like->object = object;
+        *at = pack_delta(*at, (uint64_t)object - slot->object);
+        slot->object = object;
     }
-    if (event->offset != like->offset) {
+    if (event->offset != slot->offset) {
         code |= CODE_OFFSET;
-        *at = pack_delta(*at, (uint64_t)event->offset - like->offset);
-        like->offset = event->offset;
+        *at = pack_delta(*at, (uint64_t)event->offset - slot->offset);
+        slot->offset = event->offset;
     }
     return code;
 }
@@ -252,8 +252,8 @@ void block_writer_add(void *context, const struct event *event)
 
     put_number(block->streams[STREAM_TIMES], event->time_ns - history->time_ns);
     history->time_ns = event->time_ns;
-    if (parts & FORM_MARGINS) {
-        put_margins(values, event->margins);
+    if (parts & FORM_ADJACENT) {
+        put_adjacent_bytes(values, event->adjacent);
     }
     if (parts & FORM_DETAIL) {
         put_detail(writer->detail, event->detail);

@@ -9,14 +9,14 @@
 struct file_reader {
     struct trace *trace;
     ZSTD_DCtx *decompressor;
-    uint64_t allowance;
+    uint64_t budget;
     uint32_t last_kind;
     struct file_checksum checksum;
     uint64_t events_start; /* 0 until that section is met */
     uint64_t events_end;
     uint64_t end; /* of the last section */
     bool wants_summary_only;
-    bool is_unusual; /* release 0.1.0 would not have written it so */
+    bool unlike_first_release; /* release 0.1.0 would not have written it so */
 };
 
 static bool read_table(struct file_reader *reader, const struct section_header *header, uint64_t offset)
@@ -24,13 +24,13 @@ static bool read_table(struct file_reader *reader, const struct section_header *
     struct trace *trace = reader->trace;
     GString *plain = g_string_new(NULL);
     const bool unpacked = decompress_at(reader->decompressor, &trace->file, offset, header->size,
-                                        reader->allowance / TABLE_COST_PER_BYTE, plain);
+                                        reader->budget / TABLE_COST_PER_BYTE, plain);
     const size_t size = plain->len;
     struct cursor rows = cursor_over(arena_adopt(&trace->arena, g_string_free(plain, FALSE)), size);
-    if (!unpacked || table_cost(header->rows, size) > reader->allowance) {
+    if (!unpacked || table_cost(header->rows, size) > reader->budget) {
         return false;
     }
-    reader->allowance -= table_cost(header->rows, size);
+    reader->budget -= table_cost(header->rows, size);
 
     row_reader *read_row = row_reader_for(header->kind);
     for (uint32_t i = 0; i < header->rows; i++) {
@@ -38,7 +38,7 @@ static bool read_table(struct file_reader *reader, const struct section_header *
         if (rows.failed || !read_row(trace, &row)) {
             return false;
         }
-        reader->is_unusual |= cursor_left(&row) != 0;
+        reader->unlike_first_release |= cursor_left(&row) != 0;
     }
     return cursor_left(&rows) == 0;
 }
@@ -82,7 +82,7 @@ static bool read_section(struct file_reader *reader, const struct section_header
         return true;
     }
     if (header->kind > SECTION_END) {
-        reader->is_unusual = true;
+        reader->unlike_first_release = true;
         return true;
     }
     if (header->kind <= reader->last_kind) {
@@ -92,12 +92,12 @@ static bool read_section(struct file_reader *reader, const struct section_header
     if (header->kind == SECTION_EVENTS) {
         reader->events_start = offset;
         reader->events_end = offset + header->size;
-        reader->is_unusual |= header->rows != 0;
+        reader->unlike_first_release |= header->rows != 0;
         return place_blocks(trace, offset, header->size);
     }
     if (header->kind == SECTION_END) {
         reader->end = offset + header->size;
-        reader->is_unusual |= header->rows != 0 || !is_all_zeros(&trace->file, offset, header->size);
+        reader->unlike_first_release |= header->rows != 0 || !is_all_zeros(&trace->file, offset, header->size);
         return reader->events_start != 0;
     }
     return read_table(reader, header, offset);
@@ -111,11 +111,11 @@ static const char *read_sections(struct file_reader *reader)
     for (uint64_t offset = sizeof(struct trace_preamble); header.kind != SECTION_END; offset += header.size) {
         const bool has_header = byte_source_read(file, offset, &header, sizeof header) == sizeof header;
         offset += sizeof header;
-        const bool sound = has_header && read_section(reader, &header, offset);
+        const bool valid = has_header && read_section(reader, &header, offset);
         if (!has_header || header.size > file->size - offset) {
             return reader->checksum.file_size == file->size ? DAMAGE_SENTENCE : TRUNCATION_SENTENCE;
         }
-        if (!sound) {
+        if (!valid) {
             return DAMAGE_SENTENCE;
         }
         if (reader->wants_summary_only && header.kind == SECTION_SUMMARY) {
@@ -125,7 +125,8 @@ static const char *read_sections(struct file_reader *reader)
     return NULL;
 }
 
-/* Reading never waits on this, so whatever is sound stays readable, and a fuzzer's changes reach the decoders. */
+/* Returns NULL, or what is wrong. A mismatch does not stop reading, so the undamaged parts stay readable, and a
+ * fuzzer's changes reach the decoders. */
 static const char *check_whole_file(const struct file_reader *reader)
 {
     const struct byte_source *file = &reader->trace->file;
@@ -135,7 +136,7 @@ static const char *check_whole_file(const struct file_reader *reader)
     if (!reader->trace->has_checksums) {
         struct trace_preamble preamble;
         byte_source_read(file, 0, &preamble, sizeof preamble);
-        return reader->is_unusual || preamble.layout != LAYOUT_SEALED ? DAMAGE_SENTENCE : NULL;
+        return reader->unlike_first_release || preamble.layout != LAYOUT_SEALED ? DAMAGE_SENTENCE : NULL;
     }
     uint32_t crc = checksum_add_range(0, file, 0, FILE_CHECKSUM_OFFSET);
     crc = checksum_add_range(crc, file, FILE_CHECKSUM_OFFSET + sizeof reader->checksum, reader->events_start);
@@ -150,7 +151,7 @@ static struct file_reader begin(const struct byte_source *source)
     trace->summary.sealed = true;
     return (struct file_reader){.trace = trace,
                                 .decompressor = ZSTD_createDCtx(),
-                                .allowance = TABLE_ALLOWANCE + TABLE_ALLOWANCE_PER_BYTE * source->size};
+                                .budget = TABLE_BUDGET + TABLE_BUDGET_PER_BYTE * source->size};
 }
 
 struct trace *sealed_read_summary(const struct byte_source *source)
@@ -173,7 +174,7 @@ struct trace *sealed_read(const struct byte_source *source)
     if (problem != NULL) {
         trace_note_damage(trace, problem);
     }
-    /* Release 0.1.0 called such a trace complete. */
+    /* Release 0.1.0 marked a trace with no process as complete. */
     trace_require_process(trace);
     if (reader.events_start == 0) {
         g_array_set_size(trace->blocks, 0);

@@ -303,7 +303,7 @@ int sealed_write(const struct trace *trace, const struct byte_source *blocks, in
     write_table(&writer, SECTION_SITES, trace->sites, put_site);
     write_table(&writer, SECTION_SOURCES, trace->source_lines, put_source_line);
 
-    const uint64_t least_size = (writer.cost - MIN(writer.cost, TABLE_ALLOWANCE)) / TABLE_ALLOWANCE_PER_BYTE;
+    const uint64_t least_size = (writer.cost - MIN(writer.cost, TABLE_BUDGET)) / TABLE_BUDGET_PER_BYTE;
     copy_section(&writer, SECTION_END, &(struct byte_source){.descriptor = -1},
                  least_size - MIN(least_size, writer.size));
     fill_in_checksum(&writer);

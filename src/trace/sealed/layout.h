@@ -37,8 +37,8 @@ enum section_kind {
     SECTION_SITES = 16,
     SECTION_SOURCES = 17,
     SECTION_END = 18, /* its contents are padding */
-    /* It comes first. Release 0.1.0 wrote neither it nor any other kind above SECTION_END, so a file in which damage
-     * has changed this number does not pass for one of that release. */
+    /* This section comes first. Release 0.1.0 wrote no kind above SECTION_END, so a file whose checksum section has a
+     * damaged kind is not mistaken for one of that release. */
     SECTION_CHECKSUM = 0x4d555343,
 };
 
@@ -54,8 +54,8 @@ enum summary_bit { SUMMARY_COMPLETE = 1, SUMMARY_VERIFIED = 2, SUMMARY_RUNNING =
 enum frame_bit { FRAME_INLINED = 1, FRAME_IN_LIBC = 2, FRAME_IN_SYSTEM = 4 };
 
 /* A reader spends memory on tables only in proportion to the file's size, and a writer pads the file to suit. */
-#define TABLE_ALLOWANCE (UINT64_C(256) << 20)
-#define TABLE_ALLOWANCE_PER_BYTE 256U
+#define TABLE_BUDGET (UINT64_C(256) << 20)
+#define TABLE_BUDGET_PER_BYTE 256U
 
 #define TABLE_COST_PER_BYTE 10U
 #define STACK_MAX_SHARED 32U
@@ -69,7 +69,7 @@ static inline uint64_t table_cost(uint64_t rows, uint64_t plain_size)
 #define BLOCK_FULL_SIZE (1U << 20)
 #define BLOCK_MAX_SIZE (64U << 20)
 
-/* An event is coded against the last one with a like stack. Its first byte says what differs. */
+/* An event is coded against the last one whose stack has the same slot. Its first byte says what differs. */
 enum event_code {
     CODE_STACK = 1U << 0,
     CODE_THREAD = 1U << 1,
@@ -79,7 +79,7 @@ enum event_code {
     CODE_VALUE = 1U << 5,
 };
 
-enum form_part { FORM_BEFORE = 1, FORM_AFTER = 2, FORM_LOADED = 4, FORM_DETAIL = 8, FORM_MARGINS = 16 };
+enum form_part { FORM_BEFORE = 1, FORM_AFTER = 2, FORM_LOADED = 4, FORM_DETAIL = 8, FORM_ADJACENT = 16 };
 
 /* kind | parts << 8 | flags << 16 | via << 32 */
 static inline uint64_t form_make(unsigned kind, unsigned parts, uint16_t flags, uint16_t via)
@@ -99,7 +99,8 @@ struct stack_history {
 #define HISTORY_STACKS 1024U
 #define HISTORY_VALUES 4096U
 
-/* What writer and reader both know. It is zeroed for each block, so that blocks decode one by one. */
+/* The state that the writer and the reader keep in step. It is zeroed for each block, so that each decodes on its
+ * own. */
 struct block_history {
     uint64_t time_ns;
     uint32_t thread;

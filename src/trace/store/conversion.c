@@ -40,7 +40,7 @@ int conversion_write(const struct conversion *conversion, int descriptor)
     return sealed_write(conversion->trace, &conversion->blocks, descriptor);
 }
 
-int open_nameless_file(const char *folder)
+int open_anonymous_file(const char *folder)
 {
     const int descriptor = folder != NULL ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
     return descriptor >= 0 ? descriptor : memfd_create("ichnaea", MFD_CLOEXEC);

@@ -1,4 +1,5 @@
-/* From a raw trace to a sealed one, in two stages, since the tables go first and are only known last. */
+/* Converting a raw trace to a sealed one. It takes two stages, because a sealed file starts with the tables, which are
+ * complete only after all events have been replayed. */
 #ifndef ICHNAEA_TRACE_STORE_CONVERSION_H
 #define ICHNAEA_TRACE_STORE_CONVERSION_H
 
@@ -20,7 +21,7 @@ void conversion_deinit(struct conversion *conversion);
 int conversion_replay(struct conversion *conversion);
 int conversion_write(const struct conversion *conversion, int descriptor);
 
-/* A file with no name in that folder or, if the folder is NULL or refuses, in memory. -1 if neither can be had. */
-int open_nameless_file(const char *folder);
+/* Opens an unlinked file in that folder, or in memory if the folder is NULL or cannot hold one. -1 on failure. */
+int open_anonymous_file(const char *folder);
 
 #endif

@@ -63,7 +63,7 @@ const struct event *trace_follower_next(struct trace_follower *follower)
     if (find_event(follower)) {
         return &follower->event;
     }
-    replay_start_round(follower->replay);
+    replay_start_batch(follower->replay);
     return find_event(follower) ? &follower->event : NULL;
 }
 

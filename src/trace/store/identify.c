@@ -3,9 +3,10 @@
 #include "base/error.h"
 #include "trace/sealed/layout.h"
 
-/* One bit tells the layouts apart, and a sealed file that was taken for a raw one would be sealed over. A raw file
- * goes on with its capacity, a multiple of the page size, which neither of these headers can be. */
-static bool goes_on_as_sealed(const struct byte_source *source)
+/* The layout field differs by one bit, so damage could make a sealed file look raw, and sealing would then overwrite
+ * it. The next bytes settle it: a raw file has its capacity there, a multiple of the page size, which neither of these
+ * section headers can be. */
+static bool has_sealed_section(const struct byte_source *source)
 {
     struct section_header first;
     byte_source_read(source, sizeof(struct trace_preamble), &first, sizeof first);
@@ -26,7 +27,7 @@ bool trace_identify(const struct byte_source *source, const char *name, enum tra
                          "newer ichnaea",
                          name, preamble.version, preamble.layout, TRACE_VERSION);
     }
-    *layout = goes_on_as_sealed(source) ? LAYOUT_SEALED : preamble.layout;
+    *layout = has_sealed_section(source) ? LAYOUT_SEALED : preamble.layout;
     return true;
 }
 

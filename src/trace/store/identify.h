@@ -1,4 +1,4 @@
-/* Telling traces from other files, and raw from sealed. */
+/* Identifying a file from its first bytes: whether it is a trace, and whether raw or sealed. */
 #ifndef ICHNAEA_TRACE_STORE_IDENTIFY_H
 #define ICHNAEA_TRACE_STORE_IDENTIFY_H
 

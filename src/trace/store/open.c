@@ -19,8 +19,8 @@ static int seal_to_temporary(const struct byte_source *raw, enum replay_mode mod
         return errno;
     }
     struct conversion conversion;
-    conversion_init(&conversion, &own, mode, open_nameless_file(folder));
-    byte_source_from_descriptor(sealed, open_nameless_file(folder));
+    conversion_init(&conversion, &own, mode, open_anonymous_file(folder));
+    byte_source_from_descriptor(sealed, open_anonymous_file(folder));
     int failure = conversion_replay(&conversion);
     if (failure == 0) {
         failure = conversion_write(&conversion, sealed->descriptor);
@@ -100,14 +100,14 @@ bool trace_is_empty(const struct trace *trace)
     return is_empty;
 }
 
-static bool close_and_say_if_empty(struct trace *trace)
+static bool check_empty_and_close(struct trace *trace)
 {
     const bool is_empty = trace != NULL && trace_is_empty(trace);
     trace_close(trace);
     return is_empty;
 }
 
-/* The file's start rules out most traces, which spares reading a long one. */
+/* Most traces can be seen not to be empty from their header or summary, which spares reading a long one. */
 static bool may_be_empty(const char *path)
 {
     struct byte_source source;
@@ -116,7 +116,7 @@ static bool may_be_empty(const char *path)
         return false;
     }
     if (layout == LAYOUT_SEALED) {
-        return close_and_say_if_empty(sealed_read_summary(&source));
+        return check_empty_and_close(sealed_read_summary(&source));
     }
     uint32_t objects = 0;
     byte_source_read(&source, offsetof(struct trace_header, last_object), &objects, sizeof objects);
@@ -126,5 +126,5 @@ static bool may_be_empty(const char *path)
 
 bool trace_file_is_empty(const char *path)
 {
-    return may_be_empty(path) && close_and_say_if_empty(trace_open_lazily(path, NULL));
+    return may_be_empty(path) && check_empty_and_close(trace_open_lazily(path, NULL));
 }

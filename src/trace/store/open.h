@@ -13,7 +13,7 @@ struct trace *trace_open_memory(const void *bytes, size_t size, GError **error);
 
 /* Whether it has no object, and no event but fatal signals. */
 bool trace_is_empty(const struct trace *trace);
-/* The same for a file, of which it mostly reads only the start. False if it is no trace. */
+/* The same for a file; usually it reads only the file's start. False if the file is not a trace. */
 bool trace_file_is_empty(const char *path);
 
 #endif

@@ -23,7 +23,8 @@ static int fill(const struct conversion *conversion, const struct stat *original
     return failure;
 }
 
-/* Names the file only once it is whole, so that not even SIGKILL leaves a part behind. False if it cannot be done. */
+/* Links the file into its folder only once it is complete, so that not even SIGKILL leaves a partial file. False if
+ * that cannot be done. */
 static bool write_then_name(const struct conversion *conversion, const struct stat *original, const char *temporary)
 {
     g_autofree char *folder = g_path_get_dirname(temporary);
@@ -57,7 +58,7 @@ static int write_beside(const struct conversion *conversion, const struct stat *
     return failure;
 }
 
-/* Returns 0 or an errno. Signals wait, so that none leaves the temporary file behind. */
+/* Returns 0 or an errno. Signals are blocked, so that none leaves the temporary file behind. */
 static int replace(const struct conversion *conversion, const char *path, const struct stat *original)
 {
     sigset_t all;
@@ -83,7 +84,7 @@ static int replace(const struct conversion *conversion, const char *path, const 
 
 static int convert(struct conversion *conversion, const char *path, const struct stat *original)
 {
-    /* Reaching `ulimit -f` is then an error rather than the end. */
+    /* With SIGXFSZ ignored, reaching `ulimit -f` fails the write and does not kill the process. */
     struct sigaction usual;
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &usual);
     int failure = conversion_replay(conversion);
@@ -110,7 +111,7 @@ bool trace_seal(const char *path, GError **error)
     }
     g_autofree char *folder = g_path_get_dirname(target);
     struct conversion conversion;
-    conversion_init(&conversion, &raw, REPLAY_WHOLE, open_nameless_file(folder));
+    conversion_init(&conversion, &raw, REPLAY_WHOLE, open_anonymous_file(folder));
     const bool running = replay_has_writers(conversion.replay);
     const int failure = running ? 0 : convert(&conversion, target, &original);
     conversion_deinit(&conversion);

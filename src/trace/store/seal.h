@@ -10,9 +10,7 @@
 bool trace_seal(const char *path, GError **error);
 
 struct background_seal;
-/* The same for a finished trace, going on from what was done while it ran. It destroys `background_seal`, which may be
- * NULL.
- */
+/* The same for a finished trace, reusing the work of `background_seal`, which may be NULL and is destroyed. */
 bool trace_seal_from(struct background_seal *background_seal, const char *path, GError **error);
 
 #endif

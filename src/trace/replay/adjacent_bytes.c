@@ -1,10 +1,10 @@
-#include "trace/replay/margins.h"
+#include "trace/replay/adjacent_bytes.h"
 
 #include "trace/model/fields.h"
 
 static bool measure_leaf(const struct leaf *leaf, void *context)
 {
-    struct margin_memo *memo = context;
+    struct adjacent_memo *memo = context;
     if (leaf_is_scalar(leaf)) {
         const uint32_t end = memo->offset + memo->size;
         memo->lead_size = (uint8_t)MAX(memo->lead_size, memo->offset - MIN(memo->offset, leaf->offset));
@@ -13,7 +13,7 @@ static bool measure_leaf(const struct leaf *leaf, void *context)
     return true;
 }
 
-/* The same place in the first element, so that all the elements of an array share a memo. */
+/* The access's offset within its array element, so that all the elements of an array share a memo. */
 static uint32_t typical_offset(const struct event *access)
 {
     const struct type *type = access->object->class->type;
@@ -33,16 +33,16 @@ static bool copy_known(const struct shadow *shadow, uint64_t offset, uint8_t siz
     return true;
 }
 
-const struct margins *margins_search(struct margin_finder *finder, const struct shadow *shadow,
-                                     const struct event *access)
+const struct adjacent_bytes *adjacent_bytes_search(struct adjacent_finder *finder, const struct shadow *shadow,
+                                                   const struct event *access)
 {
     const struct object *object = access->object;
     const uint32_t offset = typical_offset(access);
-    struct margin_memo *memo =
-        &finder->memo[(object->class->index * 1021 + offset + access->size * 257) % MARGIN_MEMO_SLOTS];
+    struct adjacent_memo *memo =
+        &finder->memo[(object->class->index * 1021 + offset + access->size * 257) % ADJACENT_MEMO_SLOTS];
     if (memo->class != object->class || memo->offset != offset || memo->size != access->size) {
         const uint32_t edge = MIN(access->size, LARGEST_SCALAR);
-        *memo = (struct margin_memo){.class = object->class, .offset = offset, .size = access->size};
+        *memo = (struct adjacent_memo){.class = object->class, .offset = offset, .size = access->size};
         object_visit_leaves(object, offset, edge, measure_leaf, memo);
         if (edge < access->size) {
             object_visit_leaves(object, offset + access->size - edge, edge, measure_leaf, memo);
@@ -51,8 +51,8 @@ const struct margins *margins_search(struct margin_finder *finder, const struct 
     if ((memo->lead_size | memo->trail_size) == 0 || access->kept != access->size || shadow->pauses != 0) {
         return NULL;
     }
-    struct margins *found = &finder->found;
-    *found = (struct margins){.lead_size = memo->lead_size, .trail_size = memo->trail_size};
+    struct adjacent_bytes *found = &finder->found;
+    *found = (struct adjacent_bytes){.lead_size = memo->lead_size, .trail_size = memo->trail_size};
     return copy_known(shadow, access->offset - found->lead_size, found->lead_size, found->lead) &&
                    copy_known(shadow, (uint64_t)access->offset + access->size, found->trail_size, found->trail)
                ? found

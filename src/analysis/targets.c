@@ -1,4 +1,4 @@
-#include "analysis/witness.h"
+#include "analysis/targets.h"
 
 #include "analysis/coverage.h"
 #include "analysis/hashing.h"
@@ -14,16 +14,16 @@ struct binding {
     struct region region;
 };
 
-/* The sightings that every access with this class, stack, range and kind adds to. */
+/* The access groups that every access with this class, stack, range and kind adds to. */
 struct cached_access {
     uint64_t origin;
     uint64_t range;
     enum event_kind kind;
     bool valid;
-    GPtrArray *sightings;
+    GPtrArray *access_groups;
 };
 
-struct witness {
+struct target_set {
     struct trace *trace;
     GPtrArray *examples;
     GHashTable *targets;
@@ -36,7 +36,7 @@ static void target_destroy(void *data)
 {
     struct target *target = data;
     for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
-        g_ptr_array_unref(target->sightings[access]);
+        g_ptr_array_unref(target->access_groups[access]);
         g_hash_table_unref(target->by_stack[access]);
     }
     g_free(target->name);
@@ -48,51 +48,51 @@ static struct target *target_create(const char *name)
     struct target *target = g_new0(struct target, 1);
     target->name = g_strdup(name);
     for (unsigned access = 0; access < POLICY_ACCESS_COUNT; access++) {
-        target->sightings[access] = g_ptr_array_new_with_free_func(g_free);
+        target->access_groups[access] = g_ptr_array_new_with_free_func(g_free);
         target->by_stack[access] = g_hash_table_new(NULL, NULL);
     }
     return target;
 }
 
-struct witness *witness_create(struct trace *trace)
+struct target_set *target_set_create(struct trace *trace)
 {
-    struct witness *witness = g_new0(struct witness, 1);
-    witness->trace = trace;
-    witness->examples = g_ptr_array_new();
-    witness->targets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_destroy);
-    witness->bindings = g_new0(GArray *, trace_classes(trace)->len + 1);
-    witness->largest_sizes = g_new0(uint32_t, trace_classes(trace)->len + 1);
+    struct target_set *target_set = g_new0(struct target_set, 1);
+    target_set->trace = trace;
+    target_set->examples = g_ptr_array_new();
+    target_set->targets = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, target_destroy);
+    target_set->bindings = g_new0(GArray *, trace_classes(trace)->len + 1);
+    target_set->largest_sizes = g_new0(uint32_t, trace_classes(trace)->len + 1);
     const GPtrArray *objects = trace_objects(trace);
     for (unsigned i = 0; i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        uint32_t *largest = &witness->largest_sizes[object->class->index];
+        uint32_t *largest = &target_set->largest_sizes[object->class->index];
         *largest = MAX(*largest, object->size);
-        if (witness->bindings[object->class->index] == NULL) {
-            witness->bindings[object->class->index] = g_array_new(FALSE, FALSE, sizeof(struct binding));
-            g_ptr_array_add(witness->examples, objects->pdata[i]);
+        if (target_set->bindings[object->class->index] == NULL) {
+            target_set->bindings[object->class->index] = g_array_new(FALSE, FALSE, sizeof(struct binding));
+            g_ptr_array_add(target_set->examples, objects->pdata[i]);
         }
     }
-    return witness;
+    return target_set;
 }
 
-void witness_destroy(struct witness *witness)
+void target_set_destroy(struct target_set *target_set)
 {
-    for (unsigned i = 0; i < witness->examples->len; i++) {
-        g_array_unref(witness->bindings[((const struct object *)witness->examples->pdata[i])->class->index]);
+    for (unsigned i = 0; i < target_set->examples->len; i++) {
+        g_array_unref(target_set->bindings[((const struct object *)target_set->examples->pdata[i])->class->index]);
     }
     for (unsigned i = 0; i < CACHE_SLOTS; i++) {
-        g_clear_pointer(&witness->cache[i].sightings, g_ptr_array_unref);
+        g_clear_pointer(&target_set->cache[i].access_groups, g_ptr_array_unref);
     }
-    g_hash_table_unref(witness->targets);
-    g_ptr_array_unref(witness->examples);
-    g_free(witness->bindings);
-    g_free(witness->largest_sizes);
-    g_free(witness);
+    g_hash_table_unref(target_set->targets);
+    g_ptr_array_unref(target_set->examples);
+    g_free(target_set->bindings);
+    g_free(target_set->largest_sizes);
+    g_free(target_set);
 }
 
-const GPtrArray *witness_examples(const struct witness *witness)
+const GPtrArray *target_set_examples(const struct target_set *target_set)
 {
-    return witness->examples;
+    return target_set->examples;
 }
 
 /* The field path that makes `target` part of the object, or NULL. Free it. */
@@ -116,24 +116,24 @@ static char *path_after(const char *target, const char *object, bool as_glob)
 }
 
 /* Sets *error to the first reason why an object of that name does not have the field. */
-static bool bind_target(struct witness *witness, struct target *target, bool as_glob, GError **error)
+static bool bind_target(struct target_set *target_set, struct target *target, bool as_glob, GError **error)
 {
     bool bound = false;
-    for (unsigned i = 0; i < witness->examples->len; i++) {
-        const struct object *object = witness->examples->pdata[i];
+    for (unsigned i = 0; i < target_set->examples->len; i++) {
+        const struct object *object = target_set->examples->pdata[i];
         g_autofree char *path = path_after(target->name, object->name, as_glob);
         struct binding binding = {.target = target};
         if (path == NULL || !region_resolve(&binding.region, object, path, *error == NULL ? error : NULL)) {
             continue;
         }
-        if (path[0] != '\0' && trace_only_counts(witness->trace)) {
+        if (path[0] != '\0' && trace_only_counts(target_set->trace)) {
             fail_with(*error == NULL ? error : NULL, "the trace was recorded with --count, which keeps no fields");
             continue;
         }
-        g_array_append_val(witness->bindings[object->class->index], binding);
+        g_array_append_val(target_set->bindings[object->class->index], binding);
         bound = true;
         const char *gap =
-            object_gap(witness->trace, object, witness->largest_sizes[object->class->index], &binding.region);
+            object_gap(target_set->trace, object, target_set->largest_sizes[object->class->index], &binding.region);
         if (as_glob && path[0] == '\0' && strstr(target->name, "[*]") != NULL) {
             gap = "only some of its elements were watched; watch the whole array";
         }
@@ -142,46 +142,48 @@ static bool bind_target(struct witness *witness, struct target *target, bool as_
     return bound;
 }
 
-const struct target *witness_add_target(struct witness *witness, const char *name, GError **error)
+const struct target *target_set_add(struct target_set *target_set, const char *name, GError **error)
 {
-    struct target *target = g_hash_table_lookup(witness->targets, name);
+    struct target *target = g_hash_table_lookup(target_set->targets, name);
     if (target != NULL) {
         return target;
     }
     target = target_create(name);
     g_autoptr(GError) problem = NULL;
-    if (bind_target(witness, target, false, &problem) ||
-        (problem == NULL && strpbrk(name, "*?") != NULL && bind_target(witness, target, true, &problem))) {
-        g_hash_table_insert(witness->targets, target->name, target);
+    if (bind_target(target_set, target, false, &problem) ||
+        (problem == NULL && strpbrk(name, "*?") != NULL && bind_target(target_set, target, true, &problem))) {
+        g_hash_table_insert(target_set->targets, target->name, target);
         return target;
     }
     target_destroy(target);
     if (problem != NULL) {
         g_propagate_error(error, g_steal_pointer(&problem));
     } else {
-        g_autofree char *names = object_names_text(witness->trace);
+        g_autofree char *names = object_names_text(target_set->trace);
         fail_with(error, "the trace has no object '%s'; it has %s", name, names);
     }
     return NULL;
 }
 
-static struct sighting *sighting_for(struct target *target, enum policy_access access, const struct event *event)
+static struct access_group *access_group_for(struct target *target, enum policy_access access,
+                                             const struct event *event)
 {
-    struct sighting *sighting = g_hash_table_lookup(target->by_stack[access], event->stack);
-    if (sighting == NULL) {
-        sighting = g_new(struct sighting, 1);
-        *sighting = (struct sighting){.stack = event->stack, .via = event->via, .first_seq = event->seq};
-        g_ptr_array_add(target->sightings[access], sighting);
-        g_hash_table_insert(target->by_stack[access], (void *)event->stack, sighting);
+    struct access_group *group = g_hash_table_lookup(target->by_stack[access], event->stack);
+    if (group == NULL) {
+        group = g_new(struct access_group, 1);
+        *group = (struct access_group){.stack = event->stack, .via = event->via, .first_seq = event->seq};
+        g_ptr_array_add(target->access_groups[access], group);
+        g_hash_table_insert(target->by_stack[access], (void *)event->stack, group);
     }
-    return sighting;
+    return group;
 }
 
-static void find_sightings(const struct witness *witness, const struct event *event, struct cached_access *cached)
+static void find_access_groups(const struct target_set *target_set, const struct event *event,
+                               struct cached_access *cached)
 {
-    const GArray *bindings = witness->bindings[event->object->class->index];
-    cached->sightings = cached->sightings != NULL ? cached->sightings : g_ptr_array_new();
-    g_ptr_array_set_size(cached->sightings, 0);
+    const GArray *bindings = target_set->bindings[event->object->class->index];
+    cached->access_groups = cached->access_groups != NULL ? cached->access_groups : g_ptr_array_new();
+    g_ptr_array_set_size(cached->access_groups, 0);
     cached->valid = true;
     for (unsigned i = 0; i < bindings->len; i++) {
         const struct binding *binding = &g_array_index(bindings, struct binding, i);
@@ -194,46 +196,46 @@ static void find_sightings(const struct witness *witness, const struct event *ev
             continue;
         }
         if (event->kind != EVENT_WRITE) {
-            g_ptr_array_add(cached->sightings, sighting_for(binding->target, POLICY_READ, event));
+            g_ptr_array_add(cached->access_groups, access_group_for(binding->target, POLICY_READ, event));
         }
         if (event->kind != EVENT_READ) {
-            g_ptr_array_add(cached->sightings, sighting_for(binding->target, POLICY_WRITE, event));
+            g_ptr_array_add(cached->access_groups, access_group_for(binding->target, POLICY_WRITE, event));
         }
     }
 }
 
-static void observe(struct witness *witness, const struct event *event, uint64_t count)
+static void count_access(struct target_set *target_set, const struct event *event, uint64_t count)
 {
     const uint64_t origin = pack_pair(event->object->class->index, event->stack->index);
     const uint64_t range = pack_pair(event->offset, event->size);
-    struct cached_access *cached = &witness->cache[(hash_pair(origin, range) + event->kind) % CACHE_SLOTS];
+    struct cached_access *cached = &target_set->cache[(hash_pair(origin, range) + event->kind) % CACHE_SLOTS];
     if (!cached->valid || cached->origin != origin || cached->range != range || cached->kind != event->kind) {
         cached->origin = origin;
         cached->range = range;
         cached->kind = event->kind;
-        find_sightings(witness, event, cached);
+        find_access_groups(target_set, event, cached);
     }
-    for (unsigned i = 0; i < cached->sightings->len; i++) {
-        ((struct sighting *)cached->sightings->pdata[i])->count += count;
+    for (unsigned i = 0; i < cached->access_groups->len; i++) {
+        ((struct access_group *)cached->access_groups->pdata[i])->count += count;
     }
 }
 
-void witness_observe(struct witness *witness)
+void target_set_count_accesses(struct target_set *target_set)
 {
     const struct event_filter accesses = {.kinds = 1U << EVENT_READ | 1U << EVENT_WRITE | 1U << EVENT_UPDATE};
-    struct event_reader *reader = event_reader_create(witness->trace, &accesses);
+    struct event_reader *reader = event_reader_create(target_set->trace, &accesses);
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
-        observe(witness, event, 1);
+        count_access(target_set, event, 1);
     }
     event_reader_destroy(reader);
 
-    const GPtrArray *counts = trace_counts(witness->trace);
+    const GPtrArray *counts = trace_counts(target_set->trace);
     for (unsigned i = 0; i < counts->len; i++) {
         const struct access_count *count = counts->pdata[i];
         struct event event = {.object = count->object, .stack = count->stack, .via = count->via, .size = 1};
         for (event.kind = EVENT_READ; event.kind <= EVENT_UPDATE; event.kind++) {
             if (access_count_of(count, event.kind) > 0) {
-                observe(witness, &event, access_count_of(count, event.kind));
+                count_access(target_set, &event, access_count_of(count, event.kind));
             }
         }
     }

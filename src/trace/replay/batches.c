@@ -1,13 +1,14 @@
-/* How much of the file replay takes in at a time, and between which times it can check values. */
+/* Choosing the next batch of records to replay, and the times between which values can be checked. */
 #include "format/writer.h"
 #include "trace/replay/replay_state.h"
 
-#define COPY_ALLOWANCE (UINT64_C(512) << 20)
-#define SEARCH_ALLOWANCE (UINT64_C(1) << 24)
+#define COPY_BUDGET (UINT64_C(512) << 20)
+#define SEARCH_BUDGET (UINT64_C(1) << 24)
 /* Threads of a running program may not yet have published records as old as this. */
-#define UNSETTLED_TICKS UINT64_C(300000000)
+#define PUBLISH_DELAY_TICKS UINT64_C(300000000)
 
-/* When a trace fills up or is cut, each thread's record ends at another time, but none before the last claim. */
+/* The time at which the last event chunk was claimed. When a trace fills up or is cut, each thread's records end at a
+ * different time, but all are present up to this one. */
 static uint64_t last_claim(const struct raw_file *file)
 {
     uint64_t ticks = 0;
@@ -18,29 +19,29 @@ static uint64_t last_claim(const struct raw_file *file)
     return ticks;
 }
 
-static void grant_allowances(struct replay *replay)
+static void reset_budgets(struct replay *replay)
 {
-    replay->shadows.allowance = COPY_ALLOWANCE + 4 * replay->file.used_bytes;
-    replay->search_allowance = SEARCH_ALLOWANCE + 4 * replay->file.used_bytes;
+    replay->shadows.copy_budget = COPY_BUDGET + 4 * replay->file.used_bytes;
+    replay->search_budget = SEARCH_BUDGET + 4 * replay->file.used_bytes;
 }
 
-static void bound_checking(struct replay *replay, uint64_t now)
+static void set_checked_range(struct replay *replay, uint64_t now)
 {
     const struct raw_file *file = &replay->file;
     const struct trace_header *header = &file->header;
-    replay->whole_after = header->overwritten_until;
-    replay->whole_until = file->running ? now - MIN(now, UNSETTLED_TICKS) : UINT64_MAX;
+    replay->check_after = header->overwritten_until;
+    replay->check_until = file->running ? now - MIN(now, PUBLISH_DELAY_TICKS) : UINT64_MAX;
     if (header->full || header->dropped != 0 || file->truncated) {
-        replay->whole_until = MIN(replay->whole_until, last_claim(file));
+        replay->check_until = MIN(replay->check_until, last_claim(file));
     }
     if (file->following || file->damaged || !replay->keeps_contents ||
         (file->truncated && header->config.ring_size != 0)) {
-        replay->whole_until = 0;
+        replay->check_until = 0;
     }
-    grant_allowances(replay);
+    reset_budgets(replay);
 }
 
-void replay_start_round(struct replay *replay)
+void replay_start_batch(struct replay *replay)
 {
     struct raw_file *file = &replay->file;
     const struct clock_pair now = trace_host_clock();
@@ -48,53 +49,54 @@ void replay_start_round(struct replay *replay)
     raw_file_scan(file);
     meta_store_update(&replay->catalog.meta, file);
     trace_clock_calibrate(&replay->clock, file, file->running ? &now : NULL);
-    bound_checking(replay, now.ticks);
+    set_checked_range(replay, now.ticks);
     replay->pointers.memo_until = 0;
-    /* A busy ring has replaced all that it held by the time that it has been copied. */
+    /* A ring is not cut at `now`: a busy one has overwritten all earlier records by the time it has been copied. */
     const bool cut_now = file->running && file->header.config.ring_size == 0 && !file->header.finished;
     merge_init(&replay->merge, file, &replay->clock, cut_now ? now.ticks : UINT64_MAX);
 }
 
-/* Records older than this are taken to be published. Chunks beyond one that is being claimed have not been seen. */
-static uint64_t settled_ticks(const struct replay *replay, const struct clock_pair *now, uint64_t settling_ns)
+/* The time up to which all records are assumed to be published. While a chunk is being claimed, those after it have not
+ * been scanned, so the time stops at the last claim that was seen. */
+static uint64_t published_until(const struct replay *replay, const struct clock_pair *now, uint64_t min_age_ns)
 {
     const struct raw_file *file = &replay->file;
-    const uint64_t lag = now->ticks - trace_clock_ticks(&replay->clock, now->monotonic_ns - settling_ns);
+    const uint64_t lag = now->ticks - trace_clock_ticks(&replay->clock, now->monotonic_ns - min_age_ns);
     const uint64_t seen_until = file->scanned < file->header.end ? MIN(last_claim(file), now->ticks) : now->ticks;
     return seen_until - MIN(seen_until, lag);
 }
 
-/* Replay checks less of a trace that has lost records, also before the loss. */
-static bool is_whole(const struct replay *replay)
+/* A loss of records changes how even the earlier ones are checked, so it fails a speculative replay. */
+static bool has_all_records(const struct replay *replay)
 {
     const struct raw_file *file = &replay->file;
     return !file->header.full && file->header.dropped == 0 && !file->truncated && !file->damaged &&
            replay->merge.damaged_from == UINT64_MAX;
 }
 
-static void go_on_until(struct replay *replay, uint64_t until)
+static void restart_merge(struct replay *replay, uint64_t until)
 {
     struct merge *merge = &replay->merge;
-    replay->guessed_wrong |= !is_whole(replay);
+    replay->speculation_failed |= !has_all_records(replay);
     merge_deinit(merge);
     merge_init(merge, &replay->file, &replay->clock, until);
-    replay->guessed_wrong |= merge->run_count != 0 && merge->runs[0].ticks <= replay->record.ticks;
+    replay->speculation_failed |= merge->run_count != 0 && merge->runs[0].ticks <= replay->record.ticks;
     replay->pointers.memo_until = 0;
-    grant_allowances(replay);
+    reset_budgets(replay);
 }
 
-bool replay_advance(struct replay *replay, uint64_t settling_ns, uint64_t *records)
+bool replay_advance(struct replay *replay, uint64_t min_age_ns, uint64_t *records)
 {
     const struct clock_pair now = trace_host_clock();
     raw_file_scan(&replay->file);
     meta_store_update(&replay->catalog.meta, &replay->file);
     trace_clock_extend(&replay->clock, &replay->file, &now);
-    go_on_until(replay, settled_ticks(replay, &now, settling_ns));
+    restart_merge(replay, published_until(replay, &now, min_age_ns));
     *records = replay_records(replay);
-    return !replay->guessed_wrong;
+    return !replay->speculation_failed;
 }
 
-void replay_start_last_round(struct replay *replay)
+void replay_start_last_batch(struct replay *replay)
 {
     struct raw_file *file = &replay->file;
     raw_file_stop_following(file);
@@ -103,5 +105,5 @@ void replay_start_last_round(struct replay *replay)
     meta_store_update(&replay->catalog.meta, file);
     meta_store_refresh(&replay->catalog.meta, file);
     trace_clock_extend(&replay->clock, file, &file->header.latest);
-    go_on_until(replay, UINT64_MAX);
+    restart_merge(replay, UINT64_MAX);
 }
