@@ -1,8 +1,25 @@
 #include "cli/options.h"
 
 #include "base/error.h"
+#include "base/output.h"
 
 #include <string.h>
+
+bool options_check_repeat(GHashTable *given, const struct option_use *use, GError **error)
+{
+    const char *earlier = g_hash_table_lookup(given, use->name);
+    g_hash_table_insert(given, (char *)use->name, (char *)use->value);
+    if (earlier == NULL || use->is_compatible || strcmp(earlier, use->value) == 0) {
+        return true;
+    }
+    if (!use->replaces) {
+        return fail_with(error, "--%s takes one %s, but was given both '%s' and '%s'", use->name, use->operand, earlier,
+                         use->value);
+    }
+    complain("warning: --%s takes one value, so '%s' replaces '%s'%s", use->name, use->value, earlier,
+             use->advice != NULL ? use->advice : "");
+    return true;
+}
 
 static bool takes_one_value(const GOptionEntry *entry)
 {
@@ -23,13 +40,17 @@ static bool check_switch(const GOptionEntry *entry, char *const *arguments, GErr
 
 static bool check_values(const GOptionEntry *entry, char *const *values, GError **error)
 {
+    g_autoptr(GHashTable) given = g_hash_table_new(g_str_hash, g_str_equal);
     for (char *const *value = values; value != NULL && *value != NULL; value++) {
         if (**value == '\0') {
             return fail_with(error, "--%s was given an empty %s", entry->long_name, entry->arg_description);
         }
-        if (takes_one_value(entry) && strcmp(*value, values[0]) != 0) {
-            return fail_with(error, "--%s takes one %s, but was given both '%s' and '%s'", entry->long_name,
-                             entry->arg_description, values[0], *value);
+        const struct option_use use = {.name = entry->long_name,
+                                       .operand = entry->arg_description,
+                                       .value = *value,
+                                       .is_compatible = !takes_one_value(entry)};
+        if (!options_check_repeat(given, &use, error)) {
+            return false;
         }
     }
     return true;

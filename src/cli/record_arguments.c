@@ -1,6 +1,7 @@
 #include "cli/record_arguments.h"
 
 #include "base/output.h"
+#include "cli/options.h"
 #include "record/tracefile/trace_file.h"
 
 #include <getopt.h>
@@ -244,16 +245,18 @@ static bool have_same_values(const struct record_options *a, const struct record
 static bool apply(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
     const struct record_options before = arguments->options;
-    const char *earlier = g_hash_table_lookup(arguments->given, flag->name);
     if (!flag->handle(arguments, flag, value, error)) {
         return false;
     }
-    if (earlier != NULL && !have_same_values(&before, &arguments->options)) {
-        complain("warning: --%s takes one value, so '%s' replaces '%s'%s", flag->name, value, earlier,
-                 flag->handle == set_alloc_size ? "; it applies to every --alloc, and MIN:MAX gives a range" : "");
-    }
-    g_hash_table_insert(arguments->given, (char *)flag->name, (char *)value);
-    return true;
+    const struct option_use use = {
+        .name = flag->name,
+        .operand = flag->operand,
+        .value = value,
+        .is_compatible = have_same_values(&before, &arguments->options),
+        .replaces = true,
+        .advice = flag->handle == set_alloc_size ? "; it applies to every --alloc, and MIN:MAX gives a range" : NULL,
+    };
+    return options_check_repeat(arguments->given, &use, error);
 }
 
 static bool parse_flags(struct record_arguments *arguments, int argc, char **argv, GError **error)
