@@ -12,7 +12,9 @@ char *function_label(const struct frame *frame)
     if (frame != NULL && frame->plain_name != NULL) {
         return g_strdup(frame->plain_name);
     }
-    return g_strconcat("[", frame != NULL && frame->module != NULL ? frame->module : "unknown", "]", NULL);
+    const char *module = frame != NULL && frame->module != NULL ? frame->module : "unknown";
+    const bool has_brackets = module[0] == '[' && g_str_has_suffix(module, "]");
+    return has_brackets ? g_strdup(module) : g_strconcat("[", module, "]", NULL);
 }
 
 void site_append_text(GString *out, const struct stack *stack)

@@ -4,7 +4,9 @@
 
 #include "trace/model/trace.h"
 
-/* Its plain name, else "[MODULE]", else "[unknown]", as for a NULL frame. Free it. */
+/* Its plain name, else "[MODULE]", else "[unknown]", as for a NULL frame. A module that has brackets of its own, such
+ * as
+ * "[vdso]", gets no second pair. Free it. */
 char *function_label(const struct frame *frame);
 
 /* frame_append_text for the stack's user frame, or "(no stack)". Safe for a terminal. */

@@ -47,7 +47,10 @@ static bool has_name(const struct policy_pattern *pattern, const struct frame *f
 {
     if (frame == NULL || frame->function == NULL) {
         g_autofree char *label = function_label(frame);
-        return policy_pattern_names(pattern, label);
+        /* Policies that earlier releases learned have "[[vdso]]", with the module's own brackets doubled. */
+        g_autofree char *doubled =
+            frame != NULL && frame->module != NULL ? g_strdup_printf("[%s]", frame->module) : NULL;
+        return policy_pattern_names(pattern, label) || (doubled != NULL && policy_pattern_names(pattern, doubled));
     }
     if (policy_pattern_names(pattern, frame->plain_name) || policy_pattern_names(pattern, frame->function)) {
         return true;

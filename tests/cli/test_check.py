@@ -1,3 +1,4 @@
+from support import compile_subject, run
 from support.recordings import ReadingTest
 
 
@@ -23,6 +24,19 @@ class Check(ReadingTest):
         self.record_subject("busy.c", "-w", "queue", "--ring", "64K", arguments=[3000])
         self.assertFalse(self.answer("check", status=1)["complete"])
         self.assertIn("unproven", self.check("write queue: *", 1).stdout)
+
+    def test_a_module_with_brackets_gets_no_second_pair(self):
+        """As the vDSO has. Whether its own code has names depends on the kernel, so a program stands in for it."""
+        for module, label in {"[tool]": "[tool]", "[tool": "[[tool]", "tool": "[tool]"}.items():
+            with self.subTest(module):
+                run(["objcopy", "--strip-all", "--keep-symbol=settings", compile_subject("settings.c", "-O0"), module],
+                    cwd=self.folder)
+                self.record("-w", "settings", f"./{module}")
+                self.assertEqual(self.answer("report", "--by", "object")["rows"][0]["writers"], [label])
+                self.assertIn(f'write settings: "{label}"', self.learn())
+                self.assertEqual(self.offenders("write settings:"), [label])
+                # Earlier releases learned this spelling.
+                self.assertEqual(self.offenders(f'write settings: "[{module}]"'), [])
 
     def test_rules(self):
         self.record_settings("-w", "table", overrun=True)
