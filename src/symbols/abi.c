@@ -6,9 +6,9 @@
 
 #define WORD 8U
 
-static void lose_all(struct abi *abi)
+static void mark_all_unknown(struct abi *abi)
 {
-    abi->lost[AREA_INTEGER] = abi->lost[AREA_VECTOR] = abi->lost[AREA_MEMORY] = true;
+    abi->unknown[AREA_INTEGER] = abi->unknown[AREA_VECTOR] = abi->unknown[AREA_MEMORY] = true;
 }
 
 static void place_in_a_row(struct placed_value *value, enum word_area area, uint64_t first)
@@ -59,7 +59,7 @@ void abi_place_result(struct abi *abi, struct placed_value *result)
         abi->used[AREA_INTEGER]++;
         place_in_a_row(result, AREA_MEMORY, 0);
     } else if (triviality == PERHAPS_TRIVIAL || found.passing >= PASS_WIDE_VECTOR) {
-        abi->lost[AREA_INTEGER] = true;
+        abi->unknown[AREA_INTEGER] = true;
     } else if (found.passing == PASS_COMPLEX_X87) {
         place_in_a_row(result, AREA_X87, 0);
     } else {
@@ -73,7 +73,7 @@ static void place_on_stack(struct abi *abi, struct placed_value *value, uint64_t
     const uint64_t step = MAX(alignment / WORD, 1);
     const uint64_t first = (abi->used[AREA_MEMORY] + step - 1) / step * step;
     abi->used[AREA_MEMORY] = first + (value->size + WORD - 1) / WORD;
-    if (!abi->lost[AREA_MEMORY]) {
+    if (!abi->unknown[AREA_MEMORY]) {
         place_in_a_row(value, AREA_MEMORY, first);
     }
 }
@@ -82,15 +82,15 @@ static void place_in_registers(struct abi *abi, struct placed_value *value, cons
 {
     const unsigned integers = (found->classes[0] == ABI_INTEGER) + (found->classes[1] == ABI_INTEGER);
     const unsigned vectors = (found->classes[0] == ABI_SSE) + (found->classes[1] == ABI_SSE);
-    if ((integers != 0 && abi->lost[AREA_INTEGER]) || (vectors != 0 && abi->lost[AREA_VECTOR])) {
-        abi->lost[AREA_INTEGER] |= integers != 0;
-        abi->lost[AREA_VECTOR] |= vectors != 0;
-        abi->lost[AREA_MEMORY] = true;
+    if ((integers != 0 && abi->unknown[AREA_INTEGER]) || (vectors != 0 && abi->unknown[AREA_VECTOR])) {
+        abi->unknown[AREA_INTEGER] |= integers != 0;
+        abi->unknown[AREA_VECTOR] |= vectors != 0;
+        abi->unknown[AREA_MEMORY] = true;
     } else if (abi->used[AREA_INTEGER] + integers <= ABI_INTEGER_REGISTERS &&
                abi->used[AREA_VECTOR] + vectors <= ABI_VECTOR_REGISTERS) {
         place_by_classes(value, found->classes, abi->used);
     } else if (abi->splits_int128 && integers == 2 && found->alignment > WORD && type_is_scalar(&value->type)) {
-        abi->lost[AREA_INTEGER] = abi->lost[AREA_MEMORY] = true;
+        abi->unknown[AREA_INTEGER] = abi->unknown[AREA_MEMORY] = true;
     } else {
         place_on_stack(abi, value, found->alignment);
     }
@@ -105,9 +105,9 @@ void abi_place_argument(struct abi *abi, struct placed_value *argument, bool is_
         argument->size = WORD;
         place_in_registers(abi, argument, &(struct classification){.classes = {ABI_INTEGER}, .alignment = WORD});
     } else if (triviality == PERHAPS_TRIVIAL || found.passing == PASS_UNKNOWN) {
-        lose_all(abi);
+        mark_all_unknown(abi);
     } else if (found.passing == PASS_WIDE_VECTOR) {
-        abi->lost[AREA_VECTOR] = abi->lost[AREA_MEMORY] = true;
+        abi->unknown[AREA_VECTOR] = abi->unknown[AREA_MEMORY] = true;
     } else if (found.passing != PASS_BY_CLASSES || found.classes[0] == ABI_X87) {
         place_on_stack(abi, argument, found.alignment);
     } else {

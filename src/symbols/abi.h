@@ -14,7 +14,7 @@ struct abi {
     bool splits_int128;        /* clang before 18 departs from the ABI once the registers run out */
     bool places_only_scalars;  /* as Rust does */
     uint64_t used[AREA_COUNT]; /* registers, or words of the stack */
-    bool lost[AREA_COUNT];
+    bool unknown[AREA_COUNT];
 };
 
 /* Each takes a value with its type, and fills in the rest. The result comes first. */

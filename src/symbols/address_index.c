@@ -65,14 +65,14 @@ void address_index_destroy(struct address_index *index)
 }
 
 /* Lower is better: `read` beats `__read`, which beats `__GI___libc_read`; `free` beats the retired `cfree`. */
-static size_t obscurity(const struct module_symbol *symbol)
+static size_t alias_penalty(const struct module_symbol *symbol)
 {
     return 1000 * strspn(symbol->name, "_") + (symbol->superseded ? 500 : 0) + (symbol->dynamic ? 0 : 200) +
            MIN(strlen(symbol->name), 199);
 }
 
-static const struct module_symbol *better(const struct module_symbol *best, const struct module_symbol *symbol,
-                                          uint64_t address)
+static const struct module_symbol *better_match(const struct module_symbol *best, const struct module_symbol *symbol,
+                                                uint64_t address)
 {
     if (address - symbol->address >= MAX(symbol->size, 1)) {
         return best;
@@ -80,7 +80,7 @@ static const struct module_symbol *better(const struct module_symbol *best, cons
     if (best == NULL || best->address != symbol->address) {
         return best == NULL || symbol->address > best->address ? symbol : best;
     }
-    return obscurity(symbol) < obscurity(best) ? symbol : best;
+    return alias_penalty(symbol) < alias_penalty(best) ? symbol : best;
 }
 
 const struct module_symbol *address_index_find(const struct address_index *index, uint64_t address)
@@ -89,14 +89,15 @@ const struct module_symbol *address_index_find(const struct address_index *index
         return NULL;
     }
     const struct module_symbol *best = NULL;
-    const uint64_t home = (address - index->lowest) >> index->shift;
-    for (uint64_t bucket = home - (home != 0); bucket <= home && bucket < index->bucket_count; bucket++) {
+    const uint64_t own_bucket = (address - index->lowest) >> index->shift;
+    for (uint64_t bucket = own_bucket - (own_bucket != 0); bucket <= own_bucket && bucket < index->bucket_count;
+         bucket++) {
         for (uint32_t link = index->first[bucket]; link != 0; link = index->next[link - 1]) {
-            best = better(best, &index->symbols[link - 1], address);
+            best = better_match(best, &index->symbols[link - 1], address);
         }
     }
     for (guint i = 0; i < index->wide->len; i++) {
-        best = better(best, index->wide->pdata[i], address);
+        best = better_match(best, index->wide->pdata[i], address);
     }
     return best;
 }

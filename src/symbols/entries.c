@@ -23,7 +23,7 @@ static bool is_entered(int tag, enum walk_reach reach)
     case DW_TAG_structure_type:
     case DW_TAG_class_type:
     case DW_TAG_union_type:
-        return reach == WALK_WHOLLY;
+        return reach == WALK_ALL;
     default:
         return false;
     }

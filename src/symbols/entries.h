@@ -10,9 +10,9 @@
 #define ENTRY_MAX_DEPTH 64
 
 enum walk_reach {
-    WALK_UNITS,  /* their first entries alone */
-    WALK_OUTER,  /* units and namespaces: quick */
-    WALK_WHOLLY, /* also classes and function bodies */
+    WALK_UNITS, /* their first entries alone */
+    WALK_OUTER, /* units and namespaces: quick */
+    WALK_ALL,   /* also classes and function bodies */
 };
 
 /* `function` is the one whose body holds the entry, or NULL. Returns false to end the walk. */

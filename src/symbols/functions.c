@@ -103,7 +103,7 @@ GArray *functions_find(struct module_file *file, const struct name_pattern *patt
         }
         g_array_set_size(bodies, 0);
         if (symbol->type == STT_GNU_IFUNC) {
-            machine_code_add_choices(file, code, bodies);
+            machine_code_add_ifunc_targets(file, code, bodies);
         } else {
             g_array_append_val(bodies, code);
         }
@@ -136,7 +136,7 @@ static void add_ranges_of(Dwarf_Die *entry, GArray *ranges)
 struct inline_search {
     const struct name_pattern *pattern;
     const char *source;
-    GHashTable *verdicts; /* by the inlined function's entry */
+    GHashTable *cache; /* by the inlined function's entry */
     GArray *ranges;
 };
 
@@ -163,11 +163,11 @@ static bool consider_instance(Dwarf_Die *entry, Dwarf_Die *function, void *conte
         return true;
     }
     gpointer matches = NULL;
-    if (!g_hash_table_lookup_extended(search->verdicts, origin.addr, NULL, &matches)) {
+    if (!g_hash_table_lookup_extended(search->cache, origin.addr, NULL, &matches)) {
         const char *name = dwarf_diename(&origin);
         const bool possible = name != NULL && name_pattern_may_match(search->pattern, name);
         matches = possible && entry_matches(search, &origin) ? origin.addr : NULL;
-        g_hash_table_insert(search->verdicts, origin.addr, matches);
+        g_hash_table_insert(search->cache, origin.addr, matches);
     }
     if (matches != NULL) {
         add_ranges_of(entry, search->ranges);
@@ -178,9 +178,9 @@ static bool consider_instance(Dwarf_Die *entry, Dwarf_Die *function, void *conte
 void functions_add_inlined(struct module_file *file, const struct name_pattern *pattern, const char *source,
                            GArray *ranges)
 {
-    g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-    struct inline_search search = {pattern, source, verdicts, ranges};
-    entries_walk(module_file_dwarf(file), WALK_WHOLLY, consider_instance, &search);
+    g_autoptr(GHashTable) cache = g_hash_table_new(NULL, NULL);
+    struct inline_search search = {pattern, source, cache, ranges};
+    entries_walk(module_file_dwarf(file), WALK_ALL, consider_instance, &search);
 }
 
 struct line_search {
@@ -188,17 +188,17 @@ struct line_search {
     int line;
     GArray *ranges;
     struct line_neighbours *neighbours;
-    Dwarf_Files *files;   /* of the unit being read */
-    GHashTable *verdicts; /* by a file name's address */
+    Dwarf_Files *files; /* of the unit being read */
+    GHashTable *cache;  /* by a file name's address */
 };
 
 static bool is_wanted_file(const struct line_search *search, Dwarf_Die *entry, const char *name)
 {
     gpointer wanted = NULL;
-    if (!g_hash_table_lookup_extended(search->verdicts, name, NULL, &wanted)) {
+    if (!g_hash_table_lookup_extended(search->cache, name, NULL, &wanted)) {
         g_autofree char *path = entry_resolve_path(entry, name);
         wanted = path_ends_with(path, search->source) ? (gpointer)name : NULL;
-        g_hash_table_insert(search->verdicts, (gpointer)name, wanted);
+        g_hash_table_insert(search->cache, (gpointer)name, wanted);
     }
     return wanted != NULL;
 }
@@ -260,8 +260,8 @@ static bool consider_line_entry(Dwarf_Die *entry, Dwarf_Die *function, void *con
 void functions_add_line(struct module_file *file, const char *source, int line, GArray *ranges,
                         struct line_neighbours *neighbours)
 {
-    g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
-    struct line_search search = {source, line, ranges, neighbours, NULL, verdicts};
+    g_autoptr(GHashTable) cache = g_hash_table_new(NULL, NULL);
+    struct line_search search = {source, line, ranges, neighbours, NULL, cache};
     *neighbours = (struct line_neighbours){0};
-    entries_walk(module_file_dwarf(file), WALK_WHOLLY, consider_line_entry, &search);
+    entries_walk(module_file_dwarf(file), WALK_ALL, consider_line_entry, &search);
 }

@@ -155,7 +155,7 @@ static bool in_linkage_table(struct module_file *file, uint64_t address)
     return false;
 }
 
-bool machine_code_jumps_away(struct module_file *file, struct code_range code, bool anywhere)
+bool machine_code_may_tail_call(struct module_file *file, struct code_range code, bool anywhere)
 {
     struct code_range function = code;
     machine_code_function_at(file, code.start, &function);
@@ -174,7 +174,7 @@ bool machine_code_jumps_away(struct module_file *file, struct code_range code, b
     return false;
 }
 
-void machine_code_add_choices(struct module_file *file, struct code_range resolver, GArray *ranges)
+void machine_code_add_ifunc_targets(struct module_file *file, struct code_range resolver, GArray *ranges)
 {
     const struct code code = code_of(file, resolver);
     for (size_t offset = 0; offset < code.size; offset++) {
@@ -238,7 +238,7 @@ static void scan_for_calls(const struct call_search *search, const struct code *
     }
 }
 
-static void add_short_jumpers(const struct call_search *search)
+static void add_short_tail_callers(const struct call_search *search)
 {
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(search->file, &count);
@@ -268,7 +268,7 @@ void machine_code_add_calls(struct module_file *file, GHashTable *targets, enum 
         known = g_hash_table_size(targets);
         g_array_set_size(calls, 0);
         if (reach == CALLERS_THROUGH_TAIL_CALLS) {
-            add_short_jumpers(&search);
+            add_short_tail_callers(&search);
         }
         GElf_Phdr segment;
         for (int i = 0; gelf_getphdr(module_file_elf(file), i, &segment) != NULL; i++) {

@@ -17,10 +17,10 @@ bool machine_code_function_at(struct module_file *file, uint64_t address, struct
 
 /* Whether the code may leave its function by a jump, as a tail call does. Unless `anywhere`, only its last instruction
  * counts. */
-bool machine_code_jumps_away(struct module_file *file, struct code_range code, bool anywhere);
+bool machine_code_may_tail_call(struct module_file *file, struct code_range code, bool anywhere);
 
 /* Appends a code_range for each function that an IFUNC's resolver may choose. */
-void machine_code_add_choices(struct module_file *file, struct code_range resolver, GArray *ranges);
+void machine_code_add_ifunc_targets(struct module_file *file, struct code_range resolver, GArray *ranges);
 
 enum caller_reach {
     CALLERS_DIRECT,

@@ -44,11 +44,10 @@ static bool search_units(Dwarf *dwarf, const char *name, Dwarf_Die *definition)
 {
     struct type_search search = {.definition = definition};
     name_pattern_init(&search.pattern, name);
-    const bool found =
-        dwarf != NULL &&
-        (!entries_walk(dwarf, WALK_OUTER, skip_other_types, &search) ||
-         !entries_walk(dwarf_getalt(dwarf), WALK_OUTER, skip_other_types, &search) ||
-         (strstr(name + 1, "::") != NULL && !entries_walk(dwarf, WALK_WHOLLY, skip_other_types, &search)));
+    const bool found = dwarf != NULL &&
+                       (!entries_walk(dwarf, WALK_OUTER, skip_other_types, &search) ||
+                        !entries_walk(dwarf_getalt(dwarf), WALK_OUTER, skip_other_types, &search) ||
+                        (strstr(name + 1, "::") != NULL && !entries_walk(dwarf, WALK_ALL, skip_other_types, &search)));
     name_pattern_deinit(&search.pattern);
     return found;
 }
@@ -221,7 +220,7 @@ static bool explain_failure(const struct member_search *search, Dwarf_Die *type,
     if (search->found->len > 1) {
         g_string_append_printf(text, " inherits several members called '%s'; choose one of ", name);
         name_list_append(text, search->owners, MEMBERS_LISTED);
-    } else if (dwarf_hasattr(type, DW_AT_declaration) && module_file_dwarf_gap(search->file) != NULL) {
+    } else if (dwarf_hasattr(type, DW_AT_declaration) && module_file_dwarf_problem(search->file) != NULL) {
         g_string_append(text, " is only declared in the debug info that can be read");
     } else if (dwarf_hasattr(type, DW_AT_declaration)) {
         g_string_append(text, " is only declared in the debug info; build the file that defines it with -g, or this "

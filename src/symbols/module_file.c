@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "symbols/debug_file.h"
-#include "symbols/debug_gaps.h"
+#include "symbols/debug_problems.h"
 #include "symbols/elf_file.h"
 #include "symbols/red_zones.h"
 
@@ -31,8 +31,8 @@ struct module_file {
     bool dwarf_sought;
     Elf *dwarf_elf; /* `elf`, `debug_elf` or NULL */
     Dwarf *dwarf;
-    bool gap_sought;
-    char *gap;
+    bool debug_problem_sought;
+    char *debug_problem;
     Elf *shared_elf;
     Dwarf *shared_dwarf;
 
@@ -107,7 +107,7 @@ void module_file_close(struct module_file *file)
     g_string_chunk_free(file->names);
     g_hash_table_unref(file->known_types);
     g_strfreev(file->debug_dirs);
-    g_free(file->gap);
+    g_free(file->debug_problem);
     g_free(file->debug_path);
     g_free(file->image);
     g_free(file->path);
@@ -207,13 +207,13 @@ static void reopen_with_path(struct module_file *file)
     if (fd < 0) {
         return;
     }
-    Dwarf *located = dwarf_begin(fd, DWARF_C_READ);
-    if (located != NULL && is_same_file(file->dwarf_elf, dwarf_getelf(located)) &&
-        elf_cntl(dwarf_getelf(located), ELF_C_FDREAD) == 0) {
+    Dwarf *reopened = dwarf_begin(fd, DWARF_C_READ);
+    if (reopened != NULL && is_same_file(file->dwarf_elf, dwarf_getelf(reopened)) &&
+        elf_cntl(dwarf_getelf(reopened), ELF_C_FDREAD) == 0) {
         dwarf_end(file->dwarf);
-        file->dwarf = g_steal_pointer(&located);
+        file->dwarf = g_steal_pointer(&reopened);
     }
-    dwarf_end(located);
+    dwarf_end(reopened);
     close(fd);
 }
 
@@ -245,13 +245,13 @@ Dwarf *module_file_dwarf(struct module_file *file)
     return file->dwarf;
 }
 
-const char *module_file_dwarf_gap(struct module_file *file)
+const char *module_file_dwarf_problem(struct module_file *file)
 {
-    if (file->dwarf_elf != NULL && !file->gap_sought) {
-        file->gap_sought = true;
-        file->gap = debug_gap_explain(file->dwarf_elf, dwarf_path(file), file->dwarf);
+    if (file->dwarf_elf != NULL && !file->debug_problem_sought) {
+        file->debug_problem_sought = true;
+        file->debug_problem = debug_problem_explain(file->dwarf_elf, dwarf_path(file), file->dwarf);
     }
-    return file->gap;
+    return file->debug_problem;
 }
 
 GHashTable *module_file_known_types(struct module_file *file)

@@ -47,7 +47,7 @@ bool module_file_has_symtab(struct module_file *file);
 Dwarf *module_file_dwarf(struct module_file *file);
 
 /* Why debug info that it has cannot all be read, with the remedy. NULL if it can, or has not been asked for yet. */
-const char *module_file_dwarf_gap(struct module_file *file);
+const char *module_file_dwarf_problem(struct module_file *file);
 
 /* For members.c, which keeps there what each search for a type's name has found: a Dwarf_Die, freed with g_free. */
 GHashTable *module_file_known_types(struct module_file *file);

@@ -20,7 +20,7 @@ static const char *past_group(const char *open, char close)
 }
 
 /* Past the part at `at` that nobody types, or `at` itself. */
-static const char *past_noise(const char *at)
+static const char *past_decoration(const char *at)
 {
     static const char anonymous[] = "(anonymous namespace)::";
     if (g_str_has_prefix(at, anonymous)) {
@@ -48,7 +48,7 @@ static char *readable(const char *symbol, int options)
     g_free(bare);
     GString *name = g_string_new(NULL);
     for (const char *at = demangled; *at != '\0';) {
-        const char *next = past_noise(at);
+        const char *next = past_decoration(at);
         if (next == at) {
             g_string_append_c(name, *next++);
         }

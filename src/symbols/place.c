@@ -139,7 +139,7 @@ static bool enter_static_member(struct walker *walker, Dwarf_Die *member, GError
                          name);
     }
     enter_variable(walker, variable);
-    walker->place->left_variable = true;
+    walker->place->in_static_member = true;
     variable_free(variable);
     return true;
 }
@@ -228,7 +228,7 @@ static bool take_untyped_steps(struct walker *walker, const struct variable *var
                                                 : fail_with(error, "%s has %" PRIu64 " bytes, so it is not a pointer",
                                                             variable->name, variable->size);
     }
-    if (module_file_dwarf_gap(walker->file) != NULL) {
+    if (module_file_dwarf_problem(walker->file) != NULL) {
         return fail_with(error,
                          "the members and elements of %s are unknown, since not all debug info of %s can be read",
                          variable->name, path);
@@ -254,21 +254,21 @@ static uint64_t natural_size(struct walker *walker, bool took_steps)
     return size == 0 && place->hop_count == 0 && offset < walker->storage_size ? walker->storage_size - offset : size;
 }
 
-static void keep_to_piece(const struct walker *walker)
+static void clip_to_piece(const struct walker *walker)
 {
     struct place *place = walker->place;
     const uint64_t end = place->address + (place->hop_count > 0 ? sizeof(void *) : place->size);
     const uint64_t kept_start = MAX(place->address, walker->storage_start);
     const uint64_t kept_end = MIN(end, walker->storage_start + walker->storage_size);
-    place->elsewhere = kept_start >= kept_end;
-    if (!place->elsewhere && place->hop_count == 0 && kept_end - kept_start != place->size) {
+    place->in_other_piece = kept_start >= kept_end;
+    if (!place->in_other_piece && place->hop_count == 0 && kept_end - kept_start != place->size) {
         place->address = kept_start;
         place->size = kept_end - kept_start;
         place->type = (Dwarf_Die){0};
     }
 }
 
-static bool settle_size(struct walker *walker, bool took_steps, uint64_t size, GError **error)
+static bool set_size(struct walker *walker, bool took_steps, uint64_t size, GError **error)
 {
     struct place *place = walker->place;
     place->size = size != 0 ? size : natural_size(walker, took_steps);
@@ -282,7 +282,7 @@ static bool settle_size(struct walker *walker, bool took_steps, uint64_t size, G
         entry_type(&array, &place->type);
     }
     if (walker->is_piece) {
-        keep_to_piece(walker);
+        clip_to_piece(walker);
     } else if (place->hop_count == 0 && size == 0 && walker->storage_size != 0 &&
                place->address - walker->start >= walker->storage_size) {
         return fail_with(error, "that is past the end of the variable, which has %" PRIu64 " bytes",
@@ -301,12 +301,12 @@ bool place_resolve(struct variable_index *index, struct variable *variable, cons
     struct walker walker = {.index = index, .file = variable_index_file(index), .place = place};
     enter_variable(&walker, variable);
     if (place->type.cu == NULL && steps->len > 0) {
-        return take_untyped_steps(&walker, variable, steps, error) && settle_size(&walker, true, size, error);
+        return take_untyped_steps(&walker, variable, steps, error) && set_size(&walker, true, size, error);
     }
     for (guint i = 0; i < steps->len; i++) {
         if (!take_step(&walker, &g_array_index(steps, struct step, i), error)) {
             return false;
         }
     }
-    return settle_size(&walker, steps->len > 0, size, error);
+    return set_size(&walker, steps->len > 0, size, error);
 }

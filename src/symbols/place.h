@@ -15,9 +15,9 @@ struct place {
     bool whole_block; /* all that a pointer points to */
     uint16_t bit_offset;
     uint16_t bit_size;
-    Dwarf_Die type;     /* its `cu` is NULL if there is none */
-    bool elsewhere;     /* the variable is a piece of a split one, and another piece has these bytes */
-    bool left_variable; /* a static member took the steps to another variable */
+    Dwarf_Die type;        /* its `cu` is NULL if there is none */
+    bool in_other_piece;   /* the variable is a piece of a split one, and another piece has these bytes */
+    bool in_static_member; /* a static member took the steps to another variable */
 };
 
 /* `size` overrides the type's, unless it is 0. Errors name the cause and the remedy. */

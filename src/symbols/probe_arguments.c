@@ -14,7 +14,7 @@ struct parser {
     void *context;
     bool has_symbol;
     bool is_relocated; /* the symbol stands for an address in the module */
-    bool is_slotless;  /* and that is the value which the linker saw no need to put in the GOT */
+    bool is_relaxed;   /* and that is the value which the linker saw no need to put in the GOT */
 };
 
 struct register_name {
@@ -114,8 +114,8 @@ static bool take_symbol(struct parser *parser, uint64_t *number)
     if (parser->lookup(name, use, parser->context, number)) {
         return true;
     }
-    parser->is_slotless = use == SYMBOL_GOT_SLOT;
-    return parser->is_slotless && parser->lookup(name, SYMBOL_ADDRESS, parser->context, number);
+    parser->is_relaxed = use == SYMBOL_GOT_SLOT;
+    return parser->is_relaxed && parser->lookup(name, SYMBOL_ADDRESS, parser->context, number);
 }
 
 /* Numbers and at most one symbol, added and subtracted: `-8`, `table+16`, `16+table`, `(table+16)`. */
@@ -164,11 +164,11 @@ static bool take_memory(struct parser *parser, struct probe_argument *argument)
     if ((has_sum && !take_sum(parser, &argument->value)) || (take(parser, '(') && !take_registers(parser, argument))) {
         return false;
     }
-    argument->form = parser->is_slotless    ? PROBE_ARG_ADDRESS
+    argument->form = parser->is_relaxed     ? PROBE_ARG_ADDRESS
                      : parser->is_relocated ? PROBE_ARG_SYMBOL
                                             : PROBE_ARG_MEMORY;
     if (argument->base != REGISTER_RIP) {
-        return !parser->is_slotless;
+        return !parser->is_relaxed;
     }
     argument->base = PROBE_NO_REGISTER;
     return parser->is_relocated && argument->index == PROBE_NO_REGISTER;

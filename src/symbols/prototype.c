@@ -10,7 +10,7 @@
 #define FIRST_CLANG_TO_PASS_INT128 18
 
 /* What decides how far a function keeps to the ABI. */
-struct provenance {
+struct function_traits {
     Dwarf_Die function;
     Dwarf_Die origin; /* the entry that the source's own declaration led to */
     int language;
@@ -35,42 +35,41 @@ static Dwarf_Die origin_of(Dwarf_Die *entry)
     return origin;
 }
 
-static void read_unit(struct provenance *provenance)
+static void read_unit(struct function_traits *traits)
 {
     static const char clang[] = "clang version ";
     Dwarf_Die unit;
     Dwarf_Half version = 0;
     /* After dwz the origin may be in a unit that says nothing of itself. After LTO only the origin's is the source's.
      */
-    if (dwarf_cu_die(provenance->origin.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL ||
+    if (dwarf_cu_die(traits->origin.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL ||
         dwarf_srclang(&unit) < 0) {
-        dwarf_cu_die(provenance->function.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL);
+        dwarf_cu_die(traits->function.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL);
     }
     const char *producer = entry_string(&unit, DW_AT_producer);
     const char *number = producer != NULL ? strstr(producer, clang) : NULL;
-    provenance->language = dwarf_srclang(&unit);
-    provenance->clang_version = number != NULL ? strtol(number + strlen(clang), NULL, 10) : 0;
+    traits->language = dwarf_srclang(&unit);
+    traits->clang_version = number != NULL ? strtol(number + strlen(clang), NULL, 10) : 0;
     const char *level = producer != NULL ? g_strrstr(producer, " -O") : NULL;
-    provenance->is_optimised_by_gcc = level != NULL && !g_str_has_prefix(level, " -O0");
-    provenance->is_strict_dwarf_4 = version < 5 && producer != NULL && strstr(producer, "-gstrict-dwarf") != NULL;
+    traits->is_optimised_by_gcc = level != NULL && !g_str_has_prefix(level, " -O0");
+    traits->is_strict_dwarf_4 = version < 5 && producer != NULL && strstr(producer, "-gstrict-dwarf") != NULL;
 }
 
-static struct provenance read_provenance(Dwarf_Die *function, const struct module_symbol *symbol)
+static struct function_traits read_traits(Dwarf_Die *function, const struct module_symbol *symbol)
 {
-    struct provenance provenance = {.function = *function, .origin = origin_of(function)};
-    read_unit(&provenance);
+    struct function_traits traits = {.function = *function, .origin = origin_of(function)};
+    read_unit(&traits);
     const char *name = symbol != NULL ? symbol->name : "";
     uint64_t convention = DW_CC_normal;
     entry_number(function, DW_AT_calling_convention, &convention);
-    provenance.has_own_convention = convention != DW_CC_normal && convention != DW_CC_program;
-    provenance.is_changed = convention == DW_CC_nocall;
-    provenance.is_local = symbol == NULL || symbol->binding == STB_LOCAL;
-    provenance.is_weak = symbol != NULL && symbol->binding == STB_WEAK;
-    provenance.may_lack_result = strstr(name, ".isra") != NULL || strstr(name, ".part") != NULL ||
-                                 strstr(name, ".specialized") != NULL || strstr(name, ".argelim") != NULL;
-    provenance.is_clone =
-        provenance.may_lack_result || strstr(name, ".constprop") != NULL || strstr(name, ".argprom") != NULL;
-    return provenance;
+    traits.has_own_convention = convention != DW_CC_normal && convention != DW_CC_program;
+    traits.is_changed = convention == DW_CC_nocall;
+    traits.is_local = symbol == NULL || symbol->binding == STB_LOCAL;
+    traits.is_weak = symbol != NULL && symbol->binding == STB_WEAK;
+    traits.may_lack_result = strstr(name, ".isra") != NULL || strstr(name, ".part") != NULL ||
+                             strstr(name, ".specialized") != NULL || strstr(name, ".argelim") != NULL;
+    traits.is_clone = traits.may_lack_result || strstr(name, ".constprop") != NULL || strstr(name, ".argprom") != NULL;
+    return traits;
 }
 
 /* Returns whether an ellipsis ends them. */
@@ -109,12 +108,12 @@ static bool is_for_some_variants(Dwarf_Die *parameter)
 }
 
 /* The function's own entries have the locations, but the optimiser may drop or reorder them. */
-static GArray *order_parameters(struct provenance *provenance, bool *is_variadic)
+static GArray *order_parameters(struct function_traits *traits, bool *is_variadic)
 {
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     g_autoptr(GArray) declared = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    *is_variadic = list_parameters(&provenance->function, own, false);
-    *is_variadic |= list_parameters(&provenance->origin, declared, false);
+    *is_variadic = list_parameters(&traits->function, own, false);
+    *is_variadic |= list_parameters(&traits->origin, declared, false);
     g_autoptr(GArray) ordered = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
     guint matched = 0;
     for (guint i = 0; i < declared->len; i++) {
@@ -145,21 +144,20 @@ static bool is_in_unit_with_types(Dwarf_Die *entry)
     return false;
 }
 
-static bool is_described(struct provenance *provenance, const struct prototype *prototype, guint parameter_count)
+static bool is_described(struct function_traits *traits, const struct prototype *prototype, guint parameter_count)
 {
-    return provenance->language != DW_LANG_Mips_Assembler &&
+    return traits->language != DW_LANG_Mips_Assembler &&
            (parameter_count != 0 || prototype->result.type.cu != NULL ||
-            dwarf_hasattr_integrate(&provenance->function, DW_AT_prototyped) ||
-            is_in_unit_with_types(&provenance->origin));
+            dwarf_hasattr_integrate(&traits->function, DW_AT_prototyped) || is_in_unit_with_types(&traits->origin));
 }
 
 /* A definition in the old style takes a double for each float. */
-static bool is_promoted(struct provenance *provenance, struct placed_value *parameter)
+static bool is_promoted(struct function_traits *traits, struct placed_value *parameter)
 {
     Dwarf_Die type;
     uint64_t encoding = 0;
-    return language_is_c(provenance->language) && parameter->size == sizeof(float) &&
-           !dwarf_hasattr_integrate(&provenance->function, DW_AT_prototyped) && entry_peel(&parameter->type, &type) &&
+    return language_is_c(traits->language) && parameter->size == sizeof(float) &&
+           !dwarf_hasattr_integrate(&traits->function, DW_AT_prototyped) && entry_peel(&parameter->type, &type) &&
            entry_number(&type, DW_AT_encoding, &encoding) && encoding == DW_ATE_float;
 }
 
@@ -167,9 +165,9 @@ static bool disagree(const struct placed_value *placed, const struct entry_locat
 {
     for (size_t i = 0; placed->by_reference == location->is_indirect && i < VALUE_MAX_WORDS; i++) {
         const struct word_source *by_abi = &placed->words[i];
-        const struct word_source *said = &location->words[i];
-        if (by_abi->origin == WORD_IN_AREA && said->origin == WORD_IN_AREA &&
-            (by_abi->area != said->area || by_abi->number != said->number)) {
+        const struct word_source *by_debug_info = &location->words[i];
+        if (by_abi->origin == WORD_IN_AREA && by_debug_info->origin == WORD_IN_AREA &&
+            (by_abi->area != by_debug_info->area || by_abi->number != by_debug_info->number)) {
             return true;
         }
     }
@@ -178,11 +176,11 @@ static bool disagree(const struct placed_value *placed, const struct entry_locat
 
 /* Clang changes a function that only its own module can call, and keeps its name. gcc does not mark ms_abi. Neither
  * marks a packed struct, which may be less aligned on the stack. */
-static bool contradicts_abi(const struct provenance *provenance, const struct placed_value *placed,
+static bool contradicts_abi(const struct function_traits *traits, const struct placed_value *placed,
                             const struct entry_location *location)
 {
-    if (provenance->clang_version == 0 || !provenance->is_local) {
-        return (provenance->clang_version == 0 || location->in_frame) && disagree(placed, location);
+    if (traits->clang_version == 0 || !traits->is_local) {
+        return (traits->clang_version == 0 || location->in_frame) && disagree(placed, location);
     }
     const bool takes_room = placed->words[0].origin != WORD_CONSTANT;
     return takes_room && (location->form <= LOCATION_CONSTANT || disagree(placed, location));
@@ -212,10 +210,10 @@ static void place_by_location(struct placed_value *value, const struct entry_loc
     }
 }
 
-static bool is_optimised(struct provenance *provenance, const GArray *locations)
+static bool is_optimised(struct function_traits *traits, const GArray *locations)
 {
-    bool found = dwarf_hasattr(&provenance->function, DW_AT_call_all_calls) ||
-                 dwarf_hasattr(&provenance->function, DW_AT_GNU_all_call_sites);
+    bool found = dwarf_hasattr(&traits->function, DW_AT_call_all_calls) ||
+                 dwarf_hasattr(&traits->function, DW_AT_GNU_all_call_sites);
     for (guint i = 0; i < locations->len; i++) {
         const struct entry_location *location = &g_array_index(locations, struct entry_location, i);
         found = found || !(location->in_frame || location->is_indirect);
@@ -224,15 +222,15 @@ static bool is_optimised(struct provenance *provenance, const GArray *locations)
 }
 
 /* The optimiser drops a result that no caller uses, or that is always the same. */
-static bool keeps_result(struct provenance *provenance, const GArray *locations)
+static bool keeps_result(struct function_traits *traits, const GArray *locations)
 {
-    const bool is_old_clang = provenance->clang_version != 0 && provenance->clang_version < FIRST_CLANG_TO_MARK_CHANGES;
-    return !provenance->may_lack_result && !provenance->is_changed &&
-           !(is_old_clang && provenance->is_local && is_optimised(provenance, locations));
+    const bool is_old_clang = traits->clang_version != 0 && traits->clang_version < FIRST_CLANG_TO_MARK_CHANGES;
+    return !traits->may_lack_result && !traits->is_changed &&
+           !(is_old_clang && traits->is_local && is_optimised(traits, locations));
 }
 
 /* Returns whether the ABI's places are borne out. */
-static bool place_by_abi(struct abi *abi, struct provenance *provenance, uint64_t entry, GArray *entries,
+static bool place_by_abi(struct abi *abi, struct function_traits *traits, uint64_t entry, GArray *entries,
                          struct prototype *prototype, GArray *locations)
 {
     bool agrees = true;
@@ -243,10 +241,10 @@ static bool place_by_abi(struct abi *abi, struct provenance *provenance, uint64_
         Dwarf_Die *parameter = &g_array_index(entries, Dwarf_Die, i);
         struct placed_value value = {.name = dwarf_diename(parameter)};
         const uint64_t size = entry_type(parameter, &value.type) ? type_size(abi->file, &value.type, 0) : 0;
-        struct entry_location location = parameter_entry_location(&provenance->function, parameter, entry, size);
+        struct entry_location location = parameter_entry_location(&traits->function, parameter, entry, size);
         abi_place_argument(abi, &value, location.is_indirect);
-        agrees = agrees && !contradicts_abi(provenance, &value, &location);
-        if (is_promoted(provenance, &value)) {
+        agrees = agrees && !contradicts_abi(traits, &value, &location);
+        if (is_promoted(traits, &value)) {
             placed_value_forget(&value);
             memset(location.words, 0, sizeof location.words);
         }
@@ -256,25 +254,23 @@ static bool place_by_abi(struct abi *abi, struct provenance *provenance, uint64_
     return agrees;
 }
 
-static void place_values(struct module_file *file, struct provenance *provenance, uint64_t entry, GArray *entries,
+static void place_values(struct module_file *file, struct function_traits *traits, uint64_t entry, GArray *entries,
                          struct prototype *prototype)
 {
-    const bool is_rust = provenance->language == DW_LANG_Rust;
-    const bool knows_abi =
-        language_is_c(provenance->language) || language_is_cplusplus(provenance->language) || is_rust;
+    const bool is_rust = traits->language == DW_LANG_Rust;
+    const bool knows_abi = language_is_c(traits->language) || language_is_cplusplus(traits->language) || is_rust;
     struct abi abi = {
         .file = file,
-        .marks_defaulted = !provenance->is_strict_dwarf_4,
-        .splits_int128 = provenance->clang_version != 0 && provenance->clang_version < FIRST_CLANG_TO_PASS_INT128,
+        .marks_defaulted = !traits->is_strict_dwarf_4,
+        .splits_int128 = traits->clang_version != 0 && traits->clang_version < FIRST_CLANG_TO_PASS_INT128,
         .places_only_scalars = is_rust,
     };
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct entry_location));
-    const bool keeps_to_abi = place_by_abi(&abi, provenance, entry, entries, prototype, locations) && knows_abi &&
-                              !provenance->is_clone && !provenance->has_own_convention;
+    const bool keeps_to_abi = place_by_abi(&abi, traits, entry, entries, prototype, locations) && knows_abi &&
+                              !traits->is_clone && !traits->has_own_convention;
     /* Unoptimised, gcc gives the place to which the prologue moves a parameter. */
-    const bool trusts_single =
-        provenance->is_clone || provenance->is_optimised_by_gcc || provenance->clang_version != 0;
-    const bool may_skip = provenance->clang_version != 0 && !provenance->is_weak && is_optimised(provenance, locations);
+    const bool trusts_single = traits->is_clone || traits->is_optimised_by_gcc || traits->clang_version != 0;
+    const bool may_skip = traits->clang_version != 0 && !traits->is_weak && is_optimised(traits, locations);
     for (guint i = 0; i < locations->len; i++) {
         struct placed_value *value = &g_array_index(prototype->parameters, struct placed_value, i);
         const struct entry_location *location = &g_array_index(locations, struct entry_location, i);
@@ -284,10 +280,10 @@ static void place_values(struct module_file *file, struct provenance *provenance
     }
     /* Every convention for C and its like returns a scalar in the same register. */
     const bool is_scalar = type_is_scalar(&prototype->result.type) && prototype->result.size <= sizeof(uint64_t);
-    if (!keeps_result(provenance, locations) || !knows_abi || !(keeps_to_abi || provenance->is_clone || is_scalar)) {
+    if (!keeps_result(traits, locations) || !knows_abi || !(keeps_to_abi || traits->is_clone || is_scalar)) {
         placed_value_forget(&prototype->result);
     }
-    if (prototype->is_variadic && keeps_to_abi && !abi.lost[AREA_INTEGER]) {
+    if (prototype->is_variadic && keeps_to_abi && !abi.unknown[AREA_INTEGER]) {
         prototype->spare_registers = ABI_INTEGER_REGISTERS - (unsigned)abi.used[AREA_INTEGER];
     }
 }
@@ -299,14 +295,14 @@ bool prototype_read(struct module_file *file, struct code_map *code, uint64_t en
     if (!code_map_function(code, entry, &function)) {
         return false;
     }
-    struct provenance provenance = read_provenance(&function, code_map_symbol(code, entry));
-    g_autoptr(GArray) entries = order_parameters(&provenance, &prototype->is_variadic);
+    struct function_traits traits = read_traits(&function, code_map_symbol(code, entry));
+    g_autoptr(GArray) entries = order_parameters(&traits, &prototype->is_variadic);
     entry_type(&function, &prototype->result.type);
-    if (!is_described(&provenance, prototype, entries->len)) {
+    if (!is_described(&traits, prototype, entries->len)) {
         return false;
     }
     prototype->parameters = g_array_new(FALSE, FALSE, sizeof(struct placed_value));
-    place_values(file, &provenance, entry, entries, prototype);
+    place_values(file, &traits, entry, entries, prototype);
     return true;
 }
 
@@ -315,13 +311,13 @@ void prototype_deinit(struct prototype *prototype)
     g_array_unref(prototype->parameters);
 }
 
-static void count_words(const struct placed_value *value, unsigned integers_at_hand, uint16_t *counts)
+static void count_words(const struct placed_value *value, unsigned integers_always_logged, uint16_t *counts)
 {
     for (size_t i = 0; i < VALUE_MAX_WORDS; i++) {
         const struct word_source *word = &value->words[i];
-        const uint64_t at_hand = word->area == AREA_INTEGER ? integers_at_hand : 0;
-        if (word->origin == WORD_IN_AREA && word->number >= at_hand && word->number < AREA_MAX_WORDS) {
-            counts[word->area] = (uint16_t)MAX(counts[word->area], word->number - at_hand + 1);
+        const uint64_t always_logged = word->area == AREA_INTEGER ? integers_always_logged : 0;
+        if (word->origin == WORD_IN_AREA && word->number >= always_logged && word->number < AREA_MAX_WORDS) {
+            counts[word->area] = (uint16_t)MAX(counts[word->area], word->number - always_logged + 1);
         }
     }
 }

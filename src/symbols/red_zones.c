@@ -48,7 +48,7 @@ static GHashTable *read_relocations(Elf *elf)
 
 /* Descriptors have no symbol or section that every release keeps. Three words are taken for one where the first is a
  * symbol's address and the third its size. */
-static void add_candidates(Elf *elf, const GElf_Phdr *segment, GHashTable *relocations, GHashTable *by_address)
+static void add_descriptors(Elf *elf, const GElf_Phdr *segment, GHashTable *relocations, GHashTable *by_address)
 {
     size_t size = 0;
     const uint8_t *bytes = elf_file_bytes_at(elf, segment->p_vaddr, &size);
@@ -83,7 +83,7 @@ void red_zones_trim(Elf *elf, GArray *symbols)
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++) {
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0) {
-            add_candidates(elf, &segment, relocations, descriptors);
+            add_descriptors(elf, &segment, relocations, descriptors);
         }
     }
     for (guint i = 0; i < symbols->len; i++) {

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-struct inquiry {
+struct checker {
     struct module_file *file;
     bool marks_defaulted;
     unsigned steps_left; /* types can nest without end in damaged debug info */
@@ -38,7 +38,7 @@ static int reference_to_own_class(Dwarf_Die *function, const char *class_name, u
     return tag == DW_TAG_reference_type || tag == DW_TAG_rvalue_reference_type ? tag : 0;
 }
 
-static void consider_function(const struct inquiry *inquiry, Dwarf_Die *function, const char *class_name,
+static void consider_function(const struct checker *checker, Dwarf_Die *function, const char *class_name,
                               struct special_members *members)
 {
     const char *name = dwarf_diename(function);
@@ -55,7 +55,7 @@ static void consider_function(const struct inquiry *inquiry, Dwarf_Die *function
     uint64_t defaulted = DW_DEFAULTED_no;
     entry_number(function, DW_AT_defaulted, &defaulted);
     if ((copies || name[0] == '~') && !deleted && defaulted != DW_DEFAULTED_in_class) {
-        members->triviality = inquiry->marks_defaulted ? NOT_TRIVIAL : PERHAPS_TRIVIAL;
+        members->triviality = checker->marks_defaulted ? NOT_TRIVIAL : PERHAPS_TRIVIAL;
     }
     members->declares_constructor |= copies;
     members->can_be_constructed |= copies && !deleted;
@@ -63,7 +63,7 @@ static void consider_function(const struct inquiry *inquiry, Dwarf_Die *function
     members->has_longer_constructor |= is_constructor && reference != 0 && count > 1 && !deleted;
 }
 
-static enum triviality judge_members(const struct special_members *members)
+static enum triviality triviality_of_members(const struct special_members *members)
 {
     /* Declaring a move assignment deletes the copy constructor that the compiler would supply. */
     if ((members->declares_constructor || members->declares_move_assignment) && !members->can_be_constructed) {
@@ -73,10 +73,10 @@ static enum triviality judge_members(const struct special_members *members)
                members->has_longer_constructor && !members->declares_constructor ? PERHAPS_TRIVIAL : TRIVIAL);
 }
 
-static enum triviality judge(struct inquiry *inquiry, Dwarf_Die *type, int depth);
+static enum triviality triviality_of_type(struct checker *checker, Dwarf_Die *type, int depth);
 
 /* gcc leaves the verdict to be worked out. */
-static enum triviality judge_class(struct inquiry *inquiry, Dwarf_Die *class, int depth)
+static enum triviality triviality_of_class(struct checker *checker, Dwarf_Die *class, int depth)
 {
     struct special_members members = {0};
     enum triviality parts = TRIVIAL;
@@ -89,24 +89,24 @@ static enum triviality judge_class(struct inquiry *inquiry, Dwarf_Die *class, in
             return NOT_TRIVIAL;
         }
         if (tag == DW_TAG_subprogram) {
-            consider_function(inquiry, &child, dwarf_diename(class), &members);
+            consider_function(checker, &child, dwarf_diename(class), &members);
         } else if (entry_is_part(&child) && entry_type(&child, &part)) {
-            const enum triviality found = judge(inquiry, &part, depth + 1);
+            const enum triviality found = triviality_of_type(checker, &part, depth + 1);
             parts = MAX(parts, found);
         }
     }
-    return MAX(parts, judge_members(&members));
+    return MAX(parts, triviality_of_members(&members));
 }
 
-static enum triviality judge(struct inquiry *inquiry, Dwarf_Die *type, int depth)
+static enum triviality triviality_of_type(struct checker *checker, Dwarf_Die *type, int depth)
 {
     Dwarf_Die resolved;
-    if (depth == ENTRY_MAX_DEPTH || inquiry->steps_left == 0 || !entry_peel(type, &resolved)) {
+    if (depth == ENTRY_MAX_DEPTH || checker->steps_left == 0 || !entry_peel(type, &resolved)) {
         return PERHAPS_TRIVIAL;
     }
-    inquiry->steps_left--;
+    checker->steps_left--;
     if (dwarf_tag(&resolved) == DW_TAG_array_type) {
-        return entry_type(&resolved, &resolved) ? judge(inquiry, &resolved, depth + 1) : PERHAPS_TRIVIAL;
+        return entry_type(&resolved, &resolved) ? triviality_of_type(checker, &resolved, depth + 1) : PERHAPS_TRIVIAL;
     }
     if (!type_has_members(&resolved)) {
         return TRIVIAL;
@@ -116,16 +116,17 @@ static enum triviality judge(struct inquiry *inquiry, Dwarf_Die *type, int depth
     if (name != NULL && g_str_has_prefix(name, "basic_string<char, std::")) {
         return NOT_TRIVIAL;
     }
-    type_resolve(inquiry->file, &resolved, &resolved);
+    type_resolve(checker->file, &resolved, &resolved);
     uint64_t convention = 0;
     if (entry_number(&resolved, DW_AT_calling_convention, &convention)) {
         return convention == DW_CC_pass_by_reference ? NOT_TRIVIAL : TRIVIAL;
     }
-    return dwarf_hasattr(&resolved, DW_AT_declaration) ? PERHAPS_TRIVIAL : judge_class(inquiry, &resolved, depth);
+    return dwarf_hasattr(&resolved, DW_AT_declaration) ? PERHAPS_TRIVIAL
+                                                       : triviality_of_class(checker, &resolved, depth);
 }
 
 enum triviality type_triviality(struct module_file *file, Dwarf_Die *type, bool marks_defaulted)
 {
     enum { STEPS = 100000 };
-    return judge(&(struct inquiry){file, marks_defaulted, STEPS}, type, 0);
+    return triviality_of_type(&(struct checker){file, marks_defaulted, STEPS}, type, 0);
 }

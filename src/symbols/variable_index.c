@@ -10,7 +10,7 @@ struct variable_index {
     GHashTable *by_address;
     GHashTable *imported; /* the units of dwz's shared file that the present walk has been through */
     enum walk_reach reach;
-    bool walked[WALK_WHOLLY + 1];
+    bool walked[WALK_ALL + 1];
 };
 
 struct variable_index *variable_index_create(struct module_file *file)
@@ -169,7 +169,7 @@ const struct definition *variable_index_at(struct variable_index *index, uint64_
                                            const char *name)
 {
     const struct definition *found = NULL;
-    for (int reach = WALK_OUTER; reach <= WALK_WHOLLY && found == NULL; reach++) {
+    for (int reach = WALK_OUTER; reach <= WALK_ALL && found == NULL; reach++) {
         if (!index->walked[reach]) {
             index->walked[reach] = true;
             index->reach = (enum walk_reach)reach;

@@ -249,7 +249,7 @@ GPtrArray *variables_find_in_debug_info(struct variable_index *index, const stru
     struct search search = {index, pattern, file, g_ptr_array_new_with_free_func(variable_free)};
     Dwarf *dwarf = module_file_dwarf(variable_index_file(index));
     if (dwarf != NULL) {
-        entries_walk(dwarf, WALK_WHOLLY, consider_entry, &search);
+        entries_walk(dwarf, WALK_ALL, consider_entry, &search);
         entries_walk(dwarf_getalt(dwarf), WALK_OUTER, consider_entry, &search);
     }
     return search.found;

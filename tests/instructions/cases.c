@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LANDING = 40 };
+enum { BRANCH_TARGET = 40 };
 
 static ZydisRegister random_register(ZydisRegisterClass class, bool evex)
 {
@@ -59,7 +59,7 @@ static void randomise_prefixes(ZydisEncoderRequest *request, const struct instru
         request->prefixes = ZYDIS_ATTRIB_HAS_LOCK;
 }
 
-static void randomise_request(ZydisEncoderRequest *request, const struct instruction *form, uintptr_t landing)
+static void randomise_request(ZydisEncoderRequest *request, const struct instruction *form, uintptr_t branch_target)
 {
     bool evex = form->decoded.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
     randomise_prefixes(request, form);
@@ -71,7 +71,7 @@ static void randomise_request(ZydisEncoderRequest *request, const struct instruc
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
             randomise_address(request, operand, place_in_object(form), evex);
         else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE && form->operands[i].imm.is_relative)
-            operand->imm.u = landing;
+            operand->imm.u = branch_target;
         else if (form->operands[i].visibility != ZYDIS_OPERAND_VISIBILITY_EXPLICIT)
             continue;
         else if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
@@ -89,24 +89,24 @@ static size_t encode(ZydisEncoderRequest request, uintptr_t address, uint8_t *to
 }
 
 /* What follows a short instruction decides how it can be patched, so that varies too. */
-static void encode_way_back(uintptr_t address, uint8_t *slot, size_t length)
+static void encode_epilogue(uintptr_t address, uint8_t *slot, size_t length)
 {
     ZydisEncoderRequest jump = {.mnemonic = ZYDIS_MNEMONIC_JMP, .operand_count = 1};
     jump.operands[0] =
-        (ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_MEMORY, .mem = {.displacement = WAY_BACK, .size = 8}};
+        (ZydisEncoderOperand){.type = ZYDIS_OPERAND_TYPE_MEMORY, .mem = {.displacement = EXIT_POINTER, .size = 8}};
 
     size_t padding = random_below(5);
     ZydisEncoderNopFill(slot + length, padding);
     length += padding;
     length += encode((ZydisEncoderRequest){.mnemonic = ZYDIS_MNEMONIC_CMC}, address + length, slot + length);
     ZydisEncoderNopFill(slot + length, SLOT_SIZE - length);
-    ZydisEncoderNopFill(slot + length, LANDING - length);
-    encode(jump, address + LANDING, slot + LANDING);
+    ZydisEncoderNopFill(slot + length, BRANCH_TARGET - length);
+    encode(jump, address + BRANCH_TARGET, slot + BRANCH_TARGET);
 }
 
-uintptr_t case_landing(uintptr_t address)
+uintptr_t case_branch_target(uintptr_t address)
 {
-    return address + LANDING;
+    return address + BRANCH_TARGET;
 }
 
 bool case_encode(const struct instruction *form, uintptr_t address, uint8_t *slot)
@@ -116,10 +116,10 @@ bool case_encode(const struct instruction *form, uintptr_t address, uint8_t *slo
     if (!ZYAN_SUCCESS(ZydisEncoderDecodedInstructionToEncoderRequest(&form->decoded, form->operands,
                                                                      form->decoded.operand_count_visible, &request)))
         return false;
-    randomise_request(&request, form, case_landing(address));
+    randomise_request(&request, form, case_branch_target(address));
     size_t length = encode(request, address, slot);
-    if (length == 0 || !instruction_decode(slot, &encoded) || !trial_can_steer(&encoded))
+    if (length == 0 || !instruction_decode(slot, &encoded) || !trial_can_place_operands(&encoded))
         return false;
-    encode_way_back(address, slot, length);
+    encode_epilogue(address, slot, length);
     return true;
 }

@@ -94,8 +94,8 @@ static void print_outcome(void)
     printf("%s\t%s\tsignal=%lu@%lx flags=%lx vectors=%x", ZydisMnemonicGetString(trial.instruction.decoded.mnemonic),
            describe(trial.code, &trial.instruction), after->signal, after->signal_rip, after->flags,
            digest(after->extended, sizeof after->extended));
-    for (size_t i = 0; i < trial.window_count; i++)
-        printf(" memory=%lx:%x", trial.windows[i].address, digest(outcome.bytes[i], trial.windows[i].size));
+    for (size_t i = 0; i < trial.region_count; i++)
+        printf(" memory=%lx:%x", trial.regions[i].address, digest(outcome.bytes[i], trial.regions[i].size));
     for (size_t i = 0; i < REGISTER_COUNT; i++) {
         if (after->registers[i] != trial.machine.registers[i])
             printf(" r%zu=%lx", i, after->registers[i]);

@@ -23,7 +23,7 @@ int register_number(ZydisRegister name);
 void forms_sweep(void (*visit)(const struct instruction *form));
 
 /* Where a branch in the slot at `address` should go. It skips an instruction that falling through would run. */
-uintptr_t case_landing(uintptr_t address);
+uintptr_t case_branch_target(uintptr_t address);
 
 /* Encodes the form into a slot, with random registers, addressing, mask and prefixes. Some draws do not encode. */
 bool case_encode(const struct instruction *form, uintptr_t address, uint8_t *slot);

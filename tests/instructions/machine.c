@@ -81,7 +81,7 @@ void machine_init(void)
     if (mmap((void *)ARENA, ARENA_SIZE + sizeof(void *), PROT_READ | PROT_WRITE,
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         err(1, "cannot map the arena");
-    *(uintptr_t *)WAY_BACK = (uintptr_t)machine_leave;
+    *(uintptr_t *)EXIT_POINTER = (uintptr_t)machine_leave;
     catch_faults();
 }
 

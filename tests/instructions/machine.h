@@ -20,7 +20,7 @@ enum {
     OBJECT = ARENA + 3072,
     OBJECT_SIZE = 3072,
     UNGUARDED = ARENA + 2 * 4096 + 2048,
-    WAY_BACK = ARENA + ARENA_SIZE, /* holds the address that a case jumps to at its end */
+    EXIT_POINTER = ARENA + ARENA_SIZE, /* holds the address that a case jumps to at its end */
 };
 
 enum { RAX, RCX, RDX, RBX, RSP, REGISTER_COUNT = 16, DIRECTION_FLAG = 0x400, STATUS_FLAGS = 0x8d5 };

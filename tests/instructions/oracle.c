@@ -21,53 +21,53 @@ static void mark(uintptr_t start, size_t size, unsigned how)
 static bool differs_elsewhere(const struct trial *trial, const struct outcome *a, struct outcome *b, uintptr_t place)
 {
     bool differs = memcmp(&a->machine, &b->machine, offsetof(struct machine, signal_rip)) != 0;
-    for (size_t i = 0; i < trial->window_count; i++) {
-        const struct window *window = &trial->windows[i];
-        if (place - window->start < window->size)
-            b->bytes[i][place - window->start] = a->bytes[i][place - window->start];
-        differs |= memcmp(a->bytes[i], b->bytes[i], window->size) != 0;
+    for (size_t i = 0; i < trial->region_count; i++) {
+        const struct region *region = &trial->regions[i];
+        if (place - region->start < region->size)
+            b->bytes[i][place - region->start] = a->bytes[i][place - region->start];
+        differs |= memcmp(a->bytes[i], b->bytes[i], region->size) != 0;
     }
     return differs;
 }
 
 static void invert(struct trial *trial, uintptr_t place)
 {
-    for (struct window *window = trial->windows; window < trial->windows + trial->window_count; window++) {
-        if (place - window->start < window->size)
-            window->bytes[place - window->start] ^= 0xff;
+    for (struct region *region = trial->regions; region < trial->regions + trial->region_count; region++) {
+        if (place - region->start < region->size)
+            region->bytes[place - region->start] ^= 0xff;
     }
 }
 
-static void experiment(struct trial *trial, const struct outcome *outcome, size_t index)
+static void mark_by_experiment(struct trial *trial, const struct outcome *outcome, size_t index)
 {
     static struct outcome other;
-    const struct window *window = &trial->windows[index];
-    for (size_t i = 0; i < window->size; i++) {
-        uint8_t before = window->bytes[i];
+    const struct region *region = &trial->regions[index];
+    for (size_t i = 0; i < region->size; i++) {
+        uint8_t before = region->bytes[i];
         uint8_t after = outcome->bytes[index][i];
-        invert(trial, window->start + i);
+        invert(trial, region->start + i);
         trial_run(trial, &other);
-        invert(trial, window->start + i);
+        invert(trial, region->start + i);
         uint8_t after_inverted = other.bytes[index][i];
         bool written = after != before || (after_inverted ^ before) != 0xff;
         bool read =
-            (written && after != after_inverted) || differs_elsewhere(trial, outcome, &other, window->start + i);
-        mark(window->start + i, 1, (read ? MUST_READ : 0) | (written ? MUST_WRITE : 0));
+            (written && after != after_inverted) || differs_elsewhere(trial, outcome, &other, region->start + i);
+        mark(region->start + i, 1, (read ? MUST_READ : 0) | (written ? MUST_WRITE : 0));
     }
 }
 
-static void apply_statement(const struct trial *trial, const struct outcome *outcome, const struct window *window)
+static void mark_by_stated_size(const struct trial *trial, const struct outcome *outcome, const struct region *region)
 {
     const struct instruction *instruction = &trial->instruction;
     ZydisMaskMode masking = instruction->decoded.avx.mask.mode;
     bool masked = masking != ZYDIS_MASK_MODE_INVALID && masking != ZYDIS_MASK_MODE_DISABLED;
-    unsigned must = (window->operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? MUST_READ : 0) |
-                    (window->operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? MUST_WRITE : 0);
-    uintptr_t start = window->address;
-    size_t size = window->operand->size / 8;
+    unsigned must = (region->operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? MUST_READ : 0) |
+                    (region->operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE ? MUST_WRITE : 0);
+    uintptr_t start = region->address;
+    size_t size = region->operand->size / 8;
 
     if (outcome->machine.signal) {
-        mark(window->start, window->size, MAY_READ);
+        mark(region->start, region->size, MAY_READ);
     } else if (instruction_is_named(instruction, "@(nop|*prefetch*|cldemote|*maskmov*|*gather*|*scatter*)") ||
                (masked &&
                 instruction_is_named(instruction, "@(vmovdq*|vmov[aus]p[sd]|vmovs[sdh]|*compress*|*expand*)"))) {
@@ -75,7 +75,7 @@ static void apply_statement(const struct trial *trial, const struct outcome *out
     } else if (instruction_is_named(instruction, "@(clflush*|clwb)")) {
         mark(start & ~(uintptr_t)63, 128, MAY_READ);
     } else if (instruction_is_named(instruction, "?(f)x@(save|rstor)*")) {
-        mark(start, window->size - 2 * (start - window->start), must & MUST_WRITE ? MAY_READ | MAY_WRITE : MAY_READ);
+        mark(start, region->size - 2 * (start - region->start), must & MUST_WRITE ? MAY_READ | MAY_WRITE : MAY_READ);
     } else if (masked) {
         mark(start, size, must * MAY_READ);
     } else if (instruction->decoded.attributes &
@@ -102,14 +102,14 @@ static void print_ranges(unsigned how)
 
 void oracle_print(struct trial *trial, const struct outcome *outcome)
 {
-    bool overlap = trial->window_count == 2 &&
-                   trial->windows[0].start < trial->windows[1].start + trial->windows[1].size &&
-                   trial->windows[1].start < trial->windows[0].start + trial->windows[0].size;
+    bool overlap = trial->region_count == 2 &&
+                   trial->regions[0].start < trial->regions[1].start + trial->regions[1].size &&
+                   trial->regions[1].start < trial->regions[0].start + trial->regions[0].size;
     memset(marks, 0, sizeof marks);
-    for (size_t i = 0; i < trial->window_count; i++) {
-        if (!outcome->machine.signal && !trial->bytes_are_vital && !overlap)
-            experiment(trial, outcome, i);
-        apply_statement(trial, outcome, &trial->windows[i]);
+    for (size_t i = 0; i < trial->region_count; i++) {
+        if (!outcome->machine.signal && !trial->bytes_are_prescribed && !overlap)
+            mark_by_experiment(trial, outcome, i);
+        mark_by_stated_size(trial, outcome, &trial->regions[i]);
     }
     print_ranges(MUST_READ);
     print_ranges(MUST_READ | MAY_READ);

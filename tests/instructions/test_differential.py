@@ -16,7 +16,7 @@ SEED = os.environ.get("ICHNAEA_SEED", "1")
 CASES = int(os.environ.get("ICHNAEA_CASES", "10"))
 MNEMONICS = os.environ.get("ICHNAEA_MNEMONICS", "*")
 RUNS = 10
-PATIENCE = 600
+TIMEOUT = 600
 
 
 def byte_set(ranges):
@@ -32,7 +32,7 @@ def split_at_marks(recorded):
     for event in recorded:
         if event["kind"] == "mark":
             runs.append([])
-        elif event["kind"] not in ("watch", "unwatch", "unseen") and not functions(event)[0].startswith("copy_window"):
+        elif event["kind"] not in ("watch", "unwatch", "unseen") and not functions(event)[0].startswith("copy_region"):
             runs[-1].append(event)
     return runs
 
@@ -63,14 +63,14 @@ class Comparison:
         cls.addClassCleanup(folder.cleanup)
         cls.cases = Path(folder.name) / "cases"
         cls.differ = compile_subject(FOLDER / "differ.c", *(FOLDER / part for part in PARTS), "-lZydis")
-        cls.left_out = run([cls.differ, "generate", cls.cases, SEED, cls.count, cls.mnemonics], timeout=PATIENCE).stdout
-        cls.native = run([cls.differ, "oracle", cls.cases], timeout=PATIENCE).stdout.splitlines()
+        cls.left_out = run([cls.differ, "generate", cls.cases, SEED, cls.count, cls.mnemonics], timeout=TIMEOUT).stdout
+        cls.native = run([cls.differ, "oracle", cls.cases], timeout=TIMEOUT).stdout.splitlines()
 
     def check(self, backend, *options):
         if backend == "pkey" and not has_pkeys():
             skip("no memory protection keys")
         result = self.record("--backend", backend, "--depth", 1, *options, "--", self.differ, "run", self.cases,
-                             status=None, timeout=PATIENCE)
+                             status=None, timeout=TIMEOUT)
         traced = result.stdout.splitlines()
         stopped_at = self.native[min(len(traced), len(self.native) - 1)]
         self.assertEqual(result.returncode, 0, f"{result.stderr}\nat {stopped_at}")

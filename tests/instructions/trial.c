@@ -35,7 +35,7 @@ static size_t count_uses(const struct instruction *instruction, int number)
     return uses;
 }
 
-bool trial_can_steer(const struct instruction *instruction)
+bool trial_can_place_operands(const struct instruction *instruction)
 {
     const ZydisDecodedOperand *first = &instruction->operands[0];
     if (count_uses(instruction, bit_offset_register(instruction)) > 1)
@@ -119,7 +119,7 @@ static void shorten_indices(struct trial *trial, ZydisRegister vector)
     }
 }
 
-static void steer(struct trial *trial, const ZydisDecodedOperand *operand, uintptr_t target)
+static void point_operand_at(struct trial *trial, const ZydisDecodedOperand *operand, uintptr_t target)
 {
     int base = register_number(operand->mem.base);
     int index = register_number(operand->mem.index);
@@ -148,20 +148,20 @@ static void set_implied_registers(struct trial *trial)
     }
     if (instruction->decoded.mnemonic == ZYDIS_MNEMONIC_CALL &&
         instruction->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER)
-        registers[register_number(instruction->operands[0].reg.value)] = case_landing(trial->code);
+        registers[register_number(instruction->operands[0].reg.value)] = case_branch_target(trial->code);
 }
 
 /* Some instructions succeed only on bytes that make sense. */
-static void make_loadable(struct trial *trial, struct window *window)
+static void make_loadable(struct trial *trial, struct region *region)
 {
     const struct instruction *instruction = &trial->instruction;
-    uint8_t *bytes = window->bytes + (window->address - window->start);
+    uint8_t *bytes = region->bytes + (region->address - region->start);
     uint64_t word = 0;
     if (instruction_is_named(instruction, "?(f)xrstor*")) {
         struct machine other;
         machine_randomise(&other);
         other.extended[512] &= SAVED_COMPONENTS;
-        memcpy(bytes, other.extended, window->size - 2 * MARGIN);
+        memcpy(bytes, other.extended, region->size - 2 * MARGIN);
         return;
     }
     if (instruction_is_named(instruction, "cmpxchg*") && random_below(2)) {
@@ -172,7 +172,7 @@ static void make_loadable(struct trial *trial, struct window *window)
         return;
     }
     if (instruction->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
-        word = case_landing(trial->code);
+        word = case_branch_target(trial->code);
     else if (instruction_is_named(instruction, "popf*"))
         word = random_word() & (STATUS_FLAGS | DIRECTION_FLAG);
     else if (instruction_is_named(instruction, "?(v)ldmxcsr"))
@@ -180,27 +180,27 @@ static void make_loadable(struct trial *trial, struct window *window)
     else
         return;
     memcpy(bytes, &word, sizeof word);
-    trial->bytes_are_vital = true;
+    trial->bytes_are_prescribed = true;
 }
 
-static void open_window(struct trial *trial, const ZydisDecodedOperand *operand)
+static void add_region(struct trial *trial, const ZydisDecodedOperand *operand)
 {
-    struct window *window = &trial->windows[trial->window_count++];
+    struct region *region = &trial->regions[trial->region_count++];
     size_t margin = is_repeated(&trial->instruction) || operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB ? REACH : MARGIN;
-    window->operand = operand;
-    window->address = operand_address(trial, operand);
-    window->start = window->address - margin;
-    window->size = 2 * margin + (saves_state(&trial->instruction) ? SAVE_AREA_SIZE : operand->size / 8U);
-    random_fill(window->bytes, window->size);
-    make_loadable(trial, window);
+    region->operand = operand;
+    region->address = operand_address(trial, operand);
+    region->start = region->address - margin;
+    region->size = 2 * margin + (saves_state(&trial->instruction) ? SAVE_AREA_SIZE : operand->size / 8U);
+    random_fill(region->bytes, region->size);
+    make_loadable(trial, region);
 }
 
 void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool anywhere)
 {
     const struct instruction *instruction = &trial->instruction;
     trial->code = code;
-    trial->window_count = 0;
-    trial->bytes_are_vital = false;
+    trial->region_count = 0;
+    trial->bytes_are_prescribed = false;
     instruction_decode(bytes, &trial->instruction);
     machine_randomise(&trial->machine);
     set_implied_registers(trial);
@@ -209,27 +209,27 @@ void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool 
     uintptr_t target = anywhere ? place_anywhere(instruction) : place_in_object(instruction);
     for (size_t i = instruction->decoded.operand_count; i-- > 0;) {
         if (operand_is_memory(&instruction->operands[i])) {
-            steer(trial, &instruction->operands[i], target);
+            point_operand_at(trial, &instruction->operands[i], target);
             target += 2 * REACH + 64;
         }
     }
     for (size_t i = instruction->decoded.operand_count; i-- > 0;) {
         if (operand_is_memory(&instruction->operands[i]))
-            open_window(trial, &instruction->operands[i]);
+            add_region(trial, &instruction->operands[i]);
     }
 }
 
 /* The test tells the trial's own accesses from the case's by this name. */
-static __attribute__((noinline)) void copy_window(void *to, const void *from, size_t size)
+static __attribute__((noinline)) void copy_region(void *to, const void *from, size_t size)
 {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
 void trial_run(const struct trial *trial, struct outcome *outcome)
 {
-    for (size_t i = 0; i < trial->window_count; i++)
-        copy_window((void *)trial->windows[i].start, trial->windows[i].bytes, trial->windows[i].size);
+    for (size_t i = 0; i < trial->region_count; i++)
+        copy_region((void *)trial->regions[i].start, trial->regions[i].bytes, trial->regions[i].size);
     machine_run(trial->code, &trial->machine, &outcome->machine);
-    for (size_t i = 0; i < trial->window_count; i++)
-        copy_window(outcome->bytes[i], (const void *)trial->windows[i].start, trial->windows[i].size);
+    for (size_t i = 0; i < trial->region_count; i++)
+        copy_region(outcome->bytes[i], (const void *)trial->regions[i].start, trial->regions[i].size);
 }

@@ -5,35 +5,35 @@
 #include "forms.h"
 #include "machine.h"
 
-enum { MAX_WINDOWS = 2, MAX_WINDOW_SIZE = 1024 };
+enum { MAX_REGIONS = 2, MAX_REGION_SIZE = 1024 };
 
 /* The memory around one operand. The trial fills it before the case runs, and reads it afterwards. */
-struct window {
+struct region {
     const ZydisDecodedOperand *operand;
     uintptr_t address; /* of the operand; for a string or a gather, of its element 0 */
     uintptr_t start;
     size_t size;
-    uint8_t bytes[MAX_WINDOW_SIZE];
+    uint8_t bytes[MAX_REGION_SIZE];
 };
 
 struct outcome {
     struct machine machine;
-    uint8_t bytes[MAX_WINDOWS][MAX_WINDOW_SIZE];
+    uint8_t bytes[MAX_REGIONS][MAX_REGION_SIZE];
 };
 
 struct trial {
     uintptr_t code;
     struct instruction instruction;
     struct machine machine;
-    struct window windows[MAX_WINDOWS];
-    size_t window_count;
-    bool bytes_are_vital; /* with others, the case would run wild */
+    struct region regions[MAX_REGIONS];
+    size_t region_count;
+    bool bytes_are_prescribed; /* with others, the case would run wild */
 };
 
 uintptr_t place_in_object(const struct instruction *instruction);
 
 /* False if registers that the trial must set for an address have a second use that conflicts. */
-bool trial_can_steer(const struct instruction *instruction);
+bool trial_can_place_operands(const struct instruction *instruction);
 
 /* `bytes` are the case at `code`, unpatched. With `anywhere`, the operand may also lie across the object's ends,
  * beside it, or on another page. */

@@ -18,25 +18,25 @@
 struct attachment {
     struct record_options options;
     char **arguments;
-    sigset_t endings;
+    sigset_t stop_signals;
     struct target target;
     struct images images;
     struct session *session;
     struct runtime_library library;
-    char *route;
-    struct keeper keeper;
-    uint64_t door;
+    char *library_path;
+    struct watchdog watchdog;
+    uint64_t abi_address;
 };
 
 /* Ctrl-Z must not stop us while we hold the target's threads. */
 static void take_over_signals(struct attachment *attachment)
 {
-    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigemptyset(&attachment->endings);
-    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
-        sigaddset(&attachment->endings, endings[i]);
+    static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigemptyset(&attachment->stop_signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        sigaddset(&attachment->stop_signals, stop_signals[i]);
     }
-    sigset_t blocked = attachment->endings;
+    sigset_t blocked = attachment->stop_signals;
     sigaddset(&blocked, SIGCHLD);
     sigaddset(&blocked, SIGTSTP);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
@@ -52,8 +52,8 @@ static bool prepare(struct attachment *attachment, GError **error)
     if (!target_init(target, attachment->options.pid, error) || !images_init(&attachment->images, target, error)) {
         return false;
     }
-    attachment->door = door_find(target, &attachment->images);
-    if (attachment->door != 0 && !door_check_free(target, attachment->door, error)) {
+    attachment->abi_address = attach_abi_find(target, &attachment->images);
+    if (attachment->abi_address != 0 && !attach_abi_check_idle(target, attachment->abi_address, error)) {
         return false;
     }
     attachment->arguments = target_arguments(target);
@@ -70,8 +70,8 @@ static bool prepare(struct attachment *attachment, GError **error)
     if (!seccomp_check(target, uses_keys, error) || !runtime_library_init(&attachment->library, error)) {
         return false;
     }
-    attachment->route = loader_route(target, attachment->library.path, error);
-    if (attachment->route == NULL) {
+    attachment->library_path = loader_library_path(target, attachment->library.path, error);
+    if (attachment->library_path == NULL) {
         return false;
     }
     /* Its processes would be known to the trace by numbers that mean other processes here. */
@@ -83,48 +83,48 @@ static bool prepare(struct attachment *attachment, GError **error)
     return session_open(attachment->session, error);
 }
 
-static bool load_runtime(struct attachment *attachment, gint64 *borrowed_us, GError **error)
+static bool load_runtime(struct attachment *attachment, gint64 *loading_us, GError **error)
 {
     const struct target *target = &attachment->target;
-    if (!loader_load(target, &attachment->images, attachment->route, borrowed_us, error)) {
+    if (!loader_load(target, &attachment->images, attachment->library_path, loading_us, error)) {
         return false;
     }
     images_deinit(&attachment->images);
     if (!images_init(&attachment->images, target, error)) {
         return false;
     }
-    attachment->door = door_find(target, &attachment->images);
-    return attachment->door != 0 ||
+    attachment->abi_address = attach_abi_find(target, &attachment->images);
+    return attachment->abi_address != 0 ||
            fail_with(error, "process %d did not load the runtime; it may be short of memory", target->pid);
 }
 
-static bool enter(struct attachment *attachment, GError **error)
+static bool start_recording(struct attachment *attachment, GError **error)
 {
-    gint64 borrowed_us = 0;
-    if (attachment->door == 0 && !load_runtime(attachment, &borrowed_us, error)) {
+    gint64 loading_us = 0;
+    if (attachment->abi_address == 0 && !load_runtime(attachment, &loading_us, error)) {
         return false;
     }
-    keeper_init(&attachment->keeper, session_trace(attachment->session)->path);
-    struct admission admission = {.target = &attachment->target,
-                                  .images = &attachment->images,
-                                  .session = attachment->session,
-                                  .door = attachment->door,
-                                  .library = attachment->route};
-    if (!door_admit(&admission, error)) {
+    watchdog_init(&attachment->watchdog, session_trace(attachment->session)->path);
+    struct attach_job job = {.target = &attachment->target,
+                             .images = &attachment->images,
+                             .session = attachment->session,
+                             .abi_address = attachment->abi_address,
+                             .library = attachment->library_path};
+    if (!attach_abi_start_recording(&job, error)) {
         return false;
     }
     session_begin(attachment->session);
     if (!attachment->options.quiet) {
         complain("attached to process %d (%u thread%s), which was stopped for %.1f ms; Ctrl-C detaches",
-                 attachment->target.pid, admission.threads, admission.threads == 1 ? "" : "s",
-                 (double)(borrowed_us + admission.stopped_us) / US_PER_MS);
+                 attachment->target.pid, job.threads, job.threads == 1 ? "" : "s",
+                 (double)(loading_us + job.stopped_us) / US_PER_MS);
     }
     return true;
 }
 
 static bool is_interrupted(const struct attachment *attachment, gint64 wait_us)
 {
-    return sigtimedwait(&attachment->endings, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
+    return sigtimedwait(&attachment->stop_signals, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
 }
 
 /* False if there is nothing left to detach from. */
@@ -142,7 +142,7 @@ static bool wait_for_end(const struct attachment *attachment)
     return false;
 }
 
-static enum session_end leave(const struct attachment *attachment)
+static enum session_end record_and_detach(const struct attachment *attachment)
 {
     const struct trace_file *file = session_trace(attachment->session);
     const struct target *target = &attachment->target;
@@ -155,7 +155,7 @@ static enum session_end leave(const struct attachment *attachment)
                  outcome.late + outcome.forbidden);
         return SESSION_SOME_STAY;
     }
-    const gint64 held_us = door_detach_us(target, attachment->door);
+    const gint64 held_us = attach_abi_detach_us(target, attachment->abi_address);
     if (attachment->options.quiet) {
         return SESSION_SOME_STAY;
     }
@@ -169,11 +169,11 @@ static enum session_end leave(const struct attachment *attachment)
 
 bool attach_and_record(const struct record_options *options, struct launch_result *result, GError **error)
 {
-    struct attachment attachment = {.options = *options, .keeper = {.pid = -1, .lifeline = -1}};
+    struct attachment attachment = {.options = *options, .watchdog = {.pid = -1, .socket = -1}};
     launch_fill_standard_streams();
-    const bool started = prepare(&attachment, error) && enter(&attachment, error);
-    const enum session_end end = started ? leave(&attachment) : SESSION_ALL_GONE;
-    keeper_deinit(&attachment.keeper);
+    const bool started = prepare(&attachment, error) && start_recording(&attachment, error);
+    const enum session_end end = started ? record_and_detach(&attachment) : SESSION_ALL_GONE;
+    watchdog_deinit(&attachment.watchdog);
     if (started) {
         *result = (struct launch_result){.recorded = session_finish(attachment.session, end)};
     }
@@ -181,7 +181,7 @@ bool attach_and_record(const struct record_options *options, struct launch_resul
     runtime_library_deinit(&attachment.library, false);
     images_deinit(&attachment.images);
     target_deinit(&attachment.target);
-    g_free(attachment.route);
+    g_free(attachment.library_path);
     g_strfreev(attachment.arguments);
     return started;
 }

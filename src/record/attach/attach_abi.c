@@ -8,18 +8,18 @@
 #include <string.h>
 
 #define POLL_US 500U
-#define LEAVING_PATIENCE_US (2 * G_TIME_SPAN_SECOND)
+#define DETACH_TIMEOUT_US (2 * G_TIME_SPAN_SECOND)
 #define NS_PER_US 1000
-#define REQUEST_FIELD(door, name) ((door) + offsetof(struct attach_abi, request.name))
+#define REQUEST_FIELD(address, name) ((address) + offsetof(struct attach_abi, request.name))
 
-uint64_t door_find(const struct target *target, const struct images *images)
+uint64_t attach_abi_find(const struct target *target, const struct images *images)
 {
     return images->runtime != NULL ? image_symbol(images->runtime, target, ATTACH_ABI_SYMBOL).start : 0;
 }
 
-static bool read_door(const struct target *target, uint64_t address, struct attach_abi *door)
+static bool read_abi(const struct target *target, uint64_t address, struct attach_abi *abi)
 {
-    return target_read(target, address, door, offsetof(struct attach_abi, request.auxv));
+    return target_read(target, address, abi, offsetof(struct attach_abi, request.auxv));
 }
 
 static bool refuse_busy(const struct target *target, uint64_t trace, GError **error)
@@ -36,53 +36,53 @@ static bool refuse_busy(const struct target *target, uint64_t trace, GError **er
                      target->pid);
 }
 
-static bool check_free(const struct target *target, uint64_t address, gint64 deadline, GError **error)
+static bool check_idle(const struct target *target, uint64_t address, gint64 deadline, GError **error)
 {
-    struct attach_abi door;
+    struct attach_abi abi;
     for (uint64_t trace = 0;; g_usleep(POLL_US)) {
-        if (!read_door(target, address, &door)) {
+        if (!read_abi(target, address, &abi)) {
             return target_vanished(target, error);
         }
-        if (door.version != ATTACH_VERSION) {
+        if (abi.version != ATTACH_VERSION) {
             return fail_with(error, "process %d holds the runtime of another version of Ichnaea; use that one",
                              target->pid);
         }
-        if (door.broken != 0) {
+        if (abi.broken != 0) {
             return fail_with(error,
                              "the runtime in process %d faulted during an earlier recording, and cannot be used again; "
                              "restart the process",
                              target->pid);
         }
-        target_read(target, (uintptr_t)door.trace, &trace, sizeof trace);
-        if (trace == 0 && door.busy == 0) {
+        target_read(target, (uintptr_t)abi.trace, &trace, sizeof trace);
+        if (trace == 0 && abi.busy == 0) {
             return true;
         }
-        if (door.busy == 0 || g_get_monotonic_time() >= deadline) {
+        if (abi.busy == 0 || g_get_monotonic_time() >= deadline) {
             return refuse_busy(target, trace, error);
         }
     }
 }
 
-bool door_check_free(const struct target *target, uint64_t door, GError **error)
+bool attach_abi_check_idle(const struct target *target, uint64_t address, GError **error)
 {
-    return check_free(target, door, g_get_monotonic_time() + LEAVING_PATIENCE_US, error);
+    return check_idle(target, address, g_get_monotonic_time() + DETACH_TIMEOUT_US, error);
 }
 
-static bool write_request(const struct admission *admission, uint64_t round)
+static bool write_request(const struct attach_job *job, uint64_t round)
 {
-    const struct target *target = admission->target;
-    const struct trace_file *file = session_trace(admission->session);
-    struct attach_request request = {.round = round, .has_ring = admission->has_ring};
+    const struct target *target = job->target;
+    const struct trace_file *file = session_trace(job->session);
+    struct attach_request request = {.round = round, .has_ring = job->has_ring};
     memcpy(request.auxv, target->auxv, MIN(target->auxv_size, sizeof request.auxv - 2 * sizeof request.auxv[0]));
     g_snprintf(request.trace, sizeof request.trace, "%016" PRIx64 ":%016" PRIx64 ":%s", file->header->token,
                file->header->secret, file->path);
-    g_strlcpy(request.library, admission->library, sizeof request.library);
-    return target_write(target, REQUEST_FIELD(admission->door, round), &request, sizeof request);
+    g_strlcpy(request.library, job->library, sizeof request.library);
+    return target_write(target, REQUEST_FIELD(job->abi_address, round), &request, sizeof request);
 }
 
-static bool send_in(const struct target *target, struct tracee *tracee, const void *entry, uint64_t round)
+static bool redirect_thread(const struct target *target, struct tracee *tracee, const void *entry, uint64_t round)
 {
-    struct user_regs_struct regs = tracee_onward_registers(tracee);
+    struct user_regs_struct regs = tracee_resume_registers(tracee);
     const struct attach_arrival arrival = {
         .round = round,
         .restart = tracee_restart_code(tracee),
@@ -97,37 +97,37 @@ static bool send_in(const struct target *target, struct tracee *tracee, const vo
     return target_write(target, regs.rsp, &arrival, sizeof arrival) && tracee_redirect(tracee, &regs);
 }
 
-static bool check_threads(const struct admission *admission, const struct freeze *freeze, GError **error)
+static bool check_threads(const struct attach_job *job, const struct freeze *freeze, GError **error)
 {
     for (guint i = 0; i < freeze->threads->len; i++) {
         const struct tracee *tracee = &g_array_index(freeze->threads, struct tracee, i);
-        if (!tracee_check(tracee, error) || !session_follow(admission->session, tracee->tid, false, error)) {
+        if (!tracee_check(tracee, error) || !session_follow(job->session, tracee->tid, false, error)) {
             return false;
         }
     }
     return true;
 }
 
-static bool send_all(struct admission *admission, struct freeze *freeze, GError **error)
+static bool redirect_all(struct attach_job *job, struct freeze *freeze, GError **error)
 {
-    const struct target *target = admission->target;
-    if (!check_free(target, admission->door, 0, error) || !check_threads(admission, freeze, error)) {
+    const struct target *target = job->target;
+    if (!check_idle(target, job->abi_address, 0, error) || !check_threads(job, freeze, error)) {
         return false;
     }
-    struct attach_abi door;
+    struct attach_abi abi;
     const uint64_t round = (uint64_t)freeze->since;
     const uint32_t count = freeze->threads->len;
-    bool sent = read_door(target, admission->door, &door) && write_request(admission, round);
-    for (guint i = 0; sent && i < count; i++) {
-        sent = send_in(target, &g_array_index(freeze->threads, struct tracee, i), door.entry, round);
+    bool redirected = read_abi(target, job->abi_address, &abi) && write_request(job, round);
+    for (guint i = 0; redirected && i < count; i++) {
+        redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, round);
     }
-    if (!sent || !target_write(target, REQUEST_FIELD(admission->door, threads), &count, sizeof count)) {
+    if (!redirected || !target_write(target, REQUEST_FIELD(job->abi_address, threads), &count, sizeof count)) {
         return target_vanished(target, error);
     }
     for (guint i = 0; i < count; i++) {
-        tracee_let_go(&g_array_index(freeze->threads, struct tracee, i));
+        tracee_detach(&g_array_index(freeze->threads, struct tracee, i));
     }
-    admission->threads = count;
+    job->threads = count;
     return true;
 }
 
@@ -149,36 +149,36 @@ static bool explain(const struct target *target, enum attach_outcome outcome, GE
     }
 }
 
-bool door_admit(struct admission *admission, GError **error)
+bool attach_abi_start_recording(struct attach_job *job, GError **error)
 {
-    const struct target *target = admission->target;
-    admission->has_ring = target_has_io_uring(target);
+    const struct target *target = job->target;
+    job->has_ring = target_has_io_uring(target);
     struct freeze freeze;
-    const bool sent = freeze_init(&freeze, target, admission->images, error) && send_all(admission, &freeze, error);
+    const bool redirected = freeze_init(&freeze, target, job->images, error) && redirect_all(job, &freeze, error);
     freeze_deinit(&freeze);
-    if (!sent) {
+    if (!redirected) {
         return false;
     }
-    struct attach_abi door;
+    struct attach_abi abi;
     do {
         g_usleep(POLL_US);
-        if (!read_door(target, admission->door, &door)) {
+        if (!read_abi(target, job->abi_address, &abi)) {
             /* It may have been recorded, and have ended at once. */
-            admission->stopped_us = g_get_monotonic_time() - freeze.since;
-            return session_trace(admission->session)->header->newest_process != 0 || target_vanished(target, error);
+            job->stopped_us = g_get_monotonic_time() - freeze.since;
+            return session_trace(job->session)->header->newest_process != 0 || target_vanished(target, error);
         }
-    } while (door.request.outcome == ATTACH_UNDECIDED);
-    admission->stopped_us = (gint64)(door.request.released_ns / NS_PER_US) - freeze.since;
-    return explain(target, door.request.outcome, error);
+    } while (abi.request.outcome == ATTACH_UNDECIDED);
+    job->stopped_us = (gint64)(abi.request.released_ns / NS_PER_US) - freeze.since;
+    return explain(target, abi.request.outcome, error);
 }
 
-gint64 door_detach_us(const struct target *target, uint64_t address)
+gint64 attach_abi_detach_us(const struct target *target, uint64_t address)
 {
-    struct attach_abi door;
-    const gint64 deadline = g_get_monotonic_time() + LEAVING_PATIENCE_US;
-    while (read_door(target, address, &door) && g_get_monotonic_time() < deadline) {
-        if (door.detach_ns != 0 && door.busy == 0) {
-            return (gint64)(door.detach_ns / NS_PER_US);
+    struct attach_abi abi;
+    const gint64 deadline = g_get_monotonic_time() + DETACH_TIMEOUT_US;
+    while (read_abi(target, address, &abi) && g_get_monotonic_time() < deadline) {
+        if (abi.detach_ns != 0 && abi.busy == 0) {
+            return (gint64)(abi.detach_ns / NS_PER_US);
         }
         g_usleep(POLL_US);
     }

@@ -6,8 +6,8 @@
 #include <errno.h>
 
 /* The others are not kept waiting longer than this for a thread that cannot be interrupted, as in vfork. */
-#define FIRST_STRAGGLER_US (20 * G_TIME_SPAN_MILLISECOND)
-#define PATIENCE_US (20 * G_TIME_SPAN_SECOND)
+#define FIRST_STOP_TIMEOUT_US (20 * G_TIME_SPAN_MILLISECOND)
+#define TIMEOUT_US (20 * G_TIME_SPAN_SECOND)
 #define PAUSE_US 500U
 
 static struct tracee *thread_at(const struct freeze *freeze, guint index)
@@ -18,15 +18,15 @@ static struct tracee *thread_at(const struct freeze *freeze, guint index)
 static void thaw(struct freeze *freeze)
 {
     for (guint i = 0; i < freeze->threads->len; i++) {
-        tracee_release(thread_at(freeze, i));
+        tracee_restore_and_detach(thread_at(freeze, i));
     }
 }
 
 /* Returns how many were new, or -1. */
-static int seize_newcomers(struct freeze *freeze, const struct target *target, GHashTable *seen, GError **error)
+static int seize_new_threads(struct freeze *freeze, const struct target *target, GHashTable *seen, GError **error)
 {
     g_autoptr(GArray) listed = proc_threads(target->pid);
-    int newcomers = 0;
+    int new_threads = 0;
     for (guint i = 0; i < listed->len; i++) {
         const pid_t tid = g_array_index(listed, pid_t, i);
         if (!g_hash_table_add(seen, GINT_TO_POINTER(tid))) {
@@ -38,9 +38,9 @@ static int seize_newcomers(struct freeze *freeze, const struct target *target, G
             return -1;
         }
         g_array_append_val(freeze->threads, tracee);
-        newcomers++;
+        new_threads++;
     }
-    return newcomers;
+    return new_threads;
 }
 
 /* Drops those that have ended. False if some still run. */
@@ -60,37 +60,37 @@ static bool wait_for_all(struct freeze *freeze, const struct target *target, gin
 static bool is_loading(const struct tracee *tracee, const struct images *images)
 {
     const uint64_t call = tracee->regs.orig_rax;
-    return span_holds(images->linker->code, tracee->regs.rip) &&
+    return code_bounds_contain(images->linker->code, tracee->regs.rip) &&
            (call == SYS_mmap || call == SYS_mprotect || call == SYS_close);
 }
 
 /* On its way out from the last recording, and still on a stack that the next one would take. */
-static bool is_departing(const struct tracee *tracee, const struct images *images)
+static bool is_finishing_detach(const struct tracee *tracee, const struct images *images)
 {
-    return tracee->regs.gs_base == 0 && span_holds(images->runtime->code, tracee->regs.rip);
+    return tracee->regs.gs_base == 0 && code_bounds_contain(images->runtime->code, tracee->regs.rip);
 }
 
 static void release_kernel_workers(struct freeze *freeze)
 {
     for (guint i = freeze->threads->len; i-- > 0;) {
         if (tracee_is_kernel_worker(thread_at(freeze, i))) {
-            tracee_release(thread_at(freeze, i));
+            tracee_restore_and_detach(thread_at(freeze, i));
             g_array_remove_index(freeze->threads, i);
         }
     }
 }
 
-static bool is_good_moment(const struct freeze *freeze, const struct target *target, const struct images *images)
+static bool can_attach_now(const struct freeze *freeze, const struct target *target, const struct images *images)
 {
     for (guint i = 0; i < freeze->threads->len; i++) {
         const struct tracee *tracee = thread_at(freeze, i);
-        if (tracee->state != TRACEE_STOPPED || is_loading(tracee, images) || is_departing(tracee, images)) {
+        if (tracee->state != TRACEE_STOPPED || is_loading(tracee, images) || is_finishing_detach(tracee, images)) {
             return false;
         }
     }
     /* A listing can skip a thread when another ends under it. The count cannot. */
     const bool leader_ended = thread_state(target->pid) == 'Z';
-    return freeze->threads->len != 0 && images_are_settled(images, target) &&
+    return freeze->threads->len != 0 && images_are_consistent(images, target) &&
            thread_status_number(target->pid, "Threads", 10) == freeze->threads->len + leader_ended;
 }
 
@@ -107,22 +107,22 @@ static bool release_all(struct freeze *freeze, const struct target *target, gint
 bool freeze_init(struct freeze *freeze, const struct target *target, const struct images *images, GError **error)
 {
     *freeze = (struct freeze){.threads = g_array_new(FALSE, FALSE, sizeof(struct tracee))};
-    const gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
-    for (gint64 allowance = FIRST_STRAGGLER_US; g_get_monotonic_time() < deadline; g_usleep(PAUSE_US)) {
+    const gint64 deadline = g_get_monotonic_time() + TIMEOUT_US;
+    for (gint64 stop_timeout_us = FIRST_STOP_TIMEOUT_US; g_get_monotonic_time() < deadline; g_usleep(PAUSE_US)) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         freeze->since = g_get_monotonic_time();
-        int newcomers = 0;
+        int new_threads = 0;
         do {
-            newcomers = seize_newcomers(freeze, target, seen, error);
-        } while (newcomers > 0 && wait_for_all(freeze, target, g_get_monotonic_time() + allowance));
-        if (newcomers == 0 && is_good_moment(freeze, target, images)) {
+            new_threads = seize_new_threads(freeze, target, seen, error);
+        } while (new_threads > 0 && wait_for_all(freeze, target, g_get_monotonic_time() + stop_timeout_us));
+        if (new_threads == 0 && can_attach_now(freeze, target, images)) {
             release_kernel_workers(freeze);
             return true;
         }
-        allowance *= newcomers > 0 ? 2 : 1;
+        stop_timeout_us *= new_threads > 0 ? 2 : 1;
         const bool released = release_all(freeze, target, deadline);
         char byte = 0;
-        if (newcomers < 0) {
+        if (new_threads < 0) {
             return false;
         }
         if (!target_read(target, images->debug, &byte, 1) || target_has_ended(target, 0)) {

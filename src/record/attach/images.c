@@ -8,7 +8,7 @@
 
 #define MOST_IMAGES 65536U
 #define MOST_CHAIN_LINKS 4096U
-#define START_PATIENCE_US (3 * G_TIME_SPAN_SECOND)
+#define START_TIMEOUT_US (3 * G_TIME_SPAN_SECOND)
 #define RETRY_US 1000U
 #define SEARCH_BLOCK 65536U
 
@@ -52,7 +52,7 @@ static struct image read_library(const struct target *target, uint64_t bias, uin
 }
 
 static bool symbol_matches(const struct image *image, const struct target *target, uint32_t index, const char *name,
-                           struct span_of_code *found)
+                           struct code_bounds *found)
 {
     Elf64_Sym symbol;
     if (!target_read(target, image->symbols + index * sizeof symbol, &symbol, sizeof symbol) ||
@@ -63,7 +63,7 @@ static bool symbol_matches(const struct image *image, const struct target *targe
     if (strcmp(its_name, name) != 0) {
         return false;
     }
-    *found = (struct span_of_code){image->bias + symbol.st_value, image->bias + symbol.st_value + symbol.st_size};
+    *found = (struct code_bounds){image->bias + symbol.st_value, image->bias + symbol.st_value + symbol.st_size};
     return true;
 }
 
@@ -74,7 +74,7 @@ static uint32_t word_at(const struct target *target, uint64_t table, uint64_t in
 }
 
 static void search_gnu_hash(const struct image *image, const struct target *target, const char *name,
-                            struct span_of_code *found)
+                            struct code_bounds *found)
 {
     struct {
         uint32_t buckets, first_symbol, filter_words, filter_shift;
@@ -93,9 +93,9 @@ static void search_gnu_hash(const struct image *image, const struct target *targ
     }
 }
 
-struct span_of_code image_symbol(const struct image *image, const struct target *target, const char *name)
+struct code_bounds image_symbol(const struct image *image, const struct target *target, const char *name)
 {
-    struct span_of_code found = {0};
+    struct code_bounds found = {0};
     if (image->gnu_hash != 0) {
         search_gnu_hash(image, target, name, &found);
     } else if (image->hash != 0) {
@@ -158,7 +158,7 @@ static bool read_list(struct images *images, const struct target *target)
     images->libc = images_exporter(images, target, "gnu_get_libc_version");
     for (guint i = 0; i < images->list->len; i++) {
         const struct image *image = &g_array_index(images->list, struct image, i);
-        images->linker = span_holds(image->code, debug.r_brk) ? image : images->linker;
+        images->linker = code_bounds_contain(image->code, debug.r_brk) ? image : images->linker;
     }
     return images->libc != NULL && images->linker != NULL;
 }
@@ -176,7 +176,7 @@ bool images_init(struct images *images, const struct target *target, GError **er
     *images = (struct images){.list = g_array_new(FALSE, FALSE, sizeof(struct image)),
                               .debug = image_symbol(&linker, target, "_r_debug").start};
     g_array_set_clear_func(images->list, clear_image);
-    const gint64 deadline = g_get_monotonic_time() + START_PATIENCE_US;
+    const gint64 deadline = g_get_monotonic_time() + START_TIMEOUT_US;
     while (images->debug == 0 || !read_list(images, target)) {
         char byte = 0;
         if (!target_read(target, target_auxv(target, AT_PHDR), &byte, 1)) {
@@ -197,14 +197,14 @@ void images_deinit(struct images *images)
     g_clear_pointer(&images->list, g_array_unref);
 }
 
-bool images_are_settled(const struct images *images, const struct target *target)
+bool images_are_consistent(const struct images *images, const struct target *target)
 {
     struct r_debug debug;
     return target_read(target, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT;
 }
 
 /* The plain path makes better messages, where it leads to the same file. */
-static char *plainest(const char *plain, const char *through_proc)
+static char *prefer_plain_path(const char *plain, const char *through_proc)
 {
     struct stat ours;
     struct stat theirs;
@@ -218,13 +218,13 @@ char **images_paths(const struct images *images, const struct target *target)
     GPtrArray *paths = g_ptr_array_new();
     g_autofree char *executable = target_path(target, "exe");
     g_autofree char *program = g_file_read_link(executable, NULL);
-    g_ptr_array_add(paths, plainest(program, executable));
+    g_ptr_array_add(paths, prefer_plain_path(program, executable));
     for (guint i = 1; i < images->list->len; i++) {
         const struct image *image = &g_array_index(images->list, struct image, i);
         if (strchr(image->name, '/') != NULL && image != images->runtime) {
             g_autofree char *start = target_path(target, image->name[0] == '/' ? "root" : "cwd/");
             g_autofree char *through_proc = g_strconcat(start, image->name, NULL);
-            g_ptr_array_add(paths, plainest(image->name, through_proc));
+            g_ptr_array_add(paths, prefer_plain_path(image->name, through_proc));
         }
     }
     g_ptr_array_add(paths, NULL);

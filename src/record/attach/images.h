@@ -4,20 +4,20 @@
 
 #include "record/attach/target.h"
 
-struct span_of_code {
+struct code_bounds {
     uint64_t start;
     uint64_t end;
 };
 
-static inline bool span_holds(struct span_of_code span, uint64_t address)
+static inline bool code_bounds_contain(struct code_bounds bounds, uint64_t address)
 {
-    return address >= span.start && address < span.end;
+    return address >= bounds.start && address < bounds.end;
 }
 
 struct image {
     char *name; /* as the dynamic linker has it; empty for the program */
     uint64_t bias;
-    struct span_of_code code;
+    struct code_bounds code;
     uint64_t symbols;
     uint64_t strings;
     uint64_t gnu_hash;
@@ -37,10 +37,10 @@ bool images_init(struct images *images, const struct target *target, GError **er
 void images_deinit(struct images *images);
 
 /* False while the dynamic linker is adding or removing a module. */
-bool images_are_settled(const struct images *images, const struct target *target);
+bool images_are_consistent(const struct images *images, const struct target *target);
 
 /* What the image exports under that name; `start` is 0 if nothing. */
-struct span_of_code image_symbol(const struct image *image, const struct target *target, const char *name);
+struct code_bounds image_symbol(const struct image *image, const struct target *target, const char *name);
 
 /* The first image that exports the name, or NULL. */
 const struct image *images_exporter(const struct images *images, const struct target *target, const char *name);

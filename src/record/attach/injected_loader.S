@@ -16,42 +16,42 @@
     .section .rodata
 
 /* Loads the library and unmaps itself. That last call has the text of any error as its third argument. */
-LABEL errand_code
+LABEL injected_code
 0:  lea 0b(%rip), %rbx
-    lea ERRAND_STACK(%rbx), %rdi
-    mov $ERRAND_SIZE - ERRAND_STACK, %esi
+    lea INJECTED_STACK(%rbx), %rdi
+    mov $INJECTED_SIZE - INJECTED_STACK, %esi
     mov $PROT_READ_AND_WRITE, %edx
     mov $SYS_mprotect, %eax
     syscall
     xor %edx, %edx
     test %eax, %eax
     jnz 2f
-    lea ERRAND_SIZE(%rbx), %rsp
-    call *ERRAND_ORDERS + ORDER_ERRNO_LOCATION(%rbx)
+    lea INJECTED_SIZE(%rbx), %rsp
+    call *INJECTED_ARGUMENTS + ARGUMENT_ERRNO_LOCATION(%rbx)
     mov %rax, %r12
     mov (%r12), %r13d
-    lea ERRAND_ORDERS + ORDER_PATH(%rbx), %rdi
+    lea INJECTED_ARGUMENTS + ARGUMENT_PATH(%rbx), %rdi
     mov $RTLD_NOW_AND_NODELETE, %esi
-    call *ERRAND_ORDERS + ORDER_DLOPEN(%rbx)
+    call *INJECTED_ARGUMENTS + ARGUMENT_DLOPEN(%rbx)
     xor %edx, %edx
     test %rax, %rax
     jnz 1f
-    call *ERRAND_ORDERS + ORDER_DLERROR(%rbx)
+    call *INJECTED_ARGUMENTS + ARGUMENT_DLERROR(%rbx)
     mov %rax, %rdx
 1:  mov %r13d, (%r12)
-2:  mov ERRAND_ORDERS + ORDER_WAY_BACK(%rbx), %rsp
+2:  mov INJECTED_ARGUMENTS + ARGUMENT_RESTORE_FRAME(%rbx), %rsp
     mov %rbx, %rdi
-    mov $ERRAND_SIZE, %esi
+    mov $INJECTED_SIZE, %esi
     mov $SYS_munmap, %eax
-    jmp *ERRAND_ORDERS + ORDER_SYSCALL_AND_RETURN(%rbx)
-LABEL errand_code_end
+    jmp *INJECTED_ARGUMENTS + ARGUMENT_SYSCALL_AND_RETURN(%rbx)
+LABEL injected_code_end
 
-LABEL errand_syscall_and_return
+LABEL injected_syscall_and_return
     syscall
     ret
-LABEL errand_syscall_and_return_end
+LABEL injected_syscall_and_return_end
 
-LABEL errand_restorer
+LABEL injected_restorer
     mov $SYS_rt_sigreturn, %rax
     syscall
-LABEL errand_restorer_end
+LABEL injected_restorer_end

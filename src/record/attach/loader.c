@@ -10,22 +10,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATIENCE_US (20 * G_TIME_SPAN_SECOND)
+#define TIMEOUT_US (20 * G_TIME_SPAN_SECOND)
 
-_Static_assert(offsetof(struct errand_orders, way_back) == ORDER_WAY_BACK &&
-                   offsetof(struct errand_orders, path) == ORDER_PATH &&
-                   ERRAND_ORDERS + sizeof(struct errand_orders) <= ERRAND_STACK,
-               "errand.h is out of date");
+_Static_assert(offsetof(struct injected_arguments, restore_frame) == ARGUMENT_RESTORE_FRAME &&
+                   offsetof(struct injected_arguments, path) == ARGUMENT_PATH &&
+                   INJECTED_ARGUMENTS + sizeof(struct injected_arguments) <= INJECTED_STACK,
+               "injected_loader.h is out of date");
 
 struct loading {
     const struct target *target;
     struct tracee tracee;
-    struct errand_orders orders;
+    struct injected_arguments arguments;
     gint64 deadline;
     char *failure;
 };
 
-char *loader_route(const struct target *target, const char *path, GError **error)
+char *loader_library_path(const struct target *target, const char *path, GError **error)
 {
     g_autofree char *root = target_path(target, "root");
     g_autofree char *theirs = g_strconcat(root, path, NULL);
@@ -54,15 +54,15 @@ static bool run_to_call(struct loading *loading, struct user_regs_struct *regs)
 }
 
 /* Leaves the thread at the return from a system call, unless it fails. */
-static bool run_errand(struct loading *loading)
+static bool run_injected_loader(struct loading *loading)
 {
     const struct target *target = loading->target;
     struct user_regs_struct regs = loading->tracee.regs;
-    regs.rip = loading->orders.syscall_and_return;
-    regs.rsp = loading->orders.way_back;
+    regs.rip = loading->arguments.syscall_and_return;
+    regs.rsp = loading->arguments.restore_frame;
     regs.rax = SYS_mmap;
     regs.rdi = 0;
-    regs.rsi = ERRAND_SIZE;
+    regs.rsi = INJECTED_SIZE;
     regs.rdx = PROT_READ | PROT_EXEC;
     regs.r10 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
     regs.r8 = UINT64_MAX;
@@ -70,19 +70,19 @@ static bool run_errand(struct loading *loading)
     if (!tracee_redirect(&loading->tracee, &regs) || !run_to_call(loading, &regs) || !run_to_call(loading, &regs)) {
         return false;
     }
-    const uint64_t errand = regs.rax;
-    if ((int64_t)errand < 0) {
-        loading->failure = g_strdup_printf("it cannot map code: %s", g_strerror((int)-(int64_t)errand));
+    const uint64_t code = regs.rax;
+    if ((int64_t)code < 0) {
+        loading->failure = g_strdup_printf("it cannot map code: %s", g_strerror((int)-(int64_t)code));
         return true;
     }
-    regs.rip = errand;
-    if (!target_write(target, errand, errand_code, (size_t)(errand_code_end - errand_code)) ||
-        !target_write(target, errand + ERRAND_ORDERS, &loading->orders, sizeof loading->orders)) {
+    regs.rip = code;
+    if (!target_write(target, code, injected_code, (size_t)(injected_code_end - injected_code)) ||
+        !target_write(target, code + INJECTED_ARGUMENTS, &loading->arguments, sizeof loading->arguments)) {
         loading->failure = g_strdup("the kernel lets nobody write to its code (proc_mem.force_override)");
         return true;
     }
     bool running = tracee_redirect(&loading->tracee, &regs);
-    while (running && (regs.orig_rax != SYS_munmap || regs.rdi != errand)) {
+    while (running && (regs.orig_rax != SYS_munmap || regs.rdi != code)) {
         running = run_to_call(loading, &regs);
     }
     if (running && regs.rdx != 0) {
@@ -91,18 +91,18 @@ static bool run_errand(struct loading *loading)
     return running && run_to_call(loading, &regs);
 }
 
-static bool borrow_thread(struct loading *loading, uint64_t restorer, GError **error)
+static bool load_on_thread(struct loading *loading, uint64_t restorer, GError **error)
 {
     const struct target *target = loading->target;
-    struct way_back way;
-    const bool ready = way_back_init(&way, target, &loading->tracee, restorer);
-    loading->orders.way_back = way.stack_pointer;
-    loading->deadline = g_get_monotonic_time() + PATIENCE_US;
-    const bool ran = ready && run_errand(loading);
+    struct restore_frame restore;
+    const bool ready = restore_frame_init(&restore, target, &loading->tracee, restorer);
+    loading->arguments.restore_frame = restore.stack_pointer;
+    loading->deadline = g_get_monotonic_time() + TIMEOUT_US;
+    const bool ran = ready && run_injected_loader(loading);
     if (ran || !ready) {
-        way_back_skip(&way, &loading->tracee);
+        restore_frame_bypass(&restore, &loading->tracee);
     }
-    way_back_deinit(&way);
+    restore_frame_deinit(&restore);
     if (loading->tracee.state == TRACEE_RUNNING) {
         return fail_with(error,
                          "thread %d has waited too long for a lock of malloc or the dynamic linker; it goes back to "
@@ -120,34 +120,34 @@ static bool borrow_thread(struct loading *loading, uint64_t restorer, GError **e
                      target_shares_namespace(target, "mnt") ? "" : " from its mount namespace", loading->failure);
 }
 
-bool loader_load(const struct target *target, const struct images *images, const char *route, gint64 *borrowed_us,
+bool loader_load(const struct target *target, const struct images *images, const char *library_path, gint64 *loading_us,
                  GError **error)
 {
     const struct image *libc = images->libc;
     const uint64_t restorer =
-        image_find_code(libc, target, errand_restorer, (size_t)(errand_restorer_end - errand_restorer));
+        image_find_code(libc, target, injected_restorer, (size_t)(injected_restorer_end - injected_restorer));
     struct loading loading = {
         .target = target,
-        .orders = {.dlopen = image_symbol(libc, target, "dlopen").start,
-                   .dlerror = image_symbol(libc, target, "dlerror").start,
-                   .errno_location = image_symbol(libc, target, "__errno_location").start,
-                   .syscall_and_return =
-                       image_find_code(libc, target, errand_syscall_and_return,
-                                       (size_t)(errand_syscall_and_return_end - errand_syscall_and_return))},
+        .arguments = {.dlopen = image_symbol(libc, target, "dlopen").start,
+                      .dlerror = image_symbol(libc, target, "dlerror").start,
+                      .errno_location = image_symbol(libc, target, "__errno_location").start,
+                      .syscall_and_return =
+                          image_find_code(libc, target, injected_syscall_and_return,
+                                          (size_t)(injected_syscall_and_return_end - injected_syscall_and_return))},
     };
-    const struct errand_orders *orders = &loading.orders;
-    if (restorer == 0 || orders->dlopen == 0 || orders->dlerror == 0 || orders->errno_location == 0 ||
-        orders->syscall_and_return == 0) {
+    const struct injected_arguments *arguments = &loading.arguments;
+    if (restorer == 0 || arguments->dlopen == 0 || arguments->dlerror == 0 || arguments->errno_location == 0 ||
+        arguments->syscall_and_return == 0) {
         char byte = 0;
         return target_read(target, images->debug, &byte, 1)
                    ? fail_with(error, "process %d has too old a glibc; Ichnaea needs 2.35 or later", target->pid)
                    : target_vanished(target, error);
     }
-    g_strlcpy(loading.orders.path, route, sizeof loading.orders.path);
+    g_strlcpy(loading.arguments.path, library_path, sizeof loading.arguments.path);
     gint64 stopped_at = 0;
     const bool loaded = safe_point_find(target, images, &loading.tracee, &stopped_at, error) &&
-                        borrow_thread(&loading, restorer, error);
-    *borrowed_us = g_get_monotonic_time() - stopped_at;
+                        load_on_thread(&loading, restorer, error);
+    *loading_us = g_get_monotonic_time() - stopped_at;
     g_free(loading.failure);
     return loaded;
 }

@@ -5,10 +5,10 @@
 #include "record/attach/images.h"
 
 /* The path by which the process can open our file at `path`, or NULL. The caller frees it. */
-char *loader_route(const struct target *target, const char *path, GError **error);
+char *loader_library_path(const struct target *target, const char *path, GError **error);
 
-/* Borrows one thread, for `*borrowed_us`, to call dlopen. */
-bool loader_load(const struct target *target, const struct images *images, const char *route, gint64 *borrowed_us,
+/* Borrows one thread, for `*loading_us`, to call dlopen. */
+bool loader_load(const struct target *target, const struct images *images, const char *library_path, gint64 *loading_us,
                  GError **error);
 
 #endif

@@ -17,9 +17,9 @@
 #define NOTE_OFFSET (sizeof(struct _fpstate) - sizeof(struct _fpx_sw_bytes))
 #define STACK_SEGMENT_SHIFT 48
 /* rt_sigreturn leaves the signal stack alone when the frame's makes no sense. */
-#define SENSELESS_STACK_FLAGS (SS_ONSTACK | SS_DISABLE)
+#define INVALID_STACK_FLAGS (SS_ONSTACK | SS_DISABLE)
 
-struct frame {
+struct signal_frame {
     uint64_t restorer;
     ucontext_t context;
 };
@@ -41,16 +41,16 @@ static uint32_t used_size(uint64_t components)
 }
 
 /* Returns where it went, or 0. */
-static uint64_t push_vector_state(const struct way_back *way, const struct target *target, uint64_t top)
+static uint64_t push_vector_state(const struct restore_frame *restore, const struct target *target, uint64_t top)
 {
     const uint32_t end_mark = FP_XSTATE_MAGIC2;
     struct _fpx_sw_bytes note = {.magic1 = FP_XSTATE_MAGIC1};
-    memcpy(&note.xstate_bv, way->vector_state + sizeof(struct _fpstate), sizeof note.xstate_bv);
+    memcpy(&note.xstate_bv, restore->vector_state + sizeof(struct _fpstate), sizeof note.xstate_bv);
     note.xstate_bv |= LEGACY_COMPONENTS;
     note.xstate_size = used_size(note.xstate_bv);
     note.extended_size = note.xstate_size + (uint32_t)sizeof end_mark;
     const uint64_t start = (top - note.extended_size) & ~(uint64_t)(VECTOR_ALIGNMENT - 1);
-    return target_write(target, start, way->vector_state, note.xstate_size) &&
+    return target_write(target, start, restore->vector_state, note.xstate_size) &&
                    target_write(target, start + NOTE_OFFSET, &note, sizeof note) &&
                    target_write(target, start + note.xstate_size, &end_mark, sizeof end_mark)
                ? start
@@ -83,36 +83,37 @@ static void fill_registers(greg_t *slots, const struct user_regs_struct *regs)
     memcpy(slots, values, sizeof values);
 }
 
-bool way_back_init(struct way_back *way, const struct target *target, const struct tracee *tracee, uint64_t restorer)
+bool restore_frame_init(struct restore_frame *restore, const struct target *target, const struct tracee *tracee,
+                        uint64_t restorer)
 {
-    *way = (struct way_back){.vector_state = g_malloc0(VECTOR_STATE_MAX)};
-    struct iovec area = {way->vector_state, VECTOR_STATE_MAX};
+    *restore = (struct restore_frame){.vector_state = g_malloc0(VECTOR_STATE_MAX)};
+    struct iovec area = {restore->vector_state, VECTOR_STATE_MAX};
     if (ptrace(PTRACE_GETREGSET, tracee->tid, (void *)NT_X86_XSTATE, &area) != 0) {
         return false;
     }
-    way->vector_size = area.iov_len;
-    const uint64_t vectors = push_vector_state(way, target, tracee->regs.rsp - ATTACH_RED_ZONE);
+    restore->vector_size = area.iov_len;
+    const uint64_t vectors = push_vector_state(restore, target, tracee->regs.rsp - ATTACH_RED_ZONE);
 
-    const struct user_regs_struct regs = tracee_onward_registers(tracee);
-    struct frame frame = {.restorer = restorer};
+    const struct user_regs_struct regs = tracee_resume_registers(tracee);
+    struct signal_frame frame = {.restorer = restorer};
     fill_registers(frame.context.uc_mcontext.gregs, &regs);
     frame.context.uc_mcontext.fpregs = (fpregset_t)vectors;
-    frame.context.uc_stack.ss_flags = SENSELESS_STACK_FLAGS;
+    frame.context.uc_stack.ss_flags = INVALID_STACK_FLAGS;
     memcpy(&frame.context.uc_sigmask, &tracee->mask, sizeof tracee->mask);
 
-    const size_t size = offsetof(struct frame, context.uc_sigmask) + sizeof tracee->mask;
-    way->stack_pointer = vectors - size;
-    return vectors != 0 && target_write(target, way->stack_pointer, &frame, size);
+    const size_t size = offsetof(struct signal_frame, context.uc_sigmask) + sizeof tracee->mask;
+    restore->stack_pointer = vectors - size;
+    return vectors != 0 && target_write(target, restore->stack_pointer, &frame, size);
 }
 
-void way_back_deinit(struct way_back *way)
+void restore_frame_deinit(struct restore_frame *restore)
 {
-    g_free(way->vector_state);
+    g_free(restore->vector_state);
 }
 
-void way_back_skip(const struct way_back *way, struct tracee *tracee)
+void restore_frame_bypass(const struct restore_frame *restore, struct tracee *tracee)
 {
-    struct iovec area = {way->vector_state, way->vector_size};
+    struct iovec area = {restore->vector_state, restore->vector_size};
     ptrace(PTRACE_SETREGSET, tracee->tid, (void *)NT_X86_XSTATE, &area);
-    tracee_release(tracee);
+    tracee_restore_and_detach(tracee);
 }

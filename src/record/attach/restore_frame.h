@@ -4,17 +4,18 @@
 
 #include "record/attach/tracee.h"
 
-struct way_back {
+struct restore_frame {
     uint64_t stack_pointer; /* from which one `ret` takes it */
     uint8_t *vector_state;
     size_t vector_size;
 };
 
 /* `restorer` is code in the process that calls rt_sigreturn. */
-bool way_back_init(struct way_back *way, const struct target *target, const struct tracee *tracee, uint64_t restorer);
-void way_back_deinit(struct way_back *way);
+bool restore_frame_init(struct restore_frame *restore, const struct target *target, const struct tracee *tracee,
+                        uint64_t restorer);
+void restore_frame_deinit(struct restore_frame *restore);
 
 /* The shorter way, which also keeps the time left in an interrupted sleep: restores the thread and releases it. */
-void way_back_skip(const struct way_back *way, struct tracee *tracee);
+void restore_frame_bypass(const struct restore_frame *restore, struct tracee *tracee);
 
 #endif

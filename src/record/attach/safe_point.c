@@ -9,13 +9,13 @@
 
 #define MOST_FRAMES 128U
 #define PAUSE_US 200U
-#define CHOOSY_US (300 * G_TIME_SPAN_MILLISECOND)
-#define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
+#define SAFE_ONLY_US (300 * G_TIME_SPAN_MILLISECOND)
+#define TIMEOUT_US (10 * G_TIME_SPAN_SECOND)
 #define CONTENDED_LOCK 2U
 
 enum safety {
     UNSAFE,
-    PASSABLE, /* dlopen may nest here, but a better place is worth a short wait */
+    ACCEPTABLE, /* dlopen may nest here, but a better place is worth a short wait */
     SAFE,
 };
 
@@ -27,19 +27,19 @@ struct search {
     const struct images *images;
     const struct image *allocator;
     bool program_allocates;
-    struct span_of_code entries[G_N_ELEMENTS(allocator_entries)];
+    struct code_bounds entries[G_N_ELEMENTS(allocator_entries)];
     struct live_stacks *stacks;
 };
 
 static bool is_in_allocator(const struct search *search, uint64_t address)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(search->entries); i++) {
-        if (span_holds(search->entries[i], address)) {
+        if (code_bounds_contain(search->entries[i], address)) {
             return true;
         }
     }
     return search->allocator != search->images->libc && !search->program_allocates &&
-           span_holds(search->allocator->code, address);
+           code_bounds_contain(search->allocator->code, address);
 }
 
 static bool waits_for_lock(const struct user_regs_struct *regs)
@@ -68,9 +68,9 @@ static enum safety safety_in_libc(const struct tracee *tracee)
         if (tracee_restart_code(tracee) == 0) {
             return UNSAFE;
         }
-        return waits_for_lock(&tracee->regs) ? PASSABLE : SAFE;
+        return waits_for_lock(&tracee->regs) ? ACCEPTABLE : SAFE;
     default:
-        return tracee_restart_code(tracee) != 0 ? SAFE : PASSABLE;
+        return tracee_restart_code(tracee) != 0 ? SAFE : ACCEPTABLE;
     }
 }
 
@@ -78,7 +78,8 @@ static enum safety safety_in_libc(const struct tracee *tracee)
 static enum safety safety_in_linker(const struct tracee *tracee)
 {
     const struct user_regs_struct *regs = &tracee->regs;
-    return (regs->orig_rax == SYS_openat || regs->orig_rax == SYS_read) && (int64_t)regs->rax >= 0 ? PASSABLE : UNSAFE;
+    return (regs->orig_rax == SYS_openat || regs->orig_rax == SYS_read) && (int64_t)regs->rax >= 0 ? ACCEPTABLE
+                                                                                                   : UNSAFE;
 }
 
 static enum safety safety_of_frame(const struct search *search, const struct tracee *tracee, struct live_frame frame)
@@ -87,20 +88,20 @@ static enum safety safety_of_frame(const struct search *search, const struct tra
     if (is_in_allocator(search, frame.address)) {
         return UNSAFE;
     }
-    if (span_holds(search->images->linker->code, frame.address)) {
-        if (!images_are_settled(search->images, search->target)) {
+    if (code_bounds_contain(search->images->linker->code, frame.address)) {
+        if (!images_are_consistent(search->images, search->target)) {
             return UNSAFE;
         }
         if (innermost) {
             return safety_in_linker(tracee);
         }
-        return frame.interrupted ? UNSAFE : PASSABLE;
+        return frame.interrupted ? UNSAFE : ACCEPTABLE;
     }
-    if (frame.interrupted && span_holds(search->images->libc->code, frame.address)) {
+    if (frame.interrupted && code_bounds_contain(search->images->libc->code, frame.address)) {
         return innermost ? safety_in_libc(tracee) : UNSAFE;
     }
     /* An allocator inside the program has inner functions that look like any other. */
-    return frame.interrupted && search->program_allocates ? PASSABLE : SAFE;
+    return frame.interrupted && search->program_allocates ? ACCEPTABLE : SAFE;
 }
 
 static enum safety safety_of(const struct search *search, const struct tracee *tracee)
@@ -116,7 +117,7 @@ static enum safety safety_of(const struct search *search, const struct tracee *t
         const enum safety here = safety_of_frame(search, tracee, frames[i]);
         safety = MIN(safety, here);
     }
-    return count > 1 ? safety : MIN(safety, PASSABLE);
+    return count > 1 ? safety : MIN(safety, ACCEPTABLE);
 }
 
 /* False on an error. Otherwise the thread is stopped if it will do, and gone if not. */
@@ -126,14 +127,14 @@ static bool examine(const struct search *search, struct tracee *tracee, pid_t ti
     if (tracee_seize(tracee, tid) == EPERM && !thread_has_ended(tid)) {
         return target_refused(target, tid, error);
     }
-    if (!tracee_wait(tracee, target, started + 2 * PATIENCE_US)) {
+    if (!tracee_wait(tracee, target, started + 2 * TIMEOUT_US)) {
         return fail_with(error, "thread %d is stuck in the kernel and cannot be stopped; try again later", tid);
     }
-    const enum safety needed = g_get_monotonic_time() < started + CHOOSY_US ? SAFE : PASSABLE;
+    const enum safety needed = g_get_monotonic_time() < started + SAFE_ONLY_US ? SAFE : ACCEPTABLE;
     const bool fit = tracee->state != TRACEE_STOPPED || tracee_check(tracee, error);
     if (!fit || tracee->state != TRACEE_STOPPED || tracee_is_kernel_worker(tracee) ||
         safety_of(search, tracee) < needed) {
-        tracee_release(tracee);
+        tracee_restore_and_detach(tracee);
     }
     return fit;
 }
@@ -141,7 +142,7 @@ static bool examine(const struct search *search, struct tracee *tracee, pid_t ti
 static bool search_threads(const struct search *search, struct tracee *tracee, gint64 *stopped_at, GError **error)
 {
     const struct target *target = search->target;
-    for (const gint64 started = g_get_monotonic_time(); g_get_monotonic_time() < started + PATIENCE_US;) {
+    for (const gint64 started = g_get_monotonic_time(); g_get_monotonic_time() < started + TIMEOUT_US;) {
         g_autoptr(GArray) threads = proc_threads(target->pid);
         tracee->state = TRACEE_GONE;
         for (guint i = 0; i < threads->len && tracee->state != TRACEE_STOPPED; i++) {
@@ -152,7 +153,7 @@ static bool search_threads(const struct search *search, struct tracee *tracee, g
         }
         char byte = 0;
         if (!target_read(target, search->images->debug, &byte, 1)) {
-            tracee_release(tracee);
+            tracee_restore_and_detach(tracee);
             return target_vanished(target, error);
         }
         if (tracee->state == TRACEE_STOPPED) {

@@ -16,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define PATIENCE_US (10 * G_TIME_SPAN_SECOND)
+#define TIMEOUT_US (10 * G_TIME_SPAN_SECOND)
 
 /* What dlopen and the runtime call, with the arguments that filters commonly look at. */
 static const int plain_calls[] = {
@@ -201,9 +201,9 @@ bool seccomp_check(const struct target *target, bool uses_keys, GError **error)
         }
         struct tracee tracee;
         if (thread_status_number(tid, "Seccomp_filters", 10) > ours && tracee_seize(&tracee, tid) == 0) {
-            tracee_wait(&tracee, target, g_get_monotonic_time() + PATIENCE_US);
+            tracee_wait(&tracee, target, g_get_monotonic_time() + TIMEOUT_US);
             fine = check_filters(target, tid, uses_keys, error);
-            tracee_release(&tracee);
+            tracee_restore_and_detach(&tracee);
         }
     }
     return fine;

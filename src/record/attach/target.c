@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define EXIT_PATIENCE_MS 200
+#define EXIT_TIMEOUT_MS 200
 
 char *target_path(const struct target *target, const char *name)
 {
@@ -49,10 +49,10 @@ bool target_has_io_uring(const struct target *target)
     return false;
 }
 
-bool target_has_ended(const struct target *target, int patience_ms)
+bool target_has_ended(const struct target *target, int timeout_ms)
 {
     struct pollfd ending = {.fd = target->pidfd, .events = POLLIN};
-    return poll(&ending, 1, patience_ms) > 0;
+    return poll(&ending, 1, timeout_ms) > 0;
 }
 
 bool target_shares_namespace(const struct target *target, const char *kind)
@@ -66,7 +66,7 @@ bool target_shares_namespace(const struct target *target, const char *kind)
 
 bool target_vanished(const struct target *target, GError **error)
 {
-    if (target_has_ended(target, EXIT_PATIENCE_MS)) {
+    if (target_has_ended(target, EXIT_TIMEOUT_MS)) {
         return fail_with(error, "process %d exited while it was being attached", target->pid);
     }
     return fail_with(error, "process %d ran another program while it was being attached; try again", target->pid);
@@ -127,7 +127,7 @@ static bool open_memory(struct target *target, GError **error)
     g_autofree char *path = target_path(target, "mem");
     target->memory = open(path, O_RDWR | O_CLOEXEC);
     const int cause = errno;
-    if (thread_status_number(target->thread, "VmSize", 10) == 0 && !target_has_ended(target, EXIT_PATIENCE_MS)) {
+    if (thread_status_number(target->thread, "VmSize", 10) == 0 && !target_has_ended(target, EXIT_TIMEOUT_MS)) {
         return fail_with(error, "process %d is a kernel thread, which has no objects to watch", target->pid);
     }
     if (target->memory < 0) {

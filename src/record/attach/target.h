@@ -34,7 +34,7 @@ char *target_path(const struct target *target, const char *name);
 char **target_arguments(const struct target *target);
 
 bool target_has_io_uring(const struct target *target);
-bool target_has_ended(const struct target *target, int patience_ms);
+bool target_has_ended(const struct target *target, int timeout_ms);
 bool target_shares_namespace(const struct target *target, const char *kind);
 
 /* These set the error and return false. */

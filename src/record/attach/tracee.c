@@ -16,7 +16,7 @@
 
 #define CALL_STOP (SIGTRAP | 0x80)
 #define EVENT_SHIFT 16
-#define NAP_NS 2000000L
+#define POLL_NS 2000000L
 #define PEEKED_SIGNALS 8
 #define MOVE_TO_EAX 0xb8U
 
@@ -158,9 +158,9 @@ static void handle_status(struct tracee *tracee, const struct target *target, in
 
 bool tracee_wait(struct tracee *tracee, const struct target *target, gint64 deadline)
 {
-    sigset_t news;
-    sigemptyset(&news);
-    sigaddset(&news, SIGCHLD);
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
     while (tracee->state == TRACEE_RUNNING) {
         int status = 0;
         const pid_t changed = waitpid(tracee->tid, &status, WNOHANG | __WALL);
@@ -170,7 +170,7 @@ bool tracee_wait(struct tracee *tracee, const struct target *target, gint64 dead
             return false;
         } else if (changed < 0 ||
                    /* The end of a main thread is not reported while others live. */
-                   (sigtimedwait(&news, NULL, &(struct timespec){.tv_nsec = NAP_NS}) < 0 &&
+                   (sigtimedwait(&child_signal, NULL, &(struct timespec){.tv_nsec = POLL_NS}) < 0 &&
                     tracee->tid == target->pid && thread_state(tracee->tid) == 'Z')) {
             tracee->state = TRACEE_GONE;
         }
@@ -199,7 +199,7 @@ bool tracee_run_to_call(struct tracee *tracee, const struct target *target, gint
            ptrace(PTRACE_GETREGS, tracee->tid, NULL, regs) == 0;
 }
 
-void tracee_let_go(struct tracee *tracee)
+void tracee_detach(struct tracee *tracee)
 {
     if (tracee->state != TRACEE_GONE && tracee->state != TRACEE_RUNNING) {
         ptrace(PTRACE_DETACH, tracee->tid, NULL, NULL);
@@ -208,13 +208,13 @@ void tracee_let_go(struct tracee *tracee)
 }
 
 /* Detaching sends the thread through the kernel's signal code, which restarts the call that the registers name. */
-void tracee_release(struct tracee *tracee)
+void tracee_restore_and_detach(struct tracee *tracee)
 {
     if (tracee->changed && tracee->state != TRACEE_GONE) {
         ptrace(PTRACE_SETSIGMASK, tracee->tid, (void *)sizeof tracee->mask, &tracee->mask);
         ptrace(PTRACE_SETREGS, tracee->tid, NULL, &tracee->regs);
     }
-    tracee_let_go(tracee);
+    tracee_detach(tracee);
 }
 
 int64_t tracee_restart_code(const struct tracee *tracee)
@@ -225,7 +225,7 @@ int64_t tracee_restart_code(const struct tracee *tracee)
     return (int64_t)tracee->regs.orig_rax >= 0 && restarts ? result : 0;
 }
 
-struct user_regs_struct tracee_onward_registers(const struct tracee *tracee)
+struct user_regs_struct tracee_resume_registers(const struct tracee *tracee)
 {
     struct user_regs_struct regs = tracee->regs;
     if (tracee_restart_code(tracee) != 0) {

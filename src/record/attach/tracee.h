@@ -39,14 +39,14 @@ bool tracee_run_to_call(struct tracee *tracee, const struct target *target, gint
                         struct user_regs_struct *regs);
 
 /* Lets it go on as it was, or, with `let_go`, as it is. */
-void tracee_release(struct tracee *tracee);
-void tracee_let_go(struct tracee *tracee);
+void tracee_restore_and_detach(struct tracee *tracee);
+void tracee_detach(struct tracee *tracee);
 
 /* The enum restart_code of the system call that the stop interrupted, or 0. */
 int64_t tracee_restart_code(const struct tracee *tracee);
 
 /* The registers that it would go on with: an interrupted system call is about to be made afresh. */
-struct user_regs_struct tracee_onward_registers(const struct tracee *tracee);
+struct user_regs_struct tracee_resume_registers(const struct tracee *tracee);
 
 /* Whether the kernel started it, for io_uring. Such a thread never runs the program's code. */
 static inline bool tracee_is_kernel_worker(const struct tracee *tracee)

@@ -6,10 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static _Noreturn void keep_watch(int lifeline, const char *trace_path)
+static _Noreturn void run_watchdog(int socket, const char *trace_path)
 {
     setsid();
-    dup2(lifeline, STDIN_FILENO);
+    dup2(socket, STDIN_FILENO);
     const int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
     dup2(null, STDOUT_FILENO);
     dup2(null, STDERR_FILENO);
@@ -22,31 +22,31 @@ static _Noreturn void keep_watch(int lifeline, const char *trace_path)
     _exit(1);
 }
 
-void keeper_init(struct keeper *keeper, const char *trace_path)
+void watchdog_init(struct watchdog *watchdog, const char *trace_path)
 {
-    *keeper = (struct keeper){.pid = -1, .lifeline = -1};
+    *watchdog = (struct watchdog){.pid = -1, .socket = -1};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return;
     }
-    keeper->pid = fork();
-    if (keeper->pid == 0) {
-        keep_watch(ends[0], trace_path);
+    watchdog->pid = fork();
+    if (watchdog->pid == 0) {
+        run_watchdog(ends[0], trace_path);
     }
     close(ends[0]);
-    keeper->lifeline = ends[1];
+    watchdog->socket = ends[1];
     /* Until it has left our process group, what kills us kills it too. */
     char byte = 0;
-    recv(keeper->lifeline, &byte, 1, 0);
+    recv(watchdog->socket, &byte, 1, 0);
 }
 
-void keeper_deinit(struct keeper *keeper)
+void watchdog_deinit(struct watchdog *watchdog)
 {
-    if (keeper->pid > 0) {
-        kill(keeper->pid, SIGKILL);
-        waitpid(keeper->pid, NULL, 0);
+    if (watchdog->pid > 0) {
+        kill(watchdog->pid, SIGKILL);
+        waitpid(watchdog->pid, NULL, 0);
     }
-    if (keeper->lifeline >= 0) {
-        close(keeper->lifeline);
+    if (watchdog->socket >= 0) {
+        close(watchdog->socket);
     }
 }

@@ -4,12 +4,12 @@
 
 #include <sys/types.h>
 
-struct keeper {
+struct watchdog {
     pid_t pid; /* or -1 */
-    int lifeline;
+    int socket;
 };
 
-void keeper_init(struct keeper *keeper, const char *trace_path);
-void keeper_deinit(struct keeper *keeper);
+void watchdog_init(struct watchdog *watchdog, const char *trace_path);
+void watchdog_deinit(struct watchdog *watchdog);
 
 #endif

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <sys/ptrace.h>
 
-#define PATIENCE_US (5 * G_TIME_SPAN_SECOND)
+#define TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
 #define POLL_US 20U
 #define MOST_STOPS 64U
 #define EVENT_SHIFT 8
@@ -29,14 +29,14 @@ struct breaks {
 };
 
 /* Not waitpid, whose report the thread that waits for the program may take. */
-static pid_t waiting_thread(const struct process_meta *process)
+static pid_t thread_at_break(const struct process_meta *process)
 {
     return pid_namespace_translate(process, process->break_tid);
 }
 
 static bool await_stop(pid_t tid, struct __ptrace_syscall_info *call)
 {
-    const gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+    const gint64 deadline = g_get_monotonic_time() + TIMEOUT_US;
     while (ptrace(PTRACE_GET_SYSCALL_INFO, tid, (void *)sizeof *call, call) < 0) {
         if (g_get_monotonic_time() > deadline || thread_has_ended(tid)) {
             return false;
@@ -62,7 +62,7 @@ static bool run_out_of_runtime(const struct process_meta *process, pid_t tid)
         ptrace(PTRACE_INTERRUPT, tid, NULL, NULL) != 0 || !await_stop(tid, &call)) {
         return false;
     }
-    const bool still_there = waiting_thread(process) == tid;
+    const bool still_there = thread_at_break(process) == tid;
     bool returning = false;
     bool returned = false;
     for (unsigned stops = 0; still_there && !returned && stops < MOST_STOPS; stops++) {
@@ -78,10 +78,10 @@ static bool run_out_of_runtime(const struct process_meta *process, pid_t tid)
 
 static bool await_state(const struct process_meta *process, pid_t tid, bool while_at_break)
 {
-    const gint64 deadline = g_get_monotonic_time() + (while_at_break ? PATIENCE_US : G_TIME_SPAN_MILLISECOND * 20);
+    const gint64 deadline = g_get_monotonic_time() + (while_at_break ? TIMEOUT_US : G_TIME_SPAN_MILLISECOND * 20);
     char state = thread_state(tid);
     for (; strchr("TtXZ", state) == NULL; state = thread_state(tid)) {
-        if (g_get_monotonic_time() > deadline || (while_at_break && waiting_thread(process) != tid)) {
+        if (g_get_monotonic_time() > deadline || (while_at_break && thread_at_break(process) != tid)) {
             break;
         }
         g_usleep(POLL_US);
@@ -105,7 +105,7 @@ static char *gdb_settings(void)
 }
 
 /* gdb numbers the threads in the order in which /proc lists them. */
-static void advise(GString *out, pid_t pid, pid_t tid)
+static void append_advice(GString *out, pid_t pid, pid_t tid)
 {
     g_autoptr(GArray) threads = proc_threads(pid);
     g_autofree char *settings = gdb_settings();
@@ -129,20 +129,20 @@ static void append_new_breaks(struct breaks *breaks, GString *out)
     }
 }
 
-static void attend(struct breaks *breaks, const struct process_meta *process, pid_t tid)
+static void handle_break(struct breaks *breaks, const struct process_meta *process, pid_t tid)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     const pid_t pid = pid_namespace_translate(process, process->pid);
     g_mutex_lock(&breaks->lock);
     g_hash_table_add(breaks->stopped, GINT_TO_POINTER(pid));
     g_mutex_unlock(&breaks->lock);
-    const bool placed = await_state(process, tid, true) && run_out_of_runtime(process, tid);
+    const bool in_program = await_state(process, tid, true) && run_out_of_runtime(process, tid);
     const bool stopped = await_state(process, tid, false);
     append_new_breaks(breaks, out);
     if (stopped) {
-        advise(out, pid, tid);
+        append_advice(out, pid, tid);
     }
-    if (stopped && !placed) {
+    if (stopped && !in_program) {
         text_add(out, "ptrace is not allowed here, so gdb will show the tracer's signal handler above the writer\n");
     }
     fputs(out->str, stderr);
@@ -152,19 +152,19 @@ static gpointer serve(gpointer data)
 {
     struct breaks *breaks = data;
     struct trace_header *trace = breaks->file->header;
-    uint32_t attended = 0;
-    for (uint32_t rings = trace->doorbell; !breaks->stopping; rings = trace->doorbell) {
+    uint32_t handled = 0;
+    for (uint32_t seen = trace->doorbell; !breaks->stopping; seen = trace->doorbell) {
         const uint32_t hits = trace->breaks;
         g_autoptr(GPtrArray) processes = meta_list_processes(trace, breaks->file->mapped_size);
-        for (guint i = 0; hits != attended && i < processes->len; i++) {
+        for (guint i = 0; hits != handled && i < processes->len; i++) {
             const struct process_meta *process = processes->pdata[i];
-            const pid_t tid = waiting_thread(process);
+            const pid_t tid = thread_at_break(process);
             if (tid != 0) {
-                attend(breaks, process, tid);
+                handle_break(breaks, process, tid);
             }
         }
-        attended = hits;
-        futex_wait(&trace->doorbell, rings);
+        handled = hits;
+        futex_wait(&trace->doorbell, seen);
     }
     return NULL;
 }

@@ -14,10 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATIENCE_US (2 * G_TIME_SPAN_SECOND)
+#define TIMEOUT_US (2 * G_TIME_SPAN_SECOND)
 #define POLL_US 1000U
-#define DETACH_PATIENCE_US (5 * G_TIME_SPAN_SECOND)
-#define REMINDER_US (20 * G_TIME_SPAN_MILLISECOND)
+#define DETACH_TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
+#define RESEND_US (20 * G_TIME_SPAN_MILLISECOND)
 
 /* The text of the process's maps file: NULL if we may not read it, and empty if the process has gone. It is read
  * through a live thread, since a main thread that has ended shows no mappings. */
@@ -98,7 +98,7 @@ void control_notify(struct trace_header *trace, size_t mapped_size, struct contr
             outcome->forbidden++;
         }
     }
-    const gint64 deadline = g_get_monotonic_time() + PATIENCE_US;
+    const gint64 deadline = g_get_monotonic_time() + TIMEOUT_US;
     for (guint i = 0; i < signalled->len; i++) {
         bool pending = true;
         while ((pending = signal_is_pending(g_array_index(signalled, pid_t, i))) && g_get_monotonic_time() < deadline) {
@@ -116,7 +116,7 @@ void control_set_paused(struct trace_header *trace, size_t mapped_size, bool pau
 }
 
 /* One that calls exec has no mapping for a while, and none for good if the new program cannot be traced. */
-static bool takes_part(const struct process_meta *process, const char *identity)
+static bool is_traced(const struct process_meta *process, const char *identity)
 {
     const uint32_t state = process->state;
     if (state != PROCESS_RUNNING && state != PROCESS_EXECING) {
@@ -138,7 +138,7 @@ static unsigned count_processes(struct trace_header *trace, size_t mapped_size, 
     g_autoptr(GPtrArray) processes = meta_list_processes(trace, mapped_size);
     unsigned count = 0;
     for (guint i = 0; i < processes->len && count < most; i++) {
-        if (takes_part(processes->pdata[i], identity)) {
+        if (is_traced(processes->pdata[i], identity)) {
             count++;
             if (signal && identity != NULL) {
                 signal_if_traced(trace, processes->pdata[i], identity);
@@ -154,7 +154,7 @@ void control_mark_survivors(struct trace_header *trace, size_t mapped_size)
     g_autoptr(GPtrArray) processes = meta_list_processes(trace, mapped_size);
     for (guint i = 0; i < processes->len; i++) {
         struct process_meta *process = processes->pdata[i];
-        process->outlived = process->state == PROCESS_RUNNING && takes_part(process, identity);
+        process->outlived = process->state == PROCESS_RUNNING && is_traced(process, identity);
     }
 }
 
@@ -164,7 +164,7 @@ bool control_has_processes(struct trace_header *trace, size_t mapped_size)
         return true;
     }
     /* A child may not have announced itself yet. */
-    g_usleep(trace->processes != 0 ? REMINDER_US * 5 : 0);
+    g_usleep(trace->processes != 0 ? RESEND_US * 5 : 0);
     return count_processes(trace, mapped_size, 1, false) != 0;
 }
 
@@ -172,13 +172,13 @@ void control_detach(struct trace_header *trace, size_t mapped_size, struct contr
 {
     trace->detach = 1;
     const unsigned asked = count_processes(trace, mapped_size, UINT_MAX, true);
-    const gint64 deadline = g_get_monotonic_time() + DETACH_PATIENCE_US;
-    gint64 reminder = g_get_monotonic_time() + REMINDER_US;
+    const gint64 deadline = g_get_monotonic_time() + DETACH_TIMEOUT_US;
+    gint64 resend_at = g_get_monotonic_time() + RESEND_US;
     while (control_has_processes(trace, mapped_size) && g_get_monotonic_time() < deadline) {
         g_usleep(POLL_US);
-        if (g_get_monotonic_time() > reminder) {
+        if (g_get_monotonic_time() > resend_at) {
             count_processes(trace, mapped_size, UINT_MAX, true);
-            reminder = g_get_monotonic_time() + REMINDER_US;
+            resend_at = g_get_monotonic_time() + RESEND_US;
         }
     }
     const unsigned left = count_processes(trace, mapped_size, UINT_MAX, false);

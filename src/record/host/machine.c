@@ -91,7 +91,7 @@ bool machine_can_attach(GError **error)
                      scope[0]);
 }
 
-bool machine_settle_backend(struct trace_config *config, GError **error)
+bool machine_choose_backend(struct trace_config *config, GError **error)
 {
     if (!machine_has_dispatch(error) || !machine_has_fsgsbase(error)) {
         return false;

@@ -13,6 +13,6 @@ bool machine_can_reserve(GError **error);
 bool machine_can_attach(GError **error);
 
 /* Refuses a machine that cannot record as configured, and turns BACKEND_AUTO into a backend. */
-bool machine_settle_backend(struct trace_config *config, GError **error);
+bool machine_choose_backend(struct trace_config *config, GError **error);
 
 #endif

@@ -11,29 +11,29 @@
 #include <string.h>
 #include <unistd.h>
 
-static out_of_memory_handler *_Atomic tidy_up;
-static void *tidy_up_data;
+static out_of_memory_handler *_Atomic cleanup;
+static void *cleanup_data;
 
-static void say(const char *text)
+static void write_error(const char *text)
 {
     write_fully(STDERR_FILENO, text, strlen(text));
 }
 
-static void give_up(void)
+static void exit_out_of_memory(void)
 {
-    static atomic_flag giving_up = ATOMIC_FLAG_INIT;
-    out_of_memory_handler *handler = tidy_up;
+    static atomic_flag exiting = ATOMIC_FLAG_INIT;
+    out_of_memory_handler *handler = cleanup;
     if (handler == NULL) {
         return;
     }
-    while (atomic_flag_test_and_set(&giving_up)) {
+    while (atomic_flag_test_and_set(&exiting)) {
         pause();
     }
-    const char *left = handler(tidy_up_data);
-    say("ichnaea: the recorder ran out of memory; ");
-    say(limits_remedy(ENOMEM));
-    say("\n");
-    say(left != NULL ? left : "");
+    const char *left = handler(cleanup_data);
+    write_error("ichnaea: the recorder ran out of memory; ");
+    write_error(limits_remedy(ENOMEM));
+    write_error("\n");
+    write_error(left != NULL ? left : "");
     _exit(RECORD_FAILED_STATUS);
 }
 
@@ -41,7 +41,7 @@ static void on_glib_message(const char *domain, GLogLevelFlags level, const char
 {
     if ((level & G_LOG_LEVEL_ERROR) != 0 &&
         (strstr(message, "alloc") != NULL || strstr(message, "not enough memory") != NULL)) {
-        give_up();
+        exit_out_of_memory();
     }
     g_log_default_handler(domain, level, message, data);
 }
@@ -49,7 +49,7 @@ static void on_glib_message(const char *domain, GLogLevelFlags level, const char
 static void on_crash(int number)
 {
     if (errno == ENOMEM) {
-        give_up();
+        exit_out_of_memory();
     }
     (void)raise(number);
 }
@@ -59,17 +59,17 @@ void out_of_memory_watch(out_of_memory_handler *handler, void *data)
     if (limits_memory_limit() == NULL) {
         return;
     }
-    tidy_up_data = data;
-    tidy_up = handler;
+    cleanup_data = data;
+    cleanup = handler;
     g_log_set_default_handler(on_glib_message, NULL);
-    memory_failure_handler = give_up;
+    memory_failure_handler = exit_out_of_memory;
     const struct sigaction action = {.sa_handler = on_crash, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGABRT, &action, NULL);
     sigaction(SIGSEGV, &action, NULL);
-    (void)atexit(give_up);
+    (void)atexit(exit_out_of_memory);
 }
 
 void out_of_memory_end_watch(void)
 {
-    tidy_up = NULL;
+    cleanup = NULL;
 }

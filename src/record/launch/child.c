@@ -44,7 +44,7 @@ static void restore_signals(const struct native_signals *signals)
 }
 
 /* The loader obeys the last LD_PRELOAD, and the runtime hides the two entries added here. */
-static char **make_environment(const struct child_recipe *recipe)
+static char **make_environment(const struct child_config *config)
 {
     g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
     const char *theirs = "";
@@ -54,28 +54,28 @@ static char **make_environment(const struct child_recipe *recipe)
             theirs = *entry + strlen(PRELOAD_PREFIX);
         }
     }
-    g_autofree char *preload = g_strconcat(PRELOAD_PREFIX, recipe->runtime_path, *theirs ? ":" : "", theirs, NULL);
-    g_autofree char *trace = g_strconcat(TRACE_ENV_JOIN "=", recipe->trace_path, NULL);
+    g_autofree char *preload = g_strconcat(PRELOAD_PREFIX, config->runtime_path, *theirs ? ":" : "", theirs, NULL);
+    g_autofree char *trace = g_strconcat(TRACE_ENV_JOIN "=", config->trace_path, NULL);
     g_strv_builder_add_many(environment, preload, trace, NULL);
     return g_strv_builder_end(environment);
 }
 
-static char **make_arguments(const struct child_recipe *recipe)
+static char **make_arguments(const struct child_config *config)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    if (recipe->program->needs_shell) {
-        g_strv_builder_add_many(arguments, _PATH_BSHELL, recipe->program->path, NULL);
+    if (config->program->needs_shell) {
+        g_strv_builder_add_many(arguments, _PATH_BSHELL, config->program->path, NULL);
     } else {
-        g_strv_builder_add(arguments, recipe->arguments[0]);
+        g_strv_builder_add(arguments, config->arguments[0]);
     }
-    g_strv_builder_addv(arguments, (const char **)recipe->arguments + 1);
+    g_strv_builder_addv(arguments, (const char **)config->arguments + 1);
     return g_strv_builder_end(arguments);
 }
 
-bool child_fork(struct child *child, const struct child_recipe *recipe, GError **error)
+bool child_fork(struct child *child, const struct child_config *config, GError **error)
 {
-    g_auto(GStrv) environment = make_environment(recipe);
-    g_auto(GStrv) arguments = make_arguments(recipe);
+    g_auto(GStrv) environment = make_environment(config);
+    g_auto(GStrv) arguments = make_arguments(config);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return fail_with(error, "cannot make a socket pair: %s; %s", g_strerror(errno), limits_remedy(errno));
@@ -85,8 +85,8 @@ bool child_fork(struct child *child, const struct child_recipe *recipe, GError *
         char go = 0;
         close(ends[0]);
         if (read(ends[1], &go, 1) == 1) {
-            restore_signals(recipe->signals);
-            execve(recipe->program->needs_shell ? _PATH_BSHELL : recipe->program->path, arguments, environment);
+            restore_signals(config->signals);
+            execve(config->program->needs_shell ? _PATH_BSHELL : config->program->path, arguments, environment);
             const int cause = errno;
             send(ends[1], &cause, sizeof cause, MSG_NOSIGNAL);
         }

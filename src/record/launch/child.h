@@ -15,7 +15,7 @@ struct native_signals {
 
 void native_signals_save(struct native_signals *signals);
 
-struct child_recipe {
+struct child_config {
     const struct program *program;
     const char *const *arguments;
     const char *runtime_path;
@@ -28,7 +28,7 @@ struct child {
     int socket;
 };
 
-bool child_fork(struct child *child, const struct child_recipe *recipe, GError **error);
+bool child_fork(struct child *child, const struct child_config *config, GError **error);
 
 /* Lets it exec. Returns 0, or the errno of a failed exec, after which the child is gone. */
 int child_release(struct child *child);

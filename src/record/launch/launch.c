@@ -64,7 +64,7 @@ static void take_over_signals(struct launch *launch)
 
 static bool start(struct launch *launch, GError **error)
 {
-    const struct child_recipe recipe = {
+    const struct child_config config = {
         .program = &launch->program,
         .arguments = launch->options->command,
         .runtime_path = launch->library.path,
@@ -72,7 +72,7 @@ static bool start(struct launch *launch, GError **error)
         .signals = &launch->native_signals,
     };
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
-    if (!child_fork(&launch->child, &recipe, error)) {
+    if (!child_fork(&launch->child, &config, error)) {
         return false;
     }
     if (!session_follow(launch->session, launch->child.pid, true, error)) {

@@ -22,7 +22,7 @@ void signal_relay_signals(sigset_t *signals)
 }
 
 /* A signal sent to every process that is named like the recorder must not look like one sent to the group. */
-static void take_another_name(void)
+static void rename_process(void)
 {
     prctl(PR_SET_NAME, WITNESS_NAME);
     char *arguments = program_invocation_name;
@@ -33,9 +33,9 @@ static void take_another_name(void)
     }
 }
 
-static _Noreturn void bear_witness(int socket)
+static _Noreturn void run_witness(int socket)
 {
-    take_another_name();
+    rename_process();
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     int number = 0;
@@ -51,17 +51,17 @@ static _Noreturn void bear_witness(int socket)
 
 void signal_relay_init(struct signal_relay *relay)
 {
-    *relay = (struct signal_relay){.witness = -1, .witness_socket = -1, .told = g_hash_table_new(NULL, NULL)};
+    *relay = (struct signal_relay){.witness = -1, .witness_socket = -1, .signalled = g_hash_table_new(NULL, NULL)};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return;
     }
-    const struct timeval patience = {.tv_sec = 2};
-    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    const struct timeval timeout = {.tv_sec = 2};
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     /* A child with no exit signal is invisible to a plain wait, which can then tell when the traced ones are gone. */
     relay->witness = (pid_t)syscall(SYS_clone, 0UL, NULL, NULL, NULL, 0UL);
     if (relay->witness == 0) {
-        bear_witness(ends[1]);
+        run_witness(ends[1]);
     }
     close(ends[1]);
     relay->witness_socket = ends[0];
@@ -76,7 +76,7 @@ void signal_relay_deinit(struct signal_relay *relay)
     if (relay->witness_socket >= 0) {
         close(relay->witness_socket);
     }
-    g_hash_table_unref(relay->told);
+    g_hash_table_unref(relay->signalled);
 }
 
 static bool went_to_group(const struct signal_relay *relay, const siginfo_t *signal)
@@ -96,14 +96,14 @@ static bool is_traced_child(pid_t process)
     return waitid(P_PID, (id_t)process, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-static void tell_children(GHashTable *told, int number, bool group_has_it)
+static void signal_children(GHashTable *signalled, int number, bool group_has_it)
 {
     g_autoptr(GArray) processes = proc_processes();
     for (guint i = 0; i < processes->len; i++) {
         const pid_t process = g_array_index(processes, pid_t, i);
         if (group_has_it && getpgid(process) == getpgrp()) {
-            g_hash_table_add(told, GINT_TO_POINTER(process));
-        } else if (is_traced_child(process) && g_hash_table_add(told, GINT_TO_POINTER(process))) {
+            g_hash_table_add(signalled, GINT_TO_POINTER(process));
+        } else if (is_traced_child(process) && g_hash_table_add(signalled, GINT_TO_POINTER(process))) {
             kill(process, number);
         }
     }
@@ -114,11 +114,11 @@ void signal_relay_pass(struct signal_relay *relay, const siginfo_t *signal, pid_
     const bool group_has_it = went_to_group(relay, signal);
     if (signal->si_signo == SIGINT || signal->si_signo == SIGTERM) {
         relay->stop_signal = signal->si_signo;
-        g_hash_table_remove_all(relay->told);
-        tell_children(relay->told, signal->si_signo, group_has_it);
+        g_hash_table_remove_all(relay->signalled);
+        signal_children(relay->signalled, signal->si_signo, group_has_it);
     } else if (program == 0) {
-        g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
-        tell_children(told, signal->si_signo, group_has_it);
+        g_autoptr(GHashTable) signalled = g_hash_table_new(NULL, NULL);
+        signal_children(signalled, signal->si_signo, group_has_it);
     } else if (!group_has_it || getpgid(program) != getpgrp()) {
         kill(program, signal->si_signo);
     }
@@ -127,6 +127,6 @@ void signal_relay_pass(struct signal_relay *relay, const siginfo_t *signal, pid_
 void signal_relay_catch_up(struct signal_relay *relay)
 {
     if (relay->stop_signal != 0) {
-        tell_children(relay->told, relay->stop_signal, false);
+        signal_children(relay->signalled, relay->stop_signal, false);
     }
 }

@@ -14,8 +14,8 @@
 struct signal_relay {
     pid_t witness;
     int witness_socket;
-    int stop_signal;  /* the last signal that asked the run to end, or 0 */
-    GHashTable *told; /* the children that have had it */
+    int stop_signal;       /* the last signal that asked the run to end, or 0 */
+    GHashTable *signalled; /* the children that have had it */
 };
 
 /* The signals to relay, which the caller blocks and waits for. */

@@ -21,16 +21,16 @@ bool find_address(const struct lookup *lookup, GError **error)
         return fail_with(error, "no program can have memory at that address");
     }
     const struct place place = {.address = spec->address, .size = spec->size};
-    struct finding *finding = finding_add_place(lookup, lookup->module, &place, lookup->request->text, error);
-    if (finding == NULL) {
+    struct candidate *candidate = candidate_add_place(lookup, lookup->module, &place, lookup->request->text, error);
+    if (candidate == NULL) {
         return false;
     }
-    finding->label->origin = ORIGIN_ADDRESS;
+    candidate->label->origin = ORIGIN_ADDRESS;
     if (in_file) {
         complain("taking 0x%" PRIx64 " for an address in the file %s, wherever that is loaded", spec->address,
                  lookup->module->name);
     } else {
-        finding->item.flags |= PLAN_ABSOLUTE;
+        candidate->item.flags |= PLAN_ABSOLUTE;
     }
     return true;
 }

@@ -38,7 +38,7 @@ static void add_ranges(const struct lookup *lookup, GArray *ranges, enum rank ra
         const struct plan_item item = {
             .kind = request->label != NULL ? PLAN_ALLOC : PLAN_IGNORE, .address = range->start, .size = range->size};
         struct label *label = request->label != NULL ? g_rc_box_acquire(request->label) : NULL;
-        last = &finding_add(lookup->findings, request, rank, item, label)->item;
+        last = &candidate_add(lookup->candidates, request, rank, item, label)->item;
     }
 }
 
@@ -52,10 +52,10 @@ static GArray *find_functions(const struct lookup *lookup, const char *source, e
         const struct function *function = &g_array_index(functions, struct function, i);
         *best = MAX(*best, request_rank(request, lookup->module, function->match, function->exported));
     }
-    for (guint i = functions->len; i-- > 0 && MAX(*best, request->best) > RANK_OBSCURE;) {
+    for (guint i = functions->len; i-- > 0 && MAX(*best, request->best) > RANK_SYSTEM_PRIVATE;) {
         const struct function *function = &g_array_index(functions, struct function, i);
-        if (request_rank(request, lookup->module, function->match, function->exported) == RANK_OBSCURE &&
-            (function->part == PART_ENTRY || *best == RANK_OBSCURE)) {
+        if (request_rank(request, lookup->module, function->match, function->exported) == RANK_SYSTEM_PRIVATE &&
+            (function->part == PART_ENTRY || *best == RANK_SYSTEM_PRIVATE)) {
             g_array_remove_index(functions, i);
         }
     }
@@ -88,7 +88,7 @@ static void add_callers(const struct lookup *lookup, const GArray *ranges)
         /* A line's code may take in the padding after its function. */
         range.size = MIN(range.size, function.start + function.size - range.start);
         const bool is_all = function.start == range.start && function.size == range.size;
-        if ((is_all || request->kind == REQUEST_ALLOC) && machine_code_jumps_away(file, range, is_all)) {
+        if ((is_all || request->kind == REQUEST_ALLOC) && machine_code_may_tail_call(file, range, is_all)) {
             g_hash_table_add(targets, GSIZE_TO_POINTER(function.start));
         }
     }
@@ -129,7 +129,7 @@ bool find_code(const struct lookup *lookup, GError **error)
 {
     const struct request *request = lookup->request;
     const char *source = NULL;
-    if (!request_admits(request, lookup->module, &source)) {
+    if (!request_allows_module(request, lookup->module, &source)) {
         return true;
     }
     g_autoptr(GArray) ranges = new_ranges();
@@ -143,7 +143,7 @@ bool find_code(const struct lookup *lookup, GError **error)
         for (guint i = 0; i < functions->len; i++) {
             g_array_append_val(ranges, g_array_index(functions, struct function, i).code);
         }
-        if (reads_debug_info(lookup) || (rank == RANK_OBSCURE && functions->len > 0)) {
+        if (reads_debug_info(lookup) || (rank == RANK_SYSTEM_PRIVATE && functions->len > 0)) {
             functions_add_inlined(lookup->module->file, &request->pattern, source, ranges);
         }
     }
@@ -184,8 +184,8 @@ static void plan_extra_words(const struct lookup *lookup)
 {
     struct module_file *file = lookup->module->file;
     struct code_map *code = code_map_create(file, !module_path_is_libc(module_file_path(file)));
-    for (guint i = 0; i < lookup->findings->len; i++) {
-        struct plan_item *item = &((struct finding *)lookup->findings->pdata[i])->item;
+    for (guint i = 0; i < lookup->candidates->len; i++) {
+        struct plan_item *item = &((struct candidate *)lookup->candidates->pdata[i])->item;
         struct prototype prototype;
         if (prototype_read(file, code, item->address, &prototype)) {
             prototype_count_extra_words(&prototype, item->call.at_entry, item->call.at_return);
@@ -199,7 +199,7 @@ bool find_calls(const struct lookup *lookup, GError **error)
 {
     struct request *request = lookup->request;
     const char *source = NULL;
-    if (!request_admits(request, lookup->module, &source)) {
+    if (!request_allows_module(request, lookup->module, &source)) {
         return true;
     }
     enum rank rank = RANK_NONE;
@@ -216,24 +216,24 @@ bool find_calls(const struct lookup *lookup, GError **error)
                 (g_hash_table_add(entered, function->name) || part == PART_ENTRY)) {
                 const struct plan_item item = {
                     .kind = PLAN_CALL, .address = function->code.start, .size = function->code.size};
-                finding_add(lookup->findings, request, rank, item, label_create(function->name));
+                candidate_add(lookup->candidates, request, rank, item, label_create(function->name));
             }
         }
     }
     plan_extra_words(lookup);
-    if (lookup->findings->len > 0 && !request->pattern.is_glob && is_inlined(lookup, source)) {
+    if (lookup->candidates->len > 0 && !request->pattern.is_glob && is_inlined(lookup, source)) {
         complain("--call %s: in %s some calls were inlined, and those cannot be seen; give it "
                  "__attribute__((noinline)), or build with -fno-inline",
                  request->text, lookup->module->name);
     }
-    if (lookup->findings->len > 0 || request->best != RANK_NONE || !reads_debug_info(lookup)) {
+    if (lookup->candidates->len > 0 || request->best != RANK_NONE || !reads_debug_info(lookup)) {
         return true;
     }
     if (is_inlined(lookup, source)) {
-        request_note_obstacle(request,
-                              "in %s it was inlined everywhere, so it is never called; give it "
-                              "__attribute__((noinline)), or build with -fno-inline",
-                              lookup->module->name);
+        request_note_failure(request,
+                             "in %s it was inlined everywhere, so it is never called; give it "
+                             "__attribute__((noinline)), or build with -fno-inline",
+                             lookup->module->name);
     }
     return functions->len == 0 || request->pattern.is_glob || fail_with(error, "it is jumped to, and never called");
 }

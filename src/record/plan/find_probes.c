@@ -35,11 +35,11 @@ bool find_probes(const struct lookup *lookup, GError **error)
         }
         g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
         const struct plan_item item = {.kind = PLAN_PROBE, .address = probe->address, .size = 1};
-        struct finding *finding = finding_add(lookup->findings, request, RANK_EXACT, item, label_create(name));
-        finding->item.probe.semaphore = probe->semaphore;
-        finding->arguments = g_new(struct probe_arguments, 1);
-        probe_parse_arguments(module->file, probe, finding->arguments);
-        if (!finding->arguments->understood) {
+        struct candidate *candidate = candidate_add(lookup->candidates, request, RANK_EXACT, item, label_create(name));
+        candidate->item.probe.semaphore = probe->semaphore;
+        candidate->arguments = g_new(struct probe_arguments, 1);
+        probe_parse_arguments(module->file, probe, candidate->arguments);
+        if (!candidate->arguments->understood) {
             complain("%s: probe %s has arguments that cannot be read (%s); they are logged as unreadable%s",
                      module->name, name, probe->arguments, explain_unreadable(module, probe->arguments));
         }
@@ -54,7 +54,7 @@ bool find_probes(const struct lookup *lookup, GError **error)
         return fail_with(error, "%s %s", module_file_path(module->file), advice);
     }
     if (g_str_has_prefix(name, "memory_") || strstr(name, "jmp") != NULL) {
-        request_note_obstacle(request, "%s %s", module_file_path(module->file), advice);
+        request_note_failure(request, "%s %s", module_file_path(module->file), advice);
     }
     return true;
 }

@@ -77,14 +77,14 @@ static bool add_matches(const struct lookup *lookup, GPtrArray *variables, GErro
     /* A glob passes over the matches that its steps do not fit, as long as one does. */
     g_autoptr(GError) first_failure = NULL;
     for (guint i = 0; i < variables->len; i++) {
-        finding_add_variable(lookup, variables->pdata[i], first_failure == NULL ? &first_failure : NULL);
+        candidate_add_variable(lookup, variables->pdata[i], first_failure == NULL ? &first_failure : NULL);
     }
-    if (lookup->findings->len == 0 && first_failure != NULL) {
+    if (lookup->candidates->len == 0 && first_failure != NULL) {
         g_propagate_error(error, g_steal_pointer(&first_failure));
         return false;
     }
     const struct variable *first = variables->len > 0 ? variables->pdata[0] : NULL;
-    return lookup->findings->len > 0 || first == NULL || first->entry == NULL ||
+    return lookup->candidates->len > 0 || first == NULL || first->entry == NULL ||
            first->entry->storage != STORAGE_PIECE ||
            fail_with(error, "that part was optimised out; make the variable volatile, or build with -O0");
 }
@@ -105,35 +105,36 @@ bool find_variables(const struct lookup *lookup, GError **error)
     struct request *request = lookup->request;
     struct known_module *module = lookup->module;
     const char *source = NULL;
-    const bool admitted = request_admits(request, module, &source);
-    g_autoptr(GPtrArray) variables = admitted ? variables_find(module->variables, &request->pattern, source)
-                                              : g_ptr_array_new_with_free_func(variable_free);
-    if (module->is_program && (!admitted || source != NULL) && (variables->len == 0 || request->pattern.is_glob)) {
+    const bool allowed = request_allows_module(request, module, &source);
+    g_autoptr(GPtrArray) variables = allowed ? variables_find(module->variables, &request->pattern, source)
+                                             : g_ptr_array_new_with_free_func(variable_free);
+    if (module->is_program && (!allowed || source != NULL) && (variables->len == 0 || request->pattern.is_glob)) {
         add_qualified_copies(lookup, variables);
     }
     keep_best(lookup, variables);
 
-    bool obscure = true;
+    bool system_private = true;
     for (guint i = 0; i < variables->len; i++) {
         const struct variable *variable = variables->pdata[i];
-        obscure = obscure && request_rank(request, module, variable->match, variable->exported) == RANK_OBSCURE;
+        system_private =
+            system_private && request_rank(request, module, variable->match, variable->exported) == RANK_SYSTEM_PRIVATE;
     }
-    if (obscure && request->best > RANK_OBSCURE) {
+    if (system_private && request->best > RANK_SYSTEM_PRIVATE) {
         return true;
     }
     g_autoptr(GError) failure = NULL;
     if (add_matches(lookup, variables, &failure)) {
         return true;
     }
-    if (obscure || (request->pattern.is_glob && request->best != RANK_NONE)) {
-        request_note_obstacle(request, "%s has a variable of that name, but %s", module->name, failure->message);
+    if (system_private || (request->pattern.is_glob && request->best != RANK_NONE)) {
+        request_note_failure(request, "%s has a variable of that name, but %s", module->name, failure->message);
         return true;
     }
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
 }
 
-static bool explain_absence(const struct lookup *lookup, const struct variable *variable, GError **error)
+static bool explain_no_address(const struct lookup *lookup, const struct variable *variable, GError **error)
 {
     if (variable->entry->storage == STORAGE_NONE) {
         return fail_with(
@@ -149,7 +150,7 @@ static bool explain_absence(const struct lookup *lookup, const struct variable *
     if (variable->match == MATCH_WHOLE) {
         return fail_with(error, "%s", reason);
     }
-    request_note_obstacle(lookup->request, "%s", reason);
+    request_note_failure(lookup->request, "%s", reason);
     return true;
 }
 
@@ -157,26 +158,26 @@ bool find_variables_without_symbols(const struct lookup *lookup, GError **error)
 {
     const struct request *request = lookup->request;
     const char *source = NULL;
-    if (request->pattern.is_glob || !request_admits(request, lookup->module, &source) ||
+    if (request->pattern.is_glob || !request_allows_module(request, lookup->module, &source) ||
         (lookup->module->is_system_library && !request_names_module(request, lookup->module))) {
         return true;
     }
     g_autoptr(GPtrArray) entries = variables_find_in_debug_info(lookup->module->variables, &request->pattern, source);
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     g_autoptr(GHashTable) addresses = g_hash_table_new(g_int64_hash, g_int64_equal);
-    const struct variable *absent = NULL;
+    const struct variable *without_address = NULL;
     for (guint i = 0; i < entries->len; i++) {
         struct variable *variable = entries->pdata[i];
         const enum storage storage = variable->entry->storage;
         if (storage == STORAGE_WHOLE && g_hash_table_add(addresses, &variable->address)) {
             g_ptr_array_add(stored, variable);
-        } else if (storage == STORAGE_NONE || (storage == STORAGE_LOCAL && absent == NULL)) {
-            absent = variable;
+        } else if (storage == STORAGE_NONE || (storage == STORAGE_LOCAL && without_address == NULL)) {
+            without_address = variable;
         }
     }
     keep_best(lookup, stored);
     if (stored->len > 0) {
         return add_matches(lookup, stored, error);
     }
-    return absent == NULL || explain_absence(lookup, absent, error);
+    return without_address == NULL || explain_no_address(lookup, without_address, error);
 }

@@ -1,5 +1,5 @@
 /*
- * Looking for one request in one module. Each finder appends to `findings`, and succeeds with none if the module does
+ * Looking for one request in one module. Each finder appends to `candidates`, and succeeds with none if the module does
  * not have the name. It fails if the module has the name but cannot serve it as asked.
  */
 #ifndef ICHNAEA_RECORD_PLAN_FINDERS_H
@@ -11,7 +11,7 @@ struct lookup {
     struct module_set *modules;
     struct known_module *module;
     struct request *request;
-    GPtrArray *findings;
+    GPtrArray *candidates;
 };
 
 bool find_variables(const struct lookup *lookup, GError **error);

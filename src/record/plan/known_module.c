@@ -9,7 +9,7 @@
 
 void known_module_close(struct known_module *module)
 {
-    g_ptr_array_set_size(module->findings, 0);
+    g_ptr_array_set_size(module->candidates, 0);
     g_clear_pointer(&module->variables, variable_index_destroy);
     g_clear_pointer(&module->file, module_file_close);
 }
@@ -18,7 +18,7 @@ static void destroy_module(gpointer data)
 {
     struct known_module *module = data;
     known_module_close(module);
-    g_ptr_array_unref(module->findings);
+    g_ptr_array_unref(module->candidates);
     g_ptr_array_unref(module->waiting_classes);
     g_ptr_array_unref(module->paths);
     g_clear_pointer(&module->libraries, g_ptr_array_unref);
@@ -63,7 +63,7 @@ static struct known_module *create_module(struct module_file *file, const struct
         .modified_ns = modified_ns(status),
         .is_program = is_program,
         .waiting_classes = g_ptr_array_new(),
-        .findings = g_ptr_array_new_with_free_func(finding_free),
+        .candidates = g_ptr_array_new_with_free_func(candidate_free),
     };
     const char *soname = linkage_soname(file);
     module->is_system_library =

@@ -17,11 +17,11 @@ struct known_module {
     bool is_system_library; /* whose private names the user is unlikely to mean */
     bool loaded_at_start;
     bool examined;
-    bool gap_told; /* the user has heard why its debug info cannot be read */
+    bool debug_problem_reported; /* the user has heard why its debug info cannot be read */
 
     uint32_t id;                /* of its module_meta, or 0 before a process has loaded it */
     GPtrArray *waiting_classes; /* class_meta records that need that id */
-    GPtrArray *findings;        /* struct finding, for all requests */
+    GPtrArray *candidates;      /* struct candidate, for all requests */
     GPtrArray *libraries;       /* of a program: see module_set_libraries */
 };
 
@@ -41,7 +41,7 @@ struct known_module *module_set_add_loaded(struct module_set *set, const struct 
 /* The known_modules that a program loads at its start. `paths` gives them, or is NULL to ask the loader. */
 const GPtrArray *module_set_libraries(struct module_set *set, struct known_module *program, const char *const *paths);
 
-/* Frees its file and findings. */
+/* Frees its file and candidates. */
 void known_module_close(struct known_module *module);
 
 /* By a path, a file name or a soname, with or without `.so` and the version. */

@@ -8,33 +8,33 @@
 
 #define PROBES_LISTED 100U
 
-void absence_init(struct absence *absence)
+void not_found_hints_init(struct not_found_hints *hints)
 {
-    *absence = (struct absence){.probes = g_ptr_array_new_with_free_func(g_free)};
+    *hints = (struct not_found_hints){.probes = g_ptr_array_new_with_free_func(g_free)};
 }
 
-void absence_deinit(struct absence *absence)
+void not_found_hints_deinit(struct not_found_hints *hints)
 {
-    g_ptr_array_unref(absence->probes);
-    g_free(absence->stripped);
-    g_free(absence->undescribed);
+    g_ptr_array_unref(hints->probes);
+    g_free(hints->stripped);
+    g_free(hints->without_debug_info);
 }
 
-static void learn_probes(struct absence *absence, struct request *request, const struct known_module *module)
+static void gather_probes(struct not_found_hints *hints, struct request *request, const struct known_module *module)
 {
     g_autoptr(GPtrArray) problems = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) probes = probes_read(module->file, problems);
     for (guint i = 0; i < probes->len; i++) {
         const struct probe *probe = &g_array_index(probes, struct probe, i);
         g_autofree char *name = g_strconcat(probe->provider, ":", probe->name, NULL);
-        suggestions_offer(&request->near, name);
-        if (!g_ptr_array_find_with_equal_func(absence->probes, name, g_str_equal, NULL)) {
-            g_ptr_array_add(absence->probes, g_steal_pointer(&name));
+        suggestions_offer(&request->suggestions, name);
+        if (!g_ptr_array_find_with_equal_func(hints->probes, name, g_str_equal, NULL)) {
+            g_ptr_array_add(hints->probes, g_steal_pointer(&name));
         }
     }
 }
 
-static void learn_symbols(struct request *request, const struct known_module *module)
+static void gather_symbols(struct request *request, const struct known_module *module)
 {
     const bool wants_data = request->kind == REQUEST_WATCH;
     const bool only_exports = module->is_system_library && !request_names_module(request, module);
@@ -51,67 +51,67 @@ static void learn_symbols(struct request *request, const struct known_module *mo
             if (request->spec.qualifiers[0] != NULL && name_pattern_match(&request->pattern, name) != MATCH_NONE) {
                 qualified = g_strconcat(symbol->source != NULL ? symbol->source : module->name, ":", name, NULL);
             }
-            suggestions_offer_as(&request->near, name, qualified != NULL ? qualified : name);
+            suggestions_offer_as(&request->suggestions, name, qualified != NULL ? qualified : name);
         } else if (!request->pattern.is_glob && function_symbol_match(&request->pattern, symbol->name) == MATCH_WHOLE) {
-            request_note_obstacle(request, "in %s it is a %s", module->name,
-                                  is_function ? "function, not a variable; --call traces its calls, and --alloc the "
-                                                "blocks that it allocates"
-                                              : "variable, not a function; -w watches it");
+            request_note_failure(request, "in %s it is a %s", module->name,
+                                 is_function ? "function, not a variable; --call traces its calls, and --alloc the "
+                                               "blocks that it allocates"
+                                             : "variable, not a function; -w watches it");
         }
     }
 }
 
-void absence_learn(struct absence *absence, struct request *request, const struct known_module *module)
+void not_found_hints_gather(struct not_found_hints *hints, struct request *request, const struct known_module *module)
 {
     if (request->kind == REQUEST_PROBE) {
-        learn_probes(absence, request, module);
+        gather_probes(hints, request, module);
         return;
     }
     if (request->spec.name != NULL) {
-        learn_symbols(request, module);
+        gather_symbols(request, module);
     }
     if (module->is_program) {
-        g_free(absence->stripped);
-        g_free(absence->undescribed);
-        absence->stripped = module_file_has_symtab(module->file) ? NULL : g_strdup(module->name);
-        absence->undescribed = module_file_dwarf(module->file) != NULL ? NULL : g_strdup(module->name);
+        g_free(hints->stripped);
+        g_free(hints->without_debug_info);
+        hints->stripped = module_file_has_symtab(module->file) ? NULL : g_strdup(module->name);
+        hints->without_debug_info = module_file_dwarf(module->file) != NULL ? NULL : g_strdup(module->name);
     }
 }
 
-static void explain_probes(const struct absence *absence, GString *out)
+static void explain_probes(const struct not_found_hints *hints, GString *out)
 {
-    if (absence->probes->len == 0) {
+    if (hints->probes->len == 0) {
         g_string_append(out, "\n  the program and its libraries have no probes at all, but --call traces any function");
         return;
     }
     g_string_append(out, "\n  the probes that exist are ");
-    name_list_append(out, absence->probes, PROBES_LISTED);
+    name_list_append(out, hints->probes, PROBES_LISTED);
 }
 
-void absence_explain(const struct absence *absence, const struct request *request, GString *out)
+void not_found_hints_explain(const struct not_found_hints *hints, const struct request *request, GString *out)
 {
     static const char remedy[] = "rebuild it with -g, install its debug symbols, or name their folder with --debug-dir";
     const struct spec *spec = &request->spec;
-    suggestions_append(&request->near, out);
-    if (request->obstacle != NULL) {
-        g_string_append_printf(out, "\n  %s", request->obstacle);
+    suggestions_append(&request->suggestions, out);
+    if (request->failure_reason != NULL) {
+        g_string_append_printf(out, "\n  %s", request->failure_reason);
     } else if (request->kind == REQUEST_PROBE) {
-        explain_probes(absence, out);
-    } else if (absence->stripped != NULL) {
+        explain_probes(hints, out);
+    } else if (hints->stripped != NULL) {
         g_string_append_printf(out,
                                "\n  %s is stripped and has no debug info, so only its exported names are known: %s",
-                               absence->stripped, remedy);
-    } else if (absence->undescribed != NULL) {
+                               hints->stripped, remedy);
+    } else if (hints->without_debug_info != NULL) {
         g_string_append_printf(out, "\n  %s has no debug info, which lines, scopes and inlined functions need: %s",
-                               absence->undescribed, remedy);
+                               hints->without_debug_info, remedy);
     } else if (spec->line != 0) {
         g_string_append(out, "\n  no code was compiled from a file of that name");
     }
     if (request->kind == REQUEST_WATCH && request->text[0] == '*' && !request->pattern.is_glob &&
-        request->near.count > 0 && g_str_has_suffix(request->near.names[0], spec->name)) {
+        request->suggestions.count > 0 && g_str_has_suffix(request->suggestions.names[0], spec->name)) {
         g_string_append_printf(out, "\n  a leading * follows a pointer, and the glob is '?%s'", request->text);
     }
-    if (request->kind != REQUEST_PROBE && request->near.count == 0 && spec->name != NULL) {
+    if (request->kind != REQUEST_PROBE && request->suggestions.count == 0 && spec->name != NULL) {
         g_string_append_printf(out, "\n  `ichnaea symbols %sFILE` lists what exists",
                                request->kind == REQUEST_WATCH ? "" : "--functions ");
     }

@@ -5,19 +5,19 @@
 #include "record/plan/request.h"
 
 /* What the modules searched so far have shown. */
-struct absence {
-    GPtrArray *probes; /* each "provider:name" once */
-    char *stripped;    /* the last program that has no symbol table, or NULL */
-    char *undescribed; /* the last program that has no debug info, or NULL */
+struct not_found_hints {
+    GPtrArray *probes;        /* each "provider:name" once */
+    char *stripped;           /* the last program that has no symbol table, or NULL */
+    char *without_debug_info; /* the last program that has no debug info, or NULL */
 };
 
-void absence_init(struct absence *absence);
-void absence_deinit(struct absence *absence);
+void not_found_hints_init(struct not_found_hints *hints);
+void not_found_hints_deinit(struct not_found_hints *hints);
 
 /* Gathers from a module that lacks the name, while its file is open. */
-void absence_learn(struct absence *absence, struct request *request, const struct known_module *module);
+void not_found_hints_gather(struct not_found_hints *hints, struct request *request, const struct known_module *module);
 
 /* Ends a sentence with the near matches, and adds an indented line for each further hint. */
-void absence_explain(const struct absence *absence, const struct request *request, GString *out);
+void not_found_hints_explain(const struct not_found_hints *hints, const struct request *request, GString *out);
 
 #endif

@@ -46,18 +46,18 @@ static uint32_t write_class(struct trace_header *trace, const struct label *labe
     return record->id;
 }
 
-static uint32_t write_point(struct trace_header *trace, const struct finding *finding, uint32_t module_id)
+static uint32_t write_point(struct trace_header *trace, const struct candidate *candidate, uint32_t module_id)
 {
-    struct point_meta *record = trace_file_begin_text(trace, offsetof(struct point_meta, name), finding->label->name);
+    struct point_meta *record = trace_file_begin_text(trace, offsetof(struct point_meta, name), candidate->label->name);
     if (record == NULL) {
         return 0;
     }
     record->id = ++trace->last_point;
-    record->kind = finding->item.kind == PLAN_PROBE ? POINT_PROBE : POINT_CALL;
+    record->kind = candidate->item.kind == PLAN_PROBE ? POINT_PROBE : POINT_CALL;
     record->module = module_id;
-    record->address = finding->item.address;
-    for (uint32_t i = 0; finding->arguments != NULL && i < finding->arguments->count; i++) {
-        const struct probe_argument *argument = &finding->arguments->list[i];
+    record->address = candidate->item.address;
+    for (uint32_t i = 0; candidate->arguments != NULL && i < candidate->arguments->count; i++) {
+        const struct probe_argument *argument = &candidate->arguments->list[i];
         record->signed_args |= (uint32_t)argument->is_signed << i;
         record->float_args |= (argument->is_float && argument->size == sizeof(float)) << i;
         record->double_args |= (argument->is_float && argument->size == sizeof(double)) << i;
@@ -66,16 +66,16 @@ static uint32_t write_point(struct trace_header *trace, const struct finding *fi
     return record->id;
 }
 
-static bool fill_item(struct trace_header *trace, const struct finding *finding, uint32_t module_id,
+static bool fill_item(struct trace_header *trace, const struct candidate *candidate, uint32_t module_id,
                       struct plan_item *item)
 {
-    struct label *label = finding->label;
-    *item = finding->item;
+    struct label *label = candidate->label;
+    *item = candidate->item;
     if (label == NULL) {
         return true;
     }
     if (item->kind == PLAN_PROBE || item->kind == PLAN_CALL) {
-        label->id = write_point(trace, finding, module_id);
+        label->id = write_point(trace, candidate, module_id);
     } else if (label->id == 0) {
         label->id = write_class(trace, label);
     }
@@ -89,30 +89,30 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
     for (guint i = 0; i < module->waiting_classes->len; i++) {
         ((struct class_meta *)module->waiting_classes->pdata[i])->module = module_id;
     }
-    const GPtrArray *findings = module->findings;
+    const GPtrArray *candidates = module->candidates;
     g_autoptr(GArray) library_code = g_array_new(FALSE, FALSE, sizeof(struct plan_item));
     if (trace->config.options & OPTION_COUNT && !module->is_system_library) {
         library_code_find(module->file, library_code);
     }
-    const size_t items = findings->len + library_code->len;
+    const size_t items = candidates->len + library_code->len;
     size_t size = sizeof(struct plan_meta) + items * sizeof(struct plan_item);
-    for (guint i = 0; i < findings->len; i++) {
-        const struct finding *finding = findings->pdata[i];
-        size += finding->arguments == NULL ? 0 : finding->arguments->count * sizeof(struct probe_argument);
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = candidates->pdata[i];
+        size += candidate->arguments == NULL ? 0 : candidate->arguments->count * sizeof(struct probe_argument);
     }
     struct plan_meta *plan = items == 0 ? NULL : trace_begin_meta(trace, size);
     if (plan == NULL) {
         return 0;
     }
     struct probe_argument *arguments = (struct probe_argument *)(plan->items + items);
-    for (guint i = 0; i < findings->len; i++) {
-        const struct finding *finding = findings->pdata[i];
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = candidates->pdata[i];
         struct plan_item *item = &plan->items[plan->count];
-        plan->count += fill_item(trace, finding, module_id, item);
-        if (finding->arguments != NULL) {
-            item->count = finding->arguments->count;
+        plan->count += fill_item(trace, candidate, module_id, item);
+        if (candidate->arguments != NULL) {
+            item->count = candidate->arguments->count;
             item->probe.arguments = trace_offset_of(trace, arguments);
-            arguments = mempcpy(arguments, finding->arguments->list, item->count * sizeof *arguments);
+            arguments = mempcpy(arguments, candidate->arguments->list, item->count * sizeof *arguments);
         }
     }
     for (guint i = 0; i < library_code->len; i++) {

@@ -11,7 +11,7 @@
 struct planner {
     GPtrArray *requests;
     struct module_set modules;
-    struct absence absence;
+    struct not_found_hints hints;
     bool seen_program;
 };
 
@@ -51,7 +51,7 @@ struct planner *planner_create(const struct record_options *options, GError **er
     struct planner *planner = g_new0(struct planner, 1);
     planner->requests = g_ptr_array_new_with_free_func(request_free);
     module_set_init(&planner->modules, options->debug_dirs);
-    absence_init(&planner->absence);
+    not_found_hints_init(&planner->hints);
     if (add_requests(planner, REQUEST_WATCH, options->breaks, true, error) &&
         add_requests(planner, REQUEST_WATCH, options->watches, false, error) &&
         add_requests(planner, REQUEST_ALLOC, options->alloc_sites, false, error) &&
@@ -68,7 +68,7 @@ void planner_destroy(struct planner *planner)
 {
     if (planner != NULL) {
         module_set_deinit(&planner->modules);
-        absence_deinit(&planner->absence);
+        not_found_hints_deinit(&planner->hints);
         g_ptr_array_unref(planner->requests);
         g_free(planner);
     }
@@ -92,9 +92,10 @@ uint32_t planner_options(const struct planner *planner)
     }
     /* Only the types tell that a subscript or a reference follows a pointer. */
     for (guint i = 0; i < planner->modules.modules->len; i++) {
-        const GPtrArray *findings = ((const struct known_module *)planner->modules.modules->pdata[i])->findings;
-        for (guint j = 0; j < findings->len; j++) {
-            options |= ((const struct finding *)findings->pdata[j])->item.kind == PLAN_POINTER ? OPTION_POINTERS : 0;
+        const GPtrArray *candidates = ((const struct known_module *)planner->modules.modules->pdata[i])->candidates;
+        for (guint j = 0; j < candidates->len; j++) {
+            options |=
+                ((const struct candidate *)candidates->pdata[j])->item.kind == PLAN_POINTER ? OPTION_POINTERS : 0;
         }
     }
     return options;
@@ -112,57 +113,59 @@ static finder *finder_for(const struct request *request)
     return request_is_address(request) ? find_address : by_kind[request->kind];
 }
 
-static bool is_planned_point(const struct known_module *module, const struct finding *finding, guint earlier_findings)
+static bool is_planned_point(const struct known_module *module, const struct candidate *candidate,
+                             guint earlier_candidates)
 {
-    const bool is_point = finding->item.kind == PLAN_CALL || finding->item.kind == PLAN_PROBE;
-    for (guint i = 0; is_point && i < earlier_findings; i++) {
-        const struct plan_item *item = &((const struct finding *)module->findings->pdata[i])->item;
-        if (item->kind == finding->item.kind && item->address == finding->item.address) {
+    const bool is_point = candidate->item.kind == PLAN_CALL || candidate->item.kind == PLAN_PROBE;
+    for (guint i = 0; is_point && i < earlier_candidates; i++) {
+        const struct plan_item *item = &((const struct candidate *)module->candidates->pdata[i])->item;
+        if (item->kind == candidate->item.kind && item->address == candidate->item.address) {
             return true;
         }
     }
     return false;
 }
 
-static void tell_of_gap(struct known_module *module)
+static void report_debug_problem(struct known_module *module)
 {
-    const char *gap = module->gap_told ? NULL : module_file_dwarf_gap(module->file);
-    if (gap != NULL) {
-        module->gap_told = true;
-        complain("not all debug info of %s can be read: %s", module->name, gap);
+    const char *problem = module->debug_problem_reported ? NULL : module_file_dwarf_problem(module->file);
+    if (problem != NULL) {
+        module->debug_problem_reported = true;
+        complain("not all debug info of %s can be read: %s", module->name, problem);
     }
 }
 
-static bool look(struct planner *planner, finder *find, struct known_module *module, struct request *request,
-                 GError **error)
+static bool search_module(struct planner *planner, finder *find, struct known_module *module, struct request *request,
+                          GError **error)
 {
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func(finding_free);
-    const struct lookup lookup = {&planner->modules, module, request, findings};
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+    const struct lookup lookup = {&planner->modules, module, request, candidates};
     const bool fine = find(&lookup, error);
-    tell_of_gap(module);
+    report_debug_problem(module);
     if (!fine) {
         return false;
     }
-    const guint earlier_findings = module->findings->len;
-    for (guint i = 0; i < findings->len; i++) {
-        struct finding *finding = finding_copy(findings->pdata[i]);
-        request->best = MAX(request->best, finding->rank);
-        /* Two patterns may match one function. The second finding only shows that its pattern matched. */
-        finding->repeats = is_planned_point(module, finding, earlier_findings);
-        g_ptr_array_add(module->findings, finding);
+    const guint earlier_candidates = module->candidates->len;
+    for (guint i = 0; i < candidates->len; i++) {
+        struct candidate *candidate = candidate_copy(candidates->pdata[i]);
+        request->best = MAX(request->best, candidate->rank);
+        /* Two patterns may match one function. The second candidate only shows that its pattern matched. */
+        candidate->is_duplicate = is_planned_point(module, candidate, earlier_candidates);
+        g_ptr_array_add(module->candidates, candidate);
     }
     return true;
 }
 
-static bool check_absent(struct planner *planner, struct request *request, const GPtrArray *modules, GError **error)
+static bool explain_not_found(struct planner *planner, struct request *request, const GPtrArray *modules,
+                              GError **error)
 {
     const struct known_module *named = NULL;
     for (guint i = 0; i < modules->len; i++) {
-        absence_learn(&planner->absence, request, modules->pdata[i]);
+        not_found_hints_gather(&planner->hints, request, modules->pdata[i]);
         named = request_names_module(request, modules->pdata[i]) ? modules->pdata[i] : named;
     }
     g_autoptr(GString) explanation = g_string_new(NULL);
-    absence_explain(&planner->absence, request, explanation);
+    not_found_hints_explain(&planner->hints, request, explanation);
     if (named != NULL) {
         return fail_with(error, "%s has nothing of that name%s", named->name, explanation->str);
     }
@@ -170,19 +173,20 @@ static bool check_absent(struct planner *planner, struct request *request, const
     return true;
 }
 
-static bool look_at_start(struct planner *planner, struct request *request, const GPtrArray *modules, GError **error)
+static bool search_at_start(struct planner *planner, struct request *request, const GPtrArray *modules, GError **error)
 {
     for (guint i = 0; i < (request_is_address(request) ? 1 : modules->len); i++) {
-        if (!look(planner, finder_for(request), modules->pdata[i], request, error)) {
+        if (!search_module(planner, finder_for(request), modules->pdata[i], request, error)) {
             return false;
         }
     }
-    for (guint i = 0; i < modules->len && request_is_one_variable(request) && request->best <= RANK_OBSCURE; i++) {
-        if (!look(planner, find_variables_without_symbols, modules->pdata[i], request, error)) {
+    for (guint i = 0; i < modules->len && request_is_one_variable(request) && request->best <= RANK_SYSTEM_PRIVATE;
+         i++) {
+        if (!search_module(planner, find_variables_without_symbols, modules->pdata[i], request, error)) {
             return false;
         }
     }
-    return request->best == RANK_NONE ? check_absent(planner, request, modules, error)
+    return request->best == RANK_NONE ? explain_not_found(planner, request, modules, error)
                                       : ranking_check_unambiguous(request, modules, error);
 }
 
@@ -202,19 +206,19 @@ bool planner_check(struct planner *planner, const char *program, const char *con
     }
     planner->seen_program = true;
     for (guint i = 0; i < planner->requests->len; i++) {
-        if (!look_at_start(planner, planner->requests->pdata[i], modules, error)) {
-            g_autofree char *complaint = request_complaint(planner->requests->pdata[i]);
-            g_prefix_error(error, "%s: ", complaint);
+        if (!search_at_start(planner, planner->requests->pdata[i], modules, error)) {
+            g_autofree char *prefix = request_error_prefix(planner->requests->pdata[i]);
+            g_prefix_error(error, "%s: ", prefix);
             return false;
         }
     }
     for (guint i = 0; i < modules->len; i++) {
-        ranking_drop_losers(modules->pdata[i]);
+        ranking_drop_outranked(modules->pdata[i]);
     }
     return true;
 }
 
-static void report_on(struct trace_header *trace, const struct request *request, const char *reason)
+static void report_not_armed(struct trace_header *trace, const struct request *request, const char *reason)
 {
     if (request->kind == REQUEST_IGNORE) {
         return;
@@ -225,28 +229,28 @@ static void report_on(struct trace_header *trace, const struct request *request,
 }
 
 /* It is too late to refuse. A system tool that a script happens to run may have the name by chance. */
-static void look_later(struct planner *planner, struct trace_header *trace, struct known_module *module,
-                       struct request *request)
+static void search_loaded_module(struct planner *planner, struct trace_header *trace, struct known_module *module,
+                                 struct request *request)
 {
     g_autoptr(GError) failure = NULL;
     if (request_is_address(request) && (planner->seen_program || !module->is_program)) {
         return;
     }
-    if (look(planner, finder_for(request), module, request, &failure) && request_is_one_variable(request) &&
-        request->best <= RANK_OBSCURE) {
-        look(planner, find_variables_without_symbols, module, request, &failure);
+    if (search_module(planner, finder_for(request), module, request, &failure) && request_is_one_variable(request) &&
+        request->best <= RANK_SYSTEM_PRIVATE) {
+        search_module(planner, find_variables_without_symbols, module, request, &failure);
     }
     if (failure != NULL) {
-        g_autofree char *complaint = request_complaint(request);
+        g_autofree char *prefix = request_error_prefix(request);
         g_autofree char *reason = g_strdup_printf("in %s: %s", module->name, failure->message);
-        complain("%s %s", complaint, reason);
-        g_clear_pointer(&request->obstacle, g_free);
-        request_note_obstacle(request, "%s", reason);
+        complain("%s %s", prefix, reason);
+        g_clear_pointer(&request->failure_reason, g_free);
+        request_note_failure(request, "%s", reason);
         if (!g_str_has_prefix(module_file_path(module->file), "/usr/bin/")) {
-            report_on(trace, request, reason);
+            report_not_armed(trace, request, reason);
         }
     } else if (request->best == RANK_NONE) {
-        absence_learn(&planner->absence, request, module);
+        not_found_hints_gather(&planner->hints, request, module);
     }
 }
 
@@ -265,16 +269,16 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
     if (!module->examined) {
         module->examined = true;
         for (guint i = 0; i < planner->requests->len; i++) {
-            look_later(planner, trace, module, planner->requests->pdata[i]);
+            search_loaded_module(planner, trace, module, planner->requests->pdata[i]);
         }
         planner->seen_program |= module->is_program;
-        ranking_drop_losers(module);
+        ranking_drop_outranked(module);
     }
-    for (guint i = module->findings->len; i-- > 0;) {
-        const struct finding *finding = module->findings->pdata[i];
-        finding->request->planned |= finding->rank != RANK_NONE;
-        if (finding->repeats) {
-            g_ptr_array_remove_index(module->findings, i);
+    for (guint i = module->candidates->len; i-- > 0;) {
+        const struct candidate *candidate = module->candidates->pdata[i];
+        candidate->request->planned |= candidate->rank != RANK_NONE;
+        if (candidate->is_duplicate) {
+            g_ptr_array_remove_index(module->candidates, i);
         }
     }
     const uint64_t plan = plan_write(trace, module, loaded->id);
@@ -295,7 +299,7 @@ bool planner_has_found_all(const struct planner *planner)
     return true;
 }
 
-bool planner_conclude(struct planner *planner, struct trace_header *trace)
+bool planner_report_missing(struct planner *planner, struct trace_header *trace)
 {
     bool all_planned = true;
     for (guint i = 0; i < planner->requests->len; i++) {
@@ -303,11 +307,11 @@ bool planner_conclude(struct planner *planner, struct trace_header *trace)
         if (request->planned) {
             continue;
         }
-        g_autofree char *complaint = request_complaint(request);
+        g_autofree char *prefix = request_error_prefix(request);
         g_autoptr(GString) explanation = g_string_new(NULL);
-        absence_explain(&planner->absence, request, explanation);
-        complain("%s: no module that was loaded had it%s", complaint, explanation->str);
-        report_on(trace, request, "anywhere: no module that was loaded had it");
+        not_found_hints_explain(&planner->hints, request, explanation);
+        complain("%s: no module that was loaded had it%s", prefix, explanation->str);
+        report_not_armed(trace, request, "anywhere: no module that was loaded had it");
         all_planned = false;
     }
     return all_planned;

@@ -31,6 +31,6 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
 bool planner_has_found_all(const struct planner *planner);
 
 /* Reports each name that never turned up, to the user and in the trace. False if there was one. */
-bool planner_conclude(struct planner *planner, struct trace_header *trace);
+bool planner_report_missing(struct planner *planner, struct trace_header *trace);
 
 #endif

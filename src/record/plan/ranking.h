@@ -1,11 +1,11 @@
-/* Chooses between the modules that have a name, by each finding's rank. */
+/* Chooses between the modules that have a name, by each candidate's rank. */
 #ifndef ICHNAEA_RECORD_PLAN_RANKING_H
 #define ICHNAEA_RECORD_PLAN_RANKING_H
 
 #include "record/plan/request.h"
 
-/* Removes the module's findings that a likelier one elsewhere makes unwanted. */
-void ranking_drop_losers(struct known_module *module);
+/* Removes the module's candidates that a likelier one elsewhere makes unwanted. */
+void ranking_drop_outranked(struct known_module *module);
 
 /* Refuses a name that several of the known_modules have with equal right, unless the loader binds them together. */
 bool ranking_check_unambiguous(const struct request *request, const GPtrArray *modules, GError **error);

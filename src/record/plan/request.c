@@ -39,10 +39,10 @@ struct request *request_create(enum request_kind kind, const char *text, bool br
     request->kind = kind;
     request->breaks = breaks;
     request->text = g_strdup(text);
-    request->bindings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finding_free);
+    request->bindings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, candidate_free);
     if (!parse(request, error)) {
-        g_autofree char *complaint = request_complaint(request);
-        g_prefix_error(error, "%s: ", complaint);
+        g_autofree char *prefix = request_error_prefix(request);
+        g_prefix_error(error, "%s: ", prefix);
         request_free(request);
         return NULL;
     }
@@ -50,7 +50,7 @@ struct request *request_create(enum request_kind kind, const char *text, bool br
     if (request->spec.name != NULL) {
         name_pattern_init(&request->pattern, request->spec.name);
     }
-    suggestions_init(&request->near, request->spec.name != NULL ? request->spec.name : "");
+    suggestions_init(&request->suggestions, request->spec.name != NULL ? request->spec.name : "");
     return request;
 }
 
@@ -69,18 +69,18 @@ static void release_label(struct label *label)
 void request_free(gpointer data)
 {
     struct request *request = data;
-    suggestions_deinit(&request->near);
+    suggestions_deinit(&request->suggestions);
     release_label(request->label);
     g_hash_table_unref(request->bindings);
     name_pattern_deinit(&request->pattern);
     spec_deinit(&request->spec);
-    g_free(request->obstacle);
+    g_free(request->failure_reason);
     g_free(request->break_value);
     g_free(request->text);
     g_free(request);
 }
 
-char *request_complaint(const struct request *request)
+char *request_error_prefix(const struct request *request)
 {
     static const char *const actions[] = {
         [REQUEST_WATCH] = "watch",         [REQUEST_ALLOC] = "watch the blocks from",
@@ -105,7 +105,7 @@ bool request_names_module(const struct request *request, const struct known_modu
     return request->spec.qualifiers[0] != NULL && known_module_is_named(module, request->spec.qualifiers[0]);
 }
 
-bool request_admits(const struct request *request, const struct known_module *module, const char **source)
+bool request_allows_module(const struct request *request, const struct known_module *module, const char **source)
 {
     char *const *qualifiers = request->spec.qualifiers;
     const bool named = request_names_module(request, module);
@@ -119,15 +119,15 @@ enum rank request_rank(const struct request *request, const struct known_module 
     if (!module->is_system_library || request_names_module(request, module)) {
         return match == MATCH_WHOLE ? RANK_EXACT : RANK_INNER_SCOPE;
     }
-    return match == MATCH_WHOLE && exported ? RANK_SYSTEM_EXPORT : RANK_OBSCURE;
+    return match == MATCH_WHOLE && exported ? RANK_SYSTEM_EXPORT : RANK_SYSTEM_PRIVATE;
 }
 
-void request_note_obstacle(struct request *request, const char *format, ...)
+void request_note_failure(struct request *request, const char *format, ...)
 {
-    if (request->obstacle == NULL) {
+    if (request->failure_reason == NULL) {
         va_list arguments;
         va_start(arguments, format);
-        request->obstacle = g_strdup_vprintf(format, arguments);
+        request->failure_reason = g_strdup_vprintf(format, arguments);
         va_end(arguments);
     }
 }
@@ -139,29 +139,29 @@ struct label *label_create(const char *name)
     return label;
 }
 
-struct finding *finding_add(GPtrArray *findings, struct request *request, enum rank rank, struct plan_item item,
-                            struct label *label)
+struct candidate *candidate_add(GPtrArray *candidates, struct request *request, enum rank rank, struct plan_item item,
+                                struct label *label)
 {
-    struct finding *finding = g_new(struct finding, 1);
-    *finding = (struct finding){.request = request, .rank = rank, .item = item, .label = label};
-    g_ptr_array_add(findings, finding);
-    return finding;
+    struct candidate *candidate = g_new(struct candidate, 1);
+    *candidate = (struct candidate){.request = request, .rank = rank, .item = item, .label = label};
+    g_ptr_array_add(candidates, candidate);
+    return candidate;
 }
 
-struct finding *finding_copy(const struct finding *finding)
+struct candidate *candidate_copy(const struct candidate *candidate)
 {
-    struct finding *copy = g_memdup2(finding, sizeof *finding);
-    copy->label = finding->label == NULL ? NULL : g_rc_box_acquire(finding->label);
-    copy->arguments = g_memdup2(finding->arguments, sizeof *finding->arguments);
-    copy->qualified_name = g_strdup(finding->qualified_name);
+    struct candidate *copy = g_memdup2(candidate, sizeof *candidate);
+    copy->label = candidate->label == NULL ? NULL : g_rc_box_acquire(candidate->label);
+    copy->arguments = g_memdup2(candidate->arguments, sizeof *candidate->arguments);
+    copy->qualified_name = g_strdup(candidate->qualified_name);
     return copy;
 }
 
-void finding_free(gpointer data)
+void candidate_free(gpointer data)
 {
-    struct finding *finding = data;
-    release_label(finding->label);
-    g_free(finding->arguments);
-    g_free(finding->qualified_name);
-    g_free(finding);
+    struct candidate *candidate = data;
+    release_label(candidate->label);
+    g_free(candidate->arguments);
+    g_free(candidate->qualified_name);
+    g_free(candidate);
 }

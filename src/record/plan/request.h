@@ -14,7 +14,7 @@ enum request_kind { REQUEST_WATCH, REQUEST_ALLOC, REQUEST_IGNORE, REQUEST_CALL, 
 /* How likely it is that the user meant a match. A short name can also be a static deep inside libc. */
 enum rank {
     RANK_NONE, /* no match: only code that calls one */
-    RANK_OBSCURE,
+    RANK_SYSTEM_PRIVATE,
     RANK_SYSTEM_EXPORT,
     RANK_INNER_SCOPE,
     RANK_EXACT,
@@ -31,13 +31,13 @@ struct request {
 
     enum rank best;       /* in any module so far */
     bool planned;         /* some process has loaded a module with a match */
-    char *obstacle;       /* why a module that had the name could not serve, or NULL */
-    GHashTable *bindings; /* an exported variable's symbol -> the finding in the first module to define it */
-    struct label *label;  /* shared by all of --alloc's findings */
-    struct suggestions near;
+    char *failure_reason; /* why a module that had the name could not serve, or NULL */
+    GHashTable *bindings; /* an exported variable's symbol -> the candidate in the first module to define it */
+    struct label *label;  /* shared by all of --alloc's candidates */
+    struct suggestions suggestions;
 };
 
-/* What becomes a class_meta or a point_meta. Findings share one by reference count. */
+/* What becomes a class_meta or a point_meta. Candidates share one by reference count. */
 struct label {
     char *name;
     uint32_t id; /* 0 until it is in the trace */
@@ -50,13 +50,13 @@ struct label {
     uint16_t bit_size;
 };
 
-struct finding {
+struct candidate {
     struct request *request;
     enum rank rank;
     struct plan_item item;             /* without its `id` */
     struct label *label;               /* NULL for --ignore */
     struct probe_arguments *arguments; /* of a probe */
-    bool repeats;                      /* another request has planned this point */
+    bool is_duplicate;                 /* another request has planned this point */
 
     /* Of a variable: */
     char *qualified_name;
@@ -70,26 +70,26 @@ struct request *request_create(enum request_kind kind, const char *text, bool br
 void request_free(gpointer data);
 
 /* "cannot watch 'x'", and the like. */
-char *request_complaint(const struct request *request);
+char *request_error_prefix(const struct request *request);
 
 bool request_is_address(const struct request *request);
 bool request_is_one_variable(const struct request *request);
 
 /* Whether the qualifiers allow the module. `*source` becomes the source file that they name in it, or NULL. */
-bool request_admits(const struct request *request, const struct known_module *module, const char **source);
+bool request_allows_module(const struct request *request, const struct known_module *module, const char **source);
 bool request_names_module(const struct request *request, const struct known_module *module);
 enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
                        bool exported);
 
 /* Keeps the first one that is given. */
-void request_note_obstacle(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void request_note_failure(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 struct label *label_create(const char *name);
 
-/* Adds a finding to `findings`, taking over the reference to `label`. */
-struct finding *finding_add(GPtrArray *findings, struct request *request, enum rank rank, struct plan_item item,
-                            struct label *label);
-struct finding *finding_copy(const struct finding *finding);
-void finding_free(gpointer data);
+/* Adds a candidate to `candidates`, taking over the reference to `label`. */
+struct candidate *candidate_add(GPtrArray *candidates, struct request *request, enum rank rank, struct plan_item item,
+                                struct label *label);
+struct candidate *candidate_copy(const struct candidate *candidate);
+void candidate_free(gpointer data);
 
 #endif

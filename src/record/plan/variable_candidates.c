@@ -15,8 +15,8 @@ static char *object_name(const struct request *request, const struct variable *v
     return g_strconcat(variable->name, glob + strlen(request->spec.name), NULL);
 }
 
-struct finding *finding_add_place(const struct lookup *lookup, struct known_module *type_module,
-                                  const struct place *place, const char *name, GError **error)
+struct candidate *candidate_add_place(const struct lookup *lookup, struct known_module *type_module,
+                                      const struct place *place, const char *name, GError **error)
 {
     const struct request *request = lookup->request;
     struct condition condition = {0};
@@ -45,24 +45,24 @@ struct finding *finding_add_place(const struct lookup *lookup, struct known_modu
         .count = place->hop_count,
     };
     memcpy(item.hops, place->hops, sizeof item.hops);
-    return finding_add(lookup->findings, lookup->request, RANK_EXACT, item, label);
+    return candidate_add(lookup->candidates, lookup->request, RANK_EXACT, item, label);
 }
 
-/* `variable` lives in `home`, but its bytes are at `address` in the module being searched. */
-static bool add_variable(const struct lookup *lookup, struct known_module *home, struct variable *variable,
+/* `variable` lives in `defining_module`, but its bytes are at `address` in the module being searched. */
+static bool add_variable(const struct lookup *lookup, struct known_module *defining_module, struct variable *variable,
                          uint64_t address, GError **error)
 {
     const struct request *request = lookup->request;
     struct place place;
-    if (!place_resolve(home->variables, variable, request->spec.steps, request->spec.size, &place, error)) {
+    if (!place_resolve(defining_module->variables, variable, request->spec.steps, request->spec.size, &place, error)) {
         return false;
     }
-    if (place.elsewhere || (place.left_variable && home != lookup->module)) {
+    if (place.in_other_piece || (place.in_static_member && defining_module != lookup->module)) {
         return true;
     }
-    place.address += place.left_variable ? 0 : address - variable->address;
+    place.address += place.in_static_member ? 0 : address - variable->address;
     g_autofree char *name = object_name(request, variable);
-    return finding_add_place(lookup, home, &place, name, error) != NULL;
+    return candidate_add_place(lookup, defining_module, &place, name, error) != NULL;
 }
 
 bool variable_is_copied(const struct known_module *module, const struct variable *variable)
@@ -82,7 +82,7 @@ bool variable_is_copied(const struct known_module *module, const struct variable
 
 /* The library's variable that the program has a copy of, if the request's qualifiers allow it. */
 static struct variable *find_original(const struct lookup *lookup, const struct variable *copy,
-                                      struct known_module **home)
+                                      struct known_module **defining_module)
 {
     const GPtrArray *libraries = module_set_libraries(lookup->modules, lookup->module, NULL);
     const bool names_program = request_names_module(lookup->request, lookup->module);
@@ -91,9 +91,9 @@ static struct variable *find_original(const struct lookup *lookup, const struct 
     struct variable *original = NULL;
     for (guint i = 0; i < libraries->len && original == NULL; i++) {
         const char *source = NULL;
-        *home = libraries->pdata[i];
-        if (names_program || request_admits(lookup->request, *home, &source)) {
-            g_autoptr(GPtrArray) found = variables_find((*home)->variables, &pattern, source);
+        *defining_module = libraries->pdata[i];
+        if (names_program || request_allows_module(lookup->request, *defining_module, &source)) {
+            g_autoptr(GPtrArray) found = variables_find((*defining_module)->variables, &pattern, source);
             for (guint j = 0; j < found->len && original == NULL; j++) {
                 original = ((struct variable *)found->pdata[j])->exported ? g_ptr_array_steal_index(found, j) : NULL;
             }
@@ -126,23 +126,23 @@ static bool add_as_declared(const struct lookup *lookup, const struct variable *
 static bool add_copy(const struct lookup *lookup, struct variable *copy, GError **error)
 {
     const bool qualified = lookup->request->spec.qualifiers[0] != NULL;
-    struct known_module *home = NULL;
-    struct variable *original = find_original(lookup, copy, &home);
+    struct known_module *defining_module = NULL;
+    struct variable *original = find_original(lookup, copy, &defining_module);
     /* Only the library knows how much of the symbol is a red zone. */
     copy->size = original != NULL && original->size != 0 ? MIN(copy->size, original->size) : copy->size;
     bool fine = (original == NULL && qualified && !request_names_module(lookup->request, lookup->module)) ||
                 (!lookup->request->pattern.is_glob && add_as_declared(lookup, copy));
     if (!fine) {
-        fine = original != NULL ? add_variable(lookup, home, original, copy->address, error)
+        fine = original != NULL ? add_variable(lookup, defining_module, original, copy->address, error)
                                 : add_variable(lookup, lookup->module, copy, copy->address, error);
     }
     g_clear_pointer(&original, variable_free);
     return fine;
 }
 
-/* Gives the finding a key if the loader binds its name across modules. Two libraries that are loaded later may each use
- * their own variable of one name, so theirs are keyed only where an earlier module has the name. */
-static void bind_by_name(const struct lookup *lookup, const struct variable *variable, struct finding *finding)
+/* Gives the candidate a key if the loader binds its name across modules. Two libraries that are loaded later may each
+ * use their own variable of one name, so theirs are keyed only where an earlier module has the name. */
+static void bind_by_name(const struct lookup *lookup, const struct variable *variable, struct candidate *candidate)
 {
     const struct known_module *module = lookup->module;
     GHashTable *bindings = lookup->request->bindings;
@@ -151,39 +151,39 @@ static void bind_by_name(const struct lookup *lookup, const struct variable *var
         linkage_binds_locally(module->file)) {
         return;
     }
-    finding->item.binding_key = (uint64_t)g_quark_from_string(variable->symbol) << 32 | lookup->request->number;
+    candidate->item.binding_key = (uint64_t)g_quark_from_string(variable->symbol) << 32 | lookup->request->number;
     if (!known) {
-        g_hash_table_insert(bindings, g_strdup(variable->symbol), finding_copy(finding));
+        g_hash_table_insert(bindings, g_strdup(variable->symbol), candidate_copy(candidate));
     }
 }
 
-bool finding_add_variable(const struct lookup *lookup, struct variable *variable, GError **error)
+bool candidate_add_variable(const struct lookup *lookup, struct variable *variable, GError **error)
 {
-    const struct finding *bound = variable->exported && !lookup->module->is_program
-                                      ? g_hash_table_lookup(lookup->request->bindings, variable->symbol)
-                                      : NULL;
+    const struct candidate *bound = variable->exported && !lookup->module->is_program
+                                        ? g_hash_table_lookup(lookup->request->bindings, variable->symbol)
+                                        : NULL;
     const bool is_copy = variable_is_copied(lookup->module, variable);
-    const guint before = lookup->findings->len;
+    const guint before = lookup->candidates->len;
     if (bound != NULL && bound->is_copy && bound->variable_size == variable->size &&
         bound->item.address - bound->variable_address < variable->size) {
-        struct finding *original = finding_copy(bound);
+        struct candidate *original = candidate_copy(bound);
         original->item.address += variable->address - bound->variable_address;
         original->item.binding_key = 0;
         original->is_original = true;
-        g_ptr_array_add(lookup->findings, original);
+        g_ptr_array_add(lookup->candidates, original);
     } else if (is_copy ? !add_copy(lookup, variable, error)
                        : !add_variable(lookup, lookup->module, variable, variable->address, bound ? NULL : error)) {
         return bound != NULL;
     }
-    if (lookup->findings->len > before) {
-        struct finding *finding = lookup->findings->pdata[before];
-        finding->rank = request_rank(lookup->request, lookup->module, variable->match, variable->exported);
-        g_free(finding->qualified_name);
-        finding->qualified_name = g_strconcat(lookup->module->name, ":", variable->name, NULL);
-        finding->variable_address = variable->address;
-        finding->variable_size = variable->size;
-        finding->is_copy = is_copy;
-        bind_by_name(lookup, variable, finding);
+    if (lookup->candidates->len > before) {
+        struct candidate *candidate = lookup->candidates->pdata[before];
+        candidate->rank = request_rank(lookup->request, lookup->module, variable->match, variable->exported);
+        g_free(candidate->qualified_name);
+        candidate->qualified_name = g_strconcat(lookup->module->name, ":", variable->name, NULL);
+        candidate->variable_address = variable->address;
+        candidate->variable_size = variable->size;
+        candidate->is_copy = is_copy;
+        bind_by_name(lookup, variable, candidate);
     }
     return true;
 }

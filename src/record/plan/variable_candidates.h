@@ -1,4 +1,4 @@
-/* Turns a chosen variable into a finding, minding that the loader may bind its name to another module's bytes. */
+/* Turns a chosen variable into a candidate, minding that the loader may bind its name to another module's bytes. */
 #ifndef ICHNAEA_RECORD_PLAN_VARIABLE_CANDIDATES_H
 #define ICHNAEA_RECORD_PLAN_VARIABLE_CANDIDATES_H
 
@@ -6,11 +6,11 @@
 #include "symbols/place.h"
 
 /* `type_module` is the one whose debug info has the place's type. NULL if a --break's value does not fit. */
-struct finding *finding_add_place(const struct lookup *lookup, struct known_module *type_module,
-                                  const struct place *place, const char *name, GError **error);
+struct candidate *candidate_add_place(const struct lookup *lookup, struct known_module *type_module,
+                                      const struct place *place, const char *name, GError **error);
 
 /* Applies the request's steps. Adds nothing for a copy whose original the request's qualifiers rule out. */
-bool finding_add_variable(const struct lookup *lookup, struct variable *variable, GError **error);
+bool candidate_add_variable(const struct lookup *lookup, struct variable *variable, GError **error);
 
 /* Whether it is the program's copy of a library's variable, made by a copy relocation. */
 bool variable_is_copied(const struct known_module *module, const struct variable *variable);

@@ -14,7 +14,7 @@
 /* Anyone may connect, so a client that stays silent must hold nobody up: it loses its slot to a later one. */
 #define CLIENT_SLOTS 64
 
-struct handover {
+struct descriptor_server {
     int listener;
     int trace_fd;
     uint64_t secret;
@@ -38,7 +38,7 @@ static void send_descriptor(int client, int fd)
     sendmsg(client, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-static void dismiss(struct pollfd *client)
+static void close_client(struct pollfd *client)
 {
     if (client->fd >= 0) {
         close(client->fd);
@@ -46,44 +46,44 @@ static void dismiss(struct pollfd *client)
     *client = (struct pollfd){.fd = -1, .events = POLLIN};
 }
 
-static void answer(const struct handover *handover, struct pollfd *client)
+static void answer(const struct descriptor_server *server, struct pollfd *client)
 {
     uint64_t offered = 0;
-    if (recv(client->fd, &offered, sizeof offered, MSG_DONTWAIT) == sizeof offered && offered == handover->secret) {
-        send_descriptor(client->fd, handover->trace_fd);
+    if (recv(client->fd, &offered, sizeof offered, MSG_DONTWAIT) == sizeof offered && offered == server->secret) {
+        send_descriptor(client->fd, server->trace_fd);
     }
-    dismiss(client);
+    close_client(client);
 }
 
 static gpointer serve(gpointer data)
 {
-    const struct handover *handover = data;
+    const struct descriptor_server *server = data;
     struct pollfd watched[CLIENT_SLOTS + 1];
     struct pollfd *listener = &watched[CLIENT_SLOTS];
     for (size_t i = 0; i < G_N_ELEMENTS(watched); i++) {
         watched[i] = (struct pollfd){.fd = -1, .events = POLLIN};
     }
-    listener->fd = handover->listener;
+    listener->fd = server->listener;
     size_t next = 0;
     while ((poll(watched, G_N_ELEMENTS(watched), -1) >= 0 || errno == EINTR) && (listener->revents & POLLHUP) == 0) {
         for (size_t i = 0; i < CLIENT_SLOTS; i++) {
             if (watched[i].revents != 0) {
-                answer(handover, &watched[i]);
+                answer(server, &watched[i]);
             }
         }
         if (listener->revents != 0) {
-            dismiss(&watched[next]);
+            close_client(&watched[next]);
             watched[next].fd = accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC);
             next = (next + 1) % CLIENT_SLOTS;
         }
     }
     for (size_t i = 0; i < CLIENT_SLOTS; i++) {
-        dismiss(&watched[i]);
+        close_client(&watched[i]);
     }
     return NULL;
 }
 
-bool handover_start(struct handover **started, const struct trace_file *file, GError **error)
+bool descriptor_server_start(struct descriptor_server **started, const struct trace_file *file, GError **error)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     const int length = snprintf(address.sun_path + 1, sizeof address.sun_path - 1, TRACE_SOCKET_PREFIX "%016" PRIx64,
@@ -97,20 +97,20 @@ bool handover_start(struct handover **started, const struct trace_file *file, GE
         close(listener);
         return true;
     }
-    struct handover *handover = g_new(struct handover, 1);
-    *handover = (struct handover){.listener = listener, .trace_fd = file->fd, .secret = file->header->secret};
-    handover->thread = limits_start_thread("handover", serve, handover, error);
-    *started = handover;
-    return handover->thread != NULL;
+    struct descriptor_server *server = g_new(struct descriptor_server, 1);
+    *server = (struct descriptor_server){.listener = listener, .trace_fd = file->fd, .secret = file->header->secret};
+    server->thread = limits_start_thread("handover", serve, server, error);
+    *started = server;
+    return server->thread != NULL;
 }
 
-void handover_stop(struct handover *handover)
+void descriptor_server_stop(struct descriptor_server *server)
 {
-    if (handover == NULL) {
+    if (server == NULL) {
         return;
     }
-    shutdown(handover->listener, SHUT_RDWR);
-    g_clear_pointer(&handover->thread, g_thread_join);
-    close(handover->listener);
-    g_free(handover);
+    shutdown(server->listener, SHUT_RDWR);
+    g_clear_pointer(&server->thread, g_thread_join);
+    close(server->listener);
+    g_free(server);
 }

@@ -4,11 +4,11 @@
 
 #include "record/tracefile/trace_file.h"
 
-struct handover;
+struct descriptor_server;
 
 /* Serves from a thread. Where Unix sockets are forbidden, `*started` is NULL and that is no failure: only processes
  * that change user then go untraced. */
-bool handover_start(struct handover **started, const struct trace_file *file, GError **error);
-void handover_stop(struct handover *handover);
+bool descriptor_server_start(struct descriptor_server **started, const struct trace_file *file, GError **error);
+void descriptor_server_stop(struct descriptor_server *server);
 
 #endif

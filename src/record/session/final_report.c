@@ -23,20 +23,20 @@ static char *input_option(const char *output)
     return g_strconcat(" -i ", word, NULL);
 }
 
-static void append_predecessor(GString *out, const struct closing *closing, const struct trace *trace)
+static void append_predecessor(GString *out, const struct final_report *report, const struct trace *trace)
 {
-    if (closing->replaced_empty_trace || (closing->has_predecessor && trace_is_empty(trace))) {
-        text_add(out, closing->replaced_empty_trace
+    if (report->replaced_empty_trace || (report->has_predecessor && trace_is_empty(trace))) {
+        text_add(out, report->replaced_empty_trace
                           ? "The run before this one recorded nothing, so an older trace is still in "
                           : "The earlier trace is now in ");
-        text_safe(out, closing->options->output);
+        text_safe(out, report->options->output);
         text_add(out, ".old.\n");
     }
 }
 
-static void print_summary(struct trace *trace, const struct closing *closing, const char *input)
+static void print_summary(struct trace *trace, const struct final_report *report, const char *input)
 {
-    const struct record_options *options = closing->options;
+    const struct record_options *options = report->options;
     const struct trace_summary *summary = trace_summary(trace);
     const bool colour = colour_suits(STDERR_FILENO);
     const bool counts_only = (options->config.options & OPTION_COUNT) != 0;
@@ -60,7 +60,7 @@ static void print_summary(struct trace *trace, const struct closing *closing, co
     g_autoptr(GArray) deaths = deaths_find(trace);
     deaths_append_text(out, deaths, DEATHS_LISTED, colour);
     summary_append_verdict(out, trace, colour);
-    append_predecessor(out, closing, trace);
+    append_predecessor(out, report, trace);
     text_add(out, counts_only ? "Next: ichnaea report" : "Next: ichnaea log");
     text_safe(out, input);
     text_add(out, "\n");
@@ -112,7 +112,7 @@ static void print_warnings(const struct trace_summary *summary)
     }
 }
 
-void closing_report_deaths(const char *path)
+void final_report_print_deaths(const char *path)
 {
     struct trace *trace = trace_open_lazily(path, NULL);
     if (trace != NULL) {
@@ -123,10 +123,10 @@ void closing_report_deaths(const char *path)
     trace_close(trace);
 }
 
-bool closing_seal_and_report(const struct closing *closing, struct background_seal *background_seal)
+bool final_report_seal_and_print(const struct final_report *report, struct background_seal *background_seal)
 {
-    const char *path = closing->path;
-    const struct record_options *options = closing->options;
+    const char *path = report->path;
+    const struct record_options *options = report->options;
     g_autofree char *input = input_option(options->output);
     g_autoptr(GError) error = NULL;
     if (!trace_seal_from(background_seal, path, &error)) {
@@ -144,7 +144,7 @@ bool closing_seal_and_report(const struct closing *closing, struct background_se
     if (options->quiet) {
         print_problems(trace);
     } else {
-        print_summary(trace, closing, input);
+        print_summary(trace, report, input);
     }
     trace_close(trace);
     return true;

@@ -5,7 +5,7 @@
 #include "record/interface/options.h"
 #include "trace/store/seal.h"
 
-struct closing {
+struct final_report {
     const char *path;
     const struct record_options *options;
     bool has_predecessor;      /* so there is a FILE.old */
@@ -14,9 +14,9 @@ struct closing {
 
 /* A trace that cannot be sealed stays raw and readable, and the user is told. False if it cannot even be read.
  * It takes over `background_seal`, which may be NULL. */
-bool closing_seal_and_report(const struct closing *closing, struct background_seal *background_seal);
+bool final_report_seal_and_print(const struct final_report *report, struct background_seal *background_seal);
 
 /* For a trace that will not be kept: says only which processes a signal ended. */
-void closing_report_deaths(const char *path);
+void final_report_print_deaths(const char *path);
 
 #endif

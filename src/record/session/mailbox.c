@@ -63,10 +63,10 @@ static gpointer serve(gpointer data)
     struct mailbox *mailbox = data;
     own_mailbox(mailbox);
     _Atomic uint32_t *doorbell = &mailbox->file->header->doorbell;
-    for (uint32_t rings = *doorbell; !mailbox->stopping; rings = *doorbell) {
+    for (uint32_t seen = *doorbell; !mailbox->stopping; seen = *doorbell) {
         collect(mailbox);
         answer(mailbox);
-        futex_wait(doorbell, rings);
+        futex_wait(doorbell, seen);
     }
     return NULL;
 }

@@ -31,10 +31,10 @@ struct session {
     GHashTable *statuses; /* from wait, by pid */
     int last_status;
     struct mailbox *mailbox;
-    struct handover *handover;
+    struct descriptor_server *descriptor_server;
     struct live *live;
     struct breaks *breaks;
-    struct page_supply *page_supply;
+    struct prefault *prefault;
     struct background_seal *background_seal;
     struct kernel_events *kernel_events;
 };
@@ -49,7 +49,7 @@ static bool select_kernel_events(struct session *session, GError **error)
     return session->kernel_events != NULL;
 }
 
-static const char *abandon(void *data)
+static const char *on_out_of_memory(void *data)
 {
     struct session *session = data;
     const struct trace_header *trace = session->file.header;
@@ -71,9 +71,9 @@ struct session *session_create(const struct record_options *options, GError **er
     session->chose_backend = options->config.backend == BACKEND_AUTO;
     session->file.fd = -1;
     session->statuses = g_hash_table_new(NULL, NULL);
-    out_of_memory_watch(abandon, session);
+    out_of_memory_watch(on_out_of_memory, session);
     session->planner = planner_create(options, error);
-    if (session->planner == NULL || !machine_settle_backend(&session->options.config, error) ||
+    if (session->planner == NULL || !machine_choose_backend(&session->options.config, error) ||
         !select_kernel_events(session, error)) {
         session_destroy(session);
         return NULL;
@@ -82,7 +82,7 @@ struct session *session_create(const struct record_options *options, GError **er
 }
 
 /* A library that cannot be loaded and debug info that cannot be read do not say that memory was the reason. */
-static void suspect_memory_limit(void)
+static void mention_memory_limit(void)
 {
     if (limits_memory_limit() != NULL) {
         complain("%s limits memory here, which may be the cause; if so, %s", limits_memory_limit(),
@@ -95,7 +95,7 @@ bool session_check(struct session *session, const char *program, const char *con
     if (planner_check(session->planner, program, libraries, error)) {
         return true;
     }
-    suspect_memory_limit();
+    mention_memory_limit();
     return false;
 }
 
@@ -116,7 +116,7 @@ bool session_open(struct session *session, GError **error)
             return false;
         }
     }
-    if (!handover_start(&session->handover, &session->file, error) ||
+    if (!descriptor_server_start(&session->descriptor_server, &session->file, error) ||
         (session->kernel_events != NULL && !kernel_events_prepare(session->kernel_events, error))) {
         return false;
     }
@@ -151,7 +151,7 @@ static void start_helpers(struct session *session)
     if (g_get_num_processors() < 2 || limits_memory_limit() != NULL || config->ring_size != 0) {
         return;
     }
-    session->page_supply = page_supply_start(&session->file);
+    session->prefault = prefault_start(&session->file);
     if ((config->options & OPTION_IO) == 0 && session->kernel_events == NULL) {
         session->background_seal = background_seal_create(session->file.path);
     }
@@ -183,10 +183,10 @@ static void stop_services(struct session *session)
 {
     g_clear_pointer(&session->breaks, breaks_stop);
     g_clear_pointer(&session->mailbox, mailbox_stop);
-    g_clear_pointer(&session->handover, handover_stop);
+    g_clear_pointer(&session->descriptor_server, descriptor_server_stop);
     g_clear_pointer(&session->kernel_events, kernel_events_destroy);
     g_clear_pointer(&session->live, live_stop);
-    g_clear_pointer(&session->page_supply, page_supply_stop);
+    g_clear_pointer(&session->prefault, prefault_stop);
 }
 
 /* Only a parent sees SIGKILL, and the end of a process that was no longer traced. */
@@ -208,7 +208,7 @@ static void record_ends(const struct session *session)
     }
 }
 
-static bool check_joined(const struct session *session)
+static bool check_runtime_started(const struct session *session)
 {
     struct trace_header *trace = session->file.header;
     if (trace->newest_process != 0 || trace->full != 0) {
@@ -247,7 +247,7 @@ static bool check_memory(const struct trace_header *trace)
 }
 
 /* False if too little is left to be a trace. */
-static bool salvage(struct session *session)
+static bool handle_truncation(struct session *session)
 {
     struct trace_header *trace = session->file.header;
     g_clear_pointer(&session->background_seal, background_seal_destroy);
@@ -274,7 +274,7 @@ bool session_finish(struct session *session, enum session_end end)
 {
     stop_services(session);
     struct trace_file *file = &session->file;
-    if (truncation_end_watch() && !salvage(session)) {
+    if (truncation_end_watch() && !handle_truncation(session)) {
         restore_predecessor(session);
         return false;
     }
@@ -283,27 +283,27 @@ bool session_finish(struct session *session, enum session_end end)
     if (end == SESSION_SOME_STAY) {
         control_mark_survivors(file->header, file->mapped_size);
     }
-    const bool fine =
-        check_joined(session) && planner_conclude(session->planner, file->header) && check_memory(file->header);
+    const bool fine = check_runtime_started(session) && planner_report_missing(session->planner, file->header) &&
+                      check_memory(file->header);
     if (!fine || trace_has_diagnostic(file->header, GAP_NOT_ARMED)) {
-        suspect_memory_limit();
+        mention_memory_limit();
     }
     file->header->duties = 0;
     trace_file_finish(file, end == SESSION_SOME_STAY);
     if (!fine && rotation_has_predecessor(&file->rotation) && trace_file_is_empty(file->path)) {
-        closing_report_deaths(file->path);
+        final_report_print_deaths(file->path);
         restore_predecessor(session);
         return false;
     }
-    const struct closing closing = {.path = file->path,
-                                    .options = &session->options,
-                                    .has_predecessor = rotation_has_predecessor(&file->rotation),
-                                    .replaced_empty_trace = file->rotation.displaced_from == file->path};
+    const struct final_report report = {.path = file->path,
+                                        .options = &session->options,
+                                        .has_predecessor = rotation_has_predecessor(&file->rotation),
+                                        .replaced_empty_trace = file->rotation.displaced_from == file->path};
     trace_file_keep(file);
     if (limits_memory_limit() != NULL) {
         g_clear_pointer(&session->planner, planner_destroy);
     }
-    return closing_seal_and_report(&closing, g_steal_pointer(&session->background_seal)) && fine;
+    return final_report_seal_and_print(&report, g_steal_pointer(&session->background_seal)) && fine;
 }
 
 void session_destroy(struct session *session)

@@ -9,7 +9,7 @@
 #define SHORTEST_PAUSE_US 2000U
 #define LONGEST_PAUSE_US 100000U
 
-struct page_supply {
+struct prefault {
     const struct trace_file *file;
     GThread *thread;
     GAsyncQueue *stop;
@@ -27,11 +27,11 @@ static bool fill(const struct trace_file *file, uint64_t start, uint64_t end)
 
 static gpointer keep_ahead(gpointer data)
 {
-    const struct page_supply *supply = data;
-    const struct trace_file *file = supply->file;
+    const struct prefault *prefault = data;
+    const struct trace_file *file = prefault->file;
     uint64_t last_end = 0;
     uint64_t filled = 0;
-    for (uint64_t pause_us = SHORTEST_PAUSE_US; g_async_queue_timeout_pop(supply->stop, pause_us) == NULL;) {
+    for (uint64_t pause_us = SHORTEST_PAUSE_US; g_async_queue_timeout_pop(prefault->stop, pause_us) == NULL;) {
         const uint64_t end = MIN(file->header->end, file->mapped_size);
         const uint64_t growth = end - MIN(end, last_end);
         last_end = end;
@@ -50,19 +50,19 @@ static gpointer keep_ahead(gpointer data)
     return NULL;
 }
 
-struct page_supply *page_supply_start(const struct trace_file *file)
+struct prefault *prefault_start(const struct trace_file *file)
 {
-    struct page_supply *supply = g_new0(struct page_supply, 1);
-    supply->file = file;
-    supply->stop = g_async_queue_new();
-    supply->thread = g_thread_try_new("page-supply", keep_ahead, supply, NULL);
-    return supply;
+    struct prefault *prefault = g_new0(struct prefault, 1);
+    prefault->file = file;
+    prefault->stop = g_async_queue_new();
+    prefault->thread = g_thread_try_new("page-supply", keep_ahead, prefault, NULL);
+    return prefault;
 }
 
-void page_supply_stop(struct page_supply *supply)
+void prefault_stop(struct prefault *prefault)
 {
-    g_async_queue_push(supply->stop, supply);
-    g_clear_pointer(&supply->thread, g_thread_join);
-    g_async_queue_unref(supply->stop);
-    g_free(supply);
+    g_async_queue_push(prefault->stop, prefault);
+    g_clear_pointer(&prefault->thread, g_thread_join);
+    g_async_queue_unref(prefault->stop);
+    g_free(prefault);
 }

@@ -4,10 +4,10 @@
 
 #include "record/tracefile/trace_file.h"
 
-struct page_supply;
+struct prefault;
 
 /* Starts a thread if it can, which takes the caller's signal mask. */
-struct page_supply *page_supply_start(const struct trace_file *file);
-void page_supply_stop(struct page_supply *supply);
+struct prefault *prefault_start(const struct trace_file *file);
+void prefault_stop(struct prefault *prefault);
 
 #endif

@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum occupant { OCCUPANT_NONE, OCCUPANT_EMPTY, OCCUPANT_TRACE };
+enum file_state { FILE_ABSENT, FILE_EMPTY, FILE_TRACE };
 
-static bool inspect(const char *path, enum occupant *occupant, GError **error)
+static bool inspect(const char *path, enum file_state *state, GError **error)
 {
     struct stat status;
-    *occupant = OCCUPANT_NONE;
+    *state = FILE_ABSENT;
     if (lstat(path, &status) != 0) {
         return true;
     }
@@ -24,7 +24,7 @@ static bool inspect(const char *path, enum occupant *occupant, GError **error)
         return fail_with(error, "%s is not a regular file, so it cannot hold a trace; name another with -o", path);
     }
     if (status.st_size == 0) {
-        *occupant = OCCUPANT_EMPTY;
+        *state = FILE_EMPTY;
         return true;
     }
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -43,7 +43,7 @@ static bool inspect(const char *path, enum occupant *occupant, GError **error)
     if (in_use) {
         return fail_with(error, "%s is still being recorded; name another file with -o", path);
     }
-    *occupant = OCCUPANT_TRACE;
+    *state = FILE_TRACE;
     return true;
 }
 
@@ -60,25 +60,25 @@ static bool displace(struct rotation *rotation, const char *path, GError **error
 }
 
 /* Commits or undoes the rotation of a recorder that was killed. */
-static bool settle_last(const struct rotation *rotation, GError **error)
+static bool recover_interrupted_rotation(const struct rotation *rotation, GError **error)
 {
-    enum occupant displaced;
-    enum occupant newest;
-    enum occupant old;
+    enum file_state displaced;
+    enum file_state newest;
+    enum file_state old;
     if (!inspect(rotation->path, &newest, error) || !inspect(rotation->displaced_path, &displaced, error)) {
         return false;
     }
-    if (displaced == OCCUPANT_NONE) {
+    if (displaced == FILE_ABSENT) {
         return true;
     }
     if (!inspect(rotation->old_path, &old, error)) {
         return false;
     }
-    if (old == OCCUPANT_TRACE && newest == OCCUPANT_TRACE && !trace_file_is_empty(rotation->path)) {
+    if (old == FILE_TRACE && newest == FILE_TRACE && !trace_file_is_empty(rotation->path)) {
         unlink(rotation->displaced_path);
         return true;
     }
-    return (old != OCCUPANT_TRACE || move(rotation->old_path, rotation->path, error)) &&
+    return (old != FILE_TRACE || move(rotation->old_path, rotation->path, error)) &&
            move(rotation->displaced_path, rotation->old_path, error);
 }
 
@@ -87,23 +87,23 @@ bool rotation_init(struct rotation *rotation, const char *path, GError **error)
     *rotation = (struct rotation){.path = path,
                                   .old_path = g_strconcat(path, ".old", NULL),
                                   .displaced_path = g_strconcat(path, ".old.displaced", NULL)};
-    enum occupant occupant;
-    if (!settle_last(rotation, error) || !inspect(path, &occupant, error)) {
+    enum file_state state;
+    if (!recover_interrupted_rotation(rotation, error) || !inspect(path, &state, error)) {
         return false;
     }
-    if (occupant == OCCUPANT_EMPTY) {
+    if (state == FILE_EMPTY) {
         unlink(path);
     }
-    if (occupant != OCCUPANT_TRACE) {
+    if (state != FILE_TRACE) {
         return true;
     }
-    if (!inspect(rotation->old_path, &occupant, error)) {
+    if (!inspect(rotation->old_path, &state, error)) {
         return false;
     }
-    if (occupant == OCCUPANT_TRACE && trace_file_is_empty(path) && !trace_file_is_empty(rotation->old_path)) {
+    if (state == FILE_TRACE && trace_file_is_empty(path) && !trace_file_is_empty(rotation->old_path)) {
         return displace(rotation, path, error);
     }
-    if (occupant != OCCUPANT_NONE && !displace(rotation, rotation->old_path, error)) {
+    if (state != FILE_ABSENT && !displace(rotation, rotation->old_path, error)) {
         return false;
     }
     rotation->moved_to_old = move(path, rotation->old_path, error);

@@ -158,7 +158,7 @@ bool trace_file_create(struct trace_file *file, const struct record_options *opt
 }
 
 /* If someone has removed the trace, another recording may have its name and its predecessors by now. */
-static bool has_lost_its_name(const struct trace_file *file)
+static bool path_is_another_file(const struct trace_file *file)
 {
     struct stat own;
     struct stat named;
@@ -167,14 +167,14 @@ static bool has_lost_its_name(const struct trace_file *file)
 
 void trace_file_keep(struct trace_file *file)
 {
-    if (!has_lost_its_name(file)) {
+    if (!path_is_another_file(file)) {
         rotation_commit(&file->rotation);
     }
 }
 
 bool trace_file_discard(struct trace_file *file)
 {
-    if (file->path == NULL || has_lost_its_name(file)) {
+    if (file->path == NULL || path_is_another_file(file)) {
         return false;
     }
     if (file->fd >= 0) {

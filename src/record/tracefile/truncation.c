@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 static const struct trace_file *watched;
-static atomic_uint cuts;
+static atomic_uint truncations;
 
 static void restore_size(void)
 {
     struct stat status;
     if (fstat(watched->fd, &status) == 0 && (uint64_t)status.st_size < watched->mapped_size &&
         ftruncate(watched->fd, (off_t)watched->mapped_size) == 0) {
-        cuts++;
+        truncations++;
     }
 }
 
@@ -23,15 +23,15 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
     /* Another thread may have restored the size already. If faults go on without a cut, the cause is another, such as
      * a full disk. */
     enum { MOST_RETRIES = 100 };
-    static _Thread_local unsigned seen_cuts;
+    static _Thread_local unsigned seen_truncations;
     static _Thread_local unsigned retries;
     const int saved_errno = errno;
     const bool is_inside =
         info->si_code > 0 && (uintptr_t)info->si_addr - (uintptr_t)watched->header < watched->mapped_size;
     if (is_inside) {
         restore_size();
-        retries = seen_cuts == cuts ? retries + 1 : 0;
-        seen_cuts = cuts;
+        retries = seen_truncations == truncations ? retries + 1 : 0;
+        seen_truncations = truncations;
     }
     if (!is_inside || retries > MOST_RETRIES) {
         signal(number, SIG_DFL);
@@ -50,5 +50,5 @@ bool truncation_end_watch(void)
 {
     restore_size();
     signal(SIGBUS, SIG_DFL);
-    return cuts != 0;
+    return truncations != 0;
 }

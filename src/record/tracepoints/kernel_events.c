@@ -114,7 +114,7 @@ struct kernel_events *kernel_events_create(const char *const *patterns, GError *
 }
 
 /* The buffers are locked in memory, of which an ordinary user may have little. */
-static bool give_buffer(const struct kernel_events *events, struct processor *processor, int fd)
+static bool assign_buffer(const struct kernel_events *events, struct processor *processor, int fd)
 {
     if (processor->fd >= 0) {
         return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, processor->fd) == 0;
@@ -147,7 +147,7 @@ bool kernel_events_follow(struct kernel_events *events, pid_t thread, bool from_
             if (fd >= 0) {
                 g_array_append_val(events->descriptors, fd);
             }
-            if (fd < 0 || !give_buffer(events, &events->processors[processor], fd)) {
+            if (fd < 0 || !assign_buffer(events, &events->processors[processor], fd)) {
                 return refuse_event(events, index, error);
             }
         }

@@ -1,4 +1,4 @@
-#include "symbols/debug_gaps.h"
+#include "symbols/debug_problems.h"
 
 #include "symbols/elf_file.h"
 #include "symbols/entries.h"
@@ -108,7 +108,7 @@ static char *explain_line_tables(Dwarf *dwarf)
     return NULL;
 }
 
-char *debug_gap_explain(Elf *elf, const char *path, Dwarf *dwarf)
+char *debug_problem_explain(Elf *elf, const char *path, Dwarf *dwarf)
 {
     Dwarf_CU *unit = NULL;
     if (dwarf == NULL || dwarf_get_units(dwarf, NULL, &unit, NULL, NULL, NULL, NULL) != 0) {
