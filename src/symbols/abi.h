@@ -1,4 +1,4 @@
-/* Hands out registers and stack slots to a function's result and arguments, as the System V x86-64 ABI does. */
+/* Assigns registers and stack slots to a function's result and arguments, as the System V x86-64 ABI does. */
 #ifndef ICHNAEA_SYMBOLS_ABI_H
 #define ICHNAEA_SYMBOLS_ABI_H
 
@@ -7,7 +7,7 @@
 #define ABI_INTEGER_REGISTERS 6U
 #define ABI_VECTOR_REGISTERS 8U
 
-/* Once it is unknown how much of an area some value takes, later values there are unknown too. */
+/* If it is unknown how much of an area one value takes, the places of all later values in that area are unknown too. */
 struct abi {
     struct module_file *file;
     bool marks_defaulted;      /* see triviality.h */
@@ -17,7 +17,7 @@ struct abi {
     bool unknown[AREA_COUNT];
 };
 
-/* Each takes a value with its type, and fills in the rest. The result comes first. */
+/* Each takes a value whose type is set, and fills in its size and words. Place the result before the arguments. */
 void abi_place_result(struct abi *abi, struct placed_value *result);
 /* `is_indirect` says that the debug info finds the parameter behind a pointer. */
 void abi_place_argument(struct abi *abi, struct placed_value *argument, bool is_indirect);

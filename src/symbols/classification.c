@@ -58,7 +58,7 @@ static uint64_t add_base(struct classifier *classifier, Dwarf_Die *type, uint64_
     } else {
         add_bytes(classifier, offset, size, ABI_X87, ABI_X87UP);
     }
-    /* Compilers give complex integers the first encoding that is theirs to define. */
+    /* Compilers mark complex integers with DW_ATE_lo_user. */
     return encoding == DW_ATE_complex_float || encoding == DW_ATE_lo_user ? size / 2 : size;
 }
 
@@ -66,7 +66,7 @@ static uint64_t add_vector(struct classifier *classifier, Dwarf_Die *type, uint6
 {
     uint64_t length = 0;
     array_dimension(type, 0, &length);
-    /* Compilers disagree about the odd ones. */
+    /* Compilers disagree about vectors that are under 8 bytes, or whose length is 1 or not a power of two. */
     classifier->is_unknown |= size < EIGHTBYTE || length < 2 || (length & (length - 1)) != 0;
     classifier->has_wide_vector |= size > LARGEST_IN_REGISTERS;
     add_bytes(classifier, offset, size, ABI_SSE, ABI_SSEUP);

@@ -204,7 +204,8 @@ static char *absolute_path(struct code_unit *unit, const char *file)
     return folder != NULL && g_path_is_absolute(folder) ? g_canonicalize_filename(file, folder) : g_strdup(file);
 }
 
-/* A mangled name says most. A C function's linkage name is only an assembler label, such as __GI_read. */
+/* Prefers a mangled name, which has the scopes and parameters. A C function's linkage name is only an assembler label,
+ * such as __GI_read. */
 static char *function_name(Dwarf_Die *function, const struct module_symbol *symbol, bool with_parameters)
 {
     const char *linkage = function != NULL ? entry_string(function, DW_AT_linkage_name) : NULL;

@@ -9,7 +9,8 @@
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
-/* The build id decides where there is one, since the checksum reads the whole file. */
+/* What a debug file must match. The build id is used if there is one, since the checksum means reading the whole
+ * file. */
 struct identity {
     const void *build_id;
     ssize_t build_id_size;

@@ -88,8 +88,8 @@ static char *explain_split_units(Dwarf *dwarf, const char *path)
     return NULL;
 }
 
-/* elfutils 0.192 takes the 64-bit tables that clang writes for invalid. Reading a table is slow, so one stands for all.
- */
+/* elfutils 0.192 rejects the 64-bit line tables that clang writes. Reading a table is slow, so only the first is
+ * tried. */
 static char *explain_line_tables(Dwarf *dwarf)
 {
     Dwarf_Die root;

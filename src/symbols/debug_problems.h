@@ -4,8 +4,8 @@
 
 #include "symbols/module_file.h"
 
-/* `elf`, at `path`, has the debug info; `dwarf` is what libdw made of it, or NULL. Gives the first cause and its
- * remedy, or NULL if nothing is amiss. Free it with g_free. */
+/* `elf`, at `path`, has the debug info; `dwarf` is libdw's handle for it, or NULL. Returns the first problem and its
+ * remedy, or NULL if there is none. Free it with g_free. */
 char *debug_problem_explain(Elf *elf, const char *path, Dwarf *dwarf);
 
 #endif

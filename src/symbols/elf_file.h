@@ -1,4 +1,4 @@
-/* An open ELF file, and the few questions that everything else here asks of one. */
+/* Opens an ELF file, and looks up its sections, segments and symbols. */
 #ifndef ICHNAEA_SYMBOLS_ELF_FILE_H
 #define ICHNAEA_SYMBOLS_ELF_FILE_H
 

@@ -259,7 +259,7 @@ char *entry_qualified_name(Dwarf_Die *entry)
 
 char *entry_full_name(Dwarf_Die *entry)
 {
-    /* A unit that dwz has made names no language. */
+    /* A unit that dwz has made has no language attribute, and is treated as C++. */
     const int language = language_of(entry);
     const char *name = dwarf_diename(entry);
     return name == NULL || (language >= 0 && !language_is_cplusplus(language))

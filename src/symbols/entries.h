@@ -36,12 +36,12 @@ bool entries_next_unit(Dwarf *dwarf, Dwarf_CU **unit, Dwarf_Die *root);
 bool entry_number(Dwarf_Die *entry, unsigned attribute, uint64_t *value);
 const char *entry_string(Dwarf_Die *entry, unsigned attribute);
 const char *entry_linkage_name(Dwarf_Die *entry);
-/* `type` may be `entry`. It leads on from a stub to the definition in a type unit. */
+/* Gets the entry's type; `type` may be `entry`. A stub is followed to its definition in a type unit. */
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
 
 /* Strips typedefs and qualifiers. False for void. */
 bool entry_peel(Dwarf_Die *type, Dwarf_Die *peeled);
-/* Whether it is a base class, or a member that each object has. */
+/* Whether the entry is a base class or a non-static data member. */
 bool entry_is_part(Dwarf_Die *entry);
 /* Where a member or a base starts. False if that takes a computation, as for a virtual base. */
 bool entry_member_offset(Dwarf_Die *entry, uint64_t *offset);

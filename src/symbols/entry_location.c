@@ -7,7 +7,8 @@
 /* DWARF's numbers. */
 enum { RDX = 1, RCX = 2, RSI = 4, RDI = 5, RBP = 6, RSP = 7, R8 = 8, R9 = 9, XMM0 = 17 };
 
-/* Any other register can only have been filled by the function itself. */
+/* Maps a DWARF register to an argument register. Any other is unknown, since only the function itself can have filled
+ * it. */
 static struct word_source argument_register(uint64_t number)
 {
     static const uint8_t integers[ABI_INTEGER_REGISTERS] = {RDI, RSI, RDX, RCX, R8, R9};
@@ -51,7 +52,7 @@ static void read_piece(Dwarf_Die *function, const Dwarf_Op *operation, struct wo
     }
 }
 
-/* A word is known only if one piece holds all that the value has there. */
+/* A word's location is known only if a single piece covers all of the value's bytes in that word. */
 static void read_pieces(Dwarf_Die *function, const Dwarf_Op *operations, size_t count, uint64_t size,
                         struct entry_location *location)
 {

@@ -19,7 +19,7 @@ struct function {
     bool exported;
 };
 
-/* By its source name, its name with parameters, or its symbol. */
+/* Matches the pattern against the function's source name, its name with parameters, or its symbol. */
 enum name_match function_symbol_match(const struct name_pattern *pattern, const char *symbol);
 
 /* An array of struct function from the symbol tables, each address once. */

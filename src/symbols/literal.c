@@ -65,7 +65,7 @@ static struct operand find_operand(struct module_file *file, const struct place 
     return operand;
 }
 
-/* Says what is wrong, or returns NULL. */
+/* Returns NULL, or what is wrong with the text. */
 static const char *parse_integer(const char *text, struct integer *integer)
 {
     static const char *const zeros[] = {"false", "NULL", "nullptr", NULL};
@@ -106,7 +106,8 @@ static bool find_enumerator(Dwarf_Die *type, const char *text, uint64_t *bits, G
     return fail_with(error, "'%s' is neither a number nor one of %s", text, list->str);
 }
 
-/* -1 for an unsigned object and 0xff for a signed one name its bits, as people expect. Plain char is either. */
+/* -1 for an unsigned object and 0xff for a signed one are taken as bit patterns, as people expect. Plain char accepts
+ * both ranges. */
 static bool check_range(struct operand *operand, const struct condition *condition, const struct integer *integer,
                         const char *text, GError **error)
 {

@@ -1,4 +1,4 @@
-/* A value as typed, turned into the condition that a place holds it. */
+/* Turns a value that the user typed into the condition that a place holds that value. */
 #ifndef ICHNAEA_SYMBOLS_LITERAL_H
 #define ICHNAEA_SYMBOLS_LITERAL_H
 

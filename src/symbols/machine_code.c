@@ -82,7 +82,8 @@ static struct reference reference_at(const struct code *code, size_t offset)
     return reference;
 }
 
-/* Likewise, and also a two-byte jump. Those do land anywhere by accident, so this one must end the code. */
+/* The two-byte jump that ends the code, if there is one. Anywhere else, such a short pattern would match by chance too
+ * often. */
 static struct reference final_short_jump(const struct code *code)
 {
     if (code->size < 2 || code->bytes[code->size - 2] != OPCODE_SHORT_JUMP) {
@@ -214,7 +215,7 @@ static uint64_t start_of_stub(const struct code *code, size_t offset)
 static void scan_for_calls(const struct call_search *search, const struct code *code)
 {
     for (size_t field = 1; field + sizeof(int32_t) <= code->size; field++) {
-        /* Taking every four bytes for a displacement is quicker than branching on the opcodes. */
+        /* Treats the four bytes at every offset as a displacement, which is quicker than branching on the opcodes. */
         const uint64_t end = code->start + field + sizeof(int32_t);
         if (!search->may_be_target[(uint16_t)(end + (uint32_t)read_int32(code->bytes + field))]) {
             continue;

@@ -1,6 +1,8 @@
 /*
- * Finds references in a module's code by their byte patterns, without decoding it. A 32-bit displacement that lands on
- * exactly the address sought is no accident, so nothing depends on knowing where instructions start.
+ * Finds references in a module's code by their byte patterns, without decoding it.
+ *
+ * A 32-bit displacement is very unlikely to give exactly the address sought by chance, so it is not necessary to know
+ * where instructions start.
  */
 #ifndef ICHNAEA_SYMBOLS_MACHINE_CODE_H
 #define ICHNAEA_SYMBOLS_MACHINE_CODE_H
@@ -28,8 +30,11 @@ enum caller_reach {
 };
 
 /*
- * Appends a code_range for each call of the targets: a set of addresses of functions, or of the slots through which
- * imported ones are reached, to which more are added. After a tail call, these are all the stack shows of a function.
+ * Appends a code_range for each call of the targets.
+ *
+ * `targets` is a set of addresses of functions, or of the slots through which imported ones are reached. PLT entries
+ * and tail callers are added to it. Once a function has made a tail call, its call site is all that the stack shows of
+ * it.
  */
 void machine_code_add_calls(struct module_file *file, GHashTable *targets, enum caller_reach reach, GArray *ranges);
 

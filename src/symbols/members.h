@@ -30,7 +30,7 @@ struct member {
     uint64_t virtual_pointer;
 };
 
-/* Moves `at` on by the entry's place in its class, and gives it the entry's `bit_size`. */
+/* Adds the entry's offset in its class to `at`, and sets `at->bit_size` from the entry. */
 void member_add_position(struct module_file *file, Dwarf_Die *entry, struct member *at);
 
 /* Also finds the members of anonymous members and of base classes; `name` may be `Base::name`.

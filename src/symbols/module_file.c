@@ -41,7 +41,8 @@ struct module_file {
     GHashTable *known_types;
 };
 
-/* libdw leaves out a section that it cannot unpack, and only another try tells whether memory was the reason. */
+/* libdw silently skips a section that it cannot decompress. Trying again here shows whether that was for lack of
+ * memory. */
 static Dwarf *begin_dwarf(Elf *elf)
 {
     Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
@@ -186,7 +187,7 @@ static bool is_split(Dwarf *dwarf)
     return false;
 }
 
-/* The path may lead to another file by now. */
+/* Checks a reopened file, since its path may lead to another by now. */
 static bool is_same_file(Elf *elf, Elf *other)
 {
     size_t size = 0;

@@ -46,10 +46,10 @@ bool module_file_has_symtab(struct module_file *file);
 /* NULL if there is no debug info. The first call is slow when the info is compressed. */
 Dwarf *module_file_dwarf(struct module_file *file);
 
-/* Why debug info that it has cannot all be read, with the remedy. NULL if it can, or has not been asked for yet. */
+/* Why some of the debug info cannot be read, with the remedy. NULL if all can, or if it has not been loaded yet. */
 const char *module_file_dwarf_problem(struct module_file *file);
 
-/* For members.c, which keeps there what each search for a type's name has found: a Dwarf_Die, freed with g_free. */
+/* A cache for members.c, from a type's name to the Dwarf_Die that a search found. The values are freed with g_free. */
 GHashTable *module_file_known_types(struct module_file *file);
 
 /* A number, never 0, that names the type in any later opening of the same debug info: class_meta.type_key. */

@@ -19,7 +19,7 @@ static const char *past_group(const char *open, char close)
     return NULL;
 }
 
-/* Past the part at `at` that nobody types, or `at` itself. */
+/* Skips a part of a demangled name that people do not type, such as an ABI tag. Returns `at` if there is none. */
 static const char *past_decoration(const char *at)
 {
     static const char anonymous[] = "(anonymous namespace)::";
@@ -123,7 +123,7 @@ bool path_ends_with(const char *path, const char *typed)
     if (path == NULL) {
         return false;
     }
-    /* Under a made-up root, `./` and `../` in either path fall away. */
+    /* Resolving both against "/" removes `./` and `../`, and makes the match start at a whole component. */
     g_autofree char *whole = g_canonicalize_filename(path, "/");
     g_autofree char *end = g_canonicalize_filename(typed, "/");
     return g_str_has_suffix(whole, end);
@@ -163,7 +163,7 @@ void name_pattern_init(struct name_pattern *pattern, const char *typed)
     g_autofree char *plain = without_spaces(pattern->text, false);
     plain[strcspn(plain, "(")] = '\0';
     pattern->is_glob = strpbrk(plain, "*?") != NULL;
-    /* Operators are mangled to two letters. */
+    /* An operator's name is mangled to two letters, so it gives no hint. */
     pattern->hint = longest_word(strstr(plain, "operator") != NULL ? "" : name_last_part(plain));
 }
 

@@ -9,7 +9,7 @@
 char *name_of_function(const char *symbol);
 /* The same with its parameters, if it is a C++ function. */
 char *name_with_parameters(const char *symbol);
-/* Likewise. A function's static comes out as `function::name` where the symbol says which function it is. */
+/* The same as name_of_function, but a function's static becomes `function::name` if the symbol names the function. */
 char *name_of_variable(const char *symbol);
 
 /* A symbol demangled for display. Unlike the names above, which are matched against what people type, it keeps ABI tags
@@ -39,7 +39,7 @@ struct name_pattern {
 void name_pattern_init(struct name_pattern *pattern, const char *typed);
 void name_pattern_deinit(struct name_pattern *pattern);
 
-/* A quick test that spares most symbols the demangler. */
+/* A quick test that rules out most symbols without demangling them. */
 bool name_pattern_may_match(const struct name_pattern *pattern, const char *symbol);
 enum name_match name_pattern_match(const struct name_pattern *pattern, const char *name);
 

@@ -80,7 +80,7 @@ static bool take_element(struct walker *walker, Dwarf_Die *array, uint64_t index
     struct place *place = walker->place;
     uint64_t length = 0;
     array_dimension(array, walker->indexed, &length);
-    /* Behind a pointer, an array of one is the old way to write an open one. */
+    /* Behind a pointer, an array of one element is the old way to write a flexible array, so it has no bound. */
     if (index >= length && length > (place->hop_count > 0 ? 1U : 0U)) {
         return fail_with(error, "index %" PRIu64 " is out of bounds: the array has %" PRIu64 " elements, 0 to %" PRIu64,
                          index, length, length - 1);
@@ -250,7 +250,7 @@ static uint64_t natural_size(struct walker *walker, bool took_steps)
     }
     const uint64_t size = place->type.cu == NULL ? 0 : type_size(walker->file, &place->type, walker->indexed);
     const uint64_t offset = place->address - walker->start;
-    /* An open array takes the rest of its variable. */
+    /* A flexible array takes the rest of its variable. */
     return size == 0 && place->hop_count == 0 && offset < walker->storage_size ? walker->storage_size - offset : size;
 }
 

@@ -1,4 +1,4 @@
-/* Where the bytes are that a variable and some steps from it name. */
+/* Resolves a variable and the steps after it, as in `a.b->c[2]`, to the bytes that they name. */
 #ifndef ICHNAEA_SYMBOLS_PLACE_H
 #define ICHNAEA_SYMBOLS_PLACE_H
 
@@ -17,7 +17,7 @@ struct place {
     uint16_t bit_size;
     Dwarf_Die type;        /* its `cu` is NULL if there is none */
     bool in_other_piece;   /* the variable is a piece of a split one, and another piece has these bytes */
-    bool in_static_member; /* a static member took the steps to another variable */
+    bool in_static_member; /* a step named a static member, which is a variable of its own */
 };
 
 /* `size` overrides the type's, unless it is 0. Errors name the cause and the remedy. */

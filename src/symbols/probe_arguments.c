@@ -14,7 +14,7 @@ struct parser {
     void *context;
     bool has_symbol;
     bool is_relocated; /* the symbol stands for an address in the module */
-    bool is_relaxed;   /* and that is the value which the linker saw no need to put in the GOT */
+    bool is_relaxed;   /* the linker made no GOT slot for it, so the value is that address */
 };
 
 struct register_name {

@@ -38,7 +38,8 @@ static const char *read_note(Elf *elf, struct cursor note, struct probe *probe)
     if (note.failed || probe->provider[0] == '\0' || probe->name[0] == '\0') {
         return "it is cut short";
     }
-    /* A tool that moves a linked file leaves the notes alone, so each records where this section was. */
+    /* A tool such as prelink moves a file's sections without updating the notes. Each note records where .stapsdt.base
+     * was, which gives the correction. */
     GElf_Shdr base;
     if (linked_base != 0 && elf_file_section_named(elf, ".stapsdt.base", &base) != NULL) {
         probe->address += base.sh_addr - linked_base;
@@ -190,7 +191,8 @@ static bool look_up_symbol(const char *name, enum symbol_use use, void *context,
     if (use == SYMBOL_ADDRESS || !linkage_is_executable(scope->file)) {
         return use != SYMBOL_THREAD_OFFSET;
     }
-    /* A program's block ends at the thread pointer. The linker makes its code count from there even for @dtpoff. */
+    /* A program's TLS block ends at the thread pointer, and the linker makes its offsets relative to that even for
+     * @dtpoff. */
     GElf_Phdr block;
     if (!elf_file_segment(module_file_elf(scope->file), PT_TLS, &block)) {
         return false;

@@ -9,10 +9,10 @@
 #define FIRST_CLANG_TO_MARK_CHANGES 15
 #define FIRST_CLANG_TO_PASS_INT128 18
 
-/* What decides how far a function keeps to the ABI. */
+/* The facts about a function and its compiler that decide how far it keeps to the ABI. */
 struct function_traits {
     Dwarf_Die function;
-    Dwarf_Die origin; /* the entry that the source's own declaration led to */
+    Dwarf_Die origin; /* the end of its chain of DW_AT_abstract_origin */
     int language;
     long clang_version;     /* or 0 */
     bool is_strict_dwarf_4; /* or older */
@@ -22,7 +22,7 @@ struct function_traits {
     bool is_clone;
     bool may_lack_result;
     bool has_own_convention;
-    bool is_changed; /* and clang says so */
+    bool is_changed; /* clang has marked its interface as changed, with DW_CC_nocall */
 };
 
 static Dwarf_Die origin_of(Dwarf_Die *entry)
@@ -40,8 +40,8 @@ static void read_unit(struct function_traits *traits)
     static const char clang[] = "clang version ";
     Dwarf_Die unit;
     Dwarf_Half version = 0;
-    /* After dwz the origin may be in a unit that says nothing of itself. After LTO only the origin's is the source's.
-     */
+    /* Prefers the origin's unit, since after LTO only that one describes the source file. After dwz it may lack a
+     * language, and then the function's own unit is used. */
     if (dwarf_cu_die(traits->origin.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL ||
         dwarf_srclang(&unit) < 0) {
         dwarf_cu_die(traits->function.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL);
@@ -72,7 +72,7 @@ static struct function_traits read_traits(Dwarf_Die *function, const struct modu
     return traits;
 }
 
-/* Returns whether an ellipsis ends them. */
+/* Appends the parameters' entries. Returns whether the function is variadic. */
 static bool list_parameters(Dwarf_Die *scope, GArray *entries, bool in_pack)
 {
     bool is_variadic = false;
@@ -107,7 +107,8 @@ static bool is_for_some_variants(Dwarf_Die *parameter)
     return g_strcmp0(name, "__in_chrg") == 0 || g_strcmp0(name, "__vtt_parm") == 0;
 }
 
-/* The function's own entries have the locations, but the optimiser may drop or reorder them. */
+/* The parameters in the source's order. The function's own entries have the locations, but the optimiser may drop or
+ * reorder them, so the order comes from the origin. */
 static GArray *order_parameters(struct function_traits *traits, bool *is_variadic)
 {
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
@@ -151,7 +152,7 @@ static bool is_described(struct function_traits *traits, const struct prototype 
             dwarf_hasattr_integrate(&traits->function, DW_AT_prototyped) || is_in_unit_with_types(&traits->origin));
 }
 
-/* A definition in the old style takes a double for each float. */
+/* A K&R-style definition receives each float as a double. */
 static bool is_promoted(struct function_traits *traits, struct placed_value *parameter)
 {
     Dwarf_Die type;
@@ -174,8 +175,8 @@ static bool disagree(const struct placed_value *placed, const struct entry_locat
     return false;
 }
 
-/* Clang changes a function that only its own module can call, and keeps its name. gcc does not mark ms_abi. Neither
- * marks a packed struct, which may be less aligned on the stack. */
+/* The ABI can be wrong without any mark in the debug info. Clang changes the interface of a local function and keeps
+ * its name, gcc does not mark ms_abi, and neither marks a packed struct, which may be less aligned on the stack. */
 static bool contradicts_abi(const struct function_traits *traits, const struct placed_value *placed,
                             const struct entry_location *location)
 {
@@ -186,7 +187,8 @@ static bool contradicts_abi(const struct function_traits *traits, const struct p
     return takes_room && (location->form <= LOCATION_CONSTANT || disagree(placed, location));
 }
 
-/* Clang's callers leave junk in the register of what a function does not use, for which it then gives no location. */
+/* Under clang, callers do not fill the register of a parameter that the function does not use. Such a parameter has no
+ * location. */
 static bool may_be_left_out(const struct placed_value *placed, const struct entry_location *location)
 {
     for (size_t i = 0; !location->is_indirect && i < 2; i++) {
@@ -229,7 +231,7 @@ static bool keeps_result(struct function_traits *traits, const GArray *locations
            !(is_old_clang && traits->is_local && is_optimised(traits, locations));
 }
 
-/* Returns whether the ABI's places are borne out. */
+/* Places the values as the ABI says. Returns whether the debug info agrees. */
 static bool place_by_abi(struct abi *abi, struct function_traits *traits, uint64_t entry, GArray *entries,
                          struct prototype *prototype, GArray *locations)
 {
@@ -268,7 +270,8 @@ static void place_values(struct module_file *file, struct function_traits *trait
     g_autoptr(GArray) locations = g_array_new(FALSE, FALSE, sizeof(struct entry_location));
     const bool keeps_to_abi = place_by_abi(&abi, traits, entry, entries, prototype, locations) && knows_abi &&
                               !traits->is_clone && !traits->has_own_convention;
-    /* Unoptimised, gcc gives the place to which the prologue moves a parameter. */
+    /* Without optimisation, gcc's single location is where the prologue stores the parameter, so it is wrong at the
+     * entry. */
     const bool trusts_single = traits->is_clone || traits->is_optimised_by_gcc || traits->clang_version != 0;
     const bool may_skip = traits->clang_version != 0 && !traits->is_weak && is_optimised(traits, locations);
     for (guint i = 0; i < locations->len; i++) {

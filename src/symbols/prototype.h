@@ -1,6 +1,6 @@
 /*
- * A function's parameters and result, and where their values are. Planning and reading both ask, so that the runtime
- * logs the words that the reader will look for.
+ * A function's parameters and result, and where their values are. The planner and the trace reader both use this, so
+ * the runtime logs the words that the reader will look for.
  *
  * The ABI says where they are, unless the optimiser has changed the function's interface or the debug info contradicts
  * it. Then only the parameters' own locations count, and a value that has none is unknown.

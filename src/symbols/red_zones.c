@@ -46,8 +46,8 @@ static GHashTable *read_relocations(Elf *elf)
     return targets;
 }
 
-/* Descriptors have no symbol or section that every release keeps. Three words are taken for one where the first is a
- * symbol's address and the third its size. */
+/* Descriptors have no symbol or section that every release keeps, so any three words that look like one are collected.
+ * One is used only if its address and padded size match a symbol. */
 static void add_descriptors(Elf *elf, const GElf_Phdr *segment, GHashTable *relocations, GHashTable *by_address)
 {
     size_t size = 0;

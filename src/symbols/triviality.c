@@ -75,7 +75,7 @@ static enum triviality triviality_of_members(const struct special_members *membe
 
 static enum triviality triviality_of_type(struct checker *checker, Dwarf_Die *type, int depth);
 
-/* gcc leaves the verdict to be worked out. */
+/* gcc does not record how a class is passed, so it is worked out from the members. */
 static enum triviality triviality_of_class(struct checker *checker, Dwarf_Die *class, int depth)
 {
     struct special_members members = {0};

@@ -4,10 +4,11 @@
 
 #include "symbols/entries.h"
 
-/* Where parts differ, the later value holds for the whole. */
+/* Ordered so that a class has the greatest value among its parts. */
 enum triviality { TRIVIAL, PERHAPS_TRIVIAL, NOT_TRIVIAL };
 
-/* Takes any type. Under strict DWARF 4, `= default` is not marked, and looks like a function with a body. */
+/* Takes any type. `marks_defaulted` is false under strict DWARF 4, where `= default` looks like a function with a
+ * body. */
 enum triviality type_triviality(struct module_file *file, Dwarf_Die *type, bool marks_defaulted);
 
 #endif

@@ -62,8 +62,9 @@ struct type_table {
     GPtrArray *types;
 };
 
-/* Adds a copy, whose parts are already in the table and its arena, and fills in `index`, `depth` and what it has.
- * A type that is too deep, or whose size does not suit its kind, becomes opaque: readers need no further checks. */
+/* Adds a copy of a type whose parts are already in the table and its arena, and fills in `index`, `depth` and the
+ * `has_` flags. A type that is too deep, or whose size does not suit its kind, becomes opaque, so readers need no
+ * further checks. */
 const struct type *type_table_add(const struct type_table *table, const struct type *type);
 
 /* An array of char, which is shown as one value. */
@@ -71,7 +72,7 @@ bool type_is_string(const struct type *type);
 /* A struct that ends in a flexible array. */
 bool type_is_open_ended(const struct type *type);
 
-/* An argument or a result is kept as 8-byte words. A longer one is not kept, and one unknown word stands for it. */
+/* An argument or a result is kept as at most this many 8-byte words. A longer one is kept as one unknown word. */
 #define VALUE_MAX_WORDS 8U
 
 /* NULL, for an unknown type, takes one word. */

@@ -166,7 +166,7 @@ static const struct type *load_array(struct type_loader *loader, Dwarf_Die *die,
     return type;
 }
 
-/* NULL if it has filled in `type` instead of finding one. */
+/* Returns an existing type that the entry stands for, or fills in `type` and returns NULL. */
 static const struct type *describe(struct type_loader *loader, Dwarf_Die *die, struct type *type, int depth)
 {
     Dwarf_Die definition;

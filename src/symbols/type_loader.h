@@ -5,11 +5,11 @@
 #include "base/id_map.h"
 #include "symbols/placed_value.h"
 
-/* One serves any number of modules, which must stay open as long as it is used. */
+/* One loader serves any number of modules, which must stay open as long as it is used. */
 struct type_loader {
     struct type_table table;
     struct id_map loaded;     /* by the entry's address in memory */
-    struct module_file *file; /* that of the type in hand */
+    struct module_file *file; /* the module of the type that is being loaded */
 };
 
 void type_loader_deinit(struct type_loader *loader);

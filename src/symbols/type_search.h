@@ -1,4 +1,4 @@
-/* Finding types in debug info from the words that annotations pass. */
+/* Finds types in debug info from the names and expressions that annotations pass. */
 #ifndef ICHNAEA_SYMBOLS_TYPE_SEARCH_H
 #define ICHNAEA_SYMBOLS_TYPE_SEARCH_H
 

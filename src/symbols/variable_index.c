@@ -159,7 +159,8 @@ static bool index_entry(Dwarf_Die *entry, Dwarf_Die *function, void *context)
                dwarf_formref_die(dwarf_attr(entry, DW_AT_import, &link), &unit) != NULL &&
                dwarf_cu_getdwarf(unit.cu) != module_file_dwarf(index->file) &&
                g_hash_table_add(index->imported, unit.addr)) {
-        /* A thread-local's entry has no address in it, so dwz may share it. The rest of that file is other modules'. */
+        /* dwz may move a thread-local's entry to its shared file, since it holds no address. Only imported units are
+         * walked, as the rest of that file belongs to other modules. */
         entries_walk_unit(&unit, index->reach, index_entry, index);
     }
     return true;

@@ -88,7 +88,7 @@ char *variable_qualified_name(struct variable_index *index, struct variable *var
     return g_strconcat(file, ":", name, NULL);
 }
 
-/* `Derived::count` for a static member of Base. */
+/* Whether the pattern names the variable through a derived class, as `Derived::count` does a static member of Base. */
 static bool is_inherited_as_asked(const struct search *search, const struct variable *variable)
 {
     const char *asked = name_last_part(search->pattern->text);
@@ -137,7 +137,7 @@ static bool is_from_file(const struct search *search, struct variable *variable)
     return entry_is_from(&entry, search->file);
 }
 
-/* Of the names at one address, the one that the source most likely uses. */
+/* Merges two names for one address, keeping the one that the source most likely uses. */
 static void merge_alias(struct variable *kept, struct variable *alias)
 {
     const bool exported = kept->exported || alias->exported;

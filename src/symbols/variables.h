@@ -8,7 +8,7 @@
 struct variable {
     char *name;         /* with its scopes */
     const char *symbol; /* NULL if only the debug info knows it */
-    const char *source; /* the symbol table's word on its file, or NULL */
+    const char *source; /* its source file according to the symbol table, or NULL */
     uint64_t address;
     uint64_t size; /* 0 if the symbol has none */
     bool thread_local;
@@ -18,7 +18,7 @@ struct variable {
     enum name_match match;
 
     bool described;                 /* variable_describe has been called */
-    const struct definition *entry; /* then: its debug info, or NULL */
+    const struct definition *entry; /* once described, its debug info or NULL */
 };
 
 void variable_free(gpointer variable);
@@ -35,7 +35,7 @@ GPtrArray *variables_find_in_debug_info(struct variable_index *index, const stru
 /* Looks up the variable's debug info, which may also complete its name. */
 const struct definition *variable_describe(struct variable_index *index, struct variable *variable);
 
-/* A SPEC that tells it from others of its name: `file.c:name`, if need be with the file's folders. */
+/* A SPEC that distinguishes the variable from others of its name: `file.c:name`, with the file's folders if asked. */
 char *variable_qualified_name(struct variable_index *index, struct variable *variable, bool with_folders);
 
 /* Whether a symbol can name data: a variable, or a label such as `_edata`. */

@@ -88,7 +88,8 @@ static size_t encode(ZydisEncoderRequest request, uintptr_t address, uint8_t *to
     return ZYAN_SUCCESS(ZydisEncoderEncodeInstructionAbsolute(&request, to, &length, address)) ? length : 0;
 }
 
-/* What follows a short instruction decides how it can be patched, so that varies too. */
+/* Encodes the rest of the slot, which ends in the jump out of the case. What follows a short instruction decides how it
+ * can be patched, so the padding is random. */
 static void encode_epilogue(uintptr_t address, uint8_t *slot, size_t length)
 {
     ZydisEncoderRequest jump = {.mnemonic = ZYDIS_MNEMONIC_JMP, .operand_count = 1};

@@ -39,7 +39,8 @@ int register_number(ZydisRegister name)
     return ZydisRegisterGetClass(whole) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(whole) : -1;
 }
 
-/* Leaves out what is privileged, what would pull the segments from under the process, and what differs by core. */
+/* Leaves out privileged instructions, those that would change the segment registers, and those whose result differs
+ * between cores. */
 static bool is_testable(const struct instruction *form)
 {
     bool touches_memory = false;
@@ -106,7 +107,8 @@ static void sweep_legacy(struct sweep *sweep, unsigned selector, bool wide)
     }
 }
 
-/* Register fields are inverted in these prefixes. Gathers need the extra register to differ, and others to be 0. */
+/* Register fields are inverted in these prefixes. Both values of the extra register field are tried, since gathers need
+ * a register of their own there and others need it unused. */
 static void sweep_vector(struct sweep *sweep, unsigned selector, bool wide)
 {
     for (unsigned variant = 0; variant < 4; variant++) {

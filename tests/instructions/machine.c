@@ -106,7 +106,7 @@ void machine_randomise(struct machine *machine)
     memcpy(machine->extended + HEADER, &machine_components, sizeof machine_components);
     for (unsigned i = YMM_COMPONENT; i <= HIGH_ZMM_COMPONENT; i++)
         random_fill(machine->extended + components[i].offset, components[i].size);
-    /* Small values let divisions succeed and comparisons tie. */
+    /* Small values let divisions succeed and comparisons come out equal. */
     for (size_t i = 0; i < REGISTER_COUNT; i++)
         machine->registers[i] = random_word() >> (random_below(3) ? 0 : 62);
     machine->registers[RSP] = UNGUARDED;
@@ -118,7 +118,7 @@ void machine_run(uintptr_t code, const struct machine *before, struct machine *a
     machine_live = *before;
     machine_enter(code);
     *after = machine_live;
-    /* The last x87 opcode and its addresses, which a processor keeps or not as it likes, and the header's hints. */
+    /* Clears what processors do not save consistently: the last x87 opcode and its addresses, and the XSAVE header. */
     memset(after->extended + 6, 0, 18);
     memset(after->extended + LEGACY_END, 0, HEADER_END - LEGACY_END);
 }

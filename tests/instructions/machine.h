@@ -11,7 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A case is an instruction and its way back, in a slot of its own. The object crosses a page edge in the arena. */
+/* A case is an instruction followed by a jump out, in a slot of its own. The object crosses a page edge in the
+ * arena. */
 enum {
     CODE = 0x10000000,
     SLOT_SIZE = 64,

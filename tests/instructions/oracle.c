@@ -1,7 +1,10 @@
 /*
- * Two sources. Experiment: a byte is written if it changes, as it stands or inverted, and read if inverting it changes
- * the outcome. That is exact for moves, whatever their masks, and else a lower bound. And the operand's stated size,
- * at the address that the trial steered it to, which is exact where no mask applies.
+ * The expected bytes come from two sources.
+ *
+ * The first is experiment. A byte is written if the case changes it, starting from its value or from the inverse, and
+ * read if inverting it changes the outcome. That is exact for moves, whatever their masks, and otherwise a lower bound.
+ *
+ * The second is the operand's stated size at its address, which is exact where no mask applies.
  */
 #include "oracle.h"
 

@@ -48,7 +48,8 @@ bool trial_can_place_operands(const struct instruction *instruction)
         const ZydisDecodedOperandMem *memory = &instruction->operands[i].mem;
         int base = register_number(memory->base);
         int index = register_number(memory->index);
-        /* FS differs between the processes, and so does the base that makes up for it. */
+        /* Some operands need address registers that have no other use. With FS, for example, the base register makes up
+         * for a segment base that differs between the processes. */
         bool exclusive = memory->segment == ZYDIS_REGISTER_FS || saves_state(instruction) ||
                          (base == RSP && index >= 0) || instruction_is_named(instruction, "@(movdir64b|enqcmd)");
         if ((base >= 0 && base == index) ||
@@ -151,7 +152,7 @@ static void set_implied_registers(struct trial *trial)
         registers[register_number(instruction->operands[0].reg.value)] = case_branch_target(trial->code);
 }
 
-/* Some instructions succeed only on bytes that make sense. */
+/* Some instructions fault or jump away on random bytes, so they are given valid ones. */
 static void make_loadable(struct trial *trial, struct region *region)
 {
     const struct instruction *instruction = &trial->instruction;
@@ -205,7 +206,8 @@ void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool 
     machine_randomise(&trial->machine);
     set_implied_registers(trial);
 
-    /* Last to first, so that the stack pointer serves a stated operand before it serves the stack. */
+    /* Goes from last to first, so that if rsp addresses both an explicit operand and the stack, the explicit operand is
+     * the one that ends up at its target. */
     uintptr_t target = anywhere ? place_anywhere(instruction) : place_in_object(instruction);
     for (size_t i = instruction->decoded.operand_count; i-- > 0;) {
         if (operand_is_memory(&instruction->operands[i])) {
@@ -219,7 +221,8 @@ void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool 
     }
 }
 
-/* The test tells the trial's own accesses from the case's by this name. */
+/* test_differential.py ignores the accesses made by a function of this name, which are the trial's and not the
+ * case's. */
 static __attribute__((noinline)) void copy_region(void *to, const void *from, size_t size)
 {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");

@@ -1,4 +1,4 @@
-/* One run of a case: random registers and memory, steered so that its operands land in the arena. */
+/* One run of a case: random registers and memory, adjusted so that its operands lie in the arena. */
 #ifndef ICHNAEA_TESTS_TRIAL_H
 #define ICHNAEA_TESTS_TRIAL_H
 
@@ -27,7 +27,7 @@ struct trial {
     struct machine machine;
     struct region regions[MAX_REGIONS];
     size_t region_count;
-    bool bytes_are_prescribed; /* with others, the case would run wild */
+    bool bytes_are_prescribed; /* other bytes would make the case fault or jump away */
 };
 
 uintptr_t place_in_object(const struct instruction *instruction);

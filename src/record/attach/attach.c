@@ -45,7 +45,7 @@ static void take_over_signals(struct attachment *attachment)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-/* All that can be refused without touching the process. */
+/* Makes every check that needs no change to the process, and opens the session. */
 static bool prepare(struct attachment *attachment, GError **error)
 {
     struct target *target = &attachment->target;
@@ -74,7 +74,7 @@ static bool prepare(struct attachment *attachment, GError **error)
     if (attachment->library_path == NULL) {
         return false;
     }
-    /* Its processes would be known to the trace by numbers that mean other processes here. */
+    /* The trace would hold pids from the target's namespace, which mean other processes in ours. */
     if (!target_shares_namespace(target, "pid")) {
         return fail_with(error,
                          "process %d is in another PID namespace; run Ichnaea in there, through `nsenter -a -t %d`",
@@ -127,7 +127,7 @@ static bool is_interrupted(const struct attachment *attachment, gint64 wait_us)
     return sigtimedwait(&attachment->stop_signals, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
 }
 
-/* False if there is nothing left to detach from. */
+/* Waits for a stop signal or the end of --duration. Returns false if the traced processes have all gone first. */
 static bool wait_for_end(const struct attachment *attachment)
 {
     const struct trace_file *file = session_trace(attachment->session);

@@ -163,7 +163,7 @@ bool attach_abi_start_recording(struct attach_job *job, GError **error)
     do {
         g_usleep(POLL_US);
         if (!read_abi(target, job->abi_address, &abi)) {
-            /* It may have been recorded, and have ended at once. */
+            /* The process has gone. That is still a success if it joined the trace first. */
             job->stopped_us = g_get_monotonic_time() - freeze.since;
             return session_trace(job->session)->header->newest_process != 0 || target_vanished(target, error);
         }

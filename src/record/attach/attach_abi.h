@@ -5,7 +5,7 @@
 #include "record/attach/images.h"
 #include "record/session/session.h"
 
-/* The door's address, or 0 if the runtime is not loaded. */
+/* The address of the runtime's struct attach_abi, or 0 if the runtime is not loaded. */
 uint64_t attach_abi_find(const struct target *target, const struct images *images);
 
 /* Refuses a runtime of another version, or one that is recording. */
@@ -18,16 +18,16 @@ struct attach_job {
     uint64_t abi_address;
     const char *library;
 
-    /* Found out on the way. */
+    /* Filled in by attach_abi_start_recording. */
     bool has_ring;
     unsigned threads;
     gint64 stopped_us;
 };
 
-/* Sends every thread in, and waits until the process runs again, recorded or not. */
+/* Redirects every thread to the runtime's entry, and waits until the runtime has started recording or has failed to. */
 bool attach_abi_start_recording(struct attach_job *job, GError **error);
 
-/* How long the runtime held the threads to detach, or -1 if it does not say. */
+/* How long the runtime kept the threads stopped in order to detach, or -1 if that is unknown. */
 gint64 attach_abi_detach_us(const struct target *target, uint64_t address);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-/* The others are not kept waiting longer than this for a thread that cannot be interrupted, as in vfork. */
+/* How long the stopped threads wait for one that cannot be interrupted, as in vfork. It doubles with each retry. */
 #define FIRST_STOP_TIMEOUT_US (20 * G_TIME_SPAN_MILLISECOND)
 #define TIMEOUT_US (20 * G_TIME_SPAN_SECOND)
 #define PAUSE_US 500U
@@ -22,7 +22,7 @@ static void thaw(struct freeze *freeze)
     }
 }
 
-/* Returns how many were new, or -1. */
+/* Seizes the threads that are not in `seen`. Returns how many, or -1 on an error. */
 static int seize_new_threads(struct freeze *freeze, const struct target *target, GHashTable *seen, GError **error)
 {
     g_autoptr(GArray) listed = proc_threads(target->pid);
@@ -43,7 +43,7 @@ static int seize_new_threads(struct freeze *freeze, const struct target *target,
     return new_threads;
 }
 
-/* Drops those that have ended. False if some still run. */
+/* Waits for the threads to stop, and drops those that have ended. Returns false if some still run at the deadline. */
 static bool wait_for_all(struct freeze *freeze, const struct target *target, gint64 deadline)
 {
     bool all_stopped = true;
@@ -56,7 +56,7 @@ static bool wait_for_all(struct freeze *freeze, const struct target *target, gin
     return all_stopped;
 }
 
-/* Between opening a library and listing it, the linker has a module that the runtime would never hear of. */
+/* Between opening a library and listing it, the linker has a module that the runtime would miss. */
 static bool is_loading(const struct tracee *tracee, const struct images *images)
 {
     const uint64_t call = tracee->regs.orig_rax;
@@ -64,7 +64,8 @@ static bool is_loading(const struct tracee *tracee, const struct images *images)
            (call == SYS_mmap || call == SYS_mprotect || call == SYS_close);
 }
 
-/* On its way out from the last recording, and still on a stack that the next one would take. */
+/* Whether the thread is still leaving the runtime after an earlier detach, on a stack that a new recording would
+ * reuse. */
 static bool is_finishing_detach(const struct tracee *tracee, const struct images *images)
 {
     return tracee->regs.gs_base == 0 && code_bounds_contain(images->runtime->code, tracee->regs.rip);
@@ -88,7 +89,8 @@ static bool can_attach_now(const struct freeze *freeze, const struct target *tar
             return false;
         }
     }
-    /* A listing can skip a thread when another ends under it. The count cannot. */
+    /* A listing of /proc/PID/task can skip a thread if another ends meanwhile, so it is checked against the thread
+     * count. */
     const bool leader_ended = thread_state(target->pid) == 'Z';
     return freeze->threads->len != 0 && images_are_consistent(images, target) &&
            thread_status_number(target->pid, "Threads", 10) == freeze->threads->len + leader_ended;

@@ -10,10 +10,10 @@ struct freeze {
     gint64 since;    /* on GLib's monotonic clock */
 };
 
-/* Picks a moment at which the dynamic linker's list of modules is true. */
+/* Retries until the threads are stopped at a moment when the dynamic linker's list of modules is complete. */
 bool freeze_init(struct freeze *freeze, const struct target *target, const struct images *images, GError **error);
 
-/* Releases, as they were, the threads that are still held. */
+/* Restores and detaches from the threads that are still stopped. */
 void freeze_deinit(struct freeze *freeze);
 
 #endif

@@ -83,7 +83,7 @@ static void search_gnu_hash(const struct image *image, const struct target *targ
         return;
     }
     const uint64_t buckets = image->gnu_hash + sizeof table + table.filter_words * sizeof(uint64_t);
-    /* GLib's string hash is the table's. */
+    /* g_str_hash is the same function as the GNU hash. */
     uint32_t index = word_at(target, buckets, g_str_hash(name) % table.buckets);
     for (unsigned links = 0; index != 0 && links < MOST_CHAIN_LINKS; links++, index++) {
         if (symbol_matches(image, target, index, name, found) ||
@@ -203,7 +203,7 @@ bool images_are_consistent(const struct images *images, const struct target *tar
     return target_read(target, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT;
 }
 
-/* The plain path makes better messages, where it leads to the same file. */
+/* Prefers the plain path, which reads better in messages, if it leads to the same file as the one through /proc. */
 static char *prefer_plain_path(const char *plain, const char *through_proc)
 {
     struct stat ours;

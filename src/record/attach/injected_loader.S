@@ -15,7 +15,7 @@
     .section .note.GNU-stack, "", @progbits
     .section .rodata
 
-/* Loads the library and unmaps itself. That last call has the text of any error as its third argument. */
+/* Calls dlopen and then unmaps itself. The recorder reads the address of any error text from %rdx at that munmap. */
 LABEL injected_code
 0:  lea 0b(%rip), %rbx
     lea INJECTED_STACK(%rbx), %rdi

@@ -1,4 +1,5 @@
-/* The memory that a borrowed thread loads the runtime from: code (errand.S), then its orders, then a stack. */
+/* The layout of the mapping from which a thread of the target loads the runtime: code (injected_loader.S), then its
+ * arguments, then a stack. */
 #ifndef ICHNAEA_RECORD_ATTACH_INJECTED_LOADER_H
 #define ICHNAEA_RECORD_ATTACH_INJECTED_LOADER_H
 
@@ -27,7 +28,7 @@ struct injected_arguments {
 
 extern const char injected_code[], injected_code_end[];
 
-/* Code that the process's libc is searched for. */
+/* Byte sequences to search for in the target's libc. */
 extern const char injected_syscall_and_return[], injected_syscall_and_return_end[];
 extern const char injected_restorer[], injected_restorer_end[];
 #endif

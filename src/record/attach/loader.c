@@ -53,7 +53,8 @@ static bool run_to_call(struct loading *loading, struct user_regs_struct *regs)
     return tracee_run_to_call(&loading->tracee, loading->target, loading->deadline, regs);
 }
 
-/* Leaves the thread at the return from a system call, unless it fails. */
+/* Maps the injected code, and runs it until it has unmapped itself. On success the thread is left at the return from a
+ * system call. */
 static bool run_injected_loader(struct loading *loading)
 {
     const struct target *target = loading->target;

@@ -16,7 +16,7 @@
 #define LEGACY_COMPONENTS 3U
 #define NOTE_OFFSET (sizeof(struct _fpstate) - sizeof(struct _fpx_sw_bytes))
 #define STACK_SEGMENT_SHIFT 48
-/* rt_sigreturn leaves the signal stack alone when the frame's makes no sense. */
+/* rt_sigreturn leaves the thread's signal stack alone if the flags in the frame are invalid. */
 #define INVALID_STACK_FLAGS (SS_ONSTACK | SS_DISABLE)
 
 struct signal_frame {
@@ -24,7 +24,7 @@ struct signal_frame {
     ucontext_t context;
 };
 
-/* Only the components in use: a thread that has no AMX state may not restore any. */
+/* The size of an XSAVE area with only the components in use. A thread without AMX state may not restore any. */
 static uint32_t used_size(uint64_t components)
 {
     uint32_t end = sizeof(struct _fpstate) + sizeof(struct _xsave_hdr);
@@ -40,7 +40,7 @@ static uint32_t used_size(uint64_t components)
     return end;
 }
 
-/* Returns where it went, or 0. */
+/* Writes the vector state below `top`. Returns its address, or 0. */
 static uint64_t push_vector_state(const struct restore_frame *restore, const struct target *target, uint64_t top)
 {
     const uint32_t end_mark = FP_XSTATE_MAGIC2;

@@ -15,7 +15,7 @@
 
 enum safety {
     UNSAFE,
-    ACCEPTABLE, /* dlopen may nest here, but a better place is worth a short wait */
+    ACCEPTABLE, /* dlopen should work here, but a safer place is worth a short wait */
     SAFE,
 };
 
@@ -74,7 +74,8 @@ static enum safety safety_in_libc(const struct tracee *tracee)
     }
 }
 
-/* Having opened a library, and until it maps it, the linker has changed nothing. Its lock is recursive. */
+/* From opening a library until mapping it, the linker has changed no state. Its lock is recursive, so dlopen can
+ * nest. */
 static enum safety safety_in_linker(const struct tracee *tracee)
 {
     const struct user_regs_struct *regs = &tracee->regs;
@@ -120,7 +121,8 @@ static enum safety safety_of(const struct search *search, const struct tracee *t
     return count > 1 ? safety : MIN(safety, ACCEPTABLE);
 }
 
-/* False on an error. Otherwise the thread is stopped if it will do, and gone if not. */
+/* Returns false on an error. Otherwise the tracee is TRACEE_STOPPED if it is at a safe point, and TRACEE_GONE if
+ * not. */
 static bool examine(const struct search *search, struct tracee *tracee, pid_t tid, gint64 started, GError **error)
 {
     const struct target *target = search->target;

@@ -151,7 +151,7 @@ static bool is_fatal(const struct sock_filter *filter, struct seccomp_data call)
     return action == SECCOMP_RET_KILL_PROCESS || action == SECCOMP_RET_KILL_THREAD || action == SECCOMP_RET_TRAP;
 }
 
-/* The number of a call that the filter punishes, or -1. */
+/* The number of a call for which the filter kills or traps, or -1. */
 static int fatal_call(const struct sock_filter *filter, bool uses_keys)
 {
     int found = -1;
@@ -189,7 +189,7 @@ static bool check_filters(const struct target *target, pid_t tid, bool uses_keys
 
 bool seccomp_check(const struct target *target, bool uses_keys, GError **error)
 {
-    /* No more filters than we have are taken for ours, as in a container. */
+    /* A thread with no more filters than we have is assumed to have the same ones, as in a container. */
     const uint64_t ours = thread_status_number(getpid(), "Seccomp_filters", 10);
     g_autoptr(GArray) threads = proc_threads(target->pid);
     bool fine = true;

@@ -20,7 +20,7 @@ struct target {
 bool target_init(struct target *target, pid_t id, GError **error);
 void target_deinit(struct target *target);
 
-/* Both fail once the process has ended or run another program. They ignore page protections. */
+/* Both fail once the process has ended or called exec. They ignore page protections. */
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size);
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size);
 

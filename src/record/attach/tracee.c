@@ -57,7 +57,8 @@ static void abort_sequence(struct tracee *tracee, const struct target *target)
     }
 }
 
-/* These fail with EINTR after any stop. Nothing has happened yet, so they can be made again like the others. */
+/* These calls fail with EINTR after any stop. They have had no effect by then, so they can be restarted like the
+ * others. */
 static bool fails_when_stopped(uint64_t number)
 {
     switch (number) {
@@ -88,7 +89,8 @@ static bool fails_when_stopped(uint64_t number)
     }
 }
 
-/* After an earlier stop the kernel names only restart_syscall, but the code before the call has loaded its number. */
+/* If the call was restarted before, the kernel names only restart_syscall. The original number is then looked for in a
+ * `mov` to eax just before the instruction. */
 static uint64_t first_call(const struct tracee *tracee, const struct target *target)
 {
     uint8_t code[40];

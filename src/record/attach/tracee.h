@@ -13,7 +13,7 @@ enum tracee_state {
     TRACEE_STOPPED,   /* by us */
     TRACEE_SUSPENDED, /* by SIGSTOP or its like */
     TRACEE_AT_CALL,   /* entering or leaving a system call */
-    TRACEE_GONE,      /* or no longer ours */
+    TRACEE_GONE,      /* ended, or detached from */
 };
 
 struct tracee {
@@ -21,8 +21,8 @@ struct tracee {
     enum tracee_state state;
     struct user_regs_struct regs; /* as they were when it stopped for us */
     uint64_t mask;
-    uint64_t call; /* the system call that it is in; behind a restart_syscall, the first one if that can be told */
-    bool changed;  /* the real ones differ from those two */
+    uint64_t call; /* the system call that it is in; under restart_syscall, the original one if known */
+    bool changed;  /* its registers and mask now differ from `regs` and `mask` */
 };
 
 /* Seizes the thread and asks it to stop. 0, or an errno. */
@@ -38,14 +38,14 @@ bool tracee_redirect(struct tracee *tracee, const struct user_regs_struct *regs)
 bool tracee_run_to_call(struct tracee *tracee, const struct target *target, gint64 deadline,
                         struct user_regs_struct *regs);
 
-/* Lets it go on as it was, or, with `let_go`, as it is. */
+/* Both detach. The first puts back the saved registers and signal mask, and the second leaves them as they are now. */
 void tracee_restore_and_detach(struct tracee *tracee);
 void tracee_detach(struct tracee *tracee);
 
 /* The enum restart_code of the system call that the stop interrupted, or 0. */
 int64_t tracee_restart_code(const struct tracee *tracee);
 
-/* The registers that it would go on with: an interrupted system call is about to be made afresh. */
+/* The registers to resume the thread with. They make an interrupted system call start again. */
 struct user_regs_struct tracee_resume_registers(const struct tracee *tracee);
 
 /* Whether the kernel started it, for io_uring. Such a thread never runs the program's code. */

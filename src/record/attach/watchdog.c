@@ -35,7 +35,8 @@ void watchdog_init(struct watchdog *watchdog, const char *trace_path)
     }
     close(ends[0]);
     watchdog->socket = ends[1];
-    /* Until it has left our process group, what kills us kills it too. */
+    /* Waits until the watchdog has left our process group. Before that, a signal to the group would kill it along with
+     * us. */
     char byte = 0;
     recv(watchdog->socket, &byte, 1, 0);
 }

@@ -1,4 +1,4 @@
-/* A small process that outlives a killed recorder, and then detaches from its target. */
+/* A small process that runs `ichnaea control detach` if the recorder is killed. */
 #ifndef ICHNAEA_RECORD_ATTACH_WATCHDOG_H
 #define ICHNAEA_RECORD_ATTACH_WATCHDOG_H
 

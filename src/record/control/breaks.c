@@ -23,17 +23,18 @@ struct breaks {
     const struct trace_file *file;
     struct trace_follower *follower;
     GMutex lock;
-    GHashTable *stopped; /* the pids that have ever stood at a break */
+    GHashTable *stopped; /* the pids that have ever stopped at a break */
     atomic_bool stopping;
     GThread *thread;
 };
 
-/* Not waitpid, whose report the thread that waits for the program may take. */
+/* The thread that is stopped at a break, or 0. */
 static pid_t thread_at_break(const struct process_meta *process)
 {
     return pid_namespace_translate(process, process->break_tid);
 }
 
+/* Polls instead of calling waitpid, since the thread that waits for the program might get the report first. */
 static bool await_stop(pid_t tid, struct __ptrace_syscall_info *call)
 {
     const gint64 deadline = g_get_monotonic_time() + TIMEOUT_US;
@@ -54,7 +55,8 @@ static void *signal_being_delivered(pid_t tid, const struct __ptrace_syscall_inf
     return (void *)(uintptr_t)(is_signal ? info.si_signo : 0);
 }
 
-/* The process is still stopped, so the thread stops again as soon as it is let go. */
+/* Runs the thread until the runtime's signal handler has returned. The process as a whole is still stopped, so the
+ * thread stops again as soon as we detach. */
 static bool run_out_of_runtime(const struct process_meta *process, pid_t tid)
 {
     struct __ptrace_syscall_info call;

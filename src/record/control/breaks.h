@@ -1,4 +1,5 @@
-/* The recorder's part in --break: it puts the stopped writer on the program's own instruction, and tells the user. */
+/* The recorder's part in --break: it runs the stopped writer out of the runtime and back to the program's own code, and
+ * tells the user. */
 #ifndef ICHNAEA_RECORD_CONTROL_BREAKS_H
 #define ICHNAEA_RECORD_CONTROL_BREAKS_H
 
@@ -6,11 +7,12 @@
 
 struct breaks;
 
-/* Serves from a thread. Whoever waits for the traced processes must ignore reports that one has stopped. */
+/* Starts a thread that handles breaks. Whoever waits for the traced processes must ignore reports that one has
+ * stopped. */
 struct breaks *breaks_start(const struct trace_file *file, GError **error);
 void breaks_stop(struct breaks *breaks);
 
-/* Continues the processes that stand at a break, so that they can take a signal. */
+/* Continues the processes that are stopped at a break, so that they can take a signal. */
 void breaks_continue(struct breaks *breaks);
 
 #endif

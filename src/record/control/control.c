@@ -48,8 +48,8 @@ static char *mapped_file_identity(const void *start)
                                            : NULL;
 }
 
-/* SIGSYS kills a process without the runtime, and a pid may have passed to one. So the process is pinned first, and
- * must then be seen to map the trace. Returns 0 or an errno. */
+/* SIGSYS kills a process that lacks the runtime, and the pid may have been reused by one. So we first take a pidfd, and
+ * then check that the process maps the trace. Returns 0 or an errno. */
 static int signal_if_traced(struct trace_header *trace, const struct process_meta *meta, const char *trace_identity)
 {
     const pid_t pid = pid_namespace_translate(meta, meta->pid);
@@ -115,7 +115,8 @@ void control_set_paused(struct trace_header *trace, size_t mapped_size, bool pau
     control_notify(trace, mapped_size, outcome);
 }
 
-/* One that calls exec has no mapping for a while, and none for good if the new program cannot be traced. */
+/* Whether the process may still write to the trace. One that is in exec counts although it does not map the trace,
+ * since the new program may yet do so. */
 static bool is_traced(const struct process_meta *process, const char *identity)
 {
     const uint32_t state = process->state;
@@ -130,7 +131,8 @@ static bool is_traced(const struct process_meta *process, const char *identity)
     return maps[0] != '\0' && process->state != PROCESS_RUNNING && process->state != PROCESS_DETACHED;
 }
 
-/* Returns how many take part, and signals them if asked to. */
+/* Counts the traced processes, up to `most`, and signals them if asked to. A process that joins during the count keeps
+ * the result from being 0. */
 static unsigned count_processes(struct trace_header *trace, size_t mapped_size, unsigned most, bool signal)
 {
     g_autofree char *identity = mapped_file_identity(trace);
@@ -163,7 +165,7 @@ bool control_has_processes(struct trace_header *trace, size_t mapped_size)
     if (count_processes(trace, mapped_size, 1, false) != 0) {
         return true;
     }
-    /* A child may not have announced itself yet. */
+    /* A new child may not have added itself to the list yet. */
     g_usleep(trace->processes != 0 ? RESEND_US * 5 : 0);
     return count_processes(trace, mapped_size, 1, false) != 0;
 }

@@ -9,25 +9,26 @@ enum control_action { CONTROL_PAUSE, CONTROL_RESUME, CONTROL_DETACH };
 
 struct control_outcome {
     unsigned obeyed;
-    unsigned late;      /* stopped, or slow to take the signal: they obey when they next run */
+    unsigned late;      /* stopped, or slow to take the signal: they act on it when they next run */
     unsigned forbidden; /* we may not signal them */
 };
 
-/* Makes every running process of the trace look at the header again, and waits briefly until each has. */
+/* Signals every running process of the trace to reread the header, and waits briefly until each has taken the
+ * signal. */
 void control_notify(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome);
 
 void control_set_paused(struct trace_header *trace, size_t mapped_size, bool paused, struct control_outcome *outcome);
 
-/* Has every process let go of the trace, those that are started meanwhile too, and waits briefly until each has. */
+/* Makes every process detach, including those that start meanwhile, and waits briefly until all have. */
 void control_detach(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome);
 
 /* Whether any process may still write to the trace. */
 bool control_has_processes(struct trace_header *trace, size_t mapped_size);
 
-/* Gives the order to the trace at `path`. Fails unless it is being recorded. */
+/* Applies the action to the trace at `path`. Fails unless it is being recorded. */
 bool control_file(const char *path, enum control_action action, struct control_outcome *outcome, GError **error);
 
-/* The recording is ending: sets `outlived` for the processes that still take part. */
+/* For the end of a recording: sets `outlived` for the processes that are still traced. */
 void control_mark_survivors(struct trace_header *trace, size_t mapped_size);
 
 #endif

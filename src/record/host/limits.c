@@ -11,9 +11,10 @@
 #define THREAD_STACK_SIZE ((size_t)2 << 20)
 /* libdw takes most of this to read a line table. */
 #define LEAST_STACK_KIB 256U
-/* With less, the runtime's tables would not fit in even a small program, which has the same limit. */
+/* With less memory than this, the runtime's tables would not fit even in a small program, which inherits the limit. */
 #define LEAST_SPARE_MEMORY ((size_t)28 << 20)
-/* Libraries take a file that they cannot open for one that is absent, so they must never run short. */
+/* Our libraries treat a file that they cannot open as missing, so running out of descriptors would give misleading
+ * errors. */
 #define LEAST_SPARE_DESCRIPTORS 16
 
 static rlim_t limit_on(__rlimit_resource_t resource)
@@ -97,7 +98,7 @@ GThread *limits_start_thread(const char *name, GThreadFunc work, void *data, GEr
 {
     GThread *thread = g_thread_try_new(name, work, data, NULL);
     if (thread == NULL) {
-        /* pthread_create gives EAGAIN for both. */
+        /* pthread_create gives EAGAIN both for too many threads and for too little memory. */
         const bool has_memory = has_spare_memory(THREAD_STACK_SIZE + (1U << 20));
         fail_with(error, "cannot start a thread of the recorder%s; %s", has_memory ? "" : ": out of memory",
                   limits_remedy(has_memory ? EAGAIN : ENOMEM));

@@ -1,4 +1,4 @@
-/* Resource limits, which the recorder shares with the program: refusing those that are too tight, and naming them. */
+/* Resource limits, which the recorder shares with the program: checking them, and naming them in messages. */
 #ifndef ICHNAEA_RECORD_HOST_LIMITS_H
 #define ICHNAEA_RECORD_HOST_LIMITS_H
 
@@ -10,10 +10,10 @@ bool limits_check(GError **error);
 /* "`ulimit -v`" or "`ulimit -d`", whichever is lower; NULL if memory is not limited. */
 const char *limits_memory_limit(void);
 
-/* What to do about a call that failed with this errno, to follow a semicolon. It allocates nothing. */
+/* The advice for a call that failed with this errno, worded to follow a semicolon. It allocates nothing. */
 const char *limits_remedy(int cause);
 
-/* A thread with the caller's signal mask, or NULL. */
+/* Starts a thread with the caller's signal mask. Returns NULL, with an error that names the limit, if it cannot. */
 GThread *limits_start_thread(const char *name, GThreadFunc work, void *data, GError **error);
 
 #endif

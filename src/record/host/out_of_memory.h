@@ -3,7 +3,7 @@
 #ifndef ICHNAEA_RECORD_HOST_OUT_OF_MEMORY_H
 #define ICHNAEA_RECORD_HOST_OUT_OF_MEMORY_H
 
-/* Tidies up without allocating, and returns a line that says what is left, or NULL. */
+/* Cleans up without allocating. Returns a line that tells the user what became of the trace, or NULL. */
 typedef const char *out_of_memory_handler(void *data);
 
 /* Both do nothing unless memory is limited. */

@@ -1,4 +1,4 @@
-/* Finds the program that a command names, and refuses one that the runtime could not enter. */
+/* Finds the program that a command names, and refuses one into which the runtime cannot be loaded. */
 #ifndef ICHNAEA_RECORD_HOST_PROGRAM_H
 #define ICHNAEA_RECORD_HOST_PROGRAM_H
 

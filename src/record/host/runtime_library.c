@@ -43,7 +43,8 @@ static bool others_can_reach(const char *path, mode_t permission)
     return true;
 }
 
-/* The loader splits LD_PRELOAD at spaces and colons, and expands $. Only root's descendants can change user. */
+/* The loader splits LD_PRELOAD at spaces and colons, and expands $. Under root the program may change user, so the path
+ * must then be open to everyone. */
 static bool suits_preloading(const char *path, mode_t permission)
 {
     return path[0] == '/' && strpbrk(path, " :$") == NULL && (geteuid() != 0 || others_can_reach(path, permission));

@@ -6,7 +6,7 @@
 
 struct runtime_library {
     char *path;
-    char *temporary_folder; /* holds a copy, when the installed path would not do; else NULL */
+    char *temporary_folder; /* holds a copy if the installed path cannot be preloaded; else NULL */
 };
 
 /* Where the library is installed. The caller frees the path. */

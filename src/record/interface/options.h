@@ -1,4 +1,4 @@
-/* What the user asked `record` for. Lists are NULL-terminated and never NULL; all strings are borrowed. */
+/* What the user asked `record` for. Lists are NULL-terminated and never NULL. The strings belong to the caller. */
 #ifndef ICHNAEA_RECORD_INTERFACE_OPTIONS_H
 #define ICHNAEA_RECORD_INTERFACE_OPTIONS_H
 
@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* The exit status of `record` when the recording fails, as opposed to the program. */
+/* The exit status of `record` when it is the recording that fails, and not the program. */
 #define RECORD_FAILED_STATUS 125
 
 struct record_options {

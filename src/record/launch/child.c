@@ -14,7 +14,8 @@
 #define SIGNAL_COUNT 64
 #define PRELOAD_PREFIX "LD_PRELOAD="
 
-/* The raw calls also reach the two signals that libc keeps for itself, and changes when a thread starts. */
+/* The kernel's struct sigaction. We use raw system calls because libc hides two signals that it keeps for itself, and
+ * changes them when a thread starts. */
 struct kernel_action {
     void (*handler)(int);
     unsigned long flags;

@@ -7,7 +7,8 @@
 #include <signal.h>
 #include <stdint.h>
 
-/* The signal state that the recorder was started with, as the kernel counts it. The program inherits it. */
+/* The blocked and ignored signals that the recorder started with, as the kernel's bit masks. The program inherits
+ * them. */
 struct native_signals {
     uint64_t blocked;
     uint64_t ignored;
@@ -30,7 +31,7 @@ struct child {
 
 bool child_fork(struct child *child, const struct child_config *config, GError **error);
 
-/* Lets it exec. Returns 0, or the errno of a failed exec, after which the child is gone. */
+/* Lets the child exec. Returns 0, or the errno of a failed exec, after which the child is gone. */
 int child_release(struct child *child);
 
 /* Ends a child that was not released. */

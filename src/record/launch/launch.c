@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #define SIGNAL_STATUS_BASE 128
-/* Nothing announces an adoption, so they are looked for at this pace. It is also how long stragglers get before they
- * are called daemons. */
+/* No signal tells a subreaper that it has adopted an orphan, so we poll at this interval. Processes that outlive the
+ * program by this long are reported as daemons. */
 #define DAEMON_POLL_NS 200000000L
 
 struct launch {
@@ -41,7 +41,8 @@ void launch_fill_standard_streams(void)
     }
 }
 
-/* The other end of a pipe must see the program close it. */
+/* Drops our copies of standard input and output, so that the other end of a pipe sees it when the program closes its
+ * own. */
 static void leave_streams_to_program(void)
 {
     const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -90,7 +91,7 @@ static bool start(struct launch *launch, GError **error)
     return true;
 }
 
-/* False once no child is left. */
+/* Reaps the children that have ended. Returns false once no child is left. */
 static bool reap(struct launch *launch)
 {
     int status = 0;

@@ -10,7 +10,8 @@ struct launch_result {
     bool recorded; /* false, with the reason printed, if it ran but the recording failed */
 };
 
-/* A file of ours must never become a standard stream. These close on exec, so the program finds its own closed. */
+/* Opens /dev/null on any of descriptors 0 to 2 that is closed, so that none of our files lands there. These close on
+ * exec, so the program still finds them closed. */
 void launch_fill_standard_streams(void);
 
 /* False if the program never started. Takes over the process's signals, standard input and standard output. */

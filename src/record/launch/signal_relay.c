@@ -21,7 +21,8 @@ void signal_relay_signals(sigset_t *signals)
     }
 }
 
-/* A signal sent to every process that is named like the recorder must not look like one sent to the group. */
+/* Renames the witness. Otherwise a signal sent by name, as by killall, would reach it too, and look like one sent to
+ * the group. */
 static void rename_process(void)
 {
     prctl(PR_SET_NAME, WITNESS_NAME);
@@ -58,7 +59,7 @@ void signal_relay_init(struct signal_relay *relay)
     }
     const struct timeval timeout = {.tv_sec = 2};
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
-    /* A child with no exit signal is invisible to a plain wait, which can then tell when the traced ones are gone. */
+    /* The witness has no exit signal, so a plain wait ignores it and can tell when the traced children are all gone. */
     relay->witness = (pid_t)syscall(SYS_clone, 0UL, NULL, NULL, NULL, 0UL);
     if (relay->witness == 0) {
         run_witness(ends[1]);

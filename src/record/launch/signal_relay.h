@@ -15,7 +15,7 @@ struct signal_relay {
     pid_t witness;
     int witness_socket;
     int stop_signal;       /* the last signal that asked the run to end, or 0 */
-    GHashTable *signalled; /* the children that have had it */
+    GHashTable *signalled; /* the children that have received `stop_signal` */
 };
 
 /* The signals to relay, which the caller blocks and waits for. */

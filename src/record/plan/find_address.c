@@ -14,7 +14,8 @@ bool find_address(const struct lookup *lookup, GError **error)
 {
     const struct spec *spec = &lookup->request->spec;
     GElf_Phdr segment;
-    /* Nothing is mapped this low under a position-independent program, so the user has it from nm or objdump. */
+    /* Nothing is mapped this low under a position-independent program, so this must be a file address from nm or
+     * objdump. */
     const bool in_file = spec->address < LOWEST_FIXED_ADDRESS && spec->address >= LOWEST_MAPPABLE_ADDRESS &&
                          elf_file_segment_at(module_file_elf(lookup->module->file), spec->address, &segment);
     if (spec->address < LOWEST_MAPPABLE_ADDRESS || spec->address > USER_SPACE_END - spec->size) {

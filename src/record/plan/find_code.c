@@ -73,8 +73,8 @@ static void add_imports(const struct lookup *lookup, GHashTable *targets)
     }
 }
 
-/* A function that ends in a tail call is off the stack by the time that its callee works, so the calls of it stand in
- * for it. A function that only may tail-call it is followed for --alloc, but not for --ignore: both err towards
+/* A function that ends in a tail call is off the stack while its callee runs, so the places that call it are matched as
+ * well. A function that only may tail-call it is followed for --alloc, but not for --ignore: both choices err towards
  * recording too much. */
 static void add_callers(const struct lookup *lookup, const GArray *ranges)
 {
@@ -152,7 +152,7 @@ bool find_code(const struct lookup *lookup, GError **error)
     return true;
 }
 
-/* Hooking a function's return needs a return address, which these do not have. */
+/* Hooking a function's return needs a return address, which these functions do not have. */
 static bool is_never_called(const struct lookup *lookup, const struct function *function)
 {
     GElf_Ehdr header;
@@ -179,7 +179,8 @@ static bool is_inlined(const struct lookup *lookup, const char *source)
     return inlined->len > 0;
 }
 
-/* Arguments and results may lie beyond the integer registers. Readers leave libc's debug info alone, so this does. */
+/* Arguments and results may lie beyond the integer registers. The trace reader does not use libc's debug info, so
+ * neither does the plan. */
 static void plan_extra_words(const struct lookup *lookup)
 {
     struct module_file *file = lookup->module->file;
@@ -205,7 +206,7 @@ bool find_calls(const struct lookup *lookup, GError **error)
     enum rank rank = RANK_NONE;
     g_autoptr(GArray) functions = find_functions(lookup, source, &rank);
     g_autoptr(GHashTable) entered = g_hash_table_new(g_str_hash, g_str_equal);
-    /* An outlined part stands for its function only where nothing else of it is left. */
+    /* An outlined `.part` is traced only if the function has no entry point of its own. */
     for (int part = PART_ENTRY; part <= PART_OUTLINED; part++) {
         for (guint i = 0; i < functions->len; i++) {
             const struct function *function = &g_array_index(functions, struct function, i);

@@ -74,7 +74,7 @@ static bool add_matches(const struct lookup *lookup, GPtrArray *variables, GErro
     if (!request->pattern.is_glob && variables->len > 1 && !are_pieces_of_one(lookup->module, variables)) {
         return refuse_ambiguity(lookup->module, variables, error);
     }
-    /* A glob passes over the matches that its steps do not fit, as long as one does. */
+    /* A glob skips the matches to which its steps do not apply, and fails only if that is all of them. */
     g_autoptr(GError) first_failure = NULL;
     for (guint i = 0; i < variables->len; i++) {
         candidate_add_variable(lookup, variables->pdata[i], first_failure == NULL ? &first_failure : NULL);

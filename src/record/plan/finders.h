@@ -1,6 +1,8 @@
 /*
- * Looking for one request in one module. Each finder appends to `candidates`, and succeeds with none if the module does
- * not have the name. It fails if the module has the name but cannot serve it as asked.
+ * Looks for one request in one module.
+ *
+ * Each finder appends to `candidates`, and succeeds with none if the module does not have the name. It fails if the
+ * module has the name, but that cannot be watched or traced as asked.
  */
 #ifndef ICHNAEA_RECORD_PLAN_FINDERS_H
 #define ICHNAEA_RECORD_PLAN_FINDERS_H
@@ -15,7 +17,7 @@ struct lookup {
 };
 
 bool find_variables(const struct lookup *lookup, GError **error);
-/* For a name that no symbol table has: the debug info may know where it is, or why it is nowhere. Slow. */
+/* For a name that no symbol table has: the debug info may give its address, or the reason why it has none. Slow. */
 bool find_variables_without_symbols(const struct lookup *lookup, GError **error);
 /* 0xADDRESS/SIZE. The module is the first program. */
 bool find_address(const struct lookup *lookup, GError **error);

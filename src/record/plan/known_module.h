@@ -1,4 +1,4 @@
-/* A module that names are looked up in, and the set of those met so far. */
+/* A module that names are looked up in, and the set of those seen so far. */
 #ifndef ICHNAEA_RECORD_PLAN_KNOWN_MODULE_H
 #define ICHNAEA_RECORD_PLAN_KNOWN_MODULE_H
 
@@ -9,7 +9,7 @@ struct known_module {
     struct module_file *file;         /* NULL once it is closed */
     struct variable_index *variables; /* likewise */
     char *name;                       /* for messages */
-    GPtrArray *paths;                 /* every path that it was met under */
+    GPtrArray *paths;                 /* every path by which it has been seen */
     uint64_t device;
     uint64_t inode;
     uint64_t modified_ns;
@@ -17,7 +17,7 @@ struct known_module {
     bool is_system_library; /* whose private names the user is unlikely to mean */
     bool loaded_at_start;
     bool examined;
-    bool debug_problem_reported; /* the user has heard why its debug info cannot be read */
+    bool debug_problem_reported; /* the user has been warned about its debug info */
 
     uint32_t id;                /* of its module_meta, or 0 before a process has loaded it */
     GPtrArray *waiting_classes; /* class_meta records that need that id */

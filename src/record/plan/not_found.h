@@ -4,7 +4,7 @@
 
 #include "record/plan/request.h"
 
-/* What the modules searched so far have shown. */
+/* Facts about the modules searched so far, from which the explanation is made. */
 struct not_found_hints {
     GPtrArray *probes;        /* each "provider:name" once */
     char *stripped;           /* the last program that has no symbol table, or NULL */
@@ -14,10 +14,10 @@ struct not_found_hints {
 void not_found_hints_init(struct not_found_hints *hints);
 void not_found_hints_deinit(struct not_found_hints *hints);
 
-/* Gathers from a module that lacks the name, while its file is open. */
+/* Collects hints and similar names from a module that lacks the name. The module's file must be open. */
 void not_found_hints_gather(struct not_found_hints *hints, struct request *request, const struct known_module *module);
 
-/* Ends a sentence with the near matches, and adds an indented line for each further hint. */
+/* Appends the similar names to the sentence in `out`, and then an indented line for each further hint. */
 void not_found_hints_explain(const struct not_found_hints *hints, const struct request *request, GString *out);
 
 #endif

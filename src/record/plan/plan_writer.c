@@ -23,7 +23,7 @@ static uint32_t write_class(struct trace_header *trace, const struct label *labe
     if (compares && condition == 0) {
         return 0;
     }
-    /* The record is zero-filled, so the type's name, which follows the objects', is empty. */
+    /* `strings` holds the objects' name and then the type's. The record is zero-filled, so the type's name is empty. */
     const size_t length = strlen(label->name);
     struct class_meta *record = trace_begin_meta(trace, offsetof(struct class_meta, strings) + length + 2);
     if (record == NULL) {
@@ -38,7 +38,8 @@ static uint32_t write_class(struct trace_header *trace, const struct label *labe
     record->bit_offset = label->bit_offset;
     record->bit_size = label->bit_size;
     if (label->type_module != NULL) {
-        /* A program asks before the library that describes its copy of a variable does. */
+        /* The type of a copied variable may come from a library that is planned after the program and has no id yet.
+         * plan_write fills it in then. */
         record->module = label->type_module->id;
         g_ptr_array_add(label->type_module->waiting_classes, record);
     }

@@ -15,7 +15,7 @@ struct planner {
     bool seen_program;
 };
 
-/* A name that is given twice is planned once, and a --break stands for a -w of the same object. */
+/* A name that is given twice is planned once, and a --break makes a -w of the same object redundant. */
 static bool is_redundant(const struct planner *planner, const struct request *request)
 {
     for (guint i = 0; i < planner->requests->len; i++) {
@@ -90,7 +90,7 @@ uint32_t planner_options(const struct planner *planner)
                 g_array_index(request->spec.steps, struct step, j).kind == STEP_DEREFERENCE ? OPTION_POINTERS : 0;
         }
     }
-    /* Only the types tell that a subscript or a reference follows a pointer. */
+    /* A subscript or a C++ reference may follow a pointer too, which only the candidates' types show. */
     for (guint i = 0; i < planner->modules.modules->len; i++) {
         const GPtrArray *candidates = ((const struct known_module *)planner->modules.modules->pdata[i])->candidates;
         for (guint j = 0; j < candidates->len; j++) {
@@ -228,7 +228,8 @@ static void report_not_armed(struct trace_header *trace, const struct request *r
     trace_report(trace, is_object ? GAP_NOT_ARMED : GAP_POINT_NOT_SET, 0, text);
 }
 
-/* It is too late to refuse. A system tool that a script happens to run may have the name by chance. */
+/* The program is running, so a failure can only be reported. No gap goes into the trace if the module is a system tool,
+ * which a script may run and which may have the name by chance. */
 static void search_loaded_module(struct planner *planner, struct trace_header *trace, struct known_module *module,
                                  struct request *request)
 {
@@ -282,7 +283,7 @@ uint64_t planner_plan(struct planner *planner, struct trace_header *trace, const
         }
     }
     const uint64_t plan = plan_write(trace, module, loaded->id);
-    /* A build runs thousands of programs, and each is asked about once. */
+    /* A build runs thousands of programs, and each needs a plan only once, so their files are not kept open. */
     if (module->is_program) {
         known_module_close(module);
     }

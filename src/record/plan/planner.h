@@ -2,7 +2,7 @@
  * Turns the names on the command line into plans.
  *
  * A name is looked for in the modules known before the start, so that mistakes are refused early, and then in each
- * module that a traced process loads. What the first look found is kept for the plans.
+ * module that a traced process loads. The results of the first search are reused for the plans.
  */
 #ifndef ICHNAEA_RECORD_PLAN_PLANNER_H
 #define ICHNAEA_RECORD_PLAN_PLANNER_H
@@ -20,8 +20,8 @@ void planner_destroy(struct planner *planner);
 /* The trace_option bits that these names call for. */
 uint32_t planner_options(const struct planner *planner);
 
-/* Looks in the program and in `libraries`, or where that is NULL in the libraries that it will load at the start.
- * Refuses what no later module could put right, and gives notice of the names that none of them has. */
+/* Looks in the program and in `libraries`, or if that is NULL in the libraries that it will load at the start. Refuses
+ * what no module loaded later could fix, and warns of the names that none of these has. */
 bool planner_check(struct planner *planner, const char *program, const char *const *libraries, GError **error);
 
 /* Writes the module's plan to the trace. Returns its offset, or 0 if there is nothing to do. */

@@ -16,7 +16,8 @@ static bool is_outranked(const struct candidate *candidate, bool at_start)
     if (candidate->rank == RANK_INNER_SCOPE) {
         return true;
     }
-    /* A library's export stays if it is the same variable, which another process may have only there. */
+    /* A library's export is kept if it is the same variable as the best match, since another process may have only the
+     * library's. */
     const struct candidate *first = NULL;
     GHashTableIter bindings;
     g_hash_table_iter_init(&bindings, request->bindings);

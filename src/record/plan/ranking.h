@@ -7,7 +7,8 @@
 /* Removes the module's candidates that a likelier one elsewhere makes unwanted. */
 void ranking_drop_outranked(struct known_module *module);
 
-/* Refuses a name that several of the known_modules have with equal right, unless the loader binds them together. */
+/* Refuses a name that several of the known_modules have at the best rank, unless the loader binds them to one
+ * variable. */
 bool ranking_check_unambiguous(const struct request *request, const GPtrArray *modules, GError **error);
 
 #endif

@@ -1,4 +1,4 @@
-/* One name from the command line, and what a module has for it. */
+/* A request is one name from the command line. A candidate is one thing in a module that it may refer to. */
 #ifndef ICHNAEA_RECORD_PLAN_REQUEST_H
 #define ICHNAEA_RECORD_PLAN_REQUEST_H
 
@@ -13,7 +13,7 @@ enum request_kind { REQUEST_WATCH, REQUEST_ALLOC, REQUEST_IGNORE, REQUEST_CALL, 
 
 /* How likely it is that the user meant a match. A short name can also be a static deep inside libc. */
 enum rank {
-    RANK_NONE, /* no match: only code that calls one */
+    RANK_NONE, /* not a match itself, but code that calls one */
     RANK_SYSTEM_PRIVATE,
     RANK_SYSTEM_EXPORT,
     RANK_INNER_SCOPE,
@@ -29,15 +29,16 @@ struct request {
     bool breaks;
     char *break_value;
 
-    enum rank best;       /* in any module so far */
+    enum rank best;       /* the highest in any module so far */
     bool planned;         /* some process has loaded a module with a match */
-    char *failure_reason; /* why a module that had the name could not serve, or NULL */
-    GHashTable *bindings; /* an exported variable's symbol -> the candidate in the first module to define it */
+    char *failure_reason; /* why a module that has the name cannot be used, or NULL */
+    GHashTable *bindings; /* exported symbol -> the candidate in the first module that defines it */
     struct label *label;  /* shared by all of --alloc's candidates */
     struct suggestions suggestions;
 };
 
-/* What becomes a class_meta or a point_meta. Candidates share one by reference count. */
+/* The name and attributes from which a class_meta or a point_meta is written. Candidates share one by reference
+ * count. */
 struct label {
     char *name;
     uint32_t id; /* 0 until it is in the trace */
@@ -69,7 +70,7 @@ struct candidate {
 struct request *request_create(enum request_kind kind, const char *text, bool breaks, GError **error);
 void request_free(gpointer data);
 
-/* "cannot watch 'x'", and the like. */
+/* The start of an error message, such as "cannot watch 'x'". The caller frees it. */
 char *request_error_prefix(const struct request *request);
 
 bool request_is_address(const struct request *request);
@@ -81,7 +82,7 @@ bool request_names_module(const struct request *request, const struct known_modu
 enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
                        bool exported);
 
-/* Keeps the first one that is given. */
+/* Sets `failure_reason`, unless it is set already. */
 void request_note_failure(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 struct label *label_create(const char *name);

@@ -54,7 +54,7 @@ static bool take_qualifiers(struct parser *parser)
     for (peek(parser);; peek(parser)) {
         const size_t length = strcspn(parser->at, ":*&()[]<>");
         if (parser->at[length] != ':' || parser->at[length + 1] == ':') {
-            /* Three colons are a qualifier's, and then a name's leading two. */
+            /* In `file:::name`, the first colon ends the qualifier and the other two start the name. */
             if (length == 0 || !g_str_has_prefix(parser->at + length, ":::")) {
                 return true;
             }
@@ -102,7 +102,7 @@ static bool take_name_part(struct parser *parser, bool globs, GString *name)
     while (is_name_letter(*parser->at, globs)) {
         g_string_append_c(name, *parser->at++);
     }
-    /* A symbol such as `calls.0`, as gcc calls a function's static. */
+    /* Takes the suffix of a symbol such as `calls.0`, which is gcc's name for a function's static. */
     while (globs && parser->at[0] == '.' && g_ascii_isdigit(parser->at[1])) {
         do {
             g_string_append_c(name, *parser->at++);
@@ -111,7 +111,7 @@ static bool take_name_part(struct parser *parser, bool globs, GString *name)
     if (peek(parser) == '<' && !take_bracketed(parser, '>', name)) {
         return false;
     }
-    /* The parameters of a function that is the scope, as debuggers print them. */
+    /* Skips the parameter list in `f(int)::calls`, which is how debuggers print a function's static. */
     return peek(parser) != '(' || strstr(parser->at, ")::") == NULL || take_bracketed(parser, ')', NULL);
 }
 
@@ -278,7 +278,7 @@ bool spec_parse_site(const char *text, struct spec *spec, GError **error)
     }
     const char *start = parser.at;
     uint64_t line = 0;
-    /* A line number is no C expression, so zeros in front only pad it. */
+    /* A line number is decimal, so leading zeros do not make it octal. */
     while (parser.at[0] == '0' && g_ascii_isdigit(parser.at[1])) {
         parser.at++;
     }

@@ -48,7 +48,7 @@ struct candidate *candidate_add_place(const struct lookup *lookup, struct known_
     return candidate_add(lookup->candidates, lookup->request, RANK_EXACT, item, label);
 }
 
-/* `variable` lives in `defining_module`, but its bytes are at `address` in the module being searched. */
+/* `variable` is described by `defining_module`, but its bytes are at `address` in the module being searched. */
 static bool add_variable(const struct lookup *lookup, struct known_module *defining_module, struct variable *variable,
                          uint64_t address, GError **error)
 {
@@ -103,7 +103,7 @@ static struct variable *find_original(const struct lookup *lookup, const struct 
     return original;
 }
 
-/* The program's own declaration spares us the library's debug info, which may be slow or missing. */
+/* Tries the program's own declaration, to avoid the library's debug info, which may be slow or missing. */
 static bool add_as_declared(const struct lookup *lookup, const struct variable *copy)
 {
     struct name_pattern pattern;
@@ -140,8 +140,8 @@ static bool add_copy(const struct lookup *lookup, struct variable *copy, GError 
     return fine;
 }
 
-/* Gives the candidate a key if the loader binds its name across modules. Two libraries that are loaded later may each
- * use their own variable of one name, so theirs are keyed only where an earlier module has the name. */
+/* Sets `binding_key` if the loader binds the name across modules. Two libraries that are loaded later may each use
+ * their own variable of one name, so they get a key only if an earlier module has the name. */
 static void bind_by_name(const struct lookup *lookup, const struct variable *variable, struct candidate *candidate)
 {
     const struct known_module *module = lookup->module;

@@ -1,4 +1,4 @@
-/* Turns a chosen variable into a candidate, minding that the loader may bind its name to another module's bytes. */
+/* Turns a variable into a candidate, allowing for the loader binding its name to a definition in another module. */
 #ifndef ICHNAEA_RECORD_PLAN_VARIABLE_CANDIDATES_H
 #define ICHNAEA_RECORD_PLAN_VARIABLE_CANDIDATES_H
 

@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Anyone may connect, so a client that stays silent must hold nobody up: it loses its slot to a later one. */
+/* Anyone may connect, so a silent client must not block the others: a later client takes over its slot. */
 #define CLIENT_SLOTS 64
 
 struct descriptor_server {

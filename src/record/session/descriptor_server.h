@@ -6,8 +6,8 @@
 
 struct descriptor_server;
 
-/* Serves from a thread. Where Unix sockets are forbidden, `*started` is NULL and that is no failure: only processes
- * that change user then go untraced. */
+/* Starts a thread that serves the descriptor. If Unix sockets are forbidden, it succeeds and leaves `*started` alone:
+ * only processes that change user then go untraced. */
 bool descriptor_server_start(struct descriptor_server **started, const struct trace_file *file, GError **error);
 void descriptor_server_stop(struct descriptor_server *server);
 

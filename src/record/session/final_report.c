@@ -12,7 +12,7 @@
 #define OBJECTS_LISTED 12U
 #define DEATHS_LISTED 5U
 
-/* What a reading command needs in order to find this trace. */
+/* The -i option that a reading command needs to find this trace, or an empty string. */
 static char *input_option(const char *output)
 {
     if (strcmp(output, TRACE_DEFAULT_NAME) == 0) {
@@ -67,7 +67,8 @@ static void print_summary(struct trace *trace, const struct final_report *report
     fputs(out->str, stderr);
 }
 
-/* Those that a shell would have mentioned had it run the program itself, and crashes that nobody else may mention. */
+/* Lists the program's death if a shell would have mentioned it, and crashes of other processes, which might otherwise
+ * go unnoticed. */
 static void append_unusual_deaths(GString *out, struct trace *trace, bool colour)
 {
     g_autoptr(GArray) all = deaths_find(trace);
@@ -88,7 +89,7 @@ static void print_if_any(const GString *lines)
     }
 }
 
-/* What --quiet must not hide. */
+/* Prints what the user must see even under --quiet. */
 static void print_problems(struct trace *trace)
 {
     const bool colour = colour_suits(STDERR_FILENO);
@@ -102,7 +103,7 @@ static void print_problems(struct trace *trace)
     print_if_any(out);
 }
 
-/* Damage is among the verdict's reasons too. */
+/* Skips the warnings that the verdict prints as reasons, such as those about a damaged trace. */
 static void print_warnings(const struct trace_summary *summary)
 {
     for (const char *const *warning = summary->warnings; *warning != NULL; warning++) {

@@ -8,12 +8,12 @@
 struct final_report {
     const char *path;
     const struct record_options *options;
-    bool has_predecessor;      /* so there is a FILE.old */
-    bool replaced_empty_trace; /* and it was there before */
+    bool has_predecessor;      /* there was an earlier trace, so FILE.old exists */
+    bool replaced_empty_trace; /* the earlier trace was empty, so FILE.old is an older one */
 };
 
-/* A trace that cannot be sealed stays raw and readable, and the user is told. False if it cannot even be read.
- * It takes over `background_seal`, which may be NULL. */
+/* If the trace cannot be sealed, it stays raw and readable, with a warning. Returns false if it cannot even be read.
+ * Takes ownership of `background_seal`, which may be NULL. */
 bool final_report_seal_and_print(const struct final_report *report, struct background_seal *background_seal);
 
 /* For a trace that will not be kept: says only which processes a signal ended. */

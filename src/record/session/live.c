@@ -25,7 +25,7 @@ static bool is_interrupted(void)
     return sigpending(&pending) == 0 && (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1);
 }
 
-/* False once nobody wants more. */
+/* Prints the new events. Returns false if the output has failed, or the user has interrupted the final printing. */
 static bool catch_up(struct live *live)
 {
     const struct event_style style = {.colour = live->output.colour};

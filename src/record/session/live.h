@@ -1,5 +1,5 @@
-/* Prints events to standard error as they happen. It only reads the trace, so a slow terminal costs the trace nothing.
- */
+/* Prints events to standard error as they happen. It only reads the trace, so a slow terminal does not slow the
+ * recording. */
 #ifndef ICHNAEA_RECORD_SESSION_LIVE_H
 #define ICHNAEA_RECORD_SESSION_LIVE_H
 

@@ -45,7 +45,8 @@ static void answer(struct mailbox *mailbox)
     }
 }
 
-/* A pthread mutex would put pointers that glibc follows into the trace, which the program can overwrite. */
+/* Makes `mailbox_owner` a robust futex, which the kernel marks if this thread dies. A robust pthread mutex would put
+ * pointers that glibc follows into the trace, where the program can overwrite them. */
 static void own_mailbox(struct mailbox *mailbox)
 {
     _Atomic uint32_t *owner = &mailbox->file->header->mailbox_owner;

@@ -81,7 +81,8 @@ struct session *session_create(const struct record_options *options, GError **er
     return session;
 }
 
-/* A library that cannot be loaded and debug info that cannot be read do not say that memory was the reason. */
+/* When memory runs short, the errors from loading a library or reading debug info do not say so, so this adds the
+ * hint. */
 static void mention_memory_limit(void)
 {
     if (limits_memory_limit() != NULL) {
@@ -143,8 +144,9 @@ bool session_follow(struct session *session, pid_t thread, bool from_exec, GErro
     return session->kernel_events == NULL || kernel_events_follow(session->kernel_events, thread, from_exec, error);
 }
 
-/* These take work off the program's way, which needs a processor and memory to spare. A ring reuses its pages and may
- * overwrite what was sealed, and records of I/O and kernel events come long after their times. */
+/* Starts prefaulting and background sealing, which only pay with a processor and memory to spare. Neither suits a ring,
+ * which reuses its pages. Sealing early does not suit I/O and kernel events either, whose records arrive long after
+ * their times. */
 static void start_helpers(struct session *session)
 {
     const struct trace_config *config = &session->options.config;
@@ -189,7 +191,8 @@ static void stop_services(struct session *session)
     g_clear_pointer(&session->prefault, prefault_stop);
 }
 
-/* Only a parent sees SIGKILL, and the end of a process that was no longer traced. */
+/* Copies wait statuses into the trace. Only a parent sees a death by SIGKILL, or the end of a process that was no
+ * longer traced. */
 static void record_ends(const struct session *session)
 {
     g_autoptr(GPtrArray) processes = meta_list_processes(session->file.header, session->file.mapped_size);
@@ -246,7 +249,7 @@ static bool check_memory(const struct trace_header *trace)
     return false;
 }
 
-/* False if too little is left to be a trace. */
+/* Reports that the file was truncated. Returns false if what is left is no longer a trace. */
 static bool handle_truncation(struct session *session)
 {
     struct trace_header *trace = session->file.header;

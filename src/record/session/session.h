@@ -31,13 +31,13 @@ const struct trace_file *session_trace(const struct session *session);
 /* Collects --kernel events from this thread and all that it starts, from now or from its next exec. */
 bool session_follow(struct session *session, pid_t thread, bool from_exec, GError **error);
 
-/* The target runs. */
+/* Call it once the target is running. */
 void session_begin(struct session *session);
 
 /* One of our children has ended, with this status from wait. */
 void session_note_end(struct session *session, pid_t pid, int status);
 
-/* Continues the processes that stand at a --break. */
+/* Continues the processes that are stopped at a --break. */
 void session_continue(struct session *session);
 
 /* Stops the services, seals the trace and prints the summary. False, having said why, if the recording failed. */

@@ -1,4 +1,4 @@
-/* Walks the header's lists. The traced program can scribble on them, so every link is checked. */
+/* Walks the header's linked lists. The traced program can overwrite them, so every link is checked. */
 #ifndef ICHNAEA_RECORD_TRACEFILE_META_LIST_H
 #define ICHNAEA_RECORD_TRACEFILE_META_LIST_H
 

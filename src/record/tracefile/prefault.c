@@ -15,7 +15,7 @@ struct prefault {
     GAsyncQueue *stop;
 };
 
-/* Huge pages are also far cheaper to map and to free. Reading them takes no room on a disk. */
+/* Asks for huge pages, which are far cheaper to map and to free. They are only read, so they take no disk space. */
 static bool fill(const struct trace_file *file, uint64_t start, uint64_t end)
 {
     void *pages = trace_at(file->header, start);

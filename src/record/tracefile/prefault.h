@@ -1,4 +1,4 @@
-/* Filling the page cache just ahead of a fast-growing trace, so that the program does not wait for zeroed pages. */
+/* Fills the page cache just ahead of a fast-growing trace, so that the program does not wait for pages to be zeroed. */
 #ifndef ICHNAEA_RECORD_TRACEFILE_PREFAULT_H
 #define ICHNAEA_RECORD_TRACEFILE_PREFAULT_H
 
@@ -6,7 +6,7 @@
 
 struct prefault;
 
-/* Starts a thread if it can, which takes the caller's signal mask. */
+/* Starts a thread with the caller's signal mask. If that fails, nothing is prefaulted. */
 struct prefault *prefault_start(const struct trace_file *file);
 void prefault_stop(struct prefault *prefault);
 

@@ -1,8 +1,9 @@
 /*
  * What becomes of earlier traces when a new one takes the name FILE.
  *
- * FILE moves to FILE.old, unless it is empty and FILE.old is not. The trace that has to go waits as
- * FILE.old.displaced until the new one proves worth keeping. If the recorder is killed first, the next one decides.
+ * FILE moves to FILE.old, unless it is empty and FILE.old is not. The trace that is to be deleted is first renamed to
+ * FILE.old.displaced, so that it can be restored if the new recording fails. If the recorder is killed meanwhile, the
+ * next one deletes or restores it.
  */
 #ifndef ICHNAEA_RECORD_TRACEFILE_ROTATION_H
 #define ICHNAEA_RECORD_TRACEFILE_ROTATION_H
@@ -17,14 +18,15 @@ struct rotation {
     const char *displaced_from; /* `path`, `old_path` or NULL */
 };
 
-/* Frees the name `path`, which must outlive the rotation. On failure, call rotation_undo. */
+/* Moves any trace at `path` out of the way. `path` must outlive the rotation. On failure, call rotation_undo. */
 bool rotation_init(struct rotation *rotation, const char *path, GError **error);
 void rotation_deinit(struct rotation *rotation);
 
-/* Whether a trace had the name before. */
+/* Whether there was a trace at `path` before. */
 bool rotation_has_predecessor(const struct rotation *rotation);
 
-/* Each ends it, for good or by putting everything back. They allocate nothing. */
+/* Each ends the rotation: one deletes the displaced trace, and the other puts every file back. They allocate
+ * nothing. */
 void rotation_commit(struct rotation *rotation);
 void rotation_undo(struct rotation *rotation);
 

@@ -53,7 +53,8 @@ static bool map_new_file(struct trace_file *file, uint64_t capacity, const struc
     }
     fchmod(file->fd, S_IRUSR | S_IWUSR);
     flock(file->fd, LOCK_EX | LOCK_NB);
-    /* If we are killed here, a file of zeros would be in the next recording's way. */
+    /* The magic number is written first. Otherwise a recorder killed here would leave a file of zeros, which the next
+     * one would refuse to replace. */
     const struct trace_preamble preamble = {TRACE_MAGIC, TRACE_VERSION, LAYOUT_RAW};
     if (!write_fully(file->fd, &preamble, sizeof preamble)) {
         return fail_with(error, NO_ROOM, file->path);
@@ -157,7 +158,7 @@ bool trace_file_create(struct trace_file *file, const struct record_options *opt
     return false;
 }
 
-/* If someone has removed the trace, another recording may have its name and its predecessors by now. */
+/* If someone has removed the trace, its path and the rotated files may belong to another recording by now. */
 static bool path_is_another_file(const struct trace_file *file)
 {
     struct stat own;

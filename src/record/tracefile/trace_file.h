@@ -21,7 +21,7 @@ struct trace_file {
 /* Moves an earlier trace aside and starts a new one. On failure the folder is as it was. */
 bool trace_file_create(struct trace_file *file, const struct record_options *options, GError **error);
 
-/* The new trace is worth keeping: let go of the one that it displaced. */
+/* Keeps the new trace for good, and deletes the older one that it displaced. */
 void trace_file_keep(struct trace_file *file);
 
 /* Removes the new trace and puts the earlier ones back. False if another file has taken its name. */
@@ -32,7 +32,7 @@ void trace_file_finish(struct trace_file *file, bool still_mapped);
 
 void trace_file_close(struct trace_file *file);
 
-/* A meta record whose fixed part of `size` bytes is followed by `text`, or NULL if the trace is full. */
+/* Begins a meta record whose fixed part of `size` bytes is followed by `text`. NULL if the trace is full. */
 void *trace_file_begin_text(struct trace_header *trace, size_t size, const char *text);
 
 #endif

@@ -1,4 +1,4 @@
-/* What src/format/writer.h asks of the side that uses it. */
+/* The tool's implementation of the functions that src/format/writer.h needs. */
 #include "format/writer.h"
 #include "kernel/constants.h"
 
@@ -9,13 +9,14 @@
 
 bool trace_host_reserve(void *start, size_t size)
 {
-    /* Kernels before 5.14 do not know the advice, and cannot tell in advance. */
+    /* Kernels before 5.14 reject this advice and cannot reserve space, so we assume that there is some. */
     return madvise(start, size, KERNEL_MADV_POPULATE_WRITE) == 0 || errno == EINVAL;
 }
 
 struct clock_pair trace_host_clock(void)
 {
-    /* The narrowest of a few tries, since being preempted between the two clocks would skew every time near here. */
+    /* Keeps the quickest of a few tries, since being preempted between the two clocks would skew the times of nearby
+     * events. */
     struct clock_pair best = {0};
     uint64_t best_width = UINT64_MAX;
     for (int i = 0; i < 3; i++) {

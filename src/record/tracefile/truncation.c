@@ -20,8 +20,8 @@ static void restore_size(void)
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
     (void)context;
-    /* Another thread may have restored the size already. If faults go on without a cut, the cause is another, such as
-     * a full disk. */
+    /* Another thread may have restored the size already, so the access is retried. If it keeps faulting without a new
+     * truncation, the cause is something else, such as a full disk. */
     enum { MOST_RETRIES = 100 };
     static _Thread_local unsigned seen_truncations;
     static _Thread_local unsigned retries;

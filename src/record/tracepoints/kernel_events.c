@@ -38,7 +38,7 @@ struct kernel_events {
     uint64_t lost;
     atomic_bool stopping;
     GThread *thread;
-    GAsyncQueue *go; /* the thread is made while a failure can still be refused, and waits here */
+    GAsyncQueue *go; /* the thread is created early, before the program runs, and waits on this */
 };
 
 /* What PERF_SAMPLE_TID, PERF_SAMPLE_TIME and PERF_SAMPLE_RAW put in the buffer. */
@@ -113,7 +113,7 @@ struct kernel_events *kernel_events_create(const char *const *patterns, GError *
     return events;
 }
 
-/* The buffers are locked in memory, of which an ordinary user may have little. */
+/* The buffers count as locked memory, of which an ordinary user may have little, so smaller sizes are tried in turn. */
 static bool assign_buffer(const struct kernel_events *events, struct processor *processor, int fd)
 {
     if (processor->fd >= 0) {

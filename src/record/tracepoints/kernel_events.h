@@ -12,17 +12,18 @@
 
 struct kernel_events;
 
-/* Fails, with the remedy, without tracefs, privilege or a match. */
+/* Fails, with the remedy, if tracefs or the privilege is lacking, or if a pattern matches nothing. */
 struct kernel_events *kernel_events_create(const char *const *patterns, GError **error);
 
-/* Before kernel_events_start. It raises the limit on open files, so fork the target first. */
+/* Call it before kernel_events_start. It raises our limit on open files, which the target must not inherit, so fork the
+ * target first. */
 bool kernel_events_follow(struct kernel_events *events, pid_t thread, bool from_exec, GError **error);
 
-/* Makes a thread, which once started copies the events into the trace. */
+/* Creates the thread that copies events into the trace. It waits until kernel_events_start. */
 bool kernel_events_prepare(struct kernel_events *events, GError **error);
 void kernel_events_start(struct kernel_events *events, struct trace_header *trace);
 
-/* Copies the last ones, and notes in the trace how many the kernel dropped. */
+/* Copies the remaining events, and notes in the trace how many the kernel dropped. */
 void kernel_events_destroy(struct kernel_events *events);
 
 #endif

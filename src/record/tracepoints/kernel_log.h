@@ -11,7 +11,7 @@ struct kernel_log {
     GQueue closed; /* chunks that a ring may use again, oldest first */
 };
 
-/* Events whose times rise, such as one processor's. All zeros at first. */
+/* A sequence of events in order of time, such as one processor's. It starts zeroed. */
 struct kernel_run {
     struct chunk *chunk;
     uint64_t last_time;
@@ -23,7 +23,7 @@ struct kernel_event {
     uint64_t monotonic_ns;
 };
 
-/* `strings` is as kernel_record has them. An event that finds no room is counted as dropped. */
+/* `strings` has the form of kernel_record.strings. If the trace is full, the event is counted as dropped. */
 void kernel_log_append(struct kernel_log *log, struct kernel_run *run, const struct kernel_event *event,
                        const GString *strings);
 void kernel_log_end_run(struct kernel_log *log, struct kernel_run *run);

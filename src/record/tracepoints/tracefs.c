@@ -72,7 +72,7 @@ static bool add_event(struct tracepoints *tracepoints, const char *folder, const
     if (!g_file_get_contents(path, &format, &size, NULL)) {
         return fail_with(error, "you lack the privilege to read tracefs (%s); run as root, with sudo", path);
     }
-    /* Only the fields are used, and a print format can be beyond the parser. */
+    /* The print format is dropped, since only the fields are used and the parser rejects some formats. */
     const char *print_format = strstr(format, "\nprint fmt:");
     g_autofree char *fields = g_strdup_printf(
         "%.*s\nprint fmt: \"\"\n", (int)(print_format != NULL ? (gsize)(print_format - format) : size), format);
@@ -103,7 +103,7 @@ static bool add_matches(struct tracepoints *tracepoints, const char *root, const
     g_autoptr(GPtrArray) systems = list_folders(root, has_system ? g_strstrip(parts[0]) : "*");
     bool matched = false;
     for (guint i = 0; i < systems->len; i++) {
-        /* ftrace's own records are no tracepoints. */
+        /* The `ftrace` folder describes the tracer's own records, which are not tracepoints. */
         if (strcmp(systems->pdata[i], "ftrace") == 0) {
             continue;
         }
