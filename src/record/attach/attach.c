@@ -18,7 +18,7 @@
 struct attachment {
     struct record_options options;
     char **arguments;
-    sigset_t stop_signals;
+    sigset_t termination_signals;
     struct target target;
     struct images images;
     struct session *session;
@@ -31,12 +31,12 @@ struct attachment {
 /* Ctrl-Z must not stop us while we hold the target's threads. */
 static void take_over_signals(struct attachment *attachment)
 {
-    static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigemptyset(&attachment->stop_signals);
-    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
-        sigaddset(&attachment->stop_signals, stop_signals[i]);
+    static const int termination_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigemptyset(&attachment->termination_signals);
+    for (size_t i = 0; i < G_N_ELEMENTS(termination_signals); i++) {
+        sigaddset(&attachment->termination_signals, termination_signals[i]);
     }
-    sigset_t blocked = attachment->stop_signals;
+    sigset_t blocked = attachment->termination_signals;
     sigaddset(&blocked, SIGCHLD);
     sigaddset(&blocked, SIGTSTP);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
@@ -124,10 +124,11 @@ static bool start_recording(struct attachment *attachment, GError **error)
 
 static bool is_interrupted(const struct attachment *attachment, gint64 wait_us)
 {
-    return sigtimedwait(&attachment->stop_signals, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
+    return sigtimedwait(&attachment->termination_signals, NULL, &(struct timespec){.tv_nsec = wait_us * NS_PER_US}) > 0;
 }
 
-/* Waits for a stop signal or the end of --duration. Returns false if the traced processes have all gone first. */
+/* Waits for a termination signal or the end of --duration. Returns false if the traced processes have all gone
+ * first. */
 static bool wait_for_end(const struct attachment *attachment)
 {
     const struct trace_file *file = session_trace(attachment->session);

@@ -128,7 +128,7 @@ static enum session_end wait_for_all(struct launch *launch)
         if (launch->program_ended) {
             signal_relay_catch_up(&launch->relay);
         }
-        const bool polling = launch->program_ended && (!announced || launch->relay.stop_signal != 0);
+        const bool polling = launch->program_ended && (!announced || launch->relay.termination_signal != 0);
         siginfo_t signal;
         const int number = sigtimedwait(&launch->awaited, &signal, polling ? &poll_interval : NULL);
         if (number < 0 && polling && !announced) {

@@ -114,7 +114,7 @@ void signal_relay_pass(struct signal_relay *relay, const siginfo_t *signal, pid_
 {
     const bool group_has_it = went_to_group(relay, signal);
     if (signal->si_signo == SIGINT || signal->si_signo == SIGTERM) {
-        relay->stop_signal = signal->si_signo;
+        relay->termination_signal = signal->si_signo;
         g_hash_table_remove_all(relay->signalled);
         signal_children(relay->signalled, signal->si_signo, group_has_it);
     } else if (program == 0) {
@@ -127,7 +127,7 @@ void signal_relay_pass(struct signal_relay *relay, const siginfo_t *signal, pid_
 
 void signal_relay_catch_up(struct signal_relay *relay)
 {
-    if (relay->stop_signal != 0) {
-        signal_children(relay->signalled, relay->stop_signal, false);
+    if (relay->termination_signal != 0) {
+        signal_children(relay->signalled, relay->termination_signal, false);
     }
 }

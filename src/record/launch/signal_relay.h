@@ -14,8 +14,8 @@
 struct signal_relay {
     pid_t witness;
     int witness_socket;
-    int stop_signal;       /* the last signal that asked the run to end, or 0 */
-    GHashTable *signalled; /* the children that have received `stop_signal` */
+    int termination_signal; /* the last signal that asked the run to end, or 0 */
+    GHashTable *signalled;  /* the children that have received `termination_signal` */
 };
 
 /* The signals to relay, which the caller blocks and waits for. */
@@ -27,7 +27,7 @@ void signal_relay_deinit(struct signal_relay *relay);
 /* `program` is 0 once it has ended. */
 void signal_relay_pass(struct signal_relay *relay, const siginfo_t *signal, pid_t program);
 
-/* Gives the stop signal to children that were adopted after it came. */
+/* Sends the termination signal to children that were adopted after it came. */
 void signal_relay_catch_up(struct signal_relay *relay);
 
 #endif
