@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(ichnaea VERSION 0.1.0 LANGUAGES C ASM)
 
 option(ICHNAEA_WERROR "Treat warnings as errors" OFF)
+option(ICHNAEA_ASSERTIONS "Check the runtime's invariants as it runs, at some cost in speed" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()

@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 export ICHNAEA_BUILD := $(abspath $(BUILD))
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test test-long test-programs test-vm test-distro test-viewer fuzz bench lint install uninstall deb bugbench clean
+.PHONY: all demo test test-debug test-long test-programs test-vm test-distro test-viewer fuzz bench lint install uninstall deb bugbench clean
 
 all: $(BUILD)/build.ninja
 	@cmake --build $(BUILD)
@@ -28,6 +28,12 @@ test:
 	$(call prepare,test)
 	@cmake --build $(BUILD) --target test-build
 	@tests/run $(TESTS)
+
+# The behaviour tests, on a second build whose runtime checks its invariants.
+test-debug:
+	@scripts/install-packages build test
+	@$(MAKE) all BUILD=$(BUILD)/debug CMAKE_FLAGS='$(CMAKE_FLAGS) -DICHNAEA_ASSERTIONS=ON'
+	@ICHNAEA_BUILD=$(ICHNAEA_BUILD)/debug tests/run --suite behaviour $(TESTS)
 
 test-long:
 	$(call prepare,test)

@@ -8,5 +8,5 @@ list(FILTER imports EXCLUDE REGEX "^(Zydis.*|__libc_stack_end|__rseq_offset|__rs
 if(imports)
   file(REMOVE ${LIBRARY})
   message(FATAL_ERROR "The runtime must call no libc function, but this compiler made it use: ${imports}. "
-    "Leave out the flag that does so, or define it in src/runtime/core/text.c.")
+    "Leave out the flag that does so, or define it in src/runtime/arch/libc.c.")
 endif()

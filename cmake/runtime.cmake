@@ -8,6 +8,7 @@ target_compile_options(ichnaea_runtime PRIVATE -fcf-protection=none -U_FORTIFY_S
   "$<$<COMPILE_LANGUAGE:C>:-mgeneral-regs-only;-mno-red-zone;-fno-stack-protector;-fno-strict-aliasing;-fno-sanitize=all>"
   "$<$<COMPILE_LANG_AND_ID:C,GNU>:-fno-tree-loop-distribute-patterns>"
   "$<$<COMPILE_LANG_AND_ID:C,Clang>:-fno-builtin-strlen;-fno-builtin-bcmp>")
+target_compile_definitions(ichnaea_runtime PRIVATE ICHNAEA_ASSERTIONS=$<BOOL:${ICHNAEA_ASSERTIONS}>)
 target_link_libraries(ichnaea_runtime PRIVATE ${ZYDIS})
 target_link_options(ichnaea_runtime PRIVATE -nostartfiles -fno-sanitize=all
   "LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs" "LINKER:--version-script=${runtime_exports}")

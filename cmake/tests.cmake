@@ -19,6 +19,6 @@ foreach(source ${unit_tests})
   add_dependencies(test-build ${name})
 endforeach()
 
-# The system call table runs outside the runtime here, over the test's own safe_read.
+# The system call table runs outside the runtime here, over the test's own program_read.
 file(GLOB shapes_sources CONFIGURE_DEPENDS src/runtime/gate/shapes*.c)
 target_sources(shapes_test PRIVATE ${shapes_sources})

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Union
 
-from programs.watchpoints import FIXED_LAYOUT, has_watchpoints, locate, perf_event
+from support.watchpoints import FIXED_LAYOUT, has_watchpoints, locate, perf_event
 from support import skip
 
 Program = Union[str, Path]

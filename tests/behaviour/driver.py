@@ -100,12 +100,11 @@ class Behaviour:
             assert key_matches(facts, key, wanted), f"expected {key}={wanted} in {str(facts)[:1500]}"
         assert re.search(self.directives.get("reason", ""), " ".join(facts["reasons"])), facts["reasons"]
 
-    def check_trace(self, trace: Path, output: str) -> Optional[list[Event]]:
-        """Returns the events; or None if the guard cannot follow these threads, and the verdict says so."""
+    def check_trace(self, trace: Path, output: str) -> list[Event]:
         facts = info(trace)
         if "threads" in self.directives and facts["backend"] == "mprotect" and not facts["complete"]:
             assert "thread" in " ".join(facts["reasons"]), facts["reasons"]
-            return None
+            skip("mprotect cannot follow these threads, as the verdict says")
         recorded = events(trace)
         check_timeline(recorded)
         check_statements(output, recorded)
@@ -114,10 +113,10 @@ class Behaviour:
         self.check_verdict(facts)
         return recorded
 
-    def check(self, mode: str, folder: Path) -> Optional[list[Event]]:
+    def check(self, mode: str, folder: Path) -> list[Event]:
         trace = folder / "ichnaea.trace"
         recorded = self.check_trace(trace, self.record(mode, folder).stdout)
-        if "traps" in self.directives and "--no-patch" not in MODES[mode] and recorded is not None:
+        if "traps" in self.directives and "--no-patch" not in MODES[mode]:
             traps = info(trace)["traps"]
             assert traps <= int(self.directives["traps"]), f"{traps} traps: the sites were not patched"
         return recorded

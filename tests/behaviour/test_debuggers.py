@@ -6,6 +6,7 @@ from pathlib import Path
 
 from driver import Behaviour, build_subject
 from support import ICHNAEA, RUNTIME, TestCase, events, has_pkeys, info, needs_program, run, skip
+from support.watchpoints import count_natively, has_watchpoints
 
 GDB = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"]
 
@@ -58,17 +59,10 @@ class UnderGdb(TestCase):
         behaviour.check_trace(self.trace, session.stdout)
 
 
-@needs_program("perf")
 class HardwareWatchpoint(TestCase):
-    def count_with_perf(self, address, command):
-        watchpoints = [f"-emem:{address:#x}/4:{kind}:u" for kind in ("rw", "w")]
-        result = run(["setarch", "-R", "perf", "stat", "-x,", *watchpoints, *command], status=None, cwd=self.folder)
-        counts = [int(count) for count in re.findall(r"^(\d+),,mem:", result.stderr, re.MULTILINE)]
-        if len(counts) != 2 or 0 in counts:
-            skip("no hardware watchpoints")
-        return counts
-
     def test_counts_equal_those_in_the_compiler(self):
+        if not has_watchpoints():
+            skip("no hardware watchpoints")
         compiler = run(["gcc", "-print-prog-name=cc1"]).stdout.strip()
         symbol = re.search(r"^(\w+) [BD] input_location$", run(["nm", "-D", compiler]).stdout, re.MULTILINE)
         if not symbol or not re.search(r"Type:\s+EXEC", run(["readelf", "-h", compiler]).stdout):
@@ -76,7 +70,7 @@ class HardwareWatchpoint(TestCase):
         (self.folder / "some.c").write_text("".join(
             f"int f{i}(int *p, int n) {{ int s = {i}; while (n--) s += p[n] * s; return s; }}\n" for i in range(5)))
         command = [compiler, "-quiet", "-O2", "some.c", "-o", "some.s"]
-        touches, writes = self.count_with_perf(int(symbol[1], 16), command)
+        touches, writes = count_natively(command, int(symbol[1], 16), 4, cwd=self.folder)
         native = (self.folder / "some.s").read_text()
         (self.folder / "some.s").unlink()
 

@@ -26,7 +26,7 @@ def define_case(source):
         def test(self):
             found = traced(self, mode)
             varies = self.behaviour.words("varies")
-            if mode in PATCHED_TWINS and found is not None and "count" not in varies:
+            if mode in PATCHED_TWINS and "count" not in varies:
                 for pair in zip(comparable(traced(self, PATCHED_TWINS[mode]), varies) + ["end"],
                                 comparable(found, varies) + ["end"]):
                     self.assertEqual(*pair, "patched and unpatched runs differ")

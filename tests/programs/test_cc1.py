@@ -2,7 +2,7 @@
 
 from programs.case import ProgramTest
 from programs.compiler import cc1_command
-from programs.watchpoints import FIXED_LAYOUT, count_natively, has_watchpoints, locate
+from support.watchpoints import FIXED_LAYOUT, count_natively, has_watchpoints, locate
 from support import events, functions, info, run, skip
 
 

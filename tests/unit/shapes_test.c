@@ -6,8 +6,8 @@
 #include "kernel/calls.h"
 #include "kernel/constants.h"
 #include "kernel/structs.h"
-#include "runtime/core/safe_memory.h"
 #include "runtime/gate/shapes.h"
+#include "runtime/guard/program_memory.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -56,7 +56,7 @@ static int sockets[2];
 static bool described;
 static char doubts[256]; /* the last call's spans of SPAN_MAY_READ, as r, and of SPAN_MAY_POINT, as p */
 
-size_t safe_read(void *to, uintptr_t from, size_t size)
+size_t program_read(void *to, uintptr_t from, size_t size)
 {
     if (from <= UNMAPPED)
         return 0;
@@ -64,12 +64,12 @@ size_t safe_read(void *to, uintptr_t from, size_t size)
     return size;
 }
 
-bool safe_load(uintptr_t from, uint64_t *word)
+bool program_load(uintptr_t from, uint64_t *word)
 {
-    return safe_read(word, from, sizeof *word) != 0;
+    return program_read(word, from, sizeof *word) != 0;
 }
 
-size_t safe_string_size(uintptr_t string, size_t limit)
+size_t program_string_size(uintptr_t string, size_t limit)
 {
     return string <= UNMAPPED ? 0 : MIN(strnlen((const char *)string, limit) + 1, limit);
 }

@@ -1,7 +1,8 @@
 /* A limit that the program puts on its address space is raised by what the runtime takes, and read back without it. */
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/program_memory.h"
 
 #include <sys/resource.h>
 
@@ -28,7 +29,7 @@ int64_t on_resource_limit(struct thread *thread, const struct syscall_call *call
     struct rlimit before = {0};
     if ((uint32_t)args[0] != RLIMIT_AS || runtime.trace == NULL || runtime_has(OPTION_ATTACHED) ||
         (pid != 0 && pid != thread->process->pid) || (from == 0 && to == 0) ||
-        (from != 0 && safe_read(&wanted, from, sizeof wanted) != sizeof wanted)) {
+        (from != 0 && program_read(&wanted, from, sizeof wanted) != sizeof wanted)) {
         return call_as_given(call);
     }
     const uint64_t extra = runtime.trace->capacity + TABLES_ALLOWANCE;
@@ -48,5 +49,5 @@ int64_t on_resource_limit(struct thread *thread, const struct syscall_call *call
     if (runtime.trace->raised_address_limit) {
         before = (struct rlimit){lowered(before.rlim_cur, extra), lowered(before.rlim_max, extra)};
     }
-    return to == 0 || safe_write(to, &before, sizeof before) == sizeof before ? 0 : -EFAULT;
+    return to == 0 || program_write(to, &before, sizeof before) == sizeof before ? 0 : -EFAULT;
 }

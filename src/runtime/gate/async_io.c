@@ -1,31 +1,12 @@
-#include "runtime/gate/async_io.h"
-
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
+/* io_uring and kernel AIO touch memory outside any system call, where the gate cannot see it. */
+#include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/program_memory.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/registry.h"
 
 #include <linux/aio_abi.h>
 #include <sys/uio.h>
-
-static bool has_ring;
-
-void async_io_object_added(void)
-{
-    if (unlikely(has_ring)) {
-        report(GAP_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
-                                  "the guard or fail there.");
-    }
-}
-
-void async_io_note_ring(void)
-{
-    has_ring = true;
-    if (registry_count() != 0) {
-        async_io_object_added();
-    }
-}
 
 int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call)
 {
@@ -38,7 +19,7 @@ int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call
     }
     const int64_t result = call_as_given(call);
     if (result >= 0) {
-        async_io_note_ring();
+        registry_note_io_uring();
     }
     return result;
 }
@@ -51,7 +32,7 @@ static bool reaches_object(const struct iocb *request)
     const bool is_vector = request->aio_lio_opcode == IOCB_CMD_PREADV || request->aio_lio_opcode == IOCB_CMD_PWRITEV;
     struct iovec piece;
     for (size_t i = 0; is_vector && i < request->aio_nbytes; i++) {
-        if (safe_read(&piece, request->aio_buf + i * sizeof piece, sizeof piece) == sizeof piece &&
+        if (program_read(&piece, request->aio_buf + i * sizeof piece, sizeof piece) == sizeof piece &&
             index_may_overlap((uintptr_t)piece.iov_base, piece.iov_len)) {
             return true;
         }
@@ -66,8 +47,8 @@ int64_t on_io_submit(struct thread *thread, const struct syscall_call *call)
     for (int64_t i = 0; i < result; i++) {
         uint64_t address;
         struct iocb request;
-        if (safe_load(call->args[2] + (uint64_t)i * sizeof address, &address) &&
-            safe_read(&request, address, sizeof request) == sizeof request && reaches_object(&request)) {
+        if (program_load(call->args[2] + (uint64_t)i * sizeof address, &address) &&
+            program_read(&request, address, sizeof request) == sizeof request && reaches_object(&request)) {
             report(GAP_ASYNC_IO, "io_submit was given a watched buffer, which the kernel may use after the call.");
         }
     }

@@ -2,14 +2,10 @@
 #ifndef ICHNAEA_RUNTIME_GATE_CALLS_H
 #define ICHNAEA_RUNTIME_GATE_CALLS_H
 
-#include "runtime/core/thread.h"
-#include "runtime/gate/shapes.h"
-#include "runtime/x86/entry.h"
-
-struct range {
-    uintptr_t start;
-    uintptr_t end;
-};
+#include "runtime/arch/syscall_call.h"
+#include "runtime/base/thread.h"
+#include "runtime/gate/syscall.h"
+#include "runtime/process/control.h"
 
 /* Returns the call's result, or CALL_RESTART if it has had no effect. The guard is open, and thread->regs are the
  * program's, with rip behind the instruction. */
@@ -34,16 +30,22 @@ static inline int64_t call_regardless(const struct syscall_call *call)
     return call_made(cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]));
 }
 
+/* Detaches, after which the program makes the call again by itself. If the process cannot detach, makes it now. */
+static inline int64_t call_untraced(struct thread *thread, const struct syscall_call *call, const char *cause)
+{
+    return runtime_give_up(thread, cause) ? CALL_RESTART : call_as_given(call);
+}
+
 /* signal_calls.c */
 call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait,
     on_thread_kill;
 
-/* clone.c, exit.c, exec.c */
+/* clone.c, threads.c, exit.c, exec.c, kill.c */
 call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
 
 /* mappings.c */
-call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice, on_munlockall,
-    on_process_madvise, on_mseal;
+call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice, on_mlockall,
+    on_munlockall, on_process_madvise, on_mseal;
 
 /* debuggers.c */
 call_handler on_ptrace;
@@ -63,7 +65,7 @@ call_handler on_io_uring_setup, on_io_submit;
 /* userfault.c */
 call_handler on_ioctl;
 
-/* restrictions.c */
-call_handler on_prctl, on_seccomp, on_arch_prctl, on_rseq, on_pkey_free, on_mlockall;
+/* restrictions.c, seccomp.c */
+call_handler on_prctl, on_arch_prctl, on_rseq, on_pkey_free, on_seccomp;
 
 #endif

@@ -1,23 +1,22 @@
 /* New threads and processes. Neither inherits the gate, so each is armed before its first instruction. */
 #include "kernel/structs.h"
-#include "runtime/core/control.h"
-#include "runtime/core/process.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/text.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/policy.h"
 #include "runtime/gate/calls.h"
-#include "runtime/gate/restrictions.h"
+#include "runtime/gate/seccomp.h"
 #include "runtime/gate/threads.h"
 #include "runtime/guard/guard.h"
-#include "runtime/lifetimes/lifetimes.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/views.h"
+#include "runtime/log/log.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
-#include "runtime/patch/alias.h"
-#include "runtime/patch/policy.h"
+#include "runtime/process/control.h"
+#include "runtime/process/process.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
-#include "runtime/signal/rescue.h"
-#include "runtime/trace/log.h"
+#include "runtime/watch/lifetimes.h"
 
 #include <linux/sched.h>
 
@@ -26,6 +25,7 @@ struct request {
     uintptr_t stack_top; /* 0 to go on with the parent's */
     uintptr_t child_tid;
     uint64_t mask; /* the parent's real one */
+    bool is_held;  /* signals are blocked, and `mask` is to be restored */
     union {
         struct kernel_clone_args fields;
         uint8_t bytes[256];
@@ -33,7 +33,7 @@ struct request {
 };
 
 /* What a child that shares memory, and is no thread, has of its own. */
-struct borrower {
+struct shared_vm_child {
     struct process process;
     struct signal_actions actions;
 };
@@ -48,7 +48,7 @@ static bool read_request(const struct syscall_call *call, struct request *reques
         request->child_tid = call->args[3];
     } else if (call->number == SYS_clone3) {
         const size_t size = min_u64(call->args[1], sizeof request->copy);
-        if (size < CLONE_ARGS_SIZE_VER0 || safe_read(&request->copy, call->args[0], size) != size ||
+        if (size < CLONE_ARGS_SIZE_VER0 || program_read(&request->copy, call->args[0], size) != size ||
             (fields->stack == 0) != (fields->stack_size == 0)) {
             return false;
         }
@@ -97,27 +97,26 @@ void clone_child_start(struct thread *thread)
     arm_child(thread);
     mask_release(thread, thread->signals.deferred.mask);
     guard_open(thread);
-    thread_started(thread, (thread->clone_flags & CLONE_SETTLS) == 0);
+    lifetimes_thread_begin(thread, (thread->clone_flags & CLONE_SETTLS) != 0);
     guard_close(thread);
 }
 
 static bool give_own_process(struct thread *child, const struct process *parent, uint64_t flags)
 {
-    if (child->borrower == NULL) {
-        child->borrower = memory_take(sizeof *child->borrower);
+    if (child->shared_vm_child == NULL) {
+        child->shared_vm_child = memory_take(sizeof *child->shared_vm_child);
     }
-    struct borrower *borrower = child->borrower;
-    if (borrower == NULL) {
+    struct shared_vm_child *own = child->shared_vm_child;
+    if (own == NULL) {
         return false;
     }
-    borrower->actions = *parent->actions;
-    borrower->process =
-        (struct process){.pid = parent->pid,
-                         .pid_namespace = parent->pid_namespace,
-                         .threads = 1,
-                         .borrows_space = true,
-                         .actions = (flags & CLONE_SIGHAND) != 0 ? parent->actions : &borrower->actions};
-    child->process = &borrower->process;
+    own->actions = *parent->actions;
+    own->process = (struct process){.pid = parent->pid,
+                                    .pid_namespace = parent->pid_namespace,
+                                    .threads = 1,
+                                    .shares_parents_memory = true,
+                                    .actions = (flags & CLONE_SIGHAND) != 0 ? parent->actions : &own->actions};
+    child->process = &own->process;
     return true;
 }
 
@@ -153,18 +152,14 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
     take_requested_state(child, request);
     log_change_thread(child);
 
-    count_child(thread->process, flags, 1);
     const int64_t result = call_made(gate_clone(call->number, call->args, child));
-    if (result < 0) {
-        count_child(thread->process, flags, -1);
-    }
     if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
         /* Killed inside the runtime, it would pass for a live owner until it is waited for. */
-        rescue_free_holdings(child);
+        process_abandon_thread(child);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
         /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */
-        mprotect_close(child);
+        guard_after_thread(child);
         child->in_use = 0;
     }
     return result;
@@ -177,7 +172,7 @@ static void become_child(struct thread *thread, const struct request *request, u
     thread_identify(thread);
     thread->is_vfork_child = false;
     thread->process->threads = 1;
-    thread->process->borrows_space = false;
+    thread->process->shares_parents_memory = false;
     thread->process->awaits_debugger = false;
     runtime.threads = 1;
     runtime.space = space;
@@ -190,9 +185,6 @@ static void become_child(struct thread *thread, const struct request *request, u
     arm_child(thread);
     process_announce(thread->process, parent_space);
     control_catch_up(thread);
-    if (guard_key_bits == 0) {
-        mprotect_after_fork(thread);
-    }
     runtime_lock();
 }
 
@@ -227,8 +219,10 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
     const uint32_t space = log_fork(thread);
     registry_count_holder(1);
     count_child(thread->process, request->flags, 1);
+    /* The trace is written first, since a fault there can be survived only while signals are not blocked. */
+    request->is_held = mask_hold(thread, signals_to_hold(), &request->mask);
     leaf_lock();
-    const int64_t result = fork_in_place(call, request);
+    const int64_t result = request->is_held ? fork_in_place(call, request) : CALL_RESTART;
     if (result == 0) {
         become_child(thread, request, space);
     } else {
@@ -247,16 +241,15 @@ static int64_t fork_process(struct thread *thread, const struct syscall_call *ca
     patch_learn();
     runtime_lock();
     if ((request->flags & CLONE_CHILD_SETTID) != 0) {
-        alias_undo(request->child_tid, request->child_tid + sizeof(uint32_t));
+        guard_cancel_views(request->child_tid, request->child_tid + sizeof(uint32_t));
     }
-    alias_before_fork();
-    const bool held = mask_hold(thread, signals_to_hold(), &request->mask);
-    const int64_t result = held ? copy_memory(thread, call, request) : CALL_RESTART;
-    alias_after_fork(result == 0);
+    guard_before_fork();
+    const int64_t result = copy_memory(thread, call, request);
+    guard_after_fork(thread, result == 0);
     if (result == 0) {
         lifetimes_after_fork(thread);
     }
-    if (held) {
+    if (request->is_held) {
         mask_release(thread, request->mask);
     }
     runtime_unlock();
@@ -269,20 +262,21 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     if (!read_request(call, &request)) {
         return call_as_given(call);
     }
-    /* Signals are about to be blocked, and then a fault could not be survived. */
-    log_check_reach(thread);
     if ((request.flags & CLONE_VM) == 0) {
         return fork_process(thread, call, &request);
     }
     if ((request.flags & CLONE_VFORK) == 0) {
-        runtime_lock();
-        alias_before_thread();
-        runtime_unlock();
+        guard_before_thread();
     }
-    if (!mask_hold(thread, signals_to_hold(), &request.mask)) {
-        return CALL_RESTART;
+    /* This may write to the trace, and a fault there can be survived only while signals are not blocked. */
+    count_child(thread->process, request.flags, 1);
+    request.is_held = mask_hold(thread, signals_to_hold(), &request.mask);
+    const int64_t result = request.is_held ? share_memory(thread, call, &request) : CALL_RESTART;
+    if (request.is_held) {
+        mask_release(thread, request.mask);
     }
-    const int64_t result = share_memory(thread, call, &request);
-    mask_release(thread, request.mask);
+    if (result < 0) {
+        count_child(thread->process, request.flags, -1);
+    }
     return result;
 }

@@ -1,20 +1,21 @@
 #include "runtime/gate/debuggers.h"
 
 #include "kernel/constants.h"
-#include "runtime/attach/remote.h"
-#include "runtime/core/control.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/process.h"
-#include "runtime/core/runtime.h"
-#include "runtime/patch/policy.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/calls/calls.h"
+#include "runtime/code/policy.h"
+#include "runtime/gate/calls.h"
+#include "runtime/process/control.h"
+#include "runtime/process/process.h"
+#include "runtime/process/remote.h"
 #include "runtime/signal/actions.h"
-#include "runtime/timeline/points.h"
 
 #include <fcntl.h>
 #include <sys/ptrace.h>
 #include <unistd.h>
 
-static void tell_of_signals(void)
+static void report_visible_signals(void)
 {
     report(NOTICE_BEHAVIOUR, "The program used ptrace on a process that the tracer could not let go of, or on its own "
                              "parent, so it may have seen the tracer's signals and registers there.");
@@ -22,15 +23,15 @@ static void tell_of_signals(void)
 
 static int64_t trace_me(struct thread *thread, const struct syscall_call *call)
 {
-    if (thread->is_vfork_child && thread->process->borrows_space) {
+    if (thread->is_vfork_child && thread->process->shares_parents_memory) {
         const bool is_repeated = thread->process->awaits_debugger;
         thread->process->awaits_debugger = true;
         return is_repeated ? -EPERM : 0;
     }
-    if (!thread->process->borrows_space && runtime_give_up(thread, DEBUGGER_CAUSE)) {
+    if (!thread->process->shares_parents_memory && runtime_give_up(thread, DEBUGGER_CAUSE)) {
         return CALL_RESTART;
     }
-    tell_of_signals();
+    report_visible_signals();
     return call_as_given(call);
 }
 
@@ -40,7 +41,7 @@ int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
         return trace_me(thread, call);
     }
     /* A helper that shares our memory, as LeakSanitizer's does, would keep its tracee from detaching. */
-    if ((call->args[0] != PTRACE_ATTACH && call->args[0] != PTRACE_SEIZE) || thread->process->borrows_space ||
+    if ((call->args[0] != PTRACE_ATTACH && call->args[0] != PTRACE_SEIZE) || thread->process->shares_parents_memory ||
         runtime.trace == NULL) {
         return call_as_given(call);
     }
@@ -48,7 +49,7 @@ int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
         return call_as_given(call);
     }
     if (!remote_detach(thread, (uint32_t)call->args[1])) {
-        tell_of_signals();
+        report_visible_signals();
     }
     /* Its stops have sent us SIGCHLD, and would do so again each time that the call started over. */
     return call_regardless(call);
@@ -81,7 +82,7 @@ void debugger_after_failed_exec(struct thread *thread)
            (unsigned)SYS(getppid));
     control_end(thread);
     runtime_lock();
-    points_undo_all();
+    calls_stop();
     patch_undo_all();
     runtime_unlock();
     actions_give_back(thread->process->actions, ALL_SIGNALS);

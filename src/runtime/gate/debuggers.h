@@ -7,7 +7,8 @@
 #ifndef ICHNAEA_RUNTIME_GATE_DEBUGGERS_H
 #define ICHNAEA_RUNTIME_GATE_DEBUGGERS_H
 
-#include "runtime/gate/calls.h"
+#include "runtime/arch/syscall_call.h"
+#include "runtime/signal/actions.h"
 
 /* For such a child. Returns 0 once it is under ptrace, or the error with which the exec would fail. */
 int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *call);

@@ -1,30 +1,25 @@
 /* exec ends this space's objects, and hands the runtime and the trace on to the new program. */
-#include "runtime/core/control.h"
-#include "runtime/core/environment.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/process.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/text.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/debuggers.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/process/control.h"
+#include "runtime/process/environment.h"
+#include "runtime/process/process.h"
 #include "runtime/signal/actions.h"
 
 #include <limits.h>
-#include <linux/futex.h>
-#include <time.h>
-#include <unistd.h>
+#include <string.h>
 
-#define LONGEST_LOAD_MS 500
-#define LONGEST_DEATH_MS 2000
-#define MILLISECOND_NS 1000000
+#include <unistd.h>
 
 static void name_next_program(struct process_meta *meta, uintptr_t path)
 {
-    const size_t size = safe_string_size(path, PATH_MAX);
+    const size_t size = program_string_size(path, PATH_MAX);
     const size_t kept = min_u64(size, sizeof meta->next_program);
     memset(meta->next_program, 0, sizeof meta->next_program);
-    safe_read(meta->next_program, path + size - kept, kept);
+    program_read(meta->next_program, path + size - kept, kept);
     meta->next_program[sizeof meta->next_program - 1] = '\0';
     meta->state = PROCESS_EXECING;
 }
@@ -81,48 +76,5 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
         meta->state = PROCESS_RUNNING;
     }
     process_thaw(thread, &last_contents);
-    return result;
-}
-
-static bool kills_caller(const struct thread *thread, int64_t pid, int number)
-{
-    const uint32_t own_pid = thread->process->pid;
-    if (number == 0 || own_pid == 1 || (pid != own_pid && pid != 0 && (pid >= -1 || -pid != SYS(getpgrp))) ||
-        !default_action_kills(number) || action_get(thread, number).handler != HANDLER_DEFAULT) {
-        return false;
-    }
-    uint64_t mask = 0;
-    SYS(rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
-    return ((mask | thread->signals.blocked) & SIGNAL_BIT(number)) == 0;
-}
-
-/* Natively all threads die at once. Now one has to run our handler first, and the sender must not go on meanwhile. */
-static void await_death(const struct thread *thread)
-{
-    for (int waited = 0; waited < LONGEST_DEATH_MS && thread->deferred == 0; waited++) {
-        sleep_ns(MILLISECOND_NS);
-    }
-}
-
-/* A program that is killed while the loader is still at work cannot be told from one that ran untraced. So a signal
- * waits for the runtime to start there, once for each exec. */
-int64_t on_kill(struct thread *thread, const struct syscall_call *call)
-{
-    static const struct timespec millisecond = {.tv_nsec = MILLISECOND_NS};
-    static const struct process_meta *_Atomic awaited;
-    const int64_t pid = (int32_t)call->args[0];
-    const bool sends = runtime.trace != NULL && (int)call->args[1] != 0;
-    const struct process_meta *target =
-        sends ? process_find_recent(thread->process, (uint32_t)(pid < 0 ? -pid : pid)) : NULL;
-    if (target != NULL && target->state == PROCESS_EXECING && atomic_exchange(&awaited, target) != target) {
-        for (int waited = 0; waited < LONGEST_LOAD_MS && target->state == PROCESS_EXECING && thread->deferred == 0;
-             waited++) {
-            SYS(futex, &target->state, FUTEX_WAIT, PROCESS_EXECING, &millisecond);
-        }
-    }
-    const int64_t result = call_as_given(call);
-    if (result == 0 && kills_caller(thread, pid, (int)call->args[1])) {
-        await_death(thread);
-    }
     return result;
 }

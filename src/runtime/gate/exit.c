@@ -1,11 +1,11 @@
-#include "runtime/core/process.h"
-#include "runtime/core/runtime.h"
+#include "runtime/base/runtime.h"
+#include "runtime/calls/returns.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/threads.h"
 #include "runtime/guard/guard.h"
+#include "runtime/log/log.h"
+#include "runtime/process/process.h"
 #include "runtime/signal/mask.h"
-#include "runtime/timeline/returns.h"
-#include "runtime/trace/log.h"
 
 int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
 {
@@ -18,7 +18,7 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
     }
     struct process *process = thread->process;
     /* A thread counts until it needs no more locks, since the last one takes them all and keeps them. */
-    if ((call->number == SYS_exit && process->threads > 1) || process->borrows_space) {
+    if ((call->number == SYS_exit && process->threads > 1) || process->shares_parents_memory) {
         thread_ending(thread);
     }
     const bool ends_process = call->number == SYS_exit_group || --process->threads == 0;
@@ -26,10 +26,7 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
         process_freeze(thread, NULL);
         process_end(thread, PROCESS_EXITED);
     }
-    /* A key stays open, for what the kernel has yet to write. */
-    if (guard_key_bits == 0) {
-        guard_close(thread);
-    }
+    guard_before_exit(thread);
     /* In a ring, a chunk that stays open is never recycled. */
     if (runtime.trace != NULL && runtime.trace->config.ring_size != 0) {
         log_close(thread);
@@ -40,6 +37,6 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
         /* Its parent takes the block back. */
         return call_regardless(call);
     }
-    runtime.threads -= !ends_process || process->borrows_space;
+    runtime.threads -= !ends_process || process->shares_parents_memory;
     gate_exit(call->number, call->args[0]);
 }

@@ -1,10 +1,10 @@
 #include "runtime/gate/futex.h"
 
 #include "kernel/constants.h"
-#include "runtime/core/lock.h"
+#include "runtime/arch/span.h"
 #include "runtime/gate/calls.h"
 #include "runtime/guard/guard.h"
-#include "runtime/patch/alias_use.h"
+#include "runtime/guard/views.h"
 
 #include <linux/futex.h>
 
@@ -27,46 +27,36 @@ static bool has_second_word(const struct syscall_call *call)
 
 bool futex_is_movable(const struct syscall_call *call)
 {
-    return guard_key_bits == 0 && runtime_is_threaded() &&
+    return runtime_is_threaded() &&
            (wakes(call) || operation_of(call) == FUTEX_WAIT_PRIVATE || operation_of(call) == FUTEX_WAIT_BITSET_PRIVATE);
 }
 
-static int64_t call_at(const struct syscall_call *call, intptr_t distance)
+static int64_t call_at(const struct syscall_call *call, struct view view)
 {
     const uint64_t *args = call->args;
-    return gate_syscall(
-        call->number, (const uint64_t[6]){args[0] + (uintptr_t)distance, args[1], args[2], args[3], args[4], args[5]});
-}
-
-static void undo_alias_at(uintptr_t word)
-{
-    if (alias_distance(word, 1) != 0) {
-        runtime_lock();
-        alias_undo(word, word + 1);
-        runtime_unlock();
-    }
+    return gate_syscall(call->number,
+                        (const uint64_t[6]){view_address(view, args[0]), args[1], args[2], args[3], args[4], args[5]});
 }
 
 int64_t on_futex(struct thread *thread, const struct syscall_call *call)
 {
     if (!futex_is_movable(call)) {
         /* The other operations must find every sleeper at the word's own address. */
-        if (guard_key_bits == 0 && runtime_is_threaded()) {
-            undo_alias_at(call->args[0]);
-            undo_alias_at(has_second_word(call) ? call->args[4] : 0);
+        if (runtime_is_threaded()) {
+            guard_cancel_views(call->args[0], call->args[0] + 1);
+        }
+        if (runtime_is_threaded() && has_second_word(call)) {
+            guard_cancel_views(call->args[4], call->args[4] + 1);
         }
         return call_as_given(call);
     }
-    const intptr_t distance = alias_enter(thread, call->args[0], sizeof(uint32_t));
-    if (distance == 0 && !wakes(call)) {
-        guard_open_range(thread, call->args[0], sizeof(uint32_t));
-    }
-    int64_t result = call_at(call, distance);
-    alias_leave(thread);
-    if (distance != 0 && wakes(call) && result == 0) {
-        /* One of the other operations may have put a sleeper there before the page had two mappings. */
+    const struct view view = guard_acquire(thread, call->args[0], sizeof(uint32_t), wakes(call) ? 0 : SPAN_READ);
+    int64_t result = call_at(call, view);
+    guard_release(thread);
+    if (view.distance != 0 && wakes(call) && result == 0) {
+        /* One of the other operations may have put a sleeper there while the view was still in place. */
         result = call_regardless(call);
     }
-    /* The mapping may be gone before the wait could be resumed, and a futex may always wake for no reason. */
-    return distance != 0 && result == -EINTR && thread->signals.interrupted ? 0 : result;
+    /* The view may be gone before the wait could be resumed, and a futex may always wake for no reason. */
+    return view.distance != 0 && result == -EINTR && thread->signals.interrupted ? 0 : result;
 }

@@ -1,15 +1,14 @@
 #include "runtime/gate/gate.h"
 
-#include "runtime/core/runtime.h"
-#include "runtime/core/text.h"
+#include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
-#include "runtime/gate/transfers.h"
+#include "runtime/gate/io.h"
+#include "runtime/gate/kernel_access.h"
 #include "runtime/guard/guard.h"
-#include "runtime/objects/index.h"
-#include "runtime/patch/policy.h"
+#include "runtime/guard/views.h"
 #include "runtime/signal/restart.h"
-#include "runtime/timeline/io.h"
 
+#include <string.h>
 #include <sys/mman.h>
 
 static call_handler *const handlers[] = {
@@ -100,7 +99,7 @@ void gate_conclude(struct thread *thread)
     const int64_t result = thread->call_result;
     thread->call_result = CALL_RESTART;
     if (result != CALL_RESTART) {
-        thread->way_back = thread->regs.rip;
+        thread->recovery_pc = thread->regs.rip;
         thread->regs.gpr[RAX] = result != CALL_TRAPPED ? (uint64_t)result : thread->regs.gpr[RAX];
     }
 }
@@ -109,8 +108,8 @@ void gate_conclude(struct thread *thread)
 static bool serve(struct thread *thread, uintptr_t address)
 {
     uint64_t *gpr = thread->regs.gpr;
-    struct transfer transfer;
-    struct syscall_call *call = &transfer.call;
+    struct kernel_access access;
+    struct syscall_call *call = &access.call;
     call->number = (uint32_t)gpr[RAX];
     memcpy(call->args, (const uint64_t[]){gpr[RDI], gpr[RSI], gpr[RDX], gpr[R10], gpr[R8], gpr[R9]}, sizeof call->args);
     /* An unused register may hold our tag by chance, and must not get the call past the program's filter. */
@@ -121,22 +120,20 @@ static bool serve(struct thread *thread, uintptr_t address)
     gpr[RCX] = thread->regs.rip;
     gpr[R11] = thread->regs.flags;
 
-    const uint32_t epoch = index_epoch;
-    const bool had_key = guard_key_bits != 0;
+    const uint64_t stamp = guard_stamp();
     guard_enter(thread);
-    transfer_begin(thread, &transfer, address);
+    kernel_access_begin(thread, &access, address);
     struct io_note io;
     const bool logs_io = runtime_has(OPTION_IO);
     if (unlikely(logs_io)) {
         io_begin(thread, &io, call);
     }
     call->result = make_call(thread, call);
-    /* Another thread may have guarded the page meanwhile, by mprotect or with a key that is younger than the call. */
-    if (call->result == -EFAULT && !had_key && epoch != index_epoch) {
+    if (call->result == -EFAULT && guard_may_have_failed_call(stamp)) {
         call->result = CALL_RESTART;
     }
     thread->call_result = call->result;
-    transfer_end(thread, &transfer);
+    kernel_access_end(thread, &access);
     if (unlikely(logs_io)) {
         io_end(thread, &io, call, address);
     }
@@ -148,7 +145,7 @@ static bool serve(struct thread *thread, uintptr_t address)
 static void serve_legacy(struct thread *thread, const struct site *site)
 {
     guard_enter(thread);
-    guard_open_range(thread, 0, UINT32_MAX);
+    guard_acquire_in_place(thread, 0, UINT32_MAX);
     if (guard_is_up()) {
         report(GAP_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
     }
@@ -174,5 +171,6 @@ void gate_run_unknown(struct thread *thread, struct site *site)
 {
     (void)site;
     const uintptr_t address = thread->resume - SYSCALL_SIZE;
+    thread->recovery_pc = address;
     thread_continue_at(thread, serve(thread, address) ? address + SYSCALL_SIZE : address);
 }

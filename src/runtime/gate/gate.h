@@ -5,9 +5,8 @@
 #ifndef ICHNAEA_RUNTIME_GATE_GATE_H
 #define ICHNAEA_RUNTIME_GATE_GATE_H
 
-#include "runtime/stub/site.h"
-
-#define SYSCALL_SIZE 2U
+#include "runtime/code/site.h"
+#include "runtime/signal/actions.h"
 
 /* The action of a `syscall` site. */
 void gate_run(struct thread *thread, struct site *site);

@@ -1,12 +1,12 @@
 #include "runtime/gate/loading.h"
 
-#include "runtime/core/lock.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/start.h"
-#include "runtime/core/text.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/text.h"
 #include "runtime/gate/calls.h"
-#include "runtime/objects/plans.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/modules/discovery.h"
+#include "runtime/process/plans.h"
+#include "runtime/process/recording.h"
 #include "runtime/unwind/stacks.h"
 
 #include <limits.h>
@@ -26,7 +26,7 @@ int64_t on_open(struct thread *thread, const struct syscall_call *call)
     const int64_t result = call_as_given(call);
     if (result >= 0 && loading_is_caller(thread)) {
         char path[PATH_MAX];
-        path[safe_read(path, call->args[1], safe_string_size(call->args[1], sizeof path - 1))] = '\0';
+        program_read_string(path, call->args[1], sizeof path);
         const char *own = text_after(path, "/proc/self/");
         if (own != NULL) {
             text_format(opened_path, sizeof opened_path, "/proc/%u/%s", thread->process->pid, own);
@@ -70,7 +70,7 @@ int64_t on_close(struct thread *thread, const struct syscall_call *call)
         module_add_library(thread->loading, opened_path);
         runtime_unlock();
         thread->loading = 0;
-        start_modules(thread);
+        recording_add_modules(thread);
     }
     return call_as_given(call);
 }

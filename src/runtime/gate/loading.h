@@ -2,8 +2,9 @@
 #ifndef ICHNAEA_RUNTIME_GATE_LOADING_H
 #define ICHNAEA_RUNTIME_GATE_LOADING_H
 
-#include "runtime/core/thread.h"
-#include "runtime/gate/shapes.h"
+#include "runtime/arch/syscall_call.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
 
 /* An mmap has succeeded. */
 void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start);

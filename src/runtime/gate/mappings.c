@@ -1,20 +1,18 @@
-/* The calls that change mappings, which may hold objects, guards, second mappings, patches or whole modules. */
-#include "runtime/core/control.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/maps.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
+/* The calls that change mappings, which may hold objects, guards, patches or whole modules. */
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/patch.h"
+#include "runtime/code/points.h"
 #include "runtime/gate/calls.h"
-#include "runtime/gate/gate.h"
 #include "runtime/gate/loading.h"
-#include "runtime/gate/userfault.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/views.h"
+#include "runtime/log/file.h"
 #include "runtime/objects/registry.h"
-#include "runtime/patch/alias.h"
-#include "runtime/patch/patch.h"
-#include "runtime/timeline/points.h"
-#include "runtime/trace/file.h"
+#include "runtime/process/control.h"
 #include "runtime/unwind/stacks.h"
 
 #include <sys/mman.h>
@@ -28,30 +26,31 @@ static struct range pages_of(uintptr_t start, size_t size)
     return valid ? (struct range){start, page_ceil(start + size)} : (struct range){0};
 }
 
-static bool concerns_us(struct range range)
+static bool has_runtime_state(struct range range)
 {
     return range.start < range.end &&
            (guard_knows(range.start, range.end) || sites_may_lie_in(range.start, range.end) ||
             loading_has_module_in(range.start, range.end));
 }
 
-/* Natively nothing is there. If this is true, the program makes its call again once that is so. */
-static bool yields_trace(struct thread *thread, struct range range)
+/* Natively nothing is mapped where the trace is. If the range overlaps it, this starts a detach and returns true; the
+ * caller then returns CALL_RESTART, so that the program makes its call again untraced. */
+static bool detaches_for_trace(struct thread *thread, struct range range)
 {
     return unlikely(trace_file_lies_in(range.start, range.end)) &&
            runtime_give_up(thread, "it unmapped or protected the trace");
 }
 
-/* Takes out of the range what is ours. */
+/* Gives the range its own mapping and its own code back. */
 static void make_plain(struct range range)
 {
-    alias_undo(range.start, range.end);
+    guard_cancel_views(range.start, range.end);
     patches_remove_in(range.start, range.end);
 }
 
 static void before_unmapping(struct thread *thread, struct range range)
 {
-    if (concerns_us(range)) {
+    if (has_runtime_state(range)) {
         points_unmapping(range.start, range.end);
         make_plain(range);
         registry_unmapping(thread, range.start, range.end, stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id);
@@ -62,8 +61,7 @@ static void before_unmapping(struct thread *thread, struct range range)
 
 static void warn_of_gap(struct range range)
 {
-    static struct buffer found;
-    if (runtime_is_threaded() && registry_find(range.start, range.end - range.start, &found) != 0) {
+    if (runtime_is_threaded() && registry_has_object_in(range.start, range.end - range.start)) {
         report(GAP_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
                               "accesses by other threads may be missing.");
     }
@@ -81,11 +79,10 @@ static void warn_of_early_end(int64_t result, size_t objects_before)
 /* Makes a call that takes away the range's pages, and may put others there. */
 static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
 {
-    if (yields_trace(thread, range)) {
+    if (detaches_for_trace(thread, range)) {
         return CALL_RESTART;
     }
-    userfault_forget(range.start, range.end);
-    if (!concerns_us(range)) {
+    if (!has_runtime_state(range)) {
         const int64_t result = call_as_given(call);
         maps_changed();
         return result;
@@ -215,10 +212,10 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     const struct range old = pages_of(call->args[0], call->args[1] != 0 ? call->args[1] : call->args[2]);
     const struct range target = pages_of(call->args[4], (flags & MREMAP_FIXED) != 0 ? call->args[2] : 0);
     const bool must_move = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0;
-    if (yields_trace(thread, old) || yields_trace(thread, target)) {
+    if (detaches_for_trace(thread, old) || detaches_for_trace(thread, target)) {
         return CALL_RESTART;
     }
-    if (!concerns_us(old) || call->args[2] == 0) {
+    if (!has_runtime_state(old) || call->args[2] == 0) {
         return replace(thread, call, target);
     }
     if (!must_move && call->args[1] != 0 && call->args[2] <= old.end - old.start) {
@@ -260,11 +257,11 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     if (guard_owns_key(key)) {
         return -EINVAL;
     }
-    if (yields_trace(thread, range)) {
+    if (detaches_for_trace(thread, range)) {
         return CALL_RESTART;
     }
     note_code(thread, call, range);
-    if (key <= 0 && !concerns_us(range)) {
+    if (key <= 0 && !has_runtime_state(range)) {
         return replace(thread, call, (struct range){0});
     }
     runtime_lock();
@@ -283,7 +280,7 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     leaf_unlock();
     /* The linker runs no code while it relocates it. */
     points_restore(range.start, range.end, (call->args[2] & PROT_EXEC) != 0 && !loading_is_caller(thread));
-    if (guard_key_bits == 0 || key == 0) {
+    if (guard_is_lost_by_protecting(key)) {
         warn_of_gap(range);
     }
     runtime_unlock();
@@ -293,18 +290,18 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
 int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
 {
     const struct range range = pages_of(page_floor(call->args[0]), call->args[1] + call->args[0] % PAGE_BYTES);
-    alias_before_advice(range.start, range.end, call->number == SYS_mbind);
-    if (call->number == SYS_madvise && concerns_us(range)) {
+    guard_before_advice(range.start, range.end, call->number == SYS_mbind);
+    if (call->number == SYS_madvise && has_runtime_state(range)) {
         runtime_lock();
         points_lift(range.start, range.end);
         make_plain(range);
         runtime_unlock();
     }
     if (call->number != SYS_munlock && call->number != SYS_mbind) {
-        guard_open_range(thread, range.start, range.end - range.start);
+        guard_acquire_in_place(thread, range.start, range.end - range.start);
     }
     const int64_t result = call_as_given(call);
-    if (call->number == SYS_madvise && concerns_us(range)) {
+    if (call->number == SYS_madvise && has_runtime_state(range)) {
         runtime_lock();
         points_restore(range.start, range.end, true);
         runtime_unlock();
@@ -312,10 +309,22 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
     return result;
 }
 
+int64_t on_mlockall(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    if ((call->args[0] & (MCL_CURRENT | MCL_FUTURE)) == 0) {
+        return call_as_given(call);
+    }
+    guard_before_locking_all(true);
+    report(NOTICE_BEHAVIOUR,
+           "mlockall locks pages only as they are used, and counts the trace's mapping against its limit.");
+    return gate_syscall(call->number, (const uint64_t[6]){call->args[0] | MCL_ONFAULT});
+}
+
 int64_t on_munlockall(struct thread *thread, const struct syscall_call *call)
 {
     (void)thread;
-    alias_before_locking_all(false);
+    guard_before_locking_all(false);
     return call_regardless(call);
 }
 
@@ -325,9 +334,9 @@ int64_t on_process_madvise(struct thread *thread, const struct syscall_call *cal
     (void)thread;
     struct iovec range;
     for (uint64_t i = 0; i < min_u64(call->args[2], UIO_MAXIOV) &&
-                         safe_read(&range, call->args[1] + i * sizeof range, sizeof range) == sizeof range;
+                         program_read(&range, call->args[1] + i * sizeof range, sizeof range) == sizeof range;
          i++) {
-        alias_before_advice((uintptr_t)range.iov_base, range_end((uintptr_t)range.iov_base, range.iov_len), false);
+        guard_before_advice((uintptr_t)range.iov_base, range_end((uintptr_t)range.iov_base, range.iov_len), false);
     }
     return call_as_given(call);
 }

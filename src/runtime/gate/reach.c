@@ -1,13 +1,15 @@
 #include "runtime/gate/reach.h"
 
 #include "kernel/constants.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/text.h"
-#include "runtime/gate/userfault.h"
-#include "runtime/guard/guard.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/text.h"
+#include "runtime/gate/shapes.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/views.h"
 #include "runtime/objects/index.h"
+#include "runtime/objects/object.h"
+#include "runtime/objects/userfault.h"
 
 enum {
     NESTED_LEVELS = 2,
@@ -17,7 +19,7 @@ enum {
 
 static void note_object(void *found, uint32_t index)
 {
-    *(bool *)found |= (object_at(index)->state & OBJECT_IS_SILENT) == 0;
+    *(bool *)found |= (object_at(index)->state & OBJECT_IS_HIDDEN) == 0;
 }
 
 bool reach_covers_object(struct thread *thread, uintptr_t start, size_t size)
@@ -49,7 +51,7 @@ static bool is_plain_memory(struct search *search, uintptr_t address)
         runtime_lock();
         const bool has_handler = userfault_overlaps(page, page + PAGE_BYTES);
         runtime_unlock();
-        guard_open_range(search->thread, page, 1);
+        guard_acquire_in_place(search->thread, page, 1);
         *known = page | (!has_handler && SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) == 0);
     }
     return *known != page;
@@ -61,7 +63,7 @@ static size_t read_plain_memory(struct search *search, void *to, uintptr_t from,
         return 0;
     }
     const size_t on_page = page_floor(from) + PAGE_BYTES - from;
-    return safe_read(to, from, size <= on_page || is_plain_memory(search, from + on_page) ? size : on_page);
+    return program_read(to, from, size <= on_page || is_plain_memory(search, from + on_page) ? size : on_page);
 }
 
 static uint64_t word_at(const uint8_t *bytes)

@@ -9,7 +9,8 @@
 #ifndef ICHNAEA_RUNTIME_GATE_REACH_H
 #define ICHNAEA_RUNTIME_GATE_REACH_H
 
-#include "runtime/gate/shapes.h"
+#include "runtime/arch/syscall_call.h"
+#include "runtime/signal/actions.h"
 
 enum {
     REACH_BYTES = 4096,

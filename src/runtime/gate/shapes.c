@@ -1,8 +1,10 @@
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/sys.h"
+#include "runtime/gate/shapes.h"
+
+#include "runtime/arch/sys.h"
 #include "runtime/gate/reach.h"
 #include "runtime/gate/shapes_forms.h"
 #include "runtime/gate/shapes_state.h"
+#include "runtime/guard/program_memory.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
@@ -71,7 +73,7 @@ static bool was_invalid(int64_t error)
     return error == EINVAL || error == E2BIG || error == EMSGSIZE || error == EMFILE || error == EFAULT;
 }
 
-bool walk_comes_to(const struct walk *walk, enum shape_condition condition)
+bool walk_comes_to(const struct shape_walk *walk, enum shape_condition condition)
 {
     if (walk_is_plan(walk))
         return true;
@@ -102,25 +104,25 @@ bool walk_comes_to(const struct walk *walk, enum shape_condition condition)
     }
 }
 
-bool walk_may_have_sent(const struct walk *walk)
+bool walk_may_have_sent(const struct shape_walk *walk)
 {
     const int64_t error = walk_is_plan(walk) ? 0 : -walk->call->result;
     return error == EINVAL || error == ERANGE || error == EBUSY || error == E2BIG || error == EEXIST || error == ENODEV;
 }
 
-void walk_input(const struct walk *walk, uintptr_t start, uint64_t size)
+void walk_input(const struct shape_walk *walk, uintptr_t start, uint64_t size)
 {
     if (walk_comes_to(walk, IF_ACCEPTED))
         walk_span(walk, start, size, SPAN_READ);
 }
 
-void walk_output(const struct walk *walk, uintptr_t start, uint64_t size)
+void walk_output(const struct shape_walk *walk, uintptr_t start, uint64_t size)
 {
     if (walk_succeeds(walk))
         walk_span(walk, start, size, SPAN_WRITE);
 }
 
-void walk_value(const struct walk *walk, uintptr_t start, uint64_t size, unsigned use)
+void walk_value(const struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use)
 {
     if (use == SPAN_READ)
         walk_input(walk, start, size);
@@ -131,24 +133,24 @@ void walk_value(const struct walk *walk, uintptr_t start, uint64_t size, unsigne
 uint32_t load_length(uintptr_t address)
 {
     int32_t length = 0;
-    if (address == 0 || safe_read(&length, address, sizeof length) != sizeof length || length < 0)
+    if (address == 0 || program_read(&length, address, sizeof length) != sizeof length || length < 0)
         return 0;
     return (uint32_t)length;
 }
 
-static void admit_gap(struct walk *walk, enum call_knowledge knowledge)
+static void admit_gap(struct shape_walk *walk, enum call_knowledge knowledge)
 {
     walk->knowledge = knowledge > walk->knowledge ? knowledge : walk->knowledge;
 }
 
-void walk_doubt(struct walk *walk, uintptr_t start, uint64_t size, unsigned use)
+void walk_doubt(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use)
 {
     admit_gap(walk, CALL_UNKNOWN);
     if (walk_is_plan(walk))
         walk_span(walk, start, size, use);
 }
 
-void walk_unknown(struct walk *walk, uintptr_t start, uint64_t length)
+void walk_unknown(struct shape_walk *walk, uintptr_t start, uint64_t length)
 {
     walk_doubt(walk, start, length > REACH_BYTES && length <= REACH_LONGEST ? length : REACH_BYTES, SPAN_MAY_READ);
     walk_doubt(walk, start, REACH_STRUCT_BYTES, SPAN_MAY_POINT);
@@ -161,10 +163,10 @@ static uint64_t operand_now(const struct syscall_call *call, unsigned operand)
     uint64_t value = 0;
     if (base == 0 || width == 0)
         return base != 0 ? base + OPERAND_OFFSET(operand) : 0;
-    return safe_read(&value, base + OPERAND_OFFSET(operand), width) == width ? value : 0;
+    return program_read(&value, base + OPERAND_OFFSET(operand), width) == width ? value : 0;
 }
 
-static uint64_t operand_on_entry(const struct walk *walk, enum memo_word word, unsigned operand)
+static uint64_t operand_on_entry(const struct shape_walk *walk, enum memo_word word, unsigned operand)
 {
     if (operand == OPERAND_ARGUMENT(operand))
         return walk->call->args[operand];
@@ -172,7 +174,7 @@ static uint64_t operand_on_entry(const struct walk *walk, enum memo_word word, u
 }
 
 /* Visits the first `size` bytes of the shape's memory, if the call came so far. */
-static void walk_bytes(const struct walk *walk, const struct shape *shape, uint64_t size)
+static void walk_bytes(const struct shape_walk *walk, const struct shape *shape, uint64_t size)
 {
     const enum shape_condition usual = shape->use == SPAN_READ ? IF_ACCEPTED : IF_SUCCESS;
     if (walk_comes_to(walk, shape->condition != IF_USUAL ? shape->condition : usual))
@@ -180,12 +182,12 @@ static void walk_bytes(const struct walk *walk, const struct shape *shape, uint6
 }
 
 /* Most counts are ints, and the kernel refuses a negative one. */
-static uint64_t int_count(const struct walk *walk)
+static uint64_t int_count(const struct shape_walk *walk)
 {
     return (int32_t)walk->count > 0 ? (uint32_t)walk->count : 0;
 }
 
-static void walk_counted(const struct walk *walk, const struct shape *shape)
+static void walk_counted(const struct shape_walk *walk, const struct shape *shape)
 {
     const int64_t room = (int64_t)min_u64(walk->count, INT64_MAX / UINT16_MAX);
     const int64_t done = walk_is_plan(walk) ? room : (int64_t)operand_now(walk->call, shape->done);
@@ -194,30 +196,30 @@ static void walk_counted(const struct walk *walk, const struct shape *shape)
 }
 
 /* The kernel copies a string in before it looks at anything else. Its size is kept, as the output may replace it. */
-static void walk_string(const struct walk *walk, size_t limit)
+static void walk_string(const struct shape_walk *walk, size_t limit)
 {
     if (walk->start != 0 && walk_comes_to(walk, IF_ANY_RESULT))
-        walk_span(walk, walk->start, ON_ENTRY(walk, MEMO_FIRST, safe_string_size(walk->start, limit)), SPAN_READ);
+        walk_span(walk, walk->start, ON_ENTRY(walk, MEMO_FIRST, program_string_size(walk->start, limit)), SPAN_READ);
 }
 
-static void walk_strings(const struct walk *walk, uintptr_t list)
+static void walk_strings(const struct shape_walk *walk, uintptr_t list)
 {
     if (list == 0)
         return;
     uint64_t string = 0;
     uintptr_t end = list;
-    while (safe_load(end, &string)) {
+    while (program_load(end, &string)) {
         end += sizeof string;
         if (string == 0)
             break;
     }
     walk_input(walk, list, end - list);
-    for (uintptr_t entry = list; entry < end && safe_load(entry, &string) && string != 0; entry += sizeof string)
-        walk_input(walk, string, safe_string_size(string, MAX_ARGUMENT_SIZE));
+    for (uintptr_t entry = list; entry < end && program_load(entry, &string) && string != 0; entry += sizeof string)
+        walk_input(walk, string, program_string_size(string, MAX_ARGUMENT_SIZE));
 }
 
 /* A call that is given too little room may fail, and still say how much it needs. */
-static void walk_with_length(const struct walk *walk, const struct shape *shape)
+static void walk_with_length(const struct shape_walk *walk, const struct shape *shape)
 {
     const uintptr_t length_address = walk->count;
     const bool is_peer = shape->condition == IF_SUCCESS;
@@ -231,7 +233,7 @@ static void walk_with_length(const struct walk *walk, const struct shape *shape)
         walk_span(walk, length_address, sizeof length, SPAN_WRITE);
 }
 
-static void walk_self_sized(const struct walk *walk, const struct shape *shape)
+static void walk_self_sized(const struct shape_walk *walk, const struct shape *shape)
 {
     if (walk->start == 0)
         return;
@@ -250,7 +252,7 @@ static void walk_self_sized(const struct walk *walk, const struct shape *shape)
         walk_span(walk, walk->start, size, SPAN_READ);
 }
 
-static void walk_transfer(const struct walk *walk, const struct shape *shape)
+static void walk_transfer(const struct shape_walk *walk, const struct shape *shape)
 {
     const uint64_t room = min_u64(walk->count, MAX_TRANSFER);
     walk_span(walk, walk->start, walk_transferred(walk, room) * shape->size, shape->use);
@@ -258,7 +260,7 @@ static void walk_transfer(const struct walk *walk, const struct shape *shape)
         walk_span(walk, walk->start, room, SPAN_MAY_READ);
 }
 
-static void walk_shape(struct walk *walk, const struct shape *shape)
+static void walk_shape(struct shape_walk *walk, const struct shape *shape)
 {
     walk->shapes++;
     const uintptr_t start = walk->start = operand_on_entry(walk, MEMO_POINTER, shape->pointer);
@@ -351,7 +353,7 @@ static void walk_shape(struct walk *walk, const struct shape *shape)
     }
 }
 
-void walk_shapes(struct walk *walk, const struct shape *shapes, size_t capacity)
+void walk_shapes(struct shape_walk *walk, const struct shape *shapes, size_t capacity)
 {
     for (size_t i = 0; i < capacity && shapes[i].form != FORM_END; i++)
         walk_shape(walk, &shapes[i]);
@@ -361,7 +363,7 @@ void walk_shapes(struct walk *walk, const struct shape *shapes, size_t capacity)
 static const struct shape unknown_call[] = {UNKNOWN_BUFFER(0, 1), UNKNOWN_BUFFER(1, 2), UNKNOWN_BUFFER(2, 3),
                                             UNKNOWN_BUFFER(3, 4), UNKNOWN_BUFFER(4, 5), UNKNOWN(5)};
 
-static void walk_call(struct walk *walk)
+static void walk_call(struct shape_walk *walk)
 {
     /* The kernel ignores the upper half of the number. */
     const uint32_t index = (uint32_t)walk->call->number;
@@ -373,13 +375,13 @@ static void walk_call(struct walk *walk)
 
 enum call_knowledge shapes_visit_planned(struct syscall_call *call, span_visitor *visit, void *context)
 {
-    struct walk walk = {.call = call, .memo = call->memo, .visit = visit, .context = context};
+    struct shape_walk walk = {.call = call, .memo = call->memo, .visit = visit, .context = context};
     walk_call(&walk);
     return walk.knowledge;
 }
 
 void shapes_visit_done(const struct syscall_call *call, span_visitor *visit, void *context)
 {
-    struct walk walk = {.call = call, .visit = visit, .context = context};
+    struct shape_walk walk = {.call = call, .visit = visit, .context = context};
     walk_call(&walk);
 }

@@ -2,29 +2,12 @@
 #ifndef ICHNAEA_RUNTIME_GATE_SHAPES_H
 #define ICHNAEA_RUNTIME_GATE_SHAPES_H
 
+#include "runtime/arch/span.h"
+#include "runtime/arch/syscall_call.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-struct syscall_call {
-    uint64_t number;
-    uint64_t args[6];
-    int64_t result;     /* a negative errno on failure; set before shapes_visit_done */
-    uint64_t memo[192]; /* uninitialised; keeps what the kernel overwrites, such as a socklen_t, between the visits */
-};
-
-enum span_use {
-    SPAN_READ = 1,
-    SPAN_WRITE = 2,
-    SPAN_ATOMIC = 4,
-    /* Each of these comes alone, and is no access. */
-    SPAN_LOOKED_UP = 8,  /* the kernel must find the page accessible, but leaves the bytes alone */
-    SPAN_MAY_READ = 16,  /* the table cannot tell whether the kernel reads these bytes */
-    SPAN_MAY_POINT = 32, /* they may hold pointers that the kernel follows */
-};
-
-/* `use` is a set of enum span_use. The first three together mean one atomic update, as of a futex word. */
-typedef void span_visitor(void *context, uintptr_t start, size_t size, unsigned use);
 
 enum call_knowledge {
     CALL_DESCRIBED,

@@ -1,8 +1,8 @@
 /* bpf. Its one struct has a layout for each command, and holds pointers to keys, values, programs and names. */
 #include "kernel/constants.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 #include "runtime/gate/shapes_forms.h"
+#include "runtime/guard/program_memory.h"
 
 #include <errno.h>
 #include <linux/bpf.h>
@@ -60,7 +60,7 @@ static bool is_per_processor(uint32_t type)
            type == BPF_MAP_TYPE_LRU_PERCPU_HASH || type == BPF_MAP_TYPE_PERCPU_CGROUP_STORAGE;
 }
 
-static void walk_element(struct walk *walk, int command, const union attributes *attributes)
+static void walk_element(struct shape_walk *walk, int command, const union attributes *attributes)
 {
     enum { MOST_PROCESSORS = 8192 };
     const struct map map = describe_map(attributes->element.map);
@@ -89,24 +89,24 @@ static void walk_element(struct walk *walk, int command, const union attributes 
 }
 
 /* The verifier's log is compared, and the tables of debugging information that may follow are left unknown. */
-static void walk_program(struct walk *walk, const union attributes *attributes, uint32_t size)
+static void walk_program(struct shape_walk *walk, const union attributes *attributes, uint32_t size)
 {
     const uintptr_t license = attributes->program.license;
     const size_t known = offsetof(union bpf_attr, prog_btf_fd);
     walk_input(walk, attributes->program.instructions, attributes->program.count * sizeof(struct bpf_insn));
-    walk_input(walk, license, license != 0 ? safe_string_size(license, LICENSE_LENGTH) : 0);
+    walk_input(walk, license, license != 0 ? program_string_size(license, LICENSE_LENGTH) : 0);
     walk_doubt(walk, walk->start + known, size > known ? size - known : 0, SPAN_MAY_POINT);
     walk->knowledge = CALL_WRITES_FREELY;
 }
 
-void walk_bpf(struct walk *walk)
+void walk_bpf(struct shape_walk *walk)
 {
     const int command = (int)walk->call->args[0];
     const uint32_t size = (uint32_t)walk->call->args[2];
     union attributes attributes = {.program = {0}};
     if (walk->start == 0 || size > PAGE_BYTES)
         return;
-    safe_read(&attributes, walk->start, min_u64(size, sizeof attributes));
+    program_read(&attributes, walk->start, min_u64(size, sizeof attributes));
     switch (command) {
     case BPF_MAP_LOOKUP_ELEM:
     case BPF_MAP_UPDATE_ELEM:
@@ -120,7 +120,7 @@ void walk_bpf(struct walk *walk)
         break;
     case BPF_OBJ_PIN:
     case BPF_OBJ_GET:
-        walk_input(walk, attributes.path, attributes.path != 0 ? safe_string_size(attributes.path, PATH_MAX) : 0);
+        walk_input(walk, attributes.path, attributes.path != 0 ? program_string_size(attributes.path, PATH_MAX) : 0);
         break;
     default:
         /* A flag in the command's upper half brings a second struct. */

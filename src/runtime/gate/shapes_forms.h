@@ -251,7 +251,7 @@ struct shape {
 enum memo_word { MEMO_POINTER, MEMO_COUNT, MEMO_FIRST, MEMO_SECOND, MEMO_WORDS };
 enum { MAX_WALKED_SHAPES = 16, MEMO_BATCH = MAX_WALKED_SHAPES * MEMO_WORDS, MAX_VECTOR_LENGTH = 1024 };
 
-struct walk {
+struct shape_walk {
     const struct syscall_call *call;
     uint64_t *memo; /* the call's, to be filled in; NULL after the call */
     span_visitor *visit;
@@ -262,13 +262,13 @@ struct walk {
     uint64_t count;
 };
 
-static inline bool walk_is_plan(const struct walk *walk)
+static inline bool walk_is_plan(const struct shape_walk *walk)
 {
     return walk->memo != NULL;
 }
 
 /* Keeps `now` for the present shape before the call, and gives that back after it. */
-static inline uint64_t walk_on_entry(const struct walk *walk, enum memo_word word, uint64_t now)
+static inline uint64_t walk_on_entry(const struct shape_walk *walk, enum memo_word word, uint64_t now)
 {
     const unsigned index = (walk->shapes - 1) * MEMO_WORDS + word;
     if (walk_is_plan(walk))
@@ -280,13 +280,13 @@ static inline uint64_t walk_on_entry(const struct walk *walk, enum memo_word wor
 #define ON_ENTRY(walk, word, expression) walk_on_entry(walk, word, walk_is_plan(walk) ? (expression) : 0)
 
 /* Before the call, anything may happen. */
-static inline bool walk_succeeds(const struct walk *walk)
+static inline bool walk_succeeds(const struct shape_walk *walk)
 {
     return walk_is_plan(walk) || walk->call->result >= 0;
 }
 
 /* How much of `room` the call transfers, where its result counts that. */
-static inline uint64_t walk_transferred(const struct walk *walk, uint64_t room)
+static inline uint64_t walk_transferred(const struct shape_walk *walk, uint64_t room)
 {
     if (walk_is_plan(walk))
         return room;
@@ -296,40 +296,40 @@ static inline uint64_t walk_transferred(const struct walk *walk, uint64_t room)
 }
 
 /* Whether a call that sends has failed in a way that the bytes may have caused, as a file of /proc or /sys does. */
-bool walk_may_have_sent(const struct walk *walk);
+bool walk_may_have_sent(const struct shape_walk *walk);
 
-static inline void walk_span(const struct walk *walk, uintptr_t start, uint64_t size, unsigned use)
+static inline void walk_span(const struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use)
 {
     if (start != 0 && size != 0)
         walk->visit(walk->context, start, size < -start ? size : -start - 1, use);
 }
 
 /* Reads an input, unless the call was turned away before the kernel came to its arguments. */
-void walk_input(const struct walk *walk, uintptr_t start, uint64_t size);
+void walk_input(const struct shape_walk *walk, uintptr_t start, uint64_t size);
 
 /* Writes an output, if the call succeeds. */
-void walk_output(const struct walk *walk, uintptr_t start, uint64_t size);
+void walk_output(const struct shape_walk *walk, uintptr_t start, uint64_t size);
 
 /* One or the other. */
-void walk_value(const struct walk *walk, uintptr_t start, uint64_t size, unsigned use);
+void walk_value(const struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use);
 
 /* The int at `address` now, or 0 if that is negative or unreadable. */
 uint32_t load_length(uintptr_t address);
 
-bool walk_comes_to(const struct walk *walk, enum shape_condition condition);
+bool walk_comes_to(const struct shape_walk *walk, enum shape_condition condition);
 
 /* Visits a span of SPAN_MAY_READ or SPAN_MAY_POINT, before the call. */
-void walk_doubt(struct walk *walk, uintptr_t start, uint64_t size, unsigned use);
+void walk_doubt(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use);
 
 /* Both, for memory of unknown layout that may be `length` bytes long. */
-void walk_unknown(struct walk *walk, uintptr_t start, uint64_t length);
+void walk_unknown(struct shape_walk *walk, uintptr_t start, uint64_t length);
 
-void walk_shapes(struct walk *walk, const struct shape *shapes, size_t capacity);
-void walk_request(struct walk *walk, const struct shape *shape);
-void walk_encoded_ioctl(const struct walk *walk);
-void walk_unknown_ioctl(struct walk *walk);
-void walk_bpf(struct walk *walk);
-void walk_io(const struct walk *walk, const struct shape *shape);
-void walk_struct(struct walk *walk, const struct shape *shape);
+void walk_shapes(struct shape_walk *walk, const struct shape *shapes, size_t capacity);
+void walk_request(struct shape_walk *walk, const struct shape *shape);
+void walk_encoded_ioctl(const struct shape_walk *walk);
+void walk_unknown_ioctl(struct shape_walk *walk);
+void walk_bpf(struct shape_walk *walk);
+void walk_io(const struct shape_walk *walk, const struct shape *shape);
+void walk_struct(struct shape_walk *walk, const struct shape *shape);
 
 #endif

@@ -1,8 +1,8 @@
 /* Scattered buffers, socket messages, and the sets of descriptors that a call waits on. */
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 #include "runtime/gate/shapes_forms.h"
 #include "runtime/gate/shapes_state.h"
+#include "runtime/guard/program_memory.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -15,20 +15,20 @@
 _Static_assert(sizeof(((struct syscall_call *)NULL)->memo) >= MEMO_BATCH * sizeof(uint64_t) + MAX_VECTOR_LENGTH,
                "the memo must hold a byte for each message of a batch");
 
-static void walk_vector_entries(const struct walk *walk, uintptr_t vector, uint64_t count)
+static void walk_vector_entries(const struct shape_walk *walk, uintptr_t vector, uint64_t count)
 {
     if (count <= MAX_VECTOR_LENGTH)
         walk_input(walk, vector, count * sizeof(struct iovec));
 }
 
 /* Visits the first `bytes` of the buffers that a vector lists. */
-static void walk_buffers(const struct walk *walk, uintptr_t vector, uint64_t count, uint64_t bytes, unsigned use)
+static void walk_buffers(const struct shape_walk *walk, uintptr_t vector, uint64_t count, uint64_t bytes, unsigned use)
 {
     if (count > MAX_VECTOR_LENGTH)
         return;
     for (uint64_t i = 0; i < count && bytes != 0; i++) {
         struct iovec buffer;
-        if (safe_read(&buffer, vector + i * sizeof buffer, sizeof buffer) != sizeof buffer)
+        if (program_read(&buffer, vector + i * sizeof buffer, sizeof buffer) != sizeof buffer)
             return;
         uint64_t size = min_u64(buffer.iov_len, bytes);
         walk_span(walk, (uintptr_t)buffer.iov_base, size, use);
@@ -37,7 +37,7 @@ static void walk_buffers(const struct walk *walk, uintptr_t vector, uint64_t cou
     }
 }
 
-static void walk_vector(const struct walk *walk, uintptr_t vector, uint64_t count, unsigned use)
+static void walk_vector(const struct shape_walk *walk, uintptr_t vector, uint64_t count, unsigned use)
 {
     walk_vector_entries(walk, vector, count);
     walk_buffers(walk, vector, count, walk_transferred(walk, INT32_MAX), use);
@@ -45,7 +45,7 @@ static void walk_vector(const struct walk *walk, uintptr_t vector, uint64_t coun
         walk_buffers(walk, vector, count, INT32_MAX, SPAN_MAY_READ);
 }
 
-static void walk_remote_vector(const struct walk *walk, uintptr_t vector, uint64_t count, unsigned use)
+static void walk_remote_vector(const struct shape_walk *walk, uintptr_t vector, uint64_t count, unsigned use)
 {
     int64_t own_pid = SYS(getpid);
     /* Signal 0 only asks whether that is one of our threads. */
@@ -56,7 +56,7 @@ static void walk_remote_vector(const struct walk *walk, uintptr_t vector, uint64
 }
 
 /* vmsplice reads its buffers or writes them, according to the end of the pipe that it is given. */
-static void walk_pipe_vector(const struct walk *walk, uintptr_t vector)
+static void walk_pipe_vector(const struct shape_walk *walk, uintptr_t vector)
 {
     unsigned use = SPAN_READ | SPAN_WRITE;
     if (!walk_is_plan(walk))
@@ -65,25 +65,25 @@ static void walk_pipe_vector(const struct walk *walk, uintptr_t vector)
 }
 
 /* With MSG_TRUNC, TCP counts the bytes and drops them. Other sockets fill the buffer and count what did not fit. */
-static bool discards_data(const struct walk *walk, uint64_t flags)
+static bool discards_data(const struct shape_walk *walk, uint64_t flags)
 {
     return !walk_is_plan(walk) && (flags & MSG_TRUNC) && descriptor_is_tcp((int)walk->call->args[0]);
 }
 
-static void walk_socket_buffer(const struct walk *walk, uintptr_t buffer)
+static void walk_socket_buffer(const struct shape_walk *walk, uintptr_t buffer)
 {
     if (!discards_data(walk, walk->call->args[3]))
         walk_span(walk, buffer, walk_transferred(walk, min_u64(walk->call->args[2], INT32_MAX)), SPAN_WRITE);
 }
 
-static bool load_message(const struct walk *walk, uintptr_t start, struct msghdr *message)
+static bool load_message(const struct shape_walk *walk, uintptr_t start, struct msghdr *message)
 {
-    size_t size = start ? safe_read(message, start, sizeof *message) : 0;
+    size_t size = start ? program_read(message, start, sizeof *message) : 0;
     walk_input(walk, start, size);
     return size == sizeof *message;
 }
 
-static void walk_sent_message(const struct walk *walk, uintptr_t start, uint64_t bytes)
+static void walk_sent_message(const struct shape_walk *walk, uintptr_t start, uint64_t bytes)
 {
     struct msghdr message;
     if (!load_message(walk, start, &message))
@@ -98,21 +98,21 @@ static void walk_sent_message(const struct walk *walk, uintptr_t start, uint64_t
 }
 
 /* The kernel leaves the padding after each control message alone. */
-static void walk_received_control(const struct walk *walk, uintptr_t start, uint64_t size)
+static void walk_received_control(const struct shape_walk *walk, uintptr_t start, uint64_t size)
 {
     if (walk_is_plan(walk)) {
         walk_span(walk, start, size, SPAN_WRITE);
         return;
     }
     uint64_t length = 0;
-    for (uint64_t at = 0; at < size && safe_load(start + at, &length) && length != 0; at += CMSG_ALIGN(length)) {
+    for (uint64_t at = 0; at < size && program_load(start + at, &length) && length != 0; at += CMSG_ALIGN(length)) {
         length = min_u64(length, size - at);
         walk_span(walk, start + at, length, SPAN_WRITE);
     }
 }
 
 /* The room for the sender's address, which the kernel replaces with the address's full length. */
-static uint64_t name_room_on_entry(const struct walk *walk, size_t index, const struct msghdr *message)
+static uint64_t name_room_on_entry(const struct shape_walk *walk, size_t index, const struct msghdr *message)
 {
     if (walk_is_plan(walk))
         ((uint8_t *)&walk->memo[MEMO_BATCH])[index] =
@@ -120,7 +120,7 @@ static uint64_t name_room_on_entry(const struct walk *walk, size_t index, const 
     return ((const uint8_t *)&walk->call->memo[MEMO_BATCH])[index];
 }
 
-static bool walk_empty_message(const struct walk *walk, uintptr_t start, struct msghdr *message)
+static bool walk_empty_message(const struct shape_walk *walk, uintptr_t start, struct msghdr *message)
 {
     if (!load_message(walk, start, message))
         return false;
@@ -128,7 +128,7 @@ static bool walk_empty_message(const struct walk *walk, uintptr_t start, struct 
     return true;
 }
 
-static void walk_received_message(const struct walk *walk, uintptr_t start, size_t index, uint64_t bytes)
+static void walk_received_message(const struct shape_walk *walk, uintptr_t start, size_t index, uint64_t bytes)
 {
     struct msghdr message;
     if (!walk_empty_message(walk, start, &message) || !walk_succeeds(walk))
@@ -145,7 +145,7 @@ static void walk_received_message(const struct walk *walk, uintptr_t start, size
 }
 
 /* A batch ends early at a message that fails, once that is read, and also when its time is up. */
-static void walk_failed_message(const struct walk *walk, uintptr_t start, bool sent)
+static void walk_failed_message(const struct shape_walk *walk, uintptr_t start, bool sent)
 {
     struct msghdr message;
     const uintptr_t timeout = walk->call->args[4];
@@ -153,12 +153,12 @@ static void walk_failed_message(const struct walk *walk, uintptr_t start, bool s
     if (sent)
         walk_sent_message(walk, start, 0);
     else if (!walk_succeeds(walk) || timeout == 0 ||
-             (safe_read(left, timeout, sizeof left) != 0 && (left[0] | left[1])))
+             (program_read(left, timeout, sizeof left) != 0 && (left[0] | left[1])))
         walk_empty_message(walk, start, &message);
 }
 
 /* The result counts messages, and each message its bytes. */
-static void walk_batch(const struct walk *walk, uintptr_t batch, bool sent)
+static void walk_batch(const struct shape_walk *walk, uintptr_t batch, bool sent)
 {
     uint64_t room = min_u64((uint32_t)walk->call->args[2], MAX_VECTOR_LENGTH);
     uint64_t count = walk_transferred(walk, room);
@@ -179,7 +179,7 @@ static void walk_batch(const struct walk *walk, uintptr_t batch, bool sent)
         walk_failed_message(walk, batch + count * sizeof(struct mmsghdr), sent);
 }
 
-static void walk_poll_array(const struct walk *walk, uintptr_t array, uint32_t count)
+static void walk_poll_array(const struct shape_walk *walk, uintptr_t array, uint32_t count)
 {
     if (walk_is_plan(walk)) {
         walk_span(walk, array, count * sizeof(struct pollfd), SPAN_READ | SPAN_WRITE);
@@ -194,7 +194,7 @@ static void walk_poll_array(const struct walk *walk, uintptr_t array, uint32_t c
 
 /* select takes a number of descriptors, then three sets. The kernel cuts that number down to the size of the table of
  * descriptors, and copies the sets in whole words. */
-static void walk_descriptor_sets(const struct walk *walk)
+static void walk_descriptor_sets(const struct shape_walk *walk)
 {
     const uint64_t *args = walk->call->args;
     if ((int32_t)args[0] <= 0 || (!walk_is_plan(walk) && walk->call->result == -EINVAL))
@@ -208,12 +208,12 @@ static void walk_descriptor_sets(const struct walk *walk)
 }
 
 /* A timeout of zero is not written back, nor is one that the kernel rejects. */
-static void walk_countdown(const struct walk *walk, uintptr_t start)
+static void walk_countdown(const struct shape_walk *walk, uintptr_t start)
 {
     uint64_t time[2] = {0, 0};
     if (start == 0)
         return;
-    safe_read(time, start, sizeof time);
+    program_read(time, start, sizeof time);
     const uint64_t seconds = walk_on_entry(walk, MEMO_FIRST, time[0]);
     const uint64_t fraction = walk_on_entry(walk, MEMO_SECOND, time[1]);
     walk_span(walk, start, sizeof time, SPAN_READ);
@@ -222,7 +222,7 @@ static void walk_countdown(const struct walk *walk, uintptr_t start)
         walk_span(walk, start, sizeof time, SPAN_WRITE);
 }
 
-void walk_io(const struct walk *walk, const struct shape *shape)
+void walk_io(const struct shape_walk *walk, const struct shape *shape)
 {
     const uint64_t *args = walk->call->args;
     uintptr_t start = walk->start;

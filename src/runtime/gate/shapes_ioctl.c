@@ -3,10 +3,10 @@
  * that: some numbers have the wrong direction or size, and some arguments point to more memory or head an array.
  */
 #include "kernel/constants.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 #include "runtime/gate/reach.h"
 #include "runtime/gate/shapes_requests.h"
+#include "runtime/guard/program_memory.h"
 
 #include <linux/blkpg.h>
 #include <linux/btrfs.h>
@@ -299,7 +299,7 @@ const struct request encryption_policy_requests[] = {
 };
 
 /* The direction is the caller's: a request that "writes" hands its argument to the kernel. */
-void walk_encoded_ioctl(const struct walk *walk)
+void walk_encoded_ioctl(const struct shape_walk *walk)
 {
     const uint32_t number = (uint32_t)walk->count;
     if (_IOC_DIR(number) & _IOC_WRITE)
@@ -313,7 +313,7 @@ static uint64_t checksum(uintptr_t start, size_t size)
     uint64_t sum = 0;
     uint8_t bytes[256];
     for (size_t done = 0; start != 0 && done < size; done += sizeof bytes) {
-        const size_t got = safe_read(bytes, start + done, min_u64(size - done, sizeof bytes));
+        const size_t got = program_read(bytes, start + done, min_u64(size - done, sizeof bytes));
         for (size_t i = 0; i < got; i++)
             sum = (sum ^ bytes[i]) * UINT64_C(0x100000001b3) + 1;
     }
@@ -321,7 +321,7 @@ static uint64_t checksum(uintptr_t start, size_t size)
 }
 
 /* The number is believed where the argument's bytes bear it out. They cannot show that an output was not read first. */
-static void walk_as_claimed(struct walk *walk, unsigned direction, size_t size)
+static void walk_as_claimed(struct shape_walk *walk, unsigned direction, size_t size)
 {
     const uint64_t now = checksum(walk->start, size);
     const bool has_changed = walk_on_entry(walk, MEMO_FIRST, now) != now;
@@ -341,7 +341,7 @@ static bool asks_about_process(uint32_t number)
     return (number & ~(uint32_t)IOCSIZE_MASK) == _IOC(_IOC_READ | _IOC_WRITE, KERNEL_PIDFS_IOCTL_MAGIC, 11, 0);
 }
 
-void walk_unknown_ioctl(struct walk *walk)
+void walk_unknown_ioctl(struct shape_walk *walk)
 {
     const uint32_t number = (uint32_t)walk->count;
     const size_t size = _IOC_SIZE(number);

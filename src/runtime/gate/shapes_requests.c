@@ -324,7 +324,7 @@ static const struct request *const families[] = {
     [FAMILY_SYSLOG] = syslog_requests,
 };
 
-static uint32_t request_number(const struct walk *walk, enum request_family family)
+static uint32_t request_number(const struct shape_walk *walk, enum request_family family)
 {
     const uint32_t number = (uint32_t)walk->count;
     const uint32_t level = (uint32_t)walk->call->args[1];
@@ -335,7 +335,7 @@ static uint32_t request_number(const struct walk *walk, enum request_family fami
     return number;
 }
 
-void walk_request(struct walk *walk, const struct shape *shape)
+void walk_request(struct shape_walk *walk, const struct shape *shape)
 {
     const uint32_t number = request_number(walk, shape->family);
     const struct request *row = families[shape->family];

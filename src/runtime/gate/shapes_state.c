@@ -1,6 +1,6 @@
 #include "runtime/gate/shapes_state.h"
 
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>

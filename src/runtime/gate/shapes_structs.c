@@ -1,9 +1,9 @@
 /* Layouts that belong to one call or two: structs that point to more memory, or that decide their own size. */
 #include "kernel/constants.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 #include "runtime/gate/shapes_forms.h"
 #include "runtime/gate/shapes_state.h"
+#include "runtime/guard/program_memory.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
@@ -22,11 +22,11 @@ enum { MAX_NODE_BITS = PAGE_BYTES * 8, MAX_HANDLE_BYTES = 128, MAX_ATTRIBUTE_BYT
 
 static bool load(void *to, uintptr_t from, size_t size)
 {
-    return from != 0 && safe_read(to, from, size) == size;
+    return from != 0 && program_read(to, from, size) == size;
 }
 
 /* getxattrat and setxattrat: argument 4 is a struct, of the size in argument 5, that names the value's buffer. */
-static void walk_attribute_value(const struct walk *walk, unsigned use)
+static void walk_attribute_value(const struct shape_walk *walk, unsigned use)
 {
     struct {
         uint64_t value;
@@ -41,7 +41,7 @@ static void walk_attribute_value(const struct walk *walk, unsigned use)
 }
 
 /* The header's version decides the data's size. The kernel replaces a version that it does not know with its own. */
-static void walk_capabilities(const struct walk *walk, unsigned use)
+static void walk_capabilities(const struct shape_walk *walk, unsigned use)
 {
     uintptr_t header = walk->call->args[0];
     uint32_t version = (uint32_t)ON_ENTRY(walk, MEMO_FIRST, load_length(header));
@@ -57,7 +57,7 @@ static void walk_capabilities(const struct walk *walk, unsigned use)
 }
 
 /* waitid writes six members of a siginfo_t whatever its result, and the usage only if it found a child. */
-static void walk_child_state(const struct walk *walk, uintptr_t info)
+static void walk_child_state(const struct shape_walk *walk, uintptr_t info)
 {
     if (walk_is_plan(walk) || info == 0 || load_length(info) == SIGCHLD)
         walk_output(walk, walk->call->args[4], sizeof(struct rusage));
@@ -67,7 +67,7 @@ static void walk_child_state(const struct walk *walk, uintptr_t info)
     }
 }
 
-static void walk_new_ids(const struct walk *walk, const struct kernel_clone_args *ids)
+static void walk_new_ids(const struct shape_walk *walk, const struct kernel_clone_args *ids)
 {
     bool in_parent = walk_is_plan(walk) || walk->call->result > 0;
     bool in_child = walk_is_plan(walk) || walk->call->result == 0;
@@ -79,7 +79,7 @@ static void walk_new_ids(const struct walk *walk, const struct kernel_clone_args
         walk_span(walk, ids->child_tid, sizeof(pid_t), SPAN_WRITE);
 }
 
-static void walk_clone_ids(const struct walk *walk)
+static void walk_clone_ids(const struct shape_walk *walk)
 {
     const uint64_t *args = walk->call->args;
     struct kernel_clone_args ids;
@@ -90,7 +90,7 @@ static void walk_clone_ids(const struct walk *walk)
     walk_new_ids(walk, &ids);
 }
 
-static void walk_clone_arguments(const struct walk *walk, uintptr_t start)
+static void walk_clone_arguments(const struct shape_walk *walk, uintptr_t start)
 {
     struct kernel_clone_args ids;
     bool names_ids = walk->call->args[1] >= CLONE_ARGS_SIZE_VER1;
@@ -102,7 +102,7 @@ static void walk_clone_arguments(const struct walk *walk, uintptr_t start)
 }
 
 /* A length and a type, then that many bytes. Given too little room, the kernel writes back the length needed. */
-static void walk_file_handle(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static void walk_file_handle(const struct shape_walk *walk, const struct shape *shape, uintptr_t start)
 {
     const uint64_t header = 2 * sizeof(int);
     uint64_t room = ON_ENTRY(walk, MEMO_FIRST, load_length(start));
@@ -117,7 +117,7 @@ static void walk_file_handle(const struct walk *walk, const struct shape *shape,
 }
 
 /* With FUTEX2_NUMA, the word is followed by the number of its node. The kernel fills that in if it is -1. */
-static void walk_futex_node(const struct walk *walk, uintptr_t word, uint64_t flags, bool was_unset)
+static void walk_futex_node(const struct shape_walk *walk, uintptr_t word, uint64_t flags, bool was_unset)
 {
     if ((flags & KERNEL_FUTEX2_NUMA) == 0 || word == 0 || !walk_comes_to(walk, IF_VALID))
         return;
@@ -133,7 +133,7 @@ static bool has_unset_node(uintptr_t word, uint64_t flags)
 }
 
 /* The kernel compares the first `compared` of the futex words that the vector names, and finds the others' pages. */
-static void walk_futex_vector(const struct walk *walk, uintptr_t start, uint32_t count, uint32_t compared)
+static void walk_futex_vector(const struct shape_walk *walk, uintptr_t start, uint32_t count, uint32_t compared)
 {
     struct kernel_futex_waitv waiter;
     uint64_t unset[KERNEL_FUTEX_WAITV_MAX / 64] = {0};
@@ -152,7 +152,7 @@ static void walk_futex_vector(const struct walk *walk, uintptr_t start, uint32_t
 }
 
 /* A thread that fails to take a priority-inheriting lock has still marked it as contended. */
-static void walk_pi_word(const struct walk *walk, uintptr_t start)
+static void walk_pi_word(const struct shape_walk *walk, uintptr_t start)
 {
     uint32_t word = 0;
     load(&word, start, sizeof word);
@@ -167,7 +167,7 @@ static void walk_pi_word(const struct walk *walk, uintptr_t start)
 }
 
 /* The option takes a filter program or the descriptor of one, and the length tells which. */
-static void walk_fanout_program(const struct walk *walk, uintptr_t start)
+static void walk_fanout_program(const struct shape_walk *walk, uintptr_t start)
 {
     struct sock_fprog program;
     if ((int)walk->count == sizeof program && load(&program, start, sizeof program))
@@ -175,13 +175,13 @@ static void walk_fanout_program(const struct walk *walk, uintptr_t start)
 }
 
 /* An IPv6 socket takes the same requests as an IPv4 one, with a shorter struct. */
-static void walk_interface_address(const struct walk *walk, uintptr_t start)
+static void walk_interface_address(const struct shape_walk *walk, uintptr_t start)
 {
     const bool is_short = !walk_is_plan(walk) && descriptor_is_ipv6((int)walk->call->args[0]);
     walk_input(walk, start, is_short ? sizeof(kernel_in6_ifreq) : sizeof(struct ifreq));
 }
 
-static void walk_submitted_buffers(const struct walk *walk, const struct iocb *block, bool taken)
+static void walk_submitted_buffers(const struct shape_walk *walk, const struct iocb *block, bool taken)
 {
     const bool is_vector = block->aio_lio_opcode == IOCB_CMD_PREADV || block->aio_lio_opcode == IOCB_CMD_PWRITEV;
     struct iovec buffer;
@@ -198,13 +198,13 @@ static void walk_submitted_buffers(const struct walk *walk, const struct iocb *b
 
 /* io_submit reads pointers to control blocks, the blocks, and the data of writes. It stops at a block that it refuses.
  */
-static void walk_io_blocks(const struct walk *walk, uintptr_t list)
+static void walk_io_blocks(const struct shape_walk *walk, uintptr_t list)
 {
     const uint64_t room = (int32_t)walk->call->args[1] > 0 ? (uint32_t)walk->call->args[1] : 0;
     const uint64_t taken = walk_transferred(walk, room);
     uint64_t start = 0;
     struct iocb block;
-    for (size_t i = 0; i < min_u64(taken + 1, room) && safe_load(list + i * sizeof start, &start); i++) {
+    for (size_t i = 0; i < min_u64(taken + 1, room) && program_load(list + i * sizeof start, &start); i++) {
         walk_span(walk, list + i * sizeof start, sizeof start, SPAN_READ);
         if (!load(&block, start, sizeof block))
             return;
@@ -216,16 +216,16 @@ static void walk_io_blocks(const struct walk *walk, uintptr_t list)
 }
 
 /* A kprobe or a uprobe names its place by a string. Their event types have no fixed numbers. */
-static void walk_probe_target(struct walk *walk, uintptr_t attributes)
+static void walk_probe_target(struct shape_walk *walk, uintptr_t attributes)
 {
     uint64_t target = 0;
     if (load_length(attributes) >= PERF_TYPE_MAX &&
         load(&target, attributes + offsetof(struct perf_event_attr, config1), sizeof target) && target != 0)
-        walk_doubt(walk, target, safe_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
+        walk_doubt(walk, target, program_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
 }
 
 /* The type comes first, and the text only if the queue allows its size. */
-static void walk_sent_queue_message(const struct walk *walk, uintptr_t start)
+static void walk_sent_queue_message(const struct shape_walk *walk, uintptr_t start)
 {
     uint64_t type = 0;
     const uint64_t size = walk->call->args[2];
@@ -236,7 +236,7 @@ static void walk_sent_queue_message(const struct walk *walk, uintptr_t start)
 }
 
 /* GETALL and SETALL take a value for each semaphore of the set. */
-static void walk_semaphore_values(const struct walk *walk, uintptr_t start, unsigned use)
+static void walk_semaphore_values(const struct shape_walk *walk, uintptr_t start, unsigned use)
 {
     const uint64_t count = ON_ENTRY(walk, MEMO_FIRST, semaphore_count((int)walk->call->args[0]));
     if (walk_comes_to(walk, use == SPAN_READ ? IF_PERMITTED : IF_SUCCESS))
@@ -244,7 +244,7 @@ static void walk_semaphore_values(const struct walk *walk, uintptr_t start, unsi
 }
 
 /* The struct states how much of it the kernel has filled. Newer kernels clear the rest of the room. */
-static void walk_scheduling_attributes(const struct walk *walk, uintptr_t start)
+static void walk_scheduling_attributes(const struct shape_walk *walk, uintptr_t start)
 {
     const uint32_t room = (uint32_t)walk->call->args[2];
     if (!walk_succeeds(walk))
@@ -254,14 +254,14 @@ static void walk_scheduling_attributes(const struct walk *walk, uintptr_t start)
 }
 
 /* The kernel takes no more of a set of processors than its own sets hold. */
-static void walk_cpu_mask(const struct walk *walk, uintptr_t start)
+static void walk_cpu_mask(const struct shape_walk *walk, uintptr_t start)
 {
     const uint32_t size = (uint32_t)walk->call->args[1];
     walk_input(walk, start, walk_is_plan(walk) ? size : min_u64(size, cpu_mask_size()));
 }
 
 /* The count is one more than the number of bits, which the kernel copies in whole words. */
-static void walk_node_mask(const struct walk *walk, const struct shape *shape, uintptr_t start)
+static void walk_node_mask(const struct shape_walk *walk, const struct shape *shape, uintptr_t start)
 {
     uint64_t bits = walk->call->args[shape->count] - 1;
     if (bits <= MAX_NODE_BITS)
@@ -269,7 +269,7 @@ static void walk_node_mask(const struct walk *walk, const struct shape *shape, u
 }
 
 /* A pointer to a signal set, and its size. */
-static void walk_sigset_pair(const struct walk *walk, uintptr_t start)
+static void walk_sigset_pair(const struct shape_walk *walk, uintptr_t start)
 {
     uint64_t pair[2];
     if (!load(pair, start, sizeof pair))
@@ -279,7 +279,7 @@ static void walk_sigset_pair(const struct walk *walk, uintptr_t start)
         walk_span(walk, pair[0], sizeof(kernel_sigset), SPAN_READ);
 }
 
-void walk_struct(struct walk *walk, const struct shape *shape)
+void walk_struct(struct shape_walk *walk, const struct shape *shape)
 {
     const uint64_t *args = walk->call->args;
     uintptr_t start = walk->start;

@@ -1,12 +1,14 @@
 /* The calls about signals. The program sees the actions, masks and stack that it set, and the kernel keeps ours. */
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/text.h"
+#include "kernel/calls.h"
+#include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/program_memory.h"
 #include "runtime/signal/actions.h"
-#include "runtime/signal/handler.h"
 #include "runtime/signal/mask.h"
 #include "runtime/signal/stack.h"
+
+#include <errno.h>
+#include <string.h>
 
 #define MASK_SIZE sizeof(uint64_t)
 #define EXPOSE_TAG_BITS 0x800U
@@ -16,7 +18,7 @@
 
 static int64_t give(uintptr_t to, const void *from, size_t size)
 {
-    return to == 0 || safe_write(to, from, size) == size ? 0 : -EFAULT;
+    return to == 0 || program_write(to, from, size) == size ? 0 : -EFAULT;
 }
 
 int64_t on_sigaction(struct thread *thread, const struct syscall_call *call)
@@ -27,7 +29,7 @@ int64_t on_sigaction(struct thread *thread, const struct syscall_call *call)
         call->args[3] != MASK_SIZE) {
         return call_as_given(call);
     }
-    if (call->args[1] != 0 && safe_read(&wanted, call->args[1], sizeof wanted) != sizeof wanted) {
+    if (call->args[1] != 0 && program_read(&wanted, call->args[1], sizeof wanted) != sizeof wanted) {
         return -EFAULT;
     }
     const struct kernel_action before = action_get(thread, number);
@@ -46,7 +48,7 @@ int64_t on_sigprocmask(struct thread *thread, const struct syscall_call *call)
     const bool changes = call->args[1] != 0;
     uint64_t wanted = 0;
     uint64_t before = 0;
-    if (call->args[3] != MASK_SIZE || (changes && !safe_load(call->args[1], &wanted))) {
+    if (call->args[3] != MASK_SIZE || (changes && !program_load(call->args[1], &wanted))) {
         return call->args[3] != MASK_SIZE ? -EINVAL : -EFAULT;
     }
     const uint64_t real = wanted & ~RESERVED_SIGNALS;
@@ -83,7 +85,7 @@ int64_t on_sigaltstack(struct thread *thread, const struct syscall_call *call)
     before.ss_flags = signal_stack_state(stack, rsp) | (stack->ss_flags & STACK_AUTO_DISARM);
     if (call->args[0] != 0) {
         stack_t wanted;
-        const bool readable = safe_read(&wanted, call->args[0], sizeof wanted) == sizeof wanted;
+        const bool readable = program_read(&wanted, call->args[0], sizeof wanted) == sizeof wanted;
         const int failure = readable ? signal_stack_set(stack, &wanted, rsp) : -EFAULT;
         if (failure != 0) {
             return failure;
@@ -110,7 +112,7 @@ int64_t on_sigreturn(struct thread *thread, const struct syscall_call *call)
 int64_t on_sigtimedwait(struct thread *thread, const struct syscall_call *call)
 {
     uint64_t wanted;
-    if (call->args[3] != MASK_SIZE || !safe_load(call->args[0], &wanted)) {
+    if (call->args[3] != MASK_SIZE || !program_load(call->args[0], &wanted)) {
         return call_as_given(call);
     }
     const siginfo_t *info = pending_take(thread, wanted);
@@ -156,8 +158,8 @@ int64_t on_masked_wait(struct thread *thread, const struct syscall_call *call)
     uint64_t mask;
     if (args[position] == 0 ||
         (is_indirect &&
-         safe_read(address_and_size, args[position], sizeof address_and_size) != sizeof address_and_size) ||
-        *address == 0 || !safe_load(*address, &mask)) {
+         program_read(address_and_size, args[position], sizeof address_and_size) != sizeof address_and_size) ||
+        *address == 0 || !program_load(*address, &mask)) {
         return call_as_given(call);
     }
     const uint64_t real = mask & ~RESERVED_SIGNALS;

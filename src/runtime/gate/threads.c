@@ -1,23 +1,16 @@
 #include "runtime/gate/threads.h"
 
 #include "kernel/constants.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
 #include "runtime/gate/calls.h"
-#include "runtime/gate/gate.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
-#include "runtime/lifetimes/lifetimes.h"
+#include "runtime/guard/program_memory.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/touch.h"
+#include "runtime/watch/lifetimes.h"
 
 #include <linux/futex.h>
 #include <sys/mman.h>
-
-void thread_started(struct thread *thread, bool shares_locals)
-{
-    lifetimes_thread_begin(thread, !shares_locals);
-}
 
 int64_t on_set_tid_address(struct thread *thread, const struct syscall_call *call)
 {
@@ -34,13 +27,12 @@ static void release_word(struct thread *thread, uintptr_t address, uint32_t owne
     touch_add(thread, address, sizeof word, SPAN_WRITE);
     if (address % sizeof word != 0 ||
         SYS(madvise, page_floor(address), PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == -EFAULT ||
-        safe_read(&word, address, sizeof word) != sizeof word || (owner != 0 && (word & FUTEX_TID_MASK) != owner)) {
+        program_read(&word, address, sizeof word) != sizeof word || (owner != 0 && (word & FUTEX_TID_MASK) != owner)) {
         return;
     }
     const struct access how = {.via = SYS_exit, .stack = stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)};
     touch_gather(thread, sizeof word);
-    while (!atomic_compare_exchange_weak((_Atomic uint32_t *)address, &word, (word & kept) | set)) {
-    }
+    program_update_bits(address, kept, set);
     for (size_t i = 0; i < touch_piece_count(thread); i++) {
         touch_log_piece(thread, touch_piece(thread, i), &(struct span){address, sizeof word, SPAN_WRITE}, &how);
     }
@@ -53,14 +45,15 @@ static void release_robust_mutexes(struct thread *thread)
     uintptr_t list = 0;
     size_t size = 0;
     struct robust_list_head head;
-    if (SYS(get_robust_list, 0, &list, &size) != 0 || list == 0 || safe_read(&head, list, sizeof head) != sizeof head) {
+    if (SYS(get_robust_list, 0, &list, &size) != 0 || list == 0 ||
+        program_read(&head, list, sizeof head) != sizeof head) {
         return;
     }
     /* The lowest bit marks a mutex with priority inheritance. */
     uint64_t entry = (uintptr_t)head.list.next & ~(uintptr_t)1;
     for (unsigned left = ROBUST_LIST_LIMIT; entry != list && left != 0; left--) {
         uint64_t next;
-        if (!safe_load(entry, &next)) {
+        if (!program_load(entry, &next)) {
             break;
         }
         release_word(thread, entry + (uint64_t)head.futex_offset, thread->tid, FUTEX_WAITERS, FUTEX_OWNER_DIED);

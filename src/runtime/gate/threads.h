@@ -1,13 +1,11 @@
-/* What the runtime does as a thread of this space starts and ends. Both run on that thread, with the guard open. */
+/* The start and the end of a thread of this space. Both run on that thread. */
 #ifndef ICHNAEA_RUNTIME_GATE_THREADS_H
 #define ICHNAEA_RUNTIME_GATE_THREADS_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
 
-/* Before the new thread's first instruction. `shares_locals` if it was given no thread pointer of its own. */
-void thread_started(struct thread *thread, bool shares_locals);
-
-/* Before a thread's exit, unless it is the last of its process. */
+/* Before a thread's exit, unless it is the last of its process. The guard is open. */
 void thread_ending(struct thread *thread);
 
 /* Called by gate_clone. */

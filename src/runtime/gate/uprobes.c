@@ -1,15 +1,14 @@
 #include "runtime/gate/uprobes.h"
 
 #include "kernel/constants.h"
-#include "runtime/core/control.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/runtime.h"
-#include "runtime/gate/gate.h"
+#include "runtime/arch/syscall_call.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/module.h"
+#include "runtime/base/runtime.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
+#include "runtime/process/control.h"
 #include "runtime/signal/actions.h"
-#include "runtime/signal/handler.h"
-#include "runtime/unwind/modules.h"
 
 /* The kernel reads and writes the words that the trampoline has pushed, and a return address. */
 #define SAVED_BYTES 32U

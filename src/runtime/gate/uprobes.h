@@ -5,7 +5,7 @@
 #ifndef ICHNAEA_RUNTIME_GATE_UPROBES_H
 #define ICHNAEA_RUNTIME_GATE_UPROBES_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
 
 /* For the gate's SIGSYS. False if the call is no such one. */
 bool uprobe_call_begin(struct thread *thread, const siginfo_t *info, struct kernel_context *context);

@@ -2,7 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_GUARD_BACKEND_H
 #define ICHNAEA_RUNTIME_GUARD_BACKEND_H
 
-#include "runtime/signal/state.h"
+#include "runtime/base/thread.h"
+#include "runtime/guard/pages.h"
 
 struct guard_backend {
     /* Each takes whole pages, and the protection that the program gave them, and runs under the leaf lock. */
@@ -13,6 +14,32 @@ struct guard_backend {
 
 /* NULL if the machine has no key to give. */
 const struct guard_backend *pkey_backend_start(void);
+
+/* Our two bits of PKRU, or 0 under mprotect, and their value when closed. */
+extern uint32_t guard_key_bits;
+extern uint32_t guard_key_closed;
+
+/* Opens our key in an interrupted context. */
+void pkey_open_in(struct kernel_context *context);
+void pkey_report_opened(void);
+
+/* Tells the user if these rights, which the program ran with, let it past our key. */
+static inline void pkey_check_closed(uint32_t rights)
+{
+    /* Either bit stops writes, and the lower one reads too. */
+    const uint32_t closing = guard_key_closed | (guard_key_closed >> 1 & guard_key_bits);
+    if (unlikely((rights & closing) == 0 && closing != 0)) {
+        pkey_report_opened();
+    }
+}
+
 const struct guard_backend *mprotect_backend_start(void);
+
+/* A page stays open until each thread that has opened it has closed. */
+void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size);
+void mprotect_close(struct thread *thread);
+
+/* What the kernel has for the page now. Only a hint without the leaf lock. */
+int mprotect_present_protection(const struct page *page);
 
 #endif

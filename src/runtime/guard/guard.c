@@ -1,12 +1,14 @@
 #include "runtime/guard/guard.h"
 
 #include "kernel/constants.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/maps.h"
-#include "runtime/core/runtime.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/module.h"
+#include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
+#include "runtime/guard/mirror.h"
 #include "runtime/guard/pages.h"
-#include "runtime/unwind/modules.h"
 
 #include <sys/mman.h>
 
@@ -80,6 +82,7 @@ typedef bool page_test(const struct page *page);
 /* Guards or unguards the pages that pass the test, one call for each run of equal protection. */
 static int64_t switch_pages(uintptr_t start, uintptr_t end, page_test *test, bool guarded)
 {
+    ASSERT(runtime_lock_is_held());
     FOR_EACH_PAGE (first, address, start, end) {
         if (!test(first)) {
             continue;
@@ -164,7 +167,7 @@ static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
 }
 
 /* Finds out whether the page is executable. Guarding it with the wrong protection would crash the program. */
-static bool complete(struct mapping *mapping)
+static bool learn_if_executable(struct mapping *mapping)
 {
     if (maps_may_be_code(mapping->start)) {
         report(GAP_NOT_ARMED, "An object was never armed: its page may hold code, and the process could not open "
@@ -185,7 +188,7 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
         if (page->pins == 0 || (page->flags & PAGE_KNOWN) != 0) {
             continue;
         }
-        if (!maps_find(address, &mapping) || (mapping.is_partial && !complete(&mapping))) {
+        if (!maps_find(address, &mapping) || (mapping.is_partial && !learn_if_executable(&mapping))) {
             all_mapped = false;
             break;
         }
@@ -218,6 +221,7 @@ static void report_foreign_key(void)
 
 int guard_pin(uintptr_t start, size_t size)
 {
+    ASSERT(runtime_lock_is_held());
     uintptr_t low = page_floor(start);
     uintptr_t high = page_ceil(start + size);
     if (filter_counts == NULL) {
@@ -231,28 +235,23 @@ int guard_pin(uintptr_t start, size_t size)
         page->pins++;
         ready = ready && is_guarded(page);
     }
-    if (ready) {
-        return 0;
+    int64_t result = 0;
+    if (!ready) {
+        result = learn_pinned(&low, &high) ? raise_guard(low, high) : -EFAULT;
     }
-    const int64_t result = learn_pinned(&low, &high) ? raise_guard(low, high) : -EFAULT;
     if (result != 0) {
         guard_unpin(start, size);
-    } else if (pages_any(low, high, PAGE_FOREIGN_KEY)) {
+        return (int)result;
+    }
+    if (!ready && pages_any(low, high, PAGE_FOREIGN_KEY)) {
         report_foreign_key();
     }
-    return (int)result;
+    mirror_after_pin(start, size);
+    return 0;
 }
 
-void guard_unpin(uintptr_t start, size_t size)
+static void unguard_unpinned(uintptr_t start, uintptr_t end)
 {
-    const uintptr_t end = page_ceil(start + size);
-    bool some_free = false;
-    FOR_EACH_PAGE (page, address, start, end) {
-        some_free |= --page->pins == 0;
-    }
-    if (!some_free || runs > RUN_BUDGET) {
-        return;
-    }
     switch_pages(start, end, is_guarded_for_nothing, false);
     FOR_EACH_PAGE (page, address, start, end) {
         if (page->pins == 0 && !is_guarded(page)) {
@@ -263,6 +262,20 @@ void guard_unpin(uintptr_t start, size_t size)
     if (guard_key_bits == 0) {
         maps_changed();
     }
+}
+
+void guard_unpin(uintptr_t start, size_t size)
+{
+    ASSERT(runtime_lock_is_held());
+    const uintptr_t end = page_ceil(start + size);
+    bool some_free = false;
+    FOR_EACH_PAGE (page, address, start, end) {
+        some_free |= --page->pins == 0;
+    }
+    if (some_free && runs <= RUN_BUDGET) {
+        unguard_unpinned(start, end);
+    }
+    mirror_after_unpin(start, size);
 }
 
 void guard_lift(uintptr_t start, uintptr_t end)
@@ -323,6 +336,11 @@ bool guard_is_up(void)
     return guarded_pages != 0;
 }
 
+bool guard_is_lost_by_protecting(int key)
+{
+    return guard_key_bits == 0 || key == 0;
+}
+
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context)
 {
     return backend != NULL && info->si_signo == SIGSEGV && backend->owns_fault(info, context);
@@ -331,22 +349,11 @@ bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *contex
 bool guard_knows(uintptr_t start, uintptr_t end)
 {
     FOR_EACH_PAGE (page, address, start, end) {
-        if (page->pins != 0 || page->flags != 0 || page->alias != 0) {
+        if (page->pins != 0 || page->flags != 0 || page->mirror != 0) {
             return true;
         }
     }
     return false;
-}
-
-void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context)
-{
-    thread->guard_open = true;
-    if (guard_key_bits != 0) {
-        thread->met_guard = true;
-        pkey_open_in(context);
-    } else {
-        mprotect_open_range(thread, address, 1);
-    }
 }
 
 uintptr_t guard_filter(void)

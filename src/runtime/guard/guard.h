@@ -1,25 +1,23 @@
 /*
- * The guard: any access to a page that holds a watched byte faults, except while the runtime has it open.
+ * The guard: any access to a page that holds a watched byte faults. This header says which pages are guarded, and has a
+ * call for each event that may concern the guard. views.h and program_memory.h are the ways past it.
  *
- * With a protection key, opening is one instruction and affects one thread. With mprotect it affects all threads, so
- * pages are opened one by one: ahead of time where the address is known, else when the runtime itself faults.
+ * It rests on a protection key or on mprotect (backend.h), and may map a page a second time (mirror.h). No caller needs
+ * to know which.
  */
 #ifndef ICHNAEA_RUNTIME_GUARD_GUARD_H
 #define ICHNAEA_RUNTIME_GUARD_GUARD_H
 
-#include "runtime/core/thread.h"
-
-/* Our two bits of PKRU, or 0 under mprotect, and their value when closed. */
-extern uint32_t guard_key_bits;
-extern uint32_t guard_key_closed;
+#include "format/header.h"
+#include "runtime/base/thread.h"
 
 /* Picks the backend. False if the one asked for is not to be had. */
 bool guard_start(enum trace_backend *backend);
 
-/* Gives back the protection key, once no page has it. */
+/* Gives back what guard_start took, once no page is guarded. */
 void guard_stop(void);
 
-/* These need the runtime lock. */
+/* Pages. These need the runtime lock. */
 
 /* Keeps a range guarded until it is unpinned as often. A negative errno on failure, with nothing changed. */
 int guard_pin(uintptr_t start, size_t size);
@@ -34,106 +32,73 @@ void guard_unmapped(uintptr_t start, uintptr_t end);
 void guard_mapped(uintptr_t start, uintptr_t end);
 void guard_protected(uintptr_t start, uintptr_t end, int protection, int key);
 
-/* These need no lock. */
+/* Questions. These need no lock. */
 
 bool guard_is_up(void);
-bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);
+
+/* Whether the program must be told that this protection key does not exist. */
 bool guard_owns_key(int key);
 
-/* Whether some page of the range is pinned, guarded, mapped twice or under a key of the program's. */
-bool guard_knows(uintptr_t start, uintptr_t end);
+/* Whether a change of protection with that key leaves pages unguarded until guard_protected. */
+bool guard_is_lost_by_protecting(int key);
 
-/* The runtime itself has met the guard: opens it there, until the runtime leaves. */
-void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context);
+/* Whether a change to the range's mapping would concern the guard. */
+bool guard_knows(uintptr_t start, uintptr_t end);
 
 /* A byte for each value of bits 12 to 27 of an address, not 0 if such a page is guarded. It lies in the low 2 GiB,
  * where a stub can reach it without a second register. 0 if there is none. */
 uintptr_t guard_filter(void);
 
-void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size);
-void mprotect_close(struct thread *thread);
+/* The program's system calls. These take the runtime lock if they need it. */
 
-/* If the fault is that of code on a guarded page, lets it be fetched from now on. */
-bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
+/* Ends every view of the range that is not in place. Call before the program changes its mapping, or has the kernel
+ * remember an address in it. */
+void guard_cancel_views(uintptr_t start, uintptr_t end);
 
-/* Does so ahead of time, for the range's executable pages. */
-void mprotect_leave_executable(uintptr_t start, uintptr_t end);
+/* The program is about to say how the kernel is to treat these pages, as with madvise or mlock. */
+void guard_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy);
 
-/* What the kernel has for the page now. Needs the leaf lock. */
-struct page;
-int mprotect_present_protection(const struct page *page);
+/* The program is about to lock all of its memory, or to unlock it. */
+void guard_before_locking_all(bool locks);
 
-/* Forgets what other threads had open, in the child of a fork. */
-void mprotect_after_fork(struct thread *thread);
+/* The program is about to forbid itself to make pages of the range executable. */
+void guard_before_denying_exec(uintptr_t start, uintptr_t end);
 
-/* Opens our key in an interrupted context. */
-void pkey_open_in(struct kernel_context *context);
+/* Threads and processes. */
 
-void pkey_report_opened(void);
+/* Another thread is about to start. */
+void guard_before_thread(void);
 
-/* Returns the key rights as they were. */
-static inline uint32_t guard_open(struct thread *thread)
-{
-    if (likely(guard_key_bits != 0)) {
-        const uint32_t rights = cpu_key_rights();
-        cpu_set_key_rights(rights & ~guard_key_bits);
-        return rights;
-    }
-    thread->guard_open = true;
-    return 0;
-}
+/* In place of guard_close, for a thread that is about to exit. */
+void guard_before_exit(struct thread *thread);
 
-/* Tells the user if these rights, which the program ran with, let it past our key. */
-static inline void pkey_check_closed(uint32_t rights)
-{
-    /* Either bit stops writes, and the lower one reads too. */
-    const uint32_t closing = guard_key_closed | (guard_key_closed >> 1 & guard_key_bits);
-    if (unlikely((rights & closing) == 0 && closing != 0)) {
-        pkey_report_opened();
-    }
-}
+/* Closes what a thread has left open that will never run in this space again. */
+void guard_after_thread(struct thread *gone);
 
-/* guard_open for an action's start. Closing the key afterwards would hide that the program had opened it. */
-static inline void guard_enter(struct thread *thread)
-{
-    const uint32_t rights = guard_open(thread);
-    if (!thread->guard_open) {
-        pkey_check_closed(rights);
-    }
-}
+/* Call both under one hold of the runtime lock. */
+void guard_before_fork(void);
+void guard_after_fork(struct thread *thread, bool in_child);
 
-/* After guard_open, for memory that is about to be touched. The kernel needs it; elsewhere it saves a fault. */
-static inline void guard_open_range(struct thread *thread, uintptr_t start, size_t size)
-{
-    if (unlikely(guard_key_bits == 0)) {
-        mprotect_open_range(thread, start, size);
-    }
-}
+/* Signals. These run in the handler, on its context. */
 
-static inline void guard_close(struct thread *thread)
-{
-    if (likely(guard_key_bits != 0)) {
-        cpu_set_key_rights((cpu_key_rights() & ~guard_key_bits) | guard_key_closed);
-    } else {
-        mprotect_close(thread);
-    }
-}
+/* The first thing, since the kernel's frame may be flawed. */
+void guard_signal_arrived(struct kernel_context *context);
 
-/* For a signal handler, whose rights the kernel restores: opens the program's keys too, as its code may need them. */
-static inline void guard_open_in_handler(struct thread *thread)
-{
-    if (guard_key_bits != 0) {
-        cpu_set_key_rights(0);
-    } else {
-        thread->guard_open = true;
-    }
-}
+bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);
 
-static inline void guard_close_in_handler(struct thread *thread)
-{
-    if (guard_key_bits == 0) {
-        mprotect_close(thread);
-    }
-}
+/* True if the fault is that of code on a guarded page, which may be fetched from now on. */
+bool guard_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
+
+/* The runtime itself has met the guard: opens it there, until the runtime leaves. */
+void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context);
+
+/* Tells the user if the program, in that context, could get past the guard. */
+void guard_check_context(const struct kernel_context *context);
+
+/* Makes guarded memory readable to a core dump, which would otherwise show zeros. Needs the runtime lock. */
+void guard_before_core_dump(const struct thread *thread, struct kernel_context *context);
+
+/* After guard_stop: takes what is left of the guard out of a thread's context. */
+void guard_clear_context(struct kernel_context *context);
 
 #endif

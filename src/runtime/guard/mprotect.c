@@ -1,11 +1,11 @@
 /* The guard by page protection. While one thread has a page open, the others pass unseen. */
 #include "kernel/constants.h"
-#include "runtime/core/lock.h"
-#include "runtime/core/runtime.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
-#include "runtime/objects/index.h"
 
 #include <sys/mman.h>
 
@@ -43,6 +43,7 @@ int mprotect_present_protection(const struct page *page)
 /* Closes, or opens, each run of guarded pages in the range that no thread has open. Needs the leaf lock. */
 static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
 {
+    ASSERT(leaf_lock_is_held());
     int64_t result = 0;
     FOR_EACH_PAGE (first, address, start, end) {
         if (!is_closed(first)) {
@@ -73,7 +74,7 @@ static void leave_executable(uintptr_t start, uintptr_t end)
     }
 }
 
-void mprotect_leave_executable(uintptr_t start, uintptr_t end)
+void guard_before_denying_exec(uintptr_t start, uintptr_t end)
 {
     runtime_lock();
     leaf_lock();
@@ -110,7 +111,7 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
     }
     /* Another thread may have unguarded it since, or be moving it to a new mapping. Trying again settles that. */
     leaf_lock();
-    const uint64_t generation = unguardings + index_epoch;
+    const uint64_t generation = unguardings + page_epoch;
     leaf_unlock();
     struct thread *thread = thread_self();
     const bool tried = thread->retried_at == address && thread->retried_generation == generation;
@@ -119,7 +120,7 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
     return !tried;
 }
 
-bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *context)
+bool guard_lets_code_run(const siginfo_t *info, const struct kernel_context *context)
 {
     const bool is_fetch =
         info->si_signo == SIGSEGV && info->si_code == SEGV_ACCERR && (context->error & FAULT_WAS_FETCH) != 0;
@@ -128,7 +129,7 @@ bool mprotect_lets_code_run(const siginfo_t *info, const struct kernel_context *
     if (page == NULL || (page->flags & PAGE_GUARDED) == 0 || (page->protection & PROT_EXEC) == 0) {
         return false;
     }
-    mprotect_leave_executable(address, address + 1);
+    guard_before_denying_exec(address, address + 1);
     return true;
 }
 
@@ -151,7 +152,7 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
         }
         protect_runs(start, end, false);
     }
-    struct opened_run *run = buffer_extend(&thread->opened_pages, sizeof *run);
+    struct opened_run *run = buffer_extend(&thread->guard.opened_pages, sizeof *run);
     if (run == NULL) {
         report(GAP_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
         return;
@@ -163,9 +164,9 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
 }
 
 /* Asked at both ends, since a thread may start or end while a page is open. */
-static void admit_other_threads(const struct thread *thread)
+static void report_other_threads(const struct thread *thread)
 {
-    if (runtime_is_threaded() && thread->opened_pages.size != 0) {
+    if (runtime_is_threaded() && thread->guard.opened_pages.size != 0) {
         report(GAP_MPROTECT_THREADS, "The mprotect backend cannot see other threads' accesses while it handles "
                                      "one; use a machine with protection keys.");
     }
@@ -186,33 +187,24 @@ void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
         }
     }
     leaf_unlock();
-    admit_other_threads(thread);
+    report_other_threads(thread);
 }
 
 void mprotect_close(struct thread *thread)
 {
-    thread->guard_open = false;
-    if (thread->opened_pages.size == 0) {
+    thread->guard.is_open = false;
+    if (thread->guard.opened_pages.size == 0) {
         return;
     }
-    admit_other_threads(thread);
+    report_other_threads(thread);
     leaf_lock();
-    const struct opened_run *runs = (const struct opened_run *)thread->opened_pages.bytes;
-    for (size_t i = 0; i < thread->opened_pages.size / sizeof *runs; i++) {
+    const struct opened_run *runs = (const struct opened_run *)thread->guard.opened_pages.bytes;
+    for (size_t i = 0; i < thread->guard.opened_pages.size / sizeof *runs; i++) {
         FOR_EACH_PAGE (page, address, runs[i].start, runs[i].end) {
             page->opened--;
         }
         protect_runs(runs[i].start, runs[i].end, true);
     }
-    thread->opened_pages.size = 0;
+    thread->guard.opened_pages.size = 0;
     leaf_unlock();
-}
-
-void mprotect_after_fork(struct thread *thread)
-{
-    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
-        if (other != thread) {
-            mprotect_close(other);
-        }
-    }
 }

@@ -1,10 +1,13 @@
 #include "runtime/guard/pages.h"
 
-#include "runtime/core/memory.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/memory.h"
 
 #define LEAF_SPAN ((uintptr_t)1 << PAGES_LEAF_SHIFT)
 #define BRANCH_SPAN ((uintptr_t)1 << PAGES_BRANCH_SHIFT)
 
+_Atomic uint32_t page_epoch;
 struct page_branch *_Atomic page_root[USER_ADDRESS_END >> PAGES_BRANCH_SHIFT];
 
 /* No entry lies outside these, which makes a walk over everything short. */
@@ -13,6 +16,7 @@ static _Atomic uintptr_t highest;
 
 bool pages_create(uintptr_t start, uintptr_t end)
 {
+    ASSERT(runtime_lock_is_held());
     for (uintptr_t address = start & -LEAF_SPAN; address < end; address += LEAF_SPAN) {
         if (page_find(address) != NULL) {
             continue;

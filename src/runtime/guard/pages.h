@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_RUNTIME_GUARD_PAGES_H
 #define ICHNAEA_RUNTIME_GUARD_PAGES_H
 
-#include "runtime/core/sys.h"
+#include "runtime/arch/sys.h"
 
 #include <stdatomic.h>
 
@@ -12,7 +12,7 @@ enum page_flag {
     PAGE_SHARED = 1U << 2,
     PAGE_FOREIGN_KEY = 1U << 3,   /* the program has put a protection key of its own on it */
     PAGE_EXECUTED = 1U << 4,      /* code runs from it, so mprotect must leave it readable */
-    PAGE_KEEPS_MAPPING = 1U << 5, /* patch/alias.c: shared memory could not stand in for it */
+    PAGE_KEEPS_MAPPING = 1U << 5, /* patch/mirror.c: shared memory could not stand in for it */
 };
 
 struct page {
@@ -22,7 +22,7 @@ struct page {
     uint16_t opened; /* guard/mprotect.c: by how many threads */
     uint8_t flags;   /* enum page_flag */
     uint8_t protection : 3;
-    uint8_t alias : 5; /* patch/alias.c: which second mapping has it, or 0 */
+    uint8_t mirror : 5; /* patch/mirror.c: which second mapping has it, or 0 */
 };
 
 #define PAGES_LEAF_BITS 9U
@@ -33,6 +33,9 @@ struct page {
 struct page_branch {
     struct page *_Atomic leaves[1U << PAGES_BRANCH_BITS];
 };
+
+/* Changes with anything that an address leads to: with its objects under their line locks, and with its view. */
+extern _Atomic uint32_t page_epoch;
 
 extern struct page_branch *_Atomic page_root[USER_ADDRESS_END >> PAGES_BRANCH_SHIFT];
 
@@ -50,6 +53,12 @@ static inline bool page_has(uintptr_t address, enum page_flag flag)
 {
     const struct page *page = page_find(address);
     return page != NULL && (page->flags & flag) != 0;
+}
+
+ALWAYS_INLINE bool page_is_pinned(uintptr_t address)
+{
+    const struct page *page = page_find(address);
+    return page != NULL && page->pins != 0;
 }
 
 /* Makes entries for a range. Needs the runtime lock. */

@@ -1,15 +1,18 @@
 /* The guard by one protection key. The program may have keys of its own, so only our two bits ever change. */
-#include "runtime/core/runtime.h"
+#include "runtime/arch/xstate.h"
+#include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
-#include "runtime/x86/xstate.h"
 
 #include <sys/mman.h>
 
 uint32_t guard_key_bits;
 uint32_t guard_key_closed;
 
+#define KEYS_CLOSED_BY_DEFAULT 0x55555554U
+
 static int key = -1;
+static uint32_t freed_key_bits;
 
 static int64_t tag(uintptr_t start, size_t size, int protection)
 {
@@ -51,8 +54,17 @@ void guard_stop(void)
         SYS(pkey_free, key);
     }
     key = -1;
+    freed_key_bits = guard_key_bits;
     guard_key_bits = 0;
     guard_key_closed = 0;
+}
+
+void guard_clear_context(struct kernel_context *context)
+{
+    if (freed_key_bits != 0) {
+        const uint32_t others = xstate_key_rights(context->vector_state) & ~freed_key_bits;
+        xstate_set_key_rights(context->vector_state, others | (KEYS_CLOSED_BY_DEFAULT & freed_key_bits));
+    }
 }
 
 bool guard_owns_key(int candidate)

@@ -1,14 +1,18 @@
 #include "runtime/objects/classes.h"
 
-#include "runtime/core/runtime.h"
-#include "runtime/core/table.h"
-#include "runtime/core/text.h"
+#include "format/writer.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
+#include "runtime/base/text.h"
 
 static struct table classes;
 static struct table planned;
 
 const struct class_meta *class_intern(enum class_origin origin, uint32_t module, const char *name, const char *type)
 {
+    ASSERT(runtime_lock_is_held());
     const uint64_t key = text_hash(text_hash(hash_mix(origin, module), name), type) | 1U;
     struct class_meta *class = table_get(&classes, key);
     if (class != NULL) {
@@ -49,6 +53,7 @@ static void index_chunk(struct chunk *chunk)
 
 const void *meta_by_id(enum meta_type type, uint32_t id)
 {
+    ASSERT(runtime_lock_is_held());
     const void *record = table_get(&planned, planned_key(type, id));
     struct trace_header *trace = runtime.trace;
     for (uint64_t offset = TRACE_HEADER_SIZE; record == NULL && offset < trace->end;) {

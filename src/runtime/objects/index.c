@@ -1,6 +1,9 @@
 #include "runtime/objects/index.h"
 
-_Atomic uint32_t index_epoch;
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/objects/object.h"
+
 struct pool object_pool;
 struct pool link_pool;
 struct pool line_table_pool;
@@ -38,6 +41,7 @@ static bool drop(_Atomic uint32_t *list, uint32_t object)
 static bool change_lists(uint32_t index, list_change *change)
 {
     const struct object *object = object_at(index);
+    ASSERT(runtime_lock_is_held() && lines_are_held(thread_self(), object->address, object->size));
     FOR_EACH_PAGE (page, address, object->address, object_end(object)) {
         const uintptr_t start = max_u64(object->address, address);
         const uintptr_t end = min_u64(object_end(object), address + PAGE_BYTES);
@@ -63,7 +67,7 @@ static bool change_lists(uint32_t index, list_change *change)
 bool index_add(uint32_t object)
 {
     if (change_lists(object, push)) {
-        index_epoch++;
+        page_epoch++;
         return true;
     }
     index_remove(object);
@@ -73,7 +77,7 @@ bool index_add(uint32_t object)
 void index_remove(uint32_t object)
 {
     change_lists(object, drop);
-    index_epoch++;
+    page_epoch++;
 }
 
 bool index_may_overlap(uintptr_t start, size_t size)
@@ -114,6 +118,7 @@ static void visit_list(const struct search *search, uint32_t link, uintptr_t lis
 
 void index_visit(uintptr_t start, size_t size, object_visitor *visit, void *context)
 {
+    ASSERT(runtime_lock_is_held() || lines_are_held(thread_self(), start, size));
     const struct search search = {start, range_end(start, size), visit, context};
     FOR_EACH_PAGE (page, address, start, search.end) {
         visit_list(&search, page->covering, address);

@@ -9,7 +9,6 @@
 
 #include "runtime/guard/pages.h"
 #include "runtime/objects/line_locks.h"
-#include "runtime/objects/object.h"
 
 struct link {
     uint32_t object;
@@ -19,9 +18,6 @@ struct link {
 struct line_table {
     _Atomic uint32_t first[LINES_PER_PAGE];
 };
-
-/* Changes, under the line locks, with anything that an address leads to. */
-extern _Atomic uint32_t index_epoch;
 
 extern struct pool link_pool;
 extern struct pool line_table_pool;

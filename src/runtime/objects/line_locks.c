@@ -1,6 +1,8 @@
 #include "runtime/objects/line_locks.h"
 
-#include "runtime/core/runtime.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
 #include "runtime/guard/pages.h"
 
 struct trace_lock line_locks[LINES_PER_PAGE];
@@ -25,6 +27,7 @@ void line_set_add(struct line_set *set, uintptr_t start, size_t size)
 
 void lines_lock(struct thread *thread, struct line_set set)
 {
+    ASSERT(inner_locks_are_free());
     if (!runtime_is_threaded() || holder_of_all == thread) {
         set.own = 0;
     }
@@ -63,6 +66,7 @@ void lines_unlock(struct thread *thread)
 
 void lines_lock_all(struct thread *thread)
 {
+    ASSERT(runtime_lock_is_held() && inner_locks_are_free());
     for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
         lock_take(&line_locks[number], thread->lock_owner, LOCK_PRIVATE);
         thread->log.last_time = max_u64(thread->log.last_time, line_locks[number].last_time);
@@ -88,6 +92,17 @@ void lines_abandon(struct thread *thread)
         lock_release(&line_locks[number], thread->lock_owner);
     }
     thread->touch.held = (struct line_set){0};
+}
+
+bool lines_are_held(const struct thread *thread, uintptr_t start, size_t size)
+{
+    struct line_set wanted = {0};
+    line_set_add(&wanted, start, size);
+    uint64_t held = 0;
+    for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
+        held |= (uint64_t)(line_locks[number].owner == thread->lock_owner) << number;
+    }
+    return !runtime_is_threaded() || (wanted.own & ~held) == 0;
 }
 
 uint64_t lines_now(struct thread *thread)

@@ -6,8 +6,9 @@
 #ifndef ICHNAEA_RUNTIME_OBJECTS_LINE_LOCKS_H
 #define ICHNAEA_RUNTIME_OBJECTS_LINE_LOCKS_H
 
-#include "runtime/core/lock.h"
-#include "runtime/core/thread.h"
+#include "format/header.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/thread.h"
 
 #define LINE_SHIFT 6U
 #define LINE_BYTES ((uintptr_t)64)
@@ -33,6 +34,9 @@ void lines_unlock_all(struct thread *thread);
 
 /* Frees this space's locks that a thread holds and will never release. Shared ones are taken over in time. */
 void lines_abandon(struct thread *thread);
+
+/* For assertions: whether no other thread of this space can be at work on the range. */
+bool lines_are_held(const struct thread *thread, uintptr_t start, size_t size);
 
 /* A time later than any given out under the locks held, or on this thread. */
 uint64_t lines_now(struct thread *thread);

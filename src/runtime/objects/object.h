@@ -3,13 +3,13 @@
 #define ICHNAEA_RUNTIME_OBJECTS_OBJECT_H
 
 #include "format/meta.h"
-#include "runtime/core/memory.h"
+#include "runtime/base/memory.h"
 
 enum object_state {
     OBJECT_IS_LIVE = 1U << 0,
     OBJECT_IS_SHARED = 1U << 1,
     OBJECT_IS_FREED = 1U << 2,   /* its life has ended, but accesses are still logged */
-    OBJECT_IS_SILENT = 1U << 3,  /* it is in no record, and only there for its observer */
+    OBJECT_IS_HIDDEN = 1U << 3,  /* it is in no record, and only there for its observer */
     OBJECT_IS_SPECIAL = 1U << 4, /* a bitfield, or one with a --break */
 };
 

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_RUNTIME_OBJECTS_OBSERVERS_H
 #define ICHNAEA_RUNTIME_OBJECTS_OBSERVERS_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
 
 enum observer_kind {
     OBSERVER_NONE = 0,
@@ -21,6 +21,16 @@ struct observer {
     void (*ending)(struct thread *thread, uint32_t object);
 };
 
-extern const struct observer observers[OBSERVER_KINDS];
+/* Filled in by main/. */
+struct object_hooks {
+    struct observer observers[OBSERVER_KINDS];
+    /* An object is about to be added there. Runs under the runtime lock. */
+    void (*adding)(uintptr_t start, size_t size);
+    /* The instruction in hand is about to touch the range, on a thread that has objects in its frames. Runs with the
+     * guard open and no line lock. */
+    void (*touching_frames)(struct thread *thread, uintptr_t start, size_t size);
+};
+
+extern struct object_hooks object_hooks;
 
 #endif

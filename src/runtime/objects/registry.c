@@ -1,24 +1,28 @@
 #include "runtime/objects/registry.h"
 
-#include "runtime/core/maps.h"
-#include "runtime/core/runtime.h"
-#include "runtime/core/table.h"
-#include "runtime/core/text.h"
-#include "runtime/gate/async_io.h"
-#include "runtime/gate/userfault.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
+#include "runtime/base/text.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/views.h"
+#include "runtime/log/index.h"
 #include "runtime/objects/index.h"
+#include "runtime/objects/object_records.h"
 #include "runtime/objects/observers.h"
-#include "runtime/objects/records.h"
-#include "runtime/patch/alias.h"
-#include "runtime/trace/index.h"
+#include "runtime/objects/userfault.h"
 
 #define FEW_OBJECTS 256U
+
+struct object_hooks object_hooks;
 
 static _Atomic size_t logged_objects;
 static _Atomic uint64_t generation;
 static struct table shared_metas; /* by object */
 static size_t shared_objects;
+static bool has_io_uring;
+static struct buffer found; /* the results of the searches under way, the innermost last */
 
 static bool is_same_memory(const void *record, const void *wanted)
 {
@@ -64,13 +68,30 @@ static void announce(struct thread *thread, struct object *object, struct shared
     record_object(thread, object, joins ? STEP_JOIN : STEP_WATCH, stack, 0);
 }
 
+static void report_io_uring(void)
+{
+    if (unlikely(has_io_uring)) {
+        report(GAP_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
+                                  "the guard or fail there.");
+    }
+}
+
+void registry_note_io_uring(void)
+{
+    has_io_uring = true;
+    if (registry_count() != 0) {
+        report_io_uring();
+    }
+}
+
 int64_t registry_watch(struct thread *thread, const struct object *wanted, uint32_t stack)
 {
-    const bool silent = (wanted->state & OBJECT_IS_SILENT) != 0;
+    ASSERT(runtime_lock_is_held() && guard_is_open());
+    const bool hidden = (wanted->state & OBJECT_IS_HIDDEN) != 0;
     if (wanted->size == 0 || range_end(wanted->address, wanted->size) != object_end(wanted)) {
         return -EINVAL;
     }
-    if (runtime.trace == NULL || runtime.ended || (wanted->class == NULL && !silent)) {
+    if (runtime.trace == NULL || runtime.ended || (wanted->class == NULL && !hidden)) {
         return -ENOSPC;
     }
     if (userfault_overlaps(wanted->address, object_end(wanted))) {
@@ -83,8 +104,8 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
     if (pinned != 0) {
         return pinned;
     }
-    struct shared_meta *shared = index != 0 && !silent ? find_shared(wanted) : NULL;
-    alias_object_added(wanted->address, wanted->size);
+    struct shared_meta *shared = index != 0 && !hidden ? find_shared(wanted) : NULL;
+    object_hooks.adding(wanted->address, wanted->size);
 
     lines_lock_range(thread, wanted->address, wanted->size);
     if (index != 0) {
@@ -93,10 +114,10 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
     const bool added = index != 0 && index_add(index) && (shared == NULL || table_put(&shared_metas, index, shared));
     if (added) {
         struct object *object = object_at(index);
-        const bool special = !silent && (object->class->bit_size != 0 || (object->class->flags & CLASS_BREAK) != 0);
+        const bool special = !hidden && (object->class->bit_size != 0 || (object->class->flags & CLASS_BREAK) != 0);
         object->state |= OBJECT_IS_LIVE | (special ? OBJECT_IS_SPECIAL : 0);
         generation++;
-        if (!silent) {
+        if (!hidden) {
             announce(thread, object, shared, stack);
         }
     } else if (index != 0) {
@@ -107,10 +128,9 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
 
     if (!added) {
         guard_unpin(wanted->address, wanted->size);
-        alias_object_removed(wanted->address, wanted->size);
         return -ENOMEM;
     }
-    async_io_object_added();
+    report_io_uring();
     return index;
 }
 
@@ -135,7 +155,7 @@ uint32_t registry_watch_or_report(struct thread *thread, const struct object *wa
 static void log_end_of_life(struct thread *thread, struct object *object, uint32_t index, uint32_t stack,
                             enum object_step step, uint32_t flags)
 {
-    if ((object->state & (OBJECT_IS_SILENT | OBJECT_IS_FREED)) != 0) {
+    if ((object->state & (OBJECT_IS_HIDDEN | OBJECT_IS_FREED)) != 0) {
         return;
     }
     if ((object->state & OBJECT_IS_SHARED) != 0) {
@@ -148,8 +168,9 @@ static void log_end_of_life(struct thread *thread, struct object *object, uint32
 
 static void drop(struct thread *thread, uint32_t index, uint32_t stack, uint32_t flags, bool logged)
 {
+    ASSERT(runtime_lock_is_held() && guard_is_open());
     struct object *object = object_at(index);
-    const struct observer *observer = &observers[object->observer];
+    const struct observer *observer = &object_hooks.observers[object->observer];
     object->observer = OBSERVER_NONE;
     if (observer->ending != NULL) {
         observer->ending(thread, index);
@@ -162,13 +183,12 @@ static void drop(struct thread *thread, uint32_t index, uint32_t stack, uint32_t
         log_end_of_life(thread, object, index, stack, STEP_UNWATCH, flags);
     }
     index_remove(index);
-    logged_objects -= (object->state & OBJECT_IS_SILENT) == 0;
+    logged_objects -= (object->state & OBJECT_IS_HIDDEN) == 0;
     object->state = 0;
     lines_unlock(thread);
 
     pool_free(&object_pool, sizeof *object, index);
     guard_unpin(address, size);
-    alias_object_removed(address, size);
 }
 
 void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, uint32_t flags)
@@ -185,30 +205,52 @@ void registry_mark_freed(struct thread *thread, uint32_t index, uint32_t stack)
     lines_unlock(thread);
 }
 
-static void collect(void *found, uint32_t object)
+static void collect(void *unused, uint32_t object)
 {
-    uint32_t *slot = buffer_extend(found, sizeof *slot);
+    (void)unused;
+    uint32_t *slot = buffer_extend(&found, sizeof *slot);
     if (slot != NULL) {
         *slot = object;
     }
 }
 
-size_t registry_find(uintptr_t start, size_t size, struct buffer *found)
+struct registry_search registry_find(uintptr_t start, size_t size)
 {
-    found->size = 0;
-    index_visit(start, size, collect, found);
-    return found->size / sizeof(uint32_t);
+    ASSERT(runtime_lock_is_held());
+    const size_t first = found.size;
+    index_visit(start, size, collect, NULL);
+    return (struct registry_search){.first = first, .next = first, .end = found.size};
+}
+
+uint32_t registry_next(struct registry_search *search)
+{
+    while (search->next < search->end) {
+        const uint32_t index = *(const uint32_t *)(found.bytes + search->next);
+        search->next += sizeof index;
+        if ((object_at(index)->state & OBJECT_IS_LIVE) != 0) {
+            return index;
+        }
+    }
+    return 0;
+}
+
+void registry_end_search(const struct registry_search *search)
+{
+    found.size = search->first;
+}
+
+bool registry_has_object_in(uintptr_t start, size_t size)
+{
+    const struct registry_search search = registry_find(start, size);
+    registry_end_search(&search);
+    return search.end != search.first;
 }
 
 void registry_unmapping(struct thread *thread, uintptr_t start, uintptr_t end, uint32_t stack)
 {
-    static struct buffer found;
-    const size_t count = registry_find(start, end - start, &found);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t index = ((const uint32_t *)found.bytes)[i];
+    FOR_EACH_OBJECT (index, start, end - start) {
         const struct object *object = object_at(index);
-        /* An observer may have ended it along with an earlier one. */
-        if ((object->state & OBJECT_IS_LIVE) != 0 && object->address >= start && object_end(object) <= end) {
+        if (object->address >= start && object_end(object) <= end) {
             registry_unwatch(thread, index, stack, 0);
         }
     }
@@ -216,14 +258,14 @@ void registry_unmapping(struct thread *thread, uintptr_t start, uintptr_t end, u
 
 static bool is_logged(const struct object *object)
 {
-    return (object->state & (OBJECT_IS_LIVE | OBJECT_IS_SILENT | OBJECT_IS_FREED)) == OBJECT_IS_LIVE;
+    return (object->state & (OBJECT_IS_LIVE | OBJECT_IS_HIDDEN | OBJECT_IS_FREED)) == OBJECT_IS_LIVE;
 }
 
 void registry_log_all(struct thread *thread, enum object_step step, uint32_t stack, struct buffer *records)
 {
     /* Opening many pages one by one would split their mappings. */
     if (logged_objects > FEW_OBJECTS) {
-        guard_open_range(thread, 0, USER_ADDRESS_END);
+        guard_acquire_in_place(thread, 0, USER_ADDRESS_END);
     }
     for (uint32_t index = 1; index <= object_pool.last; index++) {
         const struct object *object = object_at(index);

@@ -2,10 +2,11 @@
 #ifndef ICHNAEA_RUNTIME_OBJECTS_REGISTRY_H
 #define ICHNAEA_RUNTIME_OBJECTS_REGISTRY_H
 
-#include "runtime/core/thread.h"
+#include "format/records.h"
+#include "runtime/base/thread.h"
 #include "runtime/objects/object.h"
 
-/* Starts to watch a copy of `wanted`, of which `state` may say OBJECT_IS_SILENT; only then is `id` kept.
+/* Starts to watch a copy of `wanted`, of which `state` may say OBJECT_IS_HIDDEN; only then is `id` kept.
  * Returns the object, or a negative errno. */
 int64_t registry_watch(struct thread *thread, const struct object *wanted, uint32_t stack);
 
@@ -18,8 +19,26 @@ void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, ui
 /* Ends the object's life, but goes on logging accesses to it, as freed, until it is unwatched. */
 void registry_mark_freed(struct thread *thread, uint32_t index, uint32_t stack);
 
-/* The objects that overlap a range, as uint32_t in `found`, which is emptied first. Returns how many. */
-size_t registry_find(uintptr_t start, size_t size, struct buffer *found);
+/* The objects that overlapped a range when the search began. Searches nest. */
+struct registry_search {
+    size_t first;
+    size_t next;
+    size_t end;
+};
+
+struct registry_search registry_find(uintptr_t start, size_t size);
+
+/* The next of them that has not ended meanwhile, or 0. */
+uint32_t registry_next(struct registry_search *search);
+void registry_end_search(const struct registry_search *search);
+
+/* Runs the statement that follows for each. It may start and end objects, and leave by `return` but not by `break`. */
+#define FOR_EACH_OBJECT(index, start, size)                                                                            \
+    for (struct registry_search search_ __attribute__((cleanup(registry_end_search))) = registry_find(start, size);    \
+         search_.next < search_.end;)                                                                                  \
+        for (uint32_t index = registry_next(&search_); (index) != 0; (index) = registry_next(&search_))
+
+bool registry_has_object_in(uintptr_t start, size_t size);
 
 /* The memory is about to go away: ends the objects that lie wholly in it. */
 void registry_unmapping(struct thread *thread, uintptr_t start, uintptr_t end, uint32_t stack);
@@ -38,5 +57,8 @@ size_t registry_count(void);
 
 /* Needs no lock. Changes whenever an object is added. */
 uint64_t registry_generation(void);
+
+/* Needs no lock. The process is known to have an io_uring, so the user is told if it has objects, now or later. */
+void registry_note_io_uring(void);
 
 #endif

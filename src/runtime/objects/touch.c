@@ -1,13 +1,16 @@
 #include "runtime/objects/touch.h"
 
-#include "runtime/core/runtime.h"
-#include "runtime/core/text.h"
-#include "runtime/guard/guard.h"
-#include "runtime/lifetimes/frames.h"
+#include "runtime/base/control_signal.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/views.h"
+#include "runtime/objects/access_records.h"
 #include "runtime/objects/index.h"
+#include "runtime/objects/object_records.h"
 #include "runtime/objects/observers.h"
-#include "runtime/patch/alias_use.h"
-#include "runtime/signal/handler.h"
+
+#include <string.h>
 
 _Static_assert((int)SPAN_READ == ACCESS_READ && (int)SPAN_WRITE == ACCESS_WRITE && (int)SPAN_ATOMIC == ACCESS_ATOMIC,
                "a span's use is an access's flags");
@@ -27,12 +30,14 @@ static void *extend(struct buffer *buffer, size_t size)
     return added;
 }
 
-static void add_span(struct thread *thread, uintptr_t start, size_t size, unsigned use)
+void touch_add_movable(struct thread *thread, uintptr_t start, size_t size, unsigned use)
 {
     if (size == 0 || !index_may_overlap(start, size)) {
         return;
     }
-    frames_before_touch(thread, start, size);
+    if (unlikely(thread->lifetimes.frame_bindings.size != 0)) {
+        object_hooks.touching_frames(thread, start, size);
+    }
     struct buffer *spans = &thread->touch.spans;
     struct span *span = extend(spans, sizeof *span);
     if (span != NULL) {
@@ -40,18 +45,10 @@ static void add_span(struct thread *thread, uintptr_t start, size_t size, unsign
     }
 }
 
-void touch_add(void *thread, uintptr_t start, size_t size, unsigned use)
+void touch_add(struct thread *thread, uintptr_t start, size_t size, unsigned use)
 {
-    guard_open_range(thread, start, size);
-    add_span(thread, start, size, use);
-}
-
-void touch_add_movable(void *thread, uintptr_t start, size_t size, unsigned use)
-{
-    if (alias_distance(start, size) == 0) {
-        guard_open_range(thread, start, size);
-    }
-    add_span(thread, start, size, use);
+    guard_acquire_in_place(thread, start, size);
+    touch_add_movable(thread, start, size, use);
 }
 
 void touch_lock(struct thread *thread)
@@ -98,7 +95,7 @@ static void add_piece(void *context, uint32_t index)
                                 object->id,
                                 start,
                                 size,
-                                (uint32_t)alias_read(old, start, wanted),
+                                (uint32_t)program_read(old, start, wanted),
                                 span->use,
                                 (uint32_t)(span - (const struct span *)touch->spans.bytes),
                                 offset};
@@ -162,14 +159,14 @@ void touch_log_piece(struct thread *thread, const struct piece *piece, const str
     }
 
     const struct chunk *chunk = thread->log.chunk;
-    const bool logged = runtime_is_recording() && (object->state & (OBJECT_IS_SILENT | OBJECT_IS_FREED)) == 0;
+    const bool logged = runtime_is_recording() && (object->state & (OBJECT_IS_HIDDEN | OBJECT_IS_FREED)) == 0;
     const bool undescribed = logged && record_needs_restating(thread, object);
     record_access(thread, &access);
     if (logged && runtime.trace->config.ring_size != 0 && !record_needs_restating(thread, object) &&
         (undescribed || thread->log.chunk != chunk)) {
         add_followup(thread, piece, 0);
     }
-    if (observers[object->observer].touched != NULL) {
+    if (object_hooks.observers[object->observer].touched != NULL) {
         add_followup(thread, piece, span->use);
     }
 }
@@ -197,14 +194,14 @@ void touch_follow_up(struct thread *thread)
             lines_lock_range(thread, object->address, object->size);
             record_object(thread, object, STEP_RESTATE, 0, 0);
             lines_unlock(thread);
-        } else if (followup->use != 0 && observers[object->observer].touched != NULL) {
-            observers[object->observer].touched(thread, followup->object, followup->use);
+        } else if (followup->use != 0 && object_hooks.observers[object->observer].touched != NULL) {
+            object_hooks.observers[object->observer].touched(thread, followup->object, followup->use);
         }
     }
     runtime_unlock();
     followups->size = 0;
     thread->touch.has_followups = false;
     if (thread->touch.at_break) {
-        signal_summon(thread);
+        control_signal_send(thread);
     }
 }

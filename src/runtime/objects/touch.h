@@ -5,14 +5,10 @@
 #ifndef ICHNAEA_RUNTIME_OBJECTS_TOUCH_H
 #define ICHNAEA_RUNTIME_OBJECTS_TOUCH_H
 
-#include "runtime/gate/shapes.h"
-#include "runtime/objects/records.h"
-
-struct span {
-    uintptr_t start;
-    size_t size;
-    unsigned use; /* enum span_use */
-};
+#include "runtime/arch/span.h"
+#include "runtime/arch/sys.h"
+#include "runtime/objects/access.h"
+#include "runtime/unwind/stacks.h"
 
 /* Where one span meets one object. */
 struct piece {
@@ -33,11 +29,11 @@ static inline void touch_begin(struct thread *thread)
     thread->touch.contents.size = 0;
 }
 
-/* Notes a span if an object may lie in it. Has the form of a span_visitor, with the thread as its context. */
-void touch_add(void *thread, uintptr_t start, size_t size, unsigned use);
+/* Acquires a span in place, and notes it if an object may lie in it. */
+void touch_add(struct thread *thread, uintptr_t start, size_t size, unsigned use);
 
-/* The same for a span that is going to be reached through its second mapping, if it has one. */
-void touch_add_movable(void *thread, uintptr_t start, size_t size, unsigned use);
+/* Only notes it, for a caller that acquires a view by itself. */
+void touch_add_movable(struct thread *thread, uintptr_t start, size_t size, unsigned use);
 
 /* Locks the spans. */
 void touch_lock(struct thread *thread);

@@ -1,8 +1,6 @@
 #include "runtime/signal/actions.h"
 
-#include "runtime/core/lock.h"
-#include "runtime/signal/handler.h"
-#include "runtime/x86/entry.h"
+#include "runtime/base/lock.h"
 
 #define HARMLESS_SIGNALS                                                                                               \
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGTSTP) |     \
@@ -10,6 +8,8 @@
 
 /* What the kernel acts on before any handler runs. */
 #define MIRRORED_FLAGS ((uint64_t)(SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT))
+
+void (*actions_own_handler)(int number, siginfo_t *info, void *context);
 
 bool default_action_kills(int number)
 {
@@ -30,7 +30,7 @@ static void install(const struct signal_actions *actions, int number)
     const struct kernel_action *action = &actions->of[number];
     const uint64_t mirrored = action->handler > HANDLER_IGNORE ? action->flags & MIRRORED_FLAGS : SA_RESTART;
     /* The handler reads the program's memory, so faults stay open in it. */
-    const struct kernel_action ours = {.handler = (uintptr_t)signal_handler,
+    const struct kernel_action ours = {.handler = (uintptr_t)actions_own_handler,
                                        .flags = SA_SIGINFO | SA_ONSTACK | ACTION_HAS_RESTORER | mirrored |
                                                 ((SIGNAL_BIT(number) & FAULT_SIGNALS) != 0 ? SA_NODEFER : 0),
                                        .restorer = (uintptr_t)signal_restorer,

@@ -2,10 +2,13 @@
 #ifndef ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
 #define ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
 
 #define HANDLER_DEFAULT ((uintptr_t)0)
 #define HANDLER_IGNORE ((uintptr_t)1)
+
+/* The runtime's one real handler. main/ sets it. */
+extern void (*actions_own_handler)(int number, siginfo_t *info, void *context);
 
 /* Takes the kernel's present actions for the program's, and puts ours in their place. */
 void actions_take_over(struct signal_actions *actions);

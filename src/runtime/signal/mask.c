@@ -1,6 +1,7 @@
 #include "runtime/signal/mask.h"
 
-#include "runtime/core/runtime.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/runtime.h"
 
 static void set_real_mask(uint64_t mask, uint64_t *before)
 {

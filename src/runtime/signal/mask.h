@@ -2,7 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_SIGNAL_MASK_H
 #define ICHNAEA_RUNTIME_SIGNAL_MASK_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
 
 /* Takes the calling thread's real mask for the program's. */
 void mask_take_over(struct thread *thread);

@@ -1,14 +1,15 @@
 #include "runtime/signal/restart.h"
 
+#include "kernel/calls.h"
 #include "kernel/constants.h"
-#include "runtime/core/text.h"
-#include "runtime/gate/gate.h"
 
+#include <errno.h>
 #include <linux/futex.h>
+#include <string.h>
 #include <time.h>
 
 /* In restart_return.S. In between, rsp points at what iretq pops, and then at the context. */
-extern const char return_window[], return_window_end[];
+extern const char restart_return_begin[], restart_return_end[];
 #define IRET_WORDS 5
 
 _Static_assert(offsetof(struct kernel_context, r8) == 40 && offsetof(struct kernel_context, vector_state) == 224 &&
@@ -44,7 +45,7 @@ void restart_meet_handler(struct thread *thread, struct kernel_context *context,
 
 void restart_finish_return(struct kernel_context *context)
 {
-    if (context->rip >= (uintptr_t)return_window && context->rip < (uintptr_t)return_window_end) {
+    if (context->rip >= (uintptr_t)restart_return_begin && context->rip < (uintptr_t)restart_return_end) {
         const struct kernel_context *target = ((const struct kernel_context *const *)context->rsp)[IRET_WORDS];
         memcpy(&context->r8, &target->r8,
                offsetof(struct kernel_context, segments) - offsetof(struct kernel_context, r8));

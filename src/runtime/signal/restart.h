@@ -8,8 +8,9 @@
 #define ICHNAEA_RUNTIME_SIGNAL_RESTART_H
 
 #include "format/attach.h"
-#include "runtime/core/thread.h"
-#include "runtime/gate/shapes.h"
+#include "runtime/arch/syscall_call.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
 
 /* How a call goes on that has failed with EINTR for no signal of the program's. */
 enum restart_code restart_code_for(const struct syscall_call *call);

@@ -1,6 +1,6 @@
 /* The contract is in restart.h. */
-#include "runtime/x86/asm.inc"
-#include "runtime/x86/offsets.h"
+#include "runtime/arch/asm.inc"
+#include "runtime/arch/offsets.h"
 
 #include <sys/syscall.h>
 
@@ -26,7 +26,7 @@ FUNCTION restart_return
     mov %cs, %eax
     push %rax
     push CONTEXT_RIP(%rdi)
-LABEL return_window
+LABEL restart_return_begin
     lea CONTEXT_MASK(%rdi), %rsi
     mov $SET_MASK, %edi
     xor %edx, %edx
@@ -41,5 +41,5 @@ LABEL return_window
     .set slot, slot + 8
     .endr
     iretq
-LABEL return_window_end
+LABEL restart_return_end
 END restart_return

@@ -1,5 +1,7 @@
 #include "runtime/signal/stack.h"
 
+#include "runtime/arch/signals.h"
+
 #include <errno.h>
 
 /* The kernel's MINSIGSTKSZ. glibc's is a function call. */

@@ -2,7 +2,9 @@
 #ifndef ICHNAEA_RUNTIME_SIGNAL_STACK_H
 #define ICHNAEA_RUNTIME_SIGNAL_STACK_H
 
-#include "runtime/signal/state.h"
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 bool signal_stack_holds(const stack_t *stack, uintptr_t rsp);
 

@@ -1,6 +1,7 @@
 #include "runtime/unwind/cfi.h"
 
-#include "runtime/unwind/eh_frame.h"
+#include "runtime/arch/cpu.h"
+#include "runtime/modules/eh_frame.h"
 
 #include <dwarf.h>
 #include <stdatomic.h>

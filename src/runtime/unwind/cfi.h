@@ -2,9 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_UNWIND_CFI_H
 #define ICHNAEA_RUNTIME_UNWIND_CFI_H
 
-#include "runtime/x86/cpu.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
 enum place_kind {
     PLACE_SAME = 0,

@@ -1,9 +1,12 @@
 #include "runtime/unwind/stacks.h"
 
-#include "runtime/core/runtime.h"
-#include "runtime/core/table.h"
-#include "runtime/core/text.h"
+#include "format/writer.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
 #include "runtime/unwind/walk.h"
+
+#include <string.h>
 
 #define MEMO_SETS 128U
 #define MEMO_WAYS 4U
@@ -16,16 +19,16 @@ struct memo_key {
     uintptr_t pc;
     uintptr_t rsp;
     const struct stack *stack;
-    struct evidence *evidence;
+    struct stack_fingerprint *fingerprint;
 };
 
 /* Evidence is handed out as needed, so a thread with few stacks touches few pages. */
 struct stack_memo {
     uint64_t generation;
-    uint32_t evidence_used;
+    uint32_t fingerprints_used;
     uint8_t next_way[MEMO_SETS];
     struct memo_key keys[MEMO_SETS][MEMO_WAYS];
-    struct evidence evidence[MEMO_COUNT];
+    struct stack_fingerprint fingerprint[MEMO_COUNT];
 };
 
 static struct table stacks;
@@ -65,22 +68,23 @@ static const struct stack *intern(const uint64_t *frames, size_t count, bool ign
     return stack;
 }
 
-static const struct stack *unwind(const struct thread *thread, uintptr_t pc, size_t depth, struct evidence *evidence)
+static const struct stack *unwind(const struct thread *thread, uintptr_t pc, size_t depth,
+                                  struct stack_fingerprint *fingerprint)
 {
     uint64_t frames[TRACE_MAX_DEPTH];
     size_t count = 0;
     bool ignored = false;
     struct walk walk;
 
-    bool more = walk_start(&walk, &thread->regs, pc, evidence);
+    bool more = walk_start(&walk, &thread->regs, pc, fingerprint);
     for (unsigned visited = 1; more; visited++) {
-        if (count < depth && !walk.point->is_hidden) {
+        if (count < depth && !walk.info->is_hidden) {
             frames[count++] = walk_frame(&walk);
             /* --count keeps one frame of the user's code, and the system's frames on the way there. */
-            depth += count == depth && walk.point->is_system && runtime_has(OPTION_COUNT) &&
+            depth += count == depth && walk.info->is_system && runtime_has(OPTION_COUNT) &&
                      depth < min_u64(runtime.trace->config.depth, TRACE_MAX_DEPTH);
         }
-        ignored |= walk.point->is_ignored;
+        ignored |= walk.info->is_ignored;
         const bool searching = runtime_has(OPTION_IGNORE) && !ignored;
         more = (count < depth || searching) && visited < SEARCH_DEPTH && walk_to_caller(&walk);
     }
@@ -106,16 +110,16 @@ static __attribute__((noinline)) const struct stack *unwind_and_remember(struct 
     }
     if (memo->generation != generation) {
         memo->generation = generation;
-        for (size_t i = 0; i < MEMO_COUNT && memo->evidence_used != 0; i++) {
+        for (size_t i = 0; i < MEMO_COUNT && memo->fingerprints_used != 0; i++) {
             memo->keys[i / MEMO_WAYS][i % MEMO_WAYS].pc = 0;
         }
     }
     struct memo_key *key = &memo->keys[set][memo->next_way[set]++ % MEMO_WAYS];
-    if (key->evidence == NULL) {
-        key->evidence = &memo->evidence[memo->evidence_used++];
+    if (key->fingerprint == NULL) {
+        key->fingerprint = &memo->fingerprint[memo->fingerprints_used++];
     }
-    key->stack = unwind(thread, pc, runtime.depth, key->evidence);
-    key->pc = key->evidence->count <= EVIDENCE_WORDS ? pc : 0;
+    key->stack = unwind(thread, pc, runtime.depth, key->fingerprint);
+    key->pc = key->fingerprint->count <= FINGERPRINT_WORDS ? pc : 0;
     key->rsp = thread->regs.gpr[RSP];
     return key->stack;
 }
@@ -127,8 +131,8 @@ const struct stack *stack_capture(struct thread *thread, uintptr_t pc)
     const struct stack_memo *memo = thread->memos;
     if (likely(memo != NULL && memo->generation == atomic_load_explicit(&generation, memory_order_relaxed))) {
         for (const struct memo_key *key = memo->keys[set]; key != memo->keys[set] + MEMO_WAYS; key++) {
-            if (key->pc == pc && key->rsp == rsp && key->evidence != NULL &&
-                evidence_holds(key->evidence, &thread->regs)) {
+            if (key->pc == pc && key->rsp == rsp && key->fingerprint != NULL &&
+                fingerprint_matches(key->fingerprint, &thread->regs)) {
                 return key->stack;
             }
         }

@@ -1,8 +1,8 @@
-/* Call stacks, interned in the trace. Each thread remembers recent ones, and knows them again by their evidence. */
+/* Call stacks, interned in the trace. Each thread remembers recent ones, and knows them again by their fingerprint. */
 #ifndef ICHNAEA_RUNTIME_UNWIND_STACKS_H
 #define ICHNAEA_RUNTIME_UNWIND_STACKS_H
 
-#include "runtime/core/thread.h"
+#include "runtime/base/thread.h"
 
 struct stack {
     uint32_t id; /* 0 if the trace had no room */

@@ -1,31 +1,33 @@
 #include "runtime/unwind/walk.h"
 
-#include "runtime/core/runtime.h"
-#include "runtime/core/safe_memory.h"
-#include "runtime/core/table.h"
-#include "runtime/core/text.h"
-#include "runtime/signal/context.h"
-#include "runtime/unwind/modules.h"
+#include "format/plan.h"
+#include "runtime/arch/context.h"
+#include "runtime/arch/sys.h"
+#include "runtime/base/memory.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
+#include "runtime/base/text.h"
+#include "runtime/modules/cancellation.h"
 
 #define BIT(reg) (1U << (reg))
 #define KEPT_ACROSS_CALLS (BIT(RBX) | BIT(RBP))
 #define LARGEST_GUESSED_FRAME ((uintptr_t)1 << 20)
 
-static struct table points;
+static struct table infos;
 
 static const struct unwind_rule frame_pointer_rule = {.cfa = {PLACE_IN_REGISTER, RBP, 16},
                                                       .return_address = {PLACE_AT_CFA, 0, -8},
                                                       .rbp = {PLACE_AT_CFA, 0, -16},
                                                       .rbx = {PLACE_UNKNOWN, 0, 0}};
 
-static void apply_plan(struct code_point *point, const struct plan_meta *plan, uintptr_t address)
+static void apply_plan(struct frame_info *info, const struct plan_meta *plan, uintptr_t address)
 {
     for (uint32_t i = 0; plan != NULL && i < plan->count; i++) {
         const struct plan_item *item = &plan->items[i];
         if (address - item->address < item->size) {
-            point->is_ignored |= item->kind == PLAN_IGNORE;
-            point->is_system |= item->kind == PLAN_SYSTEM_CODE;
-            point->alloc_site = item->kind == PLAN_ALLOC && point->alloc_site == NULL ? item : point->alloc_site;
+            info->is_ignored |= item->kind == PLAN_IGNORE;
+            info->is_system |= item->kind == PLAN_SYSTEM_CODE;
+            info->alloc_site = item->kind == PLAN_ALLOC && info->alloc_site == NULL ? item : info->alloc_site;
         }
     }
 }
@@ -38,26 +40,26 @@ static bool is_system_library(const struct module *module)
                                    text_contains(path, "/libc.so") || text_equal(path, "[vdso]"));
 }
 
-static const struct code_point *learn(uintptr_t address)
+static const struct frame_info *learn(uintptr_t address)
 {
-    struct code_point *point = memory_take(sizeof *point);
-    if (point == NULL) {
+    struct frame_info *info = memory_take(sizeof *info);
+    if (info == NULL) {
         return NULL;
     }
     const struct module *module = module_at(address);
-    point->frame = module_frame(address);
-    point->is_hidden =
+    info->frame = module_frame(address);
+    info->is_hidden =
         runtime_owns(address) || (module != NULL && cancel_helpers_contain(&module->cancel_helpers, address));
-    point->is_guess = module == NULL || !cfi_find_rule(module->frame_index, address, &point->rule);
-    if (point->is_guess) {
-        point->rule = frame_pointer_rule;
+    info->is_guess = module == NULL || !cfi_find_rule(module->frame_index, address, &info->rule);
+    if (info->is_guess) {
+        info->rule = frame_pointer_rule;
     }
     if (module != NULL) {
-        point->is_system = is_system_library(module);
-        apply_plan(point, module->plan, address - module->bias);
+        info->is_system = is_system_library(module);
+        apply_plan(info, module->plan, address - module->bias);
     }
-    table_put(&points, address, point);
-    return point;
+    table_put(&infos, address, info);
+    return info;
 }
 
 static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
@@ -68,34 +70,35 @@ static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
     const uintptr_t address = is_exact ? pc : pc - 1;
     walk->pc = pc;
     walk->is_exact = is_exact;
-    walk->point = table_get(&points, address);
-    if (walk->point == NULL) {
-        walk->point = learn(address);
+    walk->info = table_get(&infos, address);
+    if (walk->info == NULL) {
+        walk->info = learn(address);
     }
-    return walk->point != NULL;
+    return walk->info != NULL;
 }
 
-static void spoil_evidence(const struct walk *walk)
+static void spoil_fingerprint(const struct walk *walk)
 {
-    if (walk->evidence != NULL) {
-        walk->evidence->count = EVIDENCE_WORDS + 1;
+    if (walk->fingerprint != NULL) {
+        walk->fingerprint->count = FINGERPRINT_WORDS + 1;
     }
 }
 
 static bool load(const struct walk *walk, uintptr_t address, uint64_t *value)
 {
-    const bool loaded = safe_load(address, value);
-    struct evidence *evidence = walk->evidence;
-    if (evidence != NULL && loaded && evidence->count < EVIDENCE_WORDS && address - walk->first_rsp <= UINT32_MAX) {
-        evidence->offsets[evidence->count] = (uint32_t)(address - walk->first_rsp);
-        evidence->values[evidence->count++] = *value;
+    const bool loaded = program_load(address, value);
+    struct stack_fingerprint *fingerprint = walk->fingerprint;
+    if (fingerprint != NULL && loaded && fingerprint->count < FINGERPRINT_WORDS &&
+        address - walk->first_rsp <= UINT32_MAX) {
+        fingerprint->offsets[fingerprint->count] = (uint32_t)(address - walk->first_rsp);
+        fingerprint->values[fingerprint->count++] = *value;
     } else {
-        spoil_evidence(walk);
+        spoil_fingerprint(walk);
     }
     return loaded;
 }
 
-/* Saved registers are loaded only when a rule needs them, which keeps changing data out of the evidence. */
+/* Saved registers are loaded only when a rule needs them, which keeps changing data out of the fingerprint. */
 static bool register_value(struct walk *walk, uint8_t reg, uint64_t *value)
 {
     if (reg >= GPR_COUNT || (walk->known & BIT(reg)) == 0) {
@@ -104,12 +107,12 @@ static bool register_value(struct walk *walk, uint8_t reg, uint64_t *value)
     if ((walk->saved & BIT(reg)) != 0 && !load(walk, walk->values[reg], &walk->values[reg])) {
         return false;
     }
-    if ((walk->original & BIT(reg)) != 0 && walk->evidence != NULL) {
-        if (walk->evidence->reg != NO_GPR) {
-            spoil_evidence(walk);
+    if ((walk->original & BIT(reg)) != 0 && walk->fingerprint != NULL) {
+        if (walk->fingerprint->reg != NO_GPR) {
+            spoil_fingerprint(walk);
         }
-        walk->evidence->reg = reg;
-        walk->evidence->reg_value = walk->values[reg];
+        walk->fingerprint->reg = reg;
+        walk->fingerprint->reg_value = walk->values[reg];
     }
     walk->saved &= ~BIT(reg);
     walk->original &= ~BIT(reg);
@@ -163,7 +166,7 @@ static bool leave_signal_frame(struct walk *walk)
            arrive(walk, pc, true);
 }
 
-bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, struct evidence *evidence)
+bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, struct stack_fingerprint *fingerprint)
 {
     for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
         walk->values[reg] = regs->gpr[reg];
@@ -173,17 +176,17 @@ bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, s
     walk->known = BIT(GPR_COUNT) - 1;
     walk->original = walk->known & ~BIT(RSP);
     walk->saved = 0;
-    walk->evidence = evidence;
-    if (evidence != NULL) {
-        evidence->count = 0;
-        evidence->reg = NO_GPR;
+    walk->fingerprint = fingerprint;
+    if (fingerprint != NULL) {
+        fingerprint->count = 0;
+        fingerprint->reg = NO_GPR;
     }
     return arrive(walk, pc, true);
 }
 
 bool walk_to_caller(struct walk *walk)
 {
-    const struct unwind_rule *rule = &walk->point->rule;
+    const struct unwind_rule *rule = &walk->info->rule;
     if (rule->is_signal_frame) {
         return leave_signal_frame(walk);
     }
@@ -193,7 +196,7 @@ bool walk_to_caller(struct walk *walk)
         return false;
     }
     cfa += (uint64_t)(int64_t)rule->cfa_addend;
-    if (walk->point->is_guess && (cfa % 8 != 0 || cfa - walk->values[RSP] - 1 >= LARGEST_GUESSED_FRAME)) {
+    if (walk->info->is_guess && (cfa % 8 != 0 || cfa - walk->values[RSP] - 1 >= LARGEST_GUESSED_FRAME)) {
         return false;
     }
     if (!evaluate(walk, &rule->return_address, cfa, &pc, &walk->return_slot)) {
@@ -213,5 +216,5 @@ bool walk_to_caller(struct walk *walk)
 void walk_forget_code(uintptr_t start, uintptr_t end)
 {
     cfi_forget_code();
-    table_remove_range(&points, start, end);
+    table_remove_range(&infos, start, end);
 }

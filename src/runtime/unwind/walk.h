@@ -2,29 +2,31 @@
 #ifndef ICHNAEA_RUNTIME_UNWIND_WALK_H
 #define ICHNAEA_RUNTIME_UNWIND_WALK_H
 
+#include "format/meta.h"
 #include "format/plan.h"
+#include "runtime/arch/cpu.h"
+#include "runtime/guard/program_memory.h"
 #include "runtime/unwind/cfi.h"
-#include "runtime/x86/entry.h"
 
-#define EVIDENCE_WORDS 72U
+#define FINGERPRINT_WORDS 72U
 
 /* What a walk read. From the same instruction and rsp, a stack that still agrees with it is the same stack. */
-struct evidence {
-    uint32_t count; /* more than EVIDENCE_WORDS if it cannot be told */
+struct stack_fingerprint {
+    uint32_t count; /* more than FINGERPRINT_WORDS if it cannot be told */
     uint8_t reg;    /* a register that the walk used as it stood, or NO_GPR */
     uint64_t reg_value;
-    uint32_t offsets[EVIDENCE_WORDS]; /* from rsp */
-    uint64_t values[EVIDENCE_WORDS];
+    uint32_t offsets[FINGERPRINT_WORDS]; /* from rsp */
+    uint64_t values[FINGERPRINT_WORDS];
 };
 
-static inline bool evidence_holds(const struct evidence *evidence, const struct registers *regs)
+static inline bool fingerprint_matches(const struct stack_fingerprint *fingerprint, const struct registers *regs)
 {
-    return (evidence->reg == NO_GPR || regs->gpr[evidence->reg] == evidence->reg_value) &&
-           safe_words_match(regs->gpr[RSP], evidence->offsets, evidence->values, evidence->count);
+    return (fingerprint->reg == NO_GPR || regs->gpr[fingerprint->reg] == fingerprint->reg_value) &&
+           program_words_match(regs->gpr[RSP], fingerprint->offsets, fingerprint->values, fingerprint->count);
 }
 
 /* All that is known of one address in the code. */
-struct code_point {
+struct frame_info {
     struct unwind_rule rule;
     uint64_t frame; /* for the address itself */
     const struct plan_item *alloc_site;
@@ -37,23 +39,23 @@ struct code_point {
 struct walk {
     uintptr_t pc;
     bool is_exact; /* else `pc` is a return address */
-    const struct code_point *point;
+    const struct frame_info *info;
     uintptr_t return_slot; /* where `pc` was read from, or 0 */
     uintptr_t first_rsp;
     uint32_t known;    /* a bit for each register in `values` */
     uint32_t saved;    /* a bit for each whose entry in `values` is the address where it was saved */
     uint32_t original; /* a bit for each that is as it was at the start */
     uint64_t values[GPR_COUNT];
-    struct evidence *evidence; /* or NULL */
+    struct stack_fingerprint *fingerprint; /* or NULL */
 };
 
 /* Each is false when there is no such frame. */
-bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, struct evidence *evidence);
+bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, struct stack_fingerprint *fingerprint);
 bool walk_to_caller(struct walk *walk);
 
 static inline uint64_t walk_frame(const struct walk *walk)
 {
-    return walk->is_exact ? walk->point->frame | FRAME_EXACT : walk->point->frame + 1;
+    return walk->is_exact ? walk->info->frame | FRAME_EXACT : walk->info->frame + 1;
 }
 
 void walk_forget_code(uintptr_t start, uintptr_t end);

@@ -1,0 +1,172 @@
+#include "runtime/access/quick.h"
+
+#include "runtime/access/access.h"
+#include "runtime/arch/span.h"
+#include "runtime/arch/thunk_run.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/neighbours.h"
+#include "runtime/guard/views.h"
+#include "runtime/log/log.h"
+#include "runtime/objects/index.h"
+#include "runtime/objects/object.h"
+#include "runtime/unwind/stacks.h"
+
+/* Counts the objects of a list that overlap the range that is being looked up, and keeps one of them. */
+static unsigned overlapping(uint32_t link, struct lookup_cache_entry *lookup)
+{
+    unsigned count = 0;
+    for (; link != 0; link = link_at(link)->next) {
+        const struct object *object = object_at(link_at(link)->object);
+        if (object->address < lookup->address + lookup->size && object_end(object) > lookup->address) {
+            lookup->object = object;
+            count++;
+        }
+    }
+    return count;
+}
+
+/* False if the access is not a common one. */
+static __attribute__((noinline)) bool look_up(struct thread *thread, struct lookup_cache_entry *lookup,
+                                              uintptr_t address, uint32_t size)
+{
+    if ((address ^ (address + size - 1)) >= LINE_BYTES) {
+        return false;
+    }
+    *lookup = (struct lookup_cache_entry){.address = address, .size = size, .epoch = page_epoch};
+    const struct page *page = page_find(address);
+    lookup->distance = guard_view_hint(page);
+    if (page == NULL || (page->covering == 0 && line_first(page, address) == 0)) {
+        return true;
+    }
+    struct trace_lock *lock = runtime_is_threaded() ? &line_locks[line_lock_number(address)] : NULL;
+    if (lock != NULL) {
+        lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
+    }
+    const unsigned count = overlapping(page->covering, lookup) + overlapping(line_first(page, address), lookup);
+    if (lock != NULL) {
+        lock_release(lock, thread->lock_owner);
+    }
+    const bool is_common = count == 0 || (count == 1 && (page->flags & PAGE_SHARED) == 0);
+    lookup->size = is_common ? size : 0;
+    return is_common;
+}
+
+/* Only an explicit operand can be given another address. */
+ALWAYS_INLINE struct view enter_view(struct thread *thread, const struct site *site,
+                                     const struct lookup_cache_entry *lookup)
+{
+    return guard_enter_view(thread, lookup->address, site->instruction.is_explicit ? lookup->distance : 0);
+}
+
+ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address)
+{
+    const bool done = (likely(site->instruction.is_explicit) ? thunk_run_plain : thunk_run)(address, site->thunk);
+    if (likely(done)) {
+        site_took_effect(thread, site);
+    }
+    return done;
+}
+
+ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintptr_t address, struct view view,
+                          bool done)
+{
+    guard_close_view(thread, view, address);
+    if (likely(done)) {
+        site_continue(thread, site);
+    } else {
+        site_repeat(thread, site);
+    }
+}
+
+ALWAYS_INLINE void run_neighbour(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
+{
+    const uintptr_t address = lookup->address;
+    const struct view view = enter_view(thread, site, lookup);
+    const bool done = run_at(thread, site, view_address(view, address));
+    guard_release(thread);
+    neighbours_count(site, address);
+    finish(thread, site, address, view, done);
+}
+
+/* Under the line's lock, if one is needed. False if the trace has no room. */
+ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup,
+                              uint64_t not_before)
+{
+    const struct object *object = lookup->object;
+    const uintptr_t address = lookup->address;
+    const unsigned use = site->instruction.operands[0].use;
+    const uintptr_t start = max_u64(address, object->address);
+    const size_t length = min_u64(address + lookup->size, object_end(object)) - start;
+    const size_t size = RECORD_ALIGN(sizeof(struct access_record) + ((use & SPAN_WRITE) != 0 ? 2 * length : length));
+    const uint64_t time = max_u64(cpu_ticks(), max_u64(thread->log.last_time, not_before) + 1);
+    struct access_record *record = log_reserve(thread, size, time);
+    if (unlikely(record == NULL)) {
+        return false;
+    }
+    thread->log.last_time = time;
+
+    const struct view view = enter_view(thread, site, lookup);
+    uint8_t *values = (uint8_t *)(record + 1);
+    ((uint64_t *)record)[size / 8 - 1] = 0;
+    *record = (struct access_record){
+        .timed = {RECORD_HEAD(RECORD_ACCESS, size), stack_capture(thread, site_address(site))->id, time},
+        .object = object->id,
+        .length = (uint32_t)length,
+        .offset = (uint32_t)(start - object->address),
+        .flags = (uint16_t)use,
+        .via = ACCESS_VIA_CPU};
+    view_read(view, values, start, length, false);
+    const bool done = run_at(thread, site, view_address(view, address));
+    if (likely(done)) {
+        if ((use & SPAN_WRITE) != 0) {
+            view_read(view, values + length, start, length, true);
+        }
+        log_commit(thread, size, true);
+    }
+    finish(thread, site, address, view, done);
+    return true;
+}
+
+ALWAYS_INLINE bool needs_no_care(const struct object *object, unsigned use)
+{
+    return !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
+           (use != SPAN_READ || !runtime_has(OPTION_WRITES));
+}
+
+static bool run_among_threads(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
+{
+    const unsigned use = site->instruction.operands[0].use;
+    if (use == (SPAN_READ | SPAN_WRITE)) {
+        return false;
+    }
+    struct trace_lock *lock = &line_locks[line_lock_number(lookup->address)];
+    lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
+    const bool logged = lookup->epoch == page_epoch && needs_no_care(lookup->object, use) &&
+                        run_logged(thread, site, lookup, lock->last_time);
+    lock->last_time = max_u64(lock->last_time, thread->log.last_time);
+    lock_release(lock, thread->lock_owner);
+    return logged;
+}
+
+void quick_run(struct thread *thread, struct site *site)
+{
+    const struct operand *operand = &site->instruction.operands[0];
+    const uintptr_t address = operand_address(operand, &thread->regs);
+    struct lookup_cache_entry *lookup = &thread->lookup_cache[(address / 4 ^ address >> 9) % LOOKUP_CACHE_SIZE];
+    const bool is_known = lookup->address == address && lookup->size == operand->size &&
+                          lookup->epoch == atomic_load_explicit(&page_epoch, memory_order_relaxed);
+    bool served = likely(is_known) || look_up(thread, lookup, address, operand->size);
+    if (served && lookup->object == NULL) {
+        run_neighbour(thread, site, lookup);
+    } else if (served && runtime_is_threaded()) {
+        served = run_among_threads(thread, site, lookup);
+    } else if (served) {
+        served = needs_no_care(lookup->object, operand->use) && run_logged(thread, site, lookup, 0);
+    }
+    if (likely(served)) {
+        site->hits++;
+    } else {
+        access_run_any(thread, site);
+    }
+}

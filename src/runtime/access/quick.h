@@ -1,0 +1,10 @@
+/* The common access, served with nothing to spare: one operand within one line, touching at most one object. */
+#ifndef ICHNAEA_RUNTIME_ACCESS_QUICK_H
+#define ICHNAEA_RUNTIME_ACCESS_QUICK_H
+
+#include "runtime/code/site.h"
+
+/* Logs exactly what access_run_any would, and hands it any other access. */
+site_action quick_run;
+
+#endif

@@ -1,0 +1,301 @@
+#include "runtime/arch/emit.h"
+
+#include "runtime/arch/sys.h"
+
+#include <string.h>
+
+enum {
+    PREFIX_FS = 0x64,
+    PREFIX_GS = 0x65,
+    PREFIX_ADDRESS_SIZE = 0x67,
+    REX = 0x40,
+    REX_B = 0x01,
+    REX_X = 0x02,
+    REX_R = 0x04,
+    REX_W = 0x08,
+    VEX_LOW_BASE_AND_INDEX = 0x60,
+    ESCAPE = 0x0f,
+    OPCODE_BRANCH = 0x80,
+    OPCODE_STORE_BYTE = 0x88,
+    OPCODE_STORE = 0x89,
+    OPCODE_LOAD_BYTE = 0x8a,
+    OPCODE_LOAD = 0x8b,
+    OPCODE_LEA = 0x8d,
+    OPCODE_MOVZX_BYTE = 0xb6,
+    OPCODE_MOVZX_WORD = 0xb7,
+    OPCODE_LOAD_IMMEDIATE = 0xb8,
+    OPCODE_RETURN = 0xc3,
+    OPCODE_STORE_IMMEDIATE = 0xc7,
+    OPCODE_JRCXZ = 0xe3,
+    OPCODE_INDIRECT = 0xff,
+    INDIRECT_JUMP = 4,
+    INDIRECT_PUSH = 6,
+    OFFSET_MOVE_IS_WIDE = 1,
+    OFFSET_MOVE_STORES = 2,
+    MOD_MEMORY = 0,
+    MOD_DISPLACED = 2,
+    MOD_REGISTER = 3,
+    RM_SIB = 4,
+    RM_RIP = 5,
+    REGISTER_CH = 5,
+    SIB_NO_INDEX = 4,
+    SIB_NO_BASE = 5,
+    /* rorx and shrx with 64-bit operands. A further register is spelled by clearing bits of the third byte. */
+    VEX3 = 0xc4,
+    VEX_MAP_0F38 = 0xe2,
+    VEX_MAP_0F3A = 0xe3,
+    VEX_W1_F2 = 0xfb,
+    OPCODE_RORX = 0xf0,
+    OPCODE_SHRX = 0xf7,
+};
+
+static void byte(struct emitter *emitter, unsigned value)
+{
+    *emitter->at++ = (uint8_t)value;
+}
+
+static void bytes(struct emitter *emitter, const void *from, size_t size)
+{
+    memcpy(emitter->at, from, size);
+    emitter->at += size;
+}
+
+static void signed_32(struct emitter *emitter, int64_t value)
+{
+    emitter->out_of_reach |= !fits_32(value);
+    bytes(emitter, &value, sizeof(int32_t));
+}
+
+static void relative_32(struct emitter *emitter, uintptr_t target)
+{
+    signed_32(emitter, (int64_t)(target - emit_here(emitter) - sizeof(int32_t)));
+}
+
+/* ModRM and SIB bytes have the same three fields. */
+static void fields(struct emitter *emitter, unsigned high, unsigned middle, unsigned low)
+{
+    byte(emitter, high << 6 | (middle & 7U) << 3 | (low & 7U));
+}
+
+static void on_field(struct emitter *emitter, unsigned rex, unsigned opcode, unsigned reg, uint32_t field)
+{
+    byte(emitter, PREFIX_GS);
+    if (rex != 0) {
+        byte(emitter, REX | rex | (reg >= R8 ? REX_R : 0));
+    }
+    byte(emitter, opcode);
+    fields(emitter, MOD_MEMORY, reg, RM_SIB);
+    fields(emitter, 0, SIB_NO_INDEX, SIB_NO_BASE);
+    signed_32(emitter, field);
+}
+
+void emit_load_field(struct emitter *emitter, enum gpr reg, uint32_t field)
+{
+    on_field(emitter, REX_W, OPCODE_LOAD, reg, field);
+}
+
+void emit_store_field(struct emitter *emitter, uint32_t field, enum gpr reg)
+{
+    on_field(emitter, REX_W, OPCODE_STORE, reg, field);
+}
+
+void emit_set_field(struct emitter *emitter, uint32_t field, uint32_t value)
+{
+    on_field(emitter, 0, OPCODE_STORE_IMMEDIATE, 0, field);
+    signed_32(emitter, (int32_t)value);
+}
+
+void emit_jump_by_field(struct emitter *emitter, uint32_t field)
+{
+    on_field(emitter, 0, OPCODE_INDIRECT, INDIRECT_JUMP, field);
+}
+
+void emit_move(struct emitter *emitter, enum gpr to, enum gpr from)
+{
+    byte(emitter, REX | REX_W | (from >= R8 ? REX_R : 0) | (to >= R8 ? REX_B : 0));
+    byte(emitter, OPCODE_STORE);
+    fields(emitter, MOD_REGISTER, from, to);
+}
+
+void emit_return(struct emitter *emitter)
+{
+    byte(emitter, OPCODE_RETURN);
+}
+
+void emit_jump(struct emitter *emitter, uintptr_t target)
+{
+    byte(emitter, OPCODE_JUMP);
+    relative_32(emitter, target);
+}
+
+void emit_branch(struct emitter *emitter, uint8_t condition, uintptr_t target)
+{
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_BRANCH | condition);
+    relative_32(emitter, target);
+}
+
+void emit_push_from(struct emitter *emitter, uintptr_t constant)
+{
+    byte(emitter, OPCODE_INDIRECT);
+    fields(emitter, MOD_MEMORY, INDIRECT_PUSH, RM_RIP);
+    relative_32(emitter, constant);
+}
+
+void emit_word(struct emitter *emitter, uint64_t word)
+{
+    bytes(emitter, &word, sizeof word);
+}
+
+static void address_to_rcx(struct emitter *emitter, const struct operand *operand, int32_t beyond)
+{
+    const bool has_base = operand->base != NO_GPR;
+    const bool has_index = operand->index != NO_GPR;
+    byte(emitter,
+         REX | REX_W | (has_base && operand->base >= R8 ? REX_B : 0) | (has_index && operand->index >= R8 ? REX_X : 0));
+    byte(emitter, OPCODE_LEA);
+    fields(emitter, has_base ? MOD_DISPLACED : MOD_MEMORY, RCX, RM_SIB);
+    fields(emitter, operand->shift, has_index ? operand->index : SIB_NO_INDEX, has_base ? operand->base : SIB_NO_BASE);
+    /* Only the low bits of the address matter. */
+    signed_32(emitter, (int32_t)(operand->displacement + beyond));
+}
+
+void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter)
+{
+    address_to_rcx(emitter, operand, beyond);
+
+    bytes(emitter, (const uint8_t[]){VEX3, VEX_MAP_0F3A, VEX_W1_F2, OPCODE_RORX}, 4);
+    fields(emitter, MOD_REGISTER, RCX, RCX);
+    byte(emitter, PAGE_SHIFT);
+
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_WORD);
+    fields(emitter, MOD_REGISTER, RCX, RCX);
+
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_BYTE);
+    fields(emitter, MOD_DISPLACED, RCX, RCX);
+    signed_32(emitter, (int64_t)filter);
+}
+
+static void add_rcx(struct emitter *emitter, enum gpr reg)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LEA);
+    fields(emitter, MOD_MEMORY, reg, RM_SIB);
+    fields(emitter, 0, RCX, reg);
+}
+
+static void load_constant(struct emitter *emitter, enum gpr reg, uint64_t value)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LOAD_IMMEDIATE | reg);
+    emit_word(emitter, value);
+}
+
+void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base)
+{
+    address_to_rcx(emitter, operand, 0);
+    load_constant(emitter, reg, -base);
+    add_rcx(emitter, reg);
+}
+
+void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits)
+{
+    byte(emitter, OPCODE_LOAD_IMMEDIATE | RCX);
+    signed_32(emitter, bits);
+    bytes(emitter, (const uint8_t[]){VEX3, VEX_MAP_0F38, VEX_W1_F2 & ~(RCX << 3), OPCODE_SHRX}, 4);
+    fields(emitter, MOD_REGISTER, RCX, reg);
+}
+
+void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least)
+{
+    load_constant(emitter, RCX, table);
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_BYTE);
+    fields(emitter, MOD_MEMORY, RCX, RM_SIB);
+    fields(emitter, 0, RCX, reg);
+
+    /* The sum carries into its second byte if the first was large enough. */
+    byte(emitter, OPCODE_LEA);
+    fields(emitter, MOD_DISPLACED, RCX, RCX);
+    signed_32(emitter, UINT8_MAX + 1 - least);
+    byte(emitter, ESCAPE);
+    byte(emitter, OPCODE_MOVZX_BYTE);
+    fields(emitter, MOD_REGISTER, RCX, REGISTER_CH);
+}
+
+void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address)
+{
+    load_constant(emitter, RCX, address);
+    add_rcx(emitter, reg);
+}
+
+uint8_t *emit_skip(struct emitter *emitter)
+{
+    byte(emitter, OPCODE_SHORT_JUMP);
+    byte(emitter, 0);
+    return emitter->at;
+}
+
+uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter)
+{
+    byte(emitter, OPCODE_JRCXZ);
+    byte(emitter, 0);
+    return emitter->at;
+}
+
+void emit_land(struct emitter *emitter, uint8_t *skip)
+{
+    emitter->out_of_reach |= emitter->at - skip > INT8_MAX;
+    skip[-1] = (uint8_t)(emitter->at - skip);
+}
+
+void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target)
+{
+    struct emitter displacement = {.at = emitter->at + instruction->displacement_at};
+    bytes(emitter, instruction->bytes, instruction->length);
+    if (instruction->motion == MOVE_RIP_RELATIVE) {
+        signed_32(&displacement, (int64_t)(target - emit_here(emitter)));
+        emitter->out_of_reach |= displacement.out_of_reach;
+    }
+}
+
+void emit_through(struct emitter *emitter, const struct instruction *instruction, enum gpr reg)
+{
+    const uint8_t *source = instruction->bytes;
+    for (unsigned i = 0; i < instruction->prefix_count; i++) {
+        if ((source[i] & 0xf0U) == REX) {
+            byte(emitter, source[i] & ~(unsigned)(REX_B | REX_X));
+        } else if (source[i] != PREFIX_FS && source[i] != PREFIX_ADDRESS_SIZE) {
+            byte(emitter, source[i]);
+        }
+    }
+    uint8_t *opcode = emitter->at;
+    bytes(emitter, source + instruction->prefix_count, (size_t)(instruction->modrm_at - instruction->prefix_count));
+    if (instruction->has_vex3) {
+        opcode[1] |= VEX_LOW_BASE_AND_INDEX;
+    }
+    if (instruction->has_offset_only) {
+        *opcode = ((*opcode & OFFSET_MOVE_STORES) != 0 ? OPCODE_STORE_BYTE : OPCODE_LOAD_BYTE) |
+                  (*opcode & OFFSET_MOVE_IS_WIDE);
+        if (instruction->prefix_count != 0 && (opcode[-1] & 0xf0U) == REX) {
+            opcode[-1] &= (uint8_t)~REX_R;
+        }
+    }
+    fields(emitter, MOD_MEMORY, instruction->has_offset_only ? RAX : source[instruction->modrm_at] >> 3U, reg);
+    bytes(emitter, source + instruction->operand_end, (size_t)(instruction->length - instruction->operand_end));
+}
+
+bool opcode_is_invalid(uint8_t candidate)
+{
+    /* Instructions that 64-bit mode dropped: segment pushes and pops, decimal arithmetic, far transfers. */
+    static const uint8_t invalid[] = {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
+                                      0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xd6, 0xea};
+    for (size_t i = 0; i < sizeof invalid; i++) {
+        if (invalid[i] == candidate) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -1,0 +1,84 @@
+/* Writing machine code. Nothing emitted here changes the flags. */
+#ifndef ICHNAEA_RUNTIME_ARCH_EMIT_H
+#define ICHNAEA_RUNTIME_ARCH_EMIT_H
+
+#include "runtime/arch/instruction.h"
+
+#define JUMP_SIZE 5U
+#define OPCODE_JUMP 0xe9U
+#define OPCODE_SHORT_JUMP 0xebU
+#define OPCODE_BREAKPOINT 0xccU
+
+/* A prefix that changes nothing about a jump. */
+#define PREFIX_DS 0x3eU
+
+struct emitter {
+    uint8_t *at;
+    uintptr_t distance; /* from there to where the code will run */
+    bool out_of_reach;  /* some displacement did not fit in 32 bits */
+};
+
+/* Writes into `buffer` code that is to run at `address`. */
+static inline struct emitter emitter_for(uint8_t *buffer, uintptr_t address)
+{
+    return (struct emitter){.at = buffer, .distance = address - (uintptr_t)buffer};
+}
+
+static inline uintptr_t emit_here(const struct emitter *emitter)
+{
+    return (uintptr_t)emitter->at + emitter->distance;
+}
+
+static inline bool fits_32(int64_t value)
+{
+    return value == (int32_t)value;
+}
+
+/* `field` is an offset in the thread block. */
+void emit_load_field(struct emitter *emitter, enum gpr reg, uint32_t field);
+void emit_store_field(struct emitter *emitter, uint32_t field, enum gpr reg);
+void emit_set_field(struct emitter *emitter, uint32_t field, uint32_t value);
+void emit_jump_by_field(struct emitter *emitter, uint32_t field);
+
+void emit_move(struct emitter *emitter, enum gpr to, enum gpr from);
+void emit_return(struct emitter *emitter);
+void emit_jump(struct emitter *emitter, uintptr_t target);
+void emit_branch(struct emitter *emitter, uint8_t condition, uintptr_t target);
+
+/* Pushes the word at `constant`. */
+void emit_push_from(struct emitter *emitter, uintptr_t constant);
+void emit_word(struct emitter *emitter, uint64_t word);
+
+/* rcx = filter[bits 12 to 27 of (the operand's address + beyond)]. */
+void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter);
+
+/* These use rcx. `reg` is as for emit_through. */
+
+/* reg = the operand's address - base. */
+void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base);
+
+/* rcx = reg >> bits. */
+void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits);
+
+/* rcx = table[reg] >= least. */
+void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least);
+
+/* reg += address. */
+void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address);
+
+/* Short jumps to where emit_land is then called. */
+uint8_t *emit_skip(struct emitter *emitter);
+uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter);
+void emit_land(struct emitter *emitter, uint8_t *skip);
+
+/* The instruction as it is; if it is RIP-relative, with its operand at `target`. */
+void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target);
+
+/* The instruction with [reg] for its explicit operand. `reg` is one of the first eight, and neither rsp nor rbp. */
+void emit_through(struct emitter *emitter, const struct instruction *instruction, enum gpr reg);
+
+/* Whether the byte, as an opcode, raises SIGILL. */
+bool opcode_is_invalid(uint8_t byte);
+#define OPCODE_INVALID 0x06U
+
+#endif

@@ -1,0 +1,26 @@
+/* Accesses for which a fault is an ordinary result. Only guard/ uses them; the rest uses guard/program_memory.h. */
+#ifndef ICHNAEA_RUNTIME_ARCH_SAFE_MEMORY_H
+#define ICHNAEA_RUNTIME_ARCH_SAFE_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns how many bytes it copied before the first that faulted. An aligned word is copied in one piece. */
+size_t safe_copy(uintptr_t to, uintptr_t from, size_t size);
+
+/* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two. `from` has at least 8. */
+bool safe_store(uintptr_t to, const void *from, size_t size);
+
+/* Whether the word at base + offsets[i] equals values[i] for every i. */
+bool safe_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
+
+/* After a fault between the first two, the handler resumes at the third. */
+extern const char safe_begin[], safe_end[], safe_failed[];
+
+static inline bool safe_memory_has(uintptr_t rip)
+{
+    return rip >= (uintptr_t)safe_begin && rip < (uintptr_t)safe_end;
+}
+
+#endif

@@ -1,0 +1,146 @@
+#include "runtime/base/lock.h"
+
+#include "runtime/base/assertions.h"
+#include "runtime/base/thread.h"
+
+#include <time.h>
+
+enum {
+    /* By the clock, since the cost of a pause differs tenfold between processors. */
+    SPIN_TICKS = 20000,
+    YIELDS = 8,
+    /* Naps grow, so that a thousand waiters leave the holder some time to run. */
+    FIRST_NAP_NS = 50000,
+    LONGEST_NAP_NS = 20000000,
+    NAP_BEFORE_CHECKS_NS = 400000,
+    /* A stopped process, or a zombie, would hold up no other process natively. */
+    PATIENCE_NS = 1000000000,
+};
+
+struct recursive_lock {
+    struct trace_lock lock;
+    unsigned depth;
+};
+
+static struct recursive_lock outer;
+static struct recursive_lock leaf;
+
+void sleep_ns(uint64_t nanoseconds)
+{
+    struct timespec nap = {.tv_sec = (time_t)(nanoseconds / 1000000000), .tv_nsec = (long)(nanoseconds % 1000000000)};
+    /* nanosleep would make the kernel forget what is left of a sleep of the program's (signal/restart.h). */
+    SYS(ppoll, NULL, 0, &nap, NULL);
+}
+
+bool owner_is_gone(uint64_t owner, uint64_t self, enum lock_scope scope)
+{
+    /* Two processes that could not learn their namespaces need not be in the same one. */
+    const bool is_comparable = owner >> 32 == self >> 32 && (self >> 32 != 0 || scope == LOCK_PRIVATE);
+    return is_comparable && SYS(kill, (uint32_t)owner, 0) == -ESRCH;
+}
+
+void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
+{
+    uint64_t last_owner = 0;
+    uint64_t last_time = 0;
+    uint64_t nap = FIRST_NAP_NS;
+    uint64_t stuck_for = 0;
+    const uint64_t start = cpu_ticks();
+
+    for (unsigned yields = 0;;) {
+        uint64_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
+        bool abandoned = false;
+        if (owner != 0 && cpu_ticks() - start < SPIN_TICKS) {
+            cpu_relax();
+        } else if (owner != 0 && yields < YIELDS) {
+            yields++;
+            SYS(sched_yield);
+        } else if (owner != 0) {
+            stuck_for = owner == last_owner && lock->last_time == last_time ? stuck_for + nap : 0;
+            last_owner = owner;
+            last_time = lock->last_time;
+            sleep_ns(nap);
+            nap = min_u64(nap + nap / 4, LONGEST_NAP_NS);
+            abandoned = (stuck_for > NAP_BEFORE_CHECKS_NS && owner_is_gone(owner, self, scope)) ||
+                        (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
+        }
+        if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
+            return;
+        }
+    }
+}
+
+static void take(struct recursive_lock *lock)
+{
+    const uint64_t self = thread_self()->lock_owner;
+    if (atomic_load_explicit(&lock->lock.owner, memory_order_relaxed) == self) {
+        lock->depth++;
+        return;
+    }
+    lock_take(&lock->lock, self, LOCK_PRIVATE);
+    lock->depth = 1;
+}
+
+static void release(struct recursive_lock *lock)
+{
+    if (--lock->depth == 0) {
+        atomic_store_explicit(&lock->lock.owner, 0, memory_order_release);
+    }
+}
+
+static bool is_held(const struct recursive_lock *lock)
+{
+    return atomic_load_explicit(&lock->lock.owner, memory_order_relaxed) == thread_self()->lock_owner;
+}
+
+bool runtime_lock_is_held(void)
+{
+    return is_held(&outer);
+}
+
+bool leaf_lock_is_held(void)
+{
+    return is_held(&leaf);
+}
+
+bool inner_locks_are_free(void)
+{
+    const struct thread *thread = thread_self();
+    return !leaf_lock_is_held() && (thread->touch.held.own | thread->touch.held.shared) == 0 &&
+           thread->guard.in_use[0] == 0;
+}
+
+void runtime_lock(void)
+{
+    ASSERT(runtime_lock_is_held() || inner_locks_are_free());
+    take(&outer);
+}
+
+void runtime_unlock(void)
+{
+    ASSERT(runtime_lock_is_held());
+    release(&outer);
+}
+
+void leaf_lock(void)
+{
+    take(&leaf);
+}
+
+void leaf_unlock(void)
+{
+    ASSERT(leaf_lock_is_held());
+    release(&leaf);
+}
+
+void locks_abandon(uint64_t owner)
+{
+    lock_release(&leaf.lock, owner);
+    lock_release(&outer.lock, owner);
+}
+
+void locks_reset(void)
+{
+    outer.lock.owner = 0;
+    leaf.lock.owner = 0;
+}

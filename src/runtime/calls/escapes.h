@@ -1,0 +1,19 @@
+/* Points on longjmp, throw and catch, which tell when activations are skipped. The guard is open. */
+#ifndef ICHNAEA_RUNTIME_CALLS_ESCAPES_H
+#define ICHNAEA_RUNTIME_CALLS_ESCAPES_H
+
+#include "runtime/base/module.h"
+#include "runtime/code/points.h"
+#include "runtime/signal/actions.h"
+
+/* Sets them in every module, now and later. A process that hooks no return has none. */
+void escapes_start(void);
+
+/* These two need the runtime lock. */
+void escapes_module_added(const struct module *module);
+void escapes_stop(void);
+
+/* The thread is at the first instruction of such a function. */
+void escape_begin(struct thread *thread, enum escape escape);
+
+#endif

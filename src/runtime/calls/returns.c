@@ -1,0 +1,165 @@
+#include "runtime/calls/returns.h"
+
+#include "runtime/calls/escapes.h"
+#include "runtime/code/points.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/views.h"
+
+/* Only a chain of tail calls gets this long. */
+#define MOST_ACTIVATIONS ((size_t)4 << 20)
+
+/* A slot below rsp may be on another coroutine's stack, but not if it is this near. */
+#define SURELY_SAME_STACK 1024U
+
+static size_t count_of(const struct thread *thread)
+{
+    return thread->returns.activations.size / sizeof(struct activation);
+}
+
+static struct activation *activation_at(const struct thread *thread, size_t index)
+{
+    return (struct activation *)thread->returns.activations.bytes + index;
+}
+
+static void set_lowest_slot(const struct thread *thread, size_t index)
+{
+    struct activation *activation = activation_at(thread, index);
+    activation->lowest_slot = min_u64(activation->slot, index != 0 ? activation[-1].lowest_slot : UINTPTR_MAX);
+}
+
+static void end_at(struct thread *thread, size_t index, enum ending ending)
+{
+    const struct activation activation = *activation_at(thread, index);
+    thread->returns.activations.size -= sizeof activation;
+    for (; index < count_of(thread); index++) {
+        *activation_at(thread, index) = *activation_at(thread, index + 1);
+        set_lowest_slot(thread, index);
+    }
+    activation.ended(thread, &activation, ending);
+}
+
+/* Steps `*index` back to the next activation whose slot is in the range. */
+static bool previous_in(const struct thread *thread, size_t *index, uintptr_t start, uintptr_t end)
+{
+    for (*index = min_u64(*index, count_of(thread)); *index != 0;) {
+        const struct activation *activation = activation_at(thread, --*index);
+        if (activation->lowest_slot >= end) {
+            break;
+        }
+        if (activation->slot >= start && activation->slot < end) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_overwritten(const struct activation *activation)
+{
+    uint64_t word;
+    return !program_load(activation->slot, &word) || word != activation->return_address;
+}
+
+static bool is_gone(const struct thread *thread, const struct activation *activation)
+{
+    /* Just after its return, and within vfork, rsp is one word above the slot. */
+    const uintptr_t rsp = thread->regs.gpr[RSP];
+    const uintptr_t thrown_from = thread->returns.thrown_from;
+    if (activation->slot + sizeof(uintptr_t) < rsp &&
+        (rsp - activation->slot < SURELY_SAME_STACK || (thrown_from != 0 && activation->slot >= thrown_from))) {
+        return true;
+    }
+    return is_overwritten(activation);
+}
+
+struct activation *returns_note(struct thread *thread, uintptr_t slot, ending_handler *ended)
+{
+    uint64_t return_address;
+    const size_t index = count_of(thread);
+    struct activation *activation = index < MOST_ACTIVATIONS && program_load(slot, &return_address)
+                                        ? buffer_extend(&thread->returns.activations, sizeof *activation)
+                                        : NULL;
+    if (activation != NULL) {
+        activation->slot = slot;
+        activation->return_address = return_address;
+        activation->ended = ended;
+        activation->is_being_skipped = thread->returns.jumping_to != 0; /* called by longjmp itself */
+        set_lowest_slot(thread, index);
+    }
+    return activation;
+}
+
+struct activation *returns_hook(struct thread *thread, uintptr_t slot, ending_handler *ended)
+{
+    uint64_t return_address;
+    if (!program_load(slot, &return_address) || !point_set_after_call(return_address)) {
+        return NULL;
+    }
+    escapes_start();
+    return returns_note(thread, slot, ended);
+}
+
+struct activation *returns_find(struct thread *thread, uintptr_t slot, ending_handler *ended)
+{
+    for (size_t index = SIZE_MAX; previous_in(thread, &index, slot, slot + 1);) {
+        struct activation *activation = activation_at(thread, index);
+        if (is_overwritten(activation)) {
+            end_at(thread, index, ENDING_SKIPPED);
+        } else if (activation->ended == ended) {
+            return activation;
+        }
+    }
+    return NULL;
+}
+
+void returns_arrive(struct thread *thread)
+{
+    const uintptr_t slot = thread->regs.gpr[RSP] - sizeof(uintptr_t);
+    for (size_t index = SIZE_MAX; previous_in(thread, &index, slot, slot + 1);) {
+        const struct activation *activation = activation_at(thread, index);
+        const bool returned = activation->return_address == thread->regs.rip && !is_overwritten(activation);
+        for (size_t newer = count_of(thread); --newer > index;) {
+            if (newer < count_of(thread) && is_gone(thread, activation_at(thread, newer))) {
+                end_at(thread, newer, ENDING_SKIPPED);
+            }
+        }
+        if (returned || is_overwritten(activation_at(thread, index))) {
+            end_at(thread, index, returned ? ENDING_RETURNED : ENDING_SKIPPED);
+        }
+    }
+}
+
+void returns_skip(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    for (size_t index = SIZE_MAX; previous_in(thread, &index, start, end);) {
+        end_at(thread, index, ENDING_SKIPPED);
+    }
+}
+
+void returns_mark_skipped(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    for (size_t index = SIZE_MAX; previous_in(thread, &index, start, end);) {
+        activation_at(thread, index)->is_being_skipped = true;
+    }
+}
+
+void returns_check(struct thread *thread)
+{
+    if (unlikely(thread->returns.jumping_to == thread->regs.gpr[RSP])) {
+        thread->returns.jumping_to = 0;
+        for (size_t index = SIZE_MAX; previous_in(thread, &index, 0, UINTPTR_MAX);) {
+            if (activation_at(thread, index)->is_being_skipped) {
+                end_at(thread, index, ENDING_SKIPPED);
+            }
+        }
+    }
+    while (returns_are_awaited(thread) && is_gone(thread, activation_at(thread, count_of(thread) - 1))) {
+        end_at(thread, count_of(thread) - 1, ENDING_SKIPPED);
+    }
+}
+
+void returns_settle(struct thread *thread)
+{
+    guard_enter(thread);
+    returns_check(thread);
+    guard_close(thread);
+}

@@ -1,0 +1,141 @@
+#include "runtime/code/draft.h"
+
+#include "runtime/arch/emit.h"
+#include "runtime/code/site.h"
+
+#include <string.h>
+
+#define DISPLACEMENT_BYTES 4
+#define MAPPINGS_TO_TRY 48
+#define PLACES_TO_TRY 20000
+#define STACK_ROOM ((uintptr_t)512 << 20)
+
+/* The values that one byte of the displacement may take, best first. */
+struct choices {
+    unsigned count;
+    uint8_t values[256];
+};
+
+struct search {
+    struct draft *draft;
+    struct choices bytes[DISPLACEMENT_BYTES];
+    uintptr_t origin; /* the end of the jump */
+    bool may_map;
+    int tries_left;
+    int32_t found;
+};
+
+static bool starts_instruction(const struct patch *patch, unsigned offset)
+{
+    for (unsigned i = 1; i < patch->site_count; i++) {
+        if (site_address(patch->sites[i]) == patch->start + offset) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void list_choices(const struct patch *patch, unsigned offset, bool is_sign, struct choices *choices)
+{
+    choices->count = 0;
+    if (offset >= patch->size) {
+        choices->values[choices->count++] = patch->original[offset];
+        return;
+    }
+    /* Far below the code is out of everything's way. A program in the low 2 GiB has to go far above. */
+    const bool trap = starts_instruction(patch, offset);
+    const uint8_t first = patch->start >> 32 != 0 ? 0xe8 : 0x70;
+    for (unsigned i = 0; i < 256; i++) {
+        const uint8_t value = (uint8_t)(is_sign ? first - i : i);
+        if (!trap || opcode_is_invalid(value)) {
+            choices->values[choices->count++] = value;
+        }
+    }
+}
+
+/* A page there would stop the main stack from growing. */
+static bool is_below_stack(uintptr_t pad)
+{
+    extern void *stack_end __asm__("__libc_stack_end");
+    return (uintptr_t)stack_end - pad < STACK_ROOM && pad > (uintptr_t)&stack_end + (16U << 20);
+}
+
+/* Gives up on the low byte at once where there is no page. */
+static bool try_low_bytes(struct search *search, uint32_t upper)
+{
+    const struct draft *draft = search->draft;
+    for (unsigned i = 0; i < search->bytes[0].count && search->tries_left > 0; i++) {
+        const int32_t displacement = (int32_t)(upper | search->bytes[0].values[i]);
+        const uintptr_t pad = search->origin + (uintptr_t)(intptr_t)displacement;
+        search->tries_left--;
+        if (!is_below_stack(pad) && code_space_place_pad(pad, draft->stub, draft->patch.start, search->may_map)) {
+            search->found = displacement;
+            return true;
+        }
+        if (!code_space_has_pads_at(pad)) {
+            search->tries_left -= search->may_map ? PLACES_TO_TRY / MAPPINGS_TO_TRY : 0;
+            break;
+        }
+    }
+    return false;
+}
+
+/* A free byte is tried at a few values only, the first of which aim at the same pages from nearby code. */
+static unsigned worth_trying(const struct choices *choices, unsigned most)
+{
+    return choices->count == 256 ? most : choices->count;
+}
+
+static bool find_pad(struct search *search)
+{
+    const struct choices *bytes = search->bytes;
+    search->tries_left = PLACES_TO_TRY;
+    for (unsigned third = 0; third < worth_trying(&bytes[2], 4); third++) {
+        for (unsigned top = 0; top < worth_trying(&bytes[3], 24); top++) {
+            for (unsigned second = 0; second < (search->may_map ? 1 : worth_trying(&bytes[1], 256)); second++) {
+                uint32_t upper = (uint32_t)bytes[3].values[top] << 24 | (uint32_t)bytes[1].values[second] << 8;
+                upper |=
+                    (uint32_t)(uint8_t)(bytes[2].values[third] - (bytes[2].count == 256 ? search->origin >> 16 : 0))
+                    << 16;
+                if (try_low_bytes(search, upper)) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+static bool allows(const struct search *search, int64_t displacement)
+{
+    bool allowed = fits_32(displacement);
+    for (unsigned i = 0; allowed && i < DISPLACEMENT_BYTES; i++) {
+        allowed = false;
+        for (unsigned j = 0; j < search->bytes[i].count; j++) {
+            allowed |= search->bytes[i].values[j] == (uint8_t)(displacement >> 8 * i);
+        }
+    }
+    return allowed;
+}
+
+bool draft_jump(struct draft *draft, unsigned prefixes)
+{
+    struct patch *patch = &draft->patch;
+    struct search search = {.draft = draft, .origin = patch->start + prefixes + JUMP_SIZE};
+    for (unsigned i = 0; i < DISPLACEMENT_BYTES; i++) {
+        list_choices(patch, prefixes + 1 + i, i == DISPLACEMENT_BYTES - 1, &search.bytes[i]);
+    }
+    const int64_t direct = (int64_t)(draft->stub - search.origin);
+    if (allows(&search, direct)) {
+        search.found = (int32_t)direct;
+    } else if (!find_pad(&search)) {
+        search.may_map = true;
+        if (!find_pad(&search)) {
+            return false;
+        }
+    }
+    memset(patch->bytes, PREFIX_DS, prefixes);
+    patch->bytes[prefixes] = OPCODE_JUMP;
+    memcpy(&patch->bytes[prefixes + 1], &search.found, sizeof search.found);
+    return true;
+}

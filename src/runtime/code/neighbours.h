@@ -1,0 +1,36 @@
+/*
+ * Serving the sites that keep touching a watched object's neighbours, by a shortcut (guard/shortcuts.h).
+ *
+ * A RIP-relative one gets a new displacement. Any other gets a stub that looks its address up in the region's run
+ * lengths, and takes the shortcut without entering the runtime.
+ */
+#ifndef ICHNAEA_RUNTIME_CODE_NEIGHBOURS_H
+#define ICHNAEA_RUNTIME_CODE_NEIGHBOURS_H
+
+#include "runtime/arch/sys.h"
+#include "runtime/code/site.h"
+
+#define NEIGHBOUR_HITS_STEP 256U
+
+void neighbours_consider(struct site *site, uintptr_t address, uint32_t hits);
+
+/* The site has touched `address`, and no object. Holds no line lock. */
+static inline void neighbours_count(struct site *site, uintptr_t address)
+{
+    const uint32_t hits = atomic_load_explicit(&site->neighbour_hits, memory_order_relaxed) + 1;
+    atomic_store_explicit(&site->neighbour_hits, hits, memory_order_relaxed);
+    if (unlikely(hits % NEIGHBOUR_HITS_STEP == 0)) {
+        neighbours_consider(site, address, hits);
+    }
+}
+
+/* These need the runtime lock. */
+
+/* Sends a RIP-relative site by a shortcut if its page has one and it touches no object. */
+bool neighbours_redirect(struct site *site);
+
+/* Ends the shortcuts that would miss a new object there, or all of those into a page. */
+void neighbours_before_object(uintptr_t start, size_t size);
+void neighbours_leave_page(uintptr_t page);
+
+#endif

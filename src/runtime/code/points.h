@@ -1,0 +1,61 @@
+/*
+ * Points: instructions before which the runtime must run, every time.
+ *
+ * A point's first byte is replaced with an invalid opcode, whose trap leads to a stub. A hot point is also patched like
+ * any other site, but the patcher takes that opcode for the original, so no patch that comes or goes can lose it.
+ */
+#ifndef ICHNAEA_RUNTIME_CODE_POINTS_H
+#define ICHNAEA_RUNTIME_CODE_POINTS_H
+
+#include "format/plan.h"
+#include "runtime/code/site.h"
+
+#include <stdbool.h>
+
+enum escape { ESCAPE_NONE, ESCAPE_LONGJMP, ESCAPE_THROW, ESCAPE_CATCH };
+
+enum looping { LOOPING_UNKNOWN, LOOPING_NEVER, LOOPING_TO_ENTRY };
+
+struct point {
+    struct site *site;
+    /* The index of the site by which a stub enters the runtime, with thread->spill at the instruction's stand-in. */
+    uint32_t entry_site;
+    _Atomic uint32_t traps;
+    _Atomic uintptr_t stub; /* where its trap leads */
+    uint8_t attempts;
+    uint8_t escape;     /* enum escape */
+    uint8_t looping;    /* enum looping; of the function that starts here */
+    uint8_t own_malloc; /* one more than the enum heap_function that starts here, or 0 */
+    bool follows_call;
+    const struct plan_item *call;
+    struct probe *_Atomic probes;
+    struct point *next;
+};
+
+/* All have the guard open. */
+
+/* The point at that instruction, which is set if need be. NULL if the code is not read-only text of a file, or the
+ * instruction cannot run elsewhere. Needs the runtime lock. */
+struct point *point_set(uintptr_t address);
+
+/* Sets a point where a call returns to. False if it may return there unseen. */
+bool point_set_after_call(uintptr_t address);
+
+/* For SIGILL at a point that no patch hides: where to go on. */
+uintptr_t point_resolve_trap(struct point *point);
+
+/* These need the runtime lock. */
+
+/* The program is about to make the code writable or discard its pages, so it gets its own bytes back. */
+void points_lift(uintptr_t start, uintptr_t end);
+
+/* After that call, sets again the points that can be. The user is told of the rest if `may_run`. */
+void points_restore(uintptr_t start, uintptr_t end, bool may_run);
+
+/* The code is about to be unmapped. */
+void points_unmapping(uintptr_t start, uintptr_t end);
+
+/* Withdraws every point, which restores the code. */
+void points_undo_all(void);
+
+#endif

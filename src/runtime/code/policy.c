@@ -1,0 +1,212 @@
+#include "runtime/code/policy.h"
+
+#include "format/writer.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/module.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/neighbours.h"
+#include "runtime/code/patch.h"
+#include "runtime/code/points.h"
+#include "runtime/code/site_records.h"
+#include "runtime/code/text.h"
+#include "runtime/guard/guard.h"
+
+/* A patch costs about as much as this many traps. */
+#define TRAPS_BEFORE_PATCH 4U
+#define SYSCALL_TRAPS_BEFORE_PATCH 8U
+#define HITS_BEFORE_REPATCH 8U
+
+/* Each attempt doubles the wait for the next, so that patches that undo one another cost ever less. */
+#define FREE_ATTEMPTS 3U
+#define MOST_ATTEMPTS 24U
+
+static uint64_t newest_learned;
+
+static uint32_t patience(const struct site *site, uint32_t base)
+{
+    return base << (site->attempts > FREE_ATTEMPTS ? site->attempts - FREE_ATTEMPTS : 0);
+}
+
+static void set_fate(struct site *site, enum site_fate fate)
+{
+    struct site_meta *meta = site_meta(site);
+    if (meta != NULL) {
+        meta->fate = fate;
+    }
+}
+
+static void try_patch(struct site *site)
+{
+    site->attempts += site->attempts < MOST_ATTEMPTS;
+    site->traps = 0;
+    site->is_hot = true;
+    if (neighbours_redirect(site)) {
+        set_fate(site, SITE_REDIRECTED);
+    } else if (patch_site(site)) {
+        set_fate(site, SITE_PATCHED);
+    } else {
+        site->attempts = (uint8_t)max_u64(site->attempts, FREE_ATTEMPTS + 8);
+        set_fate(site, SITE_UNPATCHABLE);
+    }
+}
+
+static void publish_if_hot(struct site_meta *meta, uint32_t threshold)
+{
+    if (++meta->traps >= threshold && meta->hot == 0 && atomic_exchange(&meta->hot, 1) == 0) {
+        trace_link(runtime.trace, &runtime.trace->newest_hot_site, meta, &meta->older_hot);
+    }
+}
+
+void patch_note_trap(struct site *site, uintptr_t fault_address)
+{
+    const uint32_t threshold = fault_address != 0 ? TRAPS_BEFORE_PATCH : SYSCALL_TRAPS_BEFORE_PATCH;
+    struct site_meta *meta = site_meta(site);
+    if (meta != NULL) {
+        publish_if_hot(meta, threshold);
+    }
+    if (runtime_has(OPTION_NO_PATCH) || ++site->traps < patience(site, threshold) ||
+        (fault_address != 0 && runtime.paused)) {
+        return;
+    }
+    runtime_lock();
+    if (site->traps != 0 && site_find(site_address(site)) == site) {
+        /* A patched site that still traps has run from another page into a guarded one. */
+        const bool filtered = site->is_hot && site->patch != NULL;
+        site->crosses_page |= filtered && fault_address % PAGE_BYTES == 0;
+        try_patch(site);
+    }
+    runtime_unlock();
+}
+
+/* Jumps keep landing inside a patch. One that keeps these bytes would be better, and none at all may be. */
+static void repatch_around_target(struct site *target)
+{
+    struct patch *patch = target->patch;
+    struct site *hot = NULL;
+    uint32_t served = 0;
+    for (unsigned i = patch->site_count; i-- > 0;) {
+        struct site *site = patch->sites[i];
+        if (site->is_hot && site_address(site) < site_address(target)) {
+            hot = site;
+            served += site->hits;
+            site->hits = 0;
+        }
+    }
+    const uint32_t trapped_jumps = atomic_exchange(&target->trapped_jumps, 0);
+    target->attempts += target->attempts < MOST_ATTEMPTS;
+    target->is_target = true;
+    patch_remove(patch);
+    if (target->is_hot) {
+        try_patch(target);
+    }
+    if (hot == NULL || hot->patch != NULL || patch_site(hot)) {
+        return;
+    }
+    target->is_target = served < trapped_jumps;
+    if (target->is_target || !patch_site(hot)) {
+        target->is_target = false;
+        hot->attempts = (uint8_t)min_u64(max_u64(hot->attempts + 1U, FREE_ATTEMPTS + 6), MOST_ATTEMPTS);
+        set_fate(hot, SITE_UNDONE);
+    }
+}
+
+uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address)
+{
+    struct site *site = site_find(address);
+    if (site == NULL || !site->was_patched) {
+        return 0;
+    }
+    if (runtime.trace != NULL) {
+        runtime.trace->other_traps++;
+    }
+    const uintptr_t entry = site->entry;
+    struct point *point = site->point;
+    if (entry == 0 && point != NULL) {
+        return point_resolve_trap(point);
+    }
+    if (entry != 0 && ++site->trapped_jumps < patience(site, HITS_BEFORE_REPATCH)) {
+        return entry;
+    }
+    /* The lock also waits for a patch that is half written. */
+    runtime_lock();
+    if (site->entry != 0 && site->trapped_jumps >= patience(site, HITS_BEFORE_REPATCH)) {
+        repatch_around_target(site);
+    }
+    uintptr_t next = site->entry;
+    if (next == 0 && (thread->retried_at != address || thread->retried_generation != text_generation())) {
+        next = address;
+    }
+    thread->retried_at = address;
+    thread->retried_generation = text_generation();
+    runtime_unlock();
+    return next;
+}
+
+static void learn(const struct site_meta *meta)
+{
+    for (const struct module *module = modules_first(); module != NULL; module = module->next) {
+        if (module->meta == NULL || module->meta->id != FRAME_MODULE(meta->frame)) {
+            continue;
+        }
+        const uintptr_t address = module->bias + FRAME_ADDRESS(meta->frame);
+        struct site *site = text_is_patchable(address, 1) ? site_get(address) : NULL;
+        if (site != NULL && !site->is_hot && (meta->is_syscall || guard_is_up())) {
+            try_patch(site);
+        }
+    }
+}
+
+void patch_learn(void)
+{
+    if (runtime.trace == NULL || runtime_has(OPTION_NO_PATCH)) {
+        return;
+    }
+    runtime_lock();
+    const uint64_t newest = runtime.trace->newest_hot_site;
+    for (uint64_t offset = newest; offset != newest_learned && offset != 0;) {
+        const struct site_meta *meta = trace_at(runtime.trace, offset);
+        learn(meta);
+        offset = meta->older_hot;
+    }
+    newest_learned = newest;
+    runtime_unlock();
+}
+
+static bool serves_accesses(const struct patch *patch, const void *context)
+{
+    (void)context;
+    bool serves = false;
+    for (unsigned i = 0; i < patch->site_count; i++) {
+        serves |= patch->sites[i]->is_hot && patch->sites[i]->instruction.form != FORM_SYSCALL;
+    }
+    return serves;
+}
+
+void patch_undo_accesses(void)
+{
+    patches_remove_if(serves_accesses, NULL);
+    for (uint32_t index = SITE_INDEX_FIRST; index <= site_pool.last; index++) {
+        struct site *site = site_by_index(index);
+        if (site->patch == NULL) {
+            site->is_hot = false;
+            site->attempts = 0;
+        }
+    }
+}
+
+void patch_undo_all(void)
+{
+    patches_remove_in(0, UINTPTR_MAX);
+    patch_undo_accesses();
+    for (uint32_t index = SITE_INDEX_FIRST; index <= site_pool.last; index++) {
+        site_by_index(index)->meta = NULL;
+    }
+    newest_learned = 0;
+}
+
+uintptr_t patch_stand_in(uintptr_t address)
+{
+    const struct site *site = address != 0 ? site_find(address) : NULL;
+    const uintptr_t entry = site != NULL ? site->entry : 0;
+    return entry != 0 ? entry : address;
+}

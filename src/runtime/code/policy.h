@@ -1,0 +1,25 @@
+/* When to patch, and when to think again. A patch changes speed only, so any of this may fail quietly. */
+#ifndef ICHNAEA_RUNTIME_CODE_POLICY_H
+#define ICHNAEA_RUNTIME_CODE_POLICY_H
+
+#include "runtime/code/site.h"
+
+/* These have the guard open. */
+
+/* The site met the guard at `fault_address`, or, with 0, the gate. */
+void patch_note_trap(struct site *site, uintptr_t fault_address);
+
+/* For SIGILL at `address`: where to go on, or 0 if the opcode there is the program's own. */
+uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address);
+
+/* Patches the sites that other processes have found hot, so that a fork server's children start with them. */
+void patch_learn(void);
+
+/* Takes out the patches that serve accesses, or all of them. Needs the runtime lock. */
+void patch_undo_accesses(void);
+void patch_undo_all(void);
+
+/* Where a thread must go to run the instruction at `address` without a trap. */
+uintptr_t patch_stand_in(uintptr_t address);
+
+#endif

@@ -1,0 +1,133 @@
+#include "runtime/code/text.h"
+
+#include "runtime/arch/emit.h"
+#include "runtime/base/assertions.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/proc_file.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/code_memory.h"
+#include "runtime/code/decoder.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/pages.h"
+
+#include <fcntl.h>
+#include <linux/membarrier.h>
+#include <sys/mman.h>
+
+static _Atomic uint64_t generation;
+
+static bool is_read_only_text(uintptr_t address)
+{
+    struct mapping mapping;
+    if (page_has(address, PAGE_KNOWN) || !maps_find(address, &mapping)) {
+        return false;
+    }
+    if (mapping.is_partial) {
+        report(NOTICE_BEHAVIOUR,
+               "A process could not open /proc, so no more of its code was patched: it ran more slowly, "
+               "and no further probe, call or return could be set.");
+    }
+    return mapping.inode != 0 && !mapping.shared && mapping.protection == (PROT_READ | PROT_EXEC);
+}
+
+bool text_is_patchable(uintptr_t start, size_t size)
+{
+    /* The program may call the decoder too, and the runtime must not meet a patch there. */
+    return !runtime_may_run(start) && !decoder_owns(start) && is_read_only_text(start) &&
+           is_read_only_text(start + size - 1);
+}
+
+/* Makes every other thread fetch its instructions anew. */
+static bool synchronise(void)
+{
+    if (!runtime_is_threaded() || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0) {
+        return true;
+    }
+    return SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0 &&
+           SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
+}
+
+struct change {
+    uintptr_t start;
+    const uint8_t *bytes;
+    size_t size;
+    uint32_t starts;
+    bool is_done;
+};
+
+/* Writes through `memory`, which is /proc's file of that name, or directly if that is -1. */
+static bool write_bytes(int memory, uintptr_t start, const uint8_t *bytes, uint32_t offsets)
+{
+    /* From the back, so that an instruction is whole by the time that it can start. */
+    for (unsigned offset = 32; offset-- > 0;) {
+        if ((offsets >> offset & 1U) == 0) {
+            continue;
+        }
+        const uint8_t byte = bytes != NULL ? bytes[offset] : OPCODE_INVALID;
+        if (memory < 0) {
+            *(volatile uint8_t *)(start + offset) = byte;
+        } else if (SYS(pwrite64, memory, &byte, 1, start + offset) != 1) {
+            return false;
+        }
+    }
+    synchronise();
+    return true;
+}
+
+static void write_in_steps(int memory, void *argument)
+{
+    struct change *change = argument;
+    const uint32_t all = (1U << change->size) - 1;
+    const uint32_t later_starts = change->starts & all & ~1U;
+    generation++;
+    change->is_done = write_bytes(memory, change->start, NULL, 1U) &&
+                      (later_starts == 0 || write_bytes(memory, change->start, NULL, later_starts)) &&
+                      write_bytes(memory, change->start, change->bytes, all & ~later_starts & ~1U) &&
+                      write_bytes(memory, change->start, change->bytes, later_starts | 1U);
+}
+
+bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts)
+{
+    ASSERT(runtime_lock_is_held());
+    struct change change = {.start = start, .bytes = bytes, .size = size, .starts = starts};
+    const uintptr_t pages = page_floor(start);
+    const size_t pages_size = page_ceil(start + size) - pages;
+    if (!synchronise()) {
+        return false;
+    }
+    const int64_t opened = SYS(mprotect, pages, pages_size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    if (opened == 0) {
+        write_in_steps(-1, &change);
+        SYS(mprotect, pages, pages_size, PROT_READ | PROT_EXEC);
+        /* Constants among the code may have become watched since it was patched. */
+        guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
+    } else if (opened == -EACCES || opened == -EPERM) {
+        /* MemoryDenyWriteExecute leaves the way that debuggers take. */
+        proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
+        if (!change.is_done) {
+            report(NOTICE_BEHAVIOUR,
+                   "A process may not make its code writable, as under MemoryDenyWriteExecute, nor write "
+                   "to /proc/self/mem. Its code is not patched, so it runs much more slowly.");
+        }
+    }
+    return change.is_done;
+}
+
+bool text_restore(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts)
+{
+    if (text_replace(start, bytes, size, starts)) {
+        return true;
+    }
+    generation++;
+    if (!code_memory_replace(start, bytes, size)) {
+        return false;
+    }
+    guard_mapped(page_floor(start), page_ceil(start + size));
+    return true;
+}
+
+uint64_t text_generation(void)
+{
+    return generation;
+}

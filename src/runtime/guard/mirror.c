@@ -1,0 +1,303 @@
+#include "runtime/guard/mirror.h"
+
+#include "runtime/arch/safe_memory.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/module.h"
+#include "runtime/base/runtime.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/shortcuts.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define MOST_PAGES 64U
+
+#define READ_WRITE (PROT_READ | PROT_WRITE)
+
+struct mirror mirrors[MIRRORS];
+
+static struct mirrored_page {
+    uintptr_t address;
+    uintptr_t original; /* where its own mapping waits, or 0 */
+    bool is_locked;
+} mirrored[MOST_PAGES];
+static _Atomic unsigned mirrored_count;
+static uintptr_t child_copy;
+
+static bool expects_locks;
+
+_Static_assert(MIRROR_USES == COUNT_OF(((struct thread_guard *)NULL)->in_use), "a thread announces each use");
+
+intptr_t mirror_enter(struct thread *thread, enum mirror_use use, uintptr_t start, size_t size)
+{
+    intptr_t distance = mirror_distance(start, size);
+    /* Whoever changes the mapping does so before it looks at what each thread has announced. */
+    for (bool settled = !runtime_is_threaded(); !settled;) {
+        const intptr_t announced = distance;
+        thread->guard.in_use[use] = start + (uintptr_t)announced;
+        distance = mirror_distance(start, size);
+        settled = distance == announced;
+    }
+    return distance;
+}
+
+/* Waits for the other threads that have entered at that page, waking those that sleep on a futex there. */
+static void mirror_await_users(uintptr_t page)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+        for (const _Atomic uintptr_t *use = other->guard.in_use; use != other->guard.in_use + MIRROR_USES; use++) {
+            for (uintptr_t address = *use; other->in_use != 0 && page_floor(address) == page; address = *use) {
+                SYS(futex, address, FUTEX_WAKE_PRIVATE, INT_MAX);
+                SYS(sched_yield);
+            }
+        }
+    }
+}
+
+static uintptr_t mirror_address(const struct page *page, uintptr_t address)
+{
+    return address + (uintptr_t)mirrors[page->mirror].distance;
+}
+
+static bool reserve_mirror(unsigned number, const struct module *module)
+{
+    const uintptr_t start = memory_reserve_near(module->start, module->end - module->start);
+    if (start != 0) {
+        mirrors[number] = (struct mirror){module, (intptr_t)(start - module->start)};
+    }
+    return start != 0;
+}
+
+static unsigned mirror_for(const struct module *module)
+{
+    for (unsigned number = 1; number < MIRRORS; number++) {
+        if (mirrors[number].module == module || mirrors[number].module == NULL) {
+            return mirrors[number].module == module || reserve_mirror(number, module) ? number : 0;
+        }
+    }
+    return 0;
+}
+
+/* Puts another mapping of the shared page at `from` in place of the page at `to`. */
+static bool map_again(uintptr_t from, uintptr_t to)
+{
+    return SYS(mremap, from, 0, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (int64_t)to;
+}
+
+/* A copy of the page's mapping, so that the page can be its file's again later. 0 before Linux 5.13. The page is left
+ * empty and closed. */
+static uintptr_t set_aside(uintptr_t address)
+{
+    if (SYS(mprotect, address, PAGE_BYTES, PROT_NONE) != 0) {
+        return 0;
+    }
+    const int64_t aside =
+        SYS(mremap, address, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, memory_far_address(PAGE_BYTES));
+    return sys_failed(aside) ? 0 : (uintptr_t)aside;
+}
+
+/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile.
+ * If `aside` is given, the page's own mapping is kept there. */
+static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uintptr_t *aside)
+{
+    const bool has_key = guard_key_bits != 0;
+    if (has_key) {
+        guard_lift(address, address + PAGE_BYTES);
+    }
+    leaf_lock();
+    page_epoch++;
+    const int protection = has_key ? READ_WRITE : mprotect_present_protection(page_find(address));
+    bool swapped = SYS(mprotect, address, PAGE_BYTES, contents == address ? PROT_READ : PROT_NONE) == 0;
+    uintptr_t original = 0;
+    if (swapped) {
+        memcpy((void *)fresh, (const void *)contents, PAGE_BYTES);
+        if (aside != NULL) {
+            original = *aside = set_aside(address);
+        }
+        swapped =
+            SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 &&
+            SYS(mremap, fresh, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address) == (int64_t)address;
+    }
+    if (!swapped) {
+        memory_unmap((void *)fresh, PAGE_BYTES);
+        if (original != 0) {
+            SYS(mremap, original, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+        }
+        SYS(mprotect, address, PAGE_BYTES, protection);
+    }
+    leaf_unlock();
+    maps_changed();
+    if (has_key) {
+        guard_restore(address, address + PAGE_BYTES);
+    }
+    return swapped;
+}
+
+/* Shared memory can be locked, but it would lose the other traits. */
+static bool can_be_shared(const struct module *module, struct mirrored_page *entry)
+{
+    const bool may_have_traits = module->is_advised || expects_locks || runtime_has(OPTION_ATTACHED);
+    const unsigned traits = may_have_traits ? maps_traits(entry->address, entry->address + PAGE_BYTES) : 0;
+    entry->is_locked = traits == MAPPING_LOCKED;
+    return !module->has_memory_policy && (traits == 0 || entry->is_locked);
+}
+
+static void restore_lock(const struct mirrored_page *entry)
+{
+    if (entry->is_locked) {
+        SYS(mlock, entry->address, PAGE_BYTES);
+    }
+}
+
+bool mirror_create(struct page *page, uintptr_t address)
+{
+    ASSERT(runtime_lock_is_held());
+    const bool suitable = page->mirror == 0 && mirrored_count < MOST_PAGES && page->protection == READ_WRITE &&
+                          (page->flags & (PAGE_GUARDED | PAGE_SHARED | PAGE_KEEPS_MAPPING)) == PAGE_GUARDED &&
+                          page->pins != 0;
+    const struct module *module = suitable ? module_at(address) : NULL;
+    struct mirrored_page entry = {.address = address};
+    if (module != NULL && !can_be_shared(module, &entry)) {
+        page->flags |= PAGE_KEEPS_MAPPING;
+        return false;
+    }
+    const unsigned number = module != NULL ? mirror_for(module) : 0;
+    const uintptr_t second = address + (uintptr_t)mirrors[number].distance;
+    if (number == 0 ||
+        sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1)) ||
+        (entry.is_locked && SYS(mlock, second, PAGE_BYTES) != 0)) {
+        return false;
+    }
+    const int64_t fresh = SYS(mremap, second, 0, PAGE_BYTES, MREMAP_MAYMOVE);
+    if (sys_failed(fresh)) {
+        return false;
+    }
+    /* Setting a locked page aside would unlock its neighbours too. */
+    if (entry.is_locked) {
+        SYS(munlock, address, PAGE_BYTES);
+    }
+    if (!swap_in(address, (uintptr_t)fresh, address, &entry.original)) {
+        restore_lock(&entry);
+        return false;
+    }
+    page->mirror = (uint8_t)number;
+    mirrored[mirrored_count] = entry;
+    mirrored_count++;
+    page_epoch++;
+    mirror_await_users(address);
+    return true;
+}
+
+bool mirror_exists(void)
+{
+    return mirrored_count != 0;
+}
+
+/* For when mremap fails, as it does near the limit on mappings. The page is empty for a moment. */
+static bool rebuild_in_place(uintptr_t address, uintptr_t contents)
+{
+    if (runtime_is_threaded()) {
+        return false;
+    }
+    guard_lift(address, address + PAGE_BYTES);
+    const bool mapped =
+        !sys_failed(sys_mmap(address, PAGE_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1));
+    if (mapped) {
+        memcpy((void *)address, (const void *)contents, PAGE_BYTES);
+    }
+    maps_changed();
+    guard_restore(address, address + PAGE_BYTES);
+    return mapped;
+}
+
+/* Gives the page a private mapping again, and takes its entry out of the list. */
+static void make_private(struct mirrored_page *entry, uintptr_t contents)
+{
+    const uintptr_t address = entry->address;
+    struct page *page = page_find(address);
+    const uintptr_t second = mirror_address(page, address);
+    shortcut_hooks.revoking(address);
+    page->mirror = 0;
+    page_epoch++;
+    mirror_await_users(second);
+    const bool has_original = entry->original != 0 && SYS(mprotect, entry->original, PAGE_BYTES, READ_WRITE) == 0;
+    void *fresh = has_original ? (void *)entry->original : memory_map(PAGE_BYTES);
+    if ((fresh == NULL || !swap_in(address, (uintptr_t)fresh, contents, NULL)) &&
+        !rebuild_in_place(address, contents)) {
+        report(GAP_NOT_ARMED, "The tracer ran out of memory or mappings, and left a page of data shared between a "
+                              "process and its children; raise vm.max_map_count.");
+    }
+    restore_lock(entry);
+    /* A stale copy would end up in core dumps, and count as locked memory. */
+    sys_mmap(second, PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
+    *entry = mirrored[--mirrored_count];
+}
+
+void mirror_undo(uintptr_t start, uintptr_t end)
+{
+    ASSERT(runtime_lock_is_held());
+    for (unsigned i = mirrored_count; i-- > 0;) {
+        const uintptr_t address = mirrored[i].address;
+        if (address < end && address + PAGE_BYTES > start) {
+            make_private(&mirrored[i], mirror_address(page_find(address), address));
+        }
+    }
+}
+
+void mirror_revoke_shortcuts(void)
+{
+    for (unsigned i = 0; i < mirrored_count; i++) {
+        shortcut_hooks.revoking(mirrored[i].address);
+    }
+}
+
+void mirror_expect_locks(bool locks)
+{
+    expects_locks = locks;
+    for (unsigned i = 0; !locks && i < mirrored_count; i++) {
+        mirrored[i].is_locked = false;
+    }
+}
+
+void mirror_before_fork(void)
+{
+    if (mirrored_count == 0) {
+        return;
+    }
+    const int64_t copy =
+        sys_mmap(0, mirrored_count * PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1);
+    if (sys_failed(copy)) {
+        mirror_undo(0, USER_ADDRESS_END);
+        return;
+    }
+    child_copy = (uintptr_t)copy;
+    for (unsigned i = 0; i < mirrored_count; i++) {
+        const uintptr_t address = mirrored[i].address;
+        safe_copy(child_copy + i * PAGE_BYTES, mirror_address(page_find(address), address), PAGE_BYTES);
+    }
+}
+
+/* In the child of a fork, whose memory is never locked. */
+static void move_copy_in(struct mirrored_page *entry, uintptr_t copy)
+{
+    const uintptr_t address = entry->address;
+    entry->is_locked = false;
+    guard_lift(address, address + PAGE_BYTES);
+    if (!map_again(copy, mirror_address(page_find(address), address)) || !map_again(copy, address)) {
+        make_private(entry, copy);
+    }
+    guard_restore(address, address + PAGE_BYTES);
+}
+
+void mirror_after_fork(bool in_child)
+{
+    const unsigned count = mirrored_count;
+    for (unsigned i = count; in_child && i-- > 0;) {
+        move_copy_in(&mirrored[i], child_copy + i * PAGE_BYTES);
+    }
+    if (count != 0) {
+        memory_unmap((void *)child_copy, count * PAGE_BYTES);
+    }
+}

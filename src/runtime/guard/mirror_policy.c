@@ -1,0 +1,160 @@
+#include "runtime/base/lock.h"
+#include "runtime/base/module.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/shortcuts.h"
+
+/* When pages get a second mapping, and when they lose it. */
+/* A process that keeps going from one thread to several would do nothing but make shortcuts and undo them. */
+#define MOST_TIMES_THREADED 4U
+
+_Static_assert(SHORTCUT_REGIONS == MIRRORS, "a region of shortcuts is a mirror");
+
+struct shortcut_hooks shortcut_hooks;
+
+static unsigned times_threaded;
+
+/* A page whose objects come and go must not be swapped each time, so each loss makes the next page wait longer. */
+static unsigned pages_emptied;
+static unsigned requests_to_decline;
+
+bool shortcuts_are_allowed(void)
+{
+    return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && times_threaded <= MOST_TIMES_THREADED;
+}
+
+unsigned shortcut_region_of(uintptr_t address)
+{
+    const struct page *page = page_find(address);
+    return page != NULL ? page->mirror : 0;
+}
+
+struct shortcut_region shortcut_region(unsigned number)
+{
+    const struct module *module = mirrors[number].module;
+    return (struct shortcut_region){module->start, module->end - module->start, {mirrors[number].distance}};
+}
+
+static void create_in(uintptr_t start, uintptr_t end, uint32_t most_pins)
+{
+    FOR_EACH_PAGE (page, address, start, end) {
+        if (page->pins <= most_pins && mirror_create(page, address) && shortcuts_are_allowed()) {
+            shortcut_hooks.granted(address);
+        }
+    }
+}
+
+bool mirror_request(uintptr_t address)
+{
+    const struct page *page = page_find(address);
+    if (page == NULL || !shortcuts_are_allowed() || !runtime_is_recording()) {
+        return false;
+    }
+    if (page->mirror == 0 && requests_to_decline != 0) {
+        requests_to_decline--;
+    } else if (page->mirror == 0) {
+        runtime_lock();
+        create_in(address, address + 1, UINT32_MAX);
+        runtime_unlock();
+    }
+    return page->mirror != 0;
+}
+
+bool shortcut_request(uintptr_t address)
+{
+    return mirror_request(address);
+}
+
+void mirror_after_pin(uintptr_t start, size_t size)
+{
+    /* The page can be read for a moment, which only an object that is not yet armed can afford. */
+    if (guard_key_bits == 0 && runtime_is_threaded() && module_at(start) != NULL) {
+        create_in(start, start + size, 1);
+    }
+}
+
+void mirror_after_unpin(uintptr_t start, size_t size)
+{
+    if (!mirror_exists()) {
+        return;
+    }
+    FOR_EACH_PAGE (page, address, start, start + size) {
+        if (page->mirror != 0 && page->pins == 0) {
+            mirror_undo(address, address + PAGE_BYTES);
+            requests_to_decline = pages_emptied++;
+        }
+    }
+}
+
+void guard_cancel_views(uintptr_t start, uintptr_t end)
+{
+    /* Most futex calls get no further than this, and so take no lock. */
+    if (mirror_exists() &&
+        (end - start > PAGE_BYTES || mirror_distance(start, 1) != 0 || mirror_distance(end - 1, 1) != 0)) {
+        runtime_lock();
+        mirror_undo(start, end);
+        runtime_unlock();
+    }
+}
+
+void guard_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy)
+{
+    bool is_locked = false;
+    for (struct module *module = modules_first(); module != NULL; module = module->next) {
+        if (module->start >= end || module->end <= start) {
+            continue;
+        }
+        if (!is_locked) {
+            runtime_lock();
+            is_locked = true;
+        }
+        module->is_advised = true;
+        module->has_memory_policy |= is_memory_policy;
+    }
+    if (is_locked) {
+        mirror_undo(start, end);
+        runtime_unlock();
+    }
+}
+
+void guard_before_locking_all(bool locks)
+{
+    runtime_lock();
+    mirror_expect_locks(locks);
+    runtime_unlock();
+}
+
+void guard_before_thread(void)
+{
+    if (runtime_is_threaded()) {
+        return;
+    }
+    runtime_lock();
+    times_threaded += times_threaded <= MOST_TIMES_THREADED;
+    if (guard_key_bits != 0) {
+        mirror_undo(0, USER_ADDRESS_END);
+    } else {
+        for (const struct module *module = modules_first(); module != NULL && guard_is_up(); module = module->next) {
+            create_in(module->start, module->end, UINT32_MAX);
+        }
+        mirror_revoke_shortcuts();
+    }
+    runtime_unlock();
+}
+
+void guard_before_fork(void)
+{
+    if (runtime_is_threaded()) {
+        mirror_undo(0, USER_ADDRESS_END);
+    }
+    mirror_before_fork();
+}
+
+void guard_after_fork(struct thread *thread, bool in_child)
+{
+    for (struct thread *other = thread_list(); in_child && other != NULL; other = other->next) {
+        if (other != thread) {
+            guard_after_thread(other);
+        }
+    }
+    mirror_after_fork(in_child);
+}

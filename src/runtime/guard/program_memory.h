@@ -1,0 +1,51 @@
+/* The runtime's own reads and writes of the program's memory, which may be guarded or unmapped. The guard is open. */
+#ifndef ICHNAEA_RUNTIME_GUARD_PROGRAM_MEMORY_H
+#define ICHNAEA_RUNTIME_GUARD_PROGRAM_MEMORY_H
+
+#include "runtime/arch/safe_memory.h"
+#include "runtime/arch/signals.h"
+
+/* Each returns how many bytes it copied before the first that faulted. */
+size_t program_read(void *to, uintptr_t from, size_t size);
+size_t program_write(uintptr_t to, const void *from, size_t size);
+
+/* The rest are forms of those two. */
+
+/* Leaves `word` alone if it fails. */
+bool program_load(uintptr_t from, uint64_t *word);
+
+/* The value of an lvalue in the program's memory, with zeros for what cannot be read. */
+#define PROGRAM_VALUE(place)                                                                                           \
+    ({                                                                                                                 \
+        __typeof__((void)0, place) value_ = {0};                                                                       \
+        program_read(&value_, (uintptr_t) & (place), sizeof(__typeof__(place)));                                       \
+        value_;                                                                                                        \
+    })
+
+/* The size of the string with its NUL; or, if a fault or `limit` comes first, the bytes before that. */
+size_t program_string_size(uintptr_t string, size_t limit);
+
+/* Copies as much of the string as can be read and fits in `room` with a NUL. Returns `to`. */
+char *program_read_string(char *to, uintptr_t from, size_t room);
+
+/* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two, as an instruction would. `from` has at least 8. */
+bool program_store(uintptr_t to, const void *from, size_t size);
+
+/* Atomically keeps only the bits `kept` of a word that is known to be writable, and sets the bits `set`. */
+void program_update_bits(uintptr_t address, uint32_t kept, uint32_t set);
+
+/* These have the program's memory on both sides, and the destination is known to be writable. */
+void program_copy(uintptr_t to, uintptr_t from, size_t size);
+void program_zero(uintptr_t start, size_t size);
+
+/* Whether the word at base + offsets[i] equals values[i] for every i. Every event comes here, so it finds a guarded
+ * page only by faulting on it. */
+static inline bool program_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
+{
+    return safe_words_match(base, offsets, values, count);
+}
+
+/* For the handler of a fault in the runtime: if one of these functions raised it, has that fail, and returns true. */
+bool program_access_fails(struct kernel_context *context);
+
+#endif

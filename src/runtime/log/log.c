@@ -1,0 +1,139 @@
+#include "runtime/log/log.h"
+
+#include "format/writer.h"
+#include "runtime/base/runtime.h"
+#include "runtime/log/ring.h"
+
+#include <string.h>
+
+/* Most threads log little, and busy ones should seldom come back for more. */
+#define FIRST_CHUNK_SIZE TRACE_PAGE
+#define LAST_CHUNK_SIZE (64U * TRACE_PAGE)
+
+static bool is_event(const struct timed_record *record)
+{
+    switch (RECORD_TYPE(record->head)) {
+    case RECORD_ACCESS:
+        return (((const struct access_record *)record)->flags & ACCESS_HIDDEN) == 0;
+    case RECORD_OBJECT:
+        return ((const struct object_record *)record)->step <= STEP_UNWATCH;
+    case RECORD_PENDING_WRITE:
+    case RECORD_PENDING_WRITES_END:
+    case RECORD_THREAD:
+    case RECORD_FORK:
+        return false;
+    default:
+        return true;
+    }
+}
+
+static struct chunk *next_chunk(struct thread *thread, size_t size)
+{
+    struct trace_header *trace = runtime.trace;
+    if (trace->config.ring_size != 0) {
+        return ring_claim(thread);
+    }
+    const uint32_t wanted = thread->log.next_size != 0 ? thread->log.next_size : FIRST_CHUNK_SIZE;
+    const bool roomy = trace->capacity - trace->end > UINT64_C(16) * wanted;
+    thread->log.next_size = roomy ? (uint32_t)min_u64(UINT64_C(2) * wanted, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+    return trace_claim_chunk(trace, CHUNK_EVENTS, max_u64(size, wanted - sizeof(struct chunk)));
+}
+
+/* A new thread's limit is at its cursor, so that its first record comes here and can name it. */
+static bool continue_chunk(struct thread *thread, size_t size, uint64_t time)
+{
+    struct thread_log *log = &thread->log;
+    if (log->chunk == NULL || log->chunk_tid == thread->tid) {
+        return false;
+    }
+    uint8_t *end = (uint8_t *)log->chunk + log->chunk->size;
+    if (sizeof(struct thread_record) + size > (size_t)(end - log->cursor)) {
+        return false;
+    }
+    *(struct thread_record *)log->cursor = (struct thread_record){
+        .timed = {.head = RECORD_HEAD(RECORD_THREAD, sizeof(struct thread_record)), .time = time},
+        .pid = thread->process->pid,
+        .tid = thread->tid};
+    log_commit(thread, sizeof(struct thread_record), false);
+    log->chunk_tid = thread->tid;
+    log->limit = end;
+    return true;
+}
+
+void *log_refill(struct thread *thread, size_t size, uint64_t time)
+{
+    struct thread_log *log = &thread->log;
+    if (runtime.trace == NULL) {
+        return NULL;
+    }
+    if (continue_chunk(thread, size, time)) {
+        return log->cursor;
+    }
+    log_close(thread);
+    struct chunk *chunk = next_chunk(thread, size);
+    if (chunk == NULL) {
+        return NULL;
+    }
+    chunk->pid = thread->process->pid;
+    chunk->tid = thread->tid;
+    chunk->space = runtime.space;
+    log->chunk = chunk;
+    log->chunk_tid = thread->tid;
+    log->cursor = (uint8_t *)(chunk + 1);
+    log->limit = (uint8_t *)chunk + chunk->size;
+    if (runtime.trace->config.ring_size != 0) {
+        memset(log->restated, 0, sizeof log->restated);
+    }
+    return log->cursor;
+}
+
+void *log_begin(struct thread *thread, enum record_type type, size_t size, uint32_t stack, uint64_t time)
+{
+    size = RECORD_ALIGN(size);
+    struct timed_record *record = log_reserve(thread, size, time);
+    if (record == NULL) {
+        if (runtime.trace != NULL && type >= RECORD_MARK) {
+            runtime.trace->dropped++;
+        }
+        return NULL;
+    }
+    /* A recycled chunk holds old bytes, which must not show through the padding. */
+    ((uint64_t *)record)[size / 8 - 1] = 0;
+    *record = (struct timed_record){.head = RECORD_HEAD(type, size), .stack = stack, .time = time};
+    return record;
+}
+
+void log_end(struct thread *thread, const void *record)
+{
+    const struct timed_record *timed = record;
+    log_commit(thread, RECORD_SIZE(timed->head), is_event(timed));
+}
+
+size_t log_record_limit(void)
+{
+    return runtime.trace->config.ring_size != 0 ? ring_chunk_size() / 2 : SIZE_MAX;
+}
+
+void log_change_thread(struct thread *thread)
+{
+    thread->log.limit = thread->log.cursor;
+    thread->log.chunk_tid = 0;
+}
+
+void log_close(struct thread *thread)
+{
+    if (thread->log.chunk != NULL) {
+        thread->log.chunk->closed = thread->log.last_time;
+        thread->log.chunk->open = 0;
+    }
+    thread->log.chunk = NULL;
+    thread->log.cursor = NULL;
+    thread->log.limit = NULL;
+}
+
+void log_forget(struct thread *thread)
+{
+    thread->log.chunk = NULL;
+    thread->log.next_size = 0;
+    log_close(thread);
+}

@@ -1,0 +1,143 @@
+/* Threads that the recorder has sent in. Each arms itself, and the last starts the recording while the others wait. */
+#include "format/writer.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
+#include "runtime/base/runtime.h"
+#include "runtime/guard/views.h"
+#include "runtime/log/file.h"
+#include "runtime/log/log.h"
+#include "runtime/main/attach.h"
+#include "runtime/main/start.h"
+#include "runtime/modules/discovery.h"
+#include "runtime/objects/registry.h"
+#include "runtime/process/recording.h"
+#include "runtime/process/rseq.h"
+#include "runtime/signal/actions.h"
+#include "runtime/signal/mask.h"
+#include "runtime/watch/lifetimes.h"
+
+#include <linux/prctl.h>
+
+_Static_assert(offsetof(struct attach_arrival, mask) == 16 && offsetof(struct attach_arrival, gpr) == 24,
+               "attach_entry.S is out of date");
+
+struct attach_abi attach_abi = {.version = ATTACH_VERSION, .entry = attach_entry, .trace = &runtime.trace};
+
+static struct attach_request *const request = &attach_abi.request;
+
+static void go_back(struct attach_arrival *arrival)
+{
+    arrival->gpr[RAX] = arrival->restart == RESTART_REMAINDER ? SYS_restart_syscall : arrival->gpr[RAX];
+}
+
+static void decide(enum attach_outcome outcome)
+{
+    request->released_ns = trace_host_clock().monotonic_ns;
+    request->outcome = outcome;
+    word_wake(&request->outcome);
+}
+
+/* True for the last. */
+static bool count_arrival(enum attach_outcome failure)
+{
+    if (failure != ATTACH_UNDECIDED) {
+        request->failure = failure;
+    }
+    return ++request->arrived == request->threads;
+}
+
+struct thread *arrival_take_block(struct attach_arrival *arrival)
+{
+    static struct trace_lock taking;
+    static struct process *process;
+    static uint64_t process_round;
+    if (arrival->round != request->round || request->threads == 0) {
+        go_back(arrival);
+        return NULL;
+    }
+    /* The recursive locks need a block. */
+    const uint32_t tid = (uint32_t)SYS(gettid);
+    lock_take(&taking, tid, LOCK_PRIVATE);
+    struct thread *thread = process_round == arrival->round ? thread_create_first(process) : start_space();
+    if (thread != NULL) {
+        process = thread->process;
+        process_round = arrival->round;
+    }
+    lock_release(&taking, tid);
+    if (thread == NULL) {
+        cpu_set_gs_base(0);
+        go_back(arrival);
+        if (count_arrival(ATTACH_NO_MEMORY)) {
+            decide(ATTACH_NO_MEMORY);
+        }
+    }
+    return thread;
+}
+
+static enum attach_outcome start_process(struct thread *thread)
+{
+    struct trace_header *trace = trace_file_join(request->trace);
+    if (trace == NULL) {
+        return ATTACH_NO_TRACE;
+    }
+    thread->process->threads = request->threads;
+    runtime.threads = request->threads;
+    maps_changed();
+    maps_note_code(0, USER_ADDRESS_END);
+    recording_start(thread, trace);
+    actions_take_over(thread->process->actions);
+    mask_release(thread, ~FAULT_SIGNALS);
+
+    guard_open(thread);
+    runtime_lock();
+    modules_discover((const Elf64_auxv_t *)request->auxv);
+    runtime_unlock();
+    runtime.library_path = request->library;
+    recording_add_modules(thread);
+    if (request->has_ring != 0) {
+        registry_note_io_uring();
+    }
+    guard_close(thread);
+    return ATTACH_DONE;
+}
+
+static void take_state(struct thread *thread, const struct attach_arrival *arrival)
+{
+    for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
+        thread->regs.gpr[reg] = arrival->gpr[reg];
+    }
+    thread->regs.flags = arrival->flags;
+    thread_continue_at(thread, arrival->rip);
+    thread->clone_flags = 0;
+    thread->lifetimes.control_block = cpu_fs_base();
+    thread->signals.blocked = arrival->mask & RESERVED_SIGNALS;
+    thread->signals.restart = (int)arrival->restart;
+    SYS(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid);
+    SYS(sigaltstack, NULL, &thread->signals.stack);
+    log_change_thread(thread);
+}
+
+bool arrival_join(struct thread *thread, struct attach_arrival *arrival)
+{
+    /* The arrival's page may be guarded from here on. */
+    const uint64_t mask = arrival->mask;
+    take_state(thread, arrival);
+    rseq_leave(thread);
+    if (count_arrival(thread_arm(thread) == 0 ? ATTACH_UNDECIDED : ATTACH_NO_DISPATCH)) {
+        decide(request->failure != ATTACH_UNDECIDED ? request->failure : start_process(thread));
+    }
+    while (request->outcome == ATTACH_UNDECIDED) {
+        word_wait(&request->outcome, ATTACH_UNDECIDED, NULL);
+    }
+    if (request->outcome != ATTACH_DONE) {
+        SYS(sigaltstack, &thread->signals.stack, NULL);
+        departure_disarm(thread);
+        go_back(arrival);
+        return false;
+    }
+    mask_release(thread, mask & ~RESERVED_SIGNALS);
+    guard_open(thread);
+    lifetimes_thread_begin(thread, true);
+    guard_close(thread);
+    return true;
+}

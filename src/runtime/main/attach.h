@@ -1,0 +1,34 @@
+/* The runtime's side of format/attach.h, and the ways in and out that attach_entry.S has. */
+#ifndef ICHNAEA_RUNTIME_MAIN_ATTACH_H
+#define ICHNAEA_RUNTIME_MAIN_ATTACH_H
+
+#include "format/attach.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
+
+extern struct attach_abi attach_abi __asm__(ATTACH_ABI_SYMBOL) __attribute__((visibility("default")));
+
+/* Where the recorder points each thread, with rsp at its arrival. It calls the next two. */
+extern const char attach_entry[];
+
+/* On the program's stack. NULL sends the thread back. */
+struct thread *arrival_take_block(struct attach_arrival *arrival);
+
+/* On the block's stack. True to leave the runtime as usual, false to go back untraced. */
+bool arrival_join(struct thread *thread, struct attach_arrival *arrival);
+
+/* Goes on as the arrival says, which must lie where the recorder would have put it, with these vector registers and
+ * this signal stack. Unlike rt_sigreturn, this leaves the kernel its memory of an interrupted sleep. */
+_Noreturn void depart_without_sigreturn(const struct attach_arrival *arrival, const void *vector_state,
+                                        const stack_t *stack);
+
+/* rt_sigreturn from a context that is not on the signal stack, so that the kernel lets it replace that. */
+_Noreturn void depart_by_sigreturn(const struct kernel_context *context);
+
+/* Gives the thread its system calls, its rseq area and GS back. Every signal is blocked. The block is free after. */
+void departure_disarm(struct thread *thread);
+
+/* Leaves the signal handler for the program, which runs untraced from there. */
+_Noreturn void departure_from_handler(struct thread *thread, struct kernel_context *context);
+
+#endif

@@ -1,0 +1,63 @@
+/* The contracts are in attach.h. */
+#include "runtime/arch/asm.inc"
+#include "runtime/arch/offsets.h"
+
+#include <sys/syscall.h>
+
+#define ARRIVAL_MASK 16
+#define ARRIVAL_REGISTERS 24
+#define RED_ZONE 128
+#define SET_MASK 2
+#define FRAME_COMPONENTS 472
+
+FUNCTION attach_entry
+    .cfi_startproc
+    .cfi_undefined rip
+    mov %rsp, %rbx
+    and $-16, %rsp
+    mov %rbx, %rdi
+    call arrival_take_block
+    test %rax, %rax
+    jz 1f
+    mov %gs:THREAD_STACK_TOP, %rsp
+    mov %rax, %rdi
+    mov %rbx, %rsi
+    call arrival_join
+    test %al, %al
+    jnz runtime_leave
+1:  mov %rbx, %rsp
+    jmp .Lgo_on
+
+LABEL depart_without_sigreturn
+    mov %rdi, %rsp
+    mov %rdx, %rdi
+    mov FRAME_COMPONENTS(%rsi), %eax
+    mov FRAME_COMPONENTS + 4(%rsi), %edx
+    xrstor64 (%rsi)
+    xor %esi, %esi
+    movabs $OWN_CALL_TAG << 32, %r9
+    mov $SYS_sigaltstack, %eax
+    syscall
+
+.Lgo_on:
+    mov $SET_MASK, %edi
+    lea ARRIVAL_MASK(%rsp), %rsi
+    xor %edx, %edx
+    mov $8, %r10d
+    movabs $OWN_CALL_TAG << 32, %r9
+    mov $SYS_rt_sigprocmask, %eax
+    syscall
+    add $ARRIVAL_REGISTERS, %rsp
+    /* The fifth is the place of rsp. */
+    .irp name, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
+    pop %\name
+    .endr
+    popfq
+    ret $RED_ZONE
+    .cfi_endproc
+END attach_entry
+
+FUNCTION depart_by_sigreturn
+    mov %rdi, %rsp
+    jmp signal_restorer
+END depart_by_sigreturn

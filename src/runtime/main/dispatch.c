@@ -1,0 +1,49 @@
+#include "runtime/main/dispatch.h"
+
+#include "runtime/base/lock.h"
+#include "runtime/calls/calls.h"
+#include "runtime/calls/escapes.h"
+#include "runtime/calls/probes.h"
+#include "runtime/calls/returns.h"
+#include "runtime/guard/views.h"
+#include "runtime/watch/own_malloc.h"
+
+void dispatch(struct thread *thread)
+{
+    struct site *site = site_by_index(thread->site);
+    thread->regs.rip = site_address(site);
+    thread->recovery_pc = site_address(site);
+    if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
+        returns_settle(thread);
+    }
+    site->action(thread, site);
+    guard_leave(thread);
+    ASSERT(!runtime_lock_is_held() && inner_locks_are_free());
+    thread->recovery_pc = 0;
+}
+
+void dispatch_point(struct thread *thread, struct site *entry_site)
+{
+    struct point *point = entry_site->point;
+    thread->resume = thread->spill;
+    guard_enter(thread);
+    returns_check(thread);
+    if (point->follows_call) {
+        returns_arrive(thread);
+    }
+    if (point->call != NULL) {
+        call_enter(thread, point);
+    }
+    if (point->own_malloc != 0) {
+        own_malloc_enter(thread, point->own_malloc - 1);
+    }
+    if (unlikely(point->escape != ESCAPE_NONE)) {
+        escape_begin(thread, point->escape);
+    }
+    if (point->probes != NULL) {
+        probes_fire(thread, point);
+        /* Its instruction is a nop. Were that still to come, a signal could make the probe fire twice. */
+        site_continue(thread, point->site);
+    }
+    guard_close(thread);
+}

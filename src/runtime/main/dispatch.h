@@ -1,0 +1,23 @@
+/* The way from the program into the runtime, and on to the action of a site. */
+#ifndef ICHNAEA_RUNTIME_MAIN_DISPATCH_H
+#define ICHNAEA_RUNTIME_MAIN_DISPATCH_H
+
+#include "runtime/code/site.h"
+#include "runtime/signal/actions.h"
+
+/* Jumped to with thread->site set and the program's registers intact. Saves them and calls dispatch. */
+extern const char runtime_enter[];
+
+/* The same as a function, for a block that is new. The site's action does the return. */
+void start_enter(void);
+
+void dispatch(struct thread *thread);
+
+/* Runs all that wants to see the thread pass a point. */
+site_action dispatch_point;
+
+/* Where a fault in an action leads, which spares it the cost of an attempt. Entered with rsp at the top of the
+ * runtime's stack. */
+extern const char site_failed[];
+
+#endif

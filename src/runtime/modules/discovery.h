@@ -1,0 +1,18 @@
+/* Finding the modules that are loaded. Needs the runtime lock and an open guard. */
+#ifndef ICHNAEA_RUNTIME_MODULES_DISCOVERY_H
+#define ICHNAEA_RUNTIME_MODULES_DISCOVERY_H
+
+#include "runtime/base/module.h"
+
+#include <elf.h>
+
+/* `auxv` is our own copy, or nothing is guarded yet. */
+uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type);
+
+/* Adds the modules that the dynamic linker lists, and that are not known yet. */
+void modules_discover(const Elf64_auxv_t *auxv);
+
+/* Adds the library whose first page is at `start`. NULL if that is no ELF file. */
+struct module *module_add_library(uintptr_t start, const char *path);
+
+#endif

@@ -1,0 +1,21 @@
+/* One access to one object, on its way to the trace. */
+#ifndef ICHNAEA_RUNTIME_OBJECTS_ACCESS_H
+#define ICHNAEA_RUNTIME_OBJECTS_ACCESS_H
+
+#include "runtime/objects/object.h"
+#include "runtime/unwind/stacks.h"
+
+struct access {
+    const struct object *object;
+    uintptr_t start;
+    uint32_t size;
+    uint32_t kept;         /* how many bytes `old` has, if that is fewer than `size` */
+    uint16_t flags;        /* enum access_flag */
+    uint16_t via;          /* as in access_record */
+    uint64_t time;         /* 0 for now */
+    const uint8_t *old;    /* the new bytes are those in memory */
+    const uint8_t *loaded; /* or NULL */
+    const struct stack *stack;
+};
+
+#endif

@@ -1,0 +1,79 @@
+#include "runtime/objects/access_records.h"
+
+#include "runtime/base/assertions.h"
+#include "runtime/base/runtime.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/log/log.h"
+#include "runtime/objects/access_filter.h"
+#include "runtime/objects/counts.h"
+#include "runtime/objects/line_locks.h"
+#include "runtime/objects/object_records.h"
+
+#include <string.h>
+
+static void write_values(uint8_t *out, const struct access *access, size_t kept)
+{
+    if ((access->flags & ACCESS_OLD_UNKNOWN) != 0) {
+        program_read(out, access->start, kept);
+    } else {
+        memcpy(out, access->old, kept);
+    }
+    if ((access->flags & ACCESS_WRITE) != 0) {
+        program_read(out + kept, access->start, kept);
+    }
+    if (access->loaded != NULL) {
+        memcpy(out + 2 * kept, access->loaded, kept);
+    }
+}
+
+static struct access_record *begin_access(struct thread *thread, const struct access *access, size_t payload)
+{
+    const size_t size = RECORD_ALIGN(sizeof(struct access_record) + payload);
+    const uint64_t time = access->time != 0 ? access->time : lines_now(thread);
+    /* The description and the access go into one chunk, which may outlive the object's earlier records. */
+    if (runtime.trace->config.ring_size != 0 &&
+        log_reserve(thread, size + sizeof(struct object_record), time) != NULL &&
+        record_needs_restating(thread, access->object)) {
+        record_restate(thread, access->object, time);
+    }
+    return log_begin(thread, RECORD_ACCESS, size, access->stack->id, time);
+}
+
+void record_access(struct thread *thread, const struct access *access)
+{
+    ASSERT(lines_are_held(thread, access->start, access->size));
+    const struct object *object = access->object;
+    uint16_t flags =
+        runtime_is_recording() && (object->state & OBJECT_IS_HIDDEN) == 0 ? access_filtered_flags(access) : 0;
+    if (flags == 0) {
+        return;
+    }
+    thread->touch.at_break |= (flags & ACCESS_BREAK) != 0;
+    thread->touch.has_followups |= thread->touch.at_break;
+    if (runtime_has(OPTION_COUNT)) {
+        counts_add(access);
+        return;
+    }
+    const size_t values = 1U + ((flags & ACCESS_WRITE) != 0) + (access->loaded != NULL);
+    size_t kept = min_u64(min_u64(access->kept, TRACE_MAX_EVENT_BYTES), log_record_limit() / values);
+    if (!records_keep_values()) {
+        flags |= ACCESS_NO_VALUES;
+        kept = 0;
+    } else if (kept < access->size) {
+        flags |= ACCESS_TRUNCATED;
+        kept &= ~(size_t)7;
+    }
+    struct access_record *record = begin_access(thread, access, values * kept);
+    if (record == NULL) {
+        runtime.trace->dropped += (flags & ACCESS_HIDDEN) == 0;
+        return;
+    }
+    record->object = object->id;
+    record->length = access->size;
+    record->offset = (uint32_t)(access->start - object->address);
+    record->flags = flags | (access->loaded != NULL ? ACCESS_LOADED : 0) |
+                    ((object->state & OBJECT_IS_FREED) != 0 ? ACCESS_FREED : 0);
+    record->via = access->via;
+    write_values((uint8_t *)(record + 1), access, kept);
+    log_end(thread, record);
+}

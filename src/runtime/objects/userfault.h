@@ -1,0 +1,19 @@
+/*
+ * Memory under userfaultfd is not watched. The runtime reads objects with locks held, and at moments when the program
+ * does not, so it would wait for a handler that waits for it, or that is gone.
+ */
+#ifndef ICHNAEA_RUNTIME_OBJECTS_USERFAULT_H
+#define ICHNAEA_RUNTIME_OBJECTS_USERFAULT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All need the runtime lock. */
+
+bool userfault_overlaps(uintptr_t start, uintptr_t end);
+
+/* The program has registered the range, or unregistered it. */
+void userfault_register(uintptr_t start, uintptr_t end);
+void userfault_forget(uintptr_t start, uintptr_t end);
+
+#endif

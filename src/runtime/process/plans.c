@@ -1,0 +1,143 @@
+#include "runtime/process/plans.h"
+
+#include "format/writer.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
+#include "runtime/calls/calls.h"
+#include "runtime/calls/probes.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/registry.h"
+#include "runtime/unwind/stacks.h"
+#include "runtime/watch/allocator.h"
+#include "runtime/watch/pointers.h"
+#include "runtime/watch/thread_locals.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <time.h>
+
+#define PATIENCE_MS 120000U
+#define NAP_MS 20U
+
+/* By binding key: the module whose copy of the variable is the live one. */
+static struct table bound;
+
+static bool wants_plan(const struct module *module)
+{
+    return runtime_has(OPTION_PLANS) && module->meta != NULL && !module->is_ours;
+}
+
+void plan_request(const struct module *module)
+{
+    uint32_t unasked = PLAN_UNASKED;
+    if (wants_plan(module) && atomic_compare_exchange_strong(&module->meta->plan_state, &unasked, PLAN_WANTED)) {
+        runtime.trace->doorbell++;
+        SYS(futex, &runtime.trace->doorbell, FUTEX_WAKE, INT_MAX);
+    }
+}
+
+/* NULL once the plan is there, or else what became of the recorder. */
+static const char *wait_for_plan(struct module_meta *meta)
+{
+    static const struct timespec nap = {.tv_nsec = NAP_MS * 1000000L};
+    struct trace_header *trace = runtime.trace;
+    for (unsigned waited_ms = 0; meta->plan_state != PLAN_READY;) {
+        if ((trace->mailbox_owner & FUTEX_OWNER_DIED) != 0) {
+            return "had ended";
+        }
+        if (waited_ms >= PATIENCE_MS || trace->mailbox_is_late != 0) {
+            trace->mailbox_is_late = 1;
+            return "did not answer in time";
+        }
+        waited_ms += SYS(futex, &meta->plan_state, FUTEX_WAIT, PLAN_WANTED, &nap) == -ETIMEDOUT ? NAP_MS : 0;
+    }
+    return NULL;
+}
+
+static bool is_live_copy(const struct plan_item *item, struct module *module)
+{
+    if (item->binding_key == 0) {
+        return true;
+    }
+    const struct module *owner = table_get(&bound, item->binding_key);
+    if (owner == NULL) {
+        table_put(&bound, item->binding_key, module);
+    }
+    return owner == NULL || owner == module;
+}
+
+static void apply_item(struct thread *thread, const struct module *module, const struct plan_item *item)
+{
+    const uintptr_t address = item->address + ((item->flags & PLAN_ABSOLUTE) != 0 ? 0 : module->bias);
+    if ((item->flags & PLAN_THREAD_LOCAL) != 0) {
+        thread_locals_add(thread, module, item);
+        return;
+    }
+    switch (item->kind) {
+    case PLAN_POINTER:
+        pointers_follow(thread, address, item, meta_by_id(META_CLASS, item->id), 0);
+        break;
+    case PLAN_ALLOC:
+        allocator_add_site();
+        break;
+    case PLAN_OBJECT:
+        registry_watch_or_report(thread,
+                                 &(struct object){.address = address,
+                                                  .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
+                                                  .class = meta_by_id(META_CLASS, item->id)},
+                                 0);
+        break;
+    case PLAN_PROBE:
+        probe_arm(module, item);
+        break;
+    case PLAN_CALL:
+        call_arm(module, item);
+        break;
+    case PLAN_IGNORE:
+    case PLAN_SYSTEM_CODE:
+        /* The unwinder reads these from the module's plan. */
+        break;
+    default:
+        report(GAP_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
+        break;
+    }
+}
+
+void plan_apply(struct thread *thread, struct module *module)
+{
+    if (!wants_plan(module)) {
+        return;
+    }
+    plan_request(module);
+    const char *failure = wait_for_plan(module->meta);
+    if (failure != NULL) {
+        report(GAP_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing there was armed.",
+               failure, module->meta->path);
+        return;
+    }
+    if (module->meta->plan == 0) {
+        return;
+    }
+    runtime_lock();
+    const struct plan_meta *plan = trace_at(runtime.trace, module->meta->plan);
+    module->plan = plan;
+    stacks_forget_code(module->start, module->end);
+    for (uint32_t i = 0; i < plan->count; i++) {
+        if (is_live_copy(&plan->items[i], module)) {
+            apply_item(thread, module, &plan->items[i]);
+        }
+    }
+    runtime_unlock();
+}
+
+void plan_withdraw(const struct module *module)
+{
+    thread_locals_remove(thread_self(), module);
+    for (uint32_t i = 0; module->plan != NULL && i < module->plan->count; i++) {
+        const uint64_t key = module->plan->items[i].binding_key;
+        if (key != 0 && table_get(&bound, key) == module) {
+            table_put(&bound, key, NULL);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* The kernel kills a thread whose rseq area is guarded, and glibc's shares a page with thread-locals. So threads run
+ * without. */
+#ifndef ICHNAEA_RUNTIME_PROCESS_RSEQ_H
+#define ICHNAEA_RUNTIME_PROCESS_RSEQ_H
+
+#include "runtime/signal/actions.h"
+
+/* Takes the calling thread's area from the kernel. glibc then registers none for the threads that this one starts. */
+void rseq_leave(struct thread *thread);
+
+/* The reverse, once nothing is guarded. */
+void rseq_rejoin(const struct thread *thread);
+
+/* Where glibc keeps the calling thread's area, or 0 if it uses none. Call rseq_leave first. */
+uintptr_t rseq_area(void);
+
+#endif

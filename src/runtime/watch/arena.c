@@ -1,0 +1,174 @@
+#include "runtime/watch/arena.h"
+
+#include "format/records.h"
+#include "runtime/base/maps.h"
+#include "runtime/guard/guard.h"
+#include "runtime/guard/program_memory.h"
+
+#include <sys/mman.h>
+
+#define SLAB_BYTES ((size_t)1 << ARENA_SLAB_SHIFT)
+
+/* glibc's layout. */
+#define ALIGNMENT 16U
+#define GAP 8U
+#define LEAST_ROOM 32U
+
+/* Classes are ALIGNMENT apart up to here, and then there are eight to each doubling. */
+#define FINE_SHIFT 10U
+#define FINE_CLASSES ((1U << FINE_SHIFT) / ALIGNMENT)
+#define STEP_SHIFT 3U
+#define CLASSES (FINE_CLASSES + ((34U - FINE_SHIFT) << STEP_SHIFT))
+
+/* From this much room on, a block has whole pages, which go back to the kernel with it. */
+#define PAGED_ROOM ((size_t)128 << 10)
+
+struct size_class {
+    struct slab *newest;
+    struct buffer recycled; /* addresses */
+};
+
+struct slab {
+    uintptr_t start;
+    size_t room;
+    struct size_class *class;
+    uint32_t capacity;
+    _Atomic uint32_t used;
+    uint32_t sizes[];
+};
+
+struct table arena_slabs;
+
+static struct size_class classes[CLASSES];
+
+static size_t round_up(size_t size, size_t power_of_two)
+{
+    return (size + power_of_two - 1) & -power_of_two;
+}
+
+static unsigned log2_floor(size_t number)
+{
+    return 63U - (unsigned)__builtin_clzll(number);
+}
+
+/* Rounds `room` up to its class, which keeps it a multiple of any power of two that it was. */
+static struct size_class *class_for(size_t *room)
+{
+    if (*room <= 1U << FINE_SHIFT) {
+        return &classes[*room / ALIGNMENT - 1];
+    }
+    const unsigned doubling = log2_floor(*room - 1);
+    *room = round_up(*room, (size_t)1 << (doubling - STEP_SHIFT));
+    const size_t step = (*room >> (doubling - STEP_SHIFT)) - (1U << STEP_SHIFT) - 1;
+    return &classes[FINE_CLASSES + ((doubling - FINE_SHIFT) << STEP_SHIFT) + step];
+}
+
+static struct slab *create_slab(struct size_class *class, size_t room)
+{
+    /* What alignment leaves over stays mapped, so that an access just outside the slab is no crash. */
+    const size_t bytes = round_up(room, SLAB_BYTES);
+    const size_t mapped = bytes + SLAB_BYTES + PAGE_BYTES;
+    const uint32_t capacity = (uint32_t)max_u64(SLAB_BYTES / room, 1);
+    uint8_t *mapping = memory_map(mapped);
+    struct slab *slab = mapping != NULL ? memory_take(sizeof *slab + capacity * sizeof *slab->sizes) : NULL;
+    if (slab != NULL) {
+        slab->start = round_up((uintptr_t)mapping + PAGE_BYTES, SLAB_BYTES);
+        slab->room = room;
+        slab->class = class;
+        slab->capacity = capacity;
+    }
+    if (slab == NULL || !table_put(&arena_slabs, slab->start >> ARENA_SLAB_SHIFT, slab)) {
+        if (mapping != NULL) {
+            memory_unmap(mapping, mapped);
+        }
+        return NULL;
+    }
+    maps_changed();
+    /* Then its blocks come and go without a system call. If this fails, each pins its own pages. */
+    if (capacity > 1) {
+        guard_pin(slab->start, bytes);
+    }
+    return slab;
+}
+
+static struct slab *slab_of(uintptr_t address)
+{
+    return table_get(&arena_slabs, address >> ARENA_SLAB_SHIFT);
+}
+
+/* A division of 32 bits is much the faster. */
+static uint32_t number_in(const struct slab *slab, uintptr_t address)
+{
+    return (uint32_t)(address - slab->start) / (uint32_t)min_u64(slab->room, SLAB_BYTES);
+}
+
+static uint32_t *size_of(uintptr_t block)
+{
+    struct slab *slab = slab_of(block);
+    return &slab->sizes[number_in(slab, block)];
+}
+
+struct arena_block arena_find(uintptr_t address)
+{
+    const struct slab *slab = slab_of(address);
+    const size_t number = slab != NULL ? number_in(slab, address) : 0;
+    if (slab == NULL || number >= slab->used || address != slab->start + number * slab->room) {
+        return (struct arena_block){0};
+    }
+    return (struct arena_block){.room = slab->room, .size = slab->sizes[number]};
+}
+
+static uintptr_t take_from(struct size_class *class, size_t room)
+{
+    if (class->recycled.size != 0) {
+        class->recycled.size -= sizeof(uintptr_t);
+        return *(const uintptr_t *)(class->recycled.bytes + class->recycled.size);
+    }
+    if (class->newest == NULL || class->newest->used == class->newest->capacity) {
+        class->newest = create_slab(class, room);
+    }
+    return class->newest != NULL ? class->newest->start + class->newest->used++ * room : 0;
+}
+
+uintptr_t arena_take(size_t size, size_t alignment)
+{
+    if (alignment > SLAB_BYTES || size > OBJECT_MAX_SIZE) {
+        return 0;
+    }
+    /* memalign takes any number, and rounds it up. */
+    alignment = (size_t)2 << log2_floor(max_u64(alignment, ALIGNMENT) - 1);
+    size_t room = round_up(max_u64(size + GAP, LEAST_ROOM), alignment);
+    struct size_class *class = class_for(&room);
+    const uintptr_t block = take_from(class, room);
+    if (block != 0) {
+        *size_of(block) = (uint32_t)size;
+    }
+    return block;
+}
+
+static bool discard(uintptr_t block)
+{
+    const size_t room = slab_of(block)->room;
+    return room >= PAGED_ROOM && SYS(madvise, block, room, MADV_DONTNEED) == 0;
+}
+
+void arena_zero(uintptr_t block, size_t size)
+{
+    if (!discard(block)) {
+        program_zero(block, size);
+    }
+}
+
+void arena_mark_freed(uintptr_t block)
+{
+    *size_of(block) = 0;
+}
+
+void arena_recycle(uintptr_t block)
+{
+    discard(block);
+    uintptr_t *entry = buffer_extend(&slab_of(block)->class->recycled, sizeof *entry);
+    if (entry != NULL) {
+        *entry = block;
+    }
+}

@@ -1,0 +1,43 @@
+/*
+ * Where watched blocks are moved to, so that they share guarded pages with one another and with nothing else.
+ *
+ * A slab holds blocks of one class of sizes. They lie as far apart as glibc would put them, so a small overrun that is
+ * harmless natively stays so. Nothing of ours lies among them for an overrun to damage.
+ */
+#ifndef ICHNAEA_RUNTIME_WATCH_ARENA_H
+#define ICHNAEA_RUNTIME_WATCH_ARENA_H
+
+#include "runtime/arch/sys.h"
+#include "runtime/base/table.h"
+#include "runtime/signal/actions.h"
+
+#define ARENA_SLAB_SHIFT 20U
+
+struct arena_block {
+    size_t room; /* up to the next block; 0 if none of the arena's starts there */
+    size_t size; /* as asked for; 0 once it is freed */
+};
+
+extern struct table arena_slabs;
+
+/* These need no lock, and serve the wrappers too. */
+
+struct arena_block arena_find(uintptr_t address);
+
+static inline bool arena_has_block(uintptr_t address)
+{
+    return unlikely(table_get(&arena_slabs, address >> ARENA_SLAB_SHIFT) != NULL) && arena_find(address).room != 0;
+}
+
+/* These need the runtime lock and an open guard. */
+
+/* 0 if there is no memory, or the alignment is more than a slab's. */
+uintptr_t arena_take(size_t size, size_t alignment);
+
+void arena_zero(uintptr_t block, size_t size);
+
+/* The block counts as freed from the first call on, and can be taken again after the second. */
+void arena_mark_freed(uintptr_t block);
+void arena_recycle(uintptr_t block);
+
+#endif

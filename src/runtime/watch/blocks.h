@@ -1,0 +1,52 @@
+/* The runtime's side of the wrappers: watches begin and end with heap blocks. */
+#ifndef ICHNAEA_RUNTIME_WATCH_BLOCKS_H
+#define ICHNAEA_RUNTIME_WATCH_BLOCKS_H
+
+#include "format/meta.h"
+#include "runtime/code/site.h"
+#include "runtime/signal/actions.h"
+
+enum heap_request {
+    /* `block` is new from the real allocator. Gives the address that the program is to have; if that is another, the
+     * wrapper frees `block`. */
+    HEAP_ALLOCATED,
+    HEAP_ALLOCATED_ZEROED,
+    /* The same, as the real realloc's result. */
+    HEAP_RESIZED,
+    /* The same, in place of the arena's block `other`. */
+    HEAP_REPLACING,
+
+    /* `block` is about to be freed. Gives false if it is the arena's, and was free already. */
+    HEAP_FREEING,
+    /* `block` is about to go to the real realloc. One of the next two follows, unless that frees it. */
+    HEAP_RESIZING,
+    HEAP_RESIZED_WITH_OBJECTS,
+    HEAP_NOT_RESIZED,
+};
+
+/* Called by the wrappers, as program code. `other` is the wrapper's return address where nothing else is said. */
+uintptr_t heap_enter(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
+
+/* A thread that is stopped in heap_enter before this must start it again. */
+extern const char heap_entered[];
+
+/* What it does once the runtime has detached. */
+uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
+
+/* The action of SITE_INDEX_HEAP. */
+void heap_run(struct thread *thread, struct site *site);
+
+/* These need the runtime lock and an open guard. */
+
+/* The instruction at regs.rip frees the block: ends the objects that start in it, and copies those to `ended`, if
+ * given, that nothing else would bring back. Returns the class under which --alloc watched it, if it did. */
+const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended);
+
+/* A realloc has failed: brings back the objects in thread->heap.resized. */
+void blocks_watch_again(struct thread *thread);
+
+/* Starts to watch a block where it is. */
+uint32_t blocks_watch(struct thread *thread, uintptr_t block, size_t size, const struct class_meta *class,
+                      uint32_t stack);
+
+#endif

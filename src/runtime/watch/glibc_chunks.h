@@ -1,0 +1,21 @@
+/* The size of one of glibc's blocks, from the header that precedes it. */
+#ifndef ICHNAEA_RUNTIME_WATCH_GLIBC_CHUNKS_H
+#define ICHNAEA_RUNTIME_WATCH_GLIBC_CHUNKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define CHUNK_IS_MAPPED 2U
+#define CHUNK_FLAGS 7U
+
+/* For an address that is known to be a block's. */
+static inline size_t glibc_usable_size(uintptr_t block)
+{
+    const size_t word = ((const size_t *)block)[-1];
+    return (word & ~(size_t)CHUNK_FLAGS) - ((word & CHUNK_IS_MAPPED) != 0 ? 2 : 1) * sizeof word;
+}
+
+/* For any address: 0 unless the headers around it say that a block in use starts there. The guard is open. */
+size_t glibc_block_size(uintptr_t address);
+
+#endif

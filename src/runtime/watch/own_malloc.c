@@ -1,0 +1,74 @@
+#include "runtime/watch/own_malloc.h"
+
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/code/points.h"
+#include "runtime/modules/symbols.h"
+#include "runtime/objects/index.h"
+#include "runtime/watch/blocks.h"
+#include "runtime/watch/pools.h"
+
+void own_malloc_start(const struct module *program)
+{
+    for (unsigned function = 0; function < HEAP_FUNCTIONS; function++) {
+        const bool only_asks = function == HEAP_USABLE_SIZE || function == HEAP_SALLOCX || function == HEAP_XALLOCX;
+        const uintptr_t address = only_asks ? 0 : symbol_in(program, allocator_symbols[function]);
+        struct point *point = address != 0 ? point_set(address) : NULL;
+        if (point != NULL) {
+            point->site->is_target = true;
+            point->own_malloc = (uint8_t)(function + 1);
+        } else if (address != 0) {
+            report(GAP_NOT_ARMED, "Calls of the program's own %s were missed, since its code cannot be patched.",
+                   allocator_symbols[function]);
+        }
+    }
+}
+
+static const struct class_meta *release(struct thread *thread, uintptr_t block, struct buffer *ended)
+{
+    const struct class_meta *class = NULL;
+    const size_t size = max_u64(pools_block_size(block), 1);
+    if (index_may_overlap(block, size)) {
+        runtime_lock();
+        class = blocks_end_objects(thread, block, size, ended);
+        runtime_unlock();
+    }
+    pools_forget(block);
+    return class;
+}
+
+void own_malloc_enter(struct thread *thread, enum heap_function function)
+{
+    const uint64_t *gpr = thread->regs.gpr;
+    struct pool_call call = {.slot = gpr[RSP], .size = gpr[RDI]};
+    if (runtime.trace == NULL || runtime.ended) {
+        return;
+    }
+    if (allocator_frees(function)) {
+        release(thread, gpr[RDI], NULL);
+        return;
+    }
+    switch (function) {
+    case HEAP_CALLOC:
+        call.size = gpr[RDI] * gpr[RSI];
+        break;
+    case HEAP_REALLOC:
+    case HEAP_RALLOCX:
+        thread->heap.resized.size = 0;
+        call.inherited = release(thread, gpr[RDI], &thread->heap.resized);
+        call.result_pointer = POOL_CALL_RESIZES;
+        call.size = gpr[RSI];
+        break;
+    case HEAP_MEMALIGN:
+    case HEAP_ALIGNED_ALLOC:
+        call.size = gpr[RSI];
+        break;
+    case HEAP_POSIX_MEMALIGN:
+        call.result_pointer = gpr[RDI];
+        call.size = gpr[RDX];
+        break;
+    default:
+        break;
+    }
+    pools_await(thread, thread->regs.rip, &call);
+}

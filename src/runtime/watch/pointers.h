@@ -1,0 +1,27 @@
+/*
+ * Following pointers: -w '*p', -w 'p->q->r' and ICHNAEA_MARK_PTR. Each pointer on the way gets a watch, and a store to
+ * one moves the watch before the storing thread goes on. Everything needs the runtime lock and an open guard.
+ */
+#ifndef ICHNAEA_RUNTIME_WATCH_POINTERS_H
+#define ICHNAEA_RUNTIME_WATCH_POINTERS_H
+
+#include "format/plan.h"
+#include "runtime/base/thread.h"
+#include "runtime/signal/actions.h"
+
+/* Follows the pointer at `address`, by the hops, size and flags of a PLAN_POINTER. Returns the pointer's watch, with
+ * which all of it ends, or a negative errno. `pc` is as for frames_watch. */
+int64_t pointers_follow(struct thread *thread, uintptr_t address, const struct plan_item *item,
+                        const struct class_meta *class, uintptr_t pc);
+
+/* Catches up with what no store has shown: a block that was resized where it is, or the time of a pause. */
+void pointers_refresh(struct thread *thread, uint32_t stack);
+
+/* OBSERVER_POINTER. */
+void pointers_watch_touched(struct thread *thread, uint32_t watch, unsigned use);
+void pointers_watch_ending(struct thread *thread, uint32_t watch);
+
+/* Whether the object is a 'p[-1]' whose p lies behind the block that ends there, and so outlives that block. */
+bool pointers_reach_back_to(uint32_t object, uintptr_t block_end);
+
+#endif

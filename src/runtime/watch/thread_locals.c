@@ -1,0 +1,264 @@
+#include "runtime/watch/thread_locals.h"
+
+#include "runtime/arch/span.h"
+#include "runtime/base/runtime.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/modules/symbols.h"
+#include "runtime/objects/classes.h"
+#include "runtime/objects/handle.h"
+#include "runtime/objects/registry.h"
+#include "runtime/watch/pointers.h"
+
+#include <link.h>
+
+/* The control block's second word points to the thread's vector, which has an entry for each module, and its length
+ * in the entry before the first. An entry starts with the address of the module's block. */
+#define VECTOR_POINTER 8U
+#define ENTRY_BYTES 16U
+#define NO_BLOCK_YET UINT64_MAX
+
+struct variable {
+    const struct module *module; /* NULL if this place in the list is free */
+    const struct plan_item *item;
+    uintptr_t link_map; /* 0 until the linker lists the module */
+    struct handle watch;
+    bool is_dynamic; /* some thread has allocated a block */
+};
+
+/* One variable in one thread. */
+struct instance {
+    bool is_placed;
+    struct handle object;
+    struct handle vector_watch;
+    struct handle entry_watch;
+    uintptr_t stale_block; /* an unloaded module's, which the thread has yet to free */
+};
+
+static struct buffer variables;
+
+/* Offsets in a link_map, which glibc publishes for debuggers. */
+static size_t module_number_offset;
+static size_t static_distance_offset;
+
+static size_t variable_count(void)
+{
+    return variables.size / sizeof(struct variable);
+}
+
+static struct variable *variable_at(size_t number)
+{
+    return (struct variable *)variables.bytes + number;
+}
+
+static uint64_t word_at(uintptr_t address)
+{
+    uint64_t word = 0;
+    return program_load(address, &word) ? word : 0;
+}
+
+static size_t published_offset(const char *name)
+{
+    const struct module *libc = symbol_definer(modules_first(), name);
+    return libc != NULL ? PROGRAM_VALUE(((const uint32_t *)symbol_in(libc, name))[2]) : 0;
+}
+
+static void report_failure(const struct variable *variable, const char *cause)
+{
+    const struct class_meta *class = meta_by_id(META_CLASS, variable->item->id);
+    if (class != NULL && !runtime.ended) {
+        report(GAP_NOT_ARMED, "The thread-local '%s' was not armed: %s.", class->strings, cause);
+    }
+}
+
+static struct instance *instance_of(struct thread *owner, size_t number)
+{
+    struct buffer *list = &owner->lifetimes.thread_locals;
+    while (list->size <= number * sizeof(struct instance)) {
+        struct instance *added = buffer_extend(list, sizeof *added);
+        if (added == NULL) {
+            report_failure(variable_at(number), "the tracer has run out of memory");
+            return NULL;
+        }
+        *added = (struct instance){0};
+    }
+    return (struct instance *)list->bytes + number;
+}
+
+static void keep_hidden_watch(struct thread *thread, struct handle *watch, uintptr_t address, size_t number)
+{
+    if (!handle_is_live(*watch) || object_at(watch->index)->address != address) {
+        const struct object wanted = hidden_watch_at(address, OBSERVER_LINKER, (uint32_t)number);
+        handle_drop(thread, watch, 0);
+        *watch = handle_of(registry_watch(thread, &wanted, 0));
+    }
+}
+
+static void clear_instance(struct thread *thread, struct instance *instance)
+{
+    handle_drop(thread, &instance->object, 0);
+    handle_drop(thread, &instance->vector_watch, 0);
+    handle_drop(thread, &instance->entry_watch, 0);
+    *instance = (struct instance){0};
+}
+
+static void place(struct thread *thread, struct instance *instance, const struct plan_item *item, uintptr_t block)
+{
+    const struct object wanted = {.address = block + item->address,
+                                  .size = item->size <= OBJECT_MAX_SIZE ? (uint32_t)item->size : 0,
+                                  .class = meta_by_id(META_CLASS, item->id)};
+    const int64_t object = item->kind == PLAN_POINTER ? pointers_follow(thread, wanted.address, item, wanted.class, 0)
+                                                      : registry_watch_or_report(thread, &wanted, 0);
+    clear_instance(thread, instance);
+    *instance = (struct instance){.is_placed = true, .object = handle_of(object)};
+}
+
+/* The address of the module's entry in the thread's vector, which may be too short to have it yet. */
+static uintptr_t find_entry(const struct thread *owner, const struct variable *variable, uintptr_t *block)
+{
+    const uintptr_t vector = word_at(owner->lifetimes.control_block + VECTOR_POINTER);
+    const uint64_t module_number = word_at(variable->link_map + module_number_offset);
+    const uintptr_t entry = vector + module_number * ENTRY_BYTES;
+    *block = module_number <= word_at(vector - ENTRY_BYTES) && word_at(entry) != NO_BLOCK_YET ? word_at(entry) : 0;
+    return entry;
+}
+
+static void settle_instance(struct thread *thread, struct thread *owner, size_t number)
+{
+    struct variable *variable = variable_at(number);
+    struct instance *instance = variable->link_map != 0 ? instance_of(owner, number) : NULL;
+    if (instance == NULL || instance->is_placed) {
+        return;
+    }
+    const int64_t distance = (int64_t)word_at(variable->link_map + static_distance_offset);
+    if (distance > 0) {
+        handle_drop(thread, &variable->watch, 0);
+        place(thread, instance, variable->item, owner->lifetimes.control_block - (uintptr_t)distance);
+        return;
+    }
+    uintptr_t block = 0;
+    const uintptr_t entry = find_entry(owner, variable, &block);
+    if (block != 0 && block != instance->stale_block) {
+        variable->is_dynamic = true;
+        handle_drop(thread, &variable->watch, 0);
+        place(thread, instance, variable->item, block);
+        return;
+    }
+    instance->stale_block = block;
+    keep_hidden_watch(thread, &instance->vector_watch, owner->lifetimes.control_block + VECTOR_POINTER, number);
+    keep_hidden_watch(thread, &instance->entry_watch, entry, number);
+    if (!variable->is_dynamic) {
+        keep_hidden_watch(thread, &variable->watch, variable->link_map + static_distance_offset, number);
+    }
+}
+
+static bool has_own_locals(const struct thread *owner)
+{
+    return owner->in_use != 0 && owner->lifetimes.control_block != 0;
+}
+
+/* Finds the module in the linker's list, or else waits for the list to grow. */
+static void find_link_map(struct thread *thread, size_t number)
+{
+    struct variable *variable = variable_at(number);
+    const bool is_new = variable->watch.index != 0;
+    const struct link_map *entry = PROGRAM_VALUE(_r_debug.r_map);
+    while (module_at((uintptr_t)PROGRAM_VALUE(entry->l_ld)) != variable->module &&
+           PROGRAM_VALUE(entry->l_next) != NULL) {
+        entry = PROGRAM_VALUE(entry->l_next);
+    }
+    if (module_at((uintptr_t)PROGRAM_VALUE(entry->l_ld)) != variable->module) {
+        keep_hidden_watch(thread, &variable->watch, (uintptr_t)&entry->l_next, number);
+        if (PROGRAM_VALUE(_r_debug.r_version) > 1) {
+            report_failure(variable, "the program uses dlmopen, and those in other namespaces cannot be found");
+        }
+        return;
+    }
+    variable->link_map = (uintptr_t)entry;
+    for (struct thread *owner = thread_list(); is_new && owner != NULL; owner = owner->next) {
+        struct instance *instance = has_own_locals(owner) ? instance_of(owner, number) : NULL;
+        if (instance != NULL) {
+            find_entry(owner, variable, &instance->stale_block);
+        }
+    }
+}
+
+static void settle(struct thread *thread, size_t number)
+{
+    if (variable_at(number)->module != NULL && variable_at(number)->link_map == 0) {
+        find_link_map(thread, number);
+    }
+    for (struct thread *owner = thread_list(); owner != NULL; owner = owner->next) {
+        if (has_own_locals(owner)) {
+            settle_instance(thread, owner, number);
+        }
+    }
+}
+
+void thread_locals_add(struct thread *thread, const struct module *module, const struct plan_item *item)
+{
+    const struct variable wanted = {.module = module, .item = item};
+    if (module_number_offset == 0) {
+        module_number_offset = published_offset("_thread_db_link_map_l_tls_modid");
+        static_distance_offset = published_offset("_thread_db_link_map_l_tls_offset");
+    }
+    if (module_number_offset == 0 || static_distance_offset == 0) {
+        report_failure(&wanted, "that takes glibc 2.35 or later");
+        return;
+    }
+    size_t number = 0;
+    while (number < variable_count() && variable_at(number)->module != NULL) {
+        number++;
+    }
+    if (number == variable_count() && buffer_extend(&variables, sizeof wanted) == NULL) {
+        report_failure(&wanted, "the tracer has run out of memory");
+        return;
+    }
+    *variable_at(number) = wanted;
+    settle(thread, number);
+}
+
+void thread_locals_remove(struct thread *thread, const struct module *module)
+{
+    for (size_t number = 0; number < variable_count(); number++) {
+        if (module != NULL && variable_at(number)->module != module) {
+            continue;
+        }
+        for (struct thread *owner = thread_list(); owner != NULL; owner = owner->next) {
+            if (number < owner->lifetimes.thread_locals.size / sizeof(struct instance)) {
+                clear_instance(thread, instance_of(owner, number));
+            }
+        }
+        handle_drop(thread, &variable_at(number)->watch, 0);
+        *variable_at(number) = (struct variable){0};
+    }
+}
+
+void thread_locals_begin(struct thread *thread)
+{
+    for (size_t number = 0; has_own_locals(thread) && number < variable_count(); number++) {
+        settle_instance(thread, thread, number);
+    }
+}
+
+void thread_locals_end(struct thread *thread, struct thread *owner)
+{
+    struct buffer *list = &owner->lifetimes.thread_locals;
+    for (size_t number = 0; number < list->size / sizeof(struct instance); number++) {
+        clear_instance(thread, (struct instance *)list->bytes + number);
+    }
+    list->size = 0;
+}
+
+void thread_locals_refresh(struct thread *thread)
+{
+    for (size_t number = 0; number < variable_count(); number++) {
+        settle(thread, number);
+    }
+}
+
+void thread_locals_watch_touched(struct thread *thread, uint32_t watch, unsigned use)
+{
+    if ((use & SPAN_WRITE) != 0) {
+        settle(thread, object_at(watch)->cookie);
+    }
+}

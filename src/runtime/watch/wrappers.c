@@ -1,0 +1,246 @@
+/*
+ * What the program calls in place of its allocator. This is program code: it runs on the program's stack, with the
+ * guard closed, and may be interrupted anywhere.
+ *
+ * The real function always runs first, so that errors, errno and exceptions are the allocator's own. If the block is
+ * then moved to the arena, the real one is given back.
+ */
+#include "runtime/base/runtime.h"
+#include "runtime/guard/pages.h"
+#include "runtime/objects/index.h"
+#include "runtime/watch/allocator.h"
+#include "runtime/watch/arena.h"
+#include "runtime/watch/blocks.h"
+#include "runtime/watch/glibc_chunks.h"
+#include "runtime/watch/pools.h"
+#include "runtime/watch/sizes.h"
+
+#define WRAPPER static inline __attribute__((always_inline)) uintptr_t
+
+/* jemalloc's flags. */
+#define FLAGS_ALIGNMENT_SHIFT 0x3fU
+#define FLAGS_ZERO 0x40U
+
+struct arguments {
+    enum heap_function function;
+    uintptr_t first;
+    uintptr_t second;
+    uintptr_t third;
+    uintptr_t fourth;
+    uintptr_t caller;
+};
+
+WRAPPER call_real(struct arguments call)
+{
+    return allocator.real[call.function](call.first, call.second, call.third, call.fourth);
+}
+
+PROGRAM_CODE static uintptr_t real(enum heap_function function, uintptr_t argument)
+{
+    return allocator.real[function](argument, 0, 0, 0);
+}
+
+WRAPPER note(uintptr_t block, size_t size)
+{
+    if (allocator.wrapping == WRAP_ALL) {
+        sizes_note(block, size);
+    }
+    pools_forget(block);
+    return block;
+}
+
+PROGRAM_CODE static uintptr_t offer(enum heap_request request, uintptr_t block, size_t size, size_t alignment,
+                                    uintptr_t other)
+{
+    const uintptr_t chosen = heap_enter(request, block, size, alignment, other);
+    if (chosen != block) {
+        sizes_take(block);
+        real(HEAP_FREE, block);
+    }
+    return chosen;
+}
+
+WRAPPER allocated(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t caller)
+{
+    if (unlikely(block == 0) || arena_has_block(block)) {
+        return block;
+    }
+    note(block, size);
+    return unlikely(allocator.has_sites) && allocator_wants_size(size) ? offer(request, block, size, alignment, caller)
+                                                                       : block;
+}
+
+WRAPPER by_size(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, 0, call.caller);
+}
+
+WRAPPER by_count(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED_ZEROED, call_real(call), call.first * call.second, 0, call.caller);
+}
+
+WRAPPER alignment_first(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED, call_real(call), call.second, call.first, call.caller);
+}
+
+WRAPPER alignment_second(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, call.second, call.caller);
+}
+
+WRAPPER page_aligned(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, PAGE_BYTES, call.caller);
+}
+
+WRAPPER whole_pages(struct arguments call)
+{
+    return allocated(HEAP_ALLOCATED, call_real(call), page_ceil(call.first), PAGE_BYTES, call.caller);
+}
+
+static size_t alignment_in(uintptr_t flags)
+{
+    return (size_t)1 << (flags & FLAGS_ALIGNMENT_SHIFT);
+}
+
+WRAPPER by_flags(struct arguments call)
+{
+    const enum heap_request request = (call.second & FLAGS_ZERO) != 0 ? HEAP_ALLOCATED_ZEROED : HEAP_ALLOCATED;
+    return allocated(request, call_real(call), call.first, alignment_in(call.second), call.caller);
+}
+
+WRAPPER through_pointer(struct arguments call)
+{
+    /* The program's pointer may be followed, and must not be seen to hold a block that is then moved. */
+    uintptr_t *result = (uintptr_t *)call.first;
+    uintptr_t block = 0;
+    call.first = (uintptr_t)&block;
+    const uintptr_t error = call_real(call);
+    if ((int)error == 0) {
+        *result = allocated(HEAP_ALLOCATED, block, call.third, call.second, call.caller);
+    }
+    return error;
+}
+
+/* Forgets the block, and gives its size, which is never 0. */
+WRAPPER take_size(uintptr_t block)
+{
+    if (allocator.wrapping == WRAP_FREES) {
+        return max_u64(glibc_usable_size(block), 1);
+    }
+    const size_t size = sizes_take(block);
+    if (likely(size != 0)) {
+        return size;
+    }
+    const bool can_ask = allocator.came_late && allocator.real[HEAP_USABLE_SIZE] != NULL;
+    return can_ask ? max_u64(real(HEAP_USABLE_SIZE, block), 1) : 1;
+}
+
+WRAPPER may_hold_objects(uintptr_t block, size_t size)
+{
+    const bool crosses_pages = block % PAGE_BYTES + size > PAGE_BYTES;
+    return unlikely(size > PAGE_BYTES || page_is_pinned(block) ||
+                    (crosses_pages && page_is_pinned(block + size - 1))) &&
+           index_may_overlap(block, size);
+}
+
+PROGRAM_CODE static void free_moved(uintptr_t block)
+{
+    if (heap_enter(HEAP_FREEING, block, 0, 0, 0) == 0) {
+        /* A double free. Whatever the allocator does about one, it is to do now. */
+        const uintptr_t stand_in = real(HEAP_MALLOC, arena_find(block).room - sizeof(size_t));
+        real(HEAP_FREE, stand_in);
+        real(HEAP_FREE, stand_in);
+    }
+}
+
+WRAPPER freeing(struct arguments call)
+{
+    if (arena_has_block(call.first)) {
+        free_moved(call.first);
+        return 0;
+    }
+    if (likely(call.first != 0)) {
+        const size_t size = take_size(call.first);
+        if (unlikely(may_hold_objects(call.first, size))) {
+            heap_enter(HEAP_FREEING, call.first, size, 0, 0);
+        }
+    }
+    return call_real(call);
+}
+
+PROGRAM_CODE static uintptr_t resize_moved(struct arguments call, size_t alignment)
+{
+    const size_t size = call.second;
+    if (size == 0) {
+        free_moved(call.first);
+        return 0;
+    }
+    const uintptr_t block =
+        call.function == HEAP_RALLOCX ? allocator.real[HEAP_MALLOCX](size, call.third, 0, 0) : real(HEAP_MALLOC, size);
+    return block != 0 ? offer(HEAP_REPLACING, note(block, size), size, alignment, call.first) : 0;
+}
+
+WRAPPER resizing(struct arguments call)
+{
+    const uintptr_t old = call.first;
+    const size_t size = call.second;
+    const size_t alignment = call.function == HEAP_RALLOCX ? alignment_in(call.third) : 0;
+    if (arena_has_block(old)) {
+        return resize_moved(call, alignment);
+    }
+    if (old == 0) {
+        return allocated(HEAP_ALLOCATED, call_real(call), size, alignment, call.caller);
+    }
+    const size_t old_size = take_size(old);
+    const bool has_objects = may_hold_objects(old, old_size);
+    if (has_objects) {
+        heap_enter(HEAP_RESIZING, old, old_size, 0, 0);
+    }
+    const uintptr_t block = call_real(call);
+    if (block == 0 && size != 0) {
+        note(old, old_size);
+        if (has_objects) {
+            heap_enter(HEAP_NOT_RESIZED, old, old_size, 0, old);
+        }
+    }
+    if (block != 0 && has_objects && !arena_has_block(block)) {
+        return offer(HEAP_RESIZED_WITH_OBJECTS, note(block, size), size, alignment, old);
+    }
+    return allocated(HEAP_RESIZED, block, size, alignment, call.caller);
+}
+
+/* What the program is told that it may use is what is watched. */
+WRAPPER measuring(struct arguments call)
+{
+    return arena_has_block(call.first) ? arena_find(call.first).size : call_real(call);
+}
+
+WRAPPER stretching(struct arguments call)
+{
+    if (arena_has_block(call.first)) {
+        return arena_find(call.first).size;
+    }
+    const size_t size = call_real(call);
+    sizes_note(call.first, size);
+    return size;
+}
+
+#define FUNCTION(constant, symbol, wrapper)                                                                            \
+    PROGRAM_CODE static uintptr_t wrap_##constant(uintptr_t first, uintptr_t second, uintptr_t third,                  \
+                                                  uintptr_t fourth)                                                    \
+    {                                                                                                                  \
+        const uintptr_t caller = (uintptr_t)__builtin_return_address(0);                                               \
+        const struct arguments call = {HEAP_##constant, first, second, third, fourth, caller};                         \
+        return likely(allocator.wrapping != WRAP_NOTHING) ? wrapper(call) : call_real(call);                           \
+    }
+#include "runtime/watch/heap_functions.def"
+#undef FUNCTION
+
+allocator_function *const allocator_wrappers[HEAP_FUNCTIONS] = {
+#define FUNCTION(constant, symbol, wrapper) wrap_##constant,
+#include "runtime/watch/heap_functions.def"
+#undef FUNCTION
+};
