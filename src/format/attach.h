@@ -1,9 +1,9 @@
 /*
  * How the recorder hands a running process's threads to the runtime.
  *
- * With every thread stopped, the recorder fills in `request`, pushes an arrival on each thread's stack and points the
- * thread at `entry`. Last it stores `threads`, and lets them all run. A thread that finds no such promise, because the
- * recorder died halfway, goes back to where it was.
+ * With every thread stopped, the recorder fills in `request`, pushes an attach_frame on each thread's stack and points
+ * the thread at `entry`. Last it stores `threads`, and lets them all run. If the recorder dies halfway, `threads` stays
+ * 0, and each thread restores its frame and resumes the program untraced.
  */
 #ifndef ICHNAEA_FORMAT_ATTACH_H
 #define ICHNAEA_FORMAT_ATTACH_H
@@ -33,12 +33,12 @@ enum attach_outcome {
 };
 
 struct attach_request {
-    uint64_t round;           /* tells this attempt's arrivals from an abandoned one's */
-    _Atomic uint32_t threads; /* how many will arrive; 0 until all are on their way */
+    uint64_t attempt_id;      /* identifies this attempt, so that frames of an abandoned one are ignored */
+    _Atomic uint32_t threads; /* how many threads will run `entry`; 0 until all have their frames */
     _Atomic uint32_t outcome; /* enum attach_outcome */
     _Atomic uint32_t arrived;
     _Atomic uint32_t failure;         /* enum attach_outcome: what some thread ran into */
-    uint64_t has_ring;                /* whether the process has an io_uring */
+    uint64_t has_io_uring;            /* whether the process has an io_uring */
     uint64_t released_ns;             /* CLOCK_MONOTONIC, when the threads went on */
     uint64_t auxv[128];               /* as in /proc/PID/auxv */
     char trace[ATTACH_PATH_MAX + 64]; /* "token:secret:path", with the first two in hex */
@@ -56,9 +56,10 @@ struct attach_abi {
     struct attach_request request;
 };
 
-/* A thread's state, as it is to go on. It ends ATTACH_RED_ZONE bytes below the program's stack pointer. */
-struct attach_arrival {
-    uint64_t round;
+/* The state with which a thread resumes the program. It ends ATTACH_RED_ZONE bytes below the program's stack
+ * pointer. */
+struct attach_frame {
+    uint64_t attempt_id;
     int64_t restart; /* an enum restart_code if `rip` is back on an interrupted system call, else 0 */
     uint64_t mask;
     uint64_t gpr[16]; /* numbered as the instruction set does */

@@ -101,7 +101,7 @@ enum diagnostic_code {
 };
 
 /* Work that only the recorder can do, so that a trace is incomplete if the recorder dies with some of it undone. */
-enum recorder_duty { DUTY_FIND_NAMES = 1U << 0, DUTY_KERNEL_EVENTS = 1U << 1 };
+enum recorder_task { TASK_FIND_NAMES = 1U << 0, TASK_KERNEL_EVENTS = 1U << 1 };
 
 /* Diagnostics live in the header so that a full disk cannot lose them. Equal ones share a slot. */
 struct trace_diagnostic {
@@ -135,14 +135,14 @@ struct trace_header {
     uint32_t recorder_pid;      /* 0 under a bare preload */
     _Atomic uint32_t finished;  /* no process will write again */
     _Atomic uint32_t paused;    /* what `control`, --paused and the API last asked for */
-    _Atomic uint32_t detach;    /* the recorder asks every process to let go */
+    _Atomic uint32_t detach;    /* the recorder asks every process to detach */
     _Atomic uint32_t doorbell;  /* futex: raised whenever a module wants a plan or a break is hit */
     _Atomic uint32_t processes; /* how many have joined and not left */
     _Atomic uint32_t breaks;    /* how many have been hit */
-    /* Those who have seen a process running and are about to send it the control signal. It waits for them before it
-     * gives up its handler. */
-    _Atomic uint32_t senders;
-    _Atomic uint32_t duties; /* enum recorder_duty: those that are not done yet */
+    /* How many senders have seen a process running and are about to send it the control signal. A process waits for
+     * this to reach 0 before it removes its handler. */
+    _Atomic uint32_t control_senders;
+    _Atomic uint32_t unfinished_tasks; /* enum recorder_task: those that are not done yet */
 
     _Alignas(64) _Atomic uint64_t end; /* where the next chunk goes; never beyond `capacity` */
     _Atomic uint64_t meta_chunk;       /* the chunk that takes new meta records */
@@ -152,7 +152,7 @@ struct trace_header {
     _Atomic uint64_t ring_cursor;
     _Atomic uint64_t ring_bytes;
     _Atomic uint32_t full;                 /* recording has stopped for want of space */
-    _Atomic uint32_t raised_address_limit; /* the runtime's: some RLIMIT_AS includes room for this mapping */
+    _Atomic uint32_t raised_address_limit; /* set by the runtime: some RLIMIT_AS includes room for this mapping */
 
     /* The last id handed out. Ids start at 1. */
     _Alignas(64) _Atomic uint32_t last_object;
@@ -166,7 +166,7 @@ struct trace_header {
     _Atomic uint64_t other_traps;        /* system call and punned-byte traps */
     _Atomic uint64_t dropped;            /* events that found no room */
     _Atomic uint64_t overwritten;        /* events that the ring recycled */
-    _Atomic uint64_t overwritten_until;  /* ticks: the ring is whole from then on */
+    _Atomic uint64_t overwritten_until;  /* ticks: the ring has lost no event after this time */
 
     _Atomic uint32_t diagnostic_count; /* may exceed the slots */
     _Atomic uint32_t incomplete;       /* set by any diagnostic below NOTICE_FIRST, slot or no slot */
@@ -180,8 +180,8 @@ struct trace_header {
     /* A robust futex that the recorder holds while it answers requests for plans. The kernel marks it when the
      * recorder dies, which shows in every PID namespace. */
     _Atomic uint32_t mailbox_owner;
-    _Atomic uint32_t mailbox_is_late; /* someone has waited in vain since the last answer */
-    _Atomic uint32_t pause_orders;    /* how often `control` has set `paused` */
+    _Atomic uint32_t plan_wait_timed_out; /* a wait for a plan has timed out since the last answer */
+    _Atomic uint32_t pause_requests;      /* how often `control` has set `paused` */
 };
 
 _Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");

@@ -68,7 +68,7 @@ struct process_meta {
         char next_program[104];     /* PROCESS_EXECING: the end of the path, if it is longer */
         struct process_crash crash; /* PROCESS_CRASHED, unless `signal` is 0 */
     };
-    uint32_t pid_namespace; /* the inode number of that in which `pid` counts, or 0 if it is unknown */
+    uint32_t pid_namespace; /* the inode number of the PID namespace of `pid`, or 0 if it is unknown */
 };
 
 /* Release 0.1.0 wrote no more than this. */
@@ -178,7 +178,7 @@ struct count_meta {
 enum site_fate {
     SITE_TRAPPING = 0, /* never hot enough to patch, or --no-patch */
     SITE_PATCHED = 1,
-    SITE_REDIRECTED = 2,  /* a neighbour, served through the second mapping */
+    SITE_REDIRECTED = 2,  /* it touches only neighbours, and reaches them by a shortcut */
     SITE_UNPATCHABLE = 3, /* no jump fits, or its code is not read-only file text */
     SITE_UNDONE = 4,      /* its patch caused more traps than it saved */
 };

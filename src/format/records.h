@@ -1,9 +1,9 @@
 /*
  * Chunks, and the timed records in them.
  *
- * Chunks are page-aligned and follow one another. A writer killed while claiming one leaves zero pages, which a
- * reader steps over. An event chunk has one writer at a time and rising times, so a reader merges chunks as sorted
- * runs. Accesses to one object never tie.
+ * Chunks are page-aligned and follow one another. A writer killed while claiming one leaves zero pages, which a reader
+ * steps over. An event chunk has one writer at a time and rising times, so a reader merges chunks as sorted runs.
+ * Accesses to one object never have the same time.
  */
 #ifndef ICHNAEA_FORMAT_RECORDS_H
 #define ICHNAEA_FORMAT_RECORDS_H
@@ -93,11 +93,12 @@ struct access_record {
 enum object_step {
     STEP_WATCH = 1,   /* a `watch` event; first contents */
     STEP_UNWATCH = 2, /* an `unwatch` event; last contents. Accesses with ACCESS_FREED may follow */
-    STEP_LEAVE = 3,   /* this space lets go (exit, exec, crash, detach, unmapping shared memory); contents to check.
-                         It is an `unwatch` event when no other space holds the object */
+    /* This space stops watching (exit, exec, crash, detach, unmapping shared memory); contents to check. It is an
+     * `unwatch` event when no other space holds the object. */
+    STEP_LEAVE = 3,
     STEP_JOIN = 4,    /* no event: this space starts to watch a shared object that another space announced */
     STEP_RESTATE = 5, /* no event: a ring may have lost what came before; check the contents or start from them */
-    STEP_PAUSE = 6,   /* no event; contents to check. What changes until STEP_RESUME is nobody's fault */
+    STEP_PAUSE = 6,   /* no event; contents to check. What changes until STEP_RESUME is not an unseen change */
     STEP_RESUME = 7,  /* no event; contents to start from */
 };
 
@@ -106,7 +107,7 @@ enum object_flag {
     OBJECT_FREED = 1U << 1,      /* STEP_UNWATCH by free() */
     OBJECT_UNREADABLE = 1U << 2, /* the memory was gone or inaccessible, so `kept` is short */
     OBJECT_PAUSED = 1U << 3,     /* recording was paused at the time */
-    OBJECT_STALE = 1U << 4,      /* its frame had ended unnoticed, so there are no last contents, and no blame */
+    OBJECT_STALE = 1U << 4,      /* its frame had ended unnoticed, so there are no last contents to check */
 };
 
 /* Followed by the object's first `kept` bytes. Each one describes the object in full. */
@@ -121,8 +122,8 @@ struct object_record {
     uint32_t flags; /* enum object_flag */
 };
 
-/* This thread enters a system call that may write these bytes at any moment until its RECORD_PENDING_WRITES_END. What
- * others find changed in there meanwhile is that call's doing, if its access_record turns out to cover it. */
+/* This thread enters a system call that may write these bytes at any moment until its RECORD_PENDING_WRITES_END. A
+ * change that others see there meanwhile is attributed to that call, if its access_record turns out to cover it. */
 struct pending_write_record {
     struct timed_record timed;
     uint32_t object;

@@ -68,23 +68,23 @@ bool attach_abi_check_idle(const struct target *target, uint64_t address, GError
     return check_idle(target, address, g_get_monotonic_time() + DETACH_TIMEOUT_US, error);
 }
 
-static bool write_request(const struct attach_job *job, uint64_t round)
+static bool write_request(const struct attach_job *job, uint64_t attempt_id)
 {
     const struct target *target = job->target;
     const struct trace_file *file = session_trace(job->session);
-    struct attach_request request = {.round = round, .has_ring = job->has_ring};
+    struct attach_request request = {.attempt_id = attempt_id, .has_io_uring = job->has_io_uring};
     memcpy(request.auxv, target->auxv, MIN(target->auxv_size, sizeof request.auxv - 2 * sizeof request.auxv[0]));
     g_snprintf(request.trace, sizeof request.trace, "%016" PRIx64 ":%016" PRIx64 ":%s", file->header->token,
                file->header->secret, file->path);
     g_strlcpy(request.library, job->library, sizeof request.library);
-    return target_write(target, REQUEST_FIELD(job->abi_address, round), &request, sizeof request);
+    return target_write(target, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
 }
 
-static bool redirect_thread(const struct target *target, struct tracee *tracee, const void *entry, uint64_t round)
+static bool redirect_thread(const struct target *target, struct tracee *tracee, const void *entry, uint64_t attempt_id)
 {
     struct user_regs_struct regs = tracee_resume_registers(tracee);
-    const struct attach_arrival arrival = {
-        .round = round,
+    const struct attach_frame frame = {
+        .attempt_id = attempt_id,
         .restart = tracee_restart_code(tracee),
         .mask = tracee->mask,
         .gpr = {regs.rax, regs.rcx, regs.rdx, regs.rbx, regs.rsp, regs.rbp, regs.rsi, regs.rdi, regs.r8, regs.r9,
@@ -92,9 +92,9 @@ static bool redirect_thread(const struct target *target, struct tracee *tracee, 
         .flags = regs.eflags,
         .rip = regs.rip,
     };
-    regs.rsp -= ATTACH_RED_ZONE + sizeof arrival;
+    regs.rsp -= ATTACH_RED_ZONE + sizeof frame;
     regs.rip = (uintptr_t)entry;
-    return target_write(target, regs.rsp, &arrival, sizeof arrival) && tracee_redirect(tracee, &regs);
+    return target_write(target, regs.rsp, &frame, sizeof frame) && tracee_redirect(tracee, &regs);
 }
 
 static bool check_threads(const struct attach_job *job, const struct freeze *freeze, GError **error)
@@ -115,11 +115,11 @@ static bool redirect_all(struct attach_job *job, struct freeze *freeze, GError *
         return false;
     }
     struct attach_abi abi;
-    const uint64_t round = (uint64_t)freeze->since;
+    const uint64_t attempt_id = (uint64_t)freeze->since;
     const uint32_t count = freeze->threads->len;
-    bool redirected = read_abi(target, job->abi_address, &abi) && write_request(job, round);
+    bool redirected = read_abi(target, job->abi_address, &abi) && write_request(job, attempt_id);
     for (guint i = 0; redirected && i < count; i++) {
-        redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, round);
+        redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, attempt_id);
     }
     if (!redirected || !target_write(target, REQUEST_FIELD(job->abi_address, threads), &count, sizeof count)) {
         return target_vanished(target, error);
@@ -152,7 +152,7 @@ static bool explain(const struct target *target, enum attach_outcome outcome, GE
 bool attach_abi_start_recording(struct attach_job *job, GError **error)
 {
     const struct target *target = job->target;
-    job->has_ring = target_has_io_uring(target);
+    job->has_io_uring = target_has_io_uring(target);
     struct freeze freeze;
     const bool redirected = freeze_init(&freeze, target, job->images, error) && redirect_all(job, &freeze, error);
     freeze_deinit(&freeze);

@@ -19,7 +19,7 @@ struct attach_job {
     const char *library;
 
     /* Filled in by attach_abi_start_recording. */
-    bool has_ring;
+    bool has_io_uring;
     unsigned threads;
     gint64 stopped_us;
 };

@@ -64,11 +64,11 @@ static int signal_if_traced(struct trace_header *trace, const struct process_met
         info.si_pid = getpid();
         info.si_uid = getuid();
         info.si_value.sival_int = TRACE_CONTROL_SIGNAL_VALUE;
-        trace->senders++;
+        trace->control_senders++;
         if (meta->state == PROCESS_RUNNING) {
             failure = syscall(SYS_pidfd_send_signal, process, SIGSYS, &info, 0U) == 0 ? 0 : errno;
         }
-        trace->senders--;
+        trace->control_senders--;
     }
     close(process);
     return failure;
@@ -111,7 +111,7 @@ void control_notify(struct trace_header *trace, size_t mapped_size, struct contr
 void control_set_paused(struct trace_header *trace, size_t mapped_size, bool paused, struct control_outcome *outcome)
 {
     trace->paused = paused;
-    trace->pause_orders++;
+    trace->pause_requests++;
     control_notify(trace, mapped_size, outcome);
 }
 

@@ -36,9 +36,9 @@ static void answer(struct mailbox *mailbox)
         }
         module->plan = planner_plan(mailbox->planner, mailbox->file->header, module);
         if (planner_has_found_all(mailbox->planner)) {
-            mailbox->file->header->duties &= ~(uint32_t)DUTY_FIND_NAMES;
+            mailbox->file->header->unfinished_tasks &= ~(uint32_t)TASK_FIND_NAMES;
         }
-        mailbox->file->header->mailbox_is_late = 0;
+        mailbox->file->header->plan_wait_timed_out = 0;
         module->plan_state = PLAN_READY;
         futex_wake_all(&module->plan_state);
         g_ptr_array_remove_index(mailbox->unanswered, i);

@@ -291,7 +291,7 @@ bool session_finish(struct session *session, enum session_end end)
     if (!fine || trace_has_diagnostic(file->header, GAP_NOT_ARMED)) {
         mention_memory_limit();
     }
-    file->header->duties = 0;
+    file->header->unfinished_tasks = 0;
     trace_file_finish(file, end == SESSION_SOME_STAY);
     if (!fine && rotation_has_predecessor(&file->rotation) && trace_file_is_empty(file->path)) {
         final_report_print_deaths(file->path);

@@ -118,8 +118,8 @@ static bool fill_header(struct trace_header *trace, const struct record_options 
     trace->started_realtime_ns = (uint64_t)g_get_real_time() * 1000U;
     trace->recorder_pid = (uint32_t)getpid();
     trace->paused = options->paused;
-    trace->duties = ((options->config.options & OPTION_PLANS) != 0 ? DUTY_FIND_NAMES : 0U) |
-                    (options->kernel_events[0] != NULL ? DUTY_KERNEL_EVENTS : 0U);
+    trace->unfinished_tasks = ((options->config.options & OPTION_PLANS) != 0 ? TASK_FIND_NAMES : 0U) |
+                              (options->kernel_events[0] != NULL ? TASK_KERNEL_EVENTS : 0U);
 
     g_autofree char *directory = g_get_current_dir();
     describe(trace, RUN_DIRECTORY, (const char *[]){directory, NULL});

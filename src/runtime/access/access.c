@@ -199,7 +199,7 @@ void access_run_any(struct thread *thread, struct site *site)
     touch_begin(thread);
     const bool done = run_by_form(thread, site, &target);
     const enum form form = site->instruction.form;
-    /* First, since it may take back the stub that the program would go on in. */
+    /* This comes first, since it may remove the patch whose stub the program would resume in. */
     touch_finish(thread);
     if (!done) {
         site_repeat(thread, site);

@@ -26,7 +26,7 @@ static unsigned overlapping(uint32_t link, struct lookup_cache_entry *lookup)
     return count;
 }
 
-/* False if the access is not a common one. */
+/* Fills in the cache entry. False if the access crosses a line, or touches several objects or a shared one. */
 static __attribute__((noinline)) bool look_up(struct thread *thread, struct lookup_cache_entry *lookup,
                                               uintptr_t address, uint32_t size)
 {
@@ -128,7 +128,7 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
     return true;
 }
 
-ALWAYS_INLINE bool needs_no_care(const struct object *object, unsigned use)
+ALWAYS_INLINE bool is_plainly_logged(const struct object *object, unsigned use)
 {
     return !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
            (use != SPAN_READ || !runtime_has(OPTION_WRITES));
@@ -142,7 +142,7 @@ static bool run_among_threads(struct thread *thread, struct site *site, const st
     }
     struct trace_lock *lock = &line_locks[line_lock_number(lookup->address)];
     lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
-    const bool logged = lookup->epoch == page_epoch && needs_no_care(lookup->object, use) &&
+    const bool logged = lookup->epoch == page_epoch && is_plainly_logged(lookup->object, use) &&
                         run_logged(thread, site, lookup, lock->last_time);
     lock->last_time = max_u64(lock->last_time, thread->log.last_time);
     lock_release(lock, thread->lock_owner);
@@ -162,7 +162,7 @@ void quick_run(struct thread *thread, struct site *site)
     } else if (served && runtime_is_threaded()) {
         served = run_among_threads(thread, site, lookup);
     } else if (served) {
-        served = needs_no_care(lookup->object, operand->use) && run_logged(thread, site, lookup, 0);
+        served = is_plainly_logged(lookup->object, operand->use) && run_logged(thread, site, lookup, 0);
     }
     if (likely(served)) {
         site->hits++;

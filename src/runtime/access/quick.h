@@ -1,4 +1,4 @@
-/* The common access, served with nothing to spare: one operand within one line, touching at most one object. */
+/* The fast path for the common access: one operand within one line, touching at most one object. */
 #ifndef ICHNAEA_RUNTIME_ACCESS_QUICK_H
 #define ICHNAEA_RUNTIME_ACCESS_QUICK_H
 

@@ -6,14 +6,15 @@
 #include <time.h>
 
 enum {
-    /* By the clock, since the cost of a pause differs tenfold between processors. */
+    /* Spinning is limited by time, since the cost of a pause instruction differs tenfold between processors. */
     SPIN_TICKS = 20000,
     YIELDS = 8,
     /* Naps grow, so that a thousand waiters leave the holder some time to run. */
     FIRST_NAP_NS = 50000,
     LONGEST_NAP_NS = 20000000,
     NAP_BEFORE_CHECKS_NS = 400000,
-    /* A stopped process, or a zombie, would hold up no other process natively. */
+    /* A shared lock is taken over after this long. Untraced, a stopped process or a zombie would block no other
+     * process. */
     PATIENCE_NS = 1000000000,
 };
 

@@ -56,10 +56,10 @@ bool runtime_lock_is_held(void);
 bool leaf_lock_is_held(void);
 bool inner_locks_are_free(void);
 
-/* Frees those of the two that a thread holds and will never release. */
+/* Frees the runtime lock and the leaf lock if `owner`, which will never release them, holds them. */
 void locks_abandon(uint64_t owner);
 
-/* In the child of a fork, whose parent held both. */
+/* Frees both locks in the child of a fork, whose parent held them. */
 void locks_reset(void);
 
 void sleep_ns(uint64_t nanoseconds);

@@ -112,7 +112,7 @@ static bool find_by_trying(uintptr_t address, struct mapping *mapping)
     }
     const bool writable = SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == 0;
     mapping->protection = PROT_READ | (writable ? PROT_WRITE : 0);
-    /* Only a shared mapping can be made a second time. */
+    /* mremap with an old size of 0 duplicates a shared mapping, and refuses a private one. */
     const int64_t second = SYS(mremap, page, 0, PAGE_BYTES, MREMAP_MAYMOVE);
     mapping->shared = second != -EINVAL;
     if (!sys_failed(second)) {

@@ -28,7 +28,7 @@ bool maps_find(uintptr_t address, struct mapping *mapping);
 /* The traits that some part of the range has, or all of them without /proc. Slow. */
 unsigned maps_traits(uintptr_t start, uintptr_t end);
 
-/* For partial mappings: whether the program may have made the address executable by itself, as noted. */
+/* For mappings with `is_partial`: whether the address may lie in a range given to maps_note_code. */
 bool maps_may_be_code(uintptr_t address);
 void maps_note_code(uintptr_t start, uintptr_t end);
 

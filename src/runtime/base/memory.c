@@ -69,7 +69,7 @@ void *buffer_extend(struct buffer *buffer, size_t size)
         if (bytes == NULL) {
             return NULL;
         }
-        /* Another thread may fork meanwhile, and its child use this buffer again. So the old bytes go last. */
+        /* Another thread may fork meanwhile, and its child use this buffer again. So the old bytes are freed last. */
         struct buffer old = *buffer;
         if (old.bytes != NULL) {
             memcpy(bytes, old.bytes, old.size);

@@ -13,7 +13,7 @@ struct runtime {
     uint32_t depth;
     uint32_t space;
     _Atomic uint32_t threads; /* that can run at once; with one, private memory needs no lock */
-    uint32_t pause_orders;    /* those that it has obeyed */
+    uint32_t pause_requests;  /* the header's count when this space last obeyed it */
     bool paused;
     bool ended;    /* the last contents are logged, or we have given up: record nothing more */
     bool filtered; /* some option or state needs a look at each access before it is logged */
@@ -51,7 +51,8 @@ bool runtime_owns(uintptr_t address);
 uintptr_t runtime_text_start(void);
 uintptr_t runtime_text_end(void);
 
-/* Marks our functions that only the program runs. They meet the guard if its stack does, and so may be patched. */
+/* Marks our functions that only the program runs. They fault if the program's stack is guarded, and so may be
+ * patched. */
 #define PROGRAM_CODE __attribute__((section("program_code")))
 bool runtime_may_run(uintptr_t address);
 

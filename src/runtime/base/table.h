@@ -1,4 +1,5 @@
-/* A hash table from non-zero keys to pointers. Readers take no lock; an outgrown array is left for them. */
+/* A hash table from non-zero keys to pointers. Readers take no lock; an outgrown array is never freed, since they may
+ * still use it. */
 #ifndef ICHNAEA_RUNTIME_BASE_TABLE_H
 #define ICHNAEA_RUNTIME_BASE_TABLE_H
 

@@ -80,7 +80,7 @@ struct thread *thread_create(struct process *process)
 void process_identify(struct process *process)
 {
     process->parent_pid = (uint32_t)SYS(getppid);
-    /* A parent is out of sight only from another namespace. */
+    /* getppid returns 0 only if the parent is in another PID namespace. Otherwise the inherited namespace is right. */
     if (process->pid == 0 || process->parent_pid == 0) {
         struct stat status = {0};
         SYS(stat, "/proc/thread-self/ns/pid", &status);

@@ -31,13 +31,13 @@ struct thread {
     uint64_t spill;
     uintptr_t thunk_rsp; /* not 0 while a thunk runs */
     uint32_t site;       /* not 0 while the runtime runs */
-    uint32_t deferred;   /* signals.deferred waits for the runtime to leave */
+    uint32_t deferred;   /* not 0 if signals.deferred is to be delivered when the runtime leaves */
     _Atomic uint32_t in_use;
 
     uint32_t tid;
     uint64_t second_spill;
 
-    /* Should the runtime fault (main/rescue.h). */
+    /* For recovering from a fault in the runtime (main/rescue.h). */
     int64_t call_result;                 /* of the program's system call, from when it is made until it is in `regs` */
     uintptr_t attempt_rsp;               /* not 0 during an attempt */
     uintptr_t recovery_pc;               /* where the program can go on with `regs`, or 0 */
@@ -60,7 +60,7 @@ struct thread {
     uint64_t retried_generation;
     struct buffer scratch;   /* for the system call in hand */
     uint32_t parked_in;      /* the last attempt to detach that it took part in */
-    uint64_t debugger_waits; /* set from outside, by attach/remote.c */
+    uint64_t debugger_waits; /* set from outside, by process/remote.c */
     struct uprobe_call uprobe_call;
     bool had_rseq;
     uintptr_t own_gs; /* what the program has put there */
@@ -101,8 +101,8 @@ static inline void thread_continue_at(struct thread *thread, uintptr_t address)
 /* A new block, or that of a thread that has ended, marked as being inside the runtime. */
 struct thread *thread_create(struct process *process);
 
-/* The same for the first thread, which has no block to take a lock with: callers take turns by themselves. It also
- * becomes the caller's. */
+/* The same for the first thread, which has no block to take a lock with: callers must exclude one another. The block
+ * becomes the calling thread's. */
 struct thread *thread_create_first(struct process *process);
 
 /* Fills in the ids of the calling process, or of the calling thread. A new process starts with its parent's. */
@@ -112,7 +112,7 @@ void thread_identify(struct thread *thread);
 /* Gives the calling thread its signal stack and sends its system calls to the gate. A negative errno on failure. */
 int64_t thread_arm(struct thread *thread);
 
-/* Only the second of those. */
+/* Only sends its system calls to the gate. */
 int64_t thread_arm_gate(void);
 
 /* Blocks are never freed, so the list can be walked at any time. Skip those not `in_use`. */

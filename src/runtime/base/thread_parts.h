@@ -22,7 +22,7 @@ struct thread_log {
 
 /* guard/ alone uses this. */
 struct thread_guard {
-    bool is_open;                /* by mprotect, or by a fault inside the runtime */
+    bool is_open;                /* some pages were opened for it, and must be closed again */
     bool may_access;             /* the runtime may touch the program's memory; kept only where assertions are on */
     bool has_faulted;            /* the runtime has met the guard on this thread, as it does on a guarded stack */
     _Atomic uintptr_t in_use[2]; /* the addresses of its view, and of its read or write; see views.c */
@@ -96,7 +96,7 @@ struct returns_state {
 
 struct thread_heap {
     struct site_memo *site_memo;
-    struct buffer resized; /* struct object: those that were in the block that realloc has in hand */
+    struct buffer resized; /* struct object: those that were in the block that realloc is resizing */
     uint32_t pool_depth;   /* how many marked allocators are on the stack */
 };
 

@@ -1,8 +1,8 @@
 /*
  * Writing to memory that must be executable.
  *
- * Under MemoryDenyWriteExecute no page may be writable and executable, or become executable. A page may still be born
- * executable, and be filled through a second mapping that gives that right up. Such pages take the place of the old.
+ * Under MemoryDenyWriteExecute no page may be writable and executable, or become executable. But new shared pages may
+ * be mapped executable, and filled through a writable duplicate. They then replace the old pages.
  */
 #ifndef ICHNAEA_RUNTIME_CODE_CODE_MEMORY_H
 #define ICHNAEA_RUNTIME_CODE_CODE_MEMORY_H

@@ -65,7 +65,7 @@ bool code_space_commit(uintptr_t stub, const uint8_t *code, size_t size, const s
     if (!code_memory_write(stub, code, size)) {
         return false;
     }
-    /* At least four bytes a origin, so that the origins never run out first. */
+    /* Each origin uses up at least four bytes, so that the region fills before its array of origins does. */
     region->used += (max_u64(size, 4 * origin_count) + 15) & ~(size_t)15;
     for (size_t i = 0; i < origin_count; i++) {
         region->origins[region->origin_count] = origins[i];

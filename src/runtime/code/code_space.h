@@ -1,4 +1,4 @@
-/* Executable memory within a jump's reach of the program's code, and the way back from it. */
+/* Executable memory within a jump's reach of the program's code, and the map from its addresses to the program's. */
 #ifndef ICHNAEA_RUNTIME_CODE_CODE_SPACE_H
 #define ICHNAEA_RUNTIME_CODE_CODE_SPACE_H
 

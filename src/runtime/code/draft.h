@@ -2,8 +2,8 @@
  * Working out a patch: which instructions a jump covers, the stub that stands in for them, and the jump's bytes.
  *
  * A jump is five bytes, so over a shorter instruction it runs into the next ones. Each of those must then either keep
- * its bytes, which fixes part of the displacement, or begin with an invalid opcode, whose trap leads to its stand-in.
- * A landing pad at an address that spells those bytes leads on to the stub.
+ * its bytes, which fixes part of the displacement, or begin with an invalid opcode, whose trap leads to its stand-in. A
+ * landing pad at the address that those bytes encode leads on to the stub.
  */
 #ifndef ICHNAEA_RUNTIME_CODE_DRAFT_H
 #define ICHNAEA_RUNTIME_CODE_DRAFT_H

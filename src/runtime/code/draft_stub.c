@@ -115,7 +115,8 @@ static void filter_with_shortcut(struct writer *writer, const struct site *site)
     emit_jump(&over, emit_here(code));
 }
 
-/* If this test is wrong, the instruction that follows meets the guard. */
+/* Emits a test that enters the runtime if an operand's page may be guarded. If it misses one, the instruction that
+ * follows faults as usual. */
 static void filter(struct writer *writer, const struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
@@ -140,7 +141,7 @@ static void move_call(struct writer *writer, const struct instruction *instructi
     emit_word(&writer->code, instruction_end(instruction));
 }
 
-/* The runtime comes back to what follows. */
+/* Emits an entry to the runtime for the point. The runtime returns to the code emitted next. */
 static void pass_point(struct writer *writer, const struct point *point)
 {
     enum { SET_SIZE = 12, JUMP_BY_FIELD_SIZE = 8 };
@@ -158,7 +159,7 @@ static bool stand_in(struct writer *writer, struct site *site)
         pass_point(writer, site->point);
         writer->has_passed_point = true;
     }
-    /* A point may take a redirect back, and then returns into this stub all the same. */
+    /* Running a point may cancel a redirect, yet it returns into this stub. So no redirect is used after a point. */
     const uintptr_t redirect = writer->has_passed_point ? 0 : site->redirect;
     if (((site->is_hot || site->redirect != 0) && redirect == 0) || instruction->motion == MOVE_BY_RUNTIME) {
         if (!site_make_runnable(site)) {

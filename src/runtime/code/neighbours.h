@@ -14,7 +14,7 @@
 
 void neighbours_consider(struct site *site, uintptr_t address, uint32_t hits);
 
-/* The site has touched `address`, and no object. Holds no line lock. */
+/* Counts an access by the site that touched no object. The caller holds no line lock. */
 static inline void neighbours_count(struct site *site, uintptr_t address)
 {
     const uint32_t hits = atomic_load_explicit(&site->neighbour_hits, memory_order_relaxed) + 1;

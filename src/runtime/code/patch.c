@@ -41,7 +41,7 @@ void patch_remove(struct patch *patch)
 {
     remove_dependents(patch->start, patch->size);
     if (!text_restore(patch->start, patch->original, patch->size, instruction_starts(patch))) {
-        /* Its stub stays right, so it can stay in. */
+        /* The code could not be restored. The stub is still correct, so the patch can stay. */
         return;
     }
     for (unsigned i = 0; i < patch->site_count; i++) {
@@ -118,7 +118,7 @@ static struct site *coverable_at(uintptr_t address)
     return site != NULL && site->patch == NULL && site->instruction.motion != MOVE_NEVER ? site : NULL;
 }
 
-/* What no instruction runs into may be data, or zeros that decode out of step with the function after them. */
+/* Bytes after a jump, a call or a return may be data, or zeros that decode out of step with the next function. */
 static bool is_known_code(const struct site *site)
 {
     const struct module *module = module_at(site_address(site));
@@ -128,7 +128,7 @@ static bool is_known_code(const struct site *site)
 }
 
 /* glibc branches over a lock prefix while there is one thread. Such an instruction has two starts, and a patch knows
- * only one. Leaving the branch alone too keeps the pattern in sight. */
+ * only one. The branch is not patched either, so that the pattern can still be recognised. */
 static bool overwrites_optional_lock(const struct patch *patch)
 {
     enum { SHORT_BRANCH_ROW = 0x70, PREFIX_LOCK = 0xf0, PATTERN_SIZE = 3 };
@@ -257,7 +257,7 @@ uintptr_t patch_make_stub(struct site *site)
 {
     static struct draft draft;
     draft.patch = (struct patch){.start = site_address(site), .site_count = 1, .sites = {site}};
-    /* Nothing would take this stub back, so it must not hold a redirect. */
+    /* This stub is never removed, so it must not hold a redirect, which may be cancelled. */
     const uintptr_t redirect = site->redirect;
     site->redirect = 0;
     const bool drafted = draft_stub(&draft);

@@ -178,7 +178,7 @@ void points_lift(uintptr_t start, uintptr_t end)
     }
 }
 
-/* The instruction may be another by now, and a probe needs its nop. */
+/* The program may have rewritten the instruction. A probe is set again only if its nop is still there. */
 static bool restore(struct point *point)
 {
     const struct site *old = point->site;

@@ -78,7 +78,8 @@ void patch_note_trap(struct site *site, uintptr_t fault_address)
     runtime_unlock();
 }
 
-/* Jumps keep landing inside a patch. One that keeps these bytes would be better, and none at all may be. */
+/* Jumps keep landing inside a patch, and each one traps. Tries a patch that keeps the target's bytes. Failing that,
+ * leaves the code unpatched if the patch caused more traps than it saved. */
 static void repatch_around_target(struct site *target)
 {
     struct patch *patch = target->patch;

@@ -1,4 +1,4 @@
-/* When to patch, and when to think again. A patch changes speed only, so any of this may fail quietly. */
+/* When to patch, and when to redo or remove a patch. A patch changes speed only, so any of this may fail quietly. */
 #ifndef ICHNAEA_RUNTIME_CODE_POLICY_H
 #define ICHNAEA_RUNTIME_CODE_POLICY_H
 
@@ -6,7 +6,8 @@
 
 /* These have the guard open. */
 
-/* The site met the guard at `fault_address`, or, with 0, the gate. */
+/* Counts a trap at the site: a fault at `fault_address`, or a system call if that is 0. Patches the site once it is
+ * hot. */
 void patch_note_trap(struct site *site, uintptr_t fault_address);
 
 /* For SIGILL at `address`: where to go on, or 0 if the opcode there is the program's own. */

@@ -1,4 +1,4 @@
-/* A site is an instruction of the program's that the runtime has had to do with. Sites are never freed. */
+/* A site is an instruction of the program's that the runtime has met. Sites are never freed. */
 #ifndef ICHNAEA_RUNTIME_CODE_SITE_H
 #define ICHNAEA_RUNTIME_CODE_SITE_H
 
@@ -18,10 +18,10 @@ struct site {
     const void *thunk;
     _Atomic uintptr_t resume; /* the next instruction, or its stand-in */
     struct instruction instruction;
-    struct point *_Atomic point; /* runs before the instruction (timeline/points.h) */
+    struct point *_Atomic point; /* runs before the instruction (code/points.h) */
 
     /* These belong to the patcher. */
-    struct patch *patch;            /* that which covers it */
+    struct patch *patch;            /* the patch that covers it, or NULL */
     _Atomic uintptr_t entry;        /* its stand-in, while a patch hides it */
     uintptr_t redirect;             /* its operand's address by a shortcut, or 0 */
     uint32_t hits;                  /* times entered; threads may lose counts */
@@ -70,7 +70,7 @@ static inline void site_repeat(struct thread *thread, const struct site *site)
     thread->resume = entry != 0 ? entry : site_address(site);
 }
 
-/* Takes the indexes that name no instruction. */
+/* Reserves the indexes below SITE_INDEX_FIRST, which name no instruction. False if there is no memory. */
 bool sites_start(void);
 
 struct site *site_find(uintptr_t address);
@@ -85,7 +85,7 @@ bool site_decode(struct instruction *instruction, uintptr_t address);
 /* Gives it the thunk that its action needs. */
 bool site_make_runnable(struct site *site);
 
-/* Quick, and false only if there is none. */
+/* A quick test, which is false only if the range has no site. */
 bool sites_may_lie_in(uintptr_t start, uintptr_t end);
 
 /* The code is going away. Needs the runtime lock, and no patch there. */

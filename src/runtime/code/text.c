@@ -103,7 +103,7 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
         /* Constants among the code may have become watched since it was patched. */
         guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
     } else if (opened == -EACCES || opened == -EPERM) {
-        /* MemoryDenyWriteExecute leaves the way that debuggers take. */
+        /* MemoryDenyWriteExecute still allows writing through /proc, as debuggers do. */
         proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
         if (!change.is_done) {
             report(NOTICE_BEHAVIOUR,

@@ -13,7 +13,7 @@ bool text_is_patchable(uintptr_t start, size_t size);
  * each of those is an invalid opcode. */
 bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts);
 
-/* The same for taking a patch out, which is worth even the loss of the page's own mapping. */
+/* The same for taking a patch out, but if the page cannot be written, this replaces it with a changed copy. */
 bool text_restore(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts);
 
 /* Changes whenever code does. Needs no lock. */

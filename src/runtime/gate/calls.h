@@ -16,7 +16,7 @@ static inline int64_t call_as_given(const struct syscall_call *call)
     return gate_syscall(call->number, call->args);
 }
 
-/* For a call that bypasses gate_syscall: it is not to be made twice, whatever becomes of its handler. */
+/* For a call that bypasses gate_syscall: saves its result, so that it is not made again if its handler faults. */
 static inline int64_t call_made(int64_t result)
 {
     thread_self()->call_result = result;

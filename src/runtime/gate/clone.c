@@ -154,7 +154,7 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
 
     const int64_t result = call_made(gate_clone(call->number, call->args, child));
     if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
-        /* Killed inside the runtime, it would pass for a live owner until it is waited for. */
+        /* If the child was killed inside the runtime, its locks would seem to have a live owner until it is reaped. */
         process_abandon_thread(child);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {

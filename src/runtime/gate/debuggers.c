@@ -51,7 +51,7 @@ int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
     if (!remote_detach(thread, (uint32_t)call->args[1])) {
         report_visible_signals();
     }
-    /* Its stops have sent us SIGCHLD, and would do so again each time that the call started over. */
+    /* The tracee's stops have sent us SIGCHLD. Restarting the call for that signal would cause the same again. */
     return call_regardless(call);
 }
 

@@ -61,7 +61,7 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
         return exec_with_own_signals(thread, call->number, args);
     }
     args[first + 2] = environment_extend(args[first + 2], &thread->scratch);
-    /* A search of PATH is not worth a snapshot for each folder. */
+    /* A search of PATH calls exec for each folder. Skip the snapshot where the file does not exist. */
     if (first == 0 && SYS(access, args[0], F_OK) == -ENOENT) {
         return exec_with_own_signals(thread, call->number, args);
     }

@@ -34,7 +34,7 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
     const uint64_t all = ALL_SIGNALS;
     SYS(rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
     if (thread->is_vfork_child) {
-        /* Its parent takes the block back. */
+        /* The parent frees this thread's block when vfork returns. */
         return call_regardless(call);
     }
     runtime.threads -= !ends_process || process->shares_parents_memory;

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* Whether on_futex finds the word of this futex call by itself. */
+/* Whether on_futex acquires a view of this call's futex word itself, so that the word need not be opened in place. */
 bool futex_is_movable(const struct syscall_call *call);
 
 #endif

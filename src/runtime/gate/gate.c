@@ -104,7 +104,7 @@ void gate_conclude(struct thread *thread)
     }
 }
 
-/* False if the call is to be made again. */
+/* Makes and logs the system call at `address`. False if the program must make it again. */
 static bool serve(struct thread *thread, uintptr_t address)
 {
     uint64_t *gpr = thread->regs.gpr;

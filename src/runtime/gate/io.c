@@ -153,7 +153,7 @@ static bool path_of_name_at(char *out, int folder, uintptr_t name)
     return true;
 }
 
-/* Whether the field means a file. */
+/* Writes the field's path to `out`. False if the field names no file. */
 static bool find_path(char *out, struct field field, const struct syscall_call *call)
 {
     const uint64_t value = call->args[field.argument];

@@ -16,7 +16,7 @@ static int64_t read_link(char *out, const char *link)
     return length;
 }
 
-/* Asking each time is right whatever dup, fork, rename or another thread have done. */
+/* Paths are not cached, since dup, fork, rename or another thread can change them. */
 bool path_of_descriptor(char *out, int descriptor)
 {
     char link[48];

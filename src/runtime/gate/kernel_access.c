@@ -11,7 +11,7 @@
 #include "runtime/objects/registry.h"
 #include "runtime/objects/touch.h"
 
-/* These read at once, and then may never return. */
+/* These calls read their input on entry and may never return, so their reads are logged before the call. */
 static bool reads_at_entry(const struct syscall_call *call)
 {
     return call->number == SYS_futex || call->number == SYS_execve || call->number == SYS_execveat;

@@ -3,7 +3,7 @@
 #include "runtime/gate/calls.h"
 #include "runtime/process/process.h"
 
-/* kill, around which the runtime's presence could change who is still running. */
+/* kill. The runtime slows a process's start and its death, so the sender waits where that could show. */
 #define LONGEST_LOAD_MS 500
 #define LONGEST_DEATH_MS 2000
 #define MILLISECOND_NS 1000000

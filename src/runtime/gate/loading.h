@@ -6,7 +6,7 @@
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* An mmap has succeeded. */
+/* Call after a successful mmap. Notes where the dynamic linker has begun to map a library. */
 void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start);
 
 /* Whether a module lies wholly in the range. */
@@ -18,7 +18,7 @@ void loading_unmapping(uintptr_t start, uintptr_t end);
 /* Whether the system call in hand is the dynamic linker's. */
 bool loading_is_caller(const struct thread *thread);
 
-/* On detaching. */
+/* Forgets the library being loaded. Call when detaching. */
 void loading_forget(void);
 
 #endif

@@ -19,7 +19,7 @@
 #include <sys/shm.h>
 #include <sys/uio.h>
 
-/* Empty if the kernel is going to refuse it. */
+/* The pages that the range covers. Empty if the kernel is going to refuse the range. */
 static struct range pages_of(uintptr_t start, size_t size)
 {
     const bool valid = start % PAGE_BYTES == 0 && start < USER_ADDRESS_END && size <= USER_ADDRESS_END - start;
@@ -41,7 +41,7 @@ static bool detaches_for_trace(struct thread *thread, struct range range)
            runtime_give_up(thread, "it unmapped or protected the trace");
 }
 
-/* Gives the range its own mapping and its own code back. */
+/* Cancels the views of the range and removes the patches in it. */
 static void make_plain(struct range range)
 {
     guard_cancel_views(range.start, range.end);
@@ -222,7 +222,7 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
         return replace(thread, call, (struct range){page_ceil(old.start + call->args[2]), old.end});
     }
     /* Objects end where the memory moves, and their last contents must be read first. So growing in place is tried
-     * alone. */
+     * first, without MREMAP_MAYMOVE. */
     runtime_lock();
     int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(call, old, 0);
     if (result == -ENOMEM && flags != 0) {
@@ -278,7 +278,7 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
         guard_protected(range.start, end, (int)call->args[2], key);
     }
     leaf_unlock();
-    /* The linker runs no code while it relocates it. */
+    /* Code that the dynamic linker has made writable does not run until it is relocated. */
     points_restore(range.start, range.end, (call->args[2] & PROT_EXEC) != 0 && !loading_is_caller(thread));
     if (guard_is_lost_by_protecting(key)) {
         warn_of_gap(range);
@@ -328,7 +328,7 @@ int64_t on_munlockall(struct thread *thread, const struct syscall_call *call)
     return call_regardless(call);
 }
 
-/* The ranges may be another process's, which costs ours only some speed. */
+/* The ranges may be another process's, and treating them as ours only costs some speed. */
 int64_t on_process_madvise(struct thread *thread, const struct syscall_call *call)
 {
     (void)thread;

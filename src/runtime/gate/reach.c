@@ -35,7 +35,7 @@ bool reach_covers_object(struct thread *thread, uintptr_t start, size_t size)
 
 struct search {
     struct thread *thread;
-    uintptr_t pages[61]; /* those asked about lately, plus 1 for plain memory */
+    uintptr_t pages[61]; /* a cache of page addresses, with bit 0 set for plain memory */
 };
 
 /* A word may only look like a pointer, and following it must not wake a device or the program's userfault handler. The
@@ -156,10 +156,10 @@ static void name_call(char *text, size_t room, const struct syscall_call *call)
 
 void reach_report(const struct syscall_call *call)
 {
-    /* This is how these three say that the kernel does not know the request either. */
+    /* These three calls return EINVAL for a request that the kernel does not know either. */
     const bool is_unheard_of = call->result == -EINVAL && (call->number == SYS_prctl ||
                                                            call->number == SYS_arch_prctl || call->number == SYS_fcntl);
-    if (is_unheard_of || shapes_turned_away(call) || runtime_has(OPTION_WRITES | OPTION_CHANGES) ||
+    if (is_unheard_of || shapes_failed_early(call) || runtime_has(OPTION_WRITES | OPTION_CHANGES) ||
         !runtime_is_recording()) {
         return;
     }

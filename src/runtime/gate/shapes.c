@@ -47,7 +47,7 @@ static bool reads_descriptors(const struct syscall_call *call)
            call->number == SYS_sendmmsg;
 }
 
-bool shapes_turned_away(const struct syscall_call *call)
+bool shapes_failed_early(const struct syscall_call *call)
 {
     switch (-call->result) {
     case EBADF:
@@ -82,15 +82,15 @@ bool walk_comes_to(const struct shape_walk *walk, enum shape_condition condition
     case IF_ANY_RESULT:
         return call->result != -ENOSYS;
     case IF_ACCEPTED:
-        return !shapes_turned_away(call);
+        return !shapes_failed_early(call);
     case IF_SUPPORTED:
-        return !shapes_turned_away(call) && call->result != -EOPNOTSUPP;
+        return !shapes_failed_early(call) && call->result != -EOPNOTSUPP;
     case IF_FITTING:
-        return !shapes_turned_away(call) && call->result != -E2BIG && call->result != -EMSGSIZE;
+        return !shapes_failed_early(call) && call->result != -E2BIG && call->result != -EMSGSIZE;
     case IF_PERMITTED:
-        return !shapes_turned_away(call) && !was_forbidden(-call->result);
+        return !shapes_failed_early(call) && !was_forbidden(-call->result);
     case IF_VALID:
-        return !shapes_turned_away(call) && !was_forbidden(-call->result) && !was_invalid(-call->result);
+        return !shapes_failed_early(call) && !was_forbidden(-call->result) && !was_invalid(-call->result);
     case IF_POSITIVE:
         return call->result > 0;
     case IF_TOO_BIG:
@@ -143,7 +143,7 @@ static void admit_gap(struct shape_walk *walk, enum call_knowledge knowledge)
     walk->knowledge = knowledge > walk->knowledge ? knowledge : walk->knowledge;
 }
 
-void walk_doubt(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use)
+void walk_undescribed(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use)
 {
     admit_gap(walk, CALL_UNKNOWN);
     if (walk_is_plan(walk))
@@ -152,8 +152,9 @@ void walk_doubt(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigne
 
 void walk_unknown(struct shape_walk *walk, uintptr_t start, uint64_t length)
 {
-    walk_doubt(walk, start, length > REACH_BYTES && length <= REACH_LONGEST ? length : REACH_BYTES, SPAN_MAY_READ);
-    walk_doubt(walk, start, REACH_STRUCT_BYTES, SPAN_MAY_POINT);
+    walk_undescribed(walk, start, length > REACH_BYTES && length <= REACH_LONGEST ? length : REACH_BYTES,
+                     SPAN_MAY_READ);
+    walk_undescribed(walk, start, REACH_STRUCT_BYTES, SPAN_MAY_POINT);
 }
 
 static uint64_t operand_now(const struct syscall_call *call, unsigned operand)
@@ -173,7 +174,7 @@ static uint64_t operand_on_entry(const struct shape_walk *walk, enum memo_word w
     return ON_ENTRY(walk, word, operand_now(walk->call, operand));
 }
 
-/* Visits the first `size` bytes of the shape's memory, if the call came so far. */
+/* Visits the first `size` bytes of the shape's memory, unless the call failed before the kernel used it. */
 static void walk_bytes(const struct shape_walk *walk, const struct shape *shape, uint64_t size)
 {
     const enum shape_condition usual = shape->use == SPAN_READ ? IF_ACCEPTED : IF_SUCCESS;
@@ -266,85 +267,85 @@ static void walk_shape(struct shape_walk *walk, const struct shape *shape)
     const uintptr_t start = walk->start = operand_on_entry(walk, MEMO_POINTER, shape->pointer);
     const uint64_t count = walk->count = operand_on_entry(walk, MEMO_COUNT, shape->count);
     switch (shape->form) {
-    case FORM_NO_MEMORY:
+    case SHAPE_NO_MEMORY:
         break;
-    case FORM_COMPARED:
+    case SHAPE_COMPARED:
         admit_gap(walk, CALL_WRITES_FREELY);
         break;
-    case FORM_UNKNOWN:
+    case SHAPE_UNKNOWN:
         walk_unknown(walk, start, shape->count != shape->pointer ? count : 0);
         break;
-    case FORM_UNKNOWN_FLAT:
-        walk_doubt(walk, start, REACH_BYTES, SPAN_MAY_READ);
+    case SHAPE_UNKNOWN_FLAT:
+        walk_undescribed(walk, start, REACH_BYTES, SPAN_MAY_READ);
         break;
-    case FORM_UNKNOWN_VALUE:
-        walk_doubt(walk, start, int_count(walk), SPAN_MAY_READ);
-        walk_doubt(walk, start, int_count(walk), SPAN_MAY_POINT);
+    case SHAPE_UNKNOWN_VALUE:
+        walk_undescribed(walk, start, int_count(walk), SPAN_MAY_READ);
+        walk_undescribed(walk, start, int_count(walk), SPAN_MAY_POINT);
         break;
-    case FORM_MAY_POINT:
-        walk_doubt(walk, start, shape->size != 0 ? shape->size : int_count(walk), SPAN_MAY_POINT);
+    case SHAPE_MAY_POINT:
+        walk_undescribed(walk, start, shape->size != 0 ? shape->size : int_count(walk), SPAN_MAY_POINT);
         break;
-    case FORM_LOOKED_UP:
-    case FORM_FUTEX_KEY:
-        if (walk_is_plan(walk) && (shape->form == FORM_LOOKED_UP || (count & FUTEX_PRIVATE_FLAG) == 0))
+    case SHAPE_LOOKED_UP:
+    case SHAPE_FUTEX_KEY:
+        if (walk_is_plan(walk) && (shape->form == SHAPE_LOOKED_UP || (count & FUTEX_PRIVATE_FLAG) == 0))
             walk_span(walk, start, 1, SPAN_LOOKED_UP);
         break;
-    case FORM_FIXED:
+    case SHAPE_FIXED:
         walk_bytes(walk, shape, shape->size);
         break;
-    case FORM_FIXED_IN_ROOM:
+    case SHAPE_FIXED_IN_ROOM:
         walk_bytes(walk, shape, int_count(walk) >= shape->size ? shape->size : 0);
         break;
-    case FORM_ARRAY:
+    case SHAPE_ARRAY:
         if (shape->limit == 0 || int_count(walk) <= shape->limit)
             walk_bytes(walk, shape, int_count(walk) * shape->size);
         break;
-    case FORM_CLAMPED:
+    case SHAPE_CLAMPED:
         walk_bytes(walk, shape, min_u64(int_count(walk), shape->size));
         break;
-    case FORM_COUNTED:
+    case SHAPE_COUNTED:
         walk_counted(walk, shape);
         break;
-    case FORM_TRANSFER:
+    case SHAPE_TRANSFER:
         walk_transfer(walk, shape);
         break;
-    case FORM_WHOLE_REPLY:
+    case SHAPE_WHOLE_REPLY:
         if (walk_is_plan(walk) || (uint64_t)walk->call->result <= count)
             walk_span(walk, start, walk_transferred(walk, min_u64(count, MAX_TRANSFER)), SPAN_WRITE);
         break;
-    case FORM_SIGSET:
+    case SHAPE_SIGSET:
         if (count == sizeof(kernel_sigset) && walk_comes_to(walk, IF_ANY_RESULT))
             walk_span(walk, start, count, SPAN_READ);
         break;
-    case FORM_STRING:
+    case SHAPE_STRING:
         walk_string(walk, shape->size);
         break;
-    case FORM_STRING_IN_ROOM:
+    case SHAPE_STRING_IN_ROOM:
         if (walk_comes_to(walk, IF_ACCEPTED))
             walk_string(walk, min_u64(int_count(walk), shape->size));
         break;
-    case FORM_STRINGS:
+    case SHAPE_STRINGS:
         walk_strings(walk, start);
         break;
-    case FORM_WITH_LENGTH:
+    case SHAPE_WITH_LENGTH:
         walk_with_length(walk, shape);
         break;
-    case FORM_SELF_SIZED:
+    case SHAPE_SELF_SIZED:
         walk_self_sized(walk, shape);
         break;
-    case FORM_REQUEST:
+    case SHAPE_REQUEST:
         walk_request(walk, shape);
         break;
-    case FORM_AS_ENCODED:
+    case SHAPE_AS_ENCODED:
         walk_encoded_ioctl(walk);
         break;
-    case FORM_UNKNOWN_IOCTL:
+    case SHAPE_UNKNOWN_IOCTL:
         walk_unknown_ioctl(walk);
         break;
-    case FORM_BPF:
+    case SHAPE_BPF:
         walk_bpf(walk);
         break;
-    case FORM_VECTOR ... FORM_COUNTDOWN:
+    case SHAPE_VECTOR ... SHAPE_COUNTDOWN:
         walk_io(walk, shape);
         break;
     default:
@@ -355,7 +356,7 @@ static void walk_shape(struct shape_walk *walk, const struct shape *shape)
 
 void walk_shapes(struct shape_walk *walk, const struct shape *shapes, size_t capacity)
 {
-    for (size_t i = 0; i < capacity && shapes[i].form != FORM_END; i++)
+    for (size_t i = 0; i < capacity && shapes[i].form != SHAPE_END; i++)
         walk_shape(walk, &shapes[i]);
 }
 
@@ -367,9 +368,9 @@ static void walk_call(struct shape_walk *walk)
 {
     /* The kernel ignores the upper half of the number. */
     const uint32_t index = (uint32_t)walk->call->number;
-    if (index >= sizeof rows / sizeof rows[0] || rows[index][0].form == FORM_END)
+    if (index >= sizeof rows / sizeof rows[0] || rows[index][0].form == SHAPE_END)
         walk_shapes(walk, unknown_call, sizeof unknown_call / sizeof unknown_call[0]);
-    else if (rows[index][0].form != FORM_NO_MEMORY)
+    else if (rows[index][0].form != SHAPE_NO_MEMORY)
         walk_shapes(walk, rows[index], MAX_SHAPES);
 }
 

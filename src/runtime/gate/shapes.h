@@ -23,6 +23,6 @@ enum call_knowledge shapes_visit_planned(struct syscall_call *call, span_visitor
 void shapes_visit_done(const struct syscall_call *call, span_visitor *visit, void *context);
 
 /* Whether the call failed before the kernel came to the memory that its arguments lead to. */
-bool shapes_turned_away(const struct syscall_call *call);
+bool shapes_failed_early(const struct syscall_call *call);
 
 #endif

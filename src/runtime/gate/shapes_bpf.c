@@ -48,7 +48,7 @@ static struct map describe_map(uint32_t descriptor)
         uint32_t descriptor, size;
         struct map *map;
     } question = {descriptor, sizeof map, &map};
-    /* A program answers too, with its hash where a map has its sizes. */
+    /* The query also succeeds for a BPF program, whose hash lies where a map has its sizes. */
     const bool is_map = SYS(bpf, BPF_OBJ_GET_INFO_BY_FD, &question, sizeof question) == 0 && map.key_size <= UINT16_MAX;
     return is_map ? map : (struct map){0};
 }
@@ -79,7 +79,7 @@ static void walk_element(struct shape_walk *walk, int command, const union attri
     else if (command == BPF_MAP_DELETE_ELEM)
         return;
     else if (is_per_processor(map.type) && is_update)
-        walk_doubt(walk, value, (map.value_size + sizeof(uint64_t)) * MOST_PROCESSORS, SPAN_MAY_READ);
+        walk_undescribed(walk, value, (map.value_size + sizeof(uint64_t)) * MOST_PROCESSORS, SPAN_MAY_READ);
     else if (is_per_processor(map.type))
         walk->knowledge = CALL_WRITES_FREELY;
     else if (is_update || map.type == KERNEL_BPF_MAP_TYPE_BLOOM_FILTER)
@@ -95,7 +95,7 @@ static void walk_program(struct shape_walk *walk, const union attributes *attrib
     const size_t known = offsetof(union bpf_attr, prog_btf_fd);
     walk_input(walk, attributes->program.instructions, attributes->program.count * sizeof(struct bpf_insn));
     walk_input(walk, license, license != 0 ? program_string_size(license, LICENSE_LENGTH) : 0);
-    walk_doubt(walk, walk->start + known, size > known ? size - known : 0, SPAN_MAY_POINT);
+    walk_undescribed(walk, walk->start + known, size > known ? size - known : 0, SPAN_MAY_POINT);
     walk->knowledge = CALL_WRITES_FREELY;
 }
 
@@ -126,7 +126,7 @@ void walk_bpf(struct shape_walk *walk)
         /* A flag in the command's upper half brings a second struct. */
         if (command > UINT16_MAX)
             walk_unknown(walk, walk->call->args[3], 0);
-        walk_doubt(walk, walk->start, size, SPAN_MAY_POINT);
+        walk_undescribed(walk, walk->start, size, SPAN_MAY_POINT);
         walk->knowledge = CALL_WRITES_FREELY;
         break;
     }

@@ -13,72 +13,72 @@
 #include "runtime/gate/shapes.h"
 
 enum shape_form {
-    FORM_END,
-    FORM_NO_MEMORY,
-    FORM_COMPARED,
-    FORM_UNKNOWN,
-    FORM_UNKNOWN_FLAT,
-    FORM_UNKNOWN_VALUE,
-    FORM_MAY_POINT,
-    FORM_LOOKED_UP,
-    FORM_FUTEX_KEY,
-    FORM_FIXED,
-    FORM_FIXED_IN_ROOM,
-    FORM_ARRAY,
-    FORM_CLAMPED,
-    FORM_COUNTED,
-    FORM_TRANSFER,
-    FORM_WHOLE_REPLY,
-    FORM_SIGSET,
-    FORM_STRING,
-    FORM_STRING_IN_ROOM,
-    FORM_STRINGS,
-    FORM_WITH_LENGTH,
-    FORM_SELF_SIZED,
-    FORM_REQUEST,
+    SHAPE_END,
+    SHAPE_NO_MEMORY,
+    SHAPE_COMPARED,
+    SHAPE_UNKNOWN,
+    SHAPE_UNKNOWN_FLAT,
+    SHAPE_UNKNOWN_VALUE,
+    SHAPE_MAY_POINT,
+    SHAPE_LOOKED_UP,
+    SHAPE_FUTEX_KEY,
+    SHAPE_FIXED,
+    SHAPE_FIXED_IN_ROOM,
+    SHAPE_ARRAY,
+    SHAPE_CLAMPED,
+    SHAPE_COUNTED,
+    SHAPE_TRANSFER,
+    SHAPE_WHOLE_REPLY,
+    SHAPE_SIGSET,
+    SHAPE_STRING,
+    SHAPE_STRING_IN_ROOM,
+    SHAPE_STRINGS,
+    SHAPE_WITH_LENGTH,
+    SHAPE_SELF_SIZED,
+    SHAPE_REQUEST,
     /* shapes_ioctl.c */
-    FORM_AS_ENCODED,
-    FORM_UNKNOWN_IOCTL,
+    SHAPE_AS_ENCODED,
+    SHAPE_UNKNOWN_IOCTL,
     /* shapes_bpf.c */
-    FORM_BPF,
+    SHAPE_BPF,
     /* shapes_io.c */
-    FORM_VECTOR,
-    FORM_REMOTE_VECTOR,
-    FORM_PIPE_VECTOR,
-    FORM_SOCKET_BUFFER,
-    FORM_SENT_MESSAGE,
-    FORM_RECEIVED_MESSAGE,
-    FORM_SENT_MESSAGES,
-    FORM_RECEIVED_MESSAGES,
-    FORM_POLL_ARRAY,
-    FORM_DESCRIPTOR_SETS,
-    FORM_COUNTDOWN,
+    SHAPE_VECTOR,
+    SHAPE_REMOTE_VECTOR,
+    SHAPE_PIPE_VECTOR,
+    SHAPE_SOCKET_BUFFER,
+    SHAPE_SENT_MESSAGE,
+    SHAPE_RECEIVED_MESSAGE,
+    SHAPE_SENT_MESSAGES,
+    SHAPE_RECEIVED_MESSAGES,
+    SHAPE_POLL_ARRAY,
+    SHAPE_DESCRIPTOR_SETS,
+    SHAPE_COUNTDOWN,
     /* shapes_structs.c */
-    FORM_ATTRIBUTE_VALUE,
-    FORM_CAPABILITIES,
-    FORM_CHILD_STATE,
-    FORM_CLONE_ARGUMENTS,
-    FORM_CLONE_IDS,
-    FORM_CPU_MASK,
-    FORM_FANOUT_PROGRAM,
-    FORM_FILE_HANDLE,
-    FORM_FUTEX_NODE,
-    FORM_FUTEX_PAIR,
-    FORM_FUTEX_VECTOR,
-    FORM_INTERFACE_ADDRESS,
-    FORM_IO_BLOCKS,
-    FORM_NODE_MASK,
-    FORM_PAGE_VECTOR,
-    FORM_PI_WORD,
-    FORM_PROBE_TARGET,
-    FORM_RECEIVED_QUEUE_MESSAGE,
-    FORM_SCHEDULING_ATTRIBUTES,
-    FORM_SEMAPHORE_VALUES,
-    FORM_SENT_QUEUE_MESSAGE,
-    FORM_SIGSET_PAIR,
+    SHAPE_ATTRIBUTE_VALUE,
+    SHAPE_CAPABILITIES,
+    SHAPE_CHILD_STATE,
+    SHAPE_CLONE_ARGUMENTS,
+    SHAPE_CLONE_IDS,
+    SHAPE_CPU_MASK,
+    SHAPE_FANOUT_PROGRAM,
+    SHAPE_FILE_HANDLE,
+    SHAPE_FUTEX_NODE,
+    SHAPE_FUTEX_PAIR,
+    SHAPE_FUTEX_VECTOR,
+    SHAPE_INTERFACE_ADDRESS,
+    SHAPE_IO_BLOCKS,
+    SHAPE_NODE_MASK,
+    SHAPE_PAGE_VECTOR,
+    SHAPE_PI_WORD,
+    SHAPE_PROBE_TARGET,
+    SHAPE_RECEIVED_QUEUE_MESSAGE,
+    SHAPE_SCHEDULING_ATTRIBUTES,
+    SHAPE_SEMAPHORE_VALUES,
+    SHAPE_SENT_QUEUE_MESSAGE,
+    SHAPE_SIGSET_PAIR,
 };
 
-/* The results with which a call has come as far as a shape. */
+/* The results of a call that mean that the kernel has used a shape's memory. */
 enum shape_condition {
     IF_USUAL,      /* IF_ACCEPTED for an input, and IF_SUCCESS for an output */
     IF_ANY_RESULT, /* the kernel has the call */
@@ -150,13 +150,13 @@ struct shape {
 #define SPAN_UPDATE (SPAN_READ | SPAN_WRITE | SPAN_ATOMIC)
 #define SHAPE(name, ...)                                                                                               \
     {                                                                                                                  \
-        .form = FORM_##name, __VA_ARGS__                                                                               \
+        .form = SHAPE_##name, __VA_ARGS__                                                                              \
     }
 
 #define NO_MEMORY SHAPE(NO_MEMORY, .use = 0)
 /* The call may write more than the row says, so the gate compares contents. */
 #define COMPARED SHAPE(COMPARED, .use = 0)
-/* Nothing is known of the memory there. It is compared, and the verdict tells if it may lead to an object. */
+/* Nothing is known of the memory there. It is compared, and a gap is reported if it may lead to an object. */
 #define UNKNOWN(at) UNKNOWN_BUFFER(at, at)
 #define UNKNOWN_BUFFER(at, n) SHAPE(UNKNOWN, .pointer = (at), .count = (n))
 /* The same for memory that is known to hold no pointers. */
@@ -279,7 +279,7 @@ static inline uint64_t walk_on_entry(const struct shape_walk *walk, enum memo_wo
 /* The same for a value that is costly to find, or that only the moment before the call has. */
 #define ON_ENTRY(walk, word, expression) walk_on_entry(walk, word, walk_is_plan(walk) ? (expression) : 0)
 
-/* Before the call, anything may happen. */
+/* True before the call, when the result is not known yet. */
 static inline bool walk_succeeds(const struct shape_walk *walk)
 {
     return walk_is_plan(walk) || walk->call->result >= 0;
@@ -304,13 +304,13 @@ static inline void walk_span(const struct shape_walk *walk, uintptr_t start, uin
         walk->visit(walk->context, start, size < -start ? size : -start - 1, use);
 }
 
-/* Reads an input, unless the call was turned away before the kernel came to its arguments. */
+/* Reads an input, unless the call failed before the kernel read its arguments. */
 void walk_input(const struct shape_walk *walk, uintptr_t start, uint64_t size);
 
 /* Writes an output, if the call succeeds. */
 void walk_output(const struct shape_walk *walk, uintptr_t start, uint64_t size);
 
-/* One or the other. */
+/* walk_input or walk_output, according to `use`. */
 void walk_value(const struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use);
 
 /* The int at `address` now, or 0 if that is negative or unreadable. */
@@ -319,9 +319,9 @@ uint32_t load_length(uintptr_t address);
 bool walk_comes_to(const struct shape_walk *walk, enum shape_condition condition);
 
 /* Visits a span of SPAN_MAY_READ or SPAN_MAY_POINT, before the call. */
-void walk_doubt(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use);
+void walk_undescribed(struct shape_walk *walk, uintptr_t start, uint64_t size, unsigned use);
 
-/* Both, for memory of unknown layout that may be `length` bytes long. */
+/* Visits both kinds of span, for memory of unknown layout that may be `length` bytes long. */
 void walk_unknown(struct shape_walk *walk, uintptr_t start, uint64_t length);
 
 void walk_shapes(struct shape_walk *walk, const struct shape *shapes, size_t capacity);

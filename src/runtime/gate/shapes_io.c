@@ -227,32 +227,32 @@ void walk_io(const struct shape_walk *walk, const struct shape *shape)
     const uint64_t *args = walk->call->args;
     uintptr_t start = walk->start;
     switch (shape->form) {
-    case FORM_VECTOR:
+    case SHAPE_VECTOR:
         walk_vector(walk, start, walk->count, shape->use);
         break;
-    case FORM_REMOTE_VECTOR:
+    case SHAPE_REMOTE_VECTOR:
         walk_remote_vector(walk, start, walk->count, shape->use);
         break;
-    case FORM_PIPE_VECTOR:
+    case SHAPE_PIPE_VECTOR:
         walk_pipe_vector(walk, start);
         break;
-    case FORM_SOCKET_BUFFER:
+    case SHAPE_SOCKET_BUFFER:
         walk_socket_buffer(walk, start);
         break;
-    case FORM_SENT_MESSAGE:
+    case SHAPE_SENT_MESSAGE:
         walk_sent_message(walk, start, walk_transferred(walk, INT32_MAX));
         break;
-    case FORM_RECEIVED_MESSAGE:
+    case SHAPE_RECEIVED_MESSAGE:
         walk_received_message(walk, start, 0, discards_data(walk, args[2]) ? 0 : walk_transferred(walk, INT32_MAX));
         break;
-    case FORM_SENT_MESSAGES:
-    case FORM_RECEIVED_MESSAGES:
-        walk_batch(walk, start, shape->form == FORM_SENT_MESSAGES);
+    case SHAPE_SENT_MESSAGES:
+    case SHAPE_RECEIVED_MESSAGES:
+        walk_batch(walk, start, shape->form == SHAPE_SENT_MESSAGES);
         break;
-    case FORM_POLL_ARRAY:
+    case SHAPE_POLL_ARRAY:
         walk_poll_array(walk, start, (uint32_t)walk->count);
         break;
-    case FORM_DESCRIPTOR_SETS:
+    case SHAPE_DESCRIPTOR_SETS:
         walk_descriptor_sets(walk);
         break;
     default:

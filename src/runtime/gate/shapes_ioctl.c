@@ -38,7 +38,7 @@
 /* In older kernels, this one needs the socket types from above. */
 #include <linux/vm_sockets.h>
 
-/* The number tells the truth, and the whole of it. */
+/* The size and direction in the request's number are right, and the argument points to nothing more. */
 #define AS_ENCODED SHAPE(AS_ENCODED, .pointer = 2, .count = 1)
 /* The kernel only reads the argument, whatever direction the number gives. */
 #define ONLY_READ(number) REQUEST(number, IN(2, char[_IOC_SIZE(number)]))
@@ -320,13 +320,14 @@ static uint64_t checksum(uintptr_t start, size_t size)
     return sum;
 }
 
-/* The number is believed where the argument's bytes bear it out. They cannot show that an output was not read first. */
+/* Trusts the number's size and direction where the argument's contents agree. Contents cannot show whether the kernel
+ * read an output before writing it. */
 static void walk_as_claimed(struct shape_walk *walk, unsigned direction, size_t size)
 {
     const uint64_t now = checksum(walk->start, size);
     const bool has_changed = walk_on_entry(walk, MEMO_FIRST, now) != now;
     if (direction == _IOC_READ) {
-        walk_doubt(walk, walk->start, size, SPAN_MAY_READ);
+        walk_undescribed(walk, walk->start, size, SPAN_MAY_READ);
         walk_output(walk, walk->start, has_changed || walk_is_plan(walk) ? size : 0);
     } else if (direction == _IOC_WRITE && has_changed) {
         walk_span(walk, walk->start, size, SPAN_MAY_READ);
@@ -352,9 +353,9 @@ void walk_unknown_ioctl(struct shape_walk *walk)
         walk_unknown(walk, walk->start, 0);
     } else {
         walk_as_claimed(walk, _IOC_DIR(number), size);
-        walk_doubt(walk, walk->start, size, SPAN_MAY_POINT);
+        walk_undescribed(walk, walk->start, size, SPAN_MAY_POINT);
         /* An input may be the head of an array. */
         if ((_IOC_DIR(number) & _IOC_WRITE) != 0 && walk->start != 0)
-            walk_doubt(walk, walk->start + size, REACH_BYTES, SPAN_MAY_READ);
+            walk_undescribed(walk, walk->start + size, REACH_BYTES, SPAN_MAY_READ);
     }
 }

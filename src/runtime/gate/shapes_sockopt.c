@@ -83,7 +83,7 @@ const struct request setsockopt_requests[] = {
     OTHER_REQUESTS(WHOLE, MAY_POINT(3, 4)),
 };
 
-/* Some options take a question in the buffer that the answer goes to. */
+/* Some options read an input from the buffer that they write the result to. */
 #define UNKNOWN_QUESTION ANSWER, SHAPE(UNKNOWN_VALUE, .pointer = 3, .count = FIELD(4, 0, socklen_t))
 
 const struct request getsockopt_requests[] = {

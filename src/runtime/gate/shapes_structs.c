@@ -221,7 +221,7 @@ static void walk_probe_target(struct shape_walk *walk, uintptr_t attributes)
     uint64_t target = 0;
     if (load_length(attributes) >= PERF_TYPE_MAX &&
         load(&target, attributes + offsetof(struct perf_event_attr, config1), sizeof target) && target != 0)
-        walk_doubt(walk, target, program_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
+        walk_undescribed(walk, target, program_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
 }
 
 /* The type comes first, and the text only if the queue allows its size. */
@@ -284,67 +284,67 @@ void walk_struct(struct shape_walk *walk, const struct shape *shape)
     const uint64_t *args = walk->call->args;
     uintptr_t start = walk->start;
     switch (shape->form) {
-    case FORM_ATTRIBUTE_VALUE:
+    case SHAPE_ATTRIBUTE_VALUE:
         walk_attribute_value(walk, shape->use);
         break;
-    case FORM_CAPABILITIES:
+    case SHAPE_CAPABILITIES:
         walk_capabilities(walk, shape->use);
         break;
-    case FORM_CHILD_STATE:
+    case SHAPE_CHILD_STATE:
         walk_child_state(walk, start);
         break;
-    case FORM_CLONE_ARGUMENTS:
+    case SHAPE_CLONE_ARGUMENTS:
         walk_clone_arguments(walk, start);
         break;
-    case FORM_CLONE_IDS:
+    case SHAPE_CLONE_IDS:
         walk_clone_ids(walk);
         break;
-    case FORM_FANOUT_PROGRAM:
+    case SHAPE_FANOUT_PROGRAM:
         walk_fanout_program(walk, start);
         break;
-    case FORM_FILE_HANDLE:
+    case SHAPE_FILE_HANDLE:
         walk_file_handle(walk, shape, start);
         break;
-    case FORM_CPU_MASK:
+    case SHAPE_CPU_MASK:
         walk_cpu_mask(walk, start);
         break;
-    case FORM_FUTEX_NODE:
+    case SHAPE_FUTEX_NODE:
         walk_futex_node(walk, start, args[3], ON_ENTRY(walk, MEMO_FIRST, has_unset_node(start, args[3])));
         break;
-    case FORM_FUTEX_PAIR:
+    case SHAPE_FUTEX_PAIR:
         walk_futex_vector(walk, start, 2, 1);
         break;
-    case FORM_FUTEX_VECTOR:
+    case SHAPE_FUTEX_VECTOR:
         walk_futex_vector(walk, start, (uint32_t)args[1], (uint32_t)args[1]);
         break;
-    case FORM_INTERFACE_ADDRESS:
+    case SHAPE_INTERFACE_ADDRESS:
         walk_interface_address(walk, start);
         break;
-    case FORM_IO_BLOCKS:
+    case SHAPE_IO_BLOCKS:
         walk_io_blocks(walk, start);
         break;
-    case FORM_NODE_MASK:
+    case SHAPE_NODE_MASK:
         walk_node_mask(walk, shape, start);
         break;
-    case FORM_PAGE_VECTOR:
+    case SHAPE_PAGE_VECTOR:
         walk_output(walk, start, args[1] / PAGE_BYTES + (args[1] % PAGE_BYTES != 0));
         break;
-    case FORM_PI_WORD:
+    case SHAPE_PI_WORD:
         walk_pi_word(walk, start);
         break;
-    case FORM_PROBE_TARGET:
+    case SHAPE_PROBE_TARGET:
         walk_probe_target(walk, start);
         break;
-    case FORM_SCHEDULING_ATTRIBUTES:
+    case SHAPE_SCHEDULING_ATTRIBUTES:
         walk_scheduling_attributes(walk, start);
         break;
-    case FORM_SEMAPHORE_VALUES:
+    case SHAPE_SEMAPHORE_VALUES:
         walk_semaphore_values(walk, start, shape->use);
         break;
-    case FORM_RECEIVED_QUEUE_MESSAGE:
+    case SHAPE_RECEIVED_QUEUE_MESSAGE:
         walk_output(walk, start, sizeof(long) + walk_transferred(walk, (uint32_t)args[2]));
         break;
-    case FORM_SENT_QUEUE_MESSAGE:
+    case SHAPE_SENT_QUEUE_MESSAGE:
         walk_sent_queue_message(walk, start);
         break;
     default:

@@ -94,7 +94,8 @@ int64_t on_sigaltstack(struct thread *thread, const struct syscall_call *call)
     return give(call->args[1], &before, sizeof before);
 }
 
-/* Only a site that other calls have made hot comes here. Loading a context takes the handler's frame. */
+/* rt_sigreturn comes here only from a site that was patched for other calls. Loading a context needs a signal frame, so
+ * the work is deferred to the signal handler. */
 int64_t on_sigreturn(struct thread *thread, const struct syscall_call *call)
 {
     (void)call;

@@ -7,10 +7,11 @@
 
 #include "runtime/base/thread.h"
 
-/* For the gate's SIGSYS. False if the call is no such one. */
+/* Call on the gate's SIGSYS. False if the system call is not one of the two. */
 bool uprobe_call_begin(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
 
-/* For the next signal, whatever it is. True if that was only ours. */
+/* Call on the thread's next signal, whatever it is. True if that is our own single-step trap, which the program must
+ * not see. */
 bool uprobe_call_end(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
 
 #endif

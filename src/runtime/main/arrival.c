@@ -18,16 +18,16 @@
 
 #include <linux/prctl.h>
 
-_Static_assert(offsetof(struct attach_arrival, mask) == 16 && offsetof(struct attach_arrival, gpr) == 24,
+_Static_assert(offsetof(struct attach_frame, mask) == 16 && offsetof(struct attach_frame, gpr) == 24,
                "attach_entry.S is out of date");
 
 struct attach_abi attach_abi = {.version = ATTACH_VERSION, .entry = attach_entry, .trace = &runtime.trace};
 
 static struct attach_request *const request = &attach_abi.request;
 
-static void go_back(struct attach_arrival *arrival)
+static void go_back(struct attach_frame *frame)
 {
-    arrival->gpr[RAX] = arrival->restart == RESTART_REMAINDER ? SYS_restart_syscall : arrival->gpr[RAX];
+    frame->gpr[RAX] = frame->restart == RESTART_REMAINDER ? SYS_restart_syscall : frame->gpr[RAX];
 }
 
 static void decide(enum attach_outcome outcome)
@@ -46,27 +46,27 @@ static bool count_arrival(enum attach_outcome failure)
     return ++request->arrived == request->threads;
 }
 
-struct thread *arrival_take_block(struct attach_arrival *arrival)
+struct thread *arrival_take_block(struct attach_frame *frame)
 {
     static struct trace_lock taking;
     static struct process *process;
-    static uint64_t process_round;
-    if (arrival->round != request->round || request->threads == 0) {
-        go_back(arrival);
+    static uint64_t process_attempt_id;
+    if (frame->attempt_id != request->attempt_id || request->threads == 0) {
+        go_back(frame);
         return NULL;
     }
     /* The recursive locks need a block. */
     const uint32_t tid = (uint32_t)SYS(gettid);
     lock_take(&taking, tid, LOCK_PRIVATE);
-    struct thread *thread = process_round == arrival->round ? thread_create_first(process) : start_space();
+    struct thread *thread = process_attempt_id == frame->attempt_id ? thread_create_first(process) : start_space();
     if (thread != NULL) {
         process = thread->process;
-        process_round = arrival->round;
+        process_attempt_id = frame->attempt_id;
     }
     lock_release(&taking, tid);
     if (thread == NULL) {
         cpu_set_gs_base(0);
-        go_back(arrival);
+        go_back(frame);
         if (count_arrival(ATTACH_NO_MEMORY)) {
             decide(ATTACH_NO_MEMORY);
         }
@@ -94,34 +94,34 @@ static enum attach_outcome start_process(struct thread *thread)
     runtime_unlock();
     runtime.library_path = request->library;
     recording_add_modules(thread);
-    if (request->has_ring != 0) {
+    if (request->has_io_uring != 0) {
         registry_note_io_uring();
     }
     guard_close(thread);
     return ATTACH_DONE;
 }
 
-static void take_state(struct thread *thread, const struct attach_arrival *arrival)
+static void take_state(struct thread *thread, const struct attach_frame *frame)
 {
     for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
-        thread->regs.gpr[reg] = arrival->gpr[reg];
+        thread->regs.gpr[reg] = frame->gpr[reg];
     }
-    thread->regs.flags = arrival->flags;
-    thread_continue_at(thread, arrival->rip);
+    thread->regs.flags = frame->flags;
+    thread_continue_at(thread, frame->rip);
     thread->clone_flags = 0;
     thread->lifetimes.control_block = cpu_fs_base();
-    thread->signals.blocked = arrival->mask & RESERVED_SIGNALS;
-    thread->signals.restart = (int)arrival->restart;
+    thread->signals.blocked = frame->mask & RESERVED_SIGNALS;
+    thread->signals.restart = (int)frame->restart;
     SYS(prctl, PR_GET_TID_ADDRESS, &thread->clear_tid);
     SYS(sigaltstack, NULL, &thread->signals.stack);
     log_change_thread(thread);
 }
 
-bool arrival_join(struct thread *thread, struct attach_arrival *arrival)
+bool arrival_join(struct thread *thread, struct attach_frame *frame)
 {
     /* The arrival's page may be guarded from here on. */
-    const uint64_t mask = arrival->mask;
-    take_state(thread, arrival);
+    const uint64_t mask = frame->mask;
+    take_state(thread, frame);
     rseq_leave(thread);
     if (count_arrival(thread_arm(thread) == 0 ? ATTACH_UNDECIDED : ATTACH_NO_DISPATCH)) {
         decide(request->failure != ATTACH_UNDECIDED ? request->failure : start_process(thread));
@@ -132,7 +132,7 @@ bool arrival_join(struct thread *thread, struct attach_arrival *arrival)
     if (request->outcome != ATTACH_DONE) {
         SYS(sigaltstack, &thread->signals.stack, NULL);
         departure_disarm(thread);
-        go_back(arrival);
+        go_back(frame);
         return false;
     }
     mask_release(thread, mask & ~RESERVED_SIGNALS);

@@ -12,14 +12,14 @@ extern struct attach_abi attach_abi __asm__(ATTACH_ABI_SYMBOL) __attribute__((vi
 extern const char attach_entry[];
 
 /* On the program's stack. NULL sends the thread back. */
-struct thread *arrival_take_block(struct attach_arrival *arrival);
+struct thread *arrival_take_block(struct attach_frame *frame);
 
 /* On the block's stack. True to leave the runtime as usual, false to go back untraced. */
-bool arrival_join(struct thread *thread, struct attach_arrival *arrival);
+bool arrival_join(struct thread *thread, struct attach_frame *frame);
 
 /* Goes on as the arrival says, which must lie where the recorder would have put it, with these vector registers and
  * this signal stack. Unlike rt_sigreturn, this leaves the kernel its memory of an interrupted sleep. */
-_Noreturn void depart_without_sigreturn(const struct attach_arrival *arrival, const void *vector_state,
+_Noreturn void depart_without_sigreturn(const struct attach_frame *frame, const void *vector_state,
                                         const stack_t *stack);
 
 /* rt_sigreturn from a context that is not on the signal stack, so that the kernel lets it replace that. */

@@ -37,15 +37,15 @@ static void interrupt_if_signalled(struct thread *thread, struct kernel_context 
 
 static _Noreturn void continue_sleep(const struct thread *thread, const struct kernel_context *context)
 {
-    struct attach_arrival *arrival = (struct attach_arrival *)(context->rsp - ATTACH_RED_ZONE) - 1;
+    struct attach_frame *frame = (struct attach_frame *)(context->rsp - ATTACH_RED_ZONE) - 1;
     struct registers regs;
     context_to_registers(context, &regs);
     regs.gpr[RAX] = SYS_restart_syscall;
-    memcpy(arrival->gpr, regs.gpr, sizeof regs.gpr);
-    arrival->flags = regs.flags & ~(uint64_t)FLAG_RESUME;
-    arrival->rip = regs.rip;
-    arrival->mask = context->mask;
-    depart_without_sigreturn(arrival, context->vector_state, &thread->signals.stack);
+    memcpy(frame->gpr, regs.gpr, sizeof regs.gpr);
+    frame->flags = regs.flags & ~(uint64_t)FLAG_RESUME;
+    frame->rip = regs.rip;
+    frame->mask = context->mask;
+    depart_without_sigreturn(frame, context->vector_state, &thread->signals.stack);
 }
 
 void departure_from_handler(struct thread *thread, struct kernel_context *context)

@@ -37,7 +37,7 @@ static void obey(struct thread *thread, struct kernel_context *context)
         control_end(thread);
         detach_now(thread, context);
     } else if (control_pending && runtime.trace != NULL) {
-        runtime.pause_orders = runtime.trace->pause_orders;
+        runtime.pause_requests = runtime.trace->pause_requests;
         (runtime.trace->paused != 0 ? control_pause : control_resume)(thread);
     }
 }

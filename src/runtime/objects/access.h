@@ -12,7 +12,7 @@ struct access {
     uint32_t kept;         /* how many bytes `old` has, if that is fewer than `size` */
     uint16_t flags;        /* enum access_flag */
     uint16_t via;          /* as in access_record */
-    uint64_t time;         /* 0 for now */
+    uint64_t time;         /* 0 means the present time */
     const uint8_t *old;    /* the new bytes are those in memory */
     const uint8_t *loaded; /* or NULL */
     const struct stack *stack;

@@ -2,7 +2,7 @@
 
 #include "runtime/objects/registry.h"
 
-/* No record names a cell, so its id only has to differ from those of objects. */
+/* No record names a hidden watch, so its id only has to differ from those of objects. */
 #define HIDDEN_ID_BIT 0x80000000U
 
 void handle_drop(struct thread *thread, struct handle *handle, uint32_t stack)

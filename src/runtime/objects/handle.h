@@ -24,7 +24,7 @@ static inline bool handle_is_live(struct handle handle)
 /* Ends the object if it is still there, and empties the handle. */
 void handle_drop(struct thread *thread, struct handle *handle, uint32_t stack);
 
-/* Describes a cell: a word of the program's that is watched only so that an observer hears of its use. */
+/* Describes a hidden watch: a word of the program's that is watched only so that an observer hears of its use. */
 struct object hidden_watch_at(uintptr_t address, enum observer_kind observer, uint32_t cookie);
 
 #endif

@@ -28,7 +28,8 @@ void lines_lock(struct thread *thread, struct line_set set);
 void lines_lock_range(struct thread *thread, uintptr_t start, size_t size);
 void lines_unlock(struct thread *thread);
 
-/* Holds every other thread of this space off every object. Sets taken meanwhile add only their shared locks. */
+/* Keeps every other thread of this space from accessing any object. Sets taken meanwhile add only their shared
+ * locks. */
 void lines_lock_all(struct thread *thread);
 void lines_unlock_all(struct thread *thread);
 

@@ -10,7 +10,7 @@
  * Returns the object, or a negative errno. */
 int64_t registry_watch(struct thread *thread, const struct object *wanted, uint32_t stack);
 
-/* The same for an object that the user named, who is told if that fails. Returns 0 then. */
+/* The same for an object that the user named. On failure it reports a gap and returns 0. */
 uint32_t registry_watch_or_report(struct thread *thread, const struct object *wanted, uint32_t stack);
 
 /* `flags` is a set of enum object_flag for the record. */
@@ -52,7 +52,7 @@ void registry_count_holder(int change);
 /* Drops every object without a record. */
 void registry_clear(struct thread *thread);
 
-/* Needs no lock. Counts the objects that are not silent. */
+/* Needs no lock. Counts the objects that are not hidden watches. */
 size_t registry_count(void);
 
 /* Needs no lock. Changes whenever an object is added. */

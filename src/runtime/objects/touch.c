@@ -129,7 +129,7 @@ static void add_followup(struct thread *thread, const struct piece *piece, unsig
     }
 }
 
-/* The bytes that an instruction computed from, if another thread has changed them since. */
+/* Returns the bytes that the instruction loaded if another thread has changed them since, or else NULL. */
 static const uint8_t *stale_input(const struct access *access, const uint8_t *loaded)
 {
     return memcmp(loaded, access->old, access->kept) != 0 ? loaded : NULL;

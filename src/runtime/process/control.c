@@ -53,7 +53,7 @@ void control_resume(struct thread *thread)
 
 void control_catch_up(struct thread *thread)
 {
-    if (runtime.trace != NULL && !runtime.ended && runtime.trace->pause_orders != runtime.pause_orders) {
+    if (runtime.trace != NULL && !runtime.ended && runtime.trace->pause_requests != runtime.pause_requests) {
         thread->signals.control_pending = true;
         control_signal_send(thread);
     }
@@ -62,7 +62,7 @@ void control_catch_up(struct thread *thread)
 void control_await_senders(void)
 {
     enum { NAP_NS = 100000, MOST_NAPS = 10000 };
-    for (unsigned naps = 0; runtime.trace != NULL && runtime.trace->senders != 0 && naps < MOST_NAPS; naps++) {
+    for (unsigned naps = 0; runtime.trace != NULL && runtime.trace->control_senders != 0 && naps < MOST_NAPS; naps++) {
         sleep_ns(NAP_NS);
     }
 }

@@ -46,8 +46,8 @@ static const char *wait_for_plan(struct module_meta *meta)
         if ((trace->mailbox_owner & FUTEX_OWNER_DIED) != 0) {
             return "had ended";
         }
-        if (waited_ms >= PATIENCE_MS || trace->mailbox_is_late != 0) {
-            trace->mailbox_is_late = 1;
+        if (waited_ms >= PATIENCE_MS || trace->plan_wait_timed_out != 0) {
+            trace->plan_wait_timed_out = 1;
             return "did not answer in time";
         }
         waited_ms += SYS(futex, &meta->plan_state, FUTEX_WAIT, PLAN_WANTED, &nap) == -ETIMEDOUT ? NAP_MS : 0;

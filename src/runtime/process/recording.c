@@ -36,7 +36,7 @@ void recording_start(struct thread *thread, struct trace_header *trace)
     choose_guard(trace);
     process_join(thread->process);
     /* Whoever changes these from now on sends this process the control signal. */
-    runtime.pause_orders = trace->pause_orders;
+    runtime.pause_requests = trace->pause_requests;
     runtime.paused = trace->paused != 0;
     runtime_refresh();
 }
