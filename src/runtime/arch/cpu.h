@@ -1,4 +1,4 @@
-/* Single instructions that C cannot spell. */
+/* Single instructions that C cannot express. */
 #ifndef ICHNAEA_RUNTIME_ARCH_CPU_H
 #define ICHNAEA_RUNTIME_ARCH_CPU_H
 

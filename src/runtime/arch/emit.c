@@ -40,7 +40,7 @@ enum {
     REGISTER_CH = 5,
     SIB_NO_INDEX = 4,
     SIB_NO_BASE = 5,
-    /* rorx and shrx with 64-bit operands. A further register is spelled by clearing bits of the third byte. */
+    /* rorx and shrx with 64-bit operands. A further register is encoded by clearing bits of the third byte. */
     VEX3 = 0xc4,
     VEX_MAP_0F38 = 0xe2,
     VEX_MAP_0F3A = 0xe3,
@@ -289,7 +289,7 @@ void emit_through(struct emitter *emitter, const struct instruction *instruction
 
 bool opcode_is_invalid(uint8_t candidate)
 {
-    /* Instructions that 64-bit mode dropped: segment pushes and pops, decimal arithmetic, far transfers. */
+    /* Instructions that 64-bit mode dropped: segment pushes and pops, decimal arithmetic, far calls and jumps. */
     static const uint8_t invalid[] = {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
                                       0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xd6, 0xea};
     for (size_t i = 0; i < sizeof invalid; i++) {

@@ -31,7 +31,7 @@ static uint8_t use_of(const ZydisDecodedInstruction *info, const ZydisDecodedOpe
     return (uint8_t)(use | (locked ? SPAN_ATOMIC : 0));
 }
 
-/* Their hidden operand is not the stack, even where that register is rsp or rbp. */
+/* These instructions' implicit operand is not a stack access, even if its register is rsp or rbp. */
 static bool stores_through_any_register(const ZydisDecodedInstruction *info)
 {
     return info->mnemonic == ZYDIS_MNEMONIC_MOVDIR64B || info->mnemonic == ZYDIS_MNEMONIC_ENQCMD;
@@ -174,7 +174,7 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
         use_register(instruction, RAX, true);
         break;
     case ZYDIS_MNEMONIC_POP:
-        /* Its address is taken after rsp has moved. */
+        /* pop computes its operand's address after it has moved rsp. */
         first->displacement += instruction->is_explicit && first->base == RSP ? first->size : 0;
         break;
     case ZYDIS_MNEMONIC_ENTER:
@@ -226,7 +226,7 @@ static void classify(struct instruction *instruction, const struct decoded *deco
         instruction->repeats_while_equal = (repeats & ZYDIS_ATTRIB_HAS_REPNE) == 0;
         use_register(instruction, RCX, true);
     } else if (info->meta.category == ZYDIS_CATEGORY_AMX_TILE && instruction->operands[0].size == 0) {
-        /* Their index register is a stride. */
+        /* These instructions use their index register as a stride. */
         instruction->form = FORM_UNKNOWN;
         instruction->is_explicit = false;
         use_register(instruction, instruction->operands[0].base, false);

@@ -23,11 +23,11 @@ enum form {
     FORM_JUMP, /* through memory */
     FORM_RETURN,
     FORM_SYSCALL,
-    FORM_UNKNOWN, /* runs in a thunk, but its accesses cannot be told */
-    FORM_STUCK,   /* cannot even run elsewhere: far transfers and the like */
+    FORM_UNKNOWN, /* runs in a thunk, but its accesses cannot be determined */
+    FORM_STUCK,   /* cannot even run elsewhere: far jumps and the like */
 };
 
-/* What moving it elsewhere takes. */
+/* How it is relocated into a stub. */
 enum motion {
     MOVE_COPY,
     MOVE_RIP_RELATIVE,
@@ -81,7 +81,7 @@ struct instruction {
     uint16_t used_registers;
     uint16_t written_registers;
 
-    /* The encoding. With `is_explicit`, the bytes from `modrm_at` to `operand_end` spell operands[0]. */
+    /* The encoding. With `is_explicit`, the bytes from `modrm_at` to `operand_end` encode operands[0]. */
     bool is_explicit;
     bool has_offset_only; /* the moves of the accumulator, which have no ModRM byte */
     bool has_vex3;        /* or another prefix whose second byte extends base and index */

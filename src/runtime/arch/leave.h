@@ -1,4 +1,4 @@
-/* The way from the runtime back to the program. */
+/* Returning from the runtime to the program. */
 #ifndef ICHNAEA_RUNTIME_ARCH_LEAVE_H
 #define ICHNAEA_RUNTIME_ARCH_LEAVE_H
 

@@ -15,7 +15,7 @@ bool safe_store(uintptr_t to, const void *from, size_t size);
 /* Whether the word at base + offsets[i] equals values[i] for every i. */
 bool safe_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
 
-/* After a fault between the first two, the handler resumes at the third. */
+/* After a fault between safe_begin and safe_end, the handler resumes at safe_failed. */
 extern const char safe_begin[], safe_end[], safe_failed[];
 
 static inline bool safe_memory_has(uintptr_t rip)

@@ -14,7 +14,7 @@
 /* What an instruction can raise while the runtime runs it. */
 #define FAULT_SIGNALS (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE))
 
-/* Raising one of these while it is blocked kills, so they are blocked only in the program's belief. */
+/* Raising one of these while it is blocked kills, so the runtime only emulates blocking them. */
 #define RESERVED_SIGNALS (FAULT_SIGNALS | SIGNAL_BIT(SIGSYS))
 #define RESERVED_SIGNAL_COUNT 5
 

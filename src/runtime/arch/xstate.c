@@ -17,7 +17,7 @@ struct component {
     bool known;
 };
 
-/* cpuid costs microseconds in a virtual machine. */
+/* The answers are cached, since cpuid costs microseconds in a virtual machine. */
 static const struct component *component_at(unsigned number)
 {
     static struct component components[64];

@@ -12,7 +12,7 @@ extern const char text_end[] __asm__("__etext") __attribute__((visibility("hidde
 extern const char program_code_start[] __asm__("__start_program_code") __attribute__((visibility("hidden")));
 extern const char program_code_end[] __asm__("__stop_program_code") __attribute__((visibility("hidden")));
 
-_Static_assert(offsetof(struct runtime, trace) == 0, "entry.S is out of date");
+_Static_assert(offsetof(struct runtime, trace) == 0, "api_entry.S and blocks_entry.S are out of date");
 
 struct runtime runtime;
 

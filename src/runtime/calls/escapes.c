@@ -5,7 +5,7 @@
 #include "runtime/modules/symbols.h"
 #include "runtime/unwind/walk.h"
 
-/* glibc's jmp_buf, and how it disguises the pointers there. */
+/* glibc's jmp_buf, and how it mangles the pointers there. */
 enum { JUMP_RSP = 6, JUMP_RIP = 7, POINTER_GUARD_OFFSET = 0x30, POINTER_ROTATION = 17 };
 
 static const struct {
@@ -23,7 +23,7 @@ static const struct {
 
 static _Atomic bool started;
 
-/* Where one cannot be set, returns_check notices later. */
+/* If a point cannot be set, returns_check notices the skipped activations later. */
 static void set_points_in(const struct module *module)
 {
     for (size_t i = 0; i < COUNT_OF(escapes) && !module->is_ours; i++) {
@@ -99,7 +99,7 @@ static enum reach walk_to(struct thread *thread, uintptr_t target, bool marks_sk
     return guessed ? REACH_UNKNOWN : REACH_OTHER_STACK;
 }
 
-/* Some coroutines switch stacks by longjmp, and that ends nothing. */
+/* Some coroutines switch stacks by longjmp, and that ends no activation. */
 static void begin_longjmp(struct thread *thread)
 {
     enum { LARGEST_UNWALKED = 1 << 14 };

@@ -20,7 +20,7 @@ struct probe {
     struct probe_argument arguments[];
 };
 
-/* It counts the tracers that want the probe, so others' share stays. */
+/* A semaphore counts the tracers that want the probe, so it is changed by one and never overwritten. */
 static bool change_semaphore(uintptr_t semaphore, int change)
 {
     uint64_t count = 0;

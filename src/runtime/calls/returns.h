@@ -49,7 +49,7 @@ void returns_arrive(struct thread *thread);
 /* Ends, as skipped, the activations whose slots lie in the range. */
 void returns_skip(struct thread *thread, uintptr_t start, uintptr_t end);
 
-/* Has those in the range end when the thread's rsp is returns_state.jumping_to. */
+/* Marks the activations in the range, to be ended when the thread's rsp reaches returns_state.jumping_to. */
 void returns_mark_skipped(struct thread *thread, uintptr_t start, uintptr_t end);
 
 /* Ends the newest activations if they are gone. */

@@ -59,7 +59,8 @@ static struct trace_header *map(int descriptor, uint64_t size)
     return (struct trace_header *)start;
 }
 
-/* A long trace costs a quarter as much to fill so. A ring must stay as small as it was asked to be. */
+/* With huge pages, a long trace costs a quarter as much to fill. A ring gets none, since it must stay as small as it
+ * was asked to be. */
 static void prefer_huge_pages(struct trace_header *trace)
 {
     if (trace->config.ring_size == 0 && trace->capacity > HUGE_PAGE_BYTES) {
@@ -149,7 +150,7 @@ struct trace_header *trace_file_join(const char *address)
     }
     struct trace_header *trace = map_and_close((int)SYS(open, address, O_RDWR | O_CLOEXEC), address);
     if (trace != NULL && token != 0 && trace->token != token) {
-        /* A later recording has taken the name. */
+        /* The file at that path now belongs to a later recording. */
         memory_unmap(trace, trace->capacity);
         trace = NULL;
     }
@@ -191,7 +192,8 @@ static enum occupant occupant_of(const char *path)
     return is_empty ? OCCUPANT_EMPTY_TRACE : OCCUPANT_TRACE;
 }
 
-/* An earlier trace moves aside, unless it is empty and would push out one that is not. */
+/* Renames the new trace to `path`. An earlier trace there becomes PATH.old, unless it is empty and would replace one
+ * that is not. */
 static bool take_name(const char *fresh, const char *path, enum occupant occupant)
 {
     char aside[PATH_MAX];
@@ -221,7 +223,7 @@ struct trace_header *trace_file_create(const char *path)
         complain(IN_THE_WAY, path);
         return NULL;
     }
-    /* It gets its name last, so that a failure displaces nothing. */
+    /* The file is created under a temporary name, so that a failure leaves an earlier trace in place. */
     char fresh[PATH_MAX];
     text_format(fresh, sizeof fresh, "%s.%u", path, (unsigned)SYS(getpid));
     const int descriptor = (int)SYS(open, fresh, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);

@@ -15,7 +15,7 @@ struct trace_header *trace_file_map(int descriptor, const char *path);
 /* For a bare preload. Says why on standard error if it fails. */
 struct trace_header *trace_file_create(const char *path);
 
-/* Whether any of the present trace's mapping does. */
+/* Whether the range overlaps the mapping of the present trace. */
 bool trace_file_lies_in(uintptr_t start, uintptr_t end);
 
 void trace_file_unmap(struct trace_header *trace);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Most threads log little, and busy ones should seldom come back for more. */
+/* Chunks start small, since most threads log little, and grow so that busy threads seldom need a new one. */
 #define FIRST_CHUNK_SIZE TRACE_PAGE
 #define LAST_CHUNK_SIZE (64U * TRACE_PAGE)
 
@@ -39,7 +39,7 @@ static struct chunk *next_chunk(struct thread *thread, size_t size)
     return trace_claim_chunk(trace, CHUNK_EVENTS, max_u64(size, wanted - sizeof(struct chunk)));
 }
 
-/* A new thread's limit is at its cursor, so that its first record comes here and can name it. */
+/* A new thread's limit is at its cursor, so that its first record comes here and gets a thread_record before it. */
 static bool continue_chunk(struct thread *thread, size_t size, uint64_t time)
 {
     struct thread_log *log = &thread->log;

@@ -42,7 +42,7 @@ size_t log_record_limit(void);
 /* Call when the block passes to another thread: it carries on in the same chunk. */
 void log_change_thread(struct thread *thread);
 
-/* Lets go of the chunk. After fork, `forget` it instead: it is the parent's. */
+/* Closes the thread's chunk. A child of fork calls log_forget instead, since the chunk is its parent's. */
 void log_close(struct thread *thread);
 void log_forget(struct thread *thread);
 

@@ -1,4 +1,5 @@
-/* Threads that the recorder has sent in. Each arms itself, and the last starts the recording while the others wait. */
+/* Attaching: the threads that the recorder has pointed at attach_entry. Each arms itself, and the last starts the
+ * recording while the others wait. */
 #include "format/writer.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/maps.h"
@@ -25,7 +26,7 @@ struct attach_abi attach_abi = {.version = ATTACH_VERSION, .entry = attach_entry
 
 static struct attach_request *const request = &attach_abi.request;
 
-static void go_back(struct attach_frame *frame)
+static void resume_untraced(struct attach_frame *frame)
 {
     frame->gpr[RAX] = frame->restart == RESTART_REMAINDER ? SYS_restart_syscall : frame->gpr[RAX];
 }
@@ -37,7 +38,7 @@ static void decide(enum attach_outcome outcome)
     word_wake(&request->outcome);
 }
 
-/* True for the last. */
+/* Counts the calling thread as arrived. True if it is the last. */
 static bool count_arrival(enum attach_outcome failure)
 {
     if (failure != ATTACH_UNDECIDED) {
@@ -52,10 +53,10 @@ struct thread *arrival_take_block(struct attach_frame *frame)
     static struct process *process;
     static uint64_t process_attempt_id;
     if (frame->attempt_id != request->attempt_id || request->threads == 0) {
-        go_back(frame);
+        resume_untraced(frame);
         return NULL;
     }
-    /* The recursive locks need a block. */
+    /* This uses a plain lock, since the recursive ones need a thread block. */
     const uint32_t tid = (uint32_t)SYS(gettid);
     lock_take(&taking, tid, LOCK_PRIVATE);
     struct thread *thread = process_attempt_id == frame->attempt_id ? thread_create_first(process) : start_space();
@@ -66,7 +67,7 @@ struct thread *arrival_take_block(struct attach_frame *frame)
     lock_release(&taking, tid);
     if (thread == NULL) {
         cpu_set_gs_base(0);
-        go_back(frame);
+        resume_untraced(frame);
         if (count_arrival(ATTACH_NO_MEMORY)) {
             decide(ATTACH_NO_MEMORY);
         }
@@ -119,7 +120,7 @@ static void take_state(struct thread *thread, const struct attach_frame *frame)
 
 bool arrival_join(struct thread *thread, struct attach_frame *frame)
 {
-    /* The arrival's page may be guarded from here on. */
+    /* The frame's page may be guarded from here on. */
     const uint64_t mask = frame->mask;
     take_state(thread, frame);
     rseq_leave(thread);
@@ -132,7 +133,7 @@ bool arrival_join(struct thread *thread, struct attach_frame *frame)
     if (request->outcome != ATTACH_DONE) {
         SYS(sigaltstack, &thread->signals.stack, NULL);
         departure_disarm(thread);
-        go_back(frame);
+        resume_untraced(frame);
         return false;
     }
     mask_release(thread, mask & ~RESERVED_SIGNALS);

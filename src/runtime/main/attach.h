@@ -8,17 +8,17 @@
 
 extern struct attach_abi attach_abi __asm__(ATTACH_ABI_SYMBOL) __attribute__((visibility("default")));
 
-/* Where the recorder points each thread, with rsp at its arrival. It calls the next two. */
+/* Where the recorder points each thread, with rsp at its attach_frame. It calls the next two. */
 extern const char attach_entry[];
 
-/* On the program's stack. NULL sends the thread back. */
+/* Runs on the program's stack. Returns the thread's new block, or NULL if the thread is to resume untraced. */
 struct thread *arrival_take_block(struct attach_frame *frame);
 
 /* On the block's stack. True to leave the runtime as usual, false to go back untraced. */
 bool arrival_join(struct thread *thread, struct attach_frame *frame);
 
-/* Goes on as the arrival says, which must lie where the recorder would have put it, with these vector registers and
- * this signal stack. Unlike rt_sigreturn, this leaves the kernel its memory of an interrupted sleep. */
+/* Resumes the program from the frame, which must lie where the recorder would have put it, with these vector registers
+ * and this signal stack. Unlike rt_sigreturn, this lets the kernel keep the time left of an interrupted sleep. */
 _Noreturn void depart_without_sigreturn(const struct attach_frame *frame, const void *vector_state,
                                         const stack_t *stack);
 

@@ -4,8 +4,8 @@
 
 #include <sys/syscall.h>
 
-#define ARRIVAL_MASK 16
-#define ARRIVAL_REGISTERS 24
+#define ATTACH_FRAME_MASK 16
+#define ATTACH_FRAME_REGISTERS 24
 #define RED_ZONE 128
 #define SET_MASK 2
 #define FRAME_COMPONENTS 472
@@ -41,14 +41,14 @@ LABEL depart_without_sigreturn
 
 .Lgo_on:
     mov $SET_MASK, %edi
-    lea ARRIVAL_MASK(%rsp), %rsi
+    lea ATTACH_FRAME_MASK(%rsp), %rsi
     xor %edx, %edx
     mov $8, %r10d
     movabs $OWN_CALL_TAG << 32, %r9
     mov $SYS_rt_sigprocmask, %eax
     syscall
-    add $ARRIVAL_REGISTERS, %rsp
-    /* The fifth is the place of rsp. */
+    add $ATTACH_FRAME_REGISTERS, %rsp
+    /* The fifth word is rsp's slot. It is popped into rbp, which the sixth then overwrites. */
     .irp name, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
     pop %\name
     .endr

@@ -42,7 +42,7 @@ static void do_nothing(void)
 
 __attribute__((used)) static procedure *start_if_overtaken(void)
 {
-    /* A program's own copy of either of the linker's variables is still empty. */
+    /* If the program has copy relocations for __libc_stack_end or _r_debug, those copies are still empty. */
     if (first_stack_words != NULL && find_earlier_library() != NULL) {
         has_started = true;
         /* The count of arguments is followed by the arguments and a null pointer. */

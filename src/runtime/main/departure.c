@@ -62,7 +62,7 @@ void departure_from_handler(struct thread *thread, struct kernel_context *contex
     if (thread->signals.restart == RESTART_REMAINDER) {
         continue_sleep(thread, context);
     }
-    /* The kernel looks at the room for a whole frame. */
+    /* rt_sigreturn checks the address range of a whole signal frame, so leave room for one. */
     struct kernel_context *copy = (struct kernel_context *)(thread->stack_top - PAGE_BYTES);
     memcpy(copy, context, sizeof *copy);
     depart_by_sigreturn(copy);

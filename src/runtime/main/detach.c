@@ -35,7 +35,7 @@ static struct {
     _Atomic uint32_t success;  /* the attempt that worked */
     _Atomic uint32_t finished; /* the same, once every thread has disarmed */
     _Atomic uint32_t parked;
-    _Atomic uint32_t bell;  /* rung by the last to park */
+    _Atomic uint32_t bell;  /* a futex that the last thread to park raises */
     _Atomic uint32_t armed; /* threads that have yet to disarm, after the attempt that worked */
     uint64_t started_ns;
 } state = {.attempt = 1};
@@ -147,7 +147,7 @@ static void leave_trace(struct thread *thread, void *unused)
     control_await_senders();
 }
 
-static void let_go(struct thread *thread)
+static void undo_everything(struct thread *thread)
 {
     /* Separate, so that damage to what one of them needs does not stop the others. */
     static attempt_work *const steps[] = {restore_points, restore_code,      restore_mappings,
@@ -178,7 +178,7 @@ static void lead(struct thread *thread)
     attach_abi.busy = 1;
     const bool gathered = gather();
     if (gathered) {
-        let_go(thread);
+        undo_everything(thread);
         state.armed = state.parked;
     } else {
         attach_abi.busy = 0;
@@ -207,11 +207,11 @@ void detach_await_others(void)
 
 void detach_now(struct thread *thread, struct kernel_context *context)
 {
-    /* Once the others count on this thread, there is no way back from a fault. */
+    /* Once the others count on this thread, a fault cannot be recovered from. */
     thread->attempt_rsp = 0;
     guard_close_in_handler(thread);
     runtime_lock();
-    const uint32_t round = state.attempt;
+    const uint32_t this_attempt = state.attempt;
     const bool leads = state.leader_pid != thread->process->pid;
     if (leads) {
         state.leader_pid = thread->process->pid;
@@ -219,7 +219,7 @@ void detach_now(struct thread *thread, struct kernel_context *context)
     } else {
         block_all_signals();
     }
-    thread->parked_in = round;
+    thread->parked_in = this_attempt;
     const bool is_last = ++state.parked >= thread->process->threads;
     runtime_unlock();
 
@@ -230,10 +230,10 @@ void detach_now(struct thread *thread, struct kernel_context *context)
         state.bell++;
         word_wake(&state.bell);
     }
-    while (state.attempt == round) {
-        word_wait(&state.attempt, round, NULL);
+    while (state.attempt == this_attempt) {
+        word_wait(&state.attempt, this_attempt, NULL);
     }
-    if (state.success == round) {
+    if (state.success == this_attempt) {
         departure_from_handler(thread, context);
     }
     /* This attempt has answered any control signal that came meanwhile, so that need not be sent again. */

@@ -1,5 +1,5 @@
 /*
- * Letting go of a process altogether.
+ * Detaching: undoing the runtime's changes to a process, which then runs untraced.
  *
  * The first thread to learn of it sends the others the control signal. Each parks in the signal handler, where it holds
  * no lock and stands in the program's own code. Once all have, the first puts back what the runtime changed, and each

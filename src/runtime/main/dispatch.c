@@ -42,7 +42,7 @@ void dispatch_point(struct thread *thread, struct site *entry_site)
     }
     if (point->probes != NULL) {
         probes_fire(thread, point);
-        /* Its instruction is a nop. Were that still to come, a signal could make the probe fire twice. */
+        /* Skip the probe's nop. If the thread resumed at it, a signal could make the probe fire twice. */
         site_continue(thread, point->site);
     }
     guard_close(thread);

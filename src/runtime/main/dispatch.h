@@ -13,11 +13,11 @@ void start_enter(void);
 
 void dispatch(struct thread *thread);
 
-/* Runs all that wants to see the thread pass a point. */
+/* The action of a point: runs every hook that is set on it. */
 site_action dispatch_point;
 
-/* Where a fault in an action leads, which spares it the cost of an attempt. Entered with rsp at the top of the
- * runtime's stack. */
+/* Where the handler resumes after a fault in an action, so that actions need not run under `attempt`. Entered with rsp
+ * at the top of the runtime's stack. */
 extern const char site_failed[];
 
 #endif

@@ -19,8 +19,8 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 
-/* Does what the control signal stands for. Does not return if that is to detach. */
-static void obey(struct thread *thread, struct kernel_context *context)
+/* Carries out the pause, resume, break or detach that the control signal asks for. Does not return from a detach. */
+static void handle_control_signal(struct thread *thread, struct kernel_context *context)
 {
     const bool control_pending = thread->signals.control_pending;
     thread->signals.control_pending = false;
@@ -42,7 +42,7 @@ static void obey(struct thread *thread, struct kernel_context *context)
     }
 }
 
-/* The context stands in the program's own code. */
+/* Acts on a signal whose context is in the program's own code, and not in a stub or the runtime. */
 static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     calls_interrupted(thread, context->rip, context->rsp);
@@ -50,7 +50,7 @@ static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context
         deliver_return(thread, context);
     } else if (signal_is_control(info)) {
         context_to_registers(context, &thread->regs);
-        obey(thread, context);
+        handle_control_signal(thread, context);
         context->rip = thread->touch.at_break ? context->rip : patch_stand_in(context->rip);
     } else {
         deliver(thread, info, context);

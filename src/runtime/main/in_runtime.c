@@ -52,7 +52,7 @@ static void fail_thunk(struct thread *thread, const siginfo_t *info, struct kern
         thread->regs.gpr[RSI] = (instruction->used_registers >> RSI & 1U) != 0 ? context->rsi : thread->regs.gpr[RSI];
         thread->regs.gpr[RDI] = (instruction->used_registers >> RDI & 1U) != 0 ? context->rdi : thread->regs.gpr[RDI];
     }
-    /* Behind another signal the fault can be dropped: the instruction runs again. */
+    /* If another signal is already deferred, the fault can be dropped, since the instruction will run again. */
     if (thread->deferred == 0) {
         defer(thread, info, context);
     }

@@ -10,14 +10,14 @@
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* For the handler of such a fault: sends its context to the innermost attempt, or to rescue_site. If there is no way
- * back to the program, the process dies. */
+/* For the handler of such a fault: sends its context to the innermost attempt, or to rescue_site. If the program cannot
+ * be resumed, the process dies. */
 void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_context *context, bool nested);
 
 /* After a failed attempt: tells the user and ends the recording. */
 void rescue_disarm(struct thread *thread);
 
-/* Does the work if it can be done, and leaves no lock held if not. */
+/* Runs the work as an attempt. If it faults, releases its locks and returns false. */
 bool rescue_try(attempt_work *work, struct thread *thread, void *argument);
 
 /* Called by site_failed. */

@@ -55,7 +55,8 @@ static void start_tracing(struct thread *thread)
 {
     struct trace_header *trace = launch.trace_address != NULL ? trace_file_join(launch.trace_address) : NULL;
     if (launch.trace_address != NULL && (trace == NULL || trace->finished != 0)) {
-        /* The process that called exec is still marked so in the trace, which tells the user. */
+        /* The process that called exec stays PROCESS_EXECING in the trace, which shows that its new program was not
+         * traced. */
         return;
     }
     runtime.trace = trace;

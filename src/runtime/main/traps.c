@@ -81,7 +81,7 @@ static void on_system_call(struct thread *thread, const siginfo_t *info, struct 
     if (runtime.trace != NULL) {
         runtime.trace->other_traps++;
     }
-    /* A short process is over before the decoder's pages would have paid for themselves. */
+    /* The first few calls get no site, since paging in the decoder would cost a short process more than sites save. */
     static unsigned early_calls;
     const bool is_early = early_calls < CALLS_BEFORE_SITES && info->si_arch == AUDIT_ARCH_X86_64 &&
                           !returns_are_awaited(thread) && site_find(context->rip - SYSCALL_SIZE) == NULL;

@@ -92,7 +92,8 @@ uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type)
 
 static void add_program(const struct link_map *entry, const Elf64_auxv_t *auxv)
 {
-    /* Run as `ld.so PROGRAM`, the kernel knows only the linker, which has put the program's name in the vector. */
+    /* Run as `ld.so PROGRAM`, the kernel knows only the linker, which has put the program's name in the auxiliary
+     * vector. */
     char path[PATH_MAX] = "";
     const bool named = auxv_value(auxv, AT_BASE) != 0 && SYS(readlink, "/proc/self/exe", path, sizeof path - 1) > 0;
     if (!named) {

@@ -6,7 +6,7 @@
 
 #include <elf.h>
 
-/* `auxv` is our own copy, or nothing is guarded yet. */
+/* `auxv` must be our own copy, unless nothing is guarded yet. */
 uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type);
 
 /* Adds the modules that the dynamic linker lists, and that are not known yet. */

@@ -98,7 +98,7 @@ static struct reader open_record(uintptr_t address)
     return reader;
 }
 
-/* Returns whether the entries that share this part carry augmentation data. */
+/* Reads a CIE. Returns whether the entries that share it carry augmentation data. */
 static bool read_common_part(uintptr_t address, struct frame_entry *entry)
 {
     struct reader reader = open_record(address);

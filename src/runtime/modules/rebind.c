@@ -29,7 +29,7 @@ static void store(struct job *job, uintptr_t address, uint64_t value)
 {
     ASSERT(runtime_lock_is_held());
     struct mapping mapping;
-    /* A whole mapping at a time, which leaves it in one piece. A guarded page's protection is the guard's. */
+    /* The whole mapping is made writable, so that it is not split. A guarded page's protection is left to the guard. */
     if ((address < job->writable.start || address >= job->writable.end) && !page_has(address, PAGE_KNOWN)) {
         protect_again(job);
         if (maps_find(address, &mapping) && (mapping.protection & PROT_WRITE) == 0 &&
@@ -77,7 +77,7 @@ static void rebind_relocations(struct job *job, const struct module *module, Elf
     const uintptr_t names = dynamic_address(module, DT_STRTAB);
     const Elf64_Rela *relocations = (const Elf64_Rela *)dynamic_address(module, table);
     const size_t count = dynamic_number(module, size) / sizeof *relocations;
-    /* The relative ones come first, are most, and name no symbol. */
+    /* Skips the relative relocations, which come first, are the majority and name no symbol. */
     for (size_t i = table == DT_RELA ? dynamic_number(module, DT_RELACOUNT) : 0; i < count; i++) {
         const Elf64_Rela relocation = PROGRAM_VALUE(relocations[i]);
         const size_t number = ELF64_R_SYM(relocation.r_info);
@@ -91,7 +91,7 @@ static void rebind_relocations(struct job *job, const struct module *module, Elf
     }
 }
 
-/* By address, so that a function's other names go with it. */
+/* Symbols are matched by address, so that a function's aliases are rebound too. */
 static void rebind_definitions(struct job *job, const struct module *module)
 {
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_address(module, DT_SYMTAB);
@@ -126,7 +126,8 @@ bool rebind(const struct rebinding *list, size_t count)
     for (const struct module *module = modules_first(); module != NULL; module = module->next) {
         rebind_relocations(&job, module, DT_RELA, DT_RELASZ);
         rebind_relocations(&job, module, DT_JMPREL, DT_PLTRELSZ);
-        /* The linker looks its allocator up by hand. */
+        /* The dynamic linker keeps pointers to malloc and free that no relocation describes, so its data is
+         * searched. */
         const Elf64_Phdr *read_only = module->is_linker ? module_segment(module, PT_GNU_RELRO) : NULL;
         if (read_only != NULL) {
             rebind_words(&job, (module->bias + read_only->p_vaddr) & -sizeof(uint64_t), read_only->p_memsz);

@@ -2,8 +2,9 @@
  * Binding a function's callers to another function, as if that had been preloaded.
  *
  * What the dynamic linker has bound is changed where it stored it. What it will bind, lazily or for a later module,
- * follows from the defining module's symbol table, which is changed too. No code is. Unlike an exported symbol, this
- * costs nothing until it is wanted, invents no function that the program might test for, and works after attaching.
+ * follows from the defining module's symbol table, which is changed too. No code is changed. Unlike an exported symbol,
+ * this costs nothing until it is wanted, invents no function that the program might test for, and works after
+ * attaching.
  */
 #ifndef ICHNAEA_RUNTIME_MODULES_REBIND_H
 #define ICHNAEA_RUNTIME_MODULES_REBIND_H

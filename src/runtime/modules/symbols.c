@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define VERSION_HIDDEN 0x8000U
-/* Of those that the runtime looks for. */
+/* The longest symbol name that the runtime looks for. */
 #define LONGEST_NAME 64U
 
 struct gnu_hash {

@@ -5,10 +5,10 @@
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* Shows a debugger the program's own code. The guard is open. */
+/* Removes patches, so that a debugger sees the program's own code. The guard is open. */
 void break_prepare(void);
 
-/* The last thing that the signal handler does. */
+/* Stops the process. The signal handler calls this last. */
 void break_stop(struct thread *thread);
 
 #endif

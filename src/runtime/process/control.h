@@ -11,7 +11,7 @@ void control_resume(struct thread *thread);
 /* Logs the last contents, and lifts the guard for good. */
 void control_end(struct thread *thread);
 
-/* For a new process, just announced, that a pause or a resume may have passed by. */
+/* Call in a newly announced process. Obeys any pause or resume that was requested before it could be signalled. */
 void control_catch_up(struct thread *thread);
 
 /* After the process has ceased to be PROCESS_RUNNING: once this returns, no control signal will be sent to it. */

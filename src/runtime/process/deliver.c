@@ -83,7 +83,7 @@ static bool enter_handler(struct thread *thread, const siginfo_t *info, struct k
     return true;
 }
 
-/* Some signals name the instruction, and so name our copy of it. */
+/* Some signals carry the instruction's address, which would be that of our copy. This puts in the program's. */
 static void name_own_instruction(siginfo_t *info, const struct kernel_context *context)
 {
     if (info->si_signo == SIGILL || info->si_signo == SIGFPE || signal_is_step(info)) {

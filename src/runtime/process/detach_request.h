@@ -1,10 +1,10 @@
-/* Asking for this process to be let go. main/detach.h does it. */
+/* Asking for this process to detach. main/detach.h does it. */
 #ifndef ICHNAEA_RUNTIME_PROCESS_DETACH_REQUEST_H
 #define ICHNAEA_RUNTIME_PROCESS_DETACH_REQUEST_H
 
 #include "runtime/signal/actions.h"
 
-/* Not in a child of vfork, nor after many failed attempts. */
+/* False in a child of vfork, and after many failed attempts. */
 bool detach_is_possible(const struct thread *thread);
 
 /* Has the process detach as soon as the calling thread is back in the program. False if it cannot. */

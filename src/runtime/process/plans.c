@@ -37,7 +37,7 @@ void plan_request(const struct module *module)
     }
 }
 
-/* NULL once the plan is there, or else what became of the recorder. */
+/* Returns NULL once the plan is ready, or else the words that say why the recorder gave none. */
 static const char *wait_for_plan(struct module_meta *meta)
 {
     static const struct timespec nap = {.tv_nsec = NAP_MS * 1000000L};

@@ -15,11 +15,11 @@ void process_join(struct process *process);
 /* The record of the process that `viewer` knows as `pid`, if it is among the newest; else NULL. */
 const struct process_meta *process_find_recent(const struct process *viewer, uint32_t pid);
 
-/* Frees what the other threads of this space could wait for, on behalf of one that will never release it. */
+/* Releases the locks of a thread that will never release them itself, so that the other threads do not wait for it. */
 void process_abandon_thread(struct thread *thread);
 
-/* Logs every object's last contents, and holds the other threads off them. The guard is open. If `records` is given,
- * process_thaw can take it all back. A child of vfork leaves its parent's objects alone. */
+/* Logs every object's last contents, and keeps the other threads from accessing them. The guard is open. If `records`
+ * is given, process_thaw can undo this. A child of vfork leaves its parent's objects alone. */
 void process_freeze(struct thread *thread, struct buffer *records);
 void process_thaw(struct thread *thread, struct buffer *records);
 

@@ -18,7 +18,7 @@ enum { FIRST_NAP_NS = 10000, NAP_NS = 1000000, NAPS_FOR_TRANSIT = 500, NAPS_FOR_
 enum outcome {
     TARGET_IS_FREE,
     TARGET_STAYS,
-    TARGET_IS_UNSETTLED,  /* a look, or another, has to tell */
+    TARGET_IS_UNSETTLED,  /* not known yet; the target must be examined, perhaps again */
     TARGET_IS_IN_TRANSIT, /* in exec or vfork, which it may never be seen to leave */
 };
 
@@ -45,7 +45,7 @@ static bool is_overdue(const struct target *target)
     return target->deadline_ns != 0 && trace_host_clock().monotonic_ns > target->deadline_ns;
 }
 
-/* False if it has ended. This polls, since another thread's wait could take the news of the stop. */
+/* False if it has ended. This polls, since another thread's wait could consume the notification of the stop. */
 static bool await_stop(struct target *target)
 {
     for (uint64_t tries = 1; SYS(ptrace, PTRACE_GETSIGINFO, target->tid, 0, &target->stop) != 0; tries++) {
@@ -86,7 +86,7 @@ static bool is_in_this_recording(const struct target *target)
     return enter != 0 && PEEK_FIELD(target, trace, struct trace_header, token) == runtime.trace->token;
 }
 
-/* A departure ends with one of these calls. A stopped process stops again as that returns to the program. */
+/* A detach ends with one of these calls. A stopped process stops again as that returns to the program. */
 static bool has_departed(const struct target *target)
 {
     const uint64_t call = is_at_call(target) ? PEEK_REGISTER(target, orig_rax) : 0;

@@ -1,14 +1,14 @@
 /* The kernel kills a thread whose rseq area is guarded, and glibc's shares a page with thread-locals. So threads run
- * without. */
+ * without rseq. */
 #ifndef ICHNAEA_RUNTIME_PROCESS_RSEQ_H
 #define ICHNAEA_RUNTIME_PROCESS_RSEQ_H
 
 #include "runtime/signal/actions.h"
 
-/* Takes the calling thread's area from the kernel. glibc then registers none for the threads that this one starts. */
+/* Unregisters the calling thread's area. glibc then registers none for the threads that this one starts. */
 void rseq_leave(struct thread *thread);
 
-/* The reverse, once nothing is guarded. */
+/* Registers the area again, once nothing is guarded. */
 void rseq_rejoin(const struct thread *thread);
 
 /* Where glibc keeps the calling thread's area, or 0 if it uses none. Call rseq_leave first. */

@@ -6,7 +6,7 @@
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH) | SIGNAL_BIT(SIGTSTP) |     \
      SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
-/* What the kernel acts on before any handler runs. */
+/* The flags of the program's action that ours must copy, since the kernel acts on them before any handler runs. */
 #define MIRRORED_FLAGS ((uint64_t)(SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT))
 
 void (*actions_own_handler)(int number, siginfo_t *info, void *context);
@@ -29,7 +29,7 @@ static void install(const struct signal_actions *actions, int number)
 {
     const struct kernel_action *action = &actions->of[number];
     const uint64_t mirrored = action->handler > HANDLER_IGNORE ? action->flags & MIRRORED_FLAGS : SA_RESTART;
-    /* The handler reads the program's memory, so faults stay open in it. */
+    /* The handler reads the program's memory, so fault signals stay unblocked in it. */
     const struct kernel_action ours = {.handler = (uintptr_t)actions_own_handler,
                                        .flags = SA_SIGINFO | SA_ONSTACK | ACTION_HAS_RESTORER | mirrored |
                                                 ((SIGNAL_BIT(number) & FAULT_SIGNALS) != 0 ? SA_NODEFER : 0),

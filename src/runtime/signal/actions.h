@@ -1,4 +1,5 @@
-/* The program's signal actions. Behind each handler, and each default that kills, the kernel has ours. */
+/* The program's signal actions. The kernel is given our handler in place of each of the program's, and of each default
+ * action that kills. */
 #ifndef ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
 #define ICHNAEA_RUNTIME_SIGNAL_ACTIONS_H
 
@@ -10,7 +11,7 @@
 /* The runtime's one real handler. main/ sets it. */
 extern void (*actions_own_handler)(int number, siginfo_t *info, void *context);
 
-/* Takes the kernel's present actions for the program's, and puts ours in their place. */
+/* Saves the kernel's present actions as the program's, and installs ours. */
 void actions_take_over(struct signal_actions *actions);
 
 /* Hands the kernel what the program has set for these signals, and takes them over again. */
@@ -23,7 +24,7 @@ void action_set(struct thread *thread, int number, const struct kernel_action *a
 /* For a new process with its own copy of the actions. */
 void actions_after_fork(struct signal_actions *actions, uint32_t pid);
 
-/* As exec does. */
+/* Resets each handled signal to its default action, as exec does. */
 void actions_clear_handlers(struct signal_actions *actions);
 
 /* The reserved signals that the program ignores. */

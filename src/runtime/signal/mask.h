@@ -1,15 +1,15 @@
-/* The thread's real signal mask, and the reserved signals that are blocked and pending only in the program's belief. */
+/* The thread's real signal mask, and the reserved signals for which the runtime emulates being blocked and pending. */
 #ifndef ICHNAEA_RUNTIME_SIGNAL_MASK_H
 #define ICHNAEA_RUNTIME_SIGNAL_MASK_H
 
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* Takes the calling thread's real mask for the program's. */
+/* Saves which reserved signals the calling thread has blocked, and unblocks them in the kernel. */
 void mask_take_over(struct thread *thread);
 
-/* Blocks `signals`, and stores the mask as it was. False, with nothing changed, if a signal is already deferred.
- * While the faults are blocked, the program's memory is out of bounds. */
+/* Blocks `signals`, and stores the mask as it was. False, with nothing changed, if a signal is already deferred. While
+ * the faults are blocked, the caller must not touch the program's memory. */
 bool mask_hold(struct thread *thread, uint64_t signals, uint64_t *before);
 void mask_release(struct thread *thread, uint64_t before);
 

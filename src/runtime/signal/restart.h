@@ -12,13 +12,13 @@
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* How a call goes on that has failed with EINTR for no signal of the program's. */
+/* How to restart a call that failed with EINTR because of a signal that the program will not see. */
 enum restart_code restart_code_for(const struct syscall_call *call);
 
 /* The program's handler is about to run, which ends such a call after all, unless the action restarts it. */
 void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action);
 
-/* Does what rt_sigreturn would, but for the signal stack. */
+/* Does what rt_sigreturn would, except that it does not restore the signal stack. */
 _Noreturn void restart_return(const struct kernel_context *context);
 
 /* First thing in the handler: if the signal interrupted restart_return, finishes that in the context. */

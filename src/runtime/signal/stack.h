@@ -1,4 +1,4 @@
-/* The program's signal stack, which the kernel never hears of. */
+/* The program's signal stack, which is emulated: the kernel knows only the runtime's. */
 #ifndef ICHNAEA_RUNTIME_SIGNAL_STACK_H
 #define ICHNAEA_RUNTIME_SIGNAL_STACK_H
 

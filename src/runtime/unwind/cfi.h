@@ -32,7 +32,7 @@ struct unwind_rule {
 /* False if the index has no entry for `pc`, or one that cannot be followed. The guard is open. */
 bool cfi_find_rule(uintptr_t frame_index, uintptr_t pc, struct unwind_rule *rule);
 
-/* Some code has come or gone. */
+/* Drops cached state. Call when code is mapped or unmapped. */
 void cfi_forget_code(void);
 
 #endif

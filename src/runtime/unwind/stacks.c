@@ -22,7 +22,7 @@ struct memo_key {
     struct stack_fingerprint *fingerprint;
 };
 
-/* Evidence is handed out as needed, so a thread with few stacks touches few pages. */
+/* Fingerprints are handed out as needed, so a thread with few stacks touches few pages. */
 struct stack_memo {
     uint64_t generation;
     uint32_t fingerprints_used;
@@ -89,7 +89,7 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, siz
         more = (count < depth || searching) && visited < SEARCH_DEPTH && walk_to_caller(&walk);
     }
     if (count == 0) {
-        /* A jump to nowhere, which is worth seeing. */
+        /* The program has jumped to an invalid address. Keep that address as the only frame. */
         frames[count++] = FRAME_MAKE(0, pc) | FRAME_EXACT;
     }
     return intern(frames, count, ignored);

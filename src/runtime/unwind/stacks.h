@@ -1,4 +1,4 @@
-/* Call stacks, interned in the trace. Each thread remembers recent ones, and knows them again by their fingerprint. */
+/* Call stacks, interned in the trace. Each thread remembers recent ones, and recognises them by their fingerprint. */
 #ifndef ICHNAEA_RUNTIME_UNWIND_STACKS_H
 #define ICHNAEA_RUNTIME_UNWIND_STACKS_H
 

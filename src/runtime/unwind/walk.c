@@ -32,7 +32,7 @@ static void apply_plan(struct frame_info *info, const struct plan_meta *plan, ui
     }
 }
 
-/* The tool decides what is shown, so this may take in too much. */
+/* This may count too many libraries as the system's, since the tool makes the final choice of what to show. */
 static bool is_system_library(const struct module *module)
 {
     const char *path = module->path;

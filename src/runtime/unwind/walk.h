@@ -12,7 +12,7 @@
 
 /* What a walk read. From the same instruction and rsp, a stack that still agrees with it is the same stack. */
 struct stack_fingerprint {
-    uint32_t count; /* more than FINGERPRINT_WORDS if it cannot be told */
+    uint32_t count; /* more than FINGERPRINT_WORDS if the stack has no usable fingerprint */
     uint8_t reg;    /* a register that the walk used as it stood, or NO_GPR */
     uint64_t reg_value;
     uint32_t offsets[FINGERPRINT_WORDS]; /* from rsp */

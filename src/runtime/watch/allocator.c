@@ -102,7 +102,7 @@ void allocator_stop(void)
 {
     allocator.has_sites = false;
     pools_clear();
-    /* Blocks in the arena need the wrappers for good. */
+    /* Blocks in the arena need the wrappers even after a detach. */
     if (allocator.wrapping != WRAP_NOTHING && !allocator.can_move) {
         bind_callers(WRAP_NOTHING);
         sizes_clear();

@@ -56,10 +56,10 @@ static inline bool allocator_frees(enum heap_function function)
 /* Wraps the allocator if there is cause. Call when modules have been announced, before their plans are applied. */
 void allocator_start(const struct thread *thread);
 
-/* A plan has a PLAN_ALLOC. */
+/* Call for each PLAN_ALLOC item of a plan. */
 void allocator_add_site(void);
 
-/* For detaching. */
+/* Unwraps the allocator when detaching, unless blocks may have moved to the arena. */
 void allocator_stop(void);
 
 /* The size of the live block that starts there, or 0. A guess is never less than `at_least`. */

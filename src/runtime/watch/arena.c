@@ -84,7 +84,8 @@ static struct slab *create_slab(struct size_class *class, size_t room)
         return NULL;
     }
     maps_changed();
-    /* Then its blocks come and go without a system call. If this fails, each pins its own pages. */
+    /* With the whole slab pinned, its blocks are watched and unwatched without a system call. If this fails, each block
+     * pins its own pages. */
     if (capacity > 1) {
         guard_pin(slab->start, bytes);
     }

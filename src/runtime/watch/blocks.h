@@ -30,7 +30,7 @@ uintptr_t heap_enter(enum heap_request request, uintptr_t block, size_t size, si
 /* A thread that is stopped in heap_enter before this must start it again. */
 extern const char heap_entered[];
 
-/* What it does once the runtime has detached. */
+/* What heap_enter does once the runtime has detached. */
 uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
 
 /* The action of SITE_INDEX_HEAP. */
@@ -38,8 +38,9 @@ void heap_run(struct thread *thread, struct site *site);
 
 /* These need the runtime lock and an open guard. */
 
-/* The instruction at regs.rip frees the block: ends the objects that start in it, and copies those to `ended`, if
- * given, that nothing else would bring back. Returns the class under which --alloc watched it, if it did. */
+/* The instruction at regs.rip frees the block: ends the objects that start in it, and copies to `ended`, if given,
+ * those that must be watched again should a realloc fail. Returns the class under which --alloc watched it, if it
+ * did. */
 const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended);
 
 /* A realloc has failed: brings back the objects in thread->heap.resized. */

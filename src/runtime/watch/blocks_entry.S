@@ -2,7 +2,7 @@
 #include "runtime/arch/asm.inc"
 #include "runtime/arch/offsets.h"
 
-/* The program may be on its way here when the runtime detaches, and runtime.trace and GS go. */
+/* The runtime may have detached since the program began this call. Then runtime.trace is NULL, and GS is not ours. */
 FUNCTION heap_enter
     .cfi_startproc
     cmpq $0, runtime(%rip)

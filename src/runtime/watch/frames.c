@@ -49,7 +49,8 @@ static bool find_frame(const struct thread *thread, uintptr_t pc, struct frame_b
     return binding->slot != 0;
 }
 
-/* In doubt it lives: the stack may be smashed, which is what the user is looking for. */
+/* If the walk is inconclusive, the frame counts as live: the stack may be smashed, which is what the user is looking
+ * for. */
 static bool frame_is_gone(const struct thread *thread, uintptr_t pc, const struct frame_binding *binding)
 {
     struct walk walk;
@@ -81,7 +82,7 @@ static bool overlaps(const struct frame_binding *binding, uintptr_t start, uintp
            (start < binding->slot + sizeof binding->slot && end > binding->slot);
 }
 
-/* Also forgets the frame_bindings whose objects have ended in some other way. */
+/* Also forgets the bindings whose objects have ended in some other way. */
 static void end_gone_frames(struct thread *thread, uintptr_t pc, uintptr_t start, uintptr_t end)
 {
     struct buffer *list = &thread->lifetimes.frame_bindings;
@@ -142,7 +143,7 @@ void frames_return_address_touched(struct thread *thread, uint32_t watch, unsign
     const struct site *site = site_by_index(thread->site);
     uint64_t *rsp = &thread->regs.gpr[RSP];
     if ((use & SPAN_WRITE) != 0) {
-        /* An overflow: the frame was there just before. */
+        /* The frame was live just before this write, so a buffer overflow has changed its return address. */
         program_load(binding->slot, &binding->return_address);
     } else if (site->instruction.form == FORM_RETURN) {
         const uintptr_t after = *rsp;

@@ -1,8 +1,8 @@
 /*
  * Objects on the stack end with their frame.
  *
- * The frame's return address gets a watch, so the `ret` that reads it is seen without a change to code or stack. A
- * frame that is left in another way (longjmp, an exception, or any return under --writes) is found to be gone just
+ * The frame's return address gets a hidden watch, so the `ret` that reads it is seen without a change to code or stack.
+ * A frame that is left in another way (longjmp, an exception, or any return under --writes) is found to be gone just
  * before its memory is next touched, so what reuses the stack is never logged against the object.
  */
 #ifndef ICHNAEA_RUNTIME_WATCH_FRAMES_H
@@ -24,7 +24,7 @@ void frames_check_range(struct thread *thread, uintptr_t start, size_t size);
 /* Ends the objects in all of `owner`'s frames. */
 void frames_end_all(struct thread *thread, struct thread *owner);
 
-/* OBSERVER_RETURN_ADDRESS. */
+/* The `touched` function of OBSERVER_RETURN_ADDRESS. */
 void frames_return_address_touched(struct thread *thread, uint32_t watch, unsigned use);
 
 #endif

@@ -13,7 +13,7 @@ void lifetimes_thread_begin(struct thread *thread, bool independent);
 /* `owner` is the calling thread, or one that a fork has left behind. */
 void lifetimes_thread_end(struct thread *thread, struct thread *owner);
 
-/* In the child. */
+/* Call in the child of a fork. */
 void lifetimes_after_fork(struct thread *thread);
 
 void lifetimes_resumed(struct thread *thread);

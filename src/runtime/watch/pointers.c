@@ -11,7 +11,8 @@
 #include "runtime/watch/frames.h"
 #include "runtime/watch/pools.h"
 
-/* A watch on the way, or the object at its end. It keeps its address when its memory is freed. */
+/* The hidden watch on one pointer of a chain, or the object at the chain's end. It keeps its address when its memory is
+ * freed. */
 struct chain_node {
     struct handle handle;
     uintptr_t address;
@@ -26,7 +27,7 @@ struct pointer_chain {
     struct chain_node nodes[PLAN_MAX_HOPS + 1]; /* the pointer itself, then where each hop leads */
 };
 
-/* Why a chain looks at its pointers. */
+/* What caused a chain's pointers to be read again. */
 struct update_cause {
     uint32_t stack;
     uintptr_t pc;
@@ -88,7 +89,7 @@ static void place_node(struct thread *thread, struct pointer_chain *chain, struc
     }
     const int64_t result = frames_watch(thread, wanted, cause->stack, cause->pc);
     report_failure(chain, result);
-    /* Looking for the frame may have found the pointer's own to be gone. */
+    /* frames_watch may have found that the frame of the chain's first pointer is gone, which ends the chain. */
     node->handle = handle_of(result);
     if (chain->class == NULL) {
         handle_drop(thread, &node->handle, 0);
@@ -137,7 +138,7 @@ int64_t pointers_follow(struct thread *thread, uintptr_t address, const struct p
     if (class == NULL || item->count - 1 >= PLAN_MAX_HOPS || item->size > OBJECT_MAX_SIZE) {
         return class == NULL ? -ENOSPC : -EINVAL;
     }
-    /* An annotation may run many times. */
+    /* An annotation may run many times, so reuse the chain if it exists. */
     FOR_EACH_OBJECT (object, address, 1) {
         if (is_same_chain(object, address, class)) {
             return object;

@@ -1,6 +1,7 @@
 /*
- * Following pointers: -w '*p', -w 'p->q->r' and ICHNAEA_MARK_PTR. Each pointer on the way gets a watch, and a store to
- * one moves the watch before the storing thread goes on. Everything needs the runtime lock and an open guard.
+ * Following pointers: -w '*p', -w 'p->q->r' and ICHNAEA_MARK_PTR. Each pointer on the way gets a hidden watch, and a
+ * store to one moves the watches after it before the storing thread goes on. Everything needs the runtime lock and an
+ * open guard.
  */
 #ifndef ICHNAEA_RUNTIME_WATCH_POINTERS_H
 #define ICHNAEA_RUNTIME_WATCH_POINTERS_H
@@ -9,15 +10,16 @@
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
-/* Follows the pointer at `address`, by the hops, size and flags of a PLAN_POINTER. Returns the pointer's watch, with
- * which all of it ends, or a negative errno. `pc` is as for frames_watch. */
+/* Follows the pointer at `address`, by the hops, size and flags of a PLAN_POINTER. Returns the pointer's hidden watch,
+ * whose end also ends the whole chain, or a negative errno. `pc` is as for frames_watch. */
 int64_t pointers_follow(struct thread *thread, uintptr_t address, const struct plan_item *item,
                         const struct class_meta *class, uintptr_t pc);
 
-/* Catches up with what no store has shown: a block that was resized where it is, or the time of a pause. */
+/* Reads every chain again, for changes that no observed store made: a block resized in place, or stores during a
+ * pause. */
 void pointers_refresh(struct thread *thread, uint32_t stack);
 
-/* OBSERVER_POINTER. */
+/* The functions of OBSERVER_POINTER. */
 void pointers_watch_touched(struct thread *thread, uint32_t watch, unsigned use);
 void pointers_watch_ending(struct thread *thread, uint32_t watch);
 

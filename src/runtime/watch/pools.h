@@ -10,11 +10,11 @@
 
 extern struct table pool_blocks;
 
-/* The annotation, in the function that called the API at `pc`. `type` is a class with the block's pointer type.
- * The guard is open. 0 or a negative errno. */
+/* Handles the annotation in the function that called the API at `pc`. `type` is a class with the block's pointer type.
+ * The guard is open. Returns 0 or a negative errno. */
 int pools_enter(struct thread *thread, uintptr_t pc, size_t size, const struct class_meta *type);
 
-/* As a result_pointer: it returns the block, and has failed to resize one if that is NULL. */
+/* A special result_pointer: the call resizes a block and returns the new one, or NULL if it failed. */
 #define POOL_CALL_RESIZES 1U
 
 /* A call of an allocator that is under way. */
@@ -29,7 +29,8 @@ struct pool_call {
 /* Takes note of the block when the call returns. The instruction at `pc` is in the allocator. The guard is open. */
 bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *call);
 
-/* 0, or `class` itself, if no such block starts there. The second needs the runtime lock. */
+/* The size of the pool block at the address, and `class` with that block's type. If no such block starts there, they
+ * return 0 and `class` itself. The second needs the runtime lock. */
 size_t pools_block_size(uintptr_t address);
 const struct class_meta *pools_typed_class(uintptr_t address, const struct class_meta *class);
 

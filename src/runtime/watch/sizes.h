@@ -20,7 +20,7 @@
 
 extern uint8_t *_Atomic *sizes_leaves;
 
-/* Comes before all else. Each is false if there is no memory. */
+/* Call sizes_start before anything else here. Each is false if there is no memory. */
 bool sizes_start(void);
 bool sizes_add_leaf(uintptr_t address);
 

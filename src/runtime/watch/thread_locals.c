@@ -11,8 +11,8 @@
 
 #include <link.h>
 
-/* The control block's second word points to the thread's vector, which has an entry for each module, and its length
- * in the entry before the first. An entry starts with the address of the module's block. */
+/* The control block's second word points to the thread's vector (the DTV), which has an entry for each module, and its
+ * length in the entry before the first. An entry starts with the address of the module's block. */
 #define VECTOR_POINTER 8U
 #define ENTRY_BYTES 16U
 #define NO_BLOCK_YET UINT64_MAX

@@ -4,7 +4,8 @@
  *
  * A module that was loaded at the start has its variables at a fixed distance from each thread's control block. For one
  * that is loaded later, the dynamic linker decides afterwards whether they go there too, or into a block that it
- * allocates when a thread first asks. Cells on the words where it records each decision tell us as it does.
+ * allocates when a thread first asks. Hidden watches on the words where it records each decision show when it makes
+ * one.
  */
 #ifndef ICHNAEA_RUNTIME_WATCH_THREAD_LOCALS_H
 #define ICHNAEA_RUNTIME_WATCH_THREAD_LOCALS_H
@@ -26,7 +27,7 @@ void thread_locals_end(struct thread *thread, struct thread *owner);
 /* Catches up after a pause. */
 void thread_locals_refresh(struct thread *thread);
 
-/* OBSERVER_LINKER. */
+/* The `touched` function of OBSERVER_LINKER. */
 void thread_locals_watch_touched(struct thread *thread, uint32_t watch, unsigned use);
 
 #endif

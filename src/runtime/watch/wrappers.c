@@ -149,7 +149,7 @@ WRAPPER may_hold_objects(uintptr_t block, size_t size)
 PROGRAM_CODE static void free_moved(uintptr_t block)
 {
     if (heap_enter(HEAP_FREEING, block, 0, 0, 0) == 0) {
-        /* A double free. Whatever the allocator does about one, it is to do now. */
+        /* A double free. Free a real block twice, so that the allocator reacts as it would untraced. */
         const uintptr_t stand_in = real(HEAP_MALLOC, arena_find(block).room - sizeof(size_t));
         real(HEAP_FREE, stand_in);
         real(HEAP_FREE, stand_in);
@@ -212,7 +212,7 @@ WRAPPER resizing(struct arguments call)
     return allocated(HEAP_RESIZED, block, size, alignment, call.caller);
 }
 
-/* What the program is told that it may use is what is watched. */
+/* A moved block reports its watched size as its usable size, so that the program uses no unwatched bytes. */
 WRAPPER measuring(struct arguments call)
 {
     return arena_has_block(call.first) ? arena_find(call.first).size : call_real(call);
