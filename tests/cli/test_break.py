@@ -12,7 +12,7 @@ from support.running import AttachTest, status_of
 class Breaks(AttachTest):
     def await_stop(self, recorder, pid):
         said = recorder.await_message("kill -CONT")
-        self.assertEqual(status_of(pid, "State")[0], "T")
+        self.assertEqual({status_of(int(tid), "State")[0] for tid in os.listdir(f"/proc/{pid}/task")}, {"T"})
         return said
 
     def debug(self, said, *orders):

@@ -14,6 +14,7 @@
 #include <sys/ptrace.h>
 
 #define TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
+#define STOP_AGAIN_TIMEOUT_US G_TIME_SPAN_SECOND
 #define POLL_US 20U
 #define MOST_STOPS 64U
 #define EVENT_SHIFT 8
@@ -78,17 +79,29 @@ static bool run_out_of_runtime(const struct process_meta *process, pid_t tid)
     return returned;
 }
 
-static bool await_state(const struct process_meta *process, pid_t tid, bool while_at_break)
+/* Each thread of a process stops only when it next runs, which on a busy machine can be long after the first. */
+static bool all_threads_are_stopped(pid_t pid)
 {
-    const gint64 deadline = g_get_monotonic_time() + (while_at_break ? TIMEOUT_US : G_TIME_SPAN_MILLISECOND * 20);
-    char state = thread_state(tid);
-    for (; strchr("TtXZ", state) == NULL; state = thread_state(tid)) {
-        if (g_get_monotonic_time() > deadline || (while_at_break && thread_at_break(process) != tid)) {
-            break;
+    g_autoptr(GArray) threads = proc_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        if (strchr("TtXZ", thread_state(g_array_index(threads, pid_t, i))) == NULL) {
+            return false;
         }
+    }
+    return true;
+}
+
+/* Says whether the thread is stopped by a signal. Once it has left the break, nothing shows that someone has continued
+ * the process, so that wait is the shorter one. */
+static bool await_process_stop(const struct process_meta *process, pid_t tid, bool while_at_break)
+{
+    const pid_t pid = pid_namespace_translate(process, process->pid);
+    const gint64 deadline = g_get_monotonic_time() + (while_at_break ? TIMEOUT_US : STOP_AGAIN_TIMEOUT_US);
+    while (!all_threads_are_stopped(pid) && g_get_monotonic_time() < deadline &&
+           (!while_at_break || thread_at_break(process) == tid)) {
         g_usleep(POLL_US);
     }
-    return state == 'T';
+    return thread_state(tid) == 'T';
 }
 
 static char *gdb_settings(void)
@@ -138,8 +151,8 @@ static void handle_break(struct breaks *breaks, const struct process_meta *proce
     g_mutex_lock(&breaks->lock);
     g_hash_table_add(breaks->stopped, GINT_TO_POINTER(pid));
     g_mutex_unlock(&breaks->lock);
-    const bool in_program = await_state(process, tid, true) && run_out_of_runtime(process, tid);
-    const bool stopped = await_state(process, tid, false);
+    const bool in_program = await_process_stop(process, tid, true) && run_out_of_runtime(process, tid);
+    const bool stopped = await_process_stop(process, tid, false);
     append_new_breaks(breaks, out);
     if (stopped) {
         append_advice(out, pid, tid);
