@@ -11,7 +11,7 @@
 #include "format/header.h"
 #include "runtime/base/thread.h"
 
-/* Picks the backend. False if the one asked for is not to be had. */
+/* Picks the backend. False if the machine lacks the one asked for. */
 bool guard_start(enum trace_backend *backend);
 
 /* Gives back what guard_start took, once no page is guarded. */
@@ -81,7 +81,7 @@ void guard_after_fork(struct thread *thread, bool in_child);
 
 /* Signals. These run in the handler, on its context. */
 
-/* The first thing, since the kernel's frame may be flawed. */
+/* Call first, since some kernels save the key rights wrongly in the context. */
 void guard_signal_arrived(struct kernel_context *context);
 
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);

@@ -1,9 +1,9 @@
+/* When pages get a second mapping, and when they lose it. */
 #include "runtime/base/lock.h"
 #include "runtime/base/module.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/shortcuts.h"
 
-/* When pages get a second mapping, and when they lose it. */
 /* A process that keeps going from one thread to several would do nothing but make shortcuts and undo them. */
 #define MOST_TIMES_THREADED 4U
 

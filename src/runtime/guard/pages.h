@@ -12,7 +12,7 @@ enum page_flag {
     PAGE_SHARED = 1U << 2,
     PAGE_FOREIGN_KEY = 1U << 3,   /* the program has put a protection key of its own on it */
     PAGE_EXECUTED = 1U << 4,      /* code runs from it, so mprotect must leave it readable */
-    PAGE_KEEPS_MAPPING = 1U << 5, /* patch/mirror.c: shared memory could not stand in for it */
+    PAGE_KEEPS_MAPPING = 1U << 5, /* guard/mirror.c: shared memory could not stand in for it */
 };
 
 struct page {
@@ -22,7 +22,7 @@ struct page {
     uint16_t opened; /* guard/mprotect.c: by how many threads */
     uint8_t flags;   /* enum page_flag */
     uint8_t protection : 3;
-    uint8_t mirror : 5; /* patch/mirror.c: which second mapping has it, or 0 */
+    uint8_t mirror : 5; /* guard/mirror.c: which second mapping has it, or 0 */
 };
 
 #define PAGES_LEAF_BITS 9U

@@ -1,8 +1,8 @@
+/* What one thread has open, at its end and in its signal contexts. */
 #include "runtime/arch/xstate.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/views.h"
 
-/* What one thread has open, at its end and in its signal contexts. */
 void guard_before_exit(struct thread *thread)
 {
     /* A key stays open, for what the kernel has yet to write. */
