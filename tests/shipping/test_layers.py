@@ -24,7 +24,8 @@ class Layers(TestCase):
 
     def test_include_that_points_up(self):
         for spelling in ('"high/b.h"', '"../high/b.h"', "<high/b.h>"):
-            self.assertRegex(self.check({"src/low/a.c": f"\n#include {spelling}\n"}, 1), "src/low/a.c:2: .*higher layer")
+            said = self.check({"src/low/a.c": f"\n#include {spelling}\n"}, 1)
+            self.assertRegex(said, "src/low/a.c:2: .*higher layer")
 
     def test_folder_that_is_in_no_table(self):
         self.assertIn("src/stray: is in no layer", self.check({"src/stray/a.c": ""}, 1))

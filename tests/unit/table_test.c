@@ -14,7 +14,7 @@ static void *value_for(uint64_t key)
 
 static void check_random_changes(uint64_t stride)
 {
-    struct table table = {0};
+    struct table table = {NULL};
     void *model[KEYS + 1] = {0};
     for (uint64_t step = 1; step <= 40000; step++) {
         const uint64_t number = 1 + random_below(KEYS);
@@ -47,7 +47,7 @@ static void random_changes_match_the_model(void **state)
 static void an_empty_table_has_nothing(void **state)
 {
     (void)state;
-    struct table table = {0};
+    struct table table = {NULL};
     table_clear(&table);
     assert_null(table_get(&table, 1));
     assert_true(table_put(&table, 1, NULL));
@@ -57,7 +57,7 @@ static void an_empty_table_has_nothing(void **state)
 static void a_table_that_cannot_grow_keeps_its_keys(void **state)
 {
     (void)state;
-    struct table table = {0};
+    struct table table = {NULL};
     uint64_t refused = 1;
     assert_true(table_put(&table, refused, value_for(refused)));
     mappings_refuse();

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 /* Returns how many bytes it copied before the first that faulted. An aligned word is copied in one piece. */
-size_t safe_copy(uintptr_t to, uintptr_t from, size_t size);
+size_t safe_copy(void *to, const void *from, size_t size);
 
 /* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two. `from` has at least 8. */
 bool safe_store(uintptr_t to, const void *from, size_t size);

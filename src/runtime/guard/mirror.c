@@ -275,7 +275,8 @@ void mirror_before_fork(void)
     child_copy = (uintptr_t)copy;
     for (unsigned i = 0; i < mirrored_count; i++) {
         const uintptr_t address = mirrored[i].address;
-        safe_copy(child_copy + i * PAGE_BYTES, mirror_address(page_find(address), address), PAGE_BYTES);
+        safe_copy((char *)child_copy + i * PAGE_BYTES, (const void *)mirror_address(page_find(address), address),
+                  PAGE_BYTES);
     }
 }
 

@@ -23,14 +23,14 @@ static bool needs_reaching(uintptr_t address)
     return guard_key_bits == 0 && page_has(address, PAGE_GUARDED);
 }
 
-static size_t copy_by_page(uintptr_t own, uintptr_t program, size_t size, int protection)
+static size_t copy_by_page(char *own, uintptr_t program, size_t size, int protection)
 {
     size_t done = 0;
     for (bool whole = true; whole && done < size;) {
         const uintptr_t start = program + done;
         const size_t wanted = min_u64(size - done, PAGE_BYTES - start % PAGE_BYTES);
         const bool is_guarded = needs_reaching(start);
-        const uintptr_t at = is_guarded ? reach(start, size - done, protection) : start;
+        void *at = (void *)(is_guarded ? reach(start, size - done, protection) : start);
         const size_t got =
             protection == PROT_READ ? safe_copy(own + done, at, wanted) : safe_copy(at, own + done, wanted);
         if (is_guarded) {
@@ -45,15 +45,15 @@ static size_t copy_by_page(uintptr_t own, uintptr_t program, size_t size, int pr
 size_t program_read(void *to, uintptr_t from, size_t size)
 {
     ASSERT(guard_is_open());
-    return likely(guard_key_bits != 0) ? safe_copy((uintptr_t)to, from, size)
-                                       : copy_by_page((uintptr_t)to, from, size, PROT_READ);
+    return likely(guard_key_bits != 0) ? safe_copy(to, (const void *)from, size)
+                                       : copy_by_page(to, from, size, PROT_READ);
 }
 
 size_t program_write(uintptr_t to, const void *from, size_t size)
 {
     ASSERT(guard_is_open());
-    return likely(guard_key_bits != 0) ? safe_copy(to, (uintptr_t)from, size)
-                                       : copy_by_page((uintptr_t)from, to, size, PROT_WRITE);
+    return likely(guard_key_bits != 0) ? safe_copy((void *)to, from, size)
+                                       : copy_by_page((char *)from, to, size, PROT_WRITE);
 }
 
 bool program_load(uintptr_t from, uint64_t *word)

@@ -176,7 +176,7 @@ ALWAYS_INLINE void view_read(struct view view, uint8_t *to, uintptr_t from, size
     } else if (cannot_fault && size == sizeof(uint32_t)) {
         __builtin_memcpy(to, (const void *)view_address(view, from), sizeof(uint32_t));
     } else {
-        safe_copy((uintptr_t)to, view_address(view, from), size);
+        safe_copy(to, (const void *)view_address(view, from), size);
     }
 }
 

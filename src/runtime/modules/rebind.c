@@ -84,7 +84,7 @@ static void rebind_relocations(struct job *job, const struct module *module, Elf
         const uintptr_t slot = module->bias + relocation.r_offset;
         if (number != 0 && job->imports != NULL) {
             rebind_slot(job, slot, PROGRAM_VALUE(symbols[number]), names);
-        } else if (number != 0) {
+        } else if (number != 0 && job->list != NULL) {
             const bool is_copy = ELF64_R_TYPE(relocation.r_info) == R_X86_64_COPY;
             rebind_words(job, slot, is_copy ? PROGRAM_VALUE(symbols[number].st_size) : sizeof(uint64_t));
         }
