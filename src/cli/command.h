@@ -6,7 +6,6 @@ enum exit_status {
     EXIT_FINE = 0,
     EXIT_FINDING = 1,
     EXIT_ERROR = 2,
-    EXIT_RECORD_FAILED = 125,
     EXIT_CANNOT_RUN = 126,
     EXIT_NOT_FOUND = 127,
 };

@@ -32,7 +32,7 @@ static int report_failure(const GError *error)
 {
     complain("%s", error->message);
     if (error->domain != PROGRAM_ERROR) {
-        return EXIT_RECORD_FAILED;
+        return RECORD_FAILED_STATUS;
     }
     return error->code == PROGRAM_ERROR_NOT_FOUND ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
@@ -44,7 +44,7 @@ static int record(const struct record_options *options)
     if (!(options->pid != 0 ? attach_and_record : launch_and_record)(options, &result, &error)) {
         return report_failure(error);
     }
-    return result.recorded ? result.status : EXIT_RECORD_FAILED;
+    return result.recorded ? result.status : RECORD_FAILED_STATUS;
 }
 
 static int run(int argc, char **argv)
