@@ -4,10 +4,12 @@ import os
 import resource
 import shutil
 import signal
+import struct
 
 from support import ICHNAEA, RUNTIME, SUBJECTS, INCLUDE, accesses, compile_subject, events, functions, info, run
 from support.recordings import ReadingTest
 
+FORK_RECORD_HEAD = 0x306  # type 6, three words long, with no stack
 READINGS = [["log", "--stacks"], ["log", "--json"], ["report"], ["show", "job"], ["check", "--learn"],
             ["export", "--format", "html", "-o", "-"]]
 
@@ -77,6 +79,14 @@ class Sealing(ReadingTest):
                               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
         self.assertIn("unharmed", result.stderr)
         self.assertEqual((events(self.trace), os.listdir(self.folder)), (before, ["ichnaea.trace"]))
+
+    def test_a_fork_that_a_signal_delays_is_logged_once(self):
+        """The record of a fork that has no child would cost `record` the sealing that it does in the background."""
+        self.preload("interrupted_forks.c", 300)
+        with open(self.trace, "rb") as trace:
+            end, = struct.unpack_from("<Q", trace.read(200), 192)
+            words = struct.iter_unpack("<Q", trace.read(end - 200))
+        self.assertEqual(sum(word == FORK_RECORD_HEAD for word, in words), 300)
 
     def test_a_running_trace_is_read_but_not_sealed(self):
         script = '"$1" registered 3 && "$0" log >log && "$0" info --json >info; "$0" seal'

@@ -25,7 +25,6 @@ struct request {
     uintptr_t stack_top; /* 0 to go on with the parent's */
     uintptr_t child_tid;
     uint64_t mask; /* the parent's real one */
-    bool is_held;  /* signals are blocked, and `mask` is to be restored */
     union {
         struct kernel_clone_args fields;
         uint8_t bytes[256];
@@ -152,7 +151,11 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
     take_requested_state(child, request);
     log_change_thread(child);
 
+    count_child(thread->process, flags, 1);
     const int64_t result = call_made(gate_clone(call->number, call->args, child));
+    if (result < 0) {
+        count_child(thread->process, flags, -1);
+    }
     if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
         /* If the child was killed inside the runtime, its locks would seem to have a live owner until it is reaped. */
         process_abandon_thread(child);
@@ -219,10 +222,8 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
     const uint32_t space = log_fork(thread);
     registry_count_holder(1);
     count_child(thread->process, request->flags, 1);
-    /* The trace is written first, since a fault there can be survived only while signals are not blocked. */
-    request->is_held = mask_hold(thread, signals_to_hold(), &request->mask);
     leaf_lock();
-    const int64_t result = request->is_held ? fork_in_place(call, request) : CALL_RESTART;
+    const int64_t result = fork_in_place(call, request);
     if (result == 0) {
         become_child(thread, request, space);
     } else {
@@ -244,12 +245,13 @@ static int64_t fork_process(struct thread *thread, const struct syscall_call *ca
         guard_cancel_views(request->child_tid, request->child_tid + sizeof(uint32_t));
     }
     guard_before_fork();
-    const int64_t result = copy_memory(thread, call, request);
+    const bool is_held = mask_hold(thread, signals_to_hold(), &request->mask);
+    const int64_t result = is_held ? copy_memory(thread, call, request) : CALL_RESTART;
     guard_after_fork(thread, result == 0);
     if (result == 0) {
         lifetimes_after_fork(thread);
     }
-    if (request->is_held) {
+    if (is_held) {
         mask_release(thread, request->mask);
     }
     runtime_unlock();
@@ -262,21 +264,19 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     if (!read_request(call, &request)) {
         return call_as_given(call);
     }
+    /* A fault in the trace can be survived only while signals are not blocked. The fork cannot be logged before they
+     * are, since a signal may still make the call start again. */
+    log_check_reach(thread);
     if ((request.flags & CLONE_VM) == 0) {
         return fork_process(thread, call, &request);
     }
     if ((request.flags & CLONE_VFORK) == 0) {
         guard_before_thread();
     }
-    /* This may write to the trace, and a fault there can be survived only while signals are not blocked. */
-    count_child(thread->process, request.flags, 1);
-    request.is_held = mask_hold(thread, signals_to_hold(), &request.mask);
-    const int64_t result = request.is_held ? share_memory(thread, call, &request) : CALL_RESTART;
-    if (request.is_held) {
-        mask_release(thread, request.mask);
+    if (!mask_hold(thread, signals_to_hold(), &request.mask)) {
+        return CALL_RESTART;
     }
-    if (result < 0) {
-        count_child(thread->process, request.flags, -1);
-    }
+    const int64_t result = share_memory(thread, call, &request);
+    mask_release(thread, request.mask);
     return result;
 }

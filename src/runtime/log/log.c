@@ -114,6 +114,18 @@ size_t log_record_limit(void)
     return runtime.trace->config.ring_size != 0 ? ring_chunk_size() / 2 : SIZE_MAX;
 }
 
+void log_check_reach(const struct thread *thread)
+{
+    const struct thread_log *log = &thread->log;
+    if (runtime.trace != NULL) {
+        (void)*(const volatile char *)runtime.trace;
+    }
+    if (log->chunk != NULL) {
+        (void)*(const volatile char *)log->chunk;
+        (void)*(const volatile uint8_t *)(log->cursor - 1);
+    }
+}
+
 void log_change_thread(struct thread *thread)
 {
     thread->log.limit = thread->log.cursor;

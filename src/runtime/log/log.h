@@ -39,6 +39,9 @@ void log_end(struct thread *thread, const void *record);
 
 size_t log_record_limit(void);
 
+/* Faults now if the trace, or the thread's place in it, has been damaged. */
+void log_check_reach(const struct thread *thread);
+
 /* Call when the block passes to another thread: it carries on in the same chunk. */
 void log_change_thread(struct thread *thread);
 
