@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 
 static int faults;
 static volatile char *pages;
@@ -57,6 +58,14 @@ int main(void)
     }
     CHECK(wait_for(child) == 0);
     EXPECT("write inherited new=44");
+
+    /* New memory at the same address is not registered, which must be known even when /proc cannot be read. */
+    CHECK(munmap((void *)(pages + 2L * PAGE), PAGE) == 0);
+    map_pages_at(pages + 2L * PAGE, 1, MAP_PRIVATE);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+    watch(pages + 2L * PAGE, 1, "replaced");
+    pages[2L * PAGE] = 45;
+    EXPECT("write replaced new=45");
 
     /* Nobody would serve this one when the process ends. */
     ichnaea_register_object(pages + 3L * PAGE, 1, "unserved", NULL);

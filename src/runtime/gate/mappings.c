@@ -12,6 +12,7 @@
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
 #include "runtime/objects/registry.h"
+#include "runtime/objects/userfault.h"
 #include "runtime/process/control.h"
 #include "runtime/unwind/stacks.h"
 
@@ -82,6 +83,7 @@ static int64_t replace(struct thread *thread, const struct syscall_call *call, s
     if (detaches_for_trace(thread, range)) {
         return CALL_RESTART;
     }
+    userfault_forget(range.start, range.end);
     if (!has_runtime_state(range)) {
         const int64_t result = call_as_given(call);
         maps_changed();

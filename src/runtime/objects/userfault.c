@@ -27,7 +27,10 @@ static void add_range(uintptr_t start, uintptr_t end)
 
 void userfault_forget(uintptr_t start, uintptr_t end)
 {
-    ASSERT(runtime_lock_is_held());
+    if (likely(registered.size == 0) || start >= end) {
+        return;
+    }
+    runtime_lock();
     for (size_t i = range_count(); i-- > 0;) {
         const struct range old = *range_at(i);
         if (old.start < end && old.end > start) {
@@ -37,16 +40,18 @@ void userfault_forget(uintptr_t start, uintptr_t end)
             add_range(end, old.end);
         }
     }
+    runtime_unlock();
 }
 
 bool userfault_overlaps(uintptr_t start, uintptr_t end)
 {
+    ASSERT(runtime_lock_is_held());
     for (size_t i = range_count(); i-- > 0;) {
         const struct range range = *range_at(i);
         if (range.start >= end || range.end <= start) {
             continue;
         }
-        /* A registration also ends with its mapping or its descriptor, and mostly at fork. */
+        /* A registration also ends with its descriptor, and mostly at fork. */
         if ((maps_traits(start, end) & MAPPING_USERFAULT) != 0) {
             return true;
         }

@@ -8,12 +8,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All need the runtime lock. */
-
+/* Needs the runtime lock. */
 bool userfault_overlaps(uintptr_t start, uintptr_t end);
 
-/* The program has registered the range, or unregistered it. */
+/* The program has registered the range. Needs the runtime lock. */
 void userfault_register(uintptr_t start, uintptr_t end);
+
+/* The program has unregistered the range, or is unmapping it. /proc would show that too, but cannot always be read. */
 void userfault_forget(uintptr_t start, uintptr_t end);
 
 #endif
