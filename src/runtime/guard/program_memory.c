@@ -11,7 +11,10 @@ static uintptr_t reach(uintptr_t start, size_t size, int protection)
 {
     struct thread *thread = thread_self();
     const intptr_t distance = mirror_enter(thread, MIRROR_USE_COPY, start, 1);
-    if (distance == 0 && (mprotect_present_protection(page_find(start)) & protection) == 0) {
+    const struct page *page = page_find(start);
+    /* On x86, a page that can be written or executed can be read too. */
+    const int enough = protection == PROT_READ ? PROT_READ | PROT_WRITE | PROT_EXEC : PROT_WRITE;
+    if (distance == 0 && (mprotect_present_protection(page) & enough) == 0 && (page->protection & enough) != 0) {
         thread->guard.is_open = true;
         mprotect_open_range(thread, start, size);
     }
@@ -92,9 +95,10 @@ char *program_read_string(char *to, uintptr_t from, size_t room)
 
 bool program_store(uintptr_t to, const void *from, size_t size)
 {
-    struct thread *thread = thread_self();
-    const bool stored = safe_store(view_address(guard_acquire(thread, to, size, SPAN_WRITE), to), from, size);
-    guard_release(thread);
+    ASSERT(guard_is_open());
+    const bool is_in_one_page = to % PAGE_BYTES + size <= PAGE_BYTES;
+    const bool stored = safe_store(is_in_one_page && needs_reaching(to) ? reach(to, size, PROT_WRITE) : to, from, size);
+    mirror_leave(thread_self(), MIRROR_USE_COPY);
     return stored;
 }
 

@@ -9,8 +9,6 @@
 size_t program_read(void *to, uintptr_t from, size_t size);
 size_t program_write(uintptr_t to, const void *from, size_t size);
 
-/* The rest are forms of those two. */
-
 /* Leaves `word` alone if it fails. */
 bool program_load(uintptr_t from, uint64_t *word);
 
@@ -31,7 +29,8 @@ char *program_read_string(char *to, uintptr_t from, size_t room);
 /* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two, as an instruction would. `from` has at least 8. */
 bool program_store(uintptr_t to, const void *from, size_t size);
 
-/* Atomically keeps only the bits `kept` of a word that is known to be writable, and sets the bits `set`. */
+/* Atomically keeps only the bits `kept` of a word that is known to be writable, and sets the bits `set`. It takes a
+ * view, so the caller must hold none. */
 void program_update_bits(uintptr_t address, uint32_t kept, uint32_t set);
 
 /* These have the program's memory on both sides, and the destination is known to be writable. */
