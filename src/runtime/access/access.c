@@ -157,6 +157,9 @@ static bool run_xstate(struct thread *thread, struct site *site)
     }
     touch_add(thread, area, xstate_offset(components, compacted, 64), operand->use);
     const struct stack *stack = access_begin(thread, site);
+    if (stack == NULL) {
+        neighbours_count(site, area);
+    }
     const bool done = access_run_thunk(thread, site, area);
     if (done && operand->use == SPAN_WRITE) {
         guard_close_in_saved_state(area, components, compacted);

@@ -25,7 +25,7 @@ struct thread_guard {
     bool is_open;                /* the guard was opened for this thread, and must be closed again */
     bool may_access;             /* the runtime may touch the program's memory; kept only where assertions are on */
     bool has_faulted;            /* the runtime has met the guard on this thread, as it does on a guarded stack */
-    _Atomic uintptr_t in_use[2]; /* the addresses of its view, and of its read or write; see views.c */
+    _Atomic uintptr_t in_use[2]; /* the addresses of its view, and of its read or write; see guard/mirror.c */
     struct buffer opened_pages;
 };
 

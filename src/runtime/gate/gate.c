@@ -171,6 +171,5 @@ void gate_run_unknown(struct thread *thread, struct site *site)
 {
     (void)site;
     const uintptr_t address = thread->resume - SYSCALL_SIZE;
-    thread->recovery_pc = address;
     thread_continue_at(thread, serve(thread, address) ? address + SYSCALL_SIZE : address);
 }

@@ -1,5 +1,6 @@
 #include "runtime/main/dispatch.h"
 
+#include "runtime/arch/syscall_call.h"
 #include "runtime/base/lock.h"
 #include "runtime/calls/calls.h"
 #include "runtime/calls/escapes.h"
@@ -12,7 +13,7 @@ void dispatch(struct thread *thread)
 {
     struct site *site = site_by_index(thread->site);
     thread->regs.rip = site_address(site);
-    thread->recovery_pc = site_address(site);
+    thread->recovery_pc = thread->site == SITE_INDEX_SYSCALL ? thread->resume - SYSCALL_SIZE : site_address(site);
     if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
         returns_settle(thread);
     }

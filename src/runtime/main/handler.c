@@ -19,7 +19,7 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 
-/* Carries out the pause, resume, break or detach that the control signal asks for. Does not return from a detach. */
+/* Carries out the pause, resume, break or detach that the control signal asks for. A detach may not return. */
 static void handle_control_signal(struct thread *thread, struct kernel_context *context)
 {
     const bool control_pending = thread->signals.control_pending;

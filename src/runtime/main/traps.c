@@ -5,7 +5,6 @@
 #include "runtime/arch/sys.h"
 #include "runtime/arch/syscall_call.h"
 #include "runtime/base/runtime.h"
-#include "runtime/calls/returns.h"
 #include "runtime/code/code_space.h"
 #include "runtime/code/policy.h"
 #include "runtime/gate/uprobes.h"
@@ -84,7 +83,7 @@ static void on_system_call(struct thread *thread, const siginfo_t *info, struct 
     /* The first few calls get no site, since paging in the decoder would cost a short process more than sites save. */
     static unsigned early_calls;
     const bool is_early = early_calls < CALLS_BEFORE_SITES && info->si_arch == AUDIT_ARCH_X86_64 &&
-                          !returns_are_awaited(thread) && site_find(context->rip - SYSCALL_SIZE) == NULL;
+                          site_find(context->rip - SYSCALL_SIZE) == NULL;
     early_calls += is_early;
     struct site *site = is_early ? NULL : site_get(context->rip - SYSCALL_SIZE);
     if (site == NULL || site->instruction.form != FORM_SYSCALL) {
