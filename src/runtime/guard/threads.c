@@ -3,6 +3,8 @@
 #include "runtime/guard/guard.h"
 #include "runtime/guard/views.h"
 
+#define CANARY_OFFSET 0x28U /* in the thread control block */
+
 void guard_before_exit(struct thread *thread)
 {
     /* A key stays open, for what the kernel has yet to write. */
@@ -26,8 +28,11 @@ void guard_signal_arrived(struct kernel_context *context)
 
 void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context)
 {
-    /* With a key, guard_enter_view leaves the guard closed to all but its view. */
-    ASSERT(guard_is_open() && (guard_key_bits != 0 || thread->thunk_rsp != 0 || safe_memory_has(context->rip)));
+    ASSERT(guard_is_open());
+    /* With a key, guard_enter_view leaves the guard closed to all but its view. Zydis has a stack protector, whose
+     * canary may share a page with a watched thread-local. */
+    ASSERT(guard_key_bits != 0 || thread->thunk_rsp != 0 || safe_memory_has(context->rip) ||
+           address == cpu_fs_base() + CANARY_OFFSET);
     thread->guard.is_open = true;
     if (guard_key_bits != 0) {
         thread->guard.has_faulted = true;
