@@ -39,8 +39,8 @@ int register_number(ZydisRegister name)
     return ZydisRegisterGetClass(whole) == ZYDIS_REGCLASS_GPR64 ? ZydisRegisterGetId(whole) : -1;
 }
 
-/* Leaves out privileged instructions, those that would change the segment registers, and those whose result differs
- * between cores. */
+/* Leaves out privileged instructions, those that need a device, those that would change the segment registers, and
+ * those whose result differs between cores. */
 static bool is_testable(const struct instruction *form)
 {
     bool touches_memory = false;
@@ -54,8 +54,8 @@ static bool is_testable(const struct instruction *form)
     return touches_memory && !(form->decoded.attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) &&
            form->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_FAR &&
            !(form->decoded.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE && form->decoded.operand_width != 64) &&
-           !instruction_is_named(form,
-                                 "@(iret*|[ls][gil]dt|smsw|str|ins[bwd]|outs[bwd]|x@(store|crypt*|sha*)|montmul)");
+           !instruction_is_named(
+               form, "@(iret*|[ls][gil]dt|smsw|str|ins[bwd]|outs[bwd]|x@(store|crypt*|sha*)|montmul|enqcmd?(s))");
 }
 
 static int compare_keys(const void *a, const void *b)

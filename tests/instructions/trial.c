@@ -51,7 +51,7 @@ bool trial_can_place_operands(const struct instruction *instruction)
         /* Some operands need address registers that have no other use. With FS, for example, the base register makes up
          * for a segment base that differs between the processes. */
         bool exclusive = memory->segment == ZYDIS_REGISTER_FS || saves_state(instruction) ||
-                         (base == RSP && index >= 0) || instruction_is_named(instruction, "@(movdir64b|enqcmd)");
+                         (base == RSP && index >= 0) || instruction_is_named(instruction, "movdir64b");
         if ((base >= 0 && base == index) ||
             (exclusive &&
              count_uses(instruction, base) + count_uses(instruction, index) > (size_t)(base >= 0) + (index >= 0)))
@@ -93,7 +93,7 @@ static uintptr_t operand_address(const struct trial *trial, const ZydisDecodedOp
     int index = register_number(operand->mem.index);
     int bit_offset = bit_offset_register(&trial->instruction);
     bool hidden = operand->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
-    bool is_stack = base == RSP && hidden && !instruction_is_named(&trial->instruction, "@(movdir64b|enqcmd)");
+    bool is_stack = base == RSP && hidden && !instruction_is_named(&trial->instruction, "movdir64b");
 
     uint64_t address = (uint64_t)operand->mem.disp.value + (base >= 0 ? registers[base] : 0);
     if (decoded->mnemonic == ZYDIS_MNEMONIC_XLAT)
@@ -163,6 +163,11 @@ static void make_loadable(struct trial *trial, struct region *region)
         machine_randomise(&other);
         other.extended[512] &= SAVED_COMPONENTS;
         memcpy(bytes, other.extended, region->size - 2 * MARGIN);
+        return;
+    }
+    if (instruction_is_named(instruction, "ldtilecfg")) {
+        memset(bytes, 0, region->size - 2 * MARGIN);
+        trial->bytes_are_prescribed = true;
         return;
     }
     if (instruction_is_named(instruction, "cmpxchg*") && random_below(2)) {
