@@ -42,4 +42,7 @@ void mprotect_close(struct thread *thread);
 /* What the kernel has for the page now. Only a hint without the leaf lock. */
 int mprotect_present_protection(const struct page *page);
 
+/* Whether the guard, and nothing else, stops such an access to the page now. This too is only a hint. */
+bool mprotect_is_in_the_way(const struct page *page, bool is_write);
+
 #endif

@@ -40,6 +40,17 @@ int mprotect_present_protection(const struct page *page)
     return is_closed(page) ? closed_protection(page) : page->protection;
 }
 
+/* On x86, a page that can be written or executed can be read too. */
+static bool allows(int protection, bool is_write)
+{
+    return (protection & (is_write ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC)) != 0;
+}
+
+bool mprotect_is_in_the_way(const struct page *page, bool is_write)
+{
+    return !allows(mprotect_present_protection(page), is_write) && allows(page->protection, is_write);
+}
+
 /* Closes, or opens, each run of guarded pages in the range that no thread has open. Needs the leaf lock. */
 static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
 {
@@ -106,8 +117,7 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
         return false;
     }
     if ((page->flags & PAGE_GUARDED) != 0) {
-        const int needed = (context->error & FAULT_WAS_WRITE) != 0 ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC;
-        return (page->protection & needed) != 0;
+        return allows(page->protection, (context->error & FAULT_WAS_WRITE) != 0);
     }
     /* Another thread may have unguarded it since, or be moving it to a new mapping. Trying again settles that. */
     leaf_lock();

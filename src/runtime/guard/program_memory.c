@@ -11,10 +11,7 @@ static uintptr_t reach(uintptr_t start, size_t size, int protection)
 {
     struct thread *thread = thread_self();
     const intptr_t distance = mirror_enter(thread, MIRROR_USE_COPY, start, 1);
-    const struct page *page = page_find(start);
-    /* On x86, a page that can be written or executed can be read too. */
-    const int enough = protection == PROT_READ ? PROT_READ | PROT_WRITE | PROT_EXEC : PROT_WRITE;
-    if (distance == 0 && (mprotect_present_protection(page) & enough) == 0 && (page->protection & enough) != 0) {
+    if (distance == 0 && mprotect_is_in_the_way(page_find(start), protection == PROT_WRITE)) {
         thread->guard.is_open = true;
         mprotect_open_range(thread, start, size);
     }
