@@ -84,10 +84,7 @@ class BadFiles(ReadingTest):
 
     def test_so_does_an_unsealed_one(self):
         self.preload("story.c", "registered", 4000)
-        with open(self.trace, "rb") as trace:
-            end, = struct.unpack_from("<Q", trace.read(200), 192)
-            trace.seek(0)
-            self.check_cuts(trace.read(end).rstrip(b"\0"))
+        self.check_cuts(self.raw_contents().rstrip(b"\0"))
 
     def test_a_flipped_bit_is_noticed(self):
         self.record_subject("story.c", "-w", "hits", arguments=[4000])

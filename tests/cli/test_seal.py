@@ -83,9 +83,7 @@ class Sealing(ReadingTest):
     def test_a_fork_that_a_signal_delays_is_logged_once(self):
         """The record of a fork that has no child would cost `record` the sealing that it does in the background."""
         self.preload("interrupted_forks.c", 300)
-        with open(self.trace, "rb") as trace:
-            end, = struct.unpack_from("<Q", trace.read(200), 192)
-            words = struct.iter_unpack("<Q", trace.read(end - 200))
+        words = struct.iter_unpack("<Q", self.raw_contents())
         self.assertEqual(sum(word == FORK_RECORD_HEAD for word, in words), 300)
 
     def test_a_running_trace_is_read_but_not_sealed(self):

@@ -1,6 +1,7 @@
 """The recordings that the tests of report, show, diff, check, export and the viewer read."""
 
 import json
+import struct
 from pathlib import Path
 from typing import Any, Iterable
 
@@ -24,6 +25,13 @@ class ReadingTest(TestCase):
     def preload(self, source: str, *arguments: object) -> None:
         """Leaves an unsealed trace of an annotated subject."""
         run([compile_subject(source, "-O0"), *arguments], cwd=self.folder, env={"LD_PRELOAD": str(RUNTIME)})
+
+    def raw_contents(self) -> bytes:
+        """The unsealed trace up to its header's `end`. The file itself is huge and sparse."""
+        with open(self.trace, "rb") as trace:
+            end, = struct.unpack_from("<Q", trace.read(200), 192)
+            trace.seek(0)
+            return trace.read(end)
 
     def record_settings(self, *options: object, overrun: bool = False) -> None:
         self.record_subject("settings.c", "-w", "settings", *options, arguments=[OVERRUN] if overrun else [])
