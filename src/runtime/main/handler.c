@@ -19,7 +19,8 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 
-/* Carries out the pause, resume, break or detach that the control signal asks for. A detach may not return. */
+/* Carries out the pause, resume, break or detach that the control signal asks for. After a detach that succeeds, this
+ * does not return. */
 static void handle_control_signal(struct thread *thread, struct kernel_context *context)
 {
     const bool control_pending = thread->signals.control_pending;

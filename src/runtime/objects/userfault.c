@@ -65,6 +65,7 @@ bool userfault_overlaps(uintptr_t start, uintptr_t end)
 
 void userfault_register(uintptr_t start, uintptr_t end)
 {
+    ASSERT(runtime_lock_is_held());
     userfault_forget(start, end);
     add_range(start, end);
 }
