@@ -2,7 +2,6 @@
  * Threads allocate and free watched blocks at once, and a child of fork inherits those that are live.
  *
  * record: --alloc site
- * threads: yes
  * varies: order values
  */
 #include "expect.h"

@@ -3,7 +3,6 @@
  * with one thread, with several, and with cancellation turned off.
  *
  * record: -w buffer --depth 2
- * threads: yes
  */
 #include "expect.h"
 

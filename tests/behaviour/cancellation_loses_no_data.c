@@ -3,7 +3,6 @@
  * on, glibc tells these apart by the address at which its signal interrupts the thread.
  *
  * record: -w byte
- * threads: yes
  * varies: count
  */
 #include "expect.h"

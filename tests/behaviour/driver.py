@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import Any, Optional
 
 from patterns import check_statements, key_matches
-from support import Result, compile_subject, cpu_has, events, has_pkeys, ichnaea, info, run, skip
+from support import BACKENDS, Result, compile_subject, cpu_has, events, ichnaea, info, run, skip
 from support.invariants import check_history, check_timeline
 from support.traces import Event
 
 FOLDER = Path(__file__).resolve().parent
 EXIT_SKIP = 77
-MODES = {
+ALL_MODES = {
     "patched": ["--backend", "pkey"],
     "no_patch": ["--backend", "pkey", "--no-patch"],
     "mprotect": ["--backend", "mprotect"],
     "mprotect_no_patch": ["--backend", "mprotect", "--no-patch"],
 }
+MODES = {mode: options for mode, options in ALL_MODES.items() if options[1] in BACKENDS}
+PATCHED = {"pkey": "patched", "mprotect": "mprotect"}
 DIRECTIVES = ("record", "compile", "link", "load", "preload", "needs", "status", "info", "reason", "summary",
-              "threads", "history", "varies", "traps")
+              "history", "varies", "traps")
 
 
 def forbid_core_dumps() -> None:
@@ -30,10 +32,6 @@ def forbid_core_dumps() -> None:
 
 def own_output(result: Result) -> list[str]:
     return [line for line in result.stdout.splitlines() if not line.startswith("@")]
-
-
-def best_mode() -> str:
-    return "patched" if has_pkeys() else "mprotect"
 
 
 def build_subject(name: str, *flags: str) -> Path:
@@ -59,6 +57,10 @@ class Behaviour:
     def words(self, directive: str) -> list[str]:
         return shlex.split(self.directives.get(directive, ""))
 
+    @property
+    def modes(self) -> list[str]:
+        return [mode for mode in MODES if "pkey" in MODES[mode] or "pkeys" not in self.words("needs")]
+
     @functools.cached_property
     def command(self) -> list[object]:
         for flag in set(self.words("needs")) - {"pkeys"}:
@@ -82,10 +84,6 @@ class Behaviour:
 
     def record(self, mode: str, folder: Path) -> Result:
         """Leaves ichnaea.trace in the folder, having checked that the program behaved as it does natively."""
-        if "pkey" in MODES[mode] and not has_pkeys():
-            skip("no memory protection keys")
-        if "pkey" not in MODES[mode] and "pkeys" in self.words("needs"):
-            skip("only the pkey backend can do this")
         native = self.run_natively(folder)
         traced = ichnaea("record", *MODES[mode], *self.words("record"), "--", *self.command, status=self.status,
                          cwd=folder, env=self.environment, preexec_fn=forbid_core_dumps)
@@ -102,9 +100,6 @@ class Behaviour:
 
     def check_trace(self, trace: Path, output: str) -> list[Event]:
         facts = info(trace)
-        if "threads" in self.directives and facts["backend"] == "mprotect" and not facts["complete"]:
-            assert "thread" in " ".join(facts["reasons"]), facts["reasons"]
-            skip("mprotect cannot follow these threads, as the verdict says")
         recorded = events(trace)
         check_timeline(recorded)
         check_statements(output, recorded)

@@ -3,7 +3,6 @@
  * wait, one edited into a signal frame, and one inherited by a thread or across exec.
  *
  * record: -w counter
- * threads: yes
  */
 #include "expect.h"
 

@@ -1,7 +1,5 @@
 /*
  * The first thread can be joined although the id that the kernel clears for it lies on a guarded page.
- *
- * threads: yes
  */
 #include "expect.h"
 
@@ -9,21 +7,9 @@
 
 __thread volatile char local;
 
-static bool first_thread_has_ended(void)
-{
-    char state = 0;
-    FILE *file = fopen("/proc/self/stat", "r");
-    CHECK(file && fscanf(file, "%*s %*s %c", &state) == 1);
-    fclose(file);
-    return state == 'Z';
-}
-
 THREAD(join_first)
 {
-    /* Under mprotect, looking at the id any sooner would open its page for the kernel. */
-    while (!first_thread_has_ended())
-        usleep(1000);
-    CHECK(pthread_tryjoin_np((pthread_t)argument, NULL) == 0);
+    join_thread((pthread_t)argument);
     exit(0);
 }
 

@@ -2,7 +2,6 @@
  * A child forked while other threads write finds no lock held, and a page that is consistent.
  *
  * record: -w counter --depth 1
- * threads: yes
  * varies: count
  */
 #include "expect.h"

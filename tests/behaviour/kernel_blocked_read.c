@@ -2,7 +2,6 @@
  * A thread blocked in a read into an object holds nobody up, and hides nothing that others do to it.
  *
  * record: -w buffer
- * threads: yes
  * varies: count
  */
 #include "expect.h"

@@ -2,7 +2,6 @@
  * What another thread writes while a call of unknown layout blocks is not put down to that call as well.
  *
  * record: -w counter
- * threads: yes
  */
 #include "expect.h"
 

@@ -2,7 +2,6 @@
  * A process ends when its first thread leaves by the exit call while the only other one is still on its way out.
  *
  * record: -w counter
- * threads: yes
  */
 #include "expect.h"
 

@@ -1,8 +1,6 @@
 /*
  * Threads that count and wait on a watched page lose no update and no wake-up while the object comes and goes, the
  * page's protection is set, and the process forks. Each child finds the page as it was at one moment.
- *
- * threads: yes
  */
 #include "expect.h"
 

@@ -2,7 +2,6 @@
  * A thread from a raw clone, with no thread-local storage of its own, is guarded from its first instruction.
  *
  * record: -w counter
- * threads: yes
  * varies: count
  */
 #include "expect.h"

@@ -2,7 +2,6 @@
  * A SIGSYS from one thread reaches another, and the user is told what it can do there.
  *
  * record: -w received
- * threads: yes
  * summary: sent SIGSYS to another
  */
 #include "expect.h"

@@ -3,8 +3,8 @@
 import re
 import shutil
 
-from driver import Behaviour, best_mode, build_subject
-from support import TestCase, events, run, skip
+from driver import PATCHED, Behaviour, build_subject
+from support import TestCase, events, on_each_backend, run, skip
 
 
 def find_jemalloc():
@@ -29,9 +29,10 @@ class Sanitized(Behaviour):
 class Case(TestCase):
     def check(self, behaviour, *record_flags):
         behaviour.directives["record"] = " ".join([behaviour.directives.get("record", ""), *record_flags])
-        behaviour.check(best_mode(), self.folder)
+        behaviour.check(PATCHED[self.backend], self.folder)
 
 
+@on_each_backend
 class Jemalloc(Case):
     def test_family(self):
         self.check(OverJemalloc("alloc_family.c"))
@@ -55,6 +56,7 @@ class Jemalloc(Case):
         self.check(OverJemalloc("registered_block_freed.c"))
 
 
+@on_each_backend
 class InPlace(Case):
     def test_family(self):
         self.check(Behaviour("alloc_family.c"), "--in-place")
@@ -66,6 +68,7 @@ class InPlace(Case):
         self.check(Behaviour("alloc_realloc.c"), "--in-place")
 
 
+@on_each_backend
 class UsesAfterFree(TestCase):
     def summary(self, *arguments):
         program = build_subject("string_beside_freed", "-fno-builtin", "-fno-optimize-sibling-calls")
@@ -81,6 +84,7 @@ class UsesAfterFree(TestCase):
         self.assertIn("of a freed block", self.summary("freed"))
 
 
+@on_each_backend
 class Builds(Case):
     def test_alloc_with_address_sanitizer(self):
         self.check(Sanitized("alloc_size_range.c", "-fsanitize=address"))

@@ -1,15 +1,16 @@
 """ichnaea.h in every kind of build, under the command and under a bare preload."""
 
-from driver import Behaviour, best_mode, build_subject
-from support import INCLUDE, RUNTIME, TestCase, run
+from driver import PATCHED, Behaviour, build_subject
+from support import INCLUDE, RUNTIME, TestCase, on_each_backend, run
 
 SOURCE = "annotations.c"
 NOT_PIE = ("-fno-pie", "-no-pie")
 
 
+@on_each_backend
 class Builds(TestCase):
     def check(self, *flags, compiler="gcc"):
-        Behaviour(SOURCE, *flags, compiler=compiler).check(best_mode(), self.folder)
+        Behaviour(SOURCE, *flags, compiler=compiler).check(PATCHED[self.backend], self.folder)
 
     def test_without_pie(self):
         self.check(*NOT_PIE)
@@ -32,6 +33,8 @@ class Builds(TestCase):
     def test_clang_cxx_without_pie(self):
         self.check(*NOT_PIE, compiler="clang++")
 
+
+class Header(TestCase):
     def test_static_program_runs_without_the_tracer(self):
         Behaviour(SOURCE, "-static").run_natively(self.folder)
 

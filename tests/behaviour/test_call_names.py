@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from driver import Behaviour
-from support import TestCase, accesses, functions, run
+from support import TestCase, accesses, functions, on_each_backend, run
 
 CALLS = {"read", "recv", "send", "write"}
 
@@ -14,6 +14,7 @@ def call_named(function):
     return re.sub(r"^_+(GI_+)?(libc_)?", "", function)
 
 
+@on_each_backend
 class CallNames(TestCase):
     def setUp(self):
         super().setUp()

@@ -5,7 +5,7 @@ import resource
 from pathlib import Path
 
 from driver import Behaviour, build_subject
-from support import ICHNAEA, RUNTIME, TestCase, events, has_pkeys, info, needs_program, run, skip
+from support import BACKENDS, ICHNAEA, RUNTIME, TestCase, events, info, needs_program, on_each_backend, run, skip
 from support.watchpoints import count_natively, has_watchpoints
 
 GDB = ["gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off"]
@@ -23,7 +23,7 @@ class CoreDumps(TestCase):
         if not pattern.startswith("core") or resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
             skip("core dumps do not go to the working folder")
         program = build_subject("core_dumper")
-        for backend in ["mprotect", "pkey"] if has_pkeys() else ["mprotect"]:
+        for backend in BACKENDS:
             self.record("--backend", backend, "-w", "treasure", "--", program, way, status=status,
                         preexec_fn=allow_core_dumps)
             self.assertEqual(events(self.trace, "--kind", "signal")[-1]["name"], signal)
@@ -59,6 +59,7 @@ class UnderGdb(TestCase):
         behaviour.check_trace(self.trace, session.stdout)
 
 
+@on_each_backend
 class HardwareWatchpoint(TestCase):
     def test_counts_equal_those_in_the_compiler(self):
         if not has_watchpoints():
@@ -74,7 +75,8 @@ class HardwareWatchpoint(TestCase):
         native = (self.folder / "some.s").read_text()
         (self.folder / "some.s").unlink()
 
-        run(["setarch", "-R", ICHNAEA, "record", "-w", "input_location", "--", *command], cwd=self.folder)
+        run(["setarch", "-R", ICHNAEA, "record", *self.backend_options, "-w", "input_location", "--", *command],
+            cwd=self.folder)
         self.assertEqual((self.folder / "some.s").read_text(), native)
         facts = info(self.trace)
         counts, = facts["objects"]

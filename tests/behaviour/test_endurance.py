@@ -2,31 +2,33 @@
 
 import os
 
-from driver import Behaviour, best_mode
-from support import TestCase, events
+from driver import PATCHED, Behaviour
+from support import TestCase, events, on_each_backend
 
 if os.environ.get("ICHNAEA_LONG"):
+    @on_each_backend
     class Threads(TestCase):
         def test_a_hundred_thousand_in_sequence(self):
-            Behaviour("threads_in_sequence.c", "-DTHREADS=100000").check(best_mode(), self.folder)
+            Behaviour("threads_in_sequence.c", "-DTHREADS=100000").check(PATCHED[self.backend], self.folder)
 
+    @on_each_backend
     class Objects(TestCase):
         def test_a_million_blocks(self):
             # Events are too many to list, and the program checks the packing itself.
             behaviour = Behaviour("alloc_many_blocks.c", "-DBLOCKS=1000000")
-            behaviour.directives["record"] += " --no-values"  # each snapshot costs mprotect two system calls
-            behaviour.record(best_mode(), self.folder)
+            behaviour.record(PATCHED[self.backend], self.folder)
             written = events(self.trace, "--kind", "write")
             self.assertEqual([event["id"] for event in written], list(range(1, 1000001, 20000)))
 
         def test_a_hundred_thousand_on_alternate_pages(self):
-            Behaviour("many_guarded_pages.c", "-DOBJECTS=100000").check(best_mode(), self.folder)
+            Behaviour("many_guarded_pages.c", "-DOBJECTS=100000").check(PATCHED[self.backend], self.folder)
 
+    @on_each_backend
     class Races(TestCase):
         def repeat(self, name):
             behaviour = Behaviour(name)
             for _ in range(20):
-                behaviour.check(best_mode(), self.folder)
+                behaviour.check(PATCHED[self.backend], self.folder)
 
         def test_patching(self):
             self.repeat("patch_under_threads_and_signals.c")

@@ -2,13 +2,14 @@
 
 import resource
 
-from driver import Behaviour, best_mode, build_subject
-from support import ICHNAEA, TestCase, accesses, events, info, run, skip, value
+from driver import PATCHED, Behaviour, build_subject
+from support import ICHNAEA, TestCase, accesses, events, info, on_each_backend, run, skip, value
 
 MEBIBYTE = 1 << 20
 WRITES = 60000
 
 
+@on_each_backend
 class Modes(TestCase):
     def test_count_keeps_totals_and_no_events(self):
         self.record("-w", "counter", "--count", "--", build_subject("writer"), 3000)
@@ -36,10 +37,11 @@ class Modes(TestCase):
         self.assertNotIn(secret, (self.folder / "raw").read_bytes())
 
     def test_trace_is_private(self):
-        Behaviour("never_touched.c").record(best_mode(), self.folder)
+        Behaviour("never_touched.c").record(PATCHED[self.backend], self.folder)
         self.assertEqual(self.trace.stat().st_mode & 0o777, 0o600)
 
 
+@on_each_backend
 class NoRoom(TestCase):
     def check_stopped_early(self, result, trace, reason):
         self.assertEqual(result.stdout, "finished\n")
@@ -73,10 +75,11 @@ class NoRoom(TestCase):
         if run([*private, "sh", "-c", mount], status=None, cwd=self.folder).returncode != 0:
             skip("cannot mount a small file system")
         result = run([*private, "sh", "-c", f'{mount} && "$@" && cp disk/trace ichnaea.trace', "sh", ICHNAEA, "record",
-                      *self.arguments("-o", "disk/trace")], cwd=self.folder)
+                      *self.backend_options, *self.arguments("-o", "disk/trace")], cwd=self.folder)
         self.check_stopped_early(result, self.trace, "(?i)disk|space")
 
 
+@on_each_backend
 class LargeObjects(TestCase):
     def fill(self, size, filled):
         self.record("--", build_subject("large_object"), size, filled)

@@ -1,11 +1,20 @@
 """A class for each program in this folder, with a test for each way to run it."""
 
 from driver import FOLDER, MODES, Behaviour
-from support import TestCase, has_pkeys
+from support import TestCase, info, skip
 from support.invariants import comparable
 
-# The second pair stands in for the first where there are no keys.
 PATCHED_TWINS = {"no_patch": "patched", "mprotect_no_patch": "mprotect"}
+
+
+class Backends(TestCase):
+    """The programs get no tests for a backend that the machine lacks, so this one skip reports it."""
+
+    def test_pkey_is_among_those_tested(self):
+        if "patched" not in MODES:
+            skip("no memory protection keys, so the pkey backend is untested here")
+        self.record(*MODES["patched"], "true")
+        self.assertEqual(info(self.trace)["backend"], "pkey")
 
 
 def define_case(source):
@@ -32,7 +41,7 @@ def define_case(source):
                     self.assertEqual(*pair, "patched and unpatched runs differ")
         return test
 
-    modes = [mode for mode in MODES if mode != "mprotect_no_patch" or not has_pkeys()]
+    modes = Behaviour(source.name).modes
     members = {"setUpClass": classmethod(set_up_class), "test_native": test_native, "__module__": __name__}
     return type(source.stem, (TestCase,), {**members, **{f"test_{mode}": test_in(mode) for mode in modes}})
 

@@ -2,14 +2,15 @@
 
 import signal
 
-from driver import MODES, build_subject, forbid_core_dumps
-from support import ICHNAEA, TestCase, has_pkeys, info, skip
+from driver import build_subject, forbid_core_dumps
+from support import ICHNAEA, TestCase, info, on_each_backend, skip
 
 FINISHED = 3
 WATCHES = ["-w", "counter", "-w", "text", "-w", "action", "--alloc", "allocate", "--call", "count_call"]
-WAYS = [(options, threads) for options in MODES.values() if "pkey" not in options or has_pkeys() for threads in (1, 2)]
+WAYS = [(options, threads) for options in ([], ["--no-patch"]) for threads in (1, 2)]
 
 
+@on_each_backend
 class Rescue(TestCase):
     def damage(self, options, *arguments, status=FINISHED):
         self.trace.unlink(missing_ok=True)

@@ -4,11 +4,10 @@ import signal
 import time
 
 from driver import FOLDER, build_library, build_subject
-from support import ICHNAEA, TestCase, compile_subject, events, has_pkeys, info, needs_program, run, skip
+from support import (BACKENDS, ICHNAEA, TestCase, compile_subject, events, info, needs_program, on_each_backend, run,
+                     skip)
 from support.running import LiveTest, status_of, wait_until
 from support.traces import value
-
-BACKENDS = ["mprotect", "pkey"] if has_pkeys() else ["mprotect"]
 
 
 def need_namespaces():
@@ -58,6 +57,7 @@ class Hardening(TestCase):
             self.assertRegex(" ".join(info(self.trace)["reasons"]), "page of code")
 
 
+@on_each_backend
 class Reasons(TestCase):
     def reasons(self, count):
         specs = [word for page in range(1, count + 1) for word in ("-w", f"{page << 32:#x}/4")]
@@ -74,9 +74,11 @@ class Reasons(TestCase):
         self.assertIn("more reasons", self.reasons(60))
 
 
+@on_each_backend
 class Recorder(LiveTest):
     def start_spawner(self, *arguments):
-        return self.start(ICHNAEA, "record", "-w", "runs", "--", build_subject("spawner"), *arguments).await_ready()
+        return self.start(ICHNAEA, "record", *self.backend_options, "-w", "runs", "--", build_subject("spawner"),
+                          *arguments).await_ready()
 
     def test_nobody_waits_for_a_dead_one(self):
         recorder = self.start_spawner("true")
@@ -99,8 +101,8 @@ class Recorder(LiveTest):
 
     def test_control_reaches_another_namespace(self):
         need_namespaces()
-        recorder = self.start(ICHNAEA, "record", "--paused", "-w", "runs", "--", "unshare", "--user", "--pid", "--fork",
-                              build_subject("spawner"), "true").await_ready()
+        recorder = self.start(ICHNAEA, "record", *self.backend_options, "--paused", "-w", "runs", "--", "unshare",
+                              "--user", "--pid", "--fork", build_subject("spawner"), "true").await_ready()
         recorder.ask("")
         self.ichnaea("control", "resume")
         recorder.ask("")

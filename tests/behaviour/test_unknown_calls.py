@@ -1,18 +1,19 @@
 """The verdict on a call whose reads the system call table does not describe."""
 
 from driver import build_subject
-from support import TestCase, accesses, info, run, skip
+from support import BACKENDS, TestCase, accesses, info, run, skip
 
 
 class UnknownCalls(TestCase):
     def verdicts(self, way, *options):
-        """Records under the default backend and under mprotect, where the call must still work as natively."""
+        """Records with each backend, where the call must still work as natively."""
         subject = build_subject("unknown_call")
         native = run([subject, way]).stdout
         if way != "refused" and native != "0\n":
             skip("the loopback interface does not answer ethtool")
-        for backend in [], ["--backend", "mprotect"]:
-            self.assertEqual(self.record("-w", "all.secret", *backend, *options, "--", subject, way).stdout, native)
+        for backend in BACKENDS:
+            traced = self.record("-w", "all.secret", "--backend", backend, *options, "--", subject, way)
+            self.assertEqual(traced.stdout, native)
             yield info(self.trace)
 
     def test_a_call_that_can_reach_an_object_is_named(self):

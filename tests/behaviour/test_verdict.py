@@ -3,10 +3,11 @@
 import os
 
 from driver import build_subject
-from support import ICHNAEA, TestCase, accesses, events, info, needs_pkeys, run, skip, value
+from support import ICHNAEA, TestCase, accesses, events, info, needs_pkeys, on_each_backend, run, skip, value
 from support.invariants import check_history
 
 
+@on_each_backend
 class Verdict(TestCase):
     def test_lost_updates_still_happen_and_show(self):
         racer = build_subject("racer")
@@ -34,14 +35,17 @@ class Verdict(TestCase):
         self.assertRegex(summary, "(?i)incomplete|not complete")
         self.ichnaea("check", status=1)
 
+    def test_refused_dispatch_is_named_before_the_program_runs(self):
+        launcher = build_subject("forbids_dispatch")
+        result = run([launcher, ICHNAEA, "record", *self.backend_options, "-o", self.trace, "--", "/bin/echo", "alive"],
+                     status=125)
+        self.assertEqual(result.stdout, "")
+        self.assertIn("syscall user dispatch is forbidden", result.stderr)
+
+
+class Keys(TestCase):
     @needs_pkeys
     def test_opening_the_key_is_not_silent(self):
         self.record("-w", "counter", "--", build_subject("rewrites_key_rights"))
         written = [value(event["new"]) for event in accesses(self.trace)]
         self.assertTrue(written == [1, 2] or not info(self.trace)["complete"], written)
-
-    def test_refused_dispatch_is_named_before_the_program_runs(self):
-        launcher = build_subject("forbids_dispatch")
-        result = run([launcher, ICHNAEA, "record", "-o", self.trace, "--", "/bin/echo", "alive"], status=125)
-        self.assertEqual(result.stdout, "")
-        self.assertIn("syscall user dispatch is forbidden", result.stderr)

@@ -2,7 +2,6 @@
  * Cancelling a thread that is blocked in a read into an object, or that spins on one, runs its destructors.
  *
  * record: -w buffer -w destroyed
- * threads: yes
  * varies: count
  */
 #include "expect.h"

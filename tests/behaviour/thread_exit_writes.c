@@ -1,7 +1,6 @@
 /*
  * The kernel's writes at a thread's exit reach guarded pages: the join ends, and a robust mutex reports the death.
  *
- * threads: yes
  * varies: count
  */
 #include "expect.h"

@@ -4,7 +4,6 @@
  *
  * record: -w library_local
  * load: locals static_locals
- * threads: yes
  */
 #include "expect.h"
 

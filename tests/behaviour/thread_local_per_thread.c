@@ -2,7 +2,6 @@
  * A thread-local is one object in each thread, from the thread's start to its end, also on a stack that is reused.
  *
  * record: -w visits -w settings.level
- * threads: yes
  */
 #include "expect.h"
 

@@ -2,7 +2,6 @@
  * Recording goes on after the first thread has ended, and exit while other threads write spoils no verdict.
  *
  * record: -w counter --depth 1
- * threads: yes
  * varies: count
  * status: 3
  */

@@ -2,7 +2,6 @@
  * Threads come and go, and the process gains neither mappings nor private memory.
  *
  * record: -w counter --depth 1
- * threads: yes
  */
 #include "expect.h"
 

@@ -2,7 +2,6 @@
  * A child of vfork that is killed in the middle of an access does not hold up its parent.
  *
  * record: -w value --ignore run_child
- * threads: yes
  */
 #include "expect.h"
 

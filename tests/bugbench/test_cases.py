@@ -2,7 +2,7 @@
 
 import sys
 
-from support import ROOT, TestCase, needs_pkeys, skip
+from support import ROOT, TestCase, skip
 
 sys.path.append(str(ROOT / "bugbench"))
 
@@ -46,7 +46,6 @@ class Ichnaea(Bug):
     def test_two_commands_show_the_cause(self):
         self.check(case for case in CASES if not case.threads)
 
-    @needs_pkeys
     def test_two_commands_show_the_cause_among_threads(self):
         self.check(case for case in CASES if case.threads)
 

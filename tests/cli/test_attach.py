@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from support import accesses, events, functions, has_pkeys, info, value
+from support import accesses, events, functions, info, value
 from support.running import AttachTest, read_line, status_of, wait_until
 
 CYCLES = 60 if os.environ.get("ICHNAEA_LONG") else 6
@@ -165,9 +165,7 @@ class Waiting(AttachTest):
             self.assertEqual(read_line(target.stdout).split()[1], "0")
         target.finish()
         recorder.finish()
-        if has_pkeys():
-            self.assertEqual(len({event["tid"] for event in events(self.trace, "--kind", "write")}), 8)
-        self.assertGreater(len(self.written()), 0)
+        self.assertEqual(len({event["tid"] for event in events(self.trace, "--kind", "write")}), 8)
 
 
 class Busy(AttachTest):
@@ -177,8 +175,7 @@ class Busy(AttachTest):
             recorder = self.attach(target.pid, "-w", "rounds", *options)
             wait_until(lambda: info(self.trace)["events"] > 1, "an access is recorded")
             self.assertIn("detached from", recorder.finish(signal.SIGINT))
-            if has_pkeys() or (threads == 1 and work != "threads"):
-                self.assert_whole()
+            self.assert_whole()
         target.finish(signal.SIGTERM)
 
     def test_only_thread_in_malloc(self):

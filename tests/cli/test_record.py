@@ -97,7 +97,7 @@ class Launching(TestCase):
         self.assertIn("name the program", self.record("-w", "x", status=125).stderr)
 
     def test_the_backend_follows_the_machine(self):
-        self.assertEqual("no memory protection keys" in self.record("true").stderr, not has_pkeys())
+        self.assertNotRegex(self.record("true").stderr, "protection keys|mprotect")
         self.assertEqual(info(self.trace)["backend"], "pkey" if has_pkeys() else "mprotect")
         self.record("--backend", "pkey", "true", status=0 if has_pkeys() else 125)
 

@@ -29,6 +29,9 @@ def cpu_has(flag: str) -> bool:
     return any(line.startswith("flags") and flag in line.split() for line in lines)
 
 
+BACKENDS = ("pkey", "mprotect") if has_pkeys() else ("mprotect",)
+
+
 def needs_pkeys(test: Callable[..., Any]) -> Callable[..., Any]:
     return unittest.skipUnless(has_pkeys(), "no memory protection keys")(test)
 

@@ -103,10 +103,11 @@ class LiveTest(TestCase):
         return self.start(compile_subject(source), *arguments, **options).await_ready()
 
     def start_recorded(self, source: str, *options: object) -> Running:
-        return self.start(ICHNAEA, "record", *options, "--", compile_subject(source)).await_ready()
+        return self.start(ICHNAEA, "record", *self.backend_options, *options, "--",
+                          compile_subject(source)).await_ready()
 
     def start_attaching(self, pid: int, *options: object) -> Running:
-        return self.start(ICHNAEA, "record", "-p", pid, *options)
+        return self.start(ICHNAEA, "record", *self.backend_options, "-p", pid, *options)
 
     def attach(self, pid: int, *options: object) -> Running:
         recorder = self.start_attaching(pid, *options)

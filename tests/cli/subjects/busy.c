@@ -1,5 +1,5 @@
 /* As many rounds as the argument says on each of two threads, with one stray write in the middle. The threads run one
- * after the other, so that the mprotect backend sees it all. */
+ * after the other, so that the order of the events is fixed. */
 #include <pthread.h>
 #include <stdlib.h>
 

@@ -13,7 +13,7 @@ atomic_int added;
 atomic_int swapped;
 int slots[200];
 
-/* Only the baton's holder runs, and no thread sleeps on a watched page, so that the mprotect backend sees it all. */
+/* Only the baton's holder runs, so that the threads interleave in one way. */
 static struct __attribute__((aligned(4096))) {
     pthread_barrier_t barrier;
     pthread_mutex_t baton;

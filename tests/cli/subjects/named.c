@@ -63,25 +63,17 @@ __attribute__((noinline)) static void print(void)
     pages += 23;
 }
 
-/* Creating and joining a thread open the page of its locals, and under mprotect its store would then pass unseen. */
-static void *in_thread(void *barrier)
+static void *in_thread(void *unused)
 {
-    pthread_barrier_wait(barrier);
     per_thread = 32;
-    pthread_barrier_wait(barrier);
-    return NULL;
+    return unused;
 }
 
 static void run_thread(void)
 {
     pthread_t thread;
-    pthread_barrier_t barrier;
-    pthread_barrier_init(&barrier, NULL, 2);
-    if (pthread_create(&thread, NULL, in_thread, &barrier) == 0) {
-        pthread_barrier_wait(&barrier);
-        pthread_barrier_wait(&barrier);
+    if (pthread_create(&thread, NULL, in_thread, NULL) == 0)
         pthread_join(thread, NULL);
-    }
 }
 
 static void write_members(void)
