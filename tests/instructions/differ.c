@@ -1,13 +1,15 @@
 /*
  * differ generate FILE SEED PERCENT [MNEMONICS]   writes that many cases for each 100 forms that this processor runs
  * differ oracle FILE                               runs each case some times; prints outcomes and the bytes touched
- * differ run FILE                                  the same runs on a watched object, each after a mark; outcomes only
+ * differ run FILE                                  the same runs on watched objects, each after a mark; outcomes only
+ * differ threaded FILE                             as run, with a second thread alive
  */
 #include "oracle.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <ichnaea.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,8 +17,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { RUNS = 12, MAX_CASES = 100000, MAX_DRAWS = 200, MAX_PROBES = 30 };
+
 /* The first runs are in the object, and get the site patched. */
-enum { RUNS = 10, RUNS_IN_OBJECT = 7, MAX_CASES = 100000, MAX_DRAWS = 200, MAX_PROBES = 30 };
+static const enum placement placements[RUNS] = {[7] = ANYWHERE, ANYWHERE, ANYWHERE, INTO_GUARDED, OUT_OF_GUARDED};
 
 static struct trial trial;
 static struct outcome outcome;
@@ -45,7 +49,7 @@ static void add_case(const struct instruction *form)
         if (!case_encode(form, generator.next, (uint8_t *)generator.next))
             continue;
         probes++;
-        trial_prepare(&trial, generator.next, (const void *)generator.next, false);
+        trial_prepare(&trial, generator.next, (const void *)generator.next, IN_OBJECT);
         trial_run(&trial, &outcome);
         if (outcome.machine.signal == 0) {
             generator.next += SLOT_SIZE;
@@ -112,12 +116,14 @@ static void run_cases(const char *path, bool with_oracle)
     if (pristine == MAP_FAILED ||
         mmap((void *)CODE, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED_NOREPLACE, file, 0) == MAP_FAILED)
         err(1, "%s", path);
-    if (ichnaea_register_object((void *)OBJECT, OBJECT_SIZE, "object", NULL) != 0)
-        errx(1, "cannot watch the object");
+    if (ichnaea_register_object((void *)OBJECT, OBJECT_SIZE, "object", NULL) != 0 ||
+        ichnaea_register_object((void *)GUARDED, EDGE_OBJECT_SIZE, "first", NULL) != 0 ||
+        ichnaea_register_object((void *)(GUARDED_END - EDGE_OBJECT_SIZE), EDGE_OBJECT_SIZE, "last", NULL) != 0)
+        errx(1, "cannot watch the objects");
     for (size_t run = 0; run < size / SLOT_SIZE * RUNS; run++) {
         size_t offset = run / RUNS * SLOT_SIZE;
         random_seed(run << 32 | digest(pristine + offset, SLOT_SIZE));
-        trial_prepare(&trial, CODE + offset, pristine + offset, run % RUNS >= RUNS_IN_OBJECT);
+        trial_prepare(&trial, CODE + offset, pristine + offset, placements[run % RUNS]);
         ichnaea_mark("run");
         trial_run(&trial, &outcome);
         print_outcome();
@@ -129,6 +135,12 @@ static void run_cases(const char *path, bool with_oracle)
     }
 }
 
+static void *stay_alive(void *unused)
+{
+    pause();
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     machine_init();
@@ -138,9 +150,12 @@ int main(int argc, char **argv)
         generator.mnemonics = argc > 5 ? argv[5] : "*";
         generate(argv[2]);
     } else if (argc == 3) {
+        pthread_t thread;
+        if (strcmp(argv[1], "threaded") == 0 && pthread_create(&thread, NULL, stay_alive, NULL) != 0)
+            errx(1, "cannot start a thread");
         run_cases(argv[2], strcmp(argv[1], "oracle") == 0);
     } else {
-        errx(2, "usage: differ generate FILE SEED PERCENT [MNEMONICS] | differ oracle|run FILE");
+        errx(2, "usage: differ generate FILE SEED PERCENT [MNEMONICS] | differ oracle|run|threaded FILE");
     }
     return 0;
 }

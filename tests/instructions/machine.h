@@ -11,16 +11,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A case is an instruction followed by a jump out, in a slot of its own. The object crosses a page edge in the
- * arena. */
+/* A case is an instruction followed by a jump out, in a slot of its own. The arena's second and third pages are
+ * guarded. The object crosses the edge between them, and two small objects lie at their outer edges. */
 enum {
     CODE = 0x10000000,
     SLOT_SIZE = 64,
     ARENA = 0x20000000,
-    ARENA_SIZE = 4 * 4096,
-    OBJECT = ARENA + 3072,
+    ARENA_SIZE = 5 * 4096,
+    GUARDED = ARENA + 4096,
+    GUARDED_END = GUARDED + 2 * 4096,
+    OBJECT = GUARDED + 3072,
     OBJECT_SIZE = 3072,
-    UNGUARDED = ARENA + 2 * 4096 + 2048,
+    EDGE_OBJECT_SIZE = 32,
+    UNGUARDED = GUARDED_END + 2048,
     EXIT_POINTER = ARENA + ARENA_SIZE, /* holds the address that a case jumps to at its end */
 };
 

@@ -90,17 +90,23 @@ static void mark_by_stated_size(const struct trial *trial, const struct outcome 
     }
 }
 
-static void print_ranges(unsigned how)
+static void print_ranges_in(uintptr_t object, size_t size, unsigned how)
 {
-    const uint8_t *object = marks + (OBJECT - ARENA);
-    putchar('\t');
-    for (size_t end = 0; end < OBJECT_SIZE; end++) {
-        size_t start = end;
-        while (end < OBJECT_SIZE && (object[end] & how))
+    for (uintptr_t end = object; end < object + size; end++) {
+        uintptr_t start = end;
+        while (end < object + size && (marks[end - ARENA] & how))
             end++;
         if (end > start)
-            printf("%zu+%zu ", start, end - start);
+            printf("%#lx+%lu ", start, end - start);
     }
+}
+
+static void print_ranges(unsigned how)
+{
+    putchar('\t');
+    print_ranges_in(GUARDED, EDGE_OBJECT_SIZE, how);
+    print_ranges_in(OBJECT, OBJECT_SIZE, how);
+    print_ranges_in(GUARDED_END - EDGE_OBJECT_SIZE, EDGE_OBJECT_SIZE, how);
 }
 
 void oracle_print(struct trial *trial, const struct outcome *outcome)

@@ -7,7 +7,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from support import TestCase, compile_subject, cpu_has, events, functions, has_pkeys, info, run, skip
+from support import TestCase, compile_subject, cpu_has, events, functions, info, on_each_backend, run, skip
 from support.invariants import check_history
 
 FOLDER = Path(__file__).resolve().parent
@@ -15,7 +15,7 @@ PARTS = ("cases.c", "enter.S", "forms.c", "machine.c", "oracle.c", "trial.c")
 SEED = os.environ.get("ICHNAEA_SEED", "1")
 CASES = int(os.environ.get("ICHNAEA_CASES", "10"))
 MNEMONICS = os.environ.get("ICHNAEA_MNEMONICS", "*")
-RUNS = 10
+RUNS = 12
 TIMEOUT = 600
 
 
@@ -24,7 +24,7 @@ def byte_set(ranges):
 
 
 def parse_ranges(text):
-    return byte_set(map(int, part.split("+")) for part in text.split())
+    return byte_set([int(number, 0) for number in part.split("+")] for part in text.split())
 
 
 def split_at_marks(recorded):
@@ -41,17 +41,19 @@ def find_fault(native, traced, recorded):
     mnemonic, text, outcome, *bounds = native.split("\t")
     if traced.split("\t")[2] != outcome:
         return f"native {outcome}\n    traced {traced.split(chr(9))[2]}"
-    found = [(event["kind"], event["offset"], event["size"]) for event in recorded]
+    found = [(event["kind"], int(event["address"], 0), event["size"]) for event in recorded]
     for kind, least, most in (("read", *bounds[:2]), ("write", *bounds[2:])):
-        covered = byte_set((offset, size) for seen, offset, size in found if seen in (kind, "update"))
+        covered = byte_set((start, size) for seen, start, size in found if seen in (kind, "update"))
         if not parse_ranges(least) <= covered <= parse_ranges(most):
-            return f"should {kind} at least [{least}] and at most [{most}], but has {found}"
+            shown = ", ".join(f"{seen} {start:#x}+{size}" for seen, start, size in found)
+            return f"should {kind} at least [{least}] and at most [{most}], but has {shown}"
     atomic = text.startswith("lock ") or mnemonic == "xchg"
     if any(event.get("atomic", False) != atomic for event in recorded):
         return f"atomic should be {atomic}"
     return None
 
 
+@on_each_backend
 class Comparison:
     """For a TestCase that gives `count` and `mnemonics`."""
 
@@ -66,11 +68,8 @@ class Comparison:
         cls.left_out = run([cls.differ, "generate", cls.cases, SEED, cls.count, cls.mnemonics], timeout=TIMEOUT).stdout
         cls.native = run([cls.differ, "oracle", cls.cases], timeout=TIMEOUT).stdout.splitlines()
 
-    def check(self, backend, *options):
-        if backend == "pkey" and not has_pkeys():
-            skip("no memory protection keys")
-        result = self.record("--backend", backend, "--depth", 1, *options, "--", self.differ, "run", self.cases,
-                             status=None, timeout=TIMEOUT)
+    def check(self, way, *options):
+        result = self.record("--depth", 1, *options, "--", self.differ, way, self.cases, status=None, timeout=TIMEOUT)
         traced = result.stdout.splitlines()
         stopped_at = self.native[min(len(traced), len(self.native) - 1)]
         self.assertEqual(result.returncode, 0, f"{result.stderr}\nat {stopped_at}")
@@ -90,16 +89,16 @@ class Comparison:
             self.assertLess(facts["traps"], sum(map(bool, runs)) * 0.8, "the cases were not patched")
 
     def test_patched(self):
-        self.check("pkey")
+        self.check("run")
 
     def test_no_patch(self):
-        self.check("pkey", "--no-patch")
+        self.check("run", "--no-patch")
 
-    def test_mprotect(self):
-        self.check("mprotect")
+    def test_patched_beside_a_thread(self):
+        self.check("threaded")
 
-    def test_mprotect_no_patch(self):
-        self.check("mprotect", "--no-patch")
+    def test_no_patch_beside_a_thread(self):
+        self.check("threaded", "--no-patch")
 
 
 class Differential(Comparison, TestCase):

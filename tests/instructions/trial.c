@@ -3,6 +3,7 @@
 #include <string.h>
 
 enum { PAGE = 4096, MARGIN = 16, REACH = 160, SAVE_AREA_SIZE = 832, SAVED_COMPONENTS = 7, MAX_REPEATS = 10 };
+enum { OPERAND_DISTANCE = 2 * REACH + 64 };
 
 static bool is_repeated(const struct instruction *instruction)
 {
@@ -61,23 +62,53 @@ bool trial_can_place_operands(const struct instruction *instruction)
 }
 
 /* Atomic operations stay within a cache line, since a split lock stalls the whole machine. */
+static bool is_atomic(const struct instruction *instruction)
+{
+    return (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
+           instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XCHG;
+}
+
 static uintptr_t align_mostly(const struct instruction *instruction, uintptr_t address)
 {
-    bool atomic = (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
-                  instruction->decoded.mnemonic == ZYDIS_MNEMONIC_XCHG;
-    return atomic || random_below(3) ? address & ~(uintptr_t)63 : address;
+    return is_atomic(instruction) || random_below(3) ? address & ~(uintptr_t)63 : address;
 }
 
 uintptr_t place_in_object(const struct instruction *instruction)
 {
-    uintptr_t address = random_below(4) ? OBJECT + 512 + random_below(1024) : ARENA + PAGE - random_below(32);
+    uintptr_t address = random_below(4) ? OBJECT + 512 + random_below(1024) : GUARDED + PAGE - random_below(32);
     return align_mostly(instruction, address);
 }
 
 static uintptr_t place_anywhere(const struct instruction *instruction)
 {
-    const uintptr_t places[] = {OBJECT, OBJECT + OBJECT_SIZE, OBJECT - 1024, ARENA + 2 * PAGE, UNGUARDED + 1024};
+    const uintptr_t places[] = {OBJECT, OBJECT + OBJECT_SIZE, OBJECT - 1024, GUARDED_END, UNGUARDED + 1024};
     return align_mostly(instruction, places[random_below(sizeof places / sizeof places[0])] - random_below(16));
+}
+
+/* One of the operands gets bytes on both sides of the edge, if it has two bytes and may be unaligned. */
+static uintptr_t place_across(const struct instruction *instruction, uintptr_t edge)
+{
+    size_t size = 2;
+    size_t operands = 0;
+    for (size_t i = 0; i < instruction->decoded.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &instruction->operands[i];
+        operands += operand_is_memory(operand);
+        if (operand_is_memory(operand) && operand->size / 8U > size)
+            size = operand->size / 8U;
+    }
+    uintptr_t address = edge - 1 - random_below(size - 1);
+    if (is_atomic(instruction) || instruction_is_named(instruction, "?(f)x@(save|rstor)*"))
+        address &= ~(uintptr_t)63;
+    return address - (operands > 1 ? random_below(2) * OPERAND_DISTANCE : 0);
+}
+
+static uintptr_t place(const struct instruction *instruction, enum placement placement)
+{
+    if (placement == IN_OBJECT)
+        return place_in_object(instruction);
+    if (placement == ANYWHERE)
+        return place_anywhere(instruction);
+    return place_across(instruction, placement == INTO_GUARDED ? GUARDED : GUARDED_END);
 }
 
 static uintptr_t segment_base(const ZydisDecodedOperand *operand)
@@ -201,7 +232,7 @@ static void add_region(struct trial *trial, const ZydisDecodedOperand *operand)
     make_loadable(trial, region);
 }
 
-void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool anywhere)
+void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, enum placement placement)
 {
     const struct instruction *instruction = &trial->instruction;
     trial->code = code;
@@ -213,11 +244,11 @@ void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool 
 
     /* Goes from last to first, so that if rsp addresses both an explicit operand and the stack, the explicit operand is
      * the one that ends up at its target. */
-    uintptr_t target = anywhere ? place_anywhere(instruction) : place_in_object(instruction);
+    uintptr_t target = place(instruction, placement);
     for (size_t i = instruction->decoded.operand_count; i-- > 0;) {
         if (operand_is_memory(&instruction->operands[i])) {
             point_operand_at(trial, &instruction->operands[i], target);
-            target += 2 * REACH + 64;
+            target += OPERAND_DISTANCE;
         }
     }
     for (size_t i = instruction->decoded.operand_count; i-- > 0;) {

@@ -30,14 +30,21 @@ struct trial {
     bool bytes_are_prescribed; /* other bytes would make the case fault or jump away */
 };
 
+/* Where a trial puts its operand. */
+enum placement {
+    IN_OBJECT,
+    ANYWHERE,     /* across the object's ends, beside it, or on another page */
+    INTO_GUARDED, /* from an unguarded page into a guarded one */
+    OUT_OF_GUARDED,
+};
+
 uintptr_t place_in_object(const struct instruction *instruction);
 
 /* False if registers that the trial must set for an address have a second use that conflicts. */
 bool trial_can_place_operands(const struct instruction *instruction);
 
-/* `bytes` are the case at `code`, unpatched. With `anywhere`, the operand may also lie across the object's ends,
- * beside it, or on another page. */
-void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, bool anywhere);
+/* `bytes` are the case at `code`, unpatched. */
+void trial_prepare(struct trial *trial, uintptr_t code, const void *bytes, enum placement placement);
 
 void trial_run(const struct trial *trial, struct outcome *outcome);
 
