@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 /* ROUNDS is enough for a site to be patched, and then to run patched. */
@@ -135,6 +136,13 @@ static inline long read_number(const char *path)
     if (file != NULL)
         fclose(file);
     return number;
+}
+
+static inline long now_ns(void)
+{
+    struct timespec now;
+    CHECK(clock_gettime(CLOCK_MONOTONIC, &now) == 0);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 /* Waits until that thread or process sleeps in the kernel. */

@@ -67,6 +67,15 @@ class InPlace(Case):
     def test_realloc(self):
         self.check(Behaviour("alloc_realloc.c"), "--in-place")
 
+    def test_threads_allocate(self):
+        self.check(Behaviour("alloc_in_threads.c"), "--in-place")
+
+    def test_threads_share_a_block(self):
+        self.check(Behaviour("threads_share_any_memory.c"), "--in-place")
+
+    def test_children_of_a_threaded_process(self):
+        self.check(Behaviour("children_among_threads.c"), "--in-place")
+
 
 @on_each_backend
 class UsesAfterFree(TestCase):
