@@ -39,5 +39,11 @@ if os.environ.get("ICHNAEA_LONG"):
         def test_cancellation(self):
             self.repeat("thread_cancellation.cc")
 
+        def test_blocked_calls(self):
+            self.repeat("blocked_while_watch_changes.c")
+
+        def test_locks(self):
+            self.repeat("contended_locks.c")
+
         def test_exit(self):
             self.repeat("thread_outlives_main.c")
