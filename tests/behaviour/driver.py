@@ -22,6 +22,7 @@ ALL_MODES = {
 }
 MODES = {mode: options for mode, options in ALL_MODES.items() if options[1] in BACKENDS}
 PATCHED = {"pkey": "patched", "mprotect": "mprotect"}
+UNPATCHED = {"pkey": "no_patch", "mprotect": "mprotect_no_patch"}
 DIRECTIVES = ("record", "compile", "link", "load", "preload", "needs", "status", "info", "reason", "summary",
               "history", "varies", "traps")
 
