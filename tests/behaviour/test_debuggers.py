@@ -1,5 +1,6 @@
 """Ichnaea beside gdb and perf."""
 
+import itertools
 import re
 import resource
 from pathlib import Path
@@ -23,14 +24,16 @@ class CoreDumps(TestCase):
         if not pattern.startswith("core") or resource.getrlimit(resource.RLIMIT_CORE)[1] == 0:
             skip("core dumps do not go to the working folder")
         program = build_subject("core_dumper")
-        for backend in BACKENDS:
-            self.record("--backend", backend, "-w", "treasure", "--", program, way, status=status,
-                        preexec_fn=allow_core_dumps)
+        for backend, threads in itertools.product(BACKENDS, ([], ["threads"])):
+            self.record("--backend", backend, "-w", "treasure", "-w", "chest->object", "--", program, way, *threads,
+                        status=status, preexec_fn=allow_core_dumps)
             self.assertEqual(events(self.trace, "--kind", "signal")[-1]["name"], signal)
             core, = self.folder.glob("core*")
             self.assertLess(core.stat().st_blocks * 512, 64 << 20, "the core holds the tracer's reserves")
-            session = run([*GDB, "-ex", "print treasure", "-ex", "backtrace", program, core]).stdout
+            session = run([*GDB, "-ex", "print treasure", "-ex", "print *chest", "-ex", "backtrace", program,
+                           core]).stdout
             self.assertIn("$1 = 1234567", session)
+            self.assertIn("$2 = {object = 2345678, neighbour = 3456789,", session)
             self.assertIn(f"signal {signal}", session)
             self.assertRegex(session, r"#\d+ .* main \(")
             if way == "fault":

@@ -1,7 +1,9 @@
 """The verdict on a call whose reads the system call table does not describe."""
 
-from driver import build_subject
-from support import BACKENDS, TestCase, accesses, info, run, skip
+import re
+
+from driver import PATCHED, Behaviour, build_subject
+from support import BACKENDS, TestCase, accesses, events, info, on_each_backend, run, skip
 
 
 class UnknownCalls(TestCase):
@@ -34,3 +36,33 @@ class UnknownCalls(TestCase):
             self.assertEqual((facts["complete"], facts["verified"]), (True, True))
             write, = accesses(self.trace)
             self.assertEqual((write["via"], write["new"]), ("syscall:ioctl", "01"))
+
+
+@on_each_backend
+class AmongThreads(TestCase):
+    def setUp(self):
+        super().setUp()
+        self.behaviour = Behaviour("subjects/unknown_call_among_threads.c")
+
+    def test_a_call_that_returns_at_once_loses_nothing(self):
+        self.behaviour.check(PATCHED[self.backend], self.folder)
+
+    def test_a_call_that_blocks_is_exact_with_keys_and_else_named(self):
+        self.behaviour.command += ["block"]
+        if self.backend == "pkey":
+            self.behaviour.check("patched", self.folder)
+            return
+        self.behaviour.record("mprotect", self.folder)
+        facts = info(self.trace)
+        self.assertFalse(facts["complete"])
+        before, after = events(self.trace, "--kind", "mark")
+        named = [reason for reason in facts["reasons"] if "ioctl" in reason]
+        self.assertEqual(len(named), 1, facts["reasons"])
+        self.assertIn("company", named[0])
+        self.assertRegex(named[0], rf"\b{before['tid']}\b")
+        interval = re.search(r"from ([\d.]+) s to ([\d.]+) s", named[0])
+        self.assertTrue(interval, named[0])
+        rounding = 0.01
+        moments = [before["time_ns"] / 1e9 - rounding, *map(float, interval.groups()),
+                   after["time_ns"] / 1e9 + rounding]
+        self.assertEqual(moments, sorted(moments))

@@ -2,7 +2,7 @@
 
 import signal
 
-from support import events, functions
+from support import events, functions, on_each_backend, value
 from support.running import AttachTest
 
 
@@ -21,4 +21,19 @@ class OlderBlocks(AttachTest):
         self.assert_whole()
         target.ask("new")
         target.ask("free")
+        target.finish()
+
+
+@on_each_backend
+class AmongThreads(AttachTest):
+    def test_no_add_is_lost_from_the_trace_or_from_the_block(self):
+        target = self.start_subject("crowd.c")
+        for start in range(0, 1800, 600):
+            recorder = self.attach(target.pid, "-w", "ledger->sum")
+            self.assertEqual(target.ask("500"), f"{start + 500} done\n")
+            recorder.finish(signal.SIGINT)
+            self.assertEqual([value(event["new"]) for event in events(self.trace, "--kind", "update")],
+                             list(range(start + 1, start + 501)))
+            self.assert_whole()
+            self.assertEqual(target.ask("100"), f"{start + 600} done\n")
         target.finish()

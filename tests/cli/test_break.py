@@ -5,7 +5,7 @@ import re
 import shlex
 import signal
 
-from support import events, needs_program, run, skip, value
+from support import BACKENDS, events, needs_program, run, skip, value
 from support.running import AttachTest, status_of
 
 
@@ -78,6 +78,20 @@ class Breaks(AttachTest):
         self.check_frames(recorder, target, "count 200", 100, "^store ")
         recorder.finish(signal.SIGINT)
         self.assertEqual(self.written(), list(range(1, 201)))
+
+    @needs_program("gdb")
+    def test_gdb_sees_a_heap_object_that_threads_share(self):
+        for backend in BACKENDS:
+            recorder = self.start_recorded("crowd.c", "--backend", backend, "-w", "ledger->sum", "--break",
+                                           "ledger->last_order=300")
+            recorder.tell("300")
+            session = self.debug(self.await_stop(recorder, recorder.subject_pid), "print *ledger")
+            self.assertIn("{sum = 300, last_order = 300, constant = 1234567}", session)
+            os.kill(recorder.subject_pid, signal.SIGCONT)
+            self.assertEqual((recorder.answer(), recorder.ask("200")), ("300 done\n", "500 done\n"))
+            recorder.finish()
+            self.assertEqual(len(events(self.trace, "--kind", "update")), 500)
+            self.assert_whole()
 
     @needs_program("gdb")
     def test_gdb_can_continue_as_far_as_a_real_crash(self):
