@@ -55,14 +55,14 @@ class Figure:
     def count(self) -> str:
         return f"{round(self.median):,}" if self.values else self.absence
 
-    def at_most(self, limit: float, unit: str = "", applies: bool = True) -> str:
-        return self.judge(f"≤ {limit:,g}{unit}", applies, lambda: self.median <= limit and not self.is_lower_bound)
+    def at_most(self, limit: float, unit: str = "") -> str:
+        return self.judge(f"≤ {limit:,g}{unit}", lambda: self.median <= limit and not self.is_lower_bound)
 
     def at_least(self, limit: float, unit: str = "") -> str:
-        return self.judge(f"≥ {limit:,g}{unit}", True, lambda: self.median >= limit)
+        return self.judge(f"≥ {limit:,g}{unit}", lambda: self.median >= limit)
 
-    def judge(self, target: str, applies: bool, is_met: Callable[[], bool]) -> str:
-        return f"{target}: " + (NOT_MEASURED if not applies or not self.values else "met" if is_met() else "**missed**")
+    def judge(self, target: str, is_met: Callable[[], bool]) -> str:
+        return f"{target}: " + (NOT_MEASURED if not self.values else "met" if is_met() else "**missed**")
 
 
 def geometric_mean(figures: Sequence[Figure]) -> Figure:

@@ -10,14 +10,12 @@ from .figures import Figure, table
 from .session import Numbers, Session, subject
 
 WATCH = ("-w", "first.watched")
-NOMINAL_TRAP_NS = 1500
 
 
 class Cost(NamedTuple):
     label: str
     added: Figure
     target: Optional[float] = None
-    uses_guard: bool = False
 
 
 class Case(NamedTuple):
@@ -26,16 +24,15 @@ class Case(NamedTuple):
     options: tuple[str, ...]
     events_each: int
     target: Optional[float] = None
-    uses_guard: bool = False  # and so costs what the backend makes it cost
 
 
 ACCESSES = [
     Case("a logged 8-byte store, 12 frames", "store", WATCH, 1, 0.10),
     Case("the same by a 3-byte instruction", "short", WATCH, 1, 0.10),
     Case("the same with `--depth 1`", "store", (*WATCH, "--depth", "1"), 1, 0.05),
-    Case("the same with `--no-patch`", "store", (*WATCH, "--no-patch"), 1, 1.5, uses_guard=True),
+    Case("the same with `--no-patch`", "store", (*WATCH, "--no-patch"), 1, 1.5),
     Case("a neighbour, RIP-relative, one thread", "neighbour", WATCH, 0, 0.002),
-    Case("a neighbour, RIP-relative, two threads", "neighbour-threaded", WATCH, 0, 0.03, uses_guard=True),
+    Case("a neighbour, RIP-relative, two threads", "neighbour-threaded", WATCH, 0, 0.03),
     Case("a neighbour, through a pointer", "neighbour-pointer", WATCH, 0, 0.03),
     Case("a patched site that touches other memory", "elsewhere", WATCH, 0, 0.005),
     Case("a system call that touches no object", "syscall", WATCH, 0, 0.05),
@@ -60,26 +57,20 @@ def native(session: Session, kind: str) -> Numbers:
 def traced(session: Session, kind: str, options: tuple[str, ...], events_each: int = 1, frames: int = 12) -> Numbers:
     numbers = session.execute([*session.recorder(*options), subject("access"), kind, frames]).numbers()
     facts = session.facts()
-    if facts["complete"]:
-        surplus = facts["events"] - events_each * numbers["operations"]
-        assert 0 <= surplus <= BOOKKEEPING_EVENTS, f"{facts['events']} events for {numbers['operations']} operations"
+    surplus = facts["events"] - events_each * numbers["operations"]
+    assert 0 <= surplus <= BOOKKEEPING_EVENTS, f"{facts['events']} events for {numbers['operations']} operations"
     if kind == "store" and options == WATCH:
         assert len(events(session.trace, "--from", 9, "--to", 9)[0]["stack"]) >= frames
     return numbers
 
 
-def judge(cost: Cost, unit: Figure) -> str:
-    """Without keys there is no pkey trap to divide by, and a path through the guard says nothing about one."""
-    if cost.target is None:
-        return ""
-    if has_pkeys():
-        return (cost.added / unit).at_most(cost.target, " traps")
-    return f"{cost.target:g} traps, " + cost.added.at_most(cost.target * NOMINAL_TRAP_NS, " ns", not cost.uses_guard)
+def cost_table(costs: list[Cost], unit: Figure, heading: str, unit_name: str) -> str:
+    def row(cost: Cost) -> list[str]:
+        units = cost.added / unit
+        verdict = "" if cost.target is None else units.at_most(cost.target, f" {unit_name}")
+        return [cost.label, cost.added.text(), units.text(), verdict]
 
-
-def cost_table(session: Session, costs: list[Cost], unit: Figure) -> str:
-    return table(["added cost of", "ns", f"{session.backend} traps", "target"],
-                 ([cost.label, cost.added.text(), (cost.added / unit).text(), judge(cost, unit)] for cost in costs))
+    return table(["added cost of", "ns", heading, "target"], map(row, costs))
 
 
 def measure_cases(session: Session, cases: list[Case]) -> str:
@@ -89,9 +80,8 @@ def measure_cases(session: Session, cases: list[Case]) -> str:
         variants[case.label] = partial(traced, session, case.kind, case.options, case.events_each)
     found = session.interleave(variants)
     unit = found["trap"]["ns"]
-    costs = [Cost(case.label, found[case.label]["ns"] - found[case.kind]["ns"], case.target, case.uses_guard)
-             for case in cases]
-    return cost_table(session, [Cost("one trap, the unit", unit), *costs], unit)
+    costs = [Cost(case.label, found[case.label]["ns"] - found[case.kind]["ns"], case.target) for case in cases]
+    return cost_table([Cost("one trap, the unit", unit), *costs], unit, f"{session.backend} traps", "traps")
 
 
 def access(session: Session) -> str:
@@ -112,7 +102,7 @@ def access(session: Session) -> str:
         ["the same: 99th percentile", (found["each"]["p99"] - found["clock"]["median"]).text(" ns"), ""],
         ["opening and closing a page with two bare `mprotect` calls", found["toggle"]["ns"].text(" ns"), ""],
         ["a store from two threads on separate objects, against one thread's", threads.text("×"),
-         threads.at_most(1.2, "×", has_pkeys())],
+         threads.at_most(1.2, "×")],
         ["starting a process with the preload alone, against an empty one", start.text("×"), start.at_most(1.6, "×")],
     ])
 

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from support import has_pkeys
-
 from .figures import table
 from .operations import WATCH, Cost, cost_table, traced, trap
 from .session import Numbers, Session, subject
@@ -30,7 +28,7 @@ def objects(session: Session) -> str:
          (found["sparse", 100_000]["arming_ns"] / 1e6).text(" ms"), ""]]
     if not session.quick:
         limits.append(["a store to one of 1,000,000 objects, against the only one", growth.text("×"),
-                       growth.at_most(1.5, "×", has_pkeys())])
+                       growth.at_most(1.5, "×")])
     rows = ([f"{count:,}", found["one", count]["ns"].text(), found["all", count]["ns"].text(),
              (found["one", count]["arming_ns"] / count).text()] for count in counts)
     heading = ["live objects", "ns a store, always to one", "ns a store, to any at random", "ns to register each"]
@@ -63,7 +61,7 @@ def heap(session: Session) -> str:
         "memory": partial(recorded, "memory", *ALLOC),
     })
     added = {name: found[name]["ns"] - found["native"]["ns"] for name in ("watched", "other", "no --alloc")}
-    costs = [Cost("a watched `malloc` and its `free`", added["watched"], 0.4, uses_guard=True),
+    costs = [Cost("a watched `malloc` and its `free`", added["watched"], 0.4),
              Cost("another `malloc` and `free`, with `--alloc`", added["other"], 0.1)]
     rows = [["added to a `malloc` and `free` without `--alloc`", added["no --alloc"].text(" ns"),
              added["no --alloc"].at_most(5, " ns")]]
@@ -72,4 +70,5 @@ def heap(session: Session) -> str:
         ratio = found["memory"][name] / found["native memory"][name]
         rows.append([f"{label}, against {found['native memory'][name].count()} KiB natively", ratio.text("×"),
                      ratio.at_most(1.25, "×")])
-    return cost_table(session, costs, found["trap"]["ns"]) + "\n" + table(["figure", "measured", "target"], rows)
+    return (cost_table(costs, found["trap"]["ns"], f"{session.backend} traps", "traps") + "\n" +
+            table(["figure", "measured", "target"], rows))

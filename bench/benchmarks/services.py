@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Callable
 
 from programs.servers import Nginx, PostgreSQL, number_after
-from support import ROOT, has_pkeys, ichnaea, run
+from support import ROOT, ichnaea, run
 
 from .figures import table
 from .peers import need
@@ -66,7 +66,7 @@ def compare(session: Session, name: str, load: Callable[[Path, list[object], int
     native, traced = found[name, False], found[name, True]
     ratio = native["rate"] / traced["rate"]
     return [name, native["rate"].text(), traced["rate"].text(), traced["events"].count(), traced["sites"].count(),
-            ratio.text("×"), ratio.at_most(target, "×", has_pkeys())]
+            ratio.text("×"), ratio.at_most(target, "×")]
 
 
 HEADING = ["load", "a second, native", "a second, traced", "events", "sites", "slowdown", "target"]

@@ -73,10 +73,9 @@ class Session:
         return [ICHNAEA, "record", "-q", "-o", self.trace, *options, "--"]
 
     def facts(self) -> dict[str, Any]:
-        """A time counts only if the trace is complete, as far as the backend allows."""
+        """A time counts only if the trace is complete."""
         facts = info(self.trace)
-        excused = facts["backend"] == "mprotect" and any("thread" in reason for reason in facts["reasons"])
-        assert facts["complete"] or excused, f"the trace is incomplete: {facts['reasons']}"
+        assert facts["complete"], f"the trace is incomplete: {facts['reasons']}"
         facts["accesses"] = sum(facts["kinds"][kind] for kind in ("read", "write", "update"))
         return facts
 

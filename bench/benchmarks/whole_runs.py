@@ -104,9 +104,8 @@ def programs(session: Session) -> str:
     ratios[mean] = {column: geometric_mean([row[column] for row in like_specint])
                     for column in columns if all(column in row for row in like_specint)}
     targets = {mean: 1.10, **{workload.name: workload.target for workload in WORKLOADS if workload.target}}
-    # The first three have one thread and watch a global, which either backend serves through a second mapping.
     rows = ([name, *(row[column].text("×") if column in row else NOT_APPLICABLE for column in columns),
-             row[OURS].at_most(targets[name], "×", has_pkeys() or name != mean) if name in targets else ""]
+             row[OURS].at_most(targets[name], "×") if name in targets else ""]
             for name, row in ratios.items())
     return (table(["program", *columns, "target"], rows) + "\n" +
             table(["program", "watched", "native seconds", "events", "traps", "sealed KiB"], details))
