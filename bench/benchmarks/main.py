@@ -13,13 +13,16 @@ from typing import Callable
 
 from support import ICHNAEA, ROOT, RUNTIME, has_pkeys
 
-from . import operations, reading, scale, services, whole_runs
+from . import keyless, operations, reading, scale, services, whole_runs
 from .session import Session
 
 PAGE = ROOT / "docs" / "performance.md"
 SECTIONS: dict[str, Callable[[Session], str]] = {section.__name__: section for section in [
     operations.access, operations.watchers, whole_runs.programs, services.servers, services.fuzzing, scale.objects,
-    scale.depth, scale.heap, operations.timeline, services.attach, reading.reading, reading.huge]}
+    scale.depth, scale.heap, keyless.keyless, keyless.glpsol, operations.timeline, services.attach, reading.reading,
+    reading.huge]}
+USUAL_ROUNDS = 5
+FEWER_ROUNDS = {"keyless": 3}  # it has some twenty variants
 
 
 def processor() -> str:
@@ -49,7 +52,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description="Measures an existing build, and prints tables.")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; else all")
     parser.add_argument("-q", "--quick", action="store_true", help="one round, small sizes, no peers for whole runs")
-    parser.add_argument("-r", "--rounds", type=int, help="how often each variant runs; else 5")
+    parser.add_argument("-r", "--rounds", type=int, help="how often each variant runs; else 5, or 3 in keyless")
     parser.add_argument("-w", "--write", action="store_true", help="put the results in docs/performance.md")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(SECTIONS):
@@ -71,7 +74,8 @@ def main() -> int:
     for name in arguments.sections or SECTIONS:
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="ichnaea-bench-") as folder:
-            session = Session(Path(folder), arguments.rounds or (1 if arguments.quick else 5), arguments.quick)
+            rounds = arguments.rounds or (1 if arguments.quick else FEWER_ROUNDS.get(name, USUAL_ROUNDS))
+            session = Session(Path(folder), rounds, arguments.quick)
             try:
                 text = f"{SECTIONS[name](session)}\n{caption(session, os.getloadavg()[0])}"
             except unittest.SkipTest as reason:

@@ -4,15 +4,15 @@ from functools import partial
 
 from .figures import table
 from .operations import WATCH, Cost, cost_table, traced, trap
-from .session import Numbers, Session, subject
+from .session import Numbers, Session, Words, subject
 
 COUNTS = [1, 2, 100, 10_000, 1_000_000]
 DEPTHS = [1, 4, 12, 32, 64, 128]
 ALLOC = ("--alloc", "make_watched")
 
 
-def with_objects(session: Session, kind: str, number: int) -> Numbers:
-    numbers = session.execute([*session.recorder(), subject("objects"), kind, number]).numbers()
+def with_objects(session: Session, kind: str, number: int, wrapper: Words = ()) -> Numbers:
+    numbers = session.execute([*wrapper, *session.recorder(), subject("objects"), kind, number]).numbers()
     assert session.facts()["accesses"] == numbers["operations"], "the trace lacks some of the stores"
     return numbers
 
@@ -41,16 +41,22 @@ def depth(session: Session) -> str:
     return table(["frames recorded", "ns a store"], ([str(frames), found[frames]["ns"].text()] for frames in DEPTHS))
 
 
+def native_heap(session: Session, kind: str) -> Numbers:
+    return session.execute([subject("heap"), kind]).numbers()
+
+
+def recorded_heap(session: Session, kind: str, *options: str) -> Numbers:
+    numbers = session.execute([*session.recorder(*options), subject("heap"), kind]).numbers()
+    blocks = numbers["operations"]
+    expected = {"memory": blocks, "fork": blocks, "watched": blocks + 1, "other": 1}[kind]
+    facts = session.facts()
+    assert facts["kinds"]["watch"] == (expected if options else 0), "the wrong blocks were watched"
+    assert kind != "fork" or facts["accesses"] == numbers["stores"], "the trace lacks some of the stores"
+    return numbers
+
+
 def heap(session: Session) -> str:
-    def native(kind: str) -> Numbers:
-        return session.execute([subject("heap"), kind]).numbers()
-
-    def recorded(kind: str, *options: str) -> Numbers:
-        numbers = session.execute([*session.recorder(*options), subject("heap"), kind]).numbers()
-        expected = {"memory": numbers["operations"], "watched": numbers["operations"] + 1, "other": 1}[kind]
-        assert session.facts()["kinds"]["watch"] == (expected if options else 0), "the wrong blocks were watched"
-        return numbers
-
+    native, recorded = partial(native_heap, session), partial(recorded_heap, session)
     found = session.interleave({
         "trap": partial(trap, session),
         "native": partial(native, "other"),

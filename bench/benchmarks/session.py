@@ -59,6 +59,7 @@ class Session:
     quick: bool
     failures: list[str] = field(default_factory=list)
     chart: str = ""
+    forced_backend: Optional[str] = None
 
     @property
     def trace(self) -> Path:
@@ -66,11 +67,12 @@ class Session:
 
     @property
     def backend(self) -> str:
-        return "pkey" if has_pkeys() else "mprotect"
+        return self.forced_backend or ("pkey" if has_pkeys() else "mprotect")
 
     def recorder(self, *options: object) -> list[object]:
         self.trace.unlink(missing_ok=True)
-        return [ICHNAEA, "record", "-q", "-o", self.trace, *options, "--"]
+        backend = ["--backend", self.forced_backend] if self.forced_backend else []
+        return [ICHNAEA, "record", "-q", "-o", self.trace, *backend, *options, "--"]
 
     def facts(self) -> dict[str, Any]:
         """A time counts only if the trace is complete."""

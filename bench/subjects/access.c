@@ -2,12 +2,16 @@
 #include "timing.h"
 
 #include <execinfo.h>
+#include <ichnaea.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <sys/sdt.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
-enum { PAGE = 4096, MOST_FRAMES = 256, SAMPLES = 20000 };
+enum { PAGE = 4096, MOST_FRAMES = 256, SAMPLES = 20000, BLOCK = 64, MOST_THREADS = 4, EXTRA_STORES = 256 };
 
 struct __attribute__((aligned(PAGE))) page {
     volatile long watched;
@@ -16,6 +20,8 @@ struct __attribute__((aligned(PAGE))) page {
 };
 
 struct page first, second, unwatched;
+volatile long *volatile block;
+__thread volatile long per_thread;
 
 static int frames = 12;
 static __thread volatile long *target;
@@ -36,12 +42,43 @@ static NOINLINE void store_to_neighbour(long count)
 }
 
 /* Through a pointer, 3 bytes long. */
-static NOINLINE void store_to_target(long count)
+static inline __attribute__((always_inline)) void store_through(volatile void *address, long count)
 {
-    volatile long *address = target;
     while (count-- > 0) {
         __asm__ volatile("movq %%rax, (%%rdi)" : : "a"(count), "D"(address) : "memory");
     }
+}
+
+static NOINLINE void store_to_target(long count)
+{
+    store_through(target, count);
+}
+
+/* Relative to FS. In C, GCC 12 would repeat the loop's last store. */
+static NOINLINE void store_to_thread_local(long count)
+{
+    while (count-- > 0) {
+        __asm__ volatile("movq %1, %0" : "=m"(per_thread) : "r"(count));
+    }
+}
+
+/* The object is in the storing function's own frame, so that the stack pointer is on its page, as it usually is. */
+static inline __attribute__((always_inline)) void store_in_frame(size_t index, long count)
+{
+    _Alignas(2 * sizeof(long)) volatile long locals[2]; /* so aligned, the two share a page */
+    require(ichnaea_register_object(locals, sizeof *locals, "local", NULL) == 0, "register a local");
+    store_through(&locals[index], count);
+    ichnaea_unregister_object(locals);
+}
+
+static NOINLINE void store_to_local(long count)
+{
+    store_in_frame(0, count);
+}
+
+static NOINLINE void store_beside_local(long count)
+{
+    store_in_frame(1, count);
 }
 
 static NOINLINE void call_kernel(long count)
@@ -110,11 +147,47 @@ static NOINLINE struct timing descend(batch_function *batch)
     return timing;
 }
 
-static void *store_to_second(void *timing)
+struct worker {
+    pthread_t thread;
+    volatile long *target;
+    struct timing timing;
+};
+
+static pthread_barrier_t all_started;
+static atomic_int still_timing;
+
+/* A thread that has its time goes on storing, so that the others never have the object to themselves. */
+static void *work(void *argument)
 {
-    target = &second.watched;
-    *(struct timing *)timing = descend(store_to_target);
+    struct worker *worker = argument;
+    target = worker->target;
+    pthread_barrier_wait(&all_started);
+    worker->timing = descend(store_to_target);
+    for (still_timing--; still_timing > 0; worker->timing.operations += EXTRA_STORES) {
+        store_to_target(EXTRA_STORES);
+    }
     return NULL;
+}
+
+/* The calling thread stores to its own target, and the rest to `others`. The times are the mean of all. */
+static struct timing store_from_threads(int count, volatile long *others)
+{
+    struct worker workers[MOST_THREADS] = {{.target = target}};
+    still_timing = count;
+    pthread_barrier_init(&all_started, NULL, (unsigned)count);
+    for (int i = 1; i < count; i++) {
+        workers[i].target = others;
+        require(pthread_create(&workers[i].thread, NULL, work, &workers[i]) == 0, "start a thread");
+    }
+    work(&workers[0]);
+    struct timing all = {0};
+    for (int i = 0; i < count; i++) {
+        require(i == 0 || pthread_join(workers[i].thread, NULL) == 0, "join a thread");
+        all.cpu_ns += workers[i].timing.cpu_ns / count;
+        all.wall_ns += workers[i].timing.wall_ns / count;
+        all.operations += workers[i].timing.operations;
+    }
+    return all;
 }
 
 static void *idle(void *unused)
@@ -123,52 +196,77 @@ static void *idle(void *unused)
     return unused;
 }
 
-static struct timing store_from_two_threads(void)
+/* Either `--alloc make_watched` or `-w '*block'` watches the result. */
+NOINLINE volatile long *make_watched(void)
 {
-    pthread_t thread;
-    struct timing other;
-    require(pthread_create(&thread, NULL, store_to_second, &other) == 0, "start a thread");
-    const struct timing own = descend(store_to_target);
-    pthread_join(thread, NULL);
-    return (struct timing){(own.cpu_ns + other.cpu_ns) / 2, (own.wall_ns + other.wall_ns) / 2,
-                           own.operations + other.operations};
+    volatile long *made = malloc(BLOCK);
+    require(made != NULL, "allocate a block");
+    block = made;
+    return made;
 }
 
-static const struct {
+static volatile long *make_neighbour(void)
+{
+    static volatile long *neighbour;
+    uintptr_t page;
+    do {
+        page = (uintptr_t)make_watched() / PAGE;
+        neighbour = malloc(BLOCK);
+    } while ((uintptr_t)neighbour / PAGE != page);
+    return neighbour;
+}
+
+static const struct kind {
     const char *name;
     batch_function *batch;
     volatile long *target;
+    volatile long *(*make_target)(void);
+    bool has_idle_thread;
 } kinds[] = {
-    {"store", store, NULL},
-    {"short", store_to_target, &first.watched},
-    {"threads", store_to_target, &first.watched},
-    {"neighbour", store_to_neighbour, NULL},
-    {"neighbour-threaded", store_to_neighbour, NULL},
-    {"neighbour-pointer", store_to_target, &first.neighbour},
-    {"elsewhere", store_to_target, &unwatched.watched},
-    {"syscall", call_kernel, NULL},
-    {"probe", pass_probe, NULL},
-    {"call", call_function, NULL},
-    {"latency", time_each_store, NULL},
+    {"store", .batch = store},
+    {"short", store_to_target, .target = &first.watched},
+    {"threads", store_to_target, .target = &first.watched},
+    {"neighbour", .batch = store_to_neighbour},
+    {"neighbour-threaded", store_to_neighbour, .has_idle_thread = true},
+    {"neighbour-pointer", store_to_target, .target = &first.neighbour},
+    {"elsewhere", store_to_target, .target = &unwatched.watched},
+    {"heap", store_to_target, .make_target = make_watched},
+    {"heap-shared", store_to_target, .make_target = make_watched},
+    {"heap-neighbour", store_to_target, .make_target = make_neighbour},
+    {"heap-neighbour-threaded", store_to_target, .make_target = make_neighbour, .has_idle_thread = true},
+    {"thread-local", .batch = store_to_thread_local},
+    {"stack", .batch = store_to_local},
+    {"stack-neighbour", .batch = store_beside_local},
+    {"stack-neighbour-threaded", store_beside_local, .has_idle_thread = true},
+    {"syscall", .batch = call_kernel},
+    {"probe", .batch = pass_probe},
+    {"call", .batch = call_function},
+    {"latency", .batch = time_each_store},
 };
 
 int main(int argc, char **argv)
 {
-    size_t kind = 0;
-    while (argc < 2 || strcmp(kinds[kind].name, argv[1]) != 0) {
-        require(++kind < sizeof kinds / sizeof *kinds, "tell what to time");
+    const struct kind *kind = kinds;
+    while (argc < 2 || strcmp(kind->name, argv[1]) != 0) {
+        require(++kind < kinds + sizeof kinds / sizeof *kinds, "tell what to time");
     }
     frames = argc > 2 ? (int)strtol(argv[2], NULL, 10) : frames;
-    if (strcmp(argv[1], "neighbour-threaded") == 0) {
+    if (kind->has_idle_thread) {
         pthread_t thread;
         require(pthread_create(&thread, NULL, idle, NULL) == 0, "start a thread");
-    } else if (strcmp(argv[1], "elsewhere") == 0) {
+    } else if (strcmp(kind->name, "elsewhere") == 0) {
         target = &first.watched;
         store_to_target(100); /* gets the site patched */
     }
-    target = kinds[kind].target;
-    const struct timing timing =
-        strcmp(argv[1], "threads") == 0 ? store_from_two_threads() : descend(kinds[kind].batch);
+    target = kind->make_target != NULL ? kind->make_target() : kind->target;
+    struct timing timing;
+    if (strcmp(kind->name, "threads") == 0) {
+        timing = store_from_threads(2, &second.watched);
+    } else if (strcmp(kind->name, "heap-shared") == 0) {
+        timing = store_from_threads(MOST_THREADS, target);
+    } else {
+        timing = descend(kind->batch);
+    }
     if (timing.operations != 0) {
         print_timing(timing);
     }

@@ -1,11 +1,11 @@
-/* Many objects, or a large one: `objects one COUNT`, `all COUNT`, `large BYTES` or `sparse COUNT`. */
+/* Many objects, or a large one: `objects one COUNT`, `all COUNT`, `large BYTES`, `sparse COUNT` or `headers COUNT`. */
 #include "timing.h"
 
 #include <ichnaea.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, STRIDE = 16, LATER_MAPPINGS = 1000, LATER_THREADS = 100 };
+enum { PAGE = 4096, STRIDE = 16, BUFFER = 4 * PAGE, LATER_MAPPINGS = 1000, LATER_THREADS = 100 };
 
 static char *region;
 static size_t choices;
@@ -23,6 +23,17 @@ static void watch(size_t count, size_t size, size_t stride)
     const double start = now_ns(CLOCK_THREAD_CPUTIME_ID);
     for (size_t i = 0; i < count; i++) {
         require(ichnaea_register_object(region + i * stride, size, "object", NULL) == 0, "register an object");
+    }
+    printf("arming_ns=%f\n", now_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+}
+
+/* Each is the start of a heap buffer, so the heap grows and its mappings multiply between one object and the next. */
+static void watch_headers(size_t count)
+{
+    const double start = now_ns(CLOCK_THREAD_CPUTIME_ID);
+    for (size_t i = 0; i < count; i++) {
+        region = malloc(BUFFER);
+        require(region != NULL && ichnaea_register_object(region, sizeof(long), "header", NULL) == 0, "watch a header");
     }
     printf("arming_ns=%f\n", now_ns(CLOCK_THREAD_CPUTIME_ID) - start);
 }
@@ -68,6 +79,10 @@ int main(int argc, char **argv)
         watch(number, sizeof(long), 2 * PAGE);
         *(volatile char *)(region + number / 2 * 2 * PAGE) = 1;
         map_and_start_threads();
+        puts("operations=1");
+    } else if (strcmp(argv[1], "headers") == 0) {
+        watch_headers(number);
+        *(volatile char *)region = 1;
         puts("operations=1");
     } else {
         watch(number, sizeof(long), STRIDE);
