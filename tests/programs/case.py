@@ -1,14 +1,15 @@
 """What is asked of the trace of every real program."""
 
 import re
+import sys
+from collections import defaultdict
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Optional, Sequence, TypeVar
 
-from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, has_pkeys, info, run
+from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, accesses, has_pkeys, info, run
 from support.process import TIMEOUT
 
 ROWS = BUILD / "programs"  # of the table in docs/programs.md
-THREADS_REASON = "The mprotect backend cannot see other threads' accesses"
 
 
 def count_kernel_accesses(trace: Path) -> int:
@@ -16,25 +17,56 @@ def count_kernel_accesses(trace: Path) -> int:
     return int(run(["bash", "-o", "pipefail", "-c", script, ICHNAEA, trace], timeout=3 * TIMEOUT).stdout)
 
 
-class ProgramTest(TestCase):
-    def recorder(self, *specs: str) -> list[object]:
-        return [ICHNAEA, "record", "-o", self.trace, *(word for spec in specs for word in ("-w", spec)), "--"]
+class BackendTest(TestCase):
+    """It records with the backend that `record` chooses, unless `on_each_backend` has forced one."""
 
-    def check_trace(self, title: str, specs: Sequence[str], threaded: bool = False,
-                    static: Sequence[str] = ()) -> dict[str, Any]:
-        """Only threads under mprotect, and the named static programs, excuse an incomplete trace."""
+    forced_backend: Optional[str] = None
+
+    def backend_options(self) -> list[str]:
+        return ["--backend", self.forced_backend] if self.forced_backend else []
+
+    def row_title(self, title: str) -> str:
+        return f"{title}, `--backend {self.forced_backend}`" if self.forced_backend else title
+
+    def check_backend(self, facts: dict[str, Any]) -> None:
+        self.assertEqual(facts["backend"], self.forced_backend or ("pkey" if has_pkeys() else "mprotect"))
+
+
+Case = TypeVar("Case", bound=type[BackendTest])
+
+
+def on_each_backend(case: Case) -> Case:
+    """Where keys are the default, this adds to the class's module a copy of it that records with mprotect."""
+    if has_pkeys():
+        name = f"{case.__name__}_mprotect"
+        copy = type(name, (case,), {"forced_backend": "mprotect", "__module__": case.__module__})
+        setattr(sys.modules[case.__module__], name, copy)
+    return case
+
+
+class ProgramTest(BackendTest):
+    def recorder(self, *specs: str, options: Sequence[object] = ()) -> list[object]:
+        return [ICHNAEA, "record", "-o", self.trace, *self.backend_options(), *options,
+                *(word for spec in specs for word in ("-w", spec)), "--"]
+
+    def check_trace(self, title: str, specs: Sequence[str], static: Sequence[str] = ()) -> dict[str, Any]:
+        """Only the named static programs excuse an incomplete trace."""
         facts = info(self.trace)
-        self.write_row(title, specs, facts)
-        self.assertEqual(facts["backend"], "pkey" if has_pkeys() else "mprotect")
+        self.write_row(self.row_title(title), specs, facts)
+        self.check_backend(facts)
         self.assertEqual(facts["lost"], 0)
         used = {found["name"] for found in facts["objects"] if found["reads"] + found["writes"] + found["updates"]}
         self.assertEqual(used, set(specs))
         excuses = [f"ran {program}, which could not be traced" for program in static]
-        if threaded and not has_pkeys() and any(reason.startswith(THREADS_REASON) for reason in facts["reasons"]):
-            excuses += [THREADS_REASON, "unseen change"]  # writes that slipped through are found later
         self.assertEqual([reason for reason in facts["reasons"] if not any(part in reason for part in excuses)], [])
         self.assertEqual(facts["complete"], not facts["reasons"])
         return facts
+
+    def threads_by_object(self) -> list[set[int]]:
+        threads = defaultdict(set)
+        for event in accesses(self.trace):
+            threads[event["id"]].add(event["tid"])
+        return list(threads.values())
 
     def write_row(self, title: str, specs: Sequence[str], facts: dict[str, Any]) -> None:
         counts = [facts["kinds"][kind] for kind in ACCESS_KINDS]

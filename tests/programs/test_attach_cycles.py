@@ -4,7 +4,7 @@ import re
 import signal
 import statistics
 
-from programs.case import ROWS
+from programs.case import ROWS, BackendTest, on_each_backend
 from programs.servers import Nginx, Redis, number_after
 from support import info, needs_program
 from support.running import AttachTest, wait_until
@@ -13,22 +13,26 @@ CYCLES = 100
 LONGEST_LOAD_SECONDS = 900
 
 
-class Cycles(AttachTest):
+@on_each_backend
+class Cycles(AttachTest, BackendTest):
     def cycle(self, title, pid, *specs):
         """Leaves in ROWS the milliseconds of the first attach, then the median and longest attach and detach."""
         stops = []
         for _ in range(CYCLES):
-            recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
+            recorder = self.start_attaching(pid, *self.backend_options(),
+                                            *(word for spec in specs for word in ("-w", spec)))
             said = recorder.await_message("attached to process")
             wait_until(lambda: info(self.trace)["kinds"]["read"] > 0, "an access is recorded")
             said += recorder.finish(signal.SIGINT)
             attach, detach = map(float, re.findall(r"stopped for ([\d.]+) ms", said))
             stops.append((attach, detach))
-            self.assertEqual([reason for reason in info(self.trace)["reasons"]
-                              if not re.search("mprotect backend|unseen", reason)], [])
+            facts = info(self.trace)
+            self.check_backend(facts)
+            self.assertEqual(facts["reasons"], [])
         cells = [f"{stops[0][0]:.1f}", *(f"{statistics.median(times):.1f} / {max(times):.1f}" for times in zip(*stops))]
         ROWS.mkdir(exist_ok=True)
-        (ROWS / f"attach-{title.split()[0]}.stops").write_text(f"| {title} | {' | '.join(cells)} |\n")
+        row = f"| {self.row_title(title)} | {' | '.join(cells)} |\n"
+        (ROWS / f"attach-{title.split()[0]}-{facts['backend']}.stops").write_text(row)
 
     def test_redis(self):
         server = Redis(self.folder)

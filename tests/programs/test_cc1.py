@@ -25,7 +25,7 @@ class Cc1(ProgramTest):
         command = cc1_command(self.folder, size)
         expected = count_natively(command, *locate(command[0], "input_location"), cwd=self.folder)
         self.assertGreater(expected[1], size)
-        run([*FIXED_LAYOUT, *self.recorder("input_location")[:-1], *options, "--", *command], cwd=self.folder)
+        run([*FIXED_LAYOUT, *self.recorder("input_location", options=options), *command], cwd=self.folder)
         kinds = info(self.trace)["kinds"]
         writes = kinds["write"] + kinds["update"]
         self.assertEqual((kinds["read"] + writes, writes), expected)

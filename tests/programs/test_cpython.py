@@ -5,7 +5,7 @@ import json
 import os
 from pathlib import Path
 
-from programs.case import ProgramTest
+from programs.case import ProgramTest, on_each_backend
 from support import run, skip
 from support.process import TIMEOUT
 
@@ -54,9 +54,9 @@ def define_case(module):
                      for name, (outcome, detail) in traced.items()
                      if outcome not in ("passed", native[name][0])]
         self.assertFalse(differing, "\n".join(differing))
-        self.check_trace(f"CPython `test_{module}`", [WATCHED], threaded=True, static=STATIC_CHILDREN.get(module, []))
+        self.check_trace(f"CPython `test_{module}`", [WATCHED], static=STATIC_CHILDREN.get(module, []))
 
-    return type(module, (ProgramTest,), {"test_outcomes_are_native": test, "__module__": __name__})
+    return on_each_backend(type(module, (ProgramTest,), {"test_outcomes_are_native": test, "__module__": __name__}))
 
 
 globals().update({f"case_{module}": define_case(module) for module in MODULES})

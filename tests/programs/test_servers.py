@@ -3,11 +3,12 @@
 import concurrent.futures
 import re
 
-from programs.case import ProgramTest
+from programs.case import ProgramTest, on_each_backend
 from programs.servers import Nginx, PostgreSQL, Redis, number_after, wait_until
 from support import accesses, functions, needs_program, run, value
 
 
+@on_each_backend
 class PostgreSQLTest(ProgramTest):
     def test_initdb_pgbench_and_amcheck(self):
         server = PostgreSQL(self.folder)
@@ -51,6 +52,7 @@ class NginxTest(ProgramTest):
         self.assertIn("ngx_master_process_cycle", [functions(event)[0] for event in stores])
 
 
+@on_each_backend
 class RedisTest(ProgramTest):
     def test_a_background_save(self):
         server = Redis(self.folder)
@@ -61,7 +63,7 @@ class RedisTest(ProgramTest):
             self.assertEqual(server.ask("bgsave"), "Background saving started")
             wait_until(lambda: "rdb_bgsave_in_progress:0" in server.ask("info", "persistence"), "the save")
             self.assertIn("rdb_last_bgsave_status:ok", server.ask("info", "persistence"))
-        self.check_trace("Redis through a `BGSAVE`", ["server"], threaded=True)
+        self.check_trace("Redis through a `BGSAVE`", ["server"])
         self.assertEqual(len({event["pid"] for event in accesses(self.trace, "--function", "rdbSaveBackground")}), 2)
 
         with server.running():
