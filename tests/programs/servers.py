@@ -1,4 +1,4 @@
-"""PostgreSQL, nginx and Redis, each in a folder of its own and reachable only from this machine."""
+"""PostgreSQL, nginx, Redis and memcached, each in a folder of its own and reachable only from this machine."""
 
 import contextlib
 import os
@@ -174,3 +174,32 @@ class Redis:
         with background([*wrapper, self.program, *options], self.folder, lambda: self.ask("ping") == "PONG"):
             yield
             self.ask("shutdown", "nosave")
+
+
+class Memcached:
+    THREADS = 4
+    HASH_POWER = 13
+    TABLE_BYTES = 8 << HASH_POWER
+
+    def __init__(self, folder: Path) -> None:
+        """It refuses to run as root unless it is told to."""
+        self.folder = folder
+        self.socket = folder / "memcached.sock"
+        self.command = [unpacked("usr/bin/memcached"), "-s", self.socket, "-t", self.THREADS, "--enable-shutdown",
+                        "-o", f"hashpower={self.HASH_POWER}", *(["-u", "root"] if os.geteuid() == 0 else [])]
+
+    def ask(self, *lines: str) -> str:
+        """The answers on one connection, or nothing while the server is down. They must fit the socket's buffer."""
+        with contextlib.suppress(FileNotFoundError, ConnectionRefusedError):
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(TIMEOUT)
+                connection.connect(str(self.socket))
+                connection.sendall("".join(f"{line}\r\n" for line in [*lines, "quit"]).encode())
+                return connection.makefile().read()
+        return ""
+
+    @contextlib.contextmanager
+    def running(self, wrapper: Words = ()) -> Iterator[None]:
+        with background([*wrapper, *self.command], self.folder, lambda: self.ask("version")):
+            yield
+            self.ask("shutdown")

@@ -4,7 +4,7 @@ import concurrent.futures
 import re
 
 from programs.case import ProgramTest, on_each_backend
-from programs.servers import Nginx, PostgreSQL, Redis, number_after, wait_until
+from programs.servers import Memcached, Nginx, PostgreSQL, Redis, number_after, wait_until
 from support import accesses, functions, needs_program, run, value
 
 
@@ -69,3 +69,39 @@ class RedisTest(ProgramTest):
         with server.running():
             self.assertTrue(re.fullmatch("[0-9a-f]{40}", digest))
             self.assertEqual(server.ask("debug", "digest"), digest)
+
+
+@on_each_backend
+class MemcachedTest(ProgramTest):
+    CLIENTS = 8
+    KEYS = 200
+
+    def serve(self, wrapper=()):
+        """Each client has keys of its own, so its answers do not depend on the order. All add to one counter."""
+        server = Memcached(self.folder)
+
+        def client(number):
+            answers = []
+            for key in (f"key-{number}-{index}" for index in range(self.KEYS)):
+                answers.append(server.ask(f"set {key} 0 0 {len(key)}", key, f"append {key} 0 0 1", "!", f"get {key}",
+                                          "incr total 1 noreply", f"delete {key}", f"get {key}"))
+            return answers
+
+        with server.running(wrapper), concurrent.futures.ThreadPoolExecutor(self.CLIENTS) as pool:
+            self.assertEqual(server.ask("set total 0 0 1", "0"), "STORED\n")
+            answers = list(pool.map(client, range(self.CLIENTS)))
+            self.assertEqual(server.ask("get total").split("\n")[1].strip(), str(self.CLIENTS * self.KEYS))
+        return answers
+
+    def test_workers_share_the_hash_table(self):
+        native = self.serve()
+        self.assertEqual(native[0][0], "STORED\nSTORED\nVALUE key-0-0 0 8\nkey-0-0!\nEND\nDELETED\nEND\n")
+        # The program is stripped, so the table is known by its size.
+        options = ["--alloc", "calloc", "--alloc-size", Memcached.TABLE_BYTES]
+        self.assertEqual(self.serve(self.recorder(options=options)), native)
+        threads, = self.threads_by_object()
+        self.assertGreaterEqual(len(threads), Memcached.THREADS)
+        facts = self.check_trace("memcached, its hash table", ["calloc"])
+        self.assertTrue(facts["verified"])
+        # A key enters the table and leaves it, in a bucket that nearly always is otherwise empty.
+        self.assertGreater(facts["kinds"]["write"], 2 * self.CLIENTS * self.KEYS)
