@@ -81,7 +81,7 @@ enum diagnostic_code {
     GAP_NOT_ARMED = 3,
     GAP_NO_PLAN = 4,
     GAP_IO_URING_LIVE = 5,
-    GAP_MPROTECT_THREADS = 6,
+    GAP_PAGE_OPEN = 6,
     GAP_DISARMED = 7,
     GAP_INSTRUCTION = 8,
     GAP_KEY_OPENED = 9,

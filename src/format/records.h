@@ -129,6 +129,9 @@ struct pending_write_record {
     uint32_t object;
     uint32_t length;
     uint32_t offset;
+    uint32_t tid; /* whose call it is, if not this thread's: the object is younger than the call */
+    /* Earlier releases end the record here. */
+    uint32_t via; /* the call's number */
     uint32_t reserved;
 };
 

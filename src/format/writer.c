@@ -136,8 +136,8 @@ static bool says(const struct trace_diagnostic *diagnostic, const char *text)
     return true;
 }
 
-/* False if the diagnostic is new, and must give way to other causes. */
-static bool add_diagnostic(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
+/* NULL if the diagnostic is new, and must give way to other causes. */
+static char *add_diagnostic(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
 {
     enum { SLOTS_PER_CODE = 16, SLOTS_FOR_FIRSTS = 20 };
     unsigned same_code = 0;
@@ -145,17 +145,17 @@ static bool add_diagnostic(struct trace_header *trace, enum diagnostic_code code
         struct trace_diagnostic *diagnostic = &trace->diagnostics[i];
         if (diagnostic->code == code && says(diagnostic, text)) {
             diagnostic->count++;
-            return true;
+            return diagnostic->text;
         }
         same_code += diagnostic->code == code;
     }
     if (same_code >= SLOTS_PER_CODE ||
         (same_code != 0 && trace->diagnostic_count >= TRACE_DIAGNOSTIC_SLOTS - SLOTS_FOR_FIRSTS)) {
-        return false;
+        return NULL;
     }
     const uint32_t slot = trace->diagnostic_count++;
     if (slot >= TRACE_DIAGNOSTIC_SLOTS) {
-        return false;
+        return NULL;
     }
     struct trace_diagnostic *diagnostic = &trace->diagnostics[slot];
     for (size_t i = 0; i < sizeof diagnostic->text - 1 && text[i] != '\0'; i++) {
@@ -164,18 +164,20 @@ static bool add_diagnostic(struct trace_header *trace, enum diagnostic_code code
     diagnostic->pid = pid;
     diagnostic->count = 1;
     diagnostic->code = code;
-    return true;
+    return diagnostic->text;
 }
 
-void trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
+char *trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text)
 {
     const bool is_reason = code < NOTICE_FIRST;
     if (is_reason) {
         trace->incomplete = 1;
     }
-    if (!add_diagnostic(trace, code, pid, text)) {
+    char *kept = add_diagnostic(trace, code, pid, text);
+    if (kept == NULL) {
         add_diagnostic(trace, is_reason ? GAP_MORE : NOTICE_MORE, pid,
                        is_reason ? "There are more reasons than the trace has room to list."
                                  : "There are more notes than the trace has room to list.");
     }
+    return kept;
 }

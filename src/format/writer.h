@@ -37,6 +37,7 @@ void trace_publish_meta(void *record, enum meta_type type);
 /* Pushes a published record on one of the header's lists. `older` is the record's link. */
 void trace_link(struct trace_header *trace, _Atomic uint64_t *newest, const void *record, uint64_t *older);
 
-void trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text);
+/* Returns the diagnostic's text in the trace, or NULL if there was no room for it. */
+char *trace_report(struct trace_header *trace, enum diagnostic_code code, uint32_t pid, const char *text);
 
 #endif

@@ -71,8 +71,6 @@ static void gather_advice(struct costs *costs, const struct trace_summary *summa
 {
     const uint32_t options = summary->config.options;
     const uint64_t reads = summary->events_by_kind[EVENT_READ];
-    advise(costs, summary->config.backend == BACKEND_MPROTECT && summary->traps >= MANY_TRAPS,
-           "The mprotect backend is slow; `ichnaea doctor` says whether protection keys can be had.");
     advise(costs, options & OPTION_NO_PATCH && summary->traps >= MANY_TRAPS,
            "With --no-patch every access traps; leave it out.");
     advise(costs,

@@ -23,7 +23,10 @@ PROGRAMS = """
 
 def define_case(name):
     def test_behaves(self):
-        Behaviour(f"{name}.c", FOLDER / "libraries" / "idle_thread.c").check(PATCHED[self.backend], self.folder)
+        behaviour = Behaviour(f"{name}.c", FOLDER / "libraries" / "idle_thread.c")
+        if self.backend == "mprotect" and "--writes" in behaviour.words("record"):
+            behaviour.directives.pop("traps", None)  # A moved page cannot be read at its own address.
+        behaviour.check(PATCHED[self.backend], self.folder)
 
     return on_each_backend(type(name, (TestCase,), {"test_behaves": test_behaves, "__module__": __name__}))
 

@@ -24,7 +24,6 @@
 
 struct session {
     struct record_options options;
-    bool chose_backend;
     struct planner *planner;
     struct trace_file file;
     bool begun;
@@ -68,7 +67,6 @@ struct session *session_create(const struct record_options *options, GError **er
     }
     struct session *session = g_new0(struct session, 1);
     session->options = *options;
-    session->chose_backend = options->config.backend == BACKEND_AUTO;
     session->file.fd = -1;
     session->statuses = g_hash_table_new(NULL, NULL);
     out_of_memory_watch(on_out_of_memory, session);
@@ -108,9 +106,6 @@ bool session_open(struct session *session, GError **error)
         return false;
     }
     truncation_watch(&session->file);
-    if (session->chose_backend && config->backend == BACKEND_MPROTECT) {
-        complain("this machine has no memory protection keys, so the slower mprotect backend guards the pages");
-    }
     if ((config->options & OPTION_PLANS) != 0) {
         session->mailbox = mailbox_start(&session->file, session->planner, error);
         if (session->mailbox == NULL) {

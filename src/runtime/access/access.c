@@ -8,16 +8,34 @@
 #include "runtime/code/neighbours.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/guard/views.h"
+#include "runtime/objects/index.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/touch.h"
+#include "runtime/objects/unlocked.h"
 
 #include <string.h>
 
 #define LARGEST_UPDATE 16U
 
-bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address)
+struct operand_views access_acquire(struct thread *thread, const struct instruction *instruction,
+                                    const struct span spans[2])
 {
-    const bool done = thunk_run(address, site->thunk);
+    struct operand_views views = {0};
+    /* The second operand's view may end the first's. */
+    for (unsigned turn = 0; turn < (instruction->operand_count == 2 ? 4 : 1); turn++) {
+        const struct span *span = &spans[turn % 2];
+        if (unlikely(instruction->is_anchored)) {
+            guard_acquire_in_place(thread, span->start, span->size);
+        } else {
+            views.of[turn % 2] = guard_acquire(thread, span->start, span->size);
+        }
+    }
+    return views;
+}
+
+bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address, struct operand_views views)
+{
+    const bool done = access_run_viewed(thread, site, address, views);
     if (done) {
         site_took_effect(thread, site);
     }
@@ -26,30 +44,63 @@ bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t 
 
 const struct stack *access_begin(struct thread *thread, const struct site *site)
 {
+    if (runtime_is_threaded()) {
+        unlocked_begin_anywhere(thread);
+    }
     return touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0 ? stack_capture(thread, site_address(site)) : NULL;
 }
 
 void access_end(struct thread *thread, const struct stack *stack, bool has_happened)
 {
+    unlocked_end(thread);
     if (has_happened) {
         touch_log(thread, stack);
     }
     lines_unlock(thread);
 }
 
-bool access_run(struct thread *thread, struct site *site, uintptr_t address, size_t movable, const void *thunk)
+void access_end_at(struct thread *thread, struct site *site, uintptr_t address, const struct stack *stack,
+                   bool has_happened)
 {
-    const struct stack *stack = access_begin(thread, site);
+    access_end(thread, stack, has_happened);
     if (stack == NULL) {
         neighbours_count(site, address);
     }
-    if (movable != 0) {
-        address = view_address(guard_acquire(thread, address, movable, SPAN_READ | SPAN_WRITE), address);
-    }
-    const bool done = thunk == site->thunk ? access_run_thunk(thread, site, address) : thunk_run(address, thunk);
-    guard_release(thread);
-    access_end(thread, stack, done);
+}
+
+bool access_run(struct thread *thread, struct site *site, uintptr_t address, const struct span spans[2])
+{
+    const struct operand_views views = access_acquire(thread, &site->instruction, spans);
+    const struct stack *stack = access_begin(thread, site);
+    const bool done = access_run_thunk(thread, site, address, views);
+    access_end_at(thread, site, address, stack, done);
     return done;
+}
+
+/* The runtime could not touch the span, so the instruction itself is to raise the fault. */
+static bool rerun_for_fault(struct thread *thread, struct site *site, uintptr_t address, const struct span *span)
+{
+    touch_begin(thread);
+    touch_add(thread, span->start, span->size, span->use);
+    return access_run(thread, site, address, (const struct span[2]){*span});
+}
+
+/* Across the edge of the guarded pages, a copy is much cheaper than a view. The processor does not make such an access
+ * in one piece either. The copy is aligned as the operand is. */
+static bool run_across_edge(struct thread *thread, struct site *site, const struct span *span)
+{
+    _Alignas(LINE_BYTES) uint8_t room[2 * LINE_BYTES];
+    uint8_t *copy = room + span->start % LINE_BYTES;
+    const bool writes = (span->use & SPAN_WRITE) != 0;
+    const struct stack *stack = access_begin(thread, site);
+    const bool is_possible = (!writes || program_can_write(span->start, span->size)) &&
+                             program_read(copy, span->start, span->size) == span->size;
+    const bool done = is_possible && access_run_thunk(thread, site, (uintptr_t)copy, (struct operand_views){0});
+    if (done && writes) {
+        program_write(span->start, copy, span->size);
+    }
+    access_end(thread, stack, done);
+    return is_possible ? done : rerun_for_fault(thread, site, span->start, span);
 }
 
 /* Under the lock a plain read-modify-write would be atomic, which hides the very race that is being hunted. So it
@@ -68,6 +119,7 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     memcpy(result, loaded, sizeof result);
     bool stored = readable && thunk_run((uintptr_t)result - (uintptr_t)displacement, site->thunk);
     if (stored) {
+        unlocked_begin_anywhere(thread);
         touch_gather(thread, span->size);
         stored = program_store(span->start, result, span->size);
         if (stored) {
@@ -78,16 +130,14 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
         for (size_t i = 0; stored && i < touch_piece_count(thread); i++) {
             touch_log_piece(thread, touch_piece(thread, i), span, &how);
         }
-        lines_unlock(thread);
+        access_end(thread, NULL, false);
     }
     if (stored) {
         return true;
     }
-    /* Let the instruction itself raise the fault. */
     thread->regs = before;
     thread->regs_before = NULL;
-    thread->touch.pieces.size = 0;
-    return access_run(thread, site, span->start - (uintptr_t)displacement, 0, site->thunk);
+    return rerun_for_fault(thread, site, span->start - (uintptr_t)displacement, span);
 }
 
 static intptr_t bit_displacement(const struct instruction *instruction, const struct registers *regs)
@@ -101,7 +151,7 @@ static intptr_t bit_displacement(const struct instruction *instruction, const st
 static bool may_race(const struct span *span)
 {
     return span->use == (SPAN_READ | SPAN_WRITE) && span->size <= LARGEST_UPDATE &&
-           (runtime_is_threaded() || page_has(span->start, PAGE_SHARED));
+           (runtime_is_threaded() || page_has(span->start, PAGE_SHARED)) && index_may_overlap(span->start, span->size);
 }
 
 static bool run_whole_operands(struct thread *thread, struct site *site)
@@ -117,25 +167,26 @@ static bool run_whole_operands(struct thread *thread, struct site *site)
     } else if (instruction->form == FORM_LINE) {
         displacement = -(intptr_t)(address % first->size);
     }
-    const struct span span = {address + (uintptr_t)displacement, first->size, first->use};
-
+    struct span spans[2] = {{address + (uintptr_t)displacement, first->size, first->use}};
+    if (instruction->operand_count == 2) {
+        const struct operand *second = &instruction->operands[1];
+        spans[1] = (struct span){operand_address(second, &thread->regs), second->size, second->use};
+    }
     /* What it reads is logged before what it writes. */
-    const struct operand *second = instruction->operand_count == 2 ? &instruction->operands[1] : NULL;
-    if (second != NULL && second->use == SPAN_READ) {
-        touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
+    for (unsigned turn = 0; turn < 2; turn++) {
+        const struct span *span = &spans[turn ^ (spans[1].use == SPAN_READ)];
+        touch_add(thread, span->start, span->size, span->use);
     }
-    const bool is_movable = second == NULL && instruction->is_explicit && displacement == 0;
-    (is_movable ? touch_add_movable : touch_add)(thread, span.start, span.size, span.use);
-    if (second != NULL && second->use != SPAN_READ) {
-        touch_add(thread, operand_address(second, &thread->regs), second->size, second->use);
+    const bool is_alone = instruction->operand_count == 1 && instruction->is_explicit;
+    if (is_alone && may_race(&spans[0])) {
+        return run_racy_update(thread, site, &spans[0], displacement);
     }
-    if (thread->touch.spans.size != 0 && second == NULL && instruction->is_explicit && may_race(&span)) {
-        return run_racy_update(thread, site, &span, displacement);
+    if (is_alone && displacement == 0 && first->size <= LINE_BYTES && (first->use & SPAN_ATOMIC) == 0 &&
+        guard_divides(address, first->size)) {
+        return run_across_edge(thread, site, &spans[0]);
     }
-    const bool done = access_run(thread, site, address, is_movable ? span.size : 0, site->thunk);
-    if (is_movable) {
-        guard_count_access(address);
-    }
+    const bool done = access_run(thread, site, address, spans);
+    guard_count_access(address);
     return done;
 }
 
@@ -155,16 +206,29 @@ static bool run_xstate(struct thread *thread, struct site *site)
         /* It keeps the header's bits for the components that it was not asked to save. */
         touch_add(thread, area + XSTATE_HEADER, sizeof components, SPAN_READ);
     }
-    touch_add(thread, area, xstate_offset(components, compacted, 64), operand->use);
+    const struct span spans[2] = {{area, xstate_offset(components, compacted, 64), operand->use}};
+    touch_add(thread, area, spans[0].size, operand->use);
+    const struct operand_views views = access_acquire(thread, instruction, spans);
     const struct stack *stack = access_begin(thread, site);
-    if (stack == NULL) {
-        neighbours_count(site, area);
-    }
-    const bool done = access_run_thunk(thread, site, area);
+    const bool done = access_run_thunk(thread, site, area, views);
     if (done && operand->use == SPAN_WRITE) {
         guard_close_in_saved_state(area, components, compacted);
     }
-    access_end(thread, stack, done);
+    access_end_at(thread, site, area, stack, done);
+    return done;
+}
+
+static bool run_unknown(struct thread *thread, struct site *site)
+{
+    report(GAP_INSTRUCTION,
+           "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
+           "so its accesses are missing.",
+           site_address(site));
+    guard_acquire_in_place(thread, 0, USER_ADDRESS_END);
+    const bool done = thunk_run(operand_address(&site->instruction.operands[0], &thread->regs), site->thunk);
+    if (done) {
+        site_took_effect(thread, site);
+    }
     return done;
 }
 
@@ -184,11 +248,7 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
     case FORM_INDEXED:
         return lanes_run(thread, site);
     case FORM_UNKNOWN:
-        report(GAP_INSTRUCTION,
-               "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
-               "so its accesses are missing.",
-               site_address(site));
-        return access_run_thunk(thread, site, operand_address(&instruction->operands[0], &thread->regs));
+        return run_unknown(thread, site);
     default:
         return run_whole_operands(thread, site);
     }
@@ -217,6 +277,6 @@ void access_run_any(struct thread *thread, struct site *site)
 site_action *access_action(const struct instruction *instruction)
 {
     const bool simple = instruction->form == FORM_PLAIN && instruction->operand_count == 1 &&
-                        instruction->operands[0].size - 1 < LINE_BYTES;
+                        !instruction->is_anchored && instruction->operands[0].size - 1 < LINE_BYTES;
     return simple ? quick_run : access_run_any;
 }

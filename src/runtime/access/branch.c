@@ -7,8 +7,12 @@
 static bool move_word(struct thread *thread, struct site *site, uintptr_t address, enum span_use use)
 {
     touch_begin(thread);
-    touch_add_movable(thread, address, sizeof(uint64_t), use);
-    return access_run(thread, site, address, sizeof(uint64_t), use == SPAN_READ ? thunk_load_word : thunk_store_word);
+    touch_add(thread, address, sizeof(uint64_t), use);
+    const struct view view = guard_acquire(thread, address, sizeof(uint64_t));
+    const struct stack *stack = access_begin(thread, site);
+    const bool done = thunk_run(view_address(view, address), use == SPAN_READ ? thunk_load_word : thunk_store_word);
+    access_end_at(thread, site, address, stack, done);
+    return done;
 }
 
 bool branch_run(struct thread *thread, struct site *site, uintptr_t *target)

@@ -4,6 +4,8 @@
 #include "runtime/arch/vectors.h"
 #include "runtime/objects/touch.h"
 
+#include <string.h>
+
 #define MOST_LANES 16U
 
 union vector {
@@ -53,11 +55,47 @@ static uintptr_t lane_address(const struct thread *thread, const struct instruct
     return operand_address(&element, &thread->regs);
 }
 
-static bool run_indexed(struct thread *thread, struct site *site, uint64_t active)
+/* Makes the mask of a gather or a scatter select these lanes. */
+static void set_active_lanes(const struct lanes *lanes, uint64_t active)
+{
+    union vector mask = {0};
+    if (lanes->mask_kind == MASK_OPMASK) {
+        vector_write_mask(lanes->mask_register, &active);
+        return;
+    }
+    FOR_EACH_BIT (lane, active) {
+        memset(mask.bytes + lane * lanes->element_size, -1, lanes->element_size);
+    }
+    vector_write_ymm(lanes->mask_register, &mask);
+}
+
+/* The lanes share a base register, and so a view. Returns the first of them, as many as have the same. */
+static uint64_t acquire_lanes(struct thread *thread, const struct instruction *instruction, uint64_t active,
+                              struct operand_views *views)
+{
+    uint64_t taken = 0;
+    FOR_EACH_BIT (lane, active) {
+        const struct span spans[2] = {
+            {lane_address(thread, instruction, (unsigned)lane), instruction->lanes.element_size, 0}};
+        const struct operand_views next = access_acquire(thread, instruction, spans);
+        if (taken != 0 && next.of[0].distance != views->of[0].distance) {
+            break;
+        }
+        *views = next;
+        taken |= UINT64_C(1) << lane;
+    }
+    return taken;
+}
+
+/* Runs it for the first of its lanes. False if they faulted, or some remain. */
+static bool run_indexed(struct thread *thread, struct site *site, uint64_t wanted)
 {
     const struct instruction *instruction = &site->instruction;
-    const unsigned use = instruction->operands[0].use;
+    const struct operand *operand = &instruction->operands[0];
+    const unsigned use = operand->use;
     const size_t size = instruction->lanes.element_size;
+    struct operand_views views = {0};
+    const uint64_t active = acquire_lanes(thread, instruction, wanted, &views);
     uintptr_t addresses[MOST_LANES];
     uint8_t lane_of_span[MOST_LANES];
     FOR_EACH_BIT (lane, active) {
@@ -76,10 +114,20 @@ static bool run_indexed(struct thread *thread, struct site *site, uint64_t activ
         touch_add(thread, start, start < end ? end - start : 0, use);
     }
     const struct stack *stack = access_begin(thread, site);
-    const bool done = access_run_thunk(thread, site, 0);
+    if (active != wanted) {
+        set_active_lanes(&instruction->lanes, active);
+    }
+    const bool is_unharmed =
+        access_run_viewed(thread, site, operand->base != NO_GPR ? thread->regs.gpr[operand->base] : 0, views);
 
     /* After a fault, the mask has the lanes that are still to do. */
-    const uint64_t left = done ? 0 : active_lanes(&instruction->lanes);
+    const uint64_t left = is_unharmed ? 0 : active_lanes(&instruction->lanes);
+    const bool done = is_unharmed && active == wanted;
+    if (done) {
+        site_took_effect(thread, site);
+    } else if (active != wanted) {
+        set_active_lanes(&instruction->lanes, left | (wanted & ~active));
+    }
     for (size_t i = 0; i < touch_piece_count(thread); i++) {
         struct piece *piece = touch_piece(thread, i);
         piece->size = (left >> lane_of_span[piece->span] & 1U) == 0 ? piece->size : 0;
@@ -88,7 +136,8 @@ static bool run_indexed(struct thread *thread, struct site *site, uint64_t activ
     return done;
 }
 
-static void add_masked(struct thread *thread, const struct instruction *instruction, uint64_t active)
+/* Returns the span from the first byte touched to the last. */
+static struct span add_masked(struct thread *thread, const struct instruction *instruction, uint64_t active)
 {
     const struct lanes *lanes = &instruction->lanes;
     const struct operand *operand = &instruction->operands[0];
@@ -108,15 +157,25 @@ static void add_masked(struct thread *thread, const struct instruction *instruct
         touch_add(thread, address + first * lanes->element_size, (end - first) * lanes->element_size, operand->use);
         first = end;
     }
+    if (touched == 0) {
+        return (struct span){0};
+    }
+    const size_t lowest = (size_t)__builtin_ctzll(touched);
+    const size_t count = 64 - (size_t)__builtin_clzll(touched) - lowest;
+    return (struct span){address + lowest * lanes->element_size, count * lanes->element_size, operand->use};
 }
 
 bool lanes_run(struct thread *thread, struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
-    const uint64_t active = active_lanes(&instruction->lanes);
-    if (instruction->form == FORM_INDEXED) {
-        return run_indexed(thread, site, active);
+    if (instruction->form == FORM_MASKED) {
+        const struct span spans[2] = {add_masked(thread, instruction, active_lanes(&instruction->lanes))};
+        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), spans);
     }
-    add_masked(thread, instruction, active);
-    return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), 0, site->thunk);
+    bool finished = run_indexed(thread, site, active_lanes(&instruction->lanes));
+    while (!finished && thread->deferred == 0) {
+        touch_begin(thread);
+        finished = run_indexed(thread, site, active_lanes(&instruction->lanes));
+    }
+    return finished;
 }

@@ -5,11 +5,14 @@
 #include "runtime/arch/thunk_run.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
 #include "runtime/code/neighbours.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/object.h"
+#include "runtime/objects/observers.h"
+#include "runtime/objects/unlocked.h"
 #include "runtime/unwind/stacks.h"
 
 /* Counts the objects of a list that overlap the range that is being looked up, and keeps one of them. */
@@ -35,7 +38,7 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct look
     }
     *lookup = (struct lookup_cache_entry){.address = address, .size = size, .epoch = page_epoch};
     const struct page *page = page_find(address);
-    lookup->distance = guard_view_hint(page);
+    lookup->distance = guard_view_hint(page, address);
     if (page == NULL || (page->covering == 0 && line_first(page, address) == 0)) {
         return true;
     }
@@ -52,16 +55,11 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct look
     return is_common;
 }
 
-/* Only an explicit operand can be given another address. */
-ALWAYS_INLINE struct view enter_view(struct thread *thread, const struct site *site,
-                                     const struct lookup_cache_entry *lookup)
+ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address, struct view view)
 {
-    return guard_enter_view(thread, lookup->address, site->instruction.is_explicit ? lookup->distance : 0);
-}
-
-ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address)
-{
-    const bool done = (likely(site->instruction.is_explicit) ? thunk_run_plain : thunk_run)(address, site->thunk);
+    const bool done = likely(site->instruction.is_explicit)
+                          ? thunk_run_plain(view_address(view, address), site->thunk)
+                          : access_run_viewed(thread, site, 0, (struct operand_views){{view}});
     if (likely(done)) {
         site_took_effect(thread, site);
     }
@@ -79,14 +77,25 @@ ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintpt
     }
 }
 
-ALWAYS_INLINE void run_neighbour(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
+/* False if the lookup is out of date. */
+ALWAYS_INLINE bool run_unlogged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
 {
     const uintptr_t address = lookup->address;
-    const struct view view = enter_view(thread, site, lookup);
-    const bool done = run_at(thread, site, view_address(view, address));
-    guard_release(thread);
-    neighbours_count(site, address);
+    if (runtime_is_threaded()) {
+        unlocked_begin(thread, address);
+        if (unlikely(lookup->epoch != page_epoch)) {
+            unlocked_end(thread);
+            return false;
+        }
+    }
+    const struct view view = guard_enter_view(thread, address, lookup->distance);
+    const bool done = run_at(thread, site, address, view);
+    unlocked_end(thread);
+    if (lookup->object == NULL) {
+        neighbours_count(site, address);
+    }
     finish(thread, site, address, view, done);
+    return true;
 }
 
 /* Under the line's lock, if one is needed. False if the trace has no room. */
@@ -106,7 +115,7 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
     }
     thread->log.last_time = time;
 
-    const struct view view = enter_view(thread, site, lookup);
+    const struct view view = guard_enter_view(thread, address, lookup->distance);
     uint8_t *values = (uint8_t *)(record + 1);
     ((uint64_t *)record)[size / 8 - 1] = 0;
     *record = (struct access_record){
@@ -117,7 +126,7 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
         .flags = (uint16_t)use,
         .via = ACCESS_VIA_CPU};
     view_read(view, values, start, length, false);
-    const bool done = run_at(thread, site, view_address(view, address));
+    const bool done = run_at(thread, site, address, view);
     if (likely(done)) {
         if ((use & SPAN_WRITE) != 0) {
             view_read(view, values + length, start, length, true);
@@ -128,10 +137,33 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
     return true;
 }
 
-ALWAYS_INLINE bool is_plainly_logged(const struct object *object, unsigned use)
+/* An object in a frame ends when the frame is found to be gone, which takes a walk of the stack. The thread remembers
+ * from where it has found the frame alive. A shallow stack could not tell such places apart. */
+static __attribute__((noinline)) bool frame_is_alive(struct thread *thread, const struct site *site,
+                                                     const struct lookup_cache_entry *lookup)
 {
-    return !runtime.filtered && object->state == OBJECT_IS_LIVE && object->observer == 0 &&
-           (use != SPAN_READ || !runtime_has(OPTION_WRITES));
+    if (thread->lifetimes.frame_bindings.size == 0) {
+        return true;
+    }
+    if (runtime.depth < TRACE_DEFAULT_DEPTH || runtime.filtered) {
+        return false;
+    }
+    const struct view view = guard_enter_view(thread, lookup->address, lookup->distance);
+    const uint64_t stack = stack_capture(thread, site_address(site))->id;
+    const uint64_t key = hash_mix(hash_mix(0, stack << 32 | lookup->object->id), thread->regs.gpr[RSP]);
+    uint64_t *known = &thread->lifetimes.live_frames[key % COUNT_OF(thread->lifetimes.live_frames)];
+    if (*known != key) {
+        object_hooks.touching_frames(thread, lookup->address, lookup->size);
+        *known = lookup->epoch == page_epoch ? key : 0;
+    }
+    guard_close_view(thread, view, lookup->address);
+    return *known == key && lookup->epoch == page_epoch;
+}
+
+ALWAYS_INLINE bool is_plainly_logged(const struct object *object)
+{
+    return !runtime.filtered && object->state == OBJECT_IS_LIVE &&
+           (object->observer == OBSERVER_NONE || object->observer == OBSERVER_IN_FRAME);
 }
 
 static bool run_among_threads(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
@@ -142,7 +174,7 @@ static bool run_among_threads(struct thread *thread, struct site *site, const st
     }
     struct trace_lock *lock = &line_locks[line_lock_number(lookup->address)];
     lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
-    const bool logged = lookup->epoch == page_epoch && is_plainly_logged(lookup->object, use) &&
+    const bool logged = lookup->epoch == page_epoch && is_plainly_logged(lookup->object) &&
                         run_logged(thread, site, lookup, lock->last_time);
     lock->last_time = max_u64(lock->last_time, thread->log.last_time);
     lock_release(lock, thread->lock_owner);
@@ -157,12 +189,15 @@ void quick_run(struct thread *thread, struct site *site)
     const bool is_known = lookup->address == address && lookup->size == operand->size &&
                           lookup->epoch == atomic_load_explicit(&page_epoch, memory_order_relaxed);
     bool served = likely(is_known) || look_up(thread, lookup, address, operand->size);
-    if (served && lookup->object == NULL) {
-        run_neighbour(thread, site, lookup);
+    const struct object *object = lookup->object;
+    if (served && (object == NULL || (unlikely(runtime_has(OPTION_WRITES)) && operand->use == SPAN_READ))) {
+        served = run_unlogged(thread, site, lookup);
+    } else if (served && unlikely(object->observer == OBSERVER_IN_FRAME) && !frame_is_alive(thread, site, lookup)) {
+        served = false;
     } else if (served && runtime_is_threaded()) {
         served = run_among_threads(thread, site, lookup);
     } else if (served) {
-        served = is_plainly_logged(lookup->object, operand->use) && run_logged(thread, site, lookup, 0);
+        served = is_plainly_logged(object) && run_logged(thread, site, lookup, 0);
     }
     if (likely(served)) {
         site->hits++;

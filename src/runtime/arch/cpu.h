@@ -60,6 +60,11 @@ static inline uintptr_t cpu_fs_base(void)
     return base;
 }
 
+static inline void cpu_set_fs_base(uintptr_t base)
+{
+    __asm__ volatile("wrfsbase %0" : : "r"(base) : "memory");
+}
+
 static inline uintptr_t cpu_gs_base(void)
 {
     uintptr_t base;

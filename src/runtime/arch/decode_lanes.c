@@ -38,12 +38,14 @@ static void decode_indexed(struct instruction *instruction, const struct decoded
     const ZydisDecodedOperand *data = first_vector(decoded);
     if (data == NULL) {
         instruction->form = FORM_UNKNOWN;
+        instruction->is_explicit = false;
+        instruction->used_registers |=
+            instruction->operands[0].base != NO_GPR ? 1U << instruction->operands[0].base : 0;
         return;
     }
     /* Odd opcodes take 64-bit indexes, and the W bit means 64-bit elements. */
     const bool wide = lanes->is_evex ? decoded->info.raw.evex.W : decoded->info.raw.vex.W;
     instruction->form = FORM_INDEXED;
-    instruction->is_explicit = false;
     lanes->element_size = wide ? 8 : 4;
     lanes->index_size = (decoded->info.opcode & 1U) != 0 ? 8 : 4;
     lanes->index_register = number_of(memory->mem.index);

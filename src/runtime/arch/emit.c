@@ -13,6 +13,7 @@ enum {
     REX_X = 0x02,
     REX_R = 0x04,
     REX_W = 0x08,
+    VEX_LOW_BASE = 0x20,
     VEX_LOW_BASE_AND_INDEX = 0x60,
     ESCAPE = 0x0f,
     OPCODE_BRANCH = 0x80,
@@ -261,8 +262,23 @@ void emit_copy(struct emitter *emitter, const struct instruction *instruction, u
     }
 }
 
+static void emit_with_base(struct emitter *emitter, const struct instruction *instruction, enum gpr reg)
+{
+    uint8_t *copy = emitter->at;
+    bytes(emitter, instruction->bytes, instruction->length);
+    uint8_t *modrm = copy + instruction->modrm_at;
+    copy[instruction->prefix_count + 1] |= VEX_LOW_BASE;
+    modrm[1] = (uint8_t)((modrm[1] & ~7U) | reg);
+    /* Without a base, it had 32 bits of displacement. */
+    *modrm |= instruction->operands[0].base == NO_GPR ? MOD_DISPLACED << 6 : 0;
+}
+
 void emit_through(struct emitter *emitter, const struct instruction *instruction, enum gpr reg)
 {
+    if (instruction->form == FORM_INDEXED) {
+        emit_with_base(emitter, instruction, reg);
+        return;
+    }
     const uint8_t *source = instruction->bytes;
     for (unsigned i = 0; i < instruction->prefix_count; i++) {
         if ((source[i] & 0xf0U) == REX) {

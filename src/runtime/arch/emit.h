@@ -74,7 +74,8 @@ void emit_land(struct emitter *emitter, uint8_t *skip);
 /* The instruction as it is; if it is RIP-relative, with its operand at `target`. */
 void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target);
 
-/* The instruction with [reg] for its explicit operand. `reg` is one of the first eight, and neither rsp nor rbp. */
+/* The instruction with [reg] for its explicit operand, or with reg for the base of a gather or a scatter. `reg` is one
+ * of the first eight, and neither rsp nor rbp. */
 void emit_through(struct emitter *emitter, const struct instruction *instruction, enum gpr reg);
 
 /* Whether the byte, as an opcode, raises SIGILL. */

@@ -99,9 +99,10 @@ static const ZydisDecodedOperand *read_operands(struct instruction *instruction,
             continue;
         }
         const struct operand converted = operand_of(instruction, &decoded->info, operand);
-        if (!is_explicit || operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB) {
-            use_register(instruction, converted.base, !is_explicit);
+        if (!is_explicit) {
+            use_register(instruction, converted.base, true);
         }
+        instruction->is_anchored |= converted.narrow && (!is_explicit || operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB);
         instruction->operands[instruction->operand_count++] = converted;
         first = first != NULL ? first : operand;
     }
@@ -176,15 +177,24 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
     case ZYDIS_MNEMONIC_POP:
         /* pop computes its operand's address after it has moved rsp. */
         first->displacement += instruction->is_explicit && first->base == RSP ? first->size : 0;
+        /* fall through */
+    case ZYDIS_MNEMONIC_PUSH:
+        instruction->is_anchored =
+            decoded->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && gpr_of(decoded->operands[0].reg.value) == RSP;
+        break;
+    case ZYDIS_MNEMONIC_LEAVE:
+        instruction->is_leave = true;
         break;
     case ZYDIS_MNEMONIC_ENTER:
         instruction->form = info->raw.imm[1].value.u % 32 == 0 ? FORM_PLAIN : FORM_UNKNOWN;
+        instruction->is_anchored = true;
         break;
     case ZYDIS_MNEMONIC_CLZERO:
         instruction->form = FORM_LINE;
         instruction->operand_count = 1;
         *first = (struct operand){
             .size = CACHE_LINE, .base = RAX, .index = NO_GPR, .use = SPAN_WRITE, .narrow = info->address_width == 32};
+        instruction->is_anchored = first->narrow;
         use_register(instruction, RAX, false);
         break;
     case ZYDIS_MNEMONIC_NOP:

@@ -75,6 +75,8 @@ struct instruction {
     bool is_legacy_call; /* int 0x80 */
     bool repeats_while_equal;
     bool compacts;
+    bool is_anchored; /* its operands can be given no other address */
+    bool is_leave;
     struct operand operands[2];
     struct lanes lanes;
     uint64_t immediate; /* a relative branch's target, or what a return pops */

@@ -63,6 +63,14 @@ FUNCTION safe_store
     ret
 END safe_store
 
+FUNCTION safe_rewrite
+    xor %eax, %eax
+    lea .Lreturn(%rip), %r11
+    lock orb $0, (%rdi)
+    inc %eax
+    ret
+END safe_rewrite
+
 FUNCTION safe_words_match
     xor %eax, %eax
     lea .Lreturn(%rip), %r11

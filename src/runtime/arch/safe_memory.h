@@ -12,6 +12,9 @@ size_t safe_copy(void *to, const void *from, size_t size);
 /* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two. `from` has at least 8. */
 bool safe_store(uintptr_t to, const void *from, size_t size);
 
+/* Atomically writes the byte with the value that it has. */
+bool safe_rewrite(uintptr_t address);
+
 /* Whether the word at base + offsets[i] equals values[i] for every i. */
 bool safe_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
 

@@ -13,6 +13,7 @@ enum span_use {
     SPAN_LOOKED_UP = 8,  /* the kernel must find the page accessible, but leaves the bytes alone */
     SPAN_MAY_READ = 16,  /* the table cannot tell whether the kernel reads these bytes */
     SPAN_MAY_POINT = 32, /* they may hold pointers that the kernel follows */
+    SPAN_POINTER = 64,   /* the spans that follow are reached through the pointer that is stored here */
 };
 
 /* `use` is a set of enum span_use. The first three together mean one atomic update, as of a futex word. */

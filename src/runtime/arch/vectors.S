@@ -1,7 +1,7 @@
-/* Stores the vector or mask register numbered edi at rsi, through a table of 16-byte steps. */
+/* Stores the vector or mask register numbered edi at rsi, or loads it from there, through a table of 16-byte steps. */
 #include "runtime/arch/asm.inc"
 
-    .macro READER name, store, bank, numbers:vararg
+    .macro MOVER name, writes, move, bank, numbers:vararg
 FUNCTION \name
     lea 1f(%rip), %rax
     shl $4, %edi
@@ -11,7 +11,11 @@ FUNCTION \name
 1:
     .irp number, \numbers
     .p2align 4
-    \store %\bank\number, (%rsi)
+    .if \writes
+    \move (%rsi), %\bank\number
+    .else
+    \move %\bank\number, (%rsi)
+    .endif
     ret
     .endr
 END \name
@@ -21,8 +25,10 @@ END \name
 #define FIRST_16 FIRST_8, 8, 9, 10, 11, 12, 13, 14, 15
 #define FIRST_32 FIRST_16, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31
 
-    READER vector_read_mm, movq, mm, FIRST_8
-    READER vector_read_xmm, movups, xmm, FIRST_16
-    READER vector_read_ymm, vmovups, ymm, FIRST_16
-    READER vector_read_zmm, vmovups, zmm, FIRST_32
-    READER vector_read_mask, kmovq, k, FIRST_8
+    MOVER vector_read_mm, 0, movq, mm, FIRST_8
+    MOVER vector_read_xmm, 0, movups, xmm, FIRST_16
+    MOVER vector_read_ymm, 0, vmovups, ymm, FIRST_16
+    MOVER vector_read_zmm, 0, vmovups, zmm, FIRST_32
+    MOVER vector_read_mask, 0, kmovq, k, FIRST_8
+    MOVER vector_write_ymm, 1, vmovups, ymm, FIRST_16
+    MOVER vector_write_mask, 1, kmovq, k, FIRST_8

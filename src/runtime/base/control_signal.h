@@ -1,4 +1,5 @@
-/* The signal that makes a thread look at what the recorder or another thread wants: a pause, a detach or a break. */
+/* The signal that makes a thread look at what the recorder or another thread wants: a pause, a detach, a break or
+ * a stop. It also interrupts a system call, unseen by the program. */
 #ifndef ICHNAEA_RUNTIME_BASE_CONTROL_SIGNAL_H
 #define ICHNAEA_RUNTIME_BASE_CONTROL_SIGNAL_H
 

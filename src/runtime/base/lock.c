@@ -1,8 +1,10 @@
 #include "runtime/base/lock.h"
 
 #include "runtime/base/assertions.h"
+#include "runtime/base/runtime.h"
 #include "runtime/base/thread.h"
 
+#include <linux/membarrier.h>
 #include <time.h>
 
 enum {
@@ -40,34 +42,49 @@ bool owner_is_gone(uint64_t owner, uint64_t self, enum lock_scope scope)
     return is_comparable && SYS(kill, (uint32_t)owner, 0) == -ESRCH;
 }
 
+void backoff_wait(struct backoff *backoff)
+{
+    backoff->started = backoff->started != 0 ? backoff->started : cpu_ticks();
+    if (cpu_ticks() - backoff->started < SPIN_TICKS) {
+        cpu_relax();
+    } else if (backoff->yields < YIELDS) {
+        backoff->yields++;
+        SYS(sched_yield);
+    } else {
+        backoff->nap_ns = min_u64(max_u64(backoff->nap_ns + backoff->nap_ns / 4, FIRST_NAP_NS), LONGEST_NAP_NS);
+        backoff->slept_ns += backoff->nap_ns;
+        sleep_ns(backoff->nap_ns);
+    }
+}
+
+bool threads_synchronise(void)
+{
+    if (!runtime_is_threaded() || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0) {
+        return true;
+    }
+    return SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0 &&
+           SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
+}
+
 void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
 {
     uint64_t last_owner = 0;
     uint64_t last_time = 0;
-    uint64_t nap = FIRST_NAP_NS;
     uint64_t stuck_for = 0;
-    const uint64_t start = cpu_ticks();
 
-    for (unsigned yields = 0;;) {
+    for (struct backoff backoff = {0};;) {
         uint64_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
-        bool abandoned = false;
-        if (owner != 0 && cpu_ticks() - start < SPIN_TICKS) {
-            cpu_relax();
-        } else if (owner != 0 && yields < YIELDS) {
-            yields++;
-            SYS(sched_yield);
-        } else if (owner != 0) {
-            stuck_for = owner == last_owner && lock->last_time == last_time ? stuck_for + nap : 0;
+        if (owner != 0 && backoff.nap_ns != 0) {
+            stuck_for = owner == last_owner && lock->last_time == last_time ? stuck_for + backoff.nap_ns : 0;
             last_owner = owner;
             last_time = lock->last_time;
-            sleep_ns(nap);
-            nap = min_u64(nap + nap / 4, LONGEST_NAP_NS);
-            abandoned = (stuck_for > NAP_BEFORE_CHECKS_NS && owner_is_gone(owner, self, scope)) ||
-                        (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
         }
-        if ((owner == 0 || abandoned) && atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
+        const bool is_free = owner == 0 || (stuck_for > NAP_BEFORE_CHECKS_NS && owner_is_gone(owner, self, scope)) ||
+                             (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
+        if (is_free && atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
             return;
         }
+        backoff_wait(&backoff);
     }
 }
 
@@ -107,13 +124,12 @@ bool leaf_lock_is_held(void)
 bool inner_locks_are_free(void)
 {
     const struct thread *thread = thread_self();
-    return !leaf_lock_is_held() && (thread->touch.held.own | thread->touch.held.shared) == 0 &&
-           thread->guard.in_use[0] == 0;
+    return !leaf_lock_is_held() && (thread->touch.held.own | thread->touch.held.shared) == 0;
 }
 
 void runtime_lock(void)
 {
-    ASSERT(runtime_lock_is_held() || inner_locks_are_free());
+    ASSERT(runtime_lock_is_held() || (inner_locks_are_free() && thread_self()->touch.unlocked == 0));
     take(&outer);
 }
 

@@ -51,7 +51,7 @@ void runtime_unlock(void);
 void leaf_lock(void);
 void leaf_unlock(void);
 
-/* For assertions, about the calling thread. The inner locks are all that come after the runtime lock, and a view. */
+/* About the calling thread. The inner locks are all that come after the runtime lock. */
 bool runtime_lock_is_held(void);
 bool leaf_lock_is_held(void);
 bool inner_locks_are_free(void);
@@ -63,6 +63,20 @@ void locks_abandon(uint64_t owner);
 void locks_reset(void);
 
 void sleep_ns(uint64_t nanoseconds);
+
+/* Waiting for another thread by polling: it spins at first, then yields, then takes ever longer naps. Starts zeroed. */
+struct backoff {
+    uint64_t started; /* in ticks */
+    unsigned yields;
+    uint64_t nap_ns; /* the last; 0 until the first */
+    uint64_t slept_ns;
+};
+
+void backoff_wait(struct backoff *backoff);
+
+/* Makes every other thread that is running pass through the kernel. It then sees what the caller has written, code
+ * included, and takes the signals that the caller has sent. False if the kernel refuses. */
+bool threads_synchronise(void);
 
 static inline void word_wait(_Atomic uint32_t *word, uint32_t seen, const struct timespec *timeout)
 {

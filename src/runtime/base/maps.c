@@ -5,6 +5,8 @@
 #include "runtime/arch/sys.h"
 #include "runtime/base/assertions.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/maps_cache.h"
+#include "runtime/base/memory.h"
 #include "runtime/base/proc_file.h"
 #include "runtime/base/text.h"
 
@@ -15,15 +17,14 @@
 #define QUERY_SHARED 8U
 #define QUERY_PROTECTION 7U
 
-enum { CACHED = 4 };
+/* Where the kernel answers queries, a small cache is the faster. */
+#define MOST_CACHED_ANSWERS 16U
 
-static _Atomic uint64_t generation = 1;
 static _Atomic uintptr_t code_start = UINTPTR_MAX;
 static _Atomic uintptr_t code_end;
-static struct {
-    uint64_t generation;
-    struct mapping mapping;
-} cache[CACHED];
+static uint64_t changes;
+static bool lacks_queries;
+static struct buffer listed; /* struct mapping: what the kernel has just said */
 
 static void parse_line(const char *line, struct mapping *mapping)
 {
@@ -77,10 +78,19 @@ static bool find_line(int file, line_test *test, struct search *search)
     return false;
 }
 
-static bool ends_beyond_start(const char *line, struct search *search)
+static bool list_line(const char *line, struct search *search)
 {
-    parse_line(line, &search->mapping);
-    return search->start < search->mapping.end;
+    struct mapping mapping = {0};
+    parse_line(line, &mapping);
+    if (search->start >= mapping.start && search->start < mapping.end) {
+        search->found = true;
+        search->mapping = mapping;
+    }
+    struct mapping *slot = buffer_extend(&listed, sizeof *slot);
+    if (slot != NULL) {
+        *slot = mapping;
+    }
+    return false;
 }
 
 static void find_in_proc(int file, void *argument)
@@ -89,8 +99,10 @@ static void find_in_proc(int file, void *argument)
     struct kernel_procmap_query query = {.size = sizeof query, .address = search->start};
     const int64_t result = SYS(ioctl, file, KERNEL_PROCMAP_QUERY, &query);
     if (result != 0) {
-        search->found =
-            result != -ENOENT && find_line(file, ends_beyond_start, search) && search->start >= search->mapping.start;
+        if (result != -ENOENT) {
+            lacks_queries = true;
+            find_line(file, list_line, search);
+        }
         return;
     }
     search->found = true;
@@ -121,29 +133,41 @@ static bool find_by_trying(uintptr_t address, struct mapping *mapping)
     return true;
 }
 
+static void remember(const struct search *search)
+{
+    if (lacks_queries || maps_cache_count() >= MOST_CACHED_ANSWERS) {
+        maps_cache_forget(0, UINTPTR_MAX);
+    }
+    for (size_t i = 0; i < listed.size / sizeof(struct mapping); i++) {
+        maps_cache_add((const struct mapping *)listed.bytes + i);
+    }
+    if (search->found) {
+        maps_cache_add(&search->mapping);
+    }
+}
+
 bool maps_find(uintptr_t address, struct mapping *mapping)
 {
-    static unsigned oldest;
     ASSERT(runtime_lock_is_held());
-    const uint64_t now = generation;
-
-    for (unsigned i = 0; i < CACHED; i++) {
-        if (cache[i].generation == now && address >= cache[i].mapping.start && address < cache[i].mapping.end) {
-            *mapping = cache[i].mapping;
-            return true;
-        }
+    leaf_lock();
+    const uint64_t changes_before = changes;
+    const bool is_cached = maps_cache_find(address, mapping);
+    leaf_unlock();
+    if (is_cached) {
+        return true;
     }
     /* /proc/self is empty once the first thread has ended. */
     struct search search = {.start = address};
+    listed.size = 0;
     if (!proc_file_use("/proc/thread-self/maps", O_RDONLY, find_in_proc, &search)) {
         return find_by_trying(address, mapping);
     }
     *mapping = search.mapping;
-    if (search.found) {
-        oldest = (oldest + 1) % CACHED;
-        cache[oldest].generation = now;
-        cache[oldest].mapping = *mapping;
+    leaf_lock();
+    if (changes == changes_before) {
+        remember(&search);
     }
+    leaf_unlock();
     return search.found;
 }
 
@@ -191,7 +215,29 @@ bool maps_may_be_code(uintptr_t address)
     return address >= code_start && address < code_end;
 }
 
-void maps_changed(void)
+void maps_changed(uintptr_t start, uintptr_t end)
 {
-    generation++;
+    leaf_lock();
+    changes++;
+    maps_cache_forget(start, end);
+    leaf_unlock();
+}
+
+void maps_protected(uintptr_t start, uintptr_t end, int protection)
+{
+    leaf_lock();
+    changes++;
+    maps_cache_protect(start, end, protection & (PROT_READ | PROT_WRITE | PROT_EXEC));
+    leaf_unlock();
+}
+
+void maps_added(uintptr_t start, uintptr_t end, int protection)
+{
+    leaf_lock();
+    maps_changed(start, end);
+    if (lacks_queries && start < end) {
+        maps_cache_add(&(struct mapping){
+            .start = start, .end = end, .protection = protection & (PROT_READ | PROT_WRITE | PROT_EXEC)});
+    }
+    leaf_unlock();
 }

@@ -32,7 +32,10 @@ unsigned maps_traits(uintptr_t start, uintptr_t end);
 bool maps_may_be_code(uintptr_t address);
 void maps_note_code(uintptr_t start, uintptr_t end);
 
-/* Call, with or without the lock, whenever the program changes a mapping. */
-void maps_changed(void);
+/* Call one of these, with or without the lock, after any change to a range's mapping. The last is for private memory
+ * that no file backs. */
+void maps_changed(uintptr_t start, uintptr_t end);
+void maps_protected(uintptr_t start, uintptr_t end, int protection);
+void maps_added(uintptr_t start, uintptr_t end, int protection);
 
 #endif

@@ -50,8 +50,13 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->loading = 0;
         thread->had_rseq = false;
         thread->debugger_waits = 0;
-        thread->guard = (struct thread_guard){.opened_pages = thread->guard.opened_pages};
+        thread->guard = (struct thread_guard){.opened_pages = thread->guard.opened_pages,
+                                              .pinned_pages = thread->guard.pinned_pages};
         thread->guard.opened_pages.size = 0;
+        thread->guard.pinned_pages.size = 0;
+        thread->touch.unlocked = 0;
+        thread->touch.writes.state = 0;
+        thread->sleep.state = 0;
         thread->returns.activations.size = 0;
         thread->returns.thrown_from = 0;
         thread->returns.jumping_to = 0;

@@ -52,15 +52,20 @@ struct thread {
     struct thread_lifetimes lifetimes;
     struct thread_guard guard;
     uintptr_t clear_tid;  /* the word that the kernel clears when the thread ends */
+    uintptr_t set_tid;    /* the word in which it is to find its id at its start, or 0 */
     uint64_t clone_flags; /* with which it was made */
     bool is_vfork_child;
+    struct thread *vfork_parent;
     struct shared_vm_child *shared_vm_child; /* see gate/clone.c */
     uintptr_t loading;                       /* where the dynamic linker has begun to map a library */
     uintptr_t retried_at;                    /* see patch_resolve_trap */
     uint64_t retried_generation;
-    struct buffer scratch;   /* for the system call in hand */
+    struct buffer scratch; /* for the system call in hand */
+    struct thread_kernel_views kernel_views;
+    uintptr_t program_fs;    /* while the decoder runs with another */
     uint32_t parked_in;      /* the last attempt to detach that it took part in */
     uint64_t debugger_waits; /* set from outside, by process/remote.c */
+    struct futex_sleep sleep;
     struct uprobe_call uprobe_call;
     bool had_rseq;
     uintptr_t own_gs; /* what the program has put there */

@@ -5,6 +5,7 @@
 #include "format/records.h"
 #include "runtime/arch/signals.h"
 #include "runtime/base/memory.h"
+#include "runtime/base/range_set.h"
 
 #include <stdatomic.h>
 
@@ -20,13 +21,35 @@ struct thread_log {
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
 };
 
+/* The ranges that the thread's system call may touch; see guard/loans.h. */
+struct thread_loans {
+    _Atomic uint32_t serial;      /* odd while they hold */
+    _Atomic uint32_t requeued_in; /* the serial of a futex wait that may have been sent to any other address */
+    bool is_execing;
+    struct range_set lent;
+};
+
+/* See guard/stop.h. */
+struct thread_stop {
+    _Atomic bool is_in_gate;
+    bool has_begun;
+    bool is_enforced;
+    uint64_t deadline_ns; /* 0 if there is none */
+    char excuse[168];
+    char *interval_end; /* in the diagnostic that the excuse has become */
+};
+
 /* guard/ alone uses this. */
 struct thread_guard {
-    bool is_open;                /* the guard was opened for this thread, and must be closed again */
-    bool may_access;             /* the runtime may touch the program's memory; kept only where assertions are on */
-    bool has_faulted;            /* the runtime has met the guard on this thread, as it does on a guarded stack */
-    _Atomic uintptr_t in_use[2]; /* the addresses of its view, and of its read or write; see guard/mirror.c */
-    struct buffer opened_pages;
+    bool is_open;     /* the guard was opened for this thread, and must be closed again */
+    bool may_access;  /* the runtime may touch the program's memory; kept only where assertions are on */
+    bool has_faulted; /* the runtime has met the guard on this thread, as it does on a guarded stack */
+    uintptr_t missed; /* where a thunk last faulted on a page that may have been moving */
+    uint32_t missed_at_moves;
+    struct buffer opened_pages; /* struct range */
+    struct buffer pinned_pages; /* struct range: guarded only so that a view can be in one piece */
+    struct thread_loans loans;
+    struct thread_stop stop;
 };
 
 /* Sets of line locks, a bit for each. */
@@ -35,8 +58,18 @@ struct line_set {
     uint64_t shared;
 };
 
+/* See objects/pending_writes.h. */
+struct call_writes {
+    _Atomic uint32_t state; /* enum call_writes_state */
+    uint32_t number;
+    struct range_set ranges;
+};
+
 struct touch_state {
     struct line_set held;
+    _Atomic uint64_t unlocked; /* see objects/unlocked.h */
+    uint64_t unlocked_serial;
+    struct call_writes writes;
     bool has_followups;
     bool at_break;           /* a write has just matched --break */
     struct buffer spans;     /* struct span */
@@ -83,7 +116,10 @@ struct thread_signals {
     bool control_resend;  /* a control signal could not be deferred, and is to be sent again */
     bool returning;       /* the handler has looked at `control_resend` for the last time */
     bool control_pending; /* a control signal has come, and the trace's header has yet to be obeyed */
+    bool was_rewound;     /* the kernel had begun the call that a control signal has sent back to its start */
     int restart;          /* see signal/restart.h */
+    uint64_t call_began;  /* the ticks when that call was first made, or 0 if they are unknown */
+    uint64_t call_done;   /* the bytes that it has transferred so far */
     struct deferred_signal deferred;
     siginfo_t pending_info[RESERVED_SIGNAL_COUNT];
 };
@@ -104,6 +140,25 @@ struct thread_lifetimes {
     uintptr_t control_block;      /* where FS points; 0 unless the thread runs */
     struct buffer thread_locals;  /* thread_locals.c */
     struct buffer frame_bindings; /* frames.c */
+    uint64_t live_frames[32];     /* access/quick.c */
+};
+
+/* See gate/kernel_views.h. */
+struct thread_kernel_views {
+    bool is_active;
+    bool has_changed;
+    bool is_guessed;       /* the call may touch more than was lent */
+    struct buffer targets; /* what each of the call's pointers leads to */
+    struct buffer copies;
+};
+
+/* See gate/futex.h. */
+struct futex_sleep {
+    _Atomic uint32_t state; /* enum sleep_state */
+    uint32_t bits;
+    uint32_t count;                /* of the waiters of a futex_waitv, or else 0 */
+    uintptr_t address;             /* of the word, or of those waiters */
+    _Atomic uintptr_t requeued_to; /* or 0 */
 };
 
 /* See gate/uprobes.h. */

@@ -55,6 +55,6 @@ bool code_memory_replace(uintptr_t to, const void *bytes, size_t size)
         memory_unmap((void *)fresh, pages_size);
         return false;
     }
-    maps_changed();
+    maps_changed(pages, pages + pages_size);
     return true;
 }

@@ -33,7 +33,17 @@ bool decoder_read(struct instruction *instruction, uintptr_t address)
         is_isolated = true;
     }
     uint8_t bytes[INSTRUCTION_MAX];
-    return instruction_decode(instruction, address, bytes, program_read(bytes, address, sizeof bytes));
+    const size_t available = program_read(bytes, address, sizeof bytes);
+
+    /* The decoder has a stack protector, and the program's canary may share a page with a watched thread-local. */
+    static const uint64_t control_block[8];
+    struct thread *thread = thread_self();
+    thread->program_fs = cpu_fs_base();
+    cpu_set_fs_base((uintptr_t)control_block);
+    const bool is_valid = instruction_decode(instruction, address, bytes, available);
+    cpu_set_fs_base(thread->program_fs);
+    thread->program_fs = 0;
+    return is_valid;
 }
 
 bool decoder_owns(uintptr_t address)

@@ -12,7 +12,6 @@
 #include "runtime/guard/pages.h"
 
 #include <fcntl.h>
-#include <linux/membarrier.h>
 #include <sys/mman.h>
 
 static _Atomic uint64_t generation;
@@ -38,16 +37,6 @@ bool text_is_patchable(uintptr_t start, size_t size)
            is_read_only_text(start + size - 1);
 }
 
-/* Makes every other thread fetch its instructions anew. */
-static bool synchronise(void)
-{
-    if (!runtime_is_threaded() || SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0) {
-        return true;
-    }
-    return SYS(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE) == 0 &&
-           SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
-}
-
 struct change {
     uintptr_t start;
     const uint8_t *bytes;
@@ -71,7 +60,7 @@ static bool write_bytes(int memory, uintptr_t start, const uint8_t *bytes, uint3
             return false;
         }
     }
-    synchronise();
+    threads_synchronise();
     return true;
 }
 
@@ -93,7 +82,7 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
     struct change change = {.start = start, .bytes = bytes, .size = size, .starts = starts};
     const uintptr_t pages = page_floor(start);
     const size_t pages_size = page_ceil(start + size) - pages;
-    if (!synchronise()) {
+    if (!threads_synchronise()) {
         return false;
     }
     const int64_t opened = SYS(mprotect, pages, pages_size, PROT_READ | PROT_WRITE | PROT_EXEC);

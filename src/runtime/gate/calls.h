@@ -4,16 +4,31 @@
 
 #include "runtime/arch/syscall_call.h"
 #include "runtime/base/thread.h"
+#include "runtime/gate/kernel_views.h"
 #include "runtime/gate/syscall.h"
 #include "runtime/process/control.h"
+
+#include <string.h>
 
 /* Returns the call's result, or CALL_RESTART if it has had no effect. The guard is open, and thread->regs are the
  * program's, with rip behind the instruction. */
 typedef int64_t call_handler(struct thread *thread, const struct syscall_call *call);
 
+/* Makes a call whose arguments may lead to the program's memory. */
+static inline int64_t call_with(uint64_t number, const uint64_t args[6])
+{
+    struct thread *thread = thread_self();
+    uint64_t viewed[6];
+    memcpy(viewed, args, sizeof viewed);
+    kernel_views_begin(thread, number, viewed);
+    const int64_t result = gate_syscall(number, viewed);
+    kernel_views_end(thread, number, result);
+    return result;
+}
+
 static inline int64_t call_as_given(const struct syscall_call *call)
 {
-    return gate_syscall(call->number, call->args);
+    return call_with(call->number, call->args);
 }
 
 /* For a call that bypasses gate_syscall: saves its result, so that it is not made again if its handler faults. */
@@ -26,8 +41,13 @@ static inline int64_t call_made(int64_t result)
 /* For a call that does not block, and must take place even if a signal has arrived. */
 static inline int64_t call_regardless(const struct syscall_call *call)
 {
-    const uint64_t *args = call->args;
-    return call_made(cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]));
+    struct thread *thread = thread_self();
+    uint64_t args[6];
+    memcpy(args, call->args, sizeof args);
+    kernel_views_begin(thread, call->number, args);
+    const int64_t result = call_made(cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], args[5]));
+    kernel_views_end(thread, call->number, result);
+    return result;
 }
 
 /* Detaches, after which the program makes the call again by itself. If the process cannot detach, makes it now. */
@@ -44,14 +64,11 @@ call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sig
 call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
 
 /* mappings.c */
-call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice, on_mlockall,
-    on_munlockall, on_process_madvise, on_mseal;
+call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt, on_page_advice, on_mincore,
+    on_mlockall, on_munlockall, on_process_madvise, on_mseal;
 
 /* debuggers.c */
 call_handler on_ptrace;
-
-/* futex.c */
-call_handler on_futex;
 
 /* loading.c */
 call_handler on_open, on_close;

@@ -8,6 +8,7 @@
 #include "runtime/gate/threads.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/line_locks.h"
@@ -24,7 +25,8 @@ struct request {
     uint64_t flags;
     uintptr_t stack_top; /* 0 to go on with the parent's */
     uintptr_t child_tid;
-    uint64_t mask; /* the parent's real one */
+    uint64_t mask;    /* the parent's real one */
+    uint64_t args[6]; /* for the kernel */
     union {
         struct kernel_clone_args fields;
         uint8_t bytes[256];
@@ -64,6 +66,7 @@ static void take_requested_state(struct thread *child, const struct request *req
 {
     child->regs.gpr[RSP] = request->stack_top != 0 ? request->stack_top : child->regs.gpr[RSP];
     child->clear_tid = (request->flags & CLONE_CHILD_CLEARTID) != 0 ? request->child_tid : 0;
+    child->set_tid = (request->flags & CLONE_CHILD_SETTID) != 0 ? request->child_tid : 0;
     child->clone_flags = request->flags;
     child->signals.pending = 0;
 }
@@ -83,9 +86,21 @@ static void arm_child(struct thread *thread)
     }
 }
 
+/* The kernel has failed to write it if the page was closed. */
+static void write_own_id(struct thread *thread)
+{
+    if (thread->set_tid != 0 && loans_are_needed()) {
+        program_write(thread->set_tid, &thread->tid, sizeof thread->tid);
+    }
+}
+
 void clone_child_start(struct thread *thread)
 {
     const bool is_process = (thread->clone_flags & CLONE_THREAD) == 0;
+    if (thread->is_vfork_child) {
+        /* The kernel is done with the parent's arguments, but the parent cannot say so. */
+        loans_end(thread->vfork_parent);
+    }
     if (is_process) {
         process_identify(thread->process);
     }
@@ -96,8 +111,10 @@ void clone_child_start(struct thread *thread)
     arm_child(thread);
     mask_release(thread, thread->signals.deferred.mask);
     guard_open(thread);
+    write_own_id(thread);
     lifetimes_thread_begin(thread, (thread->clone_flags & CLONE_SETTLS) != 0);
     guard_close(thread);
+    stop_await(thread);
 }
 
 static bool give_own_process(struct thread *child, const struct process *parent, uint64_t flags)
@@ -132,33 +149,54 @@ static void count_child(struct process *process, uint64_t flags, int change)
     }
 }
 
-static int64_t share_memory(struct thread *thread, const struct syscall_call *call, const struct request *request)
+static struct thread *prepare_child(struct thread *thread, const struct request *request)
 {
     const uint64_t flags = request->flags;
     struct thread *child = thread_create(thread->process);
-    if (child == NULL || ((flags & CLONE_THREAD) == 0 && !give_own_process(child, thread->process, flags))) {
-        return -ENOMEM;
+    if (child == NULL) {
+        return NULL;
+    }
+    if ((flags & CLONE_THREAD) == 0 && !give_own_process(child, thread->process, flags)) {
+        child->in_use = 0;
+        return NULL;
     }
     child->regs = thread->regs;
     child->regs.gpr[RAX] = 0;
     child->resume = patch_stand_in(child->regs.rip);
     child->signals.blocked = thread->signals.blocked;
-    child->signals.deferred.mask = request->mask;
     child->is_vfork_child = (flags & CLONE_VFORK) != 0;
     if (child->is_vfork_child) {
         child->signals.stack = thread->signals.stack;
+        child->vfork_parent = thread;
     }
     take_requested_state(child, request);
     log_change_thread(child);
+    return child;
+}
 
-    count_child(thread->process, flags, 1);
-    const int64_t result = call_made(gate_clone(call->number, call->args, child));
-    if (result < 0) {
-        count_child(thread->process, flags, -1);
+static int64_t share_memory(struct thread *thread, const struct syscall_call *call, struct request *request)
+{
+    const uint64_t flags = request->flags;
+    struct thread *child = prepare_child(thread, request);
+    if (child == NULL) {
+        return -ENOMEM;
     }
+    /* The child is counted first, so that no page is opened for the call as if there were one thread. */
+    count_child(thread->process, flags, 1);
+    kernel_views_begin(thread, call->number, request->args);
+    const bool is_held = mask_hold(thread, signals_to_hold(), &request->mask);
+    child->signals.deferred.mask = request->mask;
+    const int64_t result = is_held ? call_made(gate_clone(call->number, request->args, child)) : CALL_RESTART;
     if (result > 0 && (flags & CLONE_VFORK) != 0 && child->tid != 0) {
         /* If the child was killed inside the runtime, its locks would seem to have a live owner until it is reaped. */
         process_abandon_thread(child);
+    }
+    if (is_held) {
+        mask_release(thread, request->mask);
+    }
+    kernel_views_end(thread, call->number, result);
+    if (result < 0) {
+        count_child(thread->process, flags, -1);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
         /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */
@@ -202,17 +240,15 @@ static uint32_t log_fork(struct thread *thread)
     return space;
 }
 
-/* The child returns here, on its copy of this stack. It gets the stack that was asked for when the runtime leaves. */
-static int64_t fork_in_place(const struct syscall_call *call, struct request *request)
+/* The child is to return on its copy of this stack. It gets the stack that was asked for when the runtime leaves. */
+static void leave_out_stack(const struct syscall_call *call, struct request *request)
 {
-    uint64_t first = call->args[0];
-    uint64_t second = 0;
+    request->args[1] = 0;
     if (call->number == SYS_clone3) {
         request->copy.fields.stack = request->copy.fields.stack_size = 0;
-        first = (uintptr_t)&request->copy;
-        second = min_u64(call->args[1], sizeof request->copy);
+        request->args[0] = (uintptr_t)&request->copy;
+        request->args[1] = min_u64(call->args[1], sizeof request->copy);
     }
-    return call_made(cpu_syscall(call->number, first, second, call->args[2], call->args[3], call->args[4], 0));
 }
 
 static int64_t copy_memory(struct thread *thread, const struct syscall_call *call, struct request *request)
@@ -223,7 +259,8 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
     registry_count_holder(1);
     count_child(thread->process, request->flags, 1);
     leaf_lock();
-    const int64_t result = fork_in_place(call, request);
+    const uint64_t *args = request->args;
+    const int64_t result = call_made(cpu_syscall(call->number, args[0], args[1], args[2], args[3], args[4], 0));
     if (result == 0) {
         become_child(thread, request, space);
     } else {
@@ -237,6 +274,20 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
     return result;
 }
 
+/* A loan could not be kept while the locks are taken. These are seldom given, so the kernel finds them in place. */
+static void open_for_ids(struct thread *thread, const struct syscall_call *call, const struct request *request)
+{
+    const struct kernel_clone_args *fields = &request->copy.fields;
+    const bool has_fields = call->number == SYS_clone3;
+    if ((request->flags & CLONE_PARENT_SETTID) != 0) {
+        guard_acquire_in_place(thread, has_fields ? fields->parent_tid : call->args[2], sizeof(pid_t));
+    }
+    if ((request->flags & CLONE_PIDFD) != 0) {
+        guard_acquire_in_place(thread, has_fields ? fields->pidfd : call->args[2], sizeof(int));
+    }
+    guard_acquire_in_place(thread, fields->set_tid, (uint32_t)fields->set_tid_size * sizeof(pid_t));
+}
+
 static int64_t fork_process(struct thread *thread, const struct syscall_call *call, struct request *request)
 {
     patch_learn();
@@ -244,15 +295,18 @@ static int64_t fork_process(struct thread *thread, const struct syscall_call *ca
     if ((request->flags & CLONE_CHILD_SETTID) != 0) {
         guard_cancel_views(request->child_tid, request->child_tid + sizeof(uint32_t));
     }
+    leave_out_stack(call, request);
+    open_for_ids(thread, call, request);
     guard_before_fork();
     const bool is_held = mask_hold(thread, signals_to_hold(), &request->mask);
     const int64_t result = is_held ? copy_memory(thread, call, request) : CALL_RESTART;
     guard_after_fork(thread, result == 0);
-    if (result == 0) {
-        lifetimes_after_fork(thread);
-    }
     if (is_held) {
         mask_release(thread, request->mask);
+    }
+    if (result == 0) {
+        write_own_id(thread);
+        lifetimes_after_fork(thread);
     }
     runtime_unlock();
     return result;
@@ -264,6 +318,7 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     if (!read_request(call, &request)) {
         return call_as_given(call);
     }
+    memcpy(request.args, call->args, sizeof request.args);
     /* A fault in the trace can be survived only while signals are not blocked. The fork cannot be logged before they
      * are, since a signal may still make the call start again. */
     log_check_reach(thread);
@@ -273,10 +328,5 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     if ((request.flags & CLONE_VFORK) == 0) {
         guard_before_thread();
     }
-    if (!mask_hold(thread, signals_to_hold(), &request.mask)) {
-        return CALL_RESTART;
-    }
-    const int64_t result = share_memory(thread, call, &request);
-    mask_release(thread, request.mask);
-    return result;
+    return share_memory(thread, call, &request);
 }

@@ -6,6 +6,7 @@
 #include "runtime/calls/calls.h"
 #include "runtime/code/policy.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/program_memory.h"
 #include "runtime/process/control.h"
 #include "runtime/process/process.h"
 #include "runtime/process/remote.h"
@@ -57,9 +58,11 @@ int64_t on_ptrace(struct thread *thread, const struct syscall_call *call)
 
 int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *call)
 {
+    char path[PATH_MAX];
+    program_read_string(path, call->args[call->number == SYS_execveat], sizeof path);
     const int64_t access = call->number == SYS_execve
-                               ? SYS(faccessat2, AT_FDCWD, call->args[0], X_OK, AT_EACCESS)
-                               : SYS(faccessat2, call->args[0], call->args[1], X_OK, call->args[4] | AT_EACCESS);
+                               ? SYS(faccessat2, AT_FDCWD, path, X_OK, AT_EACCESS)
+                               : SYS(faccessat2, call->args[0], path, X_OK, call->args[4] | AT_EACCESS);
     if (access == -ENOENT || access == -ENOTDIR || access == -EACCES) {
         return access;
     }

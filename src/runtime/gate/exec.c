@@ -25,16 +25,22 @@ static void name_next_program(struct process_meta *meta, uintptr_t path)
 }
 
 /* The new program inherits what the old one has blocked and ignored. Other threads still need our handlers. */
-static int64_t exec_with_own_signals(const struct thread *thread, uint64_t number, const uint64_t *args)
+static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, const uint64_t *args)
 {
     const struct process *process = thread->process;
     const uint64_t ignored = process->threads == 1 ? actions_ignored(process->actions) : 0;
     const uint64_t blocked = thread->signals.blocked;
+    uint64_t viewed[6];
+    memcpy(viewed, args, sizeof viewed);
+    loans_before_exec(thread);
+    kernel_views_begin(thread, number, viewed);
     actions_give_back(process->actions, ignored);
     SYS(rt_sigprocmask, SIG_BLOCK, &blocked, NULL, sizeof blocked);
-    const int64_t result = gate_syscall(number, args);
+    const int64_t result = gate_syscall(number, viewed);
     SYS(rt_sigprocmask, SIG_UNBLOCK, &blocked, NULL, sizeof blocked);
     actions_install(process->actions, ignored);
+    kernel_views_end(thread, number, result);
+    loans_after_exec(thread);
     return result;
 }
 
@@ -62,7 +68,8 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
     }
     args[first + 2] = environment_extend(args[first + 2], &thread->scratch);
     /* A search of PATH calls exec for each folder. Skip the snapshot where the file does not exist. */
-    if (first == 0 && SYS(access, args[0], F_OK) == -ENOENT) {
+    char path[PATH_MAX];
+    if (first == 0 && *program_read_string(path, args[0], sizeof path) != '\0' && SYS(access, path, F_OK) == -ENOENT) {
         return exec_with_own_signals(thread, call->number, args);
     }
     struct process_meta *meta = thread->process->meta;

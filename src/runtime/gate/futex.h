@@ -1,13 +1,18 @@
-/* A thread may sleep on a guarded futex for a long time, so simple waits and wakes use a view that need not be in
- * place. */
+/*
+ * Futexes. The kernel knows a futex by its address, which for a moved page is that of the view. When a page moves, its
+ * sleepers are interrupted like any other call, and go back to sleep at the new address.
+ *
+ * Such a displaced sleeper is out of the kernel's queue for a moment, and returns to its first word if it had been
+ * requeued. So a wake that finds too few sleepers in the kernel also wakes the displaced ones.
+ */
 #ifndef ICHNAEA_RUNTIME_GATE_FUTEX_H
 #define ICHNAEA_RUNTIME_GATE_FUTEX_H
 
-#include "runtime/arch/syscall_call.h"
+#include "runtime/gate/calls.h"
 
-#include <stdbool.h>
+/* A sleep that has been woken by hand has SLEEP_WOKEN plus its result. */
+enum sleep_state { SLEEP_NONE, SLEEP_IN_KERNEL, SLEEP_DISPLACED, SLEEP_WOKEN };
 
-/* Whether on_futex acquires a view of this call's futex word itself, so that the word need not be opened in place. */
-bool futex_is_movable(const struct syscall_call *call);
+call_handler on_futex, on_futex_waitv;
 
 #endif

@@ -2,11 +2,13 @@
 
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/gate/futex.h"
 #include "runtime/gate/io.h"
 #include "runtime/gate/kernel_access.h"
+#include "runtime/gate/resume.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
-#include "runtime/signal/restart.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -33,6 +35,7 @@ static call_handler *const handlers[] = {
     [SYS_fork] = on_clone,
     [SYS_vfork] = on_clone,
     [SYS_futex] = on_futex,
+    [SYS_futex_waitv] = on_futex_waitv,
     [SYS_set_tid_address] = on_set_tid_address,
     [SYS_exit] = on_exit_call,
     [SYS_exit_group] = on_exit_call,
@@ -55,8 +58,10 @@ static call_handler *const handlers[] = {
     [SYS_mlock2] = on_page_advice,
     [SYS_munlock] = on_page_advice,
     [SYS_mbind] = on_page_advice,
+    [SYS_mincore] = on_mincore,
     [SYS_munlockall] = on_munlockall,
     [SYS_process_madvise] = on_process_madvise,
+    [SYS_open] = on_open,
     [SYS_openat] = on_open,
     [SYS_close] = on_close,
 
@@ -78,20 +83,11 @@ static call_handler *const handlers[] = {
 static int64_t make_call(struct thread *thread, const struct syscall_call *call)
 {
     call_handler *handler = call->number < COUNT_OF(handlers) ? handlers[call->number] : NULL;
-    const int restart = thread->signals.restart;
-    thread->signals.interrupted = false;
-    int64_t result;
-    if (unlikely(restart == RESTART_REMAINDER)) {
-        result = gate_syscall(SYS_restart_syscall, call->args);
-    } else {
-        result = handler != NULL ? handler(thread, call) : call_as_given(call);
+    int64_t result = 0;
+    if (unlikely(resume_specially(thread, call, &result))) {
+        return result;
     }
-    if (unlikely(result == -EINTR && thread->signals.interrupted)) {
-        thread->signals.restart = restart_code_for(call);
-        return CALL_RESTART;
-    }
-    thread->signals.restart = result == CALL_RESTART ? restart : 0;
-    return result;
+    return handler != NULL ? handler(thread, call) : call_as_given(call);
 }
 
 void gate_conclude(struct thread *thread)
@@ -120,8 +116,10 @@ static bool serve(struct thread *thread, uintptr_t address)
     gpr[RCX] = thread->regs.rip;
     gpr[R11] = thread->regs.flags;
 
-    const uint64_t stamp = guard_stamp();
+    const int restart = thread->signals.restart;
+    stop_enter_gate(thread);
     guard_enter(thread);
+    resume_begin(thread, call);
     kernel_access_begin(thread, &access, address);
     struct io_note io;
     const bool logs_io = runtime_has(OPTION_IO);
@@ -129,23 +127,23 @@ static bool serve(struct thread *thread, uintptr_t address)
         io_begin(thread, &io, call);
     }
     call->result = make_call(thread, call);
-    if (call->result == -EFAULT && guard_may_have_failed_call(stamp)) {
-        call->result = CALL_RESTART;
-    }
-    thread->call_result = call->result;
+    access.goes_on = resume_was_interrupted(thread, call);
+    const int64_t result = thread->call_result = resume_end(thread, call, restart);
     kernel_access_end(thread, &access);
-    if (unlikely(logs_io)) {
+    if (unlikely(logs_io) && !access.goes_on) {
         io_end(thread, &io, call, address);
     }
     guard_close(thread);
     gate_conclude(thread);
-    return call->result != CALL_RESTART;
+    stop_leave_gate(thread);
+    return result != CALL_RESTART;
 }
 
 static void serve_legacy(struct thread *thread, const struct site *site)
 {
     guard_enter(thread);
     guard_acquire_in_place(thread, 0, UINT32_MAX);
+    stop_limit(thread, "A watched page was unguarded during a 32-bit system call");
     if (guard_is_up()) {
         report(GAP_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
     }

@@ -1,15 +1,16 @@
 #include "runtime/gate/kernel_access.h"
 
 #include "runtime/base/runtime.h"
-#include "runtime/gate/futex.h"
 #include "runtime/gate/reach.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/guard/views.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/index.h"
+#include "runtime/objects/pending_writes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/objects/touch.h"
+
+#include <sys/mman.h>
 
 /* These calls read their input on entry and may never return, so their reads are logged before the call. */
 static bool reads_at_entry(const struct syscall_call *call)
@@ -25,31 +26,14 @@ static struct access access_template(struct thread *thread, struct kernel_access
     return (struct access){.via = (uint16_t)access->call.number, .stack = access->stack};
 }
 
-/* Only another thread or process can see a write before the call's record has it. */
-static bool log_pending_write(struct thread *thread, const struct piece *piece)
-{
-    const struct object *object = object_at(piece->object);
-    if ((!runtime_is_threaded() && (object->state & OBJECT_IS_SHARED) == 0) || !runtime_is_recording() ||
-        (object->state & OBJECT_IS_HIDDEN) != 0 || runtime_has(OPTION_COUNT | OPTION_NO_VALUES)) {
-        return false;
-    }
-    struct pending_write_record *record = log_begin(thread, RECORD_PENDING_WRITE, sizeof *record, 0, lines_now(thread));
-    if (record != NULL) {
-        record->object = object->id;
-        record->length = piece->size;
-        record->offset = (uint32_t)(piece->start - object->address);
-        log_end(thread, record);
-    }
-    return record != NULL;
-}
-
 static void enter_objects(struct thread *thread, struct kernel_access *access)
 {
     const struct access how = access_template(thread, access);
     for (size_t i = 0; i < touch_piece_count(thread); i++) {
         const struct piece *piece = touch_piece(thread, i);
         if ((piece->use & SPAN_WRITE) != 0) {
-            access->has_pending_writes |= log_pending_write(thread, piece);
+            pending_writes_log(thread, object_at(piece->object),
+                               (struct range){piece->start, piece->start + piece->size}, how.stack->id);
         } else if (reads_at_entry(&access->call)) {
             touch_log_piece(thread, piece, &(struct span){piece->start, piece->size, piece->use}, &how);
         }
@@ -69,12 +53,13 @@ static void plan_span(void *context, uintptr_t start, size_t size, unsigned use)
     struct thread *thread = plan->thread;
     struct kernel_access *access = plan->access;
     if (likely(use < SPAN_LOOKED_UP)) {
-        const struct syscall_call *call = &access->call;
-        const bool is_movable = call->number == SYS_futex && start == call->args[0] && futex_is_movable(call);
-        (is_movable ? touch_add_movable : touch_add)(thread, start, size, use);
-    } else if (use == SPAN_LOOKED_UP) {
-        guard_acquire_in_place(thread, start, size);
-    } else if (guard_is_up() && !access->may_reach_object) {
+        if ((use & SPAN_WRITE) != 0 && runtime_is_threaded()) {
+            pending_writes_add(thread, start, size);
+        }
+        if (unlikely(index_may_overlap(start, size))) {
+            touch_add(thread, start, size, use);
+        }
+    } else if (use != SPAN_LOOKED_UP && guard_is_up() && !access->may_reach_object) {
         access->may_reach_object = use == SPAN_MAY_READ ? reach_covers_object(thread, start, size)
                                                         : reach_points_to_object(thread, start, size);
     }
@@ -90,20 +75,25 @@ static bool needs_comparison(const struct kernel_access *access)
 
 void kernel_access_begin(struct thread *thread, struct kernel_access *access, uintptr_t address)
 {
+    /* The plan is made again if an object has come meanwhile, but not for ever. */
+    unsigned tries = 16;
     access->address = address;
-    access->generation = registry_generation();
     access->stack = NULL;
     access->may_reach_object = false;
     access->is_compared = false;
-    access->has_pending_writes = false;
-    touch_begin(thread);
-    access->knowledge = shapes_visit_planned(&access->call, plan_span, &(struct planning){thread, access});
+    access->goes_on = false;
+    thread->touch.writes.number = (uint32_t)access->call.number;
+    do {
+        pending_writes_end(thread);
+        pending_writes_clear(thread);
+        touch_begin(thread);
+        access->generation = registry_generation();
+        access->knowledge = shapes_visit_planned(&access->call, plan_span, &(struct planning){thread, access});
+    } while (pending_writes_announce(thread) && unlikely(access->generation != registry_generation()) && --tries != 0);
     if (unlikely(access->knowledge != CALL_DESCRIBED) && guard_is_up()) {
         access->is_compared = needs_comparison(access);
         if (access->is_compared) {
             touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);
-        } else {
-            guard_acquire_in_place(thread, 0, USER_ADDRESS_END);
         }
     }
     if (unlikely(thread->touch.spans.size != 0) && touch_gather(thread, TRACE_MAX_EVENT_BYTES) != 0) {
@@ -147,6 +137,14 @@ static void refresh_pieces(struct thread *thread, struct piece *first, uintptr_t
     }
 }
 
+/* A call that is to be made again will read again. Shared memory keeps its contents under most advice. */
+static bool is_spared(const struct kernel_access *access, const struct object *object, bool only_reads)
+{
+    const struct syscall_call *call = &access->call;
+    return (only_reads && access->goes_on) ||
+           (call->number == SYS_madvise && (int)call->args[2] != MADV_REMOVE && page_has(object->address, PAGE_SHARED));
+}
+
 static void log_in_object(void *context, uint32_t index)
 {
     enum { FEW_PIECES = 64 };
@@ -157,7 +155,7 @@ static void log_in_object(void *context, uint32_t index)
     const uintptr_t end = min_u64(pass->span.start + pass->span.size, object_end(object));
     struct piece *piece = planned_piece(pass, index, start, end);
     const bool only_reads = (pass->span.use & SPAN_WRITE) == 0;
-    if (pass->is_first != (only_reads && piece != NULL) ||
+    if (pass->is_first != (only_reads && piece != NULL) || is_spared(pass->access, object, only_reads) ||
         (pass->is_first && piece->use == SPAN_READ && reads_at_entry(&pass->access->call))) {
         return;
     }
@@ -248,18 +246,19 @@ static void log_done(struct thread *thread, struct kernel_access *access)
 void kernel_access_end(struct thread *thread, struct kernel_access *access)
 {
     if (likely(thread->touch.pieces.size == 0 && access->generation == registry_generation())) {
+        pending_writes_end(thread);
         return;
+    }
+    /* A wait for a lock with priority inheritance has marked the lock, although it is to start again. */
+    if (access->call.result == CALL_RESTART && thread->signals.was_rewound && access->call.number == SYS_futex) {
+        access->call.result = -EAGAIN;
+        access->goes_on = true;
     }
     if (access->call.result != CALL_RESTART && access->call.result != CALL_TRAPPED) {
         /* The call itself may have logged something since its entry. */
         access->entry_time = max_u64(access->entry_time, thread->log.last_time);
         log_done(thread, access);
     }
-    const void *record = access->has_pending_writes ? log_begin(thread, RECORD_PENDING_WRITES_END,
-                                                                sizeof(struct timed_record), 0, log_now(thread))
-                                                    : NULL;
-    if (record != NULL) {
-        log_end(thread, record);
-    }
+    pending_writes_end(thread);
     touch_finish(thread);
 }

@@ -18,7 +18,7 @@ struct kernel_access {
     enum call_knowledge knowledge;
     bool may_reach_object; /* in a way that the table does not describe */
     bool is_compared;
-    bool has_pending_writes;
+    bool goes_on; /* set by the caller: it has failed with an EINTR that the program will not see */
 };
 
 /* Call with the number and the arguments filled in, and again once there is a result. The guard is open. */

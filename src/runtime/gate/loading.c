@@ -3,6 +3,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/text.h"
 #include "runtime/gate/calls.h"
+#include "runtime/gate/in_place.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/modules/discovery.h"
 #include "runtime/process/plans.h"
@@ -24,9 +25,13 @@ bool loading_is_caller(const struct thread *thread)
 int64_t on_open(struct thread *thread, const struct syscall_call *call)
 {
     const int64_t result = call_as_given(call);
+    const uintptr_t given = call->args[call->number == SYS_openat];
+    if (result >= 0) {
+        in_place_note_open((int)result, given);
+    }
     if (result >= 0 && loading_is_caller(thread)) {
         char path[PATH_MAX];
-        program_read_string(path, call->args[1], sizeof path);
+        program_read_string(path, given, sizeof path);
         const char *own = text_after(path, "/proc/self/");
         if (own != NULL) {
             text_format(opened_path, sizeof opened_path, "/proc/%u/%s", thread->process->pid, own);
@@ -62,6 +67,7 @@ static void name_descriptor(unsigned descriptor)
 /* The linker closes a library once it has mapped all of it, and before it relocates it. */
 int64_t on_close(struct thread *thread, const struct syscall_call *call)
 {
+    in_place_note_close((int)call->args[0]);
     if (unlikely(thread->loading != 0) && loading_is_caller(thread)) {
         if (opened_path[0] == '\0') {
             name_descriptor((unsigned)call->args[0]);

@@ -34,10 +34,13 @@ static bool has_runtime_state(struct range range)
             loading_has_module_in(range.start, range.end));
 }
 
-/* Natively nothing is mapped where the trace is. If the range overlaps it, this starts a detach and returns true; the
- * caller then returns CALL_RESTART, so that the program makes its call again untraced. */
-static bool detaches_for_trace(struct thread *thread, struct range range)
+/* Natively nothing is mapped where the trace is, or the guard's own memory. If the range overlaps one, this starts a
+ * detach and returns true; the caller then returns CALL_RESTART, so that the program makes its call again untraced. */
+static bool detaches_for_own_memory(struct thread *thread, struct range range)
 {
+    if (unlikely(guard_lies_in(range.start, range.end))) {
+        return runtime_give_up(thread, "it changed the mapping of the addresses to which watched pages are moved");
+    }
     return unlikely(trace_file_lies_in(range.start, range.end)) &&
            runtime_give_up(thread, "it unmapped or protected the trace");
 }
@@ -60,14 +63,6 @@ static void before_unmapping(struct thread *thread, struct range range)
     }
 }
 
-static void warn_of_gap(struct range range)
-{
-    if (runtime_is_threaded() && registry_has_object_in(range.start, range.end - range.start)) {
-        report(GAP_NOT_ARMED, "A watched page was unguarded for a moment while the program changed its mapping, so "
-                              "accesses by other threads may be missing.");
-    }
-}
-
 /* Objects end before the call, while their last contents can be read. */
 static void warn_of_early_end(int64_t result, size_t objects_before)
 {
@@ -80,26 +75,22 @@ static void warn_of_early_end(int64_t result, size_t objects_before)
 /* Makes a call that takes away the range's pages, and may put others there. */
 static int64_t replace(struct thread *thread, const struct syscall_call *call, struct range range)
 {
-    if (detaches_for_trace(thread, range)) {
+    if (detaches_for_own_memory(thread, range)) {
         return CALL_RESTART;
     }
     userfault_forget(range.start, range.end);
     if (!has_runtime_state(range)) {
         const int64_t result = call_as_given(call);
-        maps_changed();
+        maps_changed(range.start, range.end);
         return result;
     }
     runtime_lock();
     const size_t objects = registry_count();
     before_unmapping(thread, range);
+    guard_step_aside(thread, range.start, range.end);
     const int64_t result = call_regardless(call);
-    maps_changed();
-    if (!sys_failed(result)) {
-        guard_mapped(range.start, range.end);
-    }
-    if (!sys_failed(result) && pages_any(range.start, range.end, PAGE_GUARDED)) {
-        warn_of_gap(range);
-    }
+    maps_changed(range.start, range.end);
+    (sys_failed(result) ? guard_restore : guard_mapped)(range.start, range.end);
     warn_of_early_end(result, objects);
     runtime_unlock();
     return result;
@@ -128,8 +119,15 @@ int64_t on_mmap(struct thread *thread, const struct syscall_call *call)
     const bool overwrites = (call->args[3] & (MAP_FIXED | MAP_FIXED_NOREPLACE)) == MAP_FIXED;
     const int64_t result = replace(thread, call, pages_of(call->args[0], overwrites ? call->args[1] : 0));
     if (!sys_failed(result)) {
+        const struct range range = pages_of((uintptr_t)result, call->args[1]);
+        if (!overwrites &&
+            (call->args[3] & (MAP_TYPE | MAP_ANONYMOUS | MAP_HUGETLB)) == (MAP_PRIVATE | MAP_ANONYMOUS)) {
+            maps_added(range.start, range.end, (int)call->args[2]);
+        } else {
+            maps_changed(range.start, range.end);
+        }
         note_new_pages(pages_of((uintptr_t)result, overwrites ? 0 : call->args[1]));
-        note_code(thread, call, pages_of((uintptr_t)result, call->args[1]));
+        note_code(thread, call, range);
         loading_note_mapping(thread, call, (uintptr_t)result);
     }
     return result;
@@ -143,7 +141,9 @@ int64_t on_munmap(struct thread *thread, const struct syscall_call *call)
 int64_t on_brk(struct thread *thread, const struct syscall_call *call)
 {
     if (registry_generation() == 0) {
-        return replace(thread, call, (struct range){0});
+        const int64_t result = call_as_given(call);
+        maps_changed(0, USER_ADDRESS_END);
+        return result;
     }
     const uintptr_t before = page_ceil((uintptr_t)SYS(brk, 0));
     struct range dropped = {page_ceil(call->args[0]), before};
@@ -156,6 +156,7 @@ int64_t on_brk(struct thread *thread, const struct syscall_call *call)
     const int64_t result = replace(thread, call, dropped);
     runtime_unlock();
     if (!sys_failed(result)) {
+        maps_added(before, page_ceil((uintptr_t)result), PROT_READ | PROT_WRITE);
         note_new_pages((struct range){before, page_ceil((uintptr_t)result)});
     }
     return result;
@@ -169,6 +170,7 @@ int64_t on_shmat(struct thread *thread, const struct syscall_call *call)
     const uintptr_t start = (call->args[2] & SHM_RND) != 0 ? page_floor(call->args[1]) : call->args[1];
     const int64_t result = replace(thread, call, pages_of(start, overwritten));
     if (!sys_failed(result)) {
+        maps_changed((uintptr_t)result, (uintptr_t)result + segment.shm_segsz);
         if ((call->args[2] & SHM_EXEC) != 0) {
             maps_note_code((uintptr_t)result, (uintptr_t)result + segment.shm_segsz);
         }
@@ -195,16 +197,25 @@ int64_t on_shmdt(struct thread *thread, const struct syscall_call *call)
     return result;
 }
 
+static int64_t note_remapping(const struct syscall_call *call, int64_t result)
+{
+    if (!sys_failed(result)) {
+        maps_changed(call->args[0], call->args[0] + page_ceil(call->args[1]));
+        maps_changed((uintptr_t)result, (uintptr_t)result + page_ceil(call->args[2]));
+    }
+    return result;
+}
+
 /* The guard splits a mapping, and the kernel resizes or copies only a whole one. */
-static int64_t remap_unguarded(const struct syscall_call *call, struct range range, uint64_t flags)
+static int64_t remap_unguarded(struct thread *thread, const struct syscall_call *call, struct range range,
+                               uint64_t flags)
 {
     make_plain(range);
-    guard_lift(range.start, range.end);
+    guard_step_aside(thread, range.start, range.end);
     const int64_t result =
         call_made(cpu_syscall(call->number, call->args[0], call->args[1], call->args[2], flags, call->args[4], 0));
-    maps_changed();
+    note_remapping(call, result);
     guard_mapped(range.start, range.end);
-    warn_of_gap(range);
     return result;
 }
 
@@ -214,11 +225,11 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     const struct range old = pages_of(call->args[0], call->args[1] != 0 ? call->args[1] : call->args[2]);
     const struct range target = pages_of(call->args[4], (flags & MREMAP_FIXED) != 0 ? call->args[2] : 0);
     const bool must_move = (flags & (MREMAP_FIXED | MREMAP_DONTUNMAP)) != 0;
-    if (detaches_for_trace(thread, old) || detaches_for_trace(thread, target)) {
+    if (detaches_for_own_memory(thread, old) || detaches_for_own_memory(thread, target)) {
         return CALL_RESTART;
     }
     if (!has_runtime_state(old) || call->args[2] == 0) {
-        return replace(thread, call, target);
+        return note_remapping(call, replace(thread, call, target));
     }
     if (!must_move && call->args[1] != 0 && call->args[2] <= old.end - old.start) {
         return replace(thread, call, (struct range){page_ceil(old.start + call->args[2]), old.end});
@@ -226,13 +237,15 @@ int64_t on_mremap(struct thread *thread, const struct syscall_call *call)
     /* Objects end where the memory moves, and their last contents must be read first. So growing in place is tried
      * first, without MREMAP_MAYMOVE. */
     runtime_lock();
-    int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(call, old, 0);
+    int64_t result = must_move || call->args[1] == 0 ? -ENOMEM : remap_unguarded(thread, call, old, 0);
     if (result == -ENOMEM && flags != 0) {
         const size_t objects = registry_count();
         call_made(CALL_RESTART);
         before_unmapping(thread, call->args[1] != 0 ? old : (struct range){0});
         before_unmapping(thread, target);
-        result = remap_unguarded(call, old, flags);
+        guard_step_aside(thread, target.start, target.end);
+        result = remap_unguarded(thread, call, old, flags);
+        guard_restore(target.start, sys_failed(result) ? target.end : 0);
         warn_of_early_end(result, objects);
     }
     if (!sys_failed(result) && (uintptr_t)result != old.start) {
@@ -252,6 +265,16 @@ static uintptr_t mapped_until(struct range range)
     return min_u64(range.start, range.end);
 }
 
+static int64_t note_protection(const struct syscall_call *call, struct range range, int64_t result)
+{
+    if (result == 0 && (call->args[2] & PROT_GROWSDOWN) == 0) {
+        maps_protected(range.start, range.end, (int)call->args[2]);
+    } else {
+        maps_changed(result == 0 ? 0 : range.start, range.end);
+    }
+    return result;
+}
+
 int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
 {
     struct range range = pages_of(call->args[0], call->args[1]);
@@ -259,34 +282,53 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     if (guard_owns_key(key)) {
         return -EINVAL;
     }
-    if (detaches_for_trace(thread, range)) {
+    if (detaches_for_own_memory(thread, range)) {
         return CALL_RESTART;
     }
     note_code(thread, call, range);
     if (key <= 0 && !has_runtime_state(range)) {
-        return replace(thread, call, (struct range){0});
+        return note_protection(call, range, call_as_given(call));
     }
     runtime_lock();
     if ((call->args[2] & PROT_WRITE) != 0) {
         points_lift(range.start, range.end);
     }
     make_plain(range);
-    /* The leaf lock keeps other threads from closing a page with its earlier protection. */
-    leaf_lock();
-    const int64_t result = call_regardless(call);
-    maps_changed();
+    if (guard_is_lost_by_protecting(key)) {
+        guard_step_aside(thread, range.start, range.end);
+    }
+    const int64_t result = note_protection(call, range, call_regardless(call));
     const uintptr_t end = result == -ENOMEM ? mapped_until(range) : range.end;
     if (result == 0 || end != range.end) {
         guard_protected(range.start, end, (int)call->args[2], key);
     }
-    leaf_unlock();
+    guard_restore(range.start, range.end);
     /* Code that the dynamic linker has made writable does not run until it is relocated. */
     points_restore(range.start, range.end, (call->args[2] & PROT_EXEC) != 0 && !loading_is_caller(thread));
-    if (guard_is_lost_by_protecting(key)) {
-        warn_of_gap(range);
-    }
     runtime_unlock();
     return result;
+}
+
+/* The call is about the pages themselves, so it gets no view. It waits for no other thread, so their stop needs no
+ * bound. The lock keeps the range from being guarded meanwhile. */
+static int64_t call_in_place(struct thread *thread, const struct syscall_call *call, struct range range)
+{
+    if (!loans_are_needed() || !guard_knows(range.start, range.end)) {
+        return call_as_given(call);
+    }
+    const uint64_t *args = call->args;
+    runtime_lock();
+    guard_acquire_in_place(thread, range.start, range.end - range.start);
+    /* mbind and mincore have a pointer too. */
+    const bool has_pointer = call->number == SYS_mbind || call->number == SYS_mincore;
+    const int64_t result = has_pointer ? call_as_given(call) : gate_syscall(call->number, args);
+    runtime_unlock();
+    return result;
+}
+
+int64_t on_mincore(struct thread *thread, const struct syscall_call *call)
+{
+    return call_in_place(thread, call, pages_of(call->args[0], call->args[1]));
 }
 
 int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
@@ -299,10 +341,7 @@ int64_t on_page_advice(struct thread *thread, const struct syscall_call *call)
         make_plain(range);
         runtime_unlock();
     }
-    if (call->number != SYS_munlock && call->number != SYS_mbind) {
-        guard_acquire_in_place(thread, range.start, range.end - range.start);
-    }
-    const int64_t result = call_as_given(call);
+    const int64_t result = call_in_place(thread, call, range);
     if (call->number == SYS_madvise && has_runtime_state(range)) {
         runtime_lock();
         points_restore(range.start, range.end, true);
@@ -333,12 +372,12 @@ int64_t on_munlockall(struct thread *thread, const struct syscall_call *call)
 /* The ranges may be another process's, and treating them as ours only costs some speed. */
 int64_t on_process_madvise(struct thread *thread, const struct syscall_call *call)
 {
-    (void)thread;
     struct iovec range;
     for (uint64_t i = 0; i < min_u64(call->args[2], UIO_MAXIOV) &&
                          program_read(&range, call->args[1] + i * sizeof range, sizeof range) == sizeof range;
          i++) {
         guard_before_advice((uintptr_t)range.iov_base, range_end((uintptr_t)range.iov_base, range.iov_len), false);
+        guard_acquire_in_place(thread, (uintptr_t)range.iov_base, range.iov_len);
     }
     return call_as_given(call);
 }

@@ -6,7 +6,6 @@
 #include "runtime/base/text.h"
 #include "runtime/gate/shapes.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/guard/views.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/object.h"
 #include "runtime/objects/userfault.h"
@@ -35,6 +34,8 @@ bool reach_covers_object(struct thread *thread, uintptr_t start, size_t size)
 
 struct search {
     struct thread *thread;
+    span_visitor *visit; /* NULL to stop at the first object */
+    void *context;
     uintptr_t pages[61]; /* a cache of page addresses, with bit 0 set for plain memory */
 };
 
@@ -51,8 +52,8 @@ static bool is_plain_memory(struct search *search, uintptr_t address)
         runtime_lock();
         const bool has_handler = userfault_overlaps(page, page + PAGE_BYTES);
         runtime_unlock();
-        guard_acquire_in_place(search->thread, page, 1);
-        *known = page | (!has_handler && SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) == 0);
+        *known = page | (!has_handler && (page_has(page, PAGE_GUARDED) ||
+                                          SYS(madvise, page, PAGE_BYTES, KERNEL_MADV_POPULATE_READ) == 0));
     }
     return *known != page;
 }
@@ -93,6 +94,16 @@ static size_t reach_of(struct search *search, const uint8_t *place)
     return reach;
 }
 
+/* Whether the search is over. */
+static bool arrive(const struct search *search, uintptr_t start, size_t size)
+{
+    if (search->visit == NULL) {
+        return reach_covers_object(search->thread, start, size);
+    }
+    search->visit(search->context, start, size, SPAN_MAY_READ);
+    return false;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): it is NESTED_LEVELS deep. */
 static bool search_struct(struct search *search, uintptr_t start, size_t size, unsigned levels)
 {
@@ -105,7 +116,7 @@ static bool search_struct(struct search *search, uintptr_t start, size_t size, u
         for (size_t at = 0; at + sizeof(uint64_t) <= got; at += sizeof(uint32_t)) {
             const uintptr_t pointer = word_at(bytes + at);
             if (is_plain_memory(search, pointer) &&
-                (reach_covers_object(search->thread, pointer, reach_of(search, bytes + at)) ||
+                (arrive(search, pointer, reach_of(search, bytes + at)) ||
                  (levels > 1 && search_struct(search, pointer, REACH_STRUCT_BYTES, levels - 1)))) {
                 return true;
             }
@@ -119,13 +130,19 @@ bool reach_points_to_object(struct thread *thread, uintptr_t start, size_t size)
     return search_struct(&(struct search){.thread = thread}, start, min_u64(size, MOST_SEARCHED), NESTED_LEVELS);
 }
 
+void reach_visit(struct thread *thread, uintptr_t start, size_t size, span_visitor *visit, void *context)
+{
+    search_struct(&(struct search){.thread = thread, .visit = visit, .context = context}, start,
+                  min_u64(size, MOST_SEARCHED), NESTED_LEVELS);
+}
+
 static const char *const call_names[] = {
 #define SYSCALL(number, name, ...) [number] = #name,
 #include "format/syscalls.def"
 #undef SYSCALL
 };
 
-static void name_call(char *text, size_t room, const struct syscall_call *call)
+void reach_name_call(char *text, size_t room, const struct syscall_call *call)
 {
     const uint64_t *args = call->args;
     const char *name = call->number < COUNT_OF(call_names) ? call_names[call->number] : NULL;
@@ -164,7 +181,7 @@ void reach_report(const struct syscall_call *call)
         return;
     }
     char name[64];
-    name_call(name, sizeof name, call);
+    reach_name_call(name, sizeof name, call);
     report(GAP_UNKNOWN_CALL,
            "Reads by the kernel may be missing: the tracer does not know what %s reads, and its arguments lead to a "
            "watched object or close to one. With --writes that does not matter.",

@@ -9,6 +9,7 @@
 #ifndef ICHNAEA_RUNTIME_GATE_REACH_H
 #define ICHNAEA_RUNTIME_GATE_REACH_H
 
+#include "runtime/arch/span.h"
 #include "runtime/arch/syscall_call.h"
 #include "runtime/signal/actions.h"
 
@@ -23,6 +24,12 @@ struct thread;
 /* Call these two with the guard open and no lock held. */
 bool reach_covers_object(struct thread *thread, uintptr_t start, size_t size);
 bool reach_points_to_object(struct thread *thread, uintptr_t start, size_t size);
+
+/* Visits, as SPAN_MAY_READ, each range that the pointers there may lead to. */
+void reach_visit(struct thread *thread, uintptr_t start, size_t size, span_visitor *visit, void *context);
+
+/* Such as "ioctl request 0x5401". */
+void reach_name_call(char *text, size_t room, const struct syscall_call *call);
 
 /* Tells the user of a call that could reach an object, unless its result shows that it read nothing. */
 void reach_report(const struct syscall_call *call);

@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <linux/aio_abi.h>
-#include <linux/futex.h>
 #include <linux/limits.h>
 #include <mqueue.h>
 #include <signal.h>
@@ -174,6 +173,14 @@ static uint64_t operand_on_entry(const struct shape_walk *walk, enum memo_word w
     return ON_ENTRY(walk, word, operand_now(walk->call, operand));
 }
 
+static void follow_operand(const struct shape_walk *walk, unsigned operand)
+{
+    if (OPERAND_WIDTH(operand) == 0)
+        walk_follow_argument(walk, OPERAND_ARGUMENT(operand));
+    else
+        walk_follow(walk, walk->call->args[OPERAND_ARGUMENT(operand)] + OPERAND_OFFSET(operand));
+}
+
 /* Visits the first `size` bytes of the shape's memory, unless the call failed before the kernel used it. */
 static void walk_bytes(const struct shape_walk *walk, const struct shape *shape, uint64_t size)
 {
@@ -215,8 +222,10 @@ static void walk_strings(const struct shape_walk *walk, uintptr_t list)
             break;
     }
     walk_input(walk, list, end - list);
-    for (uintptr_t entry = list; entry < end && program_load(entry, &string) && string != 0; entry += sizeof string)
+    for (uintptr_t entry = list; entry < end && program_load(entry, &string) && string != 0; entry += sizeof string) {
+        walk_follow(walk, entry);
         walk_input(walk, string, program_string_size(string, MAX_ARGUMENT_SIZE));
+    }
 }
 
 /* A call that is given too little room may fail, and still say how much it needs. */
@@ -228,8 +237,11 @@ static void walk_with_length(const struct shape_walk *walk, const struct shape *
         return;
     const uint32_t length = load_length(length_address);
     const uint64_t room = walk_on_entry(walk, MEMO_FIRST, length);
+    follow_operand(walk, shape->count);
     walk_span(walk, length_address, sizeof length, SPAN_READ);
+    follow_operand(walk, shape->pointer);
     walk_output(walk, walk->start, min_u64(length, room) * shape->size);
+    follow_operand(walk, shape->count);
     if (walk_succeeds(walk) || length != room)
         walk_span(walk, length_address, sizeof length, SPAN_WRITE);
 }
@@ -266,6 +278,7 @@ static void walk_shape(struct shape_walk *walk, const struct shape *shape)
     walk->shapes++;
     const uintptr_t start = walk->start = operand_on_entry(walk, MEMO_POINTER, shape->pointer);
     const uint64_t count = walk->count = operand_on_entry(walk, MEMO_COUNT, shape->count);
+    follow_operand(walk, shape->pointer);
     switch (shape->form) {
     case SHAPE_NO_MEMORY:
         break;
@@ -286,8 +299,7 @@ static void walk_shape(struct shape_walk *walk, const struct shape *shape)
         walk_undescribed(walk, start, shape->size != 0 ? shape->size : int_count(walk), SPAN_MAY_POINT);
         break;
     case SHAPE_LOOKED_UP:
-    case SHAPE_FUTEX_KEY:
-        if (walk_is_plan(walk) && (shape->form == SHAPE_LOOKED_UP || (count & FUTEX_PRIVATE_FLAG) == 0))
+        if (walk_is_plan(walk))
             walk_span(walk, start, 1, SPAN_LOOKED_UP);
         break;
     case SHAPE_FIXED:
@@ -377,6 +389,14 @@ static void walk_call(struct shape_walk *walk)
 enum call_knowledge shapes_visit_planned(struct syscall_call *call, span_visitor *visit, void *context)
 {
     struct shape_walk walk = {.call = call, .memo = call->memo, .visit = visit, .context = context};
+    walk_call(&walk);
+    return walk.knowledge;
+}
+
+enum call_knowledge shapes_visit_pointers(struct syscall_call *call, span_visitor *visit, void *context)
+{
+    struct shape_walk walk = {
+        .call = call, .memo = call->memo, .visit = visit, .context = context, .names_pointers = true};
     walk_call(&walk);
     return walk.knowledge;
 }

@@ -19,6 +19,10 @@ enum call_knowledge {
  * contents. Called for every system call. */
 enum call_knowledge shapes_visit_planned(struct syscall_call *call, span_visitor *visit, void *context);
 
+/* The same, with a SPAN_POINTER before the spans that each pointer leads to. Its place is in `call->args` or in an
+ * earlier span. */
+enum call_knowledge shapes_visit_pointers(struct syscall_call *call, span_visitor *visit, void *context);
+
 /* After the call: visits the ranges that it did touch, in that order, each within some planned range. */
 void shapes_visit_done(const struct syscall_call *call, span_visitor *visit, void *context);
 

@@ -73,7 +73,9 @@ static void walk_element(struct shape_walk *walk, int command, const union attri
     }
     if (is_refused)
         return;
+    walk_follow(walk, walk->start + offsetof(union attributes, element.key));
     walk_span(walk, attributes->element.key, map.key_size, SPAN_READ);
+    walk_follow(walk, walk->start + offsetof(union attributes, element.value));
     if (command == BPF_MAP_GET_NEXT_KEY)
         walk_output(walk, value, map.key_size);
     else if (command == BPF_MAP_DELETE_ELEM)
@@ -120,6 +122,7 @@ void walk_bpf(struct shape_walk *walk)
         break;
     case BPF_OBJ_PIN:
     case BPF_OBJ_GET:
+        walk_follow(walk, walk->start);
         walk_input(walk, attributes.path, attributes.path != 0 ? program_string_size(attributes.path, PATH_MAX) : 0);
         break;
     default:

@@ -21,7 +21,6 @@ enum shape_form {
     SHAPE_UNKNOWN_VALUE,
     SHAPE_MAY_POINT,
     SHAPE_LOOKED_UP,
-    SHAPE_FUTEX_KEY,
     SHAPE_FIXED,
     SHAPE_FIXED_IN_ROOM,
     SHAPE_ARRAY,
@@ -60,6 +59,7 @@ enum shape_form {
     SHAPE_CLONE_ARGUMENTS,
     SHAPE_CLONE_IDS,
     SHAPE_CPU_MASK,
+    SHAPE_DISCARDED_PAGES,
     SHAPE_FANOUT_PROGRAM,
     SHAPE_FILE_HANDLE,
     SHAPE_FUTEX_NODE,
@@ -164,10 +164,8 @@ struct shape {
 /* The same for `n` bytes that are described, but may hold pointers. */
 #define MAY_POINT(at, n) SHAPE(MAY_POINT, .pointer = (at), .count = (n))
 #define MAY_POINT_IN(at, type) SHAPE(MAY_POINT, .pointer = (at), .size = sizeof(type))
-/* The kernel finds the page behind an address, and touches no byte. */
+/* The kernel finds the page behind an address, or the threads that sleep there, and touches no byte. */
 #define LOOKED_UP(at) SHAPE(LOOKED_UP, .pointer = (at))
-/* The same for a futex word, unless the flags in argument `n` make it private. */
-#define FUTEX_KEY(at, n) SHAPE(FUTEX_KEY, .pointer = (at), .count = (n))
 
 /* One value of a type. */
 #define IN(at, type) IN_IF(USUAL, at, type)
@@ -256,6 +254,7 @@ struct shape_walk {
     uint64_t *memo; /* the call's, to be filled in; NULL after the call */
     span_visitor *visit;
     void *context;
+    bool names_pointers;
     enum call_knowledge knowledge;
     unsigned shapes; /* how many it has begun */
     uintptr_t start; /* the present shape's operands */
@@ -302,6 +301,19 @@ static inline void walk_span(const struct shape_walk *walk, uintptr_t start, uin
 {
     if (start != 0 && size != 0)
         walk->visit(walk->context, start, size < -start ? size : -start - 1, use);
+}
+
+/* Says that the spans which follow are reached through the pointer at `place`, or through an argument. */
+static inline void walk_follow(const struct shape_walk *walk, uintptr_t place)
+{
+    if (walk->names_pointers)
+        walk->visit(walk->context, place, sizeof(uint64_t), SPAN_POINTER);
+}
+
+static inline uintptr_t walk_follow_argument(const struct shape_walk *walk, unsigned position)
+{
+    walk_follow(walk, (uintptr_t)&walk->call->args[position]);
+    return walk->call->args[position];
 }
 
 /* Reads an input, unless the call failed before the kernel read its arguments. */

@@ -31,6 +31,7 @@ static void walk_buffers(const struct shape_walk *walk, uintptr_t vector, uint64
         if (program_read(&buffer, vector + i * sizeof buffer, sizeof buffer) != sizeof buffer)
             return;
         uint64_t size = min_u64(buffer.iov_len, bytes);
+        walk_follow(walk, vector + i * sizeof buffer);
         walk_span(walk, (uintptr_t)buffer.iov_base, size, use);
         if (!walk_is_plan(walk))
             bytes -= size;
@@ -76,9 +77,16 @@ static void walk_socket_buffer(const struct shape_walk *walk, uintptr_t buffer)
         walk_span(walk, buffer, walk_transferred(walk, min_u64(walk->call->args[2], INT32_MAX)), SPAN_WRITE);
 }
 
+/* Each call that takes messages has them as its second argument. */
+static void follow_header(const struct shape_walk *walk)
+{
+    walk_follow_argument(walk, 1);
+}
+
 static bool load_message(const struct shape_walk *walk, uintptr_t start, struct msghdr *message)
 {
     size_t size = start ? program_read(message, start, sizeof *message) : 0;
+    follow_header(walk);
     walk_input(walk, start, size);
     return size == sizeof *message;
 }
@@ -90,8 +98,11 @@ static void walk_sent_message(const struct shape_walk *walk, uintptr_t start, ui
         return;
     if (message.msg_name && (int)message.msg_namelen < 0)
         return;
+    walk_follow(walk, start + offsetof(struct msghdr, msg_name));
     walk_input(walk, (uintptr_t)message.msg_name, min_u64(message.msg_namelen, sizeof(struct sockaddr_storage)));
+    walk_follow(walk, start + offsetof(struct msghdr, msg_iov));
     walk_vector_entries(walk, (uintptr_t)message.msg_iov, message.msg_iovlen);
+    walk_follow(walk, start + offsetof(struct msghdr, msg_control));
     if (message.msg_controllen <= INT32_MAX)
         walk_input(walk, (uintptr_t)message.msg_control, message.msg_controllen);
     walk_buffers(walk, (uintptr_t)message.msg_iov, message.msg_iovlen, bytes, SPAN_READ);
@@ -124,6 +135,7 @@ static bool walk_empty_message(const struct shape_walk *walk, uintptr_t start, s
 {
     if (!load_message(walk, start, message))
         return false;
+    walk_follow(walk, start + offsetof(struct msghdr, msg_iov));
     walk_vector_entries(walk, (uintptr_t)message->msg_iov, message->msg_iovlen);
     return true;
 }
@@ -134,12 +146,14 @@ static void walk_received_message(const struct shape_walk *walk, uintptr_t start
     if (!walk_empty_message(walk, start, &message) || !walk_succeeds(walk))
         return;
     walk_buffers(walk, (uintptr_t)message.msg_iov, message.msg_iovlen, bytes, SPAN_WRITE);
+    walk_follow(walk, start + offsetof(struct msghdr, msg_control));
     walk_received_control(walk, (uintptr_t)message.msg_control, message.msg_controllen);
-    if (message.msg_name) {
-        uint64_t room = name_room_on_entry(walk, index, &message);
-        walk_span(walk, (uintptr_t)message.msg_name, min_u64(room, message.msg_namelen), SPAN_WRITE);
+    walk_follow(walk, start + offsetof(struct msghdr, msg_name));
+    walk_span(walk, (uintptr_t)message.msg_name,
+              min_u64(name_room_on_entry(walk, index, &message), message.msg_namelen), SPAN_WRITE);
+    follow_header(walk);
+    if (message.msg_name)
         WALK_MEMBER(walk, start, struct msghdr, msg_namelen, SPAN_WRITE);
-    }
     WALK_MEMBER(walk, start, struct msghdr, msg_flags, SPAN_WRITE);
     WALK_MEMBER(walk, start, struct msghdr, msg_controllen, SPAN_WRITE);
 }
@@ -173,6 +187,7 @@ static void walk_batch(const struct shape_walk *walk, uintptr_t batch, bool sent
             walk_sent_message(walk, start, bytes);
         else
             walk_received_message(walk, start, i, bytes);
+        follow_header(walk);
         walk_output(walk, length, sizeof(unsigned));
     }
     if (count < room && batch != 0)
@@ -201,10 +216,10 @@ static void walk_descriptor_sets(const struct shape_walk *walk)
         return;
     const uint32_t words = ((uint32_t)args[0] + 63) / 64;
     const uint64_t size = (walk_is_plan(walk) ? words : descriptor_table_words(words)) * sizeof(uint64_t);
-    for (size_t set = 1; set <= 3; set++)
-        walk_span(walk, args[set], size, SPAN_READ);
-    for (size_t set = 1; set <= 3; set++)
-        walk_output(walk, args[set], size);
+    for (unsigned set = 1; set <= 3; set++)
+        walk_span(walk, walk_follow_argument(walk, set), size, SPAN_READ);
+    for (unsigned set = 1; set <= 3; set++)
+        walk_output(walk, walk_follow_argument(walk, set), size);
 }
 
 /* A timeout of zero is not written back, nor is one that the kernel rejects. */

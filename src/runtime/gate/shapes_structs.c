@@ -14,6 +14,7 @@
 #include <linux/sched.h>
 #include <net/if.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
@@ -32,10 +33,11 @@ static void walk_attribute_value(const struct shape_walk *walk, unsigned use)
         uint64_t value;
         uint32_t size;
     } buffer;
-    uintptr_t start = walk->call->args[4];
+    uintptr_t start = walk_follow_argument(walk, 4);
     if (walk->call->args[5] > PAGE_BYTES || !load(&buffer, start, sizeof buffer))
         return;
     walk_span(walk, start, walk->call->args[5], SPAN_READ);
+    walk_follow(walk, start);
     if (use == SPAN_WRITE || buffer.size <= MAX_ATTRIBUTE_BYTES)
         walk_value(walk, buffer.value, use == SPAN_READ ? buffer.size : walk_transferred(walk, buffer.size), use);
 }
@@ -43,7 +45,7 @@ static void walk_attribute_value(const struct shape_walk *walk, unsigned use)
 /* The header's version decides the data's size. The kernel replaces a version that it does not know with its own. */
 static void walk_capabilities(const struct shape_walk *walk, unsigned use)
 {
-    uintptr_t header = walk->call->args[0];
+    uintptr_t header = walk_follow_argument(walk, 0);
     uint32_t version = (uint32_t)ON_ENTRY(walk, MEMO_FIRST, load_length(header));
     size_t sets = version == _LINUX_CAPABILITY_VERSION_1 ? 1 : 2;
     if (sets == 2 && version != _LINUX_CAPABILITY_VERSION_2 && version != _LINUX_CAPABILITY_VERSION_3) {
@@ -53,29 +55,34 @@ static void walk_capabilities(const struct shape_walk *walk, unsigned use)
     }
     const bool only_asks_version = use == SPAN_WRITE && walk->call->args[1] == 0;
     walk_input(walk, header, only_asks_version ? sizeof version : sizeof(struct __user_cap_header_struct));
-    walk_value(walk, walk->call->args[1], sets * sizeof(struct __user_cap_data_struct), use);
+    walk_value(walk, walk_follow_argument(walk, 1), sets * sizeof(struct __user_cap_data_struct), use);
 }
 
 /* waitid writes six members of a siginfo_t whatever its result, and the usage only if it found a child. */
 static void walk_child_state(const struct shape_walk *walk, uintptr_t info)
 {
     if (walk_is_plan(walk) || info == 0 || load_length(info) == SIGCHLD)
-        walk_output(walk, walk->call->args[4], sizeof(struct rusage));
+        walk_output(walk, walk_follow_argument(walk, 4), sizeof(struct rusage));
     if (info != 0) {
+        walk_follow_argument(walk, 2);
         walk_span(walk, info, 3 * sizeof(int), SPAN_WRITE);
         walk_span(walk, info + offsetof(siginfo_t, si_pid), 3 * sizeof(int), SPAN_WRITE);
     }
 }
 
-static void walk_new_ids(const struct shape_walk *walk, const struct kernel_clone_args *ids)
+/* The child's own id is reached through no pointer that could be changed, since the kernel remembers that one. */
+static void walk_new_ids(const struct shape_walk *walk, const struct kernel_clone_args *ids, uintptr_t pidfd_place,
+                         uintptr_t parent_tid_place)
 {
     bool in_parent = walk_is_plan(walk) || walk->call->result > 0;
     bool in_child = walk_is_plan(walk) || walk->call->result == 0;
+    walk_follow(walk, pidfd_place);
     if (in_parent && (ids->flags & CLONE_PIDFD))
         walk_span(walk, ids->pidfd, sizeof(int), SPAN_WRITE);
+    walk_follow(walk, parent_tid_place);
     if (in_parent && (ids->flags & CLONE_PARENT_SETTID))
         walk_span(walk, ids->parent_tid, sizeof(pid_t), SPAN_WRITE);
-    if (in_child && (ids->flags & CLONE_CHILD_SETTID))
+    if (in_child && (ids->flags & CLONE_CHILD_SETTID) && !walk->names_pointers)
         walk_span(walk, ids->child_tid, sizeof(pid_t), SPAN_WRITE);
 }
 
@@ -87,7 +94,7 @@ static void walk_clone_ids(const struct shape_walk *walk)
     ids.pidfd = args[2];
     ids.parent_tid = args[2];
     ids.child_tid = args[3];
-    walk_new_ids(walk, &ids);
+    walk_new_ids(walk, &ids, (uintptr_t)&args[2], (uintptr_t)&args[2]);
 }
 
 static void walk_clone_arguments(const struct shape_walk *walk, uintptr_t start)
@@ -96,9 +103,11 @@ static void walk_clone_arguments(const struct shape_walk *walk, uintptr_t start)
     bool names_ids = walk->call->args[1] >= CLONE_ARGS_SIZE_VER1;
     if (!load(&ids, start, names_ids ? CLONE_ARGS_SIZE_VER1 : CLONE_ARGS_SIZE_VER0))
         return;
+    walk_follow(walk, start + offsetof(struct kernel_clone_args, set_tid));
     if (names_ids && ids.set_tid_size <= MAX_PID_LEVELS)
         walk_input(walk, ids.set_tid, (uint32_t)ids.set_tid_size * sizeof(pid_t));
-    walk_new_ids(walk, &ids);
+    walk_new_ids(walk, &ids, start + offsetof(struct kernel_clone_args, pidfd),
+                 start + offsetof(struct kernel_clone_args, parent_tid));
 }
 
 /* A length and a type, then that many bytes. Given too little room, the kernel writes back the length needed. */
@@ -112,7 +121,8 @@ static void walk_file_handle(const struct shape_walk *walk, const struct shape *
     if (shape->use == SPAN_READ || (!walk_succeeds(walk) && walk->call->result != -EOVERFLOW))
         return;
     const bool has_long_id = walk->call->args[4] & KERNEL_AT_HANDLE_MNT_ID_UNIQUE;
-    walk_span(walk, walk->call->args[3], has_long_id ? sizeof(uint64_t) : sizeof(int), SPAN_WRITE);
+    walk_span(walk, walk_follow_argument(walk, 3), has_long_id ? sizeof(uint64_t) : sizeof(int), SPAN_WRITE);
+    walk_follow_argument(walk, shape->pointer);
     walk_span(walk, start, header + (walk_succeeds(walk) ? min_u64(load_length(start), room) : 0), SPAN_WRITE);
 }
 
@@ -141,6 +151,7 @@ static void walk_futex_vector(const struct shape_walk *walk, uintptr_t start, ui
         return;
     walk_input(walk, start, count * sizeof waiter);
     for (size_t i = 0; i < count && load(&waiter, start + i * sizeof waiter, sizeof waiter); i++) {
+        walk_follow(walk, start + i * sizeof waiter + offsetof(struct kernel_futex_waitv, uaddr));
         const enum memo_word slot = i < 64 ? MEMO_FIRST : MEMO_SECOND;
         unset[i / 64] |= (uint64_t)(walk_is_plan(walk) && has_unset_node(waiter.uaddr, waiter.flags)) << i % 64;
         walk_futex_node(walk, waiter.uaddr, waiter.flags, walk_on_entry(walk, slot, unset[i / 64]) >> i % 64 & 1);
@@ -170,6 +181,7 @@ static void walk_pi_word(const struct shape_walk *walk, uintptr_t start)
 static void walk_fanout_program(const struct shape_walk *walk, uintptr_t start)
 {
     struct sock_fprog program;
+    walk_follow(walk, start + offsetof(struct sock_fprog, filter));
     if ((int)walk->count == sizeof program && load(&program, start, sizeof program))
         walk_input(walk, (uintptr_t)program.filter, program.len * sizeof(struct sock_filter));
 }
@@ -219,6 +231,7 @@ static void walk_io_blocks(const struct shape_walk *walk, uintptr_t list)
 static void walk_probe_target(struct shape_walk *walk, uintptr_t attributes)
 {
     uint64_t target = 0;
+    walk_follow(walk, attributes + offsetof(struct perf_event_attr, config1));
     if (load_length(attributes) >= PERF_TYPE_MAX &&
         load(&target, attributes + offsetof(struct perf_event_attr, config1), sizeof target) && target != 0)
         walk_undescribed(walk, target, program_string_size(target, PAGE_BYTES), SPAN_MAY_READ);
@@ -275,8 +288,18 @@ static void walk_sigset_pair(const struct shape_walk *walk, uintptr_t start)
     if (!load(pair, start, sizeof pair))
         return;
     walk_span(walk, start, sizeof pair, SPAN_READ);
+    walk_follow(walk, start);
     if (pair[1] == sizeof(kernel_sigset))
         walk_span(walk, pair[0], sizeof(kernel_sigset), SPAN_READ);
+}
+
+/* Some advice empties the pages, or brings back their file's contents. */
+static void walk_discarded_pages(const struct shape_walk *walk, uintptr_t start)
+{
+    const int advice = (int)walk->call->args[2];
+    if ((advice == MADV_DONTNEED || advice == KERNEL_MADV_DONTNEED_LOCKED || advice == MADV_REMOVE) &&
+        (walk_succeeds(walk) || walk->call->result == -ENOMEM))
+        walk_span(walk, start, page_ceil(walk->call->args[1]), SPAN_WRITE);
 }
 
 void walk_struct(struct shape_walk *walk, const struct shape *shape)
@@ -298,6 +321,9 @@ void walk_struct(struct shape_walk *walk, const struct shape *shape)
         break;
     case SHAPE_CLONE_IDS:
         walk_clone_ids(walk);
+        break;
+    case SHAPE_DISCARDED_PAGES:
+        walk_discarded_pages(walk, start);
         break;
     case SHAPE_FANOUT_PROGRAM:
         walk_fanout_program(walk, start);

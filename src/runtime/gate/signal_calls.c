@@ -121,7 +121,7 @@ int64_t on_sigtimedwait(struct thread *thread, const struct syscall_call *call)
         return give(call->args[1], info, sizeof *info) == 0 ? info->si_signo : -EFAULT;
     }
     wanted &= ~RESERVED_SIGNALS;
-    return gate_syscall(call->number, (const uint64_t[6]){(uintptr_t)&wanted, call->args[1], call->args[2], MASK_SIZE});
+    return call_with(call->number, (const uint64_t[6]){(uintptr_t)&wanted, call->args[1], call->args[2], MASK_SIZE});
 }
 
 static int64_t wait_under(struct thread *thread, uint64_t number, const uint64_t *args, uint64_t mask)
@@ -134,7 +134,7 @@ static int64_t wait_under(struct thread *thread, uint64_t number, const uint64_t
     const bool was_pending = (signals->pending & blocked & ~mask) != 0;
     signals->blocked = mask & RESERVED_SIGNALS;
     pending_raise(thread);
-    int64_t result = gate_syscall(number, args);
+    int64_t result = call_with(number, args);
     signals->blocked = blocked;
     if (result == CALL_RESTART && was_pending) {
         result = -EINTR;

@@ -12,10 +12,12 @@
     mov 8(%rsi), %rsi
     .endm
 
-/* The kernel restarts a call by moving back onto the syscall instruction, so that case lies in the restartable region too. */
+/* The kernel restarts a call by moving back onto the syscall instruction, so that case lies in the restartable region too.
+ * Then rcx holds the return address. */
 FUNCTION gate_syscall
     .cfi_startproc
     LOAD_SYSCALL_ARGUMENTS
+    xor %ecx, %ecx
 LABEL gate_restartable
     cmpl $0, %gs:THREAD_DEFERRED
     jne gate_restart

@@ -1,6 +1,5 @@
 #include "runtime/gate/threads.h"
 
-#include "kernel/constants.h"
 #include "runtime/gate/calls.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
@@ -10,7 +9,6 @@
 #include "runtime/watch/lifetimes.h"
 
 #include <linux/futex.h>
-#include <sys/mman.h>
 
 int64_t on_set_tid_address(struct thread *thread, const struct syscall_call *call)
 {
@@ -25,8 +23,7 @@ static void release_word(struct thread *thread, uintptr_t address, uint32_t owne
     uint32_t word = 0;
     touch_begin(thread);
     touch_add(thread, address, sizeof word, SPAN_WRITE);
-    if (address % sizeof word != 0 ||
-        SYS(madvise, page_floor(address), PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE) == -EFAULT ||
+    if (address % sizeof word != 0 || !program_can_write(address, sizeof word) ||
         program_read(&word, address, sizeof word) != sizeof word || (owner != 0 && (word & FUTEX_TID_MASK) != owner)) {
         return;
     }
@@ -37,7 +34,7 @@ static void release_word(struct thread *thread, uintptr_t address, uint32_t owne
         touch_log_piece(thread, touch_piece(thread, i), &(struct span){address, sizeof word, SPAN_WRITE}, &how);
     }
     lines_unlock(thread);
-    SYS(futex, address, FUTEX_WAKE, 1);
+    program_wake(address);
 }
 
 static void release_robust_mutexes(struct thread *thread)
@@ -64,14 +61,15 @@ static void release_robust_mutexes(struct thread *thread)
     }
 }
 
-/* The kernel's writes at a thread's exit would go unlogged, or fail on a closed page. So they are made here. */
+/* The kernel's writes at a thread's exit would go unlogged, or fail on a page that is closed by then. So they are made
+ * here. */
 void thread_ending(struct thread *thread)
 {
-    if (guard_is_up()) {
+    if (guard_is_up() || loans_are_needed()) {
         release_robust_mutexes(thread);
     }
     lifetimes_thread_end(thread, thread);
-    if (page_has(thread->clear_tid, PAGE_GUARDED)) {
+    if (page_has(thread->clear_tid, PAGE_GUARDED) || (thread->clear_tid != 0 && loans_are_needed())) {
         release_word(thread, thread->clear_tid, 0, 0, 0);
         SYS(set_tid_address, NULL);
     }

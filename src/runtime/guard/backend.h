@@ -5,6 +5,8 @@
 #include "runtime/base/thread.h"
 #include "runtime/guard/pages.h"
 
+#include <sys/mman.h>
+
 struct guard_backend {
     /* Each takes whole pages, and the protection that the program gave them, and runs under the leaf lock. */
     int64_t (*guard)(uintptr_t start, size_t size, int protection);
@@ -35,14 +37,25 @@ static inline void pkey_check_closed(uint32_t rights)
 
 const struct guard_backend *mprotect_backend_start(void);
 
-/* A page stays open until each thread that has opened it has closed. */
+/* Brings the range's pages back and opens them, with the other threads stopped. A page stays open until each thread
+ * that has opened it has closed. */
 void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size);
 void mprotect_close(struct thread *thread);
+
+/* What a guarded page has while it is closed and in place. */
+int mprotect_closed_protection(const struct page *page);
 
 /* What the kernel has for the page now. Only a hint without the leaf lock. */
 int mprotect_present_protection(const struct page *page);
 
 /* Whether the guard, and nothing else, stops such an access to the page now. This too is only a hint. */
 bool mprotect_is_in_the_way(const struct page *page, bool is_write);
+
+/* Whether the program's own protection allows the access. On x86, a page that can be written or executed can be read.
+ */
+static inline bool page_allows(const struct page *page, bool is_write)
+{
+    return (page->protection & (is_write ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC)) != 0;
+}
 
 #endif

@@ -8,7 +8,9 @@
 #include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/mirror.h"
+#include "runtime/guard/moves.h"
 #include "runtime/guard/pages.h"
+#include "runtime/guard/stop.h"
 
 #include <sys/mman.h>
 
@@ -156,11 +158,11 @@ static uintptr_t bridged(uintptr_t edge, intptr_t step, const struct mapping *ma
     return edge;
 }
 
-/* The parts of a mapping that are first written under different keys can never be merged again, and mremap then fails.
- * So one page is written before the mapping is split. */
+/* The parts of a mapping that are first written under different keys, or at different addresses, can never be merged
+ * again, and mremap then fails. So one page is written before the mapping is split. */
 static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
 {
-    if (guard_key_bits != 0 && mapping->inode == 0 && (address < mergeable.start || address >= mergeable.end)) {
+    if (mapping->inode == 0 && (address < mergeable.start || address >= mergeable.end)) {
         SYS(madvise, address, PAGE_BYTES, KERNEL_MADV_POPULATE_WRITE);
         mergeable = *mapping;
     }
@@ -246,7 +248,6 @@ int guard_pin(uintptr_t start, size_t size)
     if (!ready && pages_any(low, high, PAGE_FOREIGN_KEY)) {
         report_foreign_key();
     }
-    mirror_after_pin(start, size);
     return 0;
 }
 
@@ -257,10 +258,6 @@ static void unguard_unpinned(uintptr_t start, uintptr_t end)
         if (page->pins == 0 && !is_guarded(page)) {
             page->flags &= PAGE_FOREIGN_KEY;
         }
-    }
-    /* Under mprotect, a remembered mapping may show our protection. */
-    if (guard_key_bits == 0) {
-        maps_changed();
     }
 }
 
@@ -283,6 +280,14 @@ void guard_lift(uintptr_t start, uintptr_t end)
     switch_pages(start, end, is_guarded, false);
 }
 
+void guard_step_aside(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    if (pages_any(start, end, PAGE_GUARDED)) {
+        stop_begin(thread);
+        guard_lift(start, end);
+    }
+}
+
 void guard_restore(uintptr_t start, uintptr_t end)
 {
     const int64_t result = raise_guard(start, end);
@@ -295,12 +300,15 @@ void guard_restore(uintptr_t start, uintptr_t end)
 void guard_unmapped(uintptr_t start, uintptr_t end)
 {
     mergeable.end = 0;
+    leaf_lock();
+    moves_discard(start, end);
     FOR_EACH_PAGE (page, address, start, end) {
         if (page->flags != 0) {
             set_guarded(page, address, false);
             page->flags = 0;
         }
     }
+    leaf_unlock();
 }
 
 void guard_mapped(uintptr_t start, uintptr_t end)
@@ -344,6 +352,11 @@ bool guard_is_lost_by_protecting(int key)
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context)
 {
     return backend != NULL && info->si_signo == SIGSEGV && backend->owns_fault(info, context);
+}
+
+bool guard_lies_in(uintptr_t start, uintptr_t end)
+{
+    return moves_lie_in(start, end);
 }
 
 bool guard_knows(uintptr_t start, uintptr_t end)

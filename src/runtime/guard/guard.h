@@ -2,8 +2,8 @@
  * The guard: any access to a page that holds a watched byte faults. This header says which pages are guarded, and has a
  * call for each event that may concern the guard. views.h and program_memory.h are the ways past it.
  *
- * It rests on a protection key or on mprotect (backend.h), and may map a page a second time (mirror.h). No caller needs
- * to know which.
+ * It rests on a protection key or on mprotect (backend.h), and may give a page a second address (mirror.h, moves.h).
+ * No caller needs to know which.
  */
 #ifndef ICHNAEA_RUNTIME_GUARD_GUARD_H
 #define ICHNAEA_RUNTIME_GUARD_GUARD_H
@@ -27,6 +27,9 @@ void guard_unpin(uintptr_t start, size_t size);
 void guard_lift(uintptr_t start, uintptr_t end);
 void guard_restore(uintptr_t start, uintptr_t end);
 
+/* guard_lift for a call that changes the range's mapping, with the other threads stopped until the gate is left. */
+void guard_step_aside(struct thread *thread, uintptr_t start, uintptr_t end);
+
 /* The program has unmapped a range, mapped it anew, or changed its protection (`key` is -1 for plain mprotect). */
 void guard_unmapped(uintptr_t start, uintptr_t end);
 void guard_mapped(uintptr_t start, uintptr_t end);
@@ -42,6 +45,9 @@ bool guard_owns_key(int key);
 /* Whether a change of protection with that key leaves pages unguarded until guard_protected. */
 bool guard_is_lost_by_protecting(int key);
 
+/* Whether the guard keeps memory of its own in the range. */
+bool guard_lies_in(uintptr_t start, uintptr_t end);
+
 /* Whether a change to the range's mapping would concern the guard. */
 bool guard_knows(uintptr_t start, uintptr_t end);
 
@@ -51,8 +57,8 @@ uintptr_t guard_filter(void);
 
 /* The program's system calls. These take the runtime lock if they need it. */
 
-/* Ends every view of the range that is not in place. Call before the program changes its mapping, or has the kernel
- * remember an address in it. */
+/* Ends the range's second mappings. Call before the program changes its mapping, or has the kernel remember an address
+ * in it. */
 void guard_cancel_views(uintptr_t start, uintptr_t end);
 
 /* The program is about to say how the kernel is to treat these pages, as with madvise or mlock. */
@@ -89,14 +95,24 @@ bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *contex
 /* True if the fault is that of code on a guarded page, which may be fetched from now on. */
 bool guard_lets_code_run(const siginfo_t *info, const struct kernel_context *context);
 
-/* The runtime itself has met the guard: opens it there, until the runtime leaves. */
-void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context);
+enum guard_verdict {
+    FAULT_IS_MENDED, /* the instruction can go on */
+    FAULT_IS_STALE,  /* a page has moved, so the thunk must fail and be run again */
+    FAULT_IS_REAL,
+};
+
+/* For a fault in the runtime. If it is real, its address is changed to the one that the program knows. */
+enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, struct kernel_context *context);
 
 /* Tells the user if the program, in that context, could get past the guard. */
 void guard_check_context(const struct kernel_context *context);
 
 /* Makes guarded memory readable to a core dump, which would otherwise show zeros. Needs the runtime lock. */
 void guard_before_core_dump(const struct thread *thread, struct kernel_context *context);
+
+/* The same for a debugger, with the pages still guarded. No page moves until guard_after_debugger. */
+void guard_before_debugger(void);
+void guard_after_debugger(void);
 
 /* After guard_stop: takes what is left of the guard out of a thread's context. */
 void guard_clear_context(struct kernel_context *context);

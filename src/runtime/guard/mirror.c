@@ -6,6 +6,7 @@
 #include "runtime/base/module.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/moves.h"
 #include "runtime/guard/shortcuts.h"
 
 #include <string.h>
@@ -26,35 +27,6 @@ static _Atomic unsigned mirrored_count;
 static uintptr_t child_copy;
 
 static bool expects_locks;
-
-_Static_assert(MIRROR_USES == COUNT_OF(((struct thread_guard *)NULL)->in_use), "a thread announces each use");
-
-intptr_t mirror_enter(struct thread *thread, enum mirror_use use, uintptr_t start, size_t size)
-{
-    intptr_t distance = mirror_distance(start, size);
-    /* Whoever changes the mapping does so before it looks at what each thread has announced. */
-    for (bool settled = !runtime_is_threaded(); !settled;) {
-        const intptr_t announced = distance;
-        thread->guard.in_use[use] = start + (uintptr_t)announced;
-        distance = mirror_distance(start, size);
-        settled = distance == announced;
-    }
-    return distance;
-}
-
-/* Waits for the other threads that have entered at that page, waking those that sleep on a futex there. */
-static void mirror_await_users(uintptr_t page)
-{
-    atomic_thread_fence(memory_order_seq_cst);
-    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
-        for (const _Atomic uintptr_t *use = other->guard.in_use; use != other->guard.in_use + MIRROR_USES; use++) {
-            for (uintptr_t address = *use; other->in_use != 0 && page_floor(address) == page; address = *use) {
-                SYS(futex, address, FUTEX_WAKE_PRIVATE, INT_MAX);
-                SYS(sched_yield);
-            }
-        }
-    }
-}
 
 static uintptr_t mirror_address(const struct page *page, uintptr_t address)
 {
@@ -98,7 +70,7 @@ static uintptr_t set_aside(uintptr_t address)
     return sys_failed(aside) ? 0 : (uintptr_t)aside;
 }
 
-/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address. No thread can write meanwhile.
+/* Fills the mapping at `fresh` from `contents`, and moves it to the page's address.
  * If `aside` is given, the page's own mapping is kept there. */
 static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uintptr_t *aside)
 {
@@ -128,7 +100,7 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uint
         SYS(mprotect, address, PAGE_BYTES, protection);
     }
     leaf_unlock();
-    maps_changed();
+    maps_changed(address, address + PAGE_BYTES);
     if (has_key) {
         guard_restore(address, address + PAGE_BYTES);
     }
@@ -151,19 +123,33 @@ static void restore_lock(const struct mirrored_page *entry)
     }
 }
 
+bool mirror_suits(const struct page *page)
+{
+    return mirrored_count < MOST_PAGES && page->protection == READ_WRITE && page->pins != 0 &&
+           (page->flags & (PAGE_GUARDED | PAGE_SHARED | PAGE_KEEPS_MAPPING)) == PAGE_GUARDED;
+}
+
+static bool is_brought_back(uintptr_t address)
+{
+    leaf_lock();
+    const bool is_back = moves_bring_back(address, address + PAGE_BYTES);
+    leaf_unlock();
+    return is_back;
+}
+
 bool mirror_create(struct page *page, uintptr_t address)
 {
-    ASSERT(runtime_lock_is_held());
-    const bool suitable = page->mirror == 0 && mirrored_count < MOST_PAGES && page->protection == READ_WRITE &&
-                          (page->flags & (PAGE_GUARDED | PAGE_SHARED | PAGE_KEEPS_MAPPING)) == PAGE_GUARDED &&
-                          page->pins != 0;
-    const struct module *module = suitable ? module_at(address) : NULL;
+    ASSERT(runtime_lock_is_held() && !runtime_is_threaded());
+    const struct module *module = page->mirror == 0 && mirror_suits(page) ? module_at(address) : NULL;
+    if (module == NULL || !is_brought_back(address)) {
+        return false;
+    }
     struct mirrored_page entry = {.address = address};
-    if (module != NULL && !can_be_shared(module, &entry)) {
+    if (!can_be_shared(module, &entry)) {
         page->flags |= PAGE_KEEPS_MAPPING;
         return false;
     }
-    const unsigned number = module != NULL ? mirror_for(module) : 0;
+    const unsigned number = mirror_for(module);
     const uintptr_t second = address + (uintptr_t)mirrors[number].distance;
     if (number == 0 ||
         sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1)) ||
@@ -186,7 +172,6 @@ bool mirror_create(struct page *page, uintptr_t address)
     mirrored[mirrored_count] = entry;
     mirrored_count++;
     page_epoch++;
-    mirror_await_users(address);
     return true;
 }
 
@@ -198,16 +183,13 @@ bool mirror_exists(void)
 /* For when mremap fails, as it does near the limit on mappings. The page is empty for a moment. */
 static bool rebuild_in_place(uintptr_t address, uintptr_t contents)
 {
-    if (runtime_is_threaded()) {
-        return false;
-    }
     guard_lift(address, address + PAGE_BYTES);
     const bool mapped =
         !sys_failed(sys_mmap(address, PAGE_BYTES, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1));
     if (mapped) {
         memcpy((void *)address, (const void *)contents, PAGE_BYTES);
     }
-    maps_changed();
+    maps_changed(address, address + PAGE_BYTES);
     guard_restore(address, address + PAGE_BYTES);
     return mapped;
 }
@@ -221,7 +203,6 @@ static void make_private(struct mirrored_page *entry, uintptr_t contents)
     shortcut_hooks.revoking(address);
     page->mirror = 0;
     page_epoch++;
-    mirror_await_users(second);
     const bool has_original = entry->original != 0 && SYS(mprotect, entry->original, PAGE_BYTES, READ_WRITE) == 0;
     void *fresh = has_original ? (void *)entry->original : memory_map(PAGE_BYTES);
     if ((fresh == NULL || !swap_in(address, (uintptr_t)fresh, contents, NULL)) &&
@@ -243,13 +224,6 @@ void mirror_undo(uintptr_t start, uintptr_t end)
         if (address < end && address + PAGE_BYTES > start) {
             make_private(&mirrored[i], mirror_address(page_find(address), address));
         }
-    }
-}
-
-void mirror_revoke_shortcuts(void)
-{
-    for (unsigned i = 0; i < mirrored_count; i++) {
-        shortcut_hooks.revoking(mirrored[i].address);
     }
 }
 

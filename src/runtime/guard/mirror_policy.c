@@ -34,18 +34,15 @@ struct shortcut_region shortcut_region(unsigned number)
     return (struct shortcut_region){module->start, module->end - module->start, {mirrors[number].distance}};
 }
 
-static void create_in(uintptr_t start, uintptr_t end, uint32_t most_pins)
+bool mirror_is_possible(uintptr_t address)
 {
-    FOR_EACH_PAGE (page, address, start, end) {
-        if (page->pins <= most_pins && mirror_create(page, address) && shortcuts_are_allowed()) {
-            shortcut_hooks.granted(address);
-        }
-    }
+    const struct page *page = page_find(address);
+    return page->mirror != 0 || (shortcuts_are_allowed() && mirror_suits(page) && module_at(address) != NULL);
 }
 
 bool mirror_request(uintptr_t address)
 {
-    const struct page *page = page_find(address);
+    struct page *page = page_find(address);
     if (page == NULL || !shortcuts_are_allowed() || !runtime_is_recording()) {
         return false;
     }
@@ -53,7 +50,9 @@ bool mirror_request(uintptr_t address)
         requests_to_decline--;
     } else if (page->mirror == 0) {
         runtime_lock();
-        create_in(address, address + 1, UINT32_MAX);
+        if (mirror_create(page, page_floor(address))) {
+            shortcut_hooks.granted(page_floor(address));
+        }
         runtime_unlock();
     }
     return page->mirror != 0;
@@ -62,14 +61,6 @@ bool mirror_request(uintptr_t address)
 bool shortcut_request(uintptr_t address)
 {
     return mirror_request(address);
-}
-
-void mirror_after_pin(uintptr_t start, size_t size)
-{
-    /* The page can be read for a moment, which only an object that is not yet armed can afford. */
-    if (guard_key_bits == 0 && runtime_is_threaded() && module_at(start) != NULL) {
-        create_in(start, start + size, 1);
-    }
 }
 
 void mirror_after_unpin(uintptr_t start, size_t size)
@@ -87,9 +78,7 @@ void mirror_after_unpin(uintptr_t start, size_t size)
 
 void guard_cancel_views(uintptr_t start, uintptr_t end)
 {
-    /* Most futex calls get no further than this, and so take no lock. */
-    if (mirror_exists() &&
-        (end - start > PAGE_BYTES || mirror_distance(start, 1) != 0 || mirror_distance(end - 1, 1) != 0)) {
+    if (mirror_exists()) {
         runtime_lock();
         mirror_undo(start, end);
         runtime_unlock();
@@ -130,22 +119,14 @@ void guard_before_thread(void)
     }
     runtime_lock();
     times_threaded += times_threaded <= MOST_TIMES_THREADED;
-    if (guard_key_bits != 0) {
-        mirror_undo(0, USER_ADDRESS_END);
-    } else {
-        for (const struct module *module = modules_first(); module != NULL && guard_is_up(); module = module->next) {
-            create_in(module->start, module->end, UINT32_MAX);
-        }
-        mirror_revoke_shortcuts();
-    }
+    mirror_undo(0, USER_ADDRESS_END);
     runtime_unlock();
+    /* What the caller has opened would be open to the new thread too. */
+    mprotect_close(thread_self());
 }
 
 void guard_before_fork(void)
 {
-    if (runtime_is_threaded()) {
-        mirror_undo(0, USER_ADDRESS_END);
-    }
     mirror_before_fork();
 }
 
@@ -153,6 +134,7 @@ void guard_after_fork(struct thread *thread, bool in_child)
 {
     for (struct thread *other = thread_list(); in_child && other != NULL; other = other->next) {
         if (other != thread) {
+            other->guard.stop.interval_end = NULL;
             guard_after_thread(other);
         }
     }

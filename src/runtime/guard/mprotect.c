@@ -1,25 +1,29 @@
-/* The guard by page protection. While one thread has a page open, the others pass unseen. */
+/* The guard by page protection. A page is opened only while no other thread can run the program's code. */
 #include "kernel/constants.h"
 #include "runtime/base/assertions.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/maps.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/loans.h"
+#include "runtime/guard/moves.h"
 #include "runtime/guard/pages.h"
+#include "runtime/guard/stop.h"
+#include "runtime/guard/widening.h"
 
 #include <sys/mman.h>
 
 #define FAULT_WAS_WRITE 0x2U
 #define FAULT_WAS_FETCH 0x10U
 
-struct opened_run {
-    uintptr_t start;
-    uintptr_t end;
-};
+/* With one thread, pages stay in place until opening them has cost more than moving them would. Under --writes a moved
+ * page makes reads slow too, so there the openings must also be many and close together. */
+#define OPENINGS_PER_MOVE 13U
+#define OPENINGS_PER_MOVE_FOR_WRITES 1021U
+#define TICKS_PER_BUSY_OPENING 30000U
 
-static _Atomic uint64_t unguardings;
-
-static int closed_protection(const struct page *page)
+int mprotect_closed_protection(const struct page *page)
 {
     return runtime_has(OPTION_WRITES) || (page->flags & PAGE_EXECUTED) != 0 ? page->protection & ~PROT_WRITE
                                                                             : PROT_NONE;
@@ -32,23 +36,21 @@ static bool are_alike(const struct page *a, const struct page *b)
 
 static bool is_closed(const struct page *page)
 {
-    return page != NULL && (page->flags & PAGE_GUARDED) != 0 && page->opened == 0;
+    return page != NULL && (page->flags & (PAGE_GUARDED | PAGE_MOVED)) == PAGE_GUARDED && page->opened == 0;
 }
 
 int mprotect_present_protection(const struct page *page)
 {
-    return is_closed(page) ? closed_protection(page) : page->protection;
-}
-
-/* On x86, a page that can be written or executed can be read too. */
-static bool allows(int protection, bool is_write)
-{
-    return (protection & (is_write ? PROT_WRITE : PROT_READ | PROT_WRITE | PROT_EXEC)) != 0;
+    if ((page->flags & PAGE_MOVED) != 0) {
+        return PROT_NONE;
+    }
+    return is_closed(page) ? mprotect_closed_protection(page) : page->protection;
 }
 
 bool mprotect_is_in_the_way(const struct page *page, bool is_write)
 {
-    return !allows(mprotect_present_protection(page), is_write) && allows(page->protection, is_write);
+    const int present = mprotect_present_protection(page);
+    return (is_write ? (present & PROT_WRITE) == 0 : present == PROT_NONE) && page_allows(page, is_write);
 }
 
 /* Closes, or opens, each run of guarded pages in the range that no thread has open. Needs the leaf lock. */
@@ -64,7 +66,11 @@ static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
         while (run_end < end && is_closed(page_find(run_end)) && are_alike(page_find(run_end), first)) {
             run_end += PAGE_BYTES;
         }
-        const int protection = close ? closed_protection(first) : first->protection;
+        if (close) {
+            loans_recall(address, run_end);
+        }
+        moves_begun++;
+        const int protection = close ? mprotect_closed_protection(first) : first->protection;
         const int64_t status = SYS(mprotect, address, run_end - address, protection);
         result = result != 0 ? result : status;
         address = run_end - PAGE_BYTES;
@@ -76,12 +82,16 @@ static int64_t protect_runs(uintptr_t start, uintptr_t end, bool close)
 static void leave_executable(uintptr_t start, uintptr_t end)
 {
     FOR_EACH_PAGE (page, address, start, end) {
-        if ((page->flags & PAGE_GUARDED) != 0 && (page->protection & PROT_EXEC) != 0 && !runtime_has(OPTION_WRITES)) {
+        if ((page->flags & PAGE_GUARDED) == 0 || (page->protection & PROT_EXEC) == 0) {
+            continue;
+        }
+        if (!runtime_has(OPTION_WRITES)) {
             report(GAP_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
                                   "guard them; use a machine with protection keys, or --writes.");
-            page->flags |= PAGE_EXECUTED;
-            protect_runs(address, address + 1, true);
         }
+        page->flags |= PAGE_EXECUTED;
+        moves_bring_back(address, address + 1);
+        protect_runs(address, address + 1, true);
     }
 }
 
@@ -100,13 +110,24 @@ static int64_t guard(uintptr_t start, size_t size, int protection)
     if ((protection & PROT_EXEC) != 0 && SYS(prctl, KERNEL_PR_GET_MDWE) > 0) {
         leave_executable(start, start + size);
     }
-    return protect_runs(start, start + size, true);
+    const int64_t result = protect_runs(start, start + size, true);
+    if (result == 0) {
+        maps_protected(start, start + size, mprotect_closed_protection(page_find(start)));
+    }
+    return result;
 }
 
 static int64_t unguard(uintptr_t start, size_t size, int protection)
 {
-    unguardings++;
-    return SYS(mprotect, start, size, protection);
+    if (!moves_bring_back(start, start + size)) {
+        return -ENOMEM;
+    }
+    moves_begun++;
+    const int64_t result = SYS(mprotect, start, size, protection);
+    if (result == 0) {
+        maps_protected(start, start + size, protection);
+    }
+    return result;
 }
 
 static bool owns_fault(const siginfo_t *info, const struct kernel_context *context)
@@ -117,11 +138,11 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
         return false;
     }
     if ((page->flags & PAGE_GUARDED) != 0) {
-        return allows(page->protection, (context->error & FAULT_WAS_WRITE) != 0);
+        return page_allows(page, (context->error & FAULT_WAS_WRITE) != 0);
     }
-    /* Another thread may have unguarded it since, or be moving it to a new mapping. Trying again settles that. */
+    /* Another thread may have unguarded it since. Trying again settles that. */
     leaf_lock();
-    const uint64_t generation = unguardings + page_epoch;
+    const uint64_t generation = moves_begun;
     leaf_unlock();
     struct thread *thread = thread_self();
     const bool tried = thread->retried_at == address && thread->retried_generation == generation;
@@ -152,6 +173,8 @@ const struct guard_backend *mprotect_backend_start(void)
 
 static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
 {
+    stop_begin(thread);
+    moves_bring_back(start, end);
     /* With no mapping left for a split, the whole run can still be opened. */
     if (protect_runs(start, end, false) != 0) {
         while (page_has(start - PAGE_BYTES, PAGE_GUARDED)) {
@@ -162,23 +185,14 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
         }
         protect_runs(start, end, false);
     }
-    struct opened_run *run = buffer_extend(&thread->guard.opened_pages, sizeof *run);
+    struct range *run = buffer_extend(&thread->guard.opened_pages, sizeof *run);
     if (run == NULL) {
         report(GAP_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
         return;
     }
-    *run = (struct opened_run){start, end};
+    *run = (struct range){start, end};
     FOR_EACH_PAGE (page, address, start, end) {
         page->opened++;
-    }
-}
-
-/* Asked at both ends, since a thread may start or end while a page is open. */
-static void report_other_threads(const struct thread *thread)
-{
-    if (runtime_is_threaded() && thread->guard.opened_pages.size != 0) {
-        report(GAP_MPROTECT_THREADS, "The mprotect backend cannot see other threads' accesses while it handles "
-                                     "one; use a machine with protection keys.");
     }
 }
 
@@ -197,24 +211,51 @@ void mprotect_open_range(struct thread *thread, uintptr_t start, size_t size)
         }
     }
     leaf_unlock();
-    report_other_threads(thread);
 }
 
-void mprotect_close(struct thread *thread)
+static bool move_is_due(void)
 {
-    thread->guard.is_open = false;
-    if (thread->guard.opened_pages.size == 0) {
-        return;
+    static unsigned openings;
+    static uint64_t counted_since;
+    const unsigned period = runtime_has(OPTION_WRITES) ? OPENINGS_PER_MOVE_FOR_WRITES : OPENINGS_PER_MOVE;
+    if (++openings % period != 0) {
+        return false;
     }
-    report_other_threads(thread);
+    const uint64_t ticks = cpu_ticks() - counted_since;
+    counted_since += ticks;
+    return !runtime_has(OPTION_WRITES) || ticks < (uint64_t)period * TICKS_PER_BUSY_OPENING;
+}
+
+static void close_runs(struct thread *thread)
+{
     leaf_lock();
-    const struct opened_run *runs = (const struct opened_run *)thread->guard.opened_pages.bytes;
-    for (size_t i = 0; i < thread->guard.opened_pages.size / sizeof *runs; i++) {
+    const struct range *runs = (const struct range *)thread->guard.opened_pages.bytes;
+    const size_t count = thread->guard.opened_pages.size / sizeof *runs;
+    for (size_t i = 0; i < count; i++) {
         FOR_EACH_PAGE (page, address, runs[i].start, runs[i].end) {
             page->opened--;
         }
         protect_runs(runs[i].start, runs[i].end, true);
     }
+    for (size_t i = move_is_due() ? 0 : count; i < min_u64(count, OPENINGS_PER_MOVE); i++) {
+        if (!mirror_is_possible(runs[i].start)) {
+            moves_take_out(runs[i].start, runs[i].start + 1);
+        }
+    }
     thread->guard.opened_pages.size = 0;
     leaf_unlock();
+}
+
+void mprotect_close(struct thread *thread)
+{
+    thread->guard.is_open = false;
+    if (thread->guard.opened_pages.size != 0) {
+        close_runs(thread);
+    }
+    if (stop_has_begun(thread)) {
+        stop_end(thread);
+    }
+    if (thread->guard.pinned_pages.size != 0) {
+        widening_end(thread);
+    }
 }

@@ -13,6 +13,8 @@ enum page_flag {
     PAGE_FOREIGN_KEY = 1U << 3,   /* the program has put a protection key of its own on it */
     PAGE_EXECUTED = 1U << 4,      /* code runs from it, so mprotect must leave it readable */
     PAGE_KEEPS_MAPPING = 1U << 5, /* guard/mirror.c: shared memory could not stand in for it */
+    PAGE_MOVED = 1U << 6,         /* guard/moves.c: its bytes are at its second address, and only there */
+    PAGE_STAYS = 1U << 7,         /* the kernel has refused to move it */
 };
 
 struct page {

@@ -1,40 +1,54 @@
 #include "runtime/guard/program_memory.h"
 
 #include "runtime/arch/span.h"
+#include "runtime/base/lock.h"
 #include "runtime/guard/views.h"
 
 #include <string.h>
 #include <sys/mman.h>
 
-/* Where the runtime finds the range's first page, until mirror_leave. Opening the range now saves a fault. */
-static uintptr_t reach(uintptr_t start, size_t size, int protection)
+/* Where the runtime finds the byte at `start`, which is the first of `size` that it is going to use. */
+static uintptr_t reach(uintptr_t start, size_t size, bool is_write)
 {
-    struct thread *thread = thread_self();
-    const intptr_t distance = mirror_enter(thread, MIRROR_USE_COPY, start, 1);
-    if (distance == 0 && mprotect_is_in_the_way(page_find(start), protection == PROT_WRITE)) {
-        thread->guard.is_open = true;
-        mprotect_open_range(thread, start, size);
+    const struct page *page = guard_key_bits == 0 ? page_find(start) : NULL;
+    const intptr_t distance = guard_view_hint(page, start);
+    if (distance != 0 || page == NULL || (page->flags & PAGE_GUARDED) == 0 || !mprotect_is_in_the_way(page, is_write)) {
+        return start + (uintptr_t)distance;
     }
-    return start + (uintptr_t)distance;
+    struct thread *thread = thread_self();
+    thread->guard.is_open = true;
+    if (runtime_is_threaded()) {
+        return view_address(guard_acquire(thread, start, 1), start);
+    }
+    /* The pages that follow are opened with it, unless that would bring them back. */
+    mprotect_open_range(thread, start, pages_any(start, range_end(start, size), PAGE_MOVED) ? 1 : size);
+    return start;
 }
 
-static bool needs_reaching(uintptr_t address)
+/* An access that has failed may have met a page that was moving. So it is made once more, while none can. */
+#define WITHOUT_MOVES(access)                                                                                          \
+    ({                                                                                                                 \
+        leaf_lock();                                                                                                   \
+        const __auto_type result_ = (access);                                                                          \
+        leaf_unlock();                                                                                                 \
+        result_;                                                                                                       \
+    })
+
+static size_t copy_in_page(char *own, uintptr_t program, size_t size, size_t ahead, bool is_write)
 {
-    return guard_key_bits == 0 && page_has(address, PAGE_GUARDED);
+    void *at = (void *)reach(program, ahead, is_write);
+    return is_write ? safe_copy(at, own, size) : safe_copy(own, at, size);
 }
 
-static size_t copy_by_page(char *own, uintptr_t program, size_t size, int protection)
+static size_t copy_by_page(char *own, uintptr_t program, size_t size, bool is_write)
 {
     size_t done = 0;
     for (bool whole = true; whole && done < size;) {
         const uintptr_t start = program + done;
         const size_t wanted = min_u64(size - done, PAGE_BYTES - start % PAGE_BYTES);
-        const bool is_guarded = needs_reaching(start);
-        void *at = (void *)(is_guarded ? reach(start, size - done, protection) : start);
-        const size_t got =
-            protection == PROT_READ ? safe_copy(own + done, at, wanted) : safe_copy(at, own + done, wanted);
-        if (is_guarded) {
-            mirror_leave(thread_self(), MIRROR_USE_COPY);
+        size_t got = copy_in_page(own + done, start, wanted, size - done, is_write);
+        if (unlikely(got != wanted) && runtime_is_threaded()) {
+            got += WITHOUT_MOVES(copy_in_page(own + done + got, start + got, wanted - got, 1, is_write));
         }
         whole = got == wanted;
         done += got;
@@ -45,15 +59,13 @@ static size_t copy_by_page(char *own, uintptr_t program, size_t size, int protec
 size_t program_read(void *to, uintptr_t from, size_t size)
 {
     ASSERT(guard_is_open());
-    return likely(guard_key_bits != 0) ? safe_copy(to, (const void *)from, size)
-                                       : copy_by_page(to, from, size, PROT_READ);
+    return likely(guard_key_bits != 0) ? safe_copy(to, (const void *)from, size) : copy_by_page(to, from, size, false);
 }
 
 size_t program_write(uintptr_t to, const void *from, size_t size)
 {
     ASSERT(guard_is_open());
-    return likely(guard_key_bits != 0) ? safe_copy((void *)to, from, size)
-                                       : copy_by_page((char *)from, to, size, PROT_WRITE);
+    return likely(guard_key_bits != 0) ? safe_copy((void *)to, from, size) : copy_by_page((char *)from, to, size, true);
 }
 
 bool program_load(uintptr_t from, uint64_t *word)
@@ -90,35 +102,89 @@ char *program_read_string(char *to, uintptr_t from, size_t room)
     return to;
 }
 
+static bool byte_is_writable(uintptr_t address)
+{
+    return safe_rewrite(reach(address, 1, true)) || WITHOUT_MOVES(safe_rewrite(reach(address, 1, true)));
+}
+
+bool program_can_write(uintptr_t start, size_t size)
+{
+    return byte_is_writable(start) && byte_is_writable(start + size - 1);
+}
+
 bool program_store(uintptr_t to, const void *from, size_t size)
 {
     ASSERT(guard_is_open());
-    const bool is_in_one_page = to % PAGE_BYTES + size <= PAGE_BYTES;
-    const bool stored = safe_store(is_in_one_page && needs_reaching(to) ? reach(to, size, PROT_WRITE) : to, from, size);
-    mirror_leave(thread_self(), MIRROR_USE_COPY);
-    return stored;
+    if (guard_key_bits == 0 && to % PAGE_BYTES + size > PAGE_BYTES) {
+        return program_can_write(to, size) && program_write(to, from, size) == size;
+    }
+    return safe_store(reach(to, size, true), from, size) ||
+           WITHOUT_MOVES(safe_store(reach(to, size, true), from, size));
 }
 
 void program_update_bits(uintptr_t address, uint32_t kept, uint32_t set)
 {
-    struct thread *thread = thread_self();
-    const struct view view = guard_acquire(thread, address, sizeof(uint32_t), SPAN_READ | SPAN_WRITE);
-    _Atomic uint32_t *word = (_Atomic uint32_t *)view_address(view, address);
+    leaf_lock();
+    _Atomic uint32_t *word = (_Atomic uint32_t *)reach(address, sizeof *word, true);
     for (uint32_t old = *word; !atomic_compare_exchange_weak(word, &old, (old & kept) | set);) {
     }
-    guard_release(thread);
+    leaf_unlock();
 }
+
+void program_wake(uintptr_t address)
+{
+    WITHOUT_MOVES(SYS(futex, reach(address, sizeof(uint32_t), true), FUTEX_WAKE, 1));
+}
+
+/* Large enough to make a copy fast, and small enough for the runtime's stack. */
+#define PART_BYTES 4096U
 
 void program_copy(uintptr_t to, uintptr_t from, size_t size)
 {
-    guard_acquire_in_place(thread_self(), to, size);
-    program_read((void *)to, from, size);
+    uint8_t part[PART_BYTES];
+    for (size_t done = 0, got = sizeof part; done < size && got == sizeof part; done += got) {
+        got = program_read(part, from + done, min_u64(sizeof part, size - done));
+        program_write(to + done, part, got);
+    }
 }
 
 void program_zero(uintptr_t start, size_t size)
 {
-    guard_acquire_in_place(thread_self(), start, size);
-    memset((void *)start, 0, size);
+    static const uint8_t zeros[PART_BYTES];
+    for (size_t done = 0; done < size; done += sizeof zeros) {
+        program_write(start + done, zeros, min_u64(sizeof zeros, size - done));
+    }
+}
+
+bool program_discard(uintptr_t start, size_t size)
+{
+    leaf_lock();
+    const bool has_moved = pages_any(start, start + size, PAGE_MOVED);
+    bool all = SYS(madvise, start, size, MADV_DONTNEED) == 0;
+    for (uintptr_t at = start; has_moved && at < start + size;) {
+        /* Only the blocks that have a moved page are reserved. */
+        const uintptr_t next = min_u64((at | (HUGE_PAGE_BYTES - 1)) + 1, start + size);
+        all &= !pages_any(at, next, PAGE_MOVED) || SYS(madvise, moves_other_address(at), next - at, MADV_DONTNEED) == 0;
+        at = next;
+    }
+    leaf_unlock();
+    return all;
+}
+
+bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
+{
+    /* Mostly the words rise, so each run of them that lies in one page is compared at once. */
+    for (uint32_t first = 0, next = 0; first < count; first = next) {
+        const uintptr_t address = base + offsets[first];
+        while (next < count && page_floor(base + offsets[next]) == page_floor(address)) {
+            next++;
+        }
+        if (!safe_words_match(base + (reach(address, 1, false) - address), offsets + first, values + first,
+                              next - first)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 bool program_access_fails(struct kernel_context *context)

@@ -4,6 +4,7 @@
 
 #include "runtime/arch/safe_memory.h"
 #include "runtime/arch/signals.h"
+#include "runtime/guard/backend.h"
 
 /* Each returns how many bytes it copied before the first that faulted. */
 size_t program_read(void *to, uintptr_t from, size_t size);
@@ -29,18 +30,31 @@ char *program_read_string(char *to, uintptr_t from, size_t room);
 /* Stores 1, 2, 4 or 8 bytes in one piece, or 16 in two, as an instruction would. `from` has at least 8. */
 bool program_store(uintptr_t to, const void *from, size_t size);
 
-/* Atomically keeps only the bits `kept` of a word that is known to be writable, and sets the bits `set`. It takes a
- * view, so the caller must hold none. */
+/* Whether a range of at most a page can be written. */
+bool program_can_write(uintptr_t start, size_t size);
+
+/* Atomically keeps only the bits `kept` of a word that is known to be writable, and sets the bits `set`. */
 void program_update_bits(uintptr_t address, uint32_t kept, uint32_t set);
+
+/* Wakes one thread that sleeps on the futex there. */
+void program_wake(uintptr_t address);
 
 /* These have the program's memory on both sides, and the destination is known to be writable. */
 void program_copy(uintptr_t to, uintptr_t from, size_t size);
 void program_zero(uintptr_t start, size_t size);
 
-/* Whether the word at base + offsets[i] equals values[i] for every i. Every event comes here, so it finds a guarded
- * page only by faulting on it. */
+/* Gives whole pages of private memory back to the kernel, so that they read as zeros. */
+bool program_discard(uintptr_t start, size_t size);
+
+bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
+
+/* Whether the word at base + offsets[i] equals values[i] for every i; it may say no if a page has just moved. Every
+ * event comes here, so it looks for guarded pages only once the thread has faulted on one. */
 static inline bool program_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
 {
+    if (unlikely(thread_self()->guard.has_faulted && guard_key_bits == 0)) {
+        return program_words_match_guarded(base, offsets, values, count);
+    }
     return safe_words_match(base, offsets, values, count);
 }
 

@@ -1,9 +1,11 @@
 /* What one thread has open, at its end and in its signal contexts. */
 #include "runtime/arch/xstate.h"
+#include "runtime/base/lock.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/loans.h"
+#include "runtime/guard/moves.h"
+#include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
-
-#define CANARY_OFFSET 0x28U /* in the thread control block */
 
 void guard_before_exit(struct thread *thread)
 {
@@ -15,8 +17,16 @@ void guard_before_exit(struct thread *thread)
 
 void guard_after_thread(struct thread *gone)
 {
-    guard_abandon_views(gone);
+    loans_end(gone);
     mprotect_close(gone);
+}
+
+void guard_abandon_views(struct thread *thread)
+{
+    loans_end(thread);
+    if (stop_has_begun(thread)) {
+        stop_end(thread);
+    }
 }
 
 void guard_signal_arrived(struct kernel_context *context)
@@ -26,20 +36,56 @@ void guard_signal_arrived(struct kernel_context *context)
     }
 }
 
-void guard_force_open(struct thread *thread, uintptr_t address, struct kernel_context *context)
+/* Whether the thunk has faulted at this address before, with no move since. */
+static bool misses_again(struct thread *thread, uintptr_t address)
 {
-    ASSERT(guard_is_open());
-    /* With a key, guard_enter_view leaves the guard closed to all but its view. Zydis has a stack protector, whose
-     * canary may share a page with a watched thread-local. */
-    ASSERT(guard_key_bits != 0 || thread->thunk_rsp != 0 || safe_memory_has(context->rip) ||
-           address == cpu_fs_base() + CANARY_OFFSET);
-    thread->guard.is_open = true;
-    if (guard_key_bits != 0) {
-        thread->guard.has_faulted = true;
-        pkey_open_in(context);
-    } else {
-        mprotect_open_range(thread, address, 1);
+    leaf_lock();
+    const bool again = thread->guard.missed == address && thread->guard.missed_at_moves == moves_begun;
+    thread->guard.missed = again ? 0 : address;
+    thread->guard.missed_at_moves = moves_begun;
+    leaf_unlock();
+    return again;
+}
+
+static enum guard_verdict judge_second_address(struct thread *thread, siginfo_t *info, struct kernel_context *context)
+{
+    const uintptr_t address = (uintptr_t)info->si_addr;
+    if (thread->thunk_rsp != 0 && !misses_again(thread, address)) {
+        return FAULT_IS_STALE;
     }
+    context->fault_address = moves_other_address(address);
+    info->si_addr = (void *)context->fault_address;
+    return FAULT_IS_REAL;
+}
+
+enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, struct kernel_context *context)
+{
+    const uintptr_t address = (uintptr_t)info->si_addr;
+    if ((info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && moves_lie_in(address, address + 1)) {
+        return judge_second_address(thread, info, context);
+    }
+    if (!guard_owns_fault(info, context)) {
+        return FAULT_IS_REAL;
+    }
+    ASSERT(guard_is_open());
+    thread->guard.has_faulted = true;
+    if (guard_key_bits != 0) {
+        thread->guard.is_open = true;
+        pkey_open_in(context);
+        return FAULT_IS_MENDED;
+    }
+    ASSERT(thread->thunk_rsp != 0 || safe_memory_has(context->rip));
+    /* program_memory.c looks for itself whether to try again. A thunk that keeps missing touches more than was known.
+     */
+    if (safe_memory_has(context->rip)) {
+        return FAULT_IS_REAL;
+    }
+    if (thread->thunk_rsp != 0 && !misses_again(thread, address)) {
+        return FAULT_IS_STALE;
+    }
+    thread->guard.is_open = true;
+    mprotect_open_range(thread, address, 1);
+    return FAULT_IS_MENDED;
 }
 
 void guard_check_context(const struct kernel_context *context)
@@ -56,4 +102,15 @@ void guard_before_core_dump(const struct thread *thread, struct kernel_context *
     } else if (!thread->process->shares_parents_memory) {
         guard_lift(0, USER_ADDRESS_END);
     }
+}
+
+void guard_before_debugger(void)
+{
+    leaf_lock();
+    moves_bring_back(0, USER_ADDRESS_END);
+}
+
+void guard_after_debugger(void)
+{
+    leaf_unlock();
 }

@@ -3,7 +3,8 @@
  *
  * The runtime opens the guard when it starts a piece of work, and closes it at the end. In between it acquires each
  * range that an instruction or the kernel is going to touch. The result is a view, which may show the bytes at another
- * address. An access of the runtime's that meets the guard all the same is let through, at the cost of a fault.
+ * address. Another thread can make a view out of date at any time. A thunk then fails without a signal, and its
+ * instruction is run again.
  */
 #ifndef ICHNAEA_RUNTIME_GUARD_VIEWS_H
 #define ICHNAEA_RUNTIME_GUARD_VIEWS_H
@@ -14,7 +15,9 @@
 #include "runtime/base/thread.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/mirror.h"
+#include "runtime/guard/moves.h"
 #include "runtime/guard/pages.h"
+#include "runtime/guard/program_memory.h"
 
 struct view {
     intptr_t distance; /* from the range's own address */
@@ -100,8 +103,7 @@ static inline void guard_close_in_handler(struct thread *thread)
     }
 }
 
-/* Makes the range accessible at its own address, until the guard is closed. Other threads may then get past the guard
- * too, and the user is told if they can. */
+/* Makes the range accessible at its own address until the guard is closed, which may stop the other threads so long. */
 static inline void guard_acquire_in_place(struct thread *thread, uintptr_t start, size_t size)
 {
     ASSERT(guard_is_open());
@@ -110,21 +112,21 @@ static inline void guard_acquire_in_place(struct thread *thread, uintptr_t start
     }
 }
 
-/* A view for a set of enum span_use; with none, it only gives the address under which other threads use the range.
- * A thread has one view at a time, and must not take the runtime lock until it has released that. */
-struct view guard_acquire(struct thread *thread, uintptr_t start, size_t size, unsigned use);
+/* Gets the range's view if it has one as things stand. Under the leaf lock, that stays good. */
+bool guard_find_view(uintptr_t start, size_t size, struct view *view);
 
-static inline void guard_release(struct thread *thread)
-{
-    mirror_leave(thread, MIRROR_USE_VIEW);
-}
+/* Makes one if need be. That may end the view of another range. The caller holds no line lock, unless the range lies in
+ * one page. */
+struct view guard_acquire(struct thread *thread, uintptr_t start, size_t size);
+
+/* Whether the range lies across the edge of the guarded pages, so that a view of all of it is costly. */
+bool guard_divides(uintptr_t start, size_t size);
+
+/* How much of the range the kernel could touch before it faults. Takes the runtime lock. */
+size_t guard_accessible_size(const struct thread *thread, uintptr_t start, size_t size);
 
 /* Lets go of all that other threads could wait for, on behalf of a thread that will never do so. */
-static inline void guard_abandon_views(struct thread *thread)
-{
-    guard_release(thread);
-    mirror_leave(thread, MIRROR_USE_COPY);
-}
+void guard_abandon_views(struct thread *thread);
 
 /* An instruction has used a view at that address. A sample of these calls finds the pages that are worth making
  * cheaper to reach. Holds no line lock. */
@@ -133,33 +135,30 @@ static inline void guard_count_access(uintptr_t address)
     mirror_count_access(address);
 }
 
-/* The common access has the next three to itself. A hint is good while page_epoch stays the same. */
-static inline intptr_t guard_view_hint(const struct page *page)
+/* The common access has the next four to itself. A hint is good while page_epoch stays the same. */
+static inline intptr_t guard_view_hint(const struct page *page, uintptr_t address)
 {
-    return page != NULL ? mirrors[page->mirror].distance : 0;
+    if (page == NULL) {
+        return 0;
+    }
+    return (page->flags & PAGE_MOVED) != 0 ? moves_distance(address) : mirrors[page->mirror].distance;
 }
 
-/* guard_enter and guard_acquire in one, for bytes within one page. With a hint of 0, the view is in place. */
+/* guard_enter and guard_acquire in one, for bytes within one page. */
 ALWAYS_INLINE struct view guard_enter_view(struct thread *thread, uintptr_t address, intptr_t hint)
 {
     guard_note_open(thread, true);
-    if (hint != 0 && !thread->guard.has_faulted) {
-        const intptr_t distance =
-            likely(!runtime_is_threaded()) ? hint : mirror_enter(thread, MIRROR_USE_VIEW, address, 1);
-        if (likely(distance != 0)) {
-            return (struct view){distance};
-        }
-        guard_release(thread);
+    /* With a key, the guard stays closed to all but the view, so a guarded stack would fault at every event. */
+    if (likely(hint != 0 && (!thread->guard.has_faulted || guard_key_bits == 0))) {
+        return (struct view){hint};
     }
     guard_enter(thread);
-    guard_acquire_in_place(thread, address, 1);
-    return (struct view){0};
+    return guard_key_bits != 0 ? (struct view){0} : guard_acquire(thread, address, 1);
 }
 
-/* guard_release, guard_close and guard_count_access in one. */
+/* guard_close and guard_count_access in one. */
 ALWAYS_INLINE void guard_close_view(struct thread *thread, struct view view, uintptr_t address)
 {
-    guard_release(thread);
     guard_note_open(thread, false);
     if (view.distance == 0) {
         guard_close(thread);
@@ -167,40 +166,29 @@ ALWAYS_INLINE void guard_close_view(struct thread *thread, struct view view, uin
     }
 }
 
-/* Reads from a view. `was_used` if an instruction has just used those bytes, so that they cannot fault. */
+/* Reads from a view. `was_used` if an instruction has just used those bytes, so that only a move can make them fault.
+ */
 ALWAYS_INLINE void view_read(struct view view, uint8_t *to, uintptr_t from, size_t size, bool was_used)
 {
-    const bool cannot_fault = was_used || view.distance != 0;
+    const bool is_mirror = view.distance != 0 && view.distance == (int32_t)view.distance;
+    const bool cannot_fault = is_mirror || (was_used && (guard_key_bits != 0 || !runtime_is_threaded()));
     if (cannot_fault && size == sizeof(uint64_t)) {
         __builtin_memcpy(to, (const void *)view_address(view, from), sizeof(uint64_t));
     } else if (cannot_fault && size == sizeof(uint32_t)) {
         __builtin_memcpy(to, (const void *)view_address(view, from), sizeof(uint32_t));
-    } else {
-        safe_copy(to, (const void *)view_address(view, from), size);
+    } else if (unlikely(safe_copy(to, (const void *)view_address(view, from), size) != size)) {
+        program_read(to, from, size);
     }
 }
 
 /* xsave has just stored these components at `area`, with the guard open. Makes them what the program would have got. */
 void guard_close_in_saved_state(uintptr_t area, uint64_t components, bool compacted);
 
-/* A system call may fail with EFAULT because another thread has guarded a page while it ran. Take a stamp before
- * opening the guard for the call, and ask with it afterwards. */
-#define GUARD_STAMP_IMMUNE UINT64_MAX
-
-static inline uint64_t guard_stamp(void)
-{
-    return guard_key_bits != 0 ? GUARD_STAMP_IMMUNE : page_epoch;
-}
-
-static inline bool guard_may_have_failed_call(uint64_t stamp)
-{
-    return stamp != GUARD_STAMP_IMMUNE && stamp != page_epoch;
-}
-
 /* After a fault in the runtime: forgets the thread's list of open pages, which may be what was damaged. */
 static inline void guard_forget_open_pages(struct thread *thread)
 {
     thread->guard.opened_pages = (struct buffer){0};
+    thread->guard.pinned_pages = (struct buffer){0};
 }
 
 #endif

@@ -83,7 +83,7 @@ static enum attach_outcome start_process(struct thread *thread)
     }
     thread->process->threads = request->threads;
     runtime.threads = request->threads;
-    maps_changed();
+    maps_changed(0, USER_ADDRESS_END);
     maps_note_code(0, USER_ADDRESS_END);
     recording_start(thread, trace);
     actions_take_over(thread->process->actions);

@@ -56,6 +56,7 @@ void departure_from_handler(struct thread *thread, struct kernel_context *contex
         signal_send_to_self(thread, info);
     }
     guard_clear_context(context);
+    restart_end_if_partial(thread, context);
     interrupt_if_signalled(thread, context);
     departure_disarm(thread);
     detach_await_others();

@@ -7,6 +7,7 @@
 #include "runtime/calls/calls.h"
 #include "runtime/code/policy.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
 #include "runtime/main/detach.h"
 #include "runtime/main/rescue.h"
@@ -19,10 +20,11 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 
-/* Carries out the pause, resume, break or detach that the control signal asks for. After a detach that succeeds, this
- * does not return. */
+/* Carries out the stop, pause, resume, break or detach that the control signal asks for. After a detach that succeeds,
+ * this does not return. */
 static void handle_control_signal(struct thread *thread, struct kernel_context *context)
 {
+    stop_await(thread);
     const bool control_pending = thread->signals.control_pending;
     thread->signals.control_pending = false;
     if (thread->debugger_waits != 0) {

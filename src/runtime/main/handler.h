@@ -12,6 +12,6 @@
 void signal_handler(int number, siginfo_t *info, void *context);
 
 /* Handles a signal that interrupted the runtime. `nested` if it interrupted the handler. */
-void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kernel_context *context, bool nested);
+void signal_in_runtime(struct thread *thread, siginfo_t *info, struct kernel_context *context, bool nested);
 
 #endif

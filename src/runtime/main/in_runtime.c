@@ -39,11 +39,12 @@ static void defer(struct thread *thread, const siginfo_t *info, struct kernel_co
     thread->deferred = 1;
     context->mask = ~FAULT_SIGNALS;
     if (lies_between(context->rip, gate_restartable, gate_restartable_end)) {
+        thread->signals.was_rewound = context->rcx == (uintptr_t)gate_restartable_end;
         context->rip = (uintptr_t)gate_restart;
     }
 }
 
-/* The program's instruction has faulted for a reason of its own. */
+/* The thunk has faulted: for a reason of the program's own, or with `info` NULL because a page has moved. */
 static void fail_thunk(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
 {
     const struct instruction *instruction = &site_by_index(thread->site)->instruction;
@@ -53,7 +54,7 @@ static void fail_thunk(struct thread *thread, const siginfo_t *info, struct kern
         thread->regs.gpr[RDI] = (instruction->used_registers >> RDI & 1U) != 0 ? context->rdi : thread->regs.gpr[RDI];
     }
     /* If another signal is already deferred, the fault can be dropped, since the instruction will run again. */
-    if (thread->deferred == 0) {
+    if (info != NULL && thread->deferred == 0) {
         defer(thread, info, context);
     }
     context->rip = (uintptr_t)thunk_failed;
@@ -69,20 +70,19 @@ static void on_forbidden_call(struct thread *thread, const siginfo_t *info, stru
     context->rax = (uint64_t)(is_ours ? -EPERM : CALL_TRAPPED);
 }
 
-static void on_fault(struct thread *thread, const siginfo_t *info, struct kernel_context *context, bool nested)
+static void on_fault(struct thread *thread, siginfo_t *info, struct kernel_context *context, bool nested)
 {
-    if (guard_owns_fault(info, context)) {
-        guard_force_open(thread, (uintptr_t)info->si_addr, context);
-    } else if (program_access_fails(context)) {
-        /* The access returns a short count. */
+    const enum guard_verdict verdict = guard_judge_fault(thread, info, context);
+    if (verdict == FAULT_IS_MENDED || program_access_fails(context)) {
+        /* The access goes on, or returns a short count. */
     } else if (thread->thunk_rsp != 0 && !nested) {
-        fail_thunk(thread, info, context);
+        fail_thunk(thread, verdict == FAULT_IS_REAL ? info : NULL, context);
     } else {
         rescue_begin(thread, info, context, nested);
     }
 }
 
-void signal_in_runtime(struct thread *thread, const siginfo_t *info, struct kernel_context *context, bool nested)
+void signal_in_runtime(struct thread *thread, siginfo_t *info, struct kernel_context *context, bool nested)
 {
     const uint64_t bit = SIGNAL_BIT(info->si_signo);
     const bool is_reserved = (bit & RESERVED_SIGNALS) != 0;

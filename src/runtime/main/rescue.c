@@ -29,6 +29,10 @@ void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_co
 {
     thread->crash = (struct crash){.rip = context->rip, .address = (uintptr_t)info->si_addr};
     attach_abi.broken = 1;
+    if (thread->program_fs != 0) {
+        cpu_set_fs_base(thread->program_fs);
+        thread->program_fs = 0;
+    }
     context->flags &= ~(uint64_t)FLAG_DIRECTION;
     if (thread->attempt_rsp != 0) {
         context->rip = (uintptr_t)attempt_failed;
@@ -93,6 +97,7 @@ void rescue_disarm(struct thread *thread)
 void rescue_site(struct thread *thread)
 {
     gate_conclude(thread);
+    thread->guard.stop.is_in_gate = false;
     thread_continue_at(thread, thread->recovery_pc);
     thread->recovery_pc = 0;
     rescue_disarm(thread);

@@ -11,6 +11,8 @@
 #include "runtime/objects/index.h"
 #include "runtime/objects/object_records.h"
 #include "runtime/objects/observers.h"
+#include "runtime/objects/pending_writes.h"
+#include "runtime/objects/unlocked.h"
 #include "runtime/objects/userfault.h"
 
 #define FEW_OBJECTS 256U
@@ -66,6 +68,9 @@ static void announce(struct thread *thread, struct object *object, struct shared
     }
     logged_objects++;
     record_object(thread, object, joins ? STEP_JOIN : STEP_WATCH, stack, 0);
+    if (object->class->origin != ORIGIN_ALLOC) {
+        pending_writes_log_others(thread, object);
+    }
 }
 
 static void report_io_uring(void)
@@ -81,6 +86,20 @@ void registry_note_io_uring(void)
     has_io_uring = true;
     if (registry_count() != 0) {
         report_io_uring();
+    }
+}
+
+/* Under the object's line locks, which it lets go of for a moment. A block that is just being allocated has no users.
+ */
+static void await_earlier_accesses(struct thread *thread, struct object *object)
+{
+    const uint8_t state = object->state;
+    if (runtime_is_threaded() && ((state & OBJECT_IS_HIDDEN) != 0 || object->class->origin != ORIGIN_ALLOC)) {
+        object->state = OBJECT_IS_LIVE | OBJECT_IS_HIDDEN;
+        lines_unlock(thread);
+        unlocked_await(object->address, object->size);
+        lines_lock_range(thread, object->address, object->size);
+        object->state = state;
     }
 }
 
@@ -114,6 +133,7 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
     const bool added = index != 0 && index_add(index) && (shared == NULL || table_put(&shared_metas, index, shared));
     if (added) {
         struct object *object = object_at(index);
+        await_earlier_accesses(thread, object);
         const bool special = !hidden && (object->class->bit_size != 0 || (object->class->flags & CLASS_BREAK) != 0);
         object->state |= OBJECT_IS_LIVE | (special ? OBJECT_IS_SPECIAL : 0);
         generation++;
@@ -263,8 +283,8 @@ static bool is_logged(const struct object *object)
 
 void registry_log_all(struct thread *thread, enum object_step step, uint32_t stack, struct buffer *records)
 {
-    /* Opening many pages one by one would split their mappings. */
-    if (logged_objects > FEW_OBJECTS) {
+    /* Opening many pages one by one would split their mappings. Among threads they are moved, not opened. */
+    if (logged_objects > FEW_OBJECTS && !runtime_is_threaded()) {
         guard_acquire_in_place(thread, 0, USER_ADDRESS_END);
     }
     for (uint32_t index = 1; index <= object_pool.last; index++) {
@@ -274,6 +294,9 @@ void registry_log_all(struct thread *thread, enum object_step step, uint32_t sta
         }
         lines_lock_range(thread, object->address, (object->state & OBJECT_IS_SHARED) != 0 ? object->size : 0);
         struct object_record *record = record_object(thread, object, step, stack, 0);
+        if (step == STEP_RESUME) {
+            pending_writes_log_others(thread, object);
+        }
         lines_unlock(thread);
         void **slot = record != NULL && records != NULL ? buffer_extend(records, sizeof *slot) : NULL;
         if (slot != NULL) {

@@ -4,7 +4,6 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/guard/views.h"
 #include "runtime/objects/access_records.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/object_records.h"
@@ -30,12 +29,12 @@ static void *extend(struct buffer *buffer, size_t size)
     return added;
 }
 
-void touch_add_movable(struct thread *thread, uintptr_t start, size_t size, unsigned use)
+void touch_add(struct thread *thread, uintptr_t start, size_t size, unsigned use)
 {
-    if (size == 0 || !index_may_overlap(start, size)) {
+    if (size == 0) {
         return;
     }
-    if (unlikely(thread->lifetimes.frame_bindings.size != 0)) {
+    if (unlikely(thread->lifetimes.frame_bindings.size != 0) && index_may_overlap(start, size)) {
         object_hooks.touching_frames(thread, start, size);
     }
     struct buffer *spans = &thread->touch.spans;
@@ -45,18 +44,14 @@ void touch_add_movable(struct thread *thread, uintptr_t start, size_t size, unsi
     }
 }
 
-void touch_add(struct thread *thread, uintptr_t start, size_t size, unsigned use)
-{
-    guard_acquire_in_place(thread, start, size);
-    touch_add_movable(thread, start, size, use);
-}
-
 void touch_lock(struct thread *thread)
 {
     const struct span *spans = (const struct span *)thread->touch.spans.bytes;
     struct line_set set = {0};
     for (size_t i = 0; i < thread->touch.spans.size / sizeof *spans; i++) {
-        line_set_add(&set, spans[i].start, spans[i].size);
+        if (spans[i].size != 0) {
+            line_set_add(&set, spans[i].start, spans[i].size);
+        }
     }
     lines_lock(thread, set);
 }
@@ -106,13 +101,20 @@ static void add_piece(void *context, uint32_t index)
 size_t touch_gather(struct thread *thread, size_t limit)
 {
     const size_t count = thread->touch.spans.size / sizeof(struct span);
-    if (count == 0) {
+    struct span *spans = (struct span *)thread->touch.spans.bytes;
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        spans[i].size = index_may_overlap(spans[i].start, spans[i].size) ? spans[i].size : 0;
+        total |= spans[i].size;
+    }
+    if (total == 0) {
         return 0;
     }
     touch_lock(thread);
     for (size_t i = 0; i < count; i++) {
-        struct gathering gathering = {thread, (const struct span *)thread->touch.spans.bytes + i, limit};
-        index_visit(gathering.span->start, gathering.span->size, add_piece, &gathering);
+        if (spans[i].size != 0) {
+            index_visit(spans[i].start, spans[i].size, add_piece, &(struct gathering){thread, &spans[i], limit});
+        }
     }
     if (touch_piece_count(thread) == 0) {
         lines_unlock(thread);

@@ -29,11 +29,8 @@ static inline void touch_begin(struct thread *thread)
     thread->touch.contents.size = 0;
 }
 
-/* Acquires a span in place, and notes it if an object may lie in it. */
+/* Notes a span, unless it is empty. The caller gets a view of it by itself. */
 void touch_add(struct thread *thread, uintptr_t start, size_t size, unsigned use);
-
-/* Only notes it, for a caller that acquires a view by itself. */
-void touch_add_movable(struct thread *thread, uintptr_t start, size_t size, unsigned use);
 
 /* Locks the spans. */
 void touch_lock(struct thread *thread);

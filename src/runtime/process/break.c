@@ -4,6 +4,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/code/policy.h"
+#include "runtime/guard/guard.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -28,9 +29,11 @@ void break_stop(struct thread *thread)
     for (uint32_t nobody = 0; !atomic_compare_exchange_strong(&meta->break_tid, &nobody, thread->tid); nobody = 0) {
         sleep_ns(TURN_NS);
     }
+    guard_before_debugger();
     runtime.trace->breaks++;
     runtime.trace->doorbell++;
     SYS(futex, &runtime.trace->doorbell, FUTEX_WAKE, INT_MAX);
     SYS(tgkill, thread->process->pid, thread->tid, SIGSTOP);
+    guard_after_debugger();
     meta->break_tid = 0;
 }

@@ -9,6 +9,7 @@
 #include "runtime/log/file.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
+#include "runtime/objects/unlocked.h"
 
 #include <linux/prctl.h>
 
@@ -74,6 +75,7 @@ void process_join(struct process *process)
 
 void process_abandon_thread(struct thread *thread)
 {
+    unlocked_end(thread);
     lines_abandon(thread);
     locks_abandon(thread->lock_owner);
     guard_abandon_views(thread);

@@ -33,9 +33,23 @@ enum restart_code restart_code_for(const struct syscall_call *call)
     }
 }
 
+bool restart_end_if_partial(struct thread *thread, struct kernel_context *context)
+{
+    const bool is_partial = thread->signals.restart != 0 && thread->signals.call_done != 0;
+    if (is_partial) {
+        context->rax = thread->signals.call_done;
+        context->rip += SYSCALL_SIZE;
+        thread->signals.restart = 0;
+    }
+    return is_partial;
+}
+
 void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action)
 {
     const int code = thread->signals.restart;
+    if (restart_end_if_partial(thread, context)) {
+        return;
+    }
     thread->signals.restart = 0;
     if (code != 0 && code != RESTART_ALWAYS && (code != RESTART_IF_ASKED || (action->flags & SA_RESTART) == 0)) {
         context->rax = (uint64_t)-EINTR;

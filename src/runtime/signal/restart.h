@@ -15,6 +15,9 @@
 /* How to restart a call that failed with EINTR because of a signal that the program will not see. */
 enum restart_code restart_code_for(const struct syscall_call *call);
 
+/* If the call has transferred a part of its bytes, makes it return their number, and says so. */
+bool restart_end_if_partial(struct thread *thread, struct kernel_context *context);
+
 /* The program's handler is about to run, which ends such a call after all, unless the action restarts it. */
 void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action);
 

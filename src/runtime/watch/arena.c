@@ -83,7 +83,7 @@ static struct slab *create_slab(struct size_class *class, size_t room)
         }
         return NULL;
     }
-    maps_changed();
+    maps_added((uintptr_t)mapping, (uintptr_t)mapping + mapped, PROT_READ | PROT_WRITE);
     /* With the whole slab pinned, its blocks are watched and unwatched without a system call. If this fails, each block
      * pins its own pages. */
     if (capacity > 1) {
@@ -150,7 +150,7 @@ uintptr_t arena_take(size_t size, size_t alignment)
 static bool discard(uintptr_t block)
 {
     const size_t room = slab_of(block)->room;
-    return room >= PAGED_ROOM && SYS(madvise, block, room, MADV_DONTNEED) == 0;
+    return room >= PAGED_ROOM && program_discard(block, room);
 }
 
 void arena_zero(uintptr_t block, size_t size)

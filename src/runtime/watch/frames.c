@@ -2,6 +2,7 @@
 
 #include "runtime/arch/span.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
 #include "runtime/code/site.h"
 #include "runtime/objects/handle.h"
 #include "runtime/objects/registry.h"
@@ -117,7 +118,7 @@ int64_t frames_watch(struct thread *thread, const struct object *wanted, uint32_
     uint64_t below;
     program_load(page_floor(binding.start) - sizeof below, &below);
 
-    /* An observer keeps its accesses off the quick path, which does not look at frames. */
+    /* This tells the quick path to look at the frame. */
     struct object observed = *wanted;
     observed.observer = wanted->observer != OBSERVER_NONE ? wanted->observer : OBSERVER_IN_FRAME;
     const uint32_t index = pool_take(&binding_pool, sizeof binding);
@@ -145,7 +146,8 @@ void frames_return_address_touched(struct thread *thread, uint32_t watch, unsign
     if ((use & SPAN_WRITE) != 0) {
         /* The frame was live just before this write, so a buffer overflow has changed its return address. */
         program_load(binding->slot, &binding->return_address);
-    } else if (site->instruction.form == FORM_RETURN) {
+    } else if (site->instruction.form == FORM_RETURN && !runtime_has(OPTION_WRITES)) {
+        /* Under --writes only some returns come here, so none counts. */
         const uintptr_t after = *rsp;
         *rsp = binding->slot;
         const uint32_t stack = stack_capture(thread, site_address(site))->id;

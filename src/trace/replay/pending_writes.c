@@ -8,11 +8,15 @@ struct pending_write {
     uint64_t start; /* once resolved: the part that the call really wrote */
     uint64_t end;
     uint64_t changes_at_entry;
+    uint32_t stack;
+    uint16_t via; /* ACCESS_VIA_CPU if the record does not say */
     bool resolved;
+    bool outlives_watch; /* the watch ended or paused before the call did, so its write was not logged */
 };
 
 struct thread_pending_writes {
     GSList *pending_writes;
+    GList link; /* in replay->threads_in_calls, while it has any */
 };
 
 static bool spend_search_step(struct replay *replay)
@@ -22,22 +26,34 @@ static bool spend_search_step(struct replay *replay)
 
 void pending_writes_add(struct replay *replay)
 {
-    const struct pending_write_record *record = replay_record(replay, sizeof *record);
+    const struct pending_write_record *record = replay_record(replay, offsetof(struct pending_write_record, via));
     struct tracked_object *tracked = record != NULL ? id_map_get(&replay->objects, record->object) : NULL;
     if (tracked == NULL || replay->check_until == 0 || tracked->pending_write_count == MOST_PENDING_ON_OBJECT) {
         return;
     }
-    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, replay->thread->index);
+    const struct thread *caller =
+        record->tid != 0 ? catalog_thread(&replay->catalog, replay->record.space, replay->record.pid, record->tid)
+                         : replay->thread;
+    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, caller->index);
     if (own == NULL) {
         own = g_new0(struct thread_pending_writes, 1);
-        id_map_put(&replay->pending_writes_by_thread, replay->thread->index, own);
+        own->link.data = own;
+        id_map_put(&replay->pending_writes_by_thread, caller->index, own);
+    }
+    if (own->pending_writes == NULL) {
+        g_queue_push_tail_link(&replay->threads_in_calls, &own->link);
     }
     struct pending_write *pending = g_new(struct pending_write, 1);
-    *pending = (struct pending_write){.thread = replay->thread,
-                                      .tracked = tracked,
-                                      .start = record->offset,
-                                      .end = (uint64_t)record->offset + record->length,
-                                      .changes_at_entry = tracked->changes};
+    *pending =
+        (struct pending_write){.thread = caller,
+                               .stack = record->timed.stack,
+                               .via = replay->record.size >= sizeof *record ? (uint16_t)record->via : ACCESS_VIA_CPU,
+                               .tracked = tracked,
+                               .start = record->offset,
+                               .end = (uint64_t)record->offset + record->length,
+                               .changes_at_entry = tracked->changes};
+    /* A call that is older than the object's contents has old bytes that are older still. */
+    pending->changes_at_entry -= record->tid != 0;
     own->pending_writes = g_slist_prepend(own->pending_writes, pending);
     tracked->pending_writes = g_slist_prepend(tracked->pending_writes, pending);
     tracked->pending_write_count++;
@@ -55,9 +71,28 @@ static void destroy_pending_write(void *pointer)
 void pending_writes_end(struct replay *replay)
 {
     struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, replay->thread->index);
-    if (own != NULL) {
+    if (own != NULL && own->pending_writes != NULL) {
+        g_queue_unlink(&replay->threads_in_calls, &own->link);
         replay->pending_write_count -= g_slist_length(own->pending_writes);
         g_slist_free_full(g_steal_pointer(&own->pending_writes), destroy_pending_write);
+    }
+}
+
+void pending_writes_fork(struct replay *replay, uint32_t child_space)
+{
+    for (const GList *own = replay->threads_in_calls.head; own != NULL && spend_search_step(replay); own = own->next) {
+        for (const GSList *link = ((const struct thread_pending_writes *)own->data)->pending_writes; link != NULL;
+             link = link->next) {
+            const struct pending_write *pending = link->data;
+            const bool is_copied = pending->thread->space == replay->record.space && !pending->tracked->object.shared;
+            struct shadow *shadow = is_copied && pending->start < pending->end
+                                        ? shadows_own(&replay->shadows, child_space, pending->tracked)
+                                        : NULL;
+            if (shadow != NULL) {
+                shadow_forget(&replay->shadows, shadow, (uint32_t)pending->start,
+                              (uint32_t)(pending->end - pending->start));
+            }
+        }
     }
 }
 
@@ -143,14 +178,42 @@ static void emit_write_early(struct replay *replay, const struct pending_write *
     replay_late_write(replay, write);
 }
 
+static bool ends_watch(const struct pending_write *pending, const struct raw_record *record)
+{
+    const struct object_record *step = (const struct object_record *)record->timed;
+    return RECORD_TYPE(record->timed->head) == RECORD_OBJECT && record->size >= sizeof *step &&
+           step->object == pending->tracked->object.id && record->space == pending->thread->space &&
+           (step->step == STEP_UNWATCH || step->step == STEP_PAUSE) && pending->via != ACCESS_VIA_CPU;
+}
+
+/* Only the call can have made the change, though it had no object to log its write for. */
+static void emit_inferred(struct replay *replay, const struct pending_write *pending,
+                          const struct observed_bytes *change)
+{
+    struct event write = {.kind = EVENT_WRITE,
+                          .flags = EVENT_INFERRED,
+                          .via = pending->via,
+                          .thread = pending->thread,
+                          .stack = stacks_get(&replay->catalog.stacks, pending->stack),
+                          .object = &pending->tracked->object,
+                          .offset = change->offset,
+                          .size = change->size,
+                          .kept = change->size,
+                          .before = change->bytes,
+                          .after = change->bytes};
+    replay_late_write(replay, &write);
+}
+
 static void resolve(struct replay *replay, struct pending_write *pending)
 {
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;
     pending->resolved = true;
-    for (GList *link = NULL; (link = look_ahead(replay, link)) != NULL;) {
+    pending->outlives_watch = ends_watch(pending, &replay->record);
+    for (GList *link = NULL; !pending->outlives_watch && (link = look_ahead(replay, link)) != NULL;) {
         const struct lookahead_record *lookahead = link->data;
         struct event write;
+        pending->outlives_watch = ends_watch(pending, &lookahead->record);
         if (lookahead->record.tid != pending->thread->tid || lookahead->record.space != pending->thread->space) {
             continue;
         }
@@ -168,8 +231,10 @@ static void resolve(struct replay *replay, struct pending_write *pending)
             }
         }
     }
-    replay_needs_later_records(replay);
-    replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
+    if (!pending->outlives_watch) {
+        replay_needs_later_records(replay);
+        replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
+    }
 }
 
 enum change_cause pending_writes_explain(struct replay *replay, struct observed_bytes *change)
@@ -185,7 +250,11 @@ enum change_cause pending_writes_explain(struct replay *replay, struct observed_
             change->size = (uint32_t)MIN(change->size, pending->start - change->offset);
         } else if (pending->resolved) {
             change->size = (uint32_t)MIN(change->size, pending->end - change->offset);
-            return CAUSE_PENDING_WRITE;
+            if (!pending->outlives_watch) {
+                return CAUSE_PENDING_WRITE;
+            }
+            emit_inferred(replay, pending, change);
+            return CAUSE_WRITE_JUST_EMITTED;
         } else {
             resolve(replay, pending);
             return CAUSE_WRITE_JUST_EMITTED;

@@ -11,6 +11,10 @@
 /* These handle the current record, which announces one pending write of its thread, or ends all of them. */
 void pending_writes_add(struct replay *replay);
 void pending_writes_end(struct replay *replay);
+
+/* The current record is a fork. The child's copy of the bytes may be from before a pending write, or after. */
+void pending_writes_fork(struct replay *replay, uint32_t child_space);
+
 void pending_writes_deinit(struct replay *replay);
 
 /* Whether the object has changed since the current thread announced a pending write to it. */

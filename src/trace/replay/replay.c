@@ -155,6 +155,7 @@ static void replay_fork(struct replay *replay)
     }
     if (has_process || replay->mode == REPLAY_FOLLOW) {
         shadows_fork(&replay->shadows, replay->record.space, fork->child_space);
+        pending_writes_fork(replay, fork->child_space);
         trace_add_fork(replay->trace, fork->child_space, replay->record.space, replay->seq);
     }
 }

@@ -69,6 +69,7 @@ struct replay {
     struct live_read live_reads[64]; /* by thread index */
 
     struct id_map pending_writes_by_thread; /* struct thread_pending_writes, by thread index */
+    GQueue threads_in_calls;                /* those of them that are not empty */
     size_t pending_write_count;
     GQueue lookahead;                     /* struct lookahead_record: taken from the merge, not yet replayed */
     struct lookahead_record *record_copy; /* owns the bytes of `record`; NULL if the merge does */

@@ -42,9 +42,9 @@ static void add_losses(struct trace *trace, const struct trace_header *header)
 
 static void add_unseen(struct trace *trace, const struct trace_header *header)
 {
-    const char *hint = trace_has_diagnostic(header, GAP_MPROTECT_THREADS)
+    const char *hint = trace_has_diagnostic(header, GAP_PAGE_OPEN)
                            ? "Another thread may have written while the page was open."
-                           : "Look for a second mapping, an untraced process, /proc/PID/mem or madvise.";
+                           : "Look for a second mapping, an untraced process, /proc/PID/mem or MADV_FREE.";
     unsigned named = 0;
     for (guint i = 0; i < trace->objects->len; i++) {
         const struct object *object = trace->objects->pdata[i];

@@ -1,0 +1,296 @@
+#include "runtime/gate/kernel_views.h"
+
+#include "kernel/constants.h"
+#include "runtime/base/lock.h"
+#include "runtime/gate/in_place.h"
+#include "runtime/gate/reach.h"
+#include "runtime/gate/shapes.h"
+#include "runtime/guard/program_memory.h"
+#include "runtime/guard/stop.h"
+
+#include <string.h>
+
+/* A pointer may be named again after others, but not after many. */
+#define RECENT_TARGETS 8U
+
+/* The memory that one pointer leads to. */
+struct target {
+    uintptr_t place; /* of the pointer; 0 if that is not known */
+    uintptr_t start;
+    uintptr_t end;
+    unsigned use;
+    struct target *holder; /* the one that has the pointer, unless that is an argument */
+    uint8_t *copy;         /* of a holder whose pointers are changed; it is followed by a second, to compare with */
+    bool is_holder;
+};
+
+struct plan {
+    struct thread *thread;
+    struct syscall_call call;
+    uintptr_t place;
+    bool lacks_memory;
+};
+
+static struct target *targets_of(const struct thread *thread)
+{
+    return (struct target *)thread->kernel_views.targets.bytes;
+}
+
+static size_t target_count(const struct thread *thread)
+{
+    return thread->kernel_views.targets.size / sizeof(struct target);
+}
+
+static size_t size_of(const struct target *target)
+{
+    return target->end - target->start;
+}
+
+static bool is_argument(const struct plan *plan, uintptr_t place)
+{
+    return place - (uintptr_t)plan->call.args < sizeof plan->call.args;
+}
+
+static void add_target(struct plan *plan, uintptr_t place, uintptr_t start, size_t size, unsigned use)
+{
+    const uintptr_t end = range_end(start, size);
+    const size_t count = target_count(plan->thread);
+    loans_add(plan->thread, start, end);
+    /* The arguments come first, and a batch of messages comes back to its argument all the time. */
+    for (size_t i = 0; place != 0 && i < min_u64(count, RECENT_TARGETS); i++) {
+        struct target *known = &targets_of(plan->thread)[is_argument(plan, place) ? i : count - 1 - i];
+        if (known->place == place) {
+            *known = (struct target){.place = place,
+                                     .start = min_u64(known->start, start),
+                                     .end = max_u64(known->end, end),
+                                     .use = known->use | use};
+            return;
+        }
+    }
+    struct target *target = buffer_extend(&plan->thread->kernel_views.targets, sizeof *target);
+    plan->lacks_memory |= target == NULL;
+    if (target != NULL) {
+        *target = (struct target){.place = place, .start = start, .end = end, .use = use};
+    }
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): reach_visit gives no SPAN_MAY_POINT. */
+static void plan_span(void *context, uintptr_t start, size_t size, unsigned use)
+{
+    struct plan *plan = context;
+    if (use == SPAN_POINTER) {
+        plan->place = start;
+        return;
+    }
+    add_target(plan, use < SPAN_MAY_READ ? plan->place : 0, start, size, use);
+    if (unlikely(use == SPAN_MAY_POINT) && runtime_is_threaded() && guard_is_up()) {
+        reach_visit(plan->thread, start, size, plan_span, plan);
+    }
+}
+
+/* Finds each pointer's holder, and makes room for the copies. False if the pointers cannot all be changed. */
+static bool find_holders(const struct plan *plan)
+{
+    struct thread *thread = plan->thread;
+    struct target *targets = targets_of(thread);
+    size_t room = 0;
+    for (struct target *target = targets; target != targets + target_count(thread); target++) {
+        if (is_argument(plan, target->place)) {
+            continue;
+        }
+        struct target *holder = targets;
+        while (holder != target && (target->place < holder->start || target->place + sizeof(uint64_t) > holder->end)) {
+            holder++;
+        }
+        if (holder == target) {
+            return false;
+        }
+        room += holder->is_holder ? 0 : 2 * size_of(holder) + sizeof(uint64_t);
+        holder->is_holder = true;
+        target->holder = holder;
+    }
+    thread->kernel_views.copies.size = 0;
+    const bool has_room = buffer_extend(&thread->kernel_views.copies, room) != NULL;
+    thread->kernel_views.copies.size = 0;
+    return has_room;
+}
+
+static void acquire_target(struct thread *thread, struct target *target)
+{
+    struct view view;
+    if (guard_find_view(target->start, size_of(target), &view)) {
+        return;
+    }
+    /* A call may be given more room than there is memory, and the kernel stops where that ends. */
+    if (runtime_is_threaded() && page_floor(target->start) + PAGE_BYTES < target->end) {
+        target->end = target->start + guard_accessible_size(thread, target->start, size_of(target));
+    }
+    guard_acquire(thread, target->start, size_of(target));
+}
+
+static bool all_have_views(const struct thread *thread)
+{
+    struct view view;
+    bool all = true;
+    for (size_t i = 0; all && i < target_count(thread); i++) {
+        all = guard_find_view(targets_of(thread)[i].start, size_of(&targets_of(thread)[i]), &view);
+    }
+    return all;
+}
+
+static bool copy_holder(struct thread *thread, struct target *holder)
+{
+    if (holder->copy != NULL) {
+        return true;
+    }
+    holder->copy = buffer_extend(&thread->kernel_views.copies, (2 * size_of(holder) + 7) & ~(size_t)7);
+    return program_read(holder->copy, holder->start, size_of(holder)) == size_of(holder);
+}
+
+/* Changes the pointers, the innermost first. False if a struct that holds one cannot be read. */
+static bool redirect(const struct plan *plan, uint64_t args[6])
+{
+    struct thread *thread = plan->thread;
+    for (size_t i = target_count(thread); i-- > 0;) {
+        const struct target *target = &targets_of(thread)[i];
+        struct view view;
+        guard_find_view(target->start, size_of(target), &view);
+        if (target->copy != NULL) {
+            memcpy(target->copy + size_of(target), target->copy, size_of(target));
+            view.distance = (intptr_t)((uintptr_t)target->copy - target->start);
+        }
+        if (view.distance == 0) {
+            continue;
+        }
+        if (target->holder != NULL && !copy_holder(thread, target->holder)) {
+            return false;
+        }
+        uint8_t *pointer = target->holder != NULL ? target->holder->copy + (target->place - target->holder->start)
+                                                  : (uint8_t *)args + (target->place - (uintptr_t)plan->call.args);
+        uint64_t value;
+        memcpy(&value, pointer, sizeof value);
+        value = view_address(view, value);
+        memcpy(pointer, &value, sizeof value);
+    }
+    return true;
+}
+
+/* Returns with the leaf lock held, and every range accessible at its own address. */
+static void open_in_place(struct thread *thread, bool opens_all)
+{
+    leaf_lock();
+    guard_acquire_in_place(thread, 0, opens_all ? USER_ADDRESS_END : 0);
+    for (size_t i = 0; i < target_count(thread); i++) {
+        struct target *target = &targets_of(thread)[i];
+        guard_acquire_in_place(thread, target->start, size_of(target));
+        target->copy = NULL;
+    }
+}
+
+/* Returns with the leaf lock held if it succeeds. */
+static bool give_views(const struct plan *plan, uint64_t args[6])
+{
+    struct thread *thread = plan->thread;
+    if (!find_holders(plan)) {
+        return false;
+    }
+    for (;;) {
+        for (size_t i = 0; i < target_count(thread); i++) {
+            acquire_target(thread, &targets_of(thread)[i]);
+        }
+        leaf_lock();
+        if (all_have_views(thread)) {
+            break;
+        }
+        leaf_unlock();
+    }
+    const bool is_redirected = redirect(plan, args);
+    if (!is_redirected) {
+        memcpy(args, plan->call.args, sizeof plan->call.args);
+        leaf_unlock();
+    }
+    return is_redirected;
+}
+
+/* A call that is made under the runtime lock waits for no other thread. */
+static bool needs_limit(const struct thread *thread)
+{
+    return stop_has_begun(thread) && !runtime_lock_is_held();
+}
+
+bool kernel_views_acquire(struct thread *thread, uint64_t number, uint64_t args[6])
+{
+    struct plan plan;
+    plan.thread = thread;
+    plan.lacks_memory = false;
+    plan.call.number = number;
+    memcpy(plan.call.args, args, sizeof plan.call.args);
+    thread->kernel_views.targets.size = 0;
+    loans_clear(thread);
+    const enum call_knowledge knowledge = shapes_visit_pointers(&plan.call, plan_span, &plan);
+
+    /* With one thread, it costs nothing to be sure. */
+    const bool is_guessed = knowledge == CALL_UNKNOWN && runtime_is_threaded() && guard_is_up();
+    const bool needs_all =
+        (knowledge != CALL_DESCRIBED && !is_guessed) || plan.lacks_memory || in_place_uses_own_memory(&plan.call);
+    thread->kernel_views.is_guessed = is_guessed;
+    if (unlikely(needs_all)) {
+        loans_add(thread, 0, USER_ADDRESS_END);
+    }
+    if (likely(!needs_limit(thread) && loans_begin_unguarded(thread))) {
+        thread->kernel_views.targets.size = 0;
+        return false;
+    }
+    if (needs_all || knowledge != CALL_DESCRIBED || !give_views(&plan, args)) {
+        open_in_place(thread, needs_all);
+    }
+    if (unlikely(needs_limit(thread))) {
+        /* The excuse takes the runtime lock. The pages stay open meanwhile, but other views may end. */
+        leaf_unlock();
+        in_place_limit_stop(thread, &plan.call, knowledge == CALL_DESCRIBED && !needs_all);
+        memcpy(args, plan.call.args, sizeof plan.call.args);
+        open_in_place(thread, needs_all);
+    }
+    loans_begin(thread);
+    leaf_unlock();
+    return memcmp(args, plan.call.args, sizeof plan.call.args) != 0;
+}
+
+/* What the kernel has changed in a copy is an output, since the pointers there are only read. */
+static void write_back(const struct target *holder)
+{
+    const uint8_t *before = holder->copy + size_of(holder);
+    for (size_t at = 0; at < size_of(holder); at++) {
+        size_t end = at;
+        while (end < size_of(holder) && holder->copy[end] != before[end]) {
+            end++;
+        }
+        program_write(holder->start + at, holder->copy + at, end - at);
+        at = end;
+    }
+}
+
+static bool requeues(uint64_t number, const struct thread *thread)
+{
+    const int command = (int)thread->regs.gpr[RSI] & KERNEL_FUTEX_CMD_MASK;
+    return number == SYS_futex_requeue ||
+           (number == SYS_futex && (command == FUTEX_REQUEUE || command == FUTEX_CMP_REQUEUE));
+}
+
+void kernel_views_release(struct thread *thread, uint64_t number, int64_t result)
+{
+    if (unlikely(requeues(number, thread))) {
+        loans_follow_requeue(thread);
+    }
+    loans_end(thread);
+    for (size_t i = 0; i < target_count(thread); i++) {
+        const struct target *target = &targets_of(thread)[i];
+        if (target->copy != NULL && (target->use & SPAN_WRITE) != 0) {
+            write_back(target);
+        }
+    }
+    if (unlikely(result == -EFAULT && thread->kernel_views.is_guessed)) {
+        report(NOTICE_BEHAVIOUR, "A system call that the tracer does not know failed with EFAULT, perhaps because it "
+                                 "met a watched page far from its arguments; protection keys would prevent that.");
+    }
+}

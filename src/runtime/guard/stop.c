@@ -1,0 +1,120 @@
+#include "runtime/guard/stop.h"
+
+#include "format/writer.h"
+#include "runtime/base/control_signal.h"
+#include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
+#include "runtime/base/text.h"
+
+/* Once the trace has a gap anyway, little is gained by making the program wait. */
+#define PATIENCE_NS UINT64_C(250000000)
+#define LATER_PATIENCE_NS UINT64_C(2000000)
+
+#define OPEN_END "the process ended."
+
+_Atomic uint32_t stops_enforced;
+
+static bool has_run_out;
+
+void stop_begin(struct thread *thread)
+{
+    struct thread_stop *stop = &thread->guard.stop;
+    if (!runtime_is_threaded() || stop->is_enforced) {
+        return;
+    }
+    leaf_lock();
+    stop->has_begun = stop->is_enforced = true;
+    stop->deadline_ns = 0;
+    stops_enforced++;
+    /* Now a thread that leaves the gate either sees the stop, or is seen to have left. */
+    bool is_certain = threads_synchronise();
+    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+        if (other != thread && other->in_use != 0 && other->tid != 0 && !other->guard.stop.is_in_gate) {
+            control_signal_send(other);
+        }
+    }
+    is_certain = is_certain && threads_synchronise();
+    leaf_unlock();
+    if (!is_certain) {
+        report(GAP_PAGE_OPEN, "A watched page was unguarded for a moment, and the other threads could not be stopped "
+                              "in time because the process may not call membarrier; allow that call.");
+    }
+}
+
+/* The time as `ichnaea log` shows it. */
+static void format_now(char *text, size_t room, const char *ending)
+{
+    const uint64_t microseconds = (trace_host_clock().monotonic_ns - runtime.trace->started.monotonic_ns) / 1000;
+    char fraction[8];
+    text_format(fraction, sizeof fraction, "%lu", 1000000 + microseconds % 1000000);
+    text_format(text, room, "%lu.%s s%s", microseconds / 1000000, fraction + 1, ending);
+}
+
+static void cease_enforcing(struct thread_stop *stop)
+{
+    stops_enforced -= stop->is_enforced;
+    stop->is_enforced = false;
+}
+
+void stop_end(struct thread *thread)
+{
+    struct thread_stop *stop = &thread->guard.stop;
+    leaf_lock();
+    cease_enforcing(stop);
+    if (stop->interval_end != NULL && runtime.trace != NULL) {
+        format_now(stop->interval_end, sizeof OPEN_END, ".");
+    }
+    stop->interval_end = NULL;
+    stop->has_begun = false;
+    leaf_unlock();
+}
+
+void stop_limit(struct thread *thread, const char *excuse)
+{
+    struct thread_stop *stop = &thread->guard.stop;
+    leaf_lock();
+    text_format(stop->excuse, sizeof stop->excuse, "%s", excuse);
+    stop->deadline_ns = trace_host_clock().monotonic_ns + (has_run_out ? LATER_PATIENCE_NS : PATIENCE_NS);
+    leaf_unlock();
+}
+
+/* The gap is reported at once, since the call may never return. */
+static void give_up(struct thread *owner)
+{
+    struct thread_stop *stop = &owner->guard.stop;
+    if (runtime_is_recording() && stop->interval_end == NULL) {
+        char now[24];
+        char text[sizeof runtime.trace->diagnostics[0].text];
+        _Static_assert(sizeof stop->excuse + sizeof ", from  to " + sizeof now + sizeof OPEN_END <= sizeof text,
+                       "the interval must not be cut off");
+        format_now(now, sizeof now, "");
+        const size_t length = text_format(text, sizeof text, "%s, from %s to " OPEN_END, stop->excuse, now);
+        char *kept = trace_report(runtime.trace, GAP_PAGE_OPEN, owner->process->pid, text);
+        stop->interval_end = kept != NULL ? kept + length - strlen(OPEN_END) : NULL;
+    }
+    has_run_out = true;
+    cease_enforcing(stop);
+}
+
+static void give_up_overdue(void)
+{
+    const uint64_t now = trace_host_clock().monotonic_ns;
+    leaf_lock();
+    for (struct thread *owner = thread_list(); owner != NULL; owner = owner->next) {
+        const struct thread_stop *stop = &owner->guard.stop;
+        if (stop->is_enforced && stop->deadline_ns != 0 && now > stop->deadline_ns) {
+            give_up(owner);
+        }
+    }
+    leaf_unlock();
+}
+
+void stop_await(struct thread *thread)
+{
+    for (struct backoff backoff = {0}; stops_enforced > (uint32_t)thread->guard.stop.is_enforced;) {
+        backoff_wait(&backoff);
+        if (backoff.nap_ns != 0) {
+            give_up_overdue();
+        }
+    }
+}

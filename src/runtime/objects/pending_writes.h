@@ -1,0 +1,50 @@
+/*
+ * A system call logs its writes when it returns, but other threads and processes can see them sooner. So it logs on
+ * entry what it may write. It also says so in its thread's block, for whoever adds an object there while it runs.
+ */
+#ifndef ICHNAEA_RUNTIME_OBJECTS_PENDING_WRITES_H
+#define ICHNAEA_RUNTIME_OBJECTS_PENDING_WRITES_H
+
+#include "runtime/base/thread.h"
+#include "runtime/objects/object.h"
+
+enum call_writes_state { WRITES_NONE, WRITES_ANNOUNCED, WRITES_LOGGED };
+
+static inline void pending_writes_clear(struct thread *thread)
+{
+    thread->touch.writes.ranges.count = 0;
+}
+
+static inline void pending_writes_add(struct thread *thread, uintptr_t start, size_t size)
+{
+    range_set_add(&thread->touch.writes.ranges, start, range_end(start, size));
+}
+
+/* Shows the ranges to the other threads, if there are any. An object that was added before this may have been missed.
+ */
+static inline bool pending_writes_announce(struct thread *thread)
+{
+    const bool has_ranges = thread->touch.writes.ranges.count != 0;
+    if (has_ranges) {
+        thread->touch.writes.state = WRITES_ANNOUNCED;
+    }
+    return has_ranges;
+}
+
+/* Logs that the thread's call may write this part of the object. Needs its line locks. */
+void pending_writes_log(struct thread *thread, const struct object *object, struct range range, uint32_t stack);
+
+/* The same for the other threads' calls, when the object's contents have just been logged. */
+void pending_writes_log_others(struct thread *thread, const struct object *object);
+
+void pending_writes_finish(struct thread *thread);
+
+/* The call's writes are logged. */
+static inline void pending_writes_end(struct thread *thread)
+{
+    if (atomic_load_explicit(&thread->touch.writes.state, memory_order_relaxed) != WRITES_NONE) {
+        pending_writes_finish(thread);
+    }
+}
+
+#endif
