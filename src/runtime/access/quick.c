@@ -98,7 +98,20 @@ ALWAYS_INLINE bool run_unlogged(struct thread *thread, struct site *site, const 
     return true;
 }
 
-/* Under the line's lock, if one is needed. False if the trace has no room. */
+/* An object in a frame ends when the frame is found to be gone, which takes a walk of the stack. So the thread
+ * remembers from where the general path has found the frame alive, and this says whether it is there again. A shallow
+ * stack could not tell such places apart. */
+static bool frame_is_known_alive(struct thread *thread, const struct object *object, uint32_t stack)
+{
+    const uint64_t key = hash_mix(hash_mix(0, (uint64_t)stack << 32 | object->id), thread->regs.gpr[RSP]);
+    uint64_t *known = &thread->lifetimes.live_frames[key % COUNT_OF(thread->lifetimes.live_frames)];
+    const bool is_known = *known == key && runtime.depth >= TRACE_DEFAULT_DEPTH;
+    /* If the general path ends the object, its id never comes again. */
+    *known = key;
+    return is_known || thread->lifetimes.frame_bindings.size == 0;
+}
+
+/* Under the line's lock, if one is needed. False if the general path must serve the access. */
 ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup,
                               uint64_t not_before)
 {
@@ -116,15 +129,19 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
     thread->log.last_time = time;
 
     const struct view view = guard_enter_view(thread, address, lookup->distance);
+    const uint32_t stack = stack_capture(thread, site_address(site))->id;
+    if (unlikely(object->observer == OBSERVER_IN_FRAME) && !frame_is_known_alive(thread, object, stack)) {
+        guard_close_view(thread, view, address);
+        return false;
+    }
     uint8_t *values = (uint8_t *)(record + 1);
     ((uint64_t *)record)[size / 8 - 1] = 0;
-    *record = (struct access_record){
-        .timed = {RECORD_HEAD(RECORD_ACCESS, size), stack_capture(thread, site_address(site))->id, time},
-        .object = object->id,
-        .length = (uint32_t)length,
-        .offset = (uint32_t)(start - object->address),
-        .flags = (uint16_t)use,
-        .via = ACCESS_VIA_CPU};
+    *record = (struct access_record){.timed = {RECORD_HEAD(RECORD_ACCESS, size), stack, time},
+                                     .object = object->id,
+                                     .length = (uint32_t)length,
+                                     .offset = (uint32_t)(start - object->address),
+                                     .flags = (uint16_t)use,
+                                     .via = ACCESS_VIA_CPU};
     view_read(view, values, start, length, false);
     const bool done = run_at(thread, site, address, view);
     if (likely(done)) {
@@ -135,29 +152,6 @@ ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const st
     }
     finish(thread, site, address, view, done);
     return true;
-}
-
-/* An object in a frame ends when the frame is found to be gone, which takes a walk of the stack. The thread remembers
- * from where it has found the frame alive. A shallow stack could not tell such places apart. */
-static __attribute__((noinline)) bool frame_is_alive(struct thread *thread, const struct site *site,
-                                                     const struct lookup_cache_entry *lookup)
-{
-    if (thread->lifetimes.frame_bindings.size == 0) {
-        return true;
-    }
-    if (runtime.depth < TRACE_DEFAULT_DEPTH || runtime.filtered) {
-        return false;
-    }
-    const struct view view = guard_enter_view(thread, lookup->address, lookup->distance);
-    const uint64_t stack = stack_capture(thread, site_address(site))->id;
-    const uint64_t key = hash_mix(hash_mix(0, stack << 32 | lookup->object->id), thread->regs.gpr[RSP]);
-    uint64_t *known = &thread->lifetimes.live_frames[key % COUNT_OF(thread->lifetimes.live_frames)];
-    if (*known != key) {
-        object_hooks.touching_frames(thread, lookup->address, lookup->size);
-        *known = lookup->epoch == page_epoch ? key : 0;
-    }
-    guard_close_view(thread, view, lookup->address);
-    return *known == key && lookup->epoch == page_epoch;
 }
 
 ALWAYS_INLINE bool is_plainly_logged(const struct object *object)
@@ -192,8 +186,6 @@ void quick_run(struct thread *thread, struct site *site)
     const struct object *object = lookup->object;
     if (served && (object == NULL || (unlikely(runtime_has(OPTION_WRITES)) && operand->use == SPAN_READ))) {
         served = run_unlogged(thread, site, lookup);
-    } else if (served && unlikely(object->observer == OBSERVER_IN_FRAME) && !frame_is_alive(thread, site, lookup)) {
-        served = false;
     } else if (served && runtime_is_threaded()) {
         served = run_among_threads(thread, site, lookup);
     } else if (served) {

@@ -41,13 +41,13 @@ enum {
     REGISTER_CH = 5,
     SIB_NO_INDEX = 4,
     SIB_NO_BASE = 5,
-    /* rorx and shrx with 64-bit operands. A further register is encoded by clearing bits of the third byte. */
+    PREFIX_REPEAT = 0xf3,
+    OPCODE_BASES = 0xae,
+    /* rorx with 64-bit operands. */
     VEX3 = 0xc4,
-    VEX_MAP_0F38 = 0xe2,
     VEX_MAP_0F3A = 0xe3,
     VEX_W1_F2 = 0xfb,
     OPCODE_RORX = 0xf0,
-    OPCODE_SHRX = 0xf7,
 };
 
 static void byte(struct emitter *emitter, unsigned value)
@@ -148,26 +148,28 @@ void emit_word(struct emitter *emitter, uint64_t word)
     bytes(emitter, &word, sizeof word);
 }
 
-static void address_to_rcx(struct emitter *emitter, const struct operand *operand, int32_t beyond)
+static void load_address(struct emitter *emitter, enum gpr reg, const struct operand *operand, int32_t beyond)
 {
     const bool has_base = operand->base != NO_GPR;
     const bool has_index = operand->index != NO_GPR;
     byte(emitter,
          REX | REX_W | (has_base && operand->base >= R8 ? REX_B : 0) | (has_index && operand->index >= R8 ? REX_X : 0));
     byte(emitter, OPCODE_LEA);
-    fields(emitter, has_base ? MOD_DISPLACED : MOD_MEMORY, RCX, RM_SIB);
+    fields(emitter, has_base ? MOD_DISPLACED : MOD_MEMORY, reg, RM_SIB);
     fields(emitter, operand->shift, has_index ? operand->index : SIB_NO_INDEX, has_base ? operand->base : SIB_NO_BASE);
-    /* Only the low bits of the address matter. */
     signed_32(emitter, (int32_t)(operand->displacement + beyond));
 }
 
-void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter)
+static void rotate_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits)
 {
-    address_to_rcx(emitter, operand, beyond);
-
     bytes(emitter, (const uint8_t[]){VEX3, VEX_MAP_0F3A, VEX_W1_F2, OPCODE_RORX}, 4);
-    fields(emitter, MOD_REGISTER, RCX, RCX);
-    byte(emitter, PAGE_SHIFT);
+    fields(emitter, MOD_REGISTER, RCX, reg);
+    byte(emitter, bits);
+}
+
+void emit_page_lookup(struct emitter *emitter, enum gpr reg, uintptr_t table)
+{
+    rotate_into_rcx(emitter, reg, PAGE_SHIFT);
 
     byte(emitter, ESCAPE);
     byte(emitter, OPCODE_MOVZX_WORD);
@@ -176,7 +178,13 @@ void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, 
     byte(emitter, ESCAPE);
     byte(emitter, OPCODE_MOVZX_BYTE);
     fields(emitter, MOD_DISPLACED, RCX, RCX);
-    signed_32(emitter, (int64_t)filter);
+    signed_32(emitter, (int64_t)table);
+}
+
+void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter)
+{
+    load_address(emitter, RCX, operand, beyond);
+    emit_page_lookup(emitter, RCX, filter);
 }
 
 static void add_rcx(struct emitter *emitter, enum gpr reg)
@@ -187,35 +195,62 @@ static void add_rcx(struct emitter *emitter, enum gpr reg)
     fields(emitter, 0, RCX, reg);
 }
 
-static void load_constant(struct emitter *emitter, enum gpr reg, uint64_t value)
+void emit_constant(struct emitter *emitter, enum gpr reg, uint64_t value)
 {
     byte(emitter, REX | REX_W);
     byte(emitter, OPCODE_LOAD_IMMEDIATE | reg);
     emit_word(emitter, value);
 }
 
-void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base)
+void emit_address(struct emitter *emitter, enum gpr reg, const struct operand *operand)
 {
-    address_to_rcx(emitter, operand, 0);
-    load_constant(emitter, reg, -base);
+    if (operand->base == NO_GPR && operand->index == NO_GPR) {
+        emit_constant(emitter, reg, (uint64_t)operand->displacement);
+    } else {
+        load_address(emitter, reg, operand, 0);
+    }
+    if (operand->in_fs) {
+        bytes(emitter, (const uint8_t[]){PREFIX_REPEAT, REX | REX_W, ESCAPE, OPCODE_BASES}, 4);
+        fields(emitter, MOD_REGISTER, 0, RCX);
+        add_rcx(emitter, reg);
+    }
+}
+
+void emit_add_entry(struct emitter *emitter, enum gpr reg, uintptr_t table)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LOAD);
+    fields(emitter, MOD_MEMORY, RCX, RM_SIB);
+    fields(emitter, 3, RCX, SIB_NO_BASE);
+    signed_32(emitter, (int64_t)table);
     add_rcx(emitter, reg);
 }
 
-void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits)
+void emit_offset_bits(struct emitter *emitter, enum gpr reg, uintptr_t table, unsigned first)
 {
-    byte(emitter, OPCODE_LOAD_IMMEDIATE | RCX);
-    signed_32(emitter, bits);
-    bytes(emitter, (const uint8_t[]){VEX3, VEX_MAP_0F38, VEX_W1_F2 & ~(RCX << 3), OPCODE_SHRX}, 4);
-    fields(emitter, MOD_REGISTER, RCX, reg);
+    load_address(emitter, RCX, &(struct operand){.base = reg, .index = NO_GPR, .displacement = -(int64_t)table}, 0);
+    rotate_into_rcx(emitter, RCX, first);
+    byte(emitter, OPCODE_STORE);
+    fields(emitter, MOD_REGISTER, RCX, RCX);
 }
 
-void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least)
+void emit_move_word(struct emitter *emitter, enum gpr reg, enum gpr value, bool stores)
 {
-    load_constant(emitter, RCX, table);
+    byte(emitter, REX | REX_W | (value >= R8 ? REX_R : 0));
+    byte(emitter, stores ? OPCODE_STORE : OPCODE_LOAD);
+    fields(emitter, MOD_MEMORY, value, reg);
+}
+
+void emit_add_to_rsp(struct emitter *emitter, int32_t amount)
+{
+    load_address(emitter, RSP, &(struct operand){.base = RSP, .index = NO_GPR}, amount);
+}
+
+void emit_byte_reaches(struct emitter *emitter, enum gpr reg, uint8_t least)
+{
     byte(emitter, ESCAPE);
     byte(emitter, OPCODE_MOVZX_BYTE);
-    fields(emitter, MOD_MEMORY, RCX, RM_SIB);
-    fields(emitter, 0, RCX, reg);
+    fields(emitter, MOD_MEMORY, RCX, reg);
 
     /* The sum carries into its second byte if the first was large enough. */
     byte(emitter, OPCODE_LEA);
@@ -224,19 +259,6 @@ void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, u
     byte(emitter, ESCAPE);
     byte(emitter, OPCODE_MOVZX_BYTE);
     fields(emitter, MOD_REGISTER, RCX, REGISTER_CH);
-}
-
-void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address)
-{
-    load_constant(emitter, RCX, address);
-    add_rcx(emitter, reg);
-}
-
-uint8_t *emit_skip(struct emitter *emitter)
-{
-    byte(emitter, OPCODE_SHORT_JUMP);
-    byte(emitter, 0);
-    return emitter->at;
 }
 
 uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter)
@@ -250,6 +272,13 @@ void emit_land(struct emitter *emitter, uint8_t *skip)
 {
     emitter->out_of_reach |= emitter->at - skip > INT8_MAX;
     skip[-1] = (uint8_t)(emitter->at - skip);
+}
+
+void emit_back_if_rcx_zero(struct emitter *emitter, const uint8_t *target)
+{
+    byte(emitter, OPCODE_JRCXZ);
+    emitter->out_of_reach |= target - (emitter->at + 1) < INT8_MIN;
+    byte(emitter, (unsigned)(target - (emitter->at + 1)));
 }
 
 void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target)

@@ -52,24 +52,34 @@ void emit_word(struct emitter *emitter, uint64_t word);
 /* rcx = filter[bits 12 to 27 of (the operand's address + beyond)]. */
 void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter);
 
-/* These use rcx. `reg` is as for emit_through. */
+/* In these, a `reg` is as for emit_through, and a `table` lies in the low 2 GiB. */
 
-/* reg = the operand's address - base. */
-void emit_offset_from(struct emitter *emitter, enum gpr reg, const struct operand *operand, uintptr_t base);
+/* reg = the operand's address. It may use rcx. */
+void emit_address(struct emitter *emitter, enum gpr reg, const struct operand *operand);
 
-/* rcx = reg >> bits. */
-void emit_shift_into_rcx(struct emitter *emitter, enum gpr reg, unsigned bits);
+/* rcx = table[bits 12 to 27 of reg]. */
+void emit_page_lookup(struct emitter *emitter, enum gpr reg, uintptr_t table);
 
-/* rcx = table[reg] >= least. */
-void emit_byte_reaches(struct emitter *emitter, uintptr_t table, enum gpr reg, uint8_t least);
+/* reg += the word table[rcx]. It uses rcx. */
+void emit_add_entry(struct emitter *emitter, enum gpr reg, uintptr_t table);
 
-/* reg += address. */
-void emit_add_address(struct emitter *emitter, enum gpr reg, uintptr_t address);
+/* rcx = the 32 bits of (reg - table) from bit `first` on. */
+void emit_offset_bits(struct emitter *emitter, enum gpr reg, uintptr_t table, unsigned first);
 
-/* Short jumps to where emit_land is then called. */
-uint8_t *emit_skip(struct emitter *emitter);
+/* rcx = the byte at reg >= least. */
+void emit_byte_reaches(struct emitter *emitter, enum gpr reg, uint8_t least);
+
+/* Stores `value` in the word at reg, or loads it from there. */
+void emit_move_word(struct emitter *emitter, enum gpr reg, enum gpr value, bool stores);
+
+void emit_constant(struct emitter *emitter, enum gpr reg, uint64_t value);
+void emit_add_to_rsp(struct emitter *emitter, int32_t amount);
+
+/* A short jump to where emit_land is then called. */
 uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter);
 void emit_land(struct emitter *emitter, uint8_t *skip);
+
+void emit_back_if_rcx_zero(struct emitter *emitter, const uint8_t *target);
 
 /* The instruction as it is; if it is RIP-relative, with its operand at `target`. */
 void emit_copy(struct emitter *emitter, const struct instruction *instruction, uintptr_t target);

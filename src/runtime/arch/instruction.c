@@ -139,6 +139,14 @@ static void classify_branch(struct instruction *instruction, const struct decode
     }
 }
 
+static void note_stacked_register(struct instruction *instruction, const ZydisDecodedOperand *operand)
+{
+    instruction->extra_register = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? gpr_of(operand->reg.value) : NO_GPR;
+    instruction->is_anchored = instruction->extra_register == RSP;
+    instruction->moves_register =
+        instruction->extra_register != NO_GPR && !instruction->is_anchored && operand->size == 64;
+}
+
 static void classify_by_mnemonic(struct instruction *instruction, const struct decoded *decoded)
 {
     const ZydisDecodedInstruction *info = &decoded->info;
@@ -179,8 +187,7 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
         first->displacement += instruction->is_explicit && first->base == RSP ? first->size : 0;
         /* fall through */
     case ZYDIS_MNEMONIC_PUSH:
-        instruction->is_anchored =
-            decoded->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && gpr_of(decoded->operands[0].reg.value) == RSP;
+        note_stacked_register(instruction, &decoded->operands[0]);
         break;
     case ZYDIS_MNEMONIC_LEAVE:
         instruction->is_leave = true;

@@ -77,6 +77,7 @@ struct instruction {
     bool compacts;
     bool is_anchored; /* its operands can be given no other address */
     bool is_leave;
+    bool moves_register; /* it pushes or pops all of `extra_register` */
     struct operand operands[2];
     struct lanes lanes;
     uint64_t immediate; /* a relative branch's target, or what a return pops */

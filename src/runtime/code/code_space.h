@@ -15,6 +15,7 @@ struct stub_origin {
     uintptr_t original;
     bool rcx_is_spilled;
     uint8_t spilled_register; /* the register whose value is in the second spill, or NO_GPR */
+    bool has_popped;          /* rsp is already past the return address */
 };
 
 /* These need the runtime lock. */

@@ -34,7 +34,11 @@ struct draft {
     size_t origin_count;
 };
 
-/* All need the runtime lock and an open guard. */
+struct instruction;
+
+bool draft_can_take_shortcut(const struct instruction *instruction);
+
+/* The rest needs the runtime lock and an open guard. */
 
 /* Emits the stub for draft->patch.sites, without committing it. */
 bool draft_stub(struct draft *draft);

@@ -1,17 +1,17 @@
 #include "runtime/code/draft.h"
 
 #include "runtime/arch/emit.h"
+#include "runtime/arch/span.h"
 #include "runtime/arch/xstate.h"
 #include "runtime/code/points.h"
-#include "runtime/code/run_lengths.h"
 #include "runtime/code/site.h"
-#include "runtime/guard/guard.h"
-#include "runtime/guard/shortcuts.h"
+#include "runtime/guard/filter.h"
 
 struct writer {
     struct draft *draft;
     struct emitter code;
     uint8_t spilled_register;
+    bool has_popped;
     bool has_passed_point;
 };
 
@@ -21,8 +21,8 @@ static void note_origin(struct writer *writer, uintptr_t original, bool rcx_is_s
     if (draft->origin_count != 0 && draft->origins[draft->origin_count - 1].at == emit_here(&writer->code)) {
         draft->origin_count--;
     }
-    draft->origins[draft->origin_count++] =
-        (struct stub_origin){emit_here(&writer->code), original, rcx_is_spilled, writer->spilled_register};
+    draft->origins[draft->origin_count++] = (struct stub_origin){emit_here(&writer->code), original, rcx_is_spilled,
+                                                                 writer->spilled_register, writer->has_popped};
 }
 
 static void enter_runtime(struct writer *writer, const struct site *site)
@@ -34,7 +34,7 @@ static void enter_runtime(struct writer *writer, const struct site *site)
 /* Whether the stub can tell from registers alone that the instruction is about to touch other memory. */
 static bool can_filter(const struct instruction *instruction)
 {
-    bool can = guard_filter() != 0 && instruction->motion != MOVE_BY_RUNTIME && instruction->form != FORM_BIT &&
+    bool can = guard_filter != NULL && instruction->motion != MOVE_BY_RUNTIME && instruction->form != FORM_BIT &&
                instruction->form != FORM_INDEXED && instruction->operand_count != 0 && cpu_has_bmi2();
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         can = can && !instruction->operands[i].in_fs && !operand_is_fixed(&instruction->operands[i]);
@@ -42,77 +42,103 @@ static bool can_filter(const struct instruction *instruction)
     return can;
 }
 
-/* With rcx spilled and intact: runs the instruction by the shortcut, and then jumps to the place that it returns.
- * Falls through, with rcx lost, if the operand is not clear of every object there. */
-static uint8_t *take_shortcut(struct writer *writer, const struct site *site)
+bool draft_can_take_shortcut(const struct instruction *instruction)
 {
+    const struct operand *operand = &instruction->operands[0];
+    const bool is_simple =
+        (instruction->form == FORM_PLAIN && (instruction->is_explicit || instruction->moves_register)) ||
+        (instruction->form == FORM_RETURN && instruction->immediate == 0) || instruction->motion == MOVE_CALL;
+    return is_simple && instruction->operand_count == 1 && !operand->narrow && operand->size - 1 < UINT8_MAX &&
+           (instruction->is_explicit || operand->size == sizeof(uint64_t)) && guard_filter != NULL && cpu_has_bmi2();
+}
+
+static void restore_spare(struct writer *writer, uintptr_t original)
+{
+    emit_load_field(&writer->code, writer->spilled_register, THREAD_SECOND_SPILL);
+    writer->spilled_register = NO_GPR;
+    note_origin(writer, original, false);
+}
+
+/* With rcx spilled, and the operand's address in the spare register, does what the instruction does. Until rsp moves, a
+ * push, pop, call or return can start again. */
+static void run_through_spare(struct writer *writer, const struct instruction *instruction)
+{
+    struct emitter *code = &writer->code;
+    const enum gpr spare = writer->spilled_register;
+    const bool stores = instruction->operands[0].use == SPAN_WRITE;
+    uintptr_t next = instruction_end(instruction);
+    if (instruction->form == FORM_CALL) {
+        emit_constant(code, RCX, next);
+        emit_move_word(code, spare, RCX, true);
+        next = instruction->immediate;
+    } else if (instruction->form == FORM_RETURN) {
+        emit_move_word(code, spare, RCX, false);
+        emit_store_field(code, THREAD_RESUME, RCX);
+        next = instruction->address;
+    }
+    emit_load_field(code, RCX, THREAD_SPILL);
+    if (instruction->is_explicit) {
+        emit_through(code, instruction, spare);
+    } else {
+        if (instruction->moves_register) {
+            emit_move_word(code, spare, instruction->extra_register, stores);
+        }
+        emit_add_to_rsp(code, stores ? -(int32_t)sizeof(uint64_t) : (int32_t)sizeof(uint64_t));
+    }
+    writer->has_popped = instruction->form == FORM_RETURN;
+    note_origin(writer, next, false);
+    restore_spare(writer, next);
+    if (instruction->form == FORM_CALL) {
+        emit_jump(code, next);
+    } else if (instruction->form == FORM_RETURN) {
+        emit_jump_by_field(code, THREAD_RESUME);
+    }
+    writer->has_popped = false;
+}
+
+/* Runs the instruction at its operand's own address if that is not guarded, or by a shortcut if the operand is clear of
+ * every object. Otherwise it enters the runtime. */
+static void take_shortcut(struct writer *writer, const struct site *site)
+{
+    enum { SLOT_BITS = 28 };
     const struct instruction *instruction = &site->instruction;
-    const struct shortcut_region region = shortcut_region(site->shortcut);
-    const struct run_lengths lengths = run_lengths_of(site->shortcut);
     const enum gpr spare = instruction_spare_register(instruction, RCX);
+    const uintptr_t lengths = (uintptr_t)guard_filter->lengths;
     struct emitter *code = &writer->code;
 
+    emit_store_field(code, THREAD_SPILL, RCX);
     emit_store_field(code, THREAD_SECOND_SPILL, spare);
     writer->spilled_register = spare;
     note_origin(writer, site_address(site), true);
-    emit_offset_from(code, spare, &instruction->operands[0], region.start);
-    emit_shift_into_rcx(code, spare, lengths.bits);
-    uint8_t *inside = emit_skip_if_rcx_zero(code);
-    uint8_t *outside = emit_skip(code);
-    emit_land(code, inside);
-    emit_byte_reaches(code, (uintptr_t)lengths.unwatched, spare, (uint8_t)instruction->operands[0].size);
-    uint8_t *blocked = emit_skip_if_rcx_zero(code);
-    emit_add_address(code, spare, view_address(region.view, region.start));
-    emit_load_field(code, RCX, THREAD_SPILL);
-    emit_through(code, instruction, spare);
-    note_origin(writer, instruction_end(instruction), false);
-    emit_load_field(code, spare, THREAD_SECOND_SPILL);
-    uint8_t *done = emit_skip(code);
+    emit_address(code, spare, &instruction->operands[0]);
+    emit_page_lookup(code, spare, (uintptr_t)guard_filter->marks);
+    uint8_t *not_guarded = emit_skip_if_rcx_zero(code);
+    emit_add_entry(code, spare, (uintptr_t)guard_filter->to_length);
+    emit_offset_bits(code, spare, lengths, SLOT_BITS);
+    uint8_t *same_page = emit_skip_if_rcx_zero(code);
 
-    emit_land(code, outside);
-    emit_land(code, blocked);
-    note_origin(writer, site_address(site), true);
+    const uint8_t *blocked = code->at;
+    emit_load_field(code, RCX, THREAD_SPILL);
     emit_load_field(code, spare, THREAD_SECOND_SPILL);
-    writer->spilled_register = NO_GPR;
-    note_origin(writer, site_address(site), true);
-    return done;
+    enter_runtime(writer, site);
+
+    emit_land(code, same_page);
+    emit_byte_reaches(code, spare, (uint8_t)instruction->operands[0].size);
+    emit_back_if_rcx_zero(code, blocked);
+    emit_offset_bits(code, spare, lengths, PAGE_SHIFT);
+    emit_add_entry(code, spare, (uintptr_t)guard_filter->to_view);
+    emit_land(code, not_guarded);
+    run_through_spare(writer, instruction);
 }
 
 static void test_page(struct writer *writer, const struct site *site, const struct operand *operand, int32_t beyond)
 {
-    emit_filter_lookup(&writer->code, operand, beyond, guard_filter());
+    emit_filter_lookup(&writer->code, operand, beyond, (uintptr_t)guard_filter->marks);
     uint8_t *elsewhere = emit_skip_if_rcx_zero(&writer->code);
     emit_load_field(&writer->code, RCX, THREAD_SPILL);
     enter_runtime(writer, site);
     emit_land(&writer->code, elsewhere);
     emit_load_field(&writer->code, RCX, THREAD_SPILL);
-}
-
-/* As `filter` and the instruction after it, with the shortcut behind the test. */
-static void filter_with_shortcut(struct writer *writer, const struct site *site)
-{
-    const struct instruction *instruction = &site->instruction;
-    struct emitter *code = &writer->code;
-    emit_store_field(code, THREAD_SPILL, RCX);
-    note_origin(writer, site_address(site), true);
-    emit_filter_lookup(code, &instruction->operands[0], 0, guard_filter());
-    uint8_t *not_guarded = emit_skip_if_rcx_zero(code);
-    uint8_t *guarded = emit_skip(code);
-    emit_land(code, not_guarded);
-    emit_load_field(code, RCX, THREAD_SPILL);
-    emit_copy(code, instruction, 0);
-    note_origin(writer, instruction_end(instruction), false);
-    struct emitter over = *code;
-    emit_jump(code, emit_here(code));
-
-    emit_land(code, guarded);
-    note_origin(writer, site_address(site), true);
-    emit_load_field(code, RCX, THREAD_SPILL);
-    uint8_t *done = take_shortcut(writer, site);
-    emit_load_field(code, RCX, THREAD_SPILL);
-    enter_runtime(writer, site);
-    emit_land(code, done);
-    emit_jump(&over, emit_here(code));
 }
 
 /* Emits a test that enters the runtime if an operand's page may be guarded. If it misses one, the instruction that
@@ -165,12 +191,12 @@ static bool stand_in(struct writer *writer, struct site *site)
         if (!site_make_runnable(site)) {
             return false;
         }
-        if (!can_filter(instruction)) {
-            enter_runtime(writer, site);
+        if (site->has_shortcut && !site->crosses_page) {
+            take_shortcut(writer, site);
             return true;
         }
-        if (site->shortcut != 0 && !site->crosses_page) {
-            filter_with_shortcut(writer, site);
+        if (!can_filter(instruction)) {
+            enter_runtime(writer, site);
             return true;
         }
         filter(writer, site);

@@ -22,32 +22,25 @@ bool neighbours_redirect(struct site *site)
 {
     const struct operand *operand = &site->instruction.operands[0];
     const uintptr_t address = (uintptr_t)operand->displacement;
-    const unsigned region =
-        shortcuts_are_allowed() && is_redirectable(&site->instruction) ? shortcut_region_of(address) : 0;
-    if (region == 0 || registry_has_object_in(address, operand->size)) {
+    const struct view view = is_redirectable(&site->instruction) ? shortcut_near_view(address) : (struct view){0};
+    if (view.distance == 0 || registry_has_object_in(address, operand->size)) {
         return false;
     }
     if (site->patch != NULL && site->patch->site_count == 1) {
         patch_remove(site->patch);
     }
-    site->redirect = view_address(shortcut_region(region).view, address);
+    site->redirect = view_address(view, address);
     if (!(site->patch != NULL || site->point != NULL ? patch_site(site) : patch_displacement(site))) {
         site->redirect = 0;
     }
     return site->redirect != 0;
 }
 
-static void give_shortcut(struct site *site, unsigned region)
+static void give_shortcut(struct site *site)
 {
-    const struct instruction *instruction = &site->instruction;
-    const struct operand *operand = &instruction->operands[0];
-    if (site->shortcut == 0 && site->patch != NULL && instruction->form == FORM_PLAIN && instruction->is_explicit &&
-        instruction->operand_count == 1 && !operand_is_fixed(operand) && !operand->narrow &&
-        operand->size <= UINT8_MAX && region != 0 && run_lengths_of(region).unwatched != NULL) {
-        site->shortcut = (uint8_t)region;
-        if (!patch_site(site)) {
-            site->shortcut = 0;
-        }
+    if (!site->has_shortcut && site->patch != NULL && draft_can_take_shortcut(&site->instruction)) {
+        site->has_shortcut = true;
+        site->has_shortcut = patch_site(site);
     }
 }
 
@@ -59,12 +52,12 @@ void neighbours_consider(struct site *site, uintptr_t address, uint32_t hits)
         meta->neighbour = module_frame(address);
     }
     const bool is_due = (hits & (hits - 1)) == 0;
-    if (!is_due || !shortcut_request(address)) {
+    if (!shortcut_request(address, is_due) || !is_due) {
         return;
     }
     runtime_lock();
     if (!neighbours_redirect(site)) {
-        give_shortcut(site, shortcut_region_of(address));
+        give_shortcut(site);
     } else if (meta != NULL) {
         meta->fate = SITE_REDIRECTED;
     }
@@ -97,13 +90,16 @@ static void take_back(uintptr_t start, uintptr_t end)
 
 void neighbours_before_object(uintptr_t start, size_t size)
 {
-    if (run_lengths_exclude(start, size)) {
-        take_back(start, start + size);
+    run_lengths_exclude(start, size);
+    for (uintptr_t page = page_floor(start); page < start + size; page += PAGE_BYTES) {
+        if (shortcut_near_view(page).distance != 0) {
+            take_back(start, start + size);
+            return;
+        }
     }
 }
 
 void neighbours_leave_page(uintptr_t page)
 {
     take_back(page, page + PAGE_BYTES);
-    run_lengths_clear(page);
 }

@@ -1,8 +1,8 @@
 /*
  * Serving the sites that keep touching a watched object's neighbours, by a shortcut (guard/shortcuts.h).
  *
- * A RIP-relative one gets a new displacement. Any other gets a stub that looks its address up in the region's run
- * lengths, and takes the shortcut without entering the runtime.
+ * A RIP-relative one gets a new displacement if the page has a near view. Any other gets a stub that looks its address
+ * up in the filter, and takes the shortcut without entering the runtime.
  */
 #ifndef ICHNAEA_RUNTIME_CODE_NEIGHBOURS_H
 #define ICHNAEA_RUNTIME_CODE_NEIGHBOURS_H
@@ -26,10 +26,10 @@ static inline void neighbours_count(struct site *site, uintptr_t address)
 
 /* These need the runtime lock. */
 
-/* Sends a RIP-relative site by a shortcut if its page has one and it touches no object. */
+/* Sends a RIP-relative site by a near view if its page has one and it touches no object. */
 bool neighbours_redirect(struct site *site);
 
-/* Ends the shortcuts that would miss a new object there, or all of those into a page. */
+/* Ends the shortcuts that would miss a new object there, or the redirects into a page. */
 void neighbours_before_object(uintptr_t start, size_t size);
 void neighbours_leave_page(uintptr_t page);
 

@@ -4,69 +4,47 @@
 #include "runtime/objects/index.h"
 #include "runtime/objects/object.h"
 
-#include <string.h>
+struct page_lengths {
+    uintptr_t page;
+    uint8_t *lengths;
+};
 
-static struct run_lengths tables[SHORTCUT_REGIONS];
-
-struct run_lengths run_lengths_of(unsigned region)
+/* Says whether it has lowered any length. */
+static bool exclude_from_page(struct page_lengths table, uintptr_t start, uintptr_t end)
 {
-    struct run_lengths *table = &tables[region];
-    if (table->unwatched == NULL) {
-        table->bits = 64 - (unsigned)__builtin_clzll(shortcut_region(region).size - 1);
-        table->unwatched = memory_map((size_t)1 << table->bits);
+    const size_t first = max_u64(start, table.page) - table.page;
+    uint8_t lowered = 0;
+    for (size_t offset = first; offset < min_u64(end - table.page, PAGE_BYTES); offset++) {
+        lowered |= table.lengths[offset];
+        table.lengths[offset] = 0;
     }
-    return *table;
-}
-
-/* NULL if the address has no shortcut, or its region no table. */
-static uint8_t *entry_at(uintptr_t address)
-{
-    const unsigned region = shortcut_region_of(address);
-    uint8_t *table = tables[region].unwatched;
-    return table != NULL ? table + (address - shortcut_region(region).start) : NULL;
-}
-
-static void exclude_from_page(uintptr_t page, uintptr_t start, uintptr_t end)
-{
-    start = max_u64(start, page);
-    uint8_t *first = entry_at(start);
-    if (first == NULL) {
-        return;
+    for (size_t back = 1; back <= min_u64(first, UINT8_MAX) && table.lengths[first - back] > back; back++) {
+        table.lengths[first - back] = (uint8_t)back;
     }
-    memset(first, 0, min_u64(end, page + PAGE_BYTES) - start);
-    for (size_t back = 1; back <= min_u64(start - page, UINT8_MAX); back++) {
-        *(first - back) = (uint8_t)min_u64(*(first - back), back);
-    }
+    return lowered != 0;
 }
 
-static void exclude_object(void *page, uint32_t index)
+static void exclude_object(void *table, uint32_t index)
 {
-    exclude_from_page((uintptr_t)page, object_at(index)->address, object_end(object_at(index)));
+    exclude_from_page(*(const struct page_lengths *)table, object_at(index)->address, object_end(object_at(index)));
 }
 
-void run_lengths_measure(uintptr_t page)
+void run_lengths_measure(uintptr_t page, uint8_t lengths[PAGE_BYTES])
 {
-    run_lengths_of(shortcut_region_of(page));
-    uint8_t *lengths = entry_at(page);
-    for (size_t offset = 0; lengths != NULL && offset < PAGE_BYTES; offset++) {
+    for (size_t offset = 0; offset < PAGE_BYTES; offset++) {
         lengths[offset] = (uint8_t)min_u64(PAGE_BYTES - offset, UINT8_MAX);
     }
-    index_visit(page, PAGE_BYTES, exclude_object, (void *)page);
+    index_visit(page, PAGE_BYTES, exclude_object, &(struct page_lengths){page, lengths});
 }
 
-void run_lengths_clear(uintptr_t page)
+void run_lengths_exclude(uintptr_t start, size_t size)
 {
-    exclude_from_page(page, page, page + PAGE_BYTES);
-}
-
-bool run_lengths_exclude(uintptr_t start, size_t size)
-{
-    bool has_shortcut = false;
+    bool has_lowered = false;
     for (uintptr_t page = page_floor(start); page < start + size; page += PAGE_BYTES) {
-        if (shortcut_region_of(page) != 0) {
-            exclude_from_page(page, start, start + size);
-            has_shortcut = true;
-        }
+        const struct page_lengths table = {page, shortcut_lengths(page)};
+        has_lowered |= table.lengths != NULL && exclude_from_page(table, start, start + size);
     }
-    return has_shortcut;
+    if (has_lowered) {
+        shortcuts_shortened();
+    }
 }

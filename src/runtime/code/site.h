@@ -28,7 +28,7 @@ struct site {
     _Atomic uint32_t traps;         /* since the patcher last looked at it */
     _Atomic uint32_t trapped_jumps; /* jumps to it that met an invalid opcode, likewise */
     uint8_t attempts;
-    uint8_t shortcut;  /* the region whose run lengths its stub consults, or 0 */
+    bool has_shortcut; /* its stub looks for one */
     bool is_hot;       /* its stub must come to the runtime without a trap */
     bool is_target;    /* jumps lead to it, so a patch must keep its bytes */
     bool crosses_page; /* its stub tests the operand's last byte too */

@@ -7,16 +7,13 @@
 #include "runtime/base/module.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/backend.h"
+#include "runtime/guard/filter.h"
 #include "runtime/guard/mirror.h"
 #include "runtime/guard/moves.h"
 #include "runtime/guard/pages.h"
 #include "runtime/guard/stop.h"
 
 #include <sys/mman.h>
-
-#define FILTER_SIZE 0x10000U
-/* Just below AddressSanitizer's shadow, and as far as can be from a heap that grows by brk. */
-#define FILTER_ADDRESS ((uintptr_t)0x7ffe0000)
 
 /* Each run of guarded pages costs two of the process's 65,530 mappings. Past the budget, gaps are guarded too. */
 #define RUN_BUDGET 4096
@@ -25,8 +22,6 @@
 static const struct guard_backend *backend;
 static _Atomic size_t guarded_pages;
 static int64_t runs;
-static uint8_t *filter;
-static uint32_t *filter_counts;
 static struct mapping mergeable;
 
 bool guard_start(enum trace_backend *choice)
@@ -44,24 +39,12 @@ bool guard_start(enum trace_backend *choice)
     return true;
 }
 
-static void create_filter(void)
-{
-    filter_counts = memory_map(FILTER_SIZE * sizeof *filter_counts);
-    const int64_t start =
-        sys_mmap(FILTER_ADDRESS, FILTER_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1);
-    filter = sys_failed(start) || filter_counts == NULL ? NULL : (uint8_t *)start;
-}
-
 static void count_page(uintptr_t address, int change)
 {
     const int neighbours = page_has(address - PAGE_BYTES, PAGE_GUARDED) + page_has(address + PAGE_BYTES, PAGE_GUARDED);
     runs += (int64_t)change * (1 - neighbours);
     guarded_pages += (size_t)change;
-    if (filter != NULL) {
-        const size_t slot = (address >> PAGE_SHIFT) % FILTER_SIZE;
-        filter_counts[slot] += (uint32_t)change;
-        filter[slot] = filter_counts[slot] != 0;
-    }
+    filter_count_page(address, change);
 }
 
 static void set_guarded(struct page *page, uintptr_t address, bool guarded)
@@ -226,9 +209,7 @@ int guard_pin(uintptr_t start, size_t size)
     ASSERT(runtime_lock_is_held());
     uintptr_t low = page_floor(start);
     uintptr_t high = page_ceil(start + size);
-    if (filter_counts == NULL) {
-        create_filter();
-    }
+    filter_create();
     if (!pages_create(low, high)) {
         return -ENOMEM;
     }
@@ -354,6 +335,13 @@ bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *contex
     return backend != NULL && info->si_signo == SIGSEGV && backend->owns_fault(info, context);
 }
 
+bool guard_faulted_in_view(const siginfo_t *info)
+{
+    const uintptr_t address = (uintptr_t)info->si_addr;
+    return (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && info->si_code > 0 &&
+           moves_lie_in(address, address + 1);
+}
+
 bool guard_lies_in(uintptr_t start, uintptr_t end)
 {
     return moves_lie_in(start, end);
@@ -367,9 +355,4 @@ bool guard_knows(uintptr_t start, uintptr_t end)
         }
     }
     return false;
-}
-
-uintptr_t guard_filter(void)
-{
-    return (uintptr_t)filter;
 }

@@ -51,10 +51,6 @@ bool guard_lies_in(uintptr_t start, uintptr_t end);
 /* Whether a change to the range's mapping would concern the guard. */
 bool guard_knows(uintptr_t start, uintptr_t end);
 
-/* A byte for each value of bits 12 to 27 of an address, not 0 if such a page is guarded. It lies in the low 2 GiB,
- * where a stub can reach it without a second register. 0 if there is none. */
-uintptr_t guard_filter(void);
-
 /* The program's system calls. These take the runtime lock if they need it. */
 
 /* Ends the range's second mappings. Call before the program changes its mapping, or has the kernel remember an address
@@ -91,6 +87,9 @@ void guard_after_fork(struct thread *thread, bool in_child);
 void guard_signal_arrived(struct kernel_context *context);
 
 bool guard_owns_fault(const siginfo_t *info, const struct kernel_context *context);
+
+/* Whether the fault is at the address of a view, which may be out of date. */
+bool guard_faulted_in_view(const siginfo_t *info);
 
 /* True if the fault is that of code on a guarded page, which may be fetched from now on. */
 bool guard_lets_code_run(const siginfo_t *info, const struct kernel_context *context);

@@ -200,7 +200,10 @@ static void make_private(struct mirrored_page *entry, uintptr_t contents)
     const uintptr_t address = entry->address;
     struct page *page = page_find(address);
     const uintptr_t second = mirror_address(page, address);
-    shortcut_hooks.revoking(address);
+    shortcut_hooks.leaving(address);
+    leaf_lock();
+    shortcuts_revoke(address, address + PAGE_BYTES);
+    leaf_unlock();
     page->mirror = 0;
     page_epoch++;
     const bool has_original = entry->original != 0 && SYS(mprotect, entry->original, PAGE_BYTES, READ_WRITE) == 0;

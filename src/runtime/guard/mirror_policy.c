@@ -1,15 +1,12 @@
 /* When pages get a second mapping, and when they lose it. */
 #include "runtime/base/lock.h"
 #include "runtime/base/module.h"
+#include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
-#include "runtime/guard/shortcuts.h"
+#include "runtime/guard/mirror.h"
 
-/* A process that keeps going from one thread to several would do nothing but make shortcuts and undo them. */
+/* A process that keeps going from one thread to several would do nothing but make mirrors and undo them. */
 #define MOST_TIMES_THREADED 4U
-
-_Static_assert(SHORTCUT_REGIONS == MIRRORS, "a region of shortcuts is a mirror");
-
-struct shortcut_hooks shortcut_hooks;
 
 static unsigned times_threaded;
 
@@ -17,50 +14,31 @@ static unsigned times_threaded;
 static unsigned pages_emptied;
 static unsigned requests_to_decline;
 
-bool shortcuts_are_allowed(void)
+static bool mirrors_are_allowed(void)
 {
     return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && times_threaded <= MOST_TIMES_THREADED;
-}
-
-unsigned shortcut_region_of(uintptr_t address)
-{
-    const struct page *page = page_find(address);
-    return page != NULL ? page->mirror : 0;
-}
-
-struct shortcut_region shortcut_region(unsigned number)
-{
-    const struct module *module = mirrors[number].module;
-    return (struct shortcut_region){module->start, module->end - module->start, {mirrors[number].distance}};
 }
 
 bool mirror_is_possible(uintptr_t address)
 {
     const struct page *page = page_find(address);
-    return page->mirror != 0 || (shortcuts_are_allowed() && mirror_suits(page) && module_at(address) != NULL);
+    return page->mirror != 0 || (mirrors_are_allowed() && mirror_suits(page) && module_at(address) != NULL);
 }
 
 bool mirror_request(uintptr_t address)
 {
     struct page *page = page_find(address);
-    if (page == NULL || !shortcuts_are_allowed() || !runtime_is_recording()) {
+    if (page == NULL || !mirrors_are_allowed() || !runtime_is_recording()) {
         return false;
     }
     if (page->mirror == 0 && requests_to_decline != 0) {
         requests_to_decline--;
     } else if (page->mirror == 0) {
         runtime_lock();
-        if (mirror_create(page, page_floor(address))) {
-            shortcut_hooks.granted(page_floor(address));
-        }
+        mirror_create(page, page_floor(address));
         runtime_unlock();
     }
     return page->mirror != 0;
-}
-
-bool shortcut_request(uintptr_t address)
-{
-    return mirror_request(address);
 }
 
 void mirror_after_unpin(uintptr_t start, size_t size)

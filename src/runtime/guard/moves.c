@@ -6,6 +6,7 @@
 #include "runtime/base/table.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/loans.h"
+#include "runtime/guard/shortcuts.h"
 
 #include <sys/mman.h>
 
@@ -160,6 +161,7 @@ void moves_take_out(uintptr_t start, uintptr_t end)
 static bool bring_run_back(uintptr_t start, size_t size, const struct page *first)
 {
     const uintptr_t second = moves_other_address(start);
+    shortcuts_revoke(start, start + size);
     loans_recall(start, start + size);
     moves_begun++;
     const size_t moved = SYS(mprotect, second, size, PROT_NONE) == 0 ? transfer(second, size) : 0;
@@ -207,6 +209,7 @@ void moves_discard(uintptr_t start, uintptr_t end)
     ASSERT(leaf_lock_is_held());
     FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_MOVED) != 0) {
+            shortcuts_revoke(address, address + PAGE_BYTES);
             moves_begun++;
             reserve_again(moves_other_address(address), PAGE_BYTES);
             set_flag(address, PAGE_BYTES, PAGE_MOVED, false);

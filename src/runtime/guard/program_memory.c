@@ -7,14 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Where the runtime finds the byte at `start`, which is the first of `size` that it is going to use. */
-static uintptr_t reach(uintptr_t start, size_t size, bool is_write)
+static uintptr_t reach_closed(uintptr_t start, size_t size)
 {
-    const struct page *page = guard_key_bits == 0 ? page_find(start) : NULL;
-    const intptr_t distance = guard_view_hint(page, start);
-    if (distance != 0 || page == NULL || (page->flags & PAGE_GUARDED) == 0 || !mprotect_is_in_the_way(page, is_write)) {
-        return start + (uintptr_t)distance;
-    }
     struct thread *thread = thread_self();
     thread->guard.is_open = true;
     if (runtime_is_threaded()) {
@@ -23,6 +17,17 @@ static uintptr_t reach(uintptr_t start, size_t size, bool is_write)
     /* The pages that follow are opened with it, unless that would bring them back. */
     mprotect_open_range(thread, start, pages_any(start, range_end(start, size), PAGE_MOVED) ? 1 : size);
     return start;
+}
+
+/* Where the runtime finds the byte at `start`, which is the first of `size` that it is going to use. */
+ALWAYS_INLINE uintptr_t reach(uintptr_t start, size_t size, bool is_write)
+{
+    const struct page *page = guard_key_bits == 0 ? page_find(start) : NULL;
+    const intptr_t distance = guard_view_hint(page, start);
+    if (distance != 0 || page == NULL || (page->flags & PAGE_GUARDED) == 0 || !mprotect_is_in_the_way(page, is_write)) {
+        return start + (uintptr_t)distance;
+    }
+    return reach_closed(start, size);
 }
 
 /* An access that has failed may have met a page that was moving. So it is made once more, while none can. */
@@ -176,7 +181,8 @@ bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const 
     /* Mostly the words rise, so each run of them that lies in one page is compared at once. */
     for (uint32_t first = 0, next = 0; first < count; first = next) {
         const uintptr_t address = base + offsets[first];
-        while (next < count && page_floor(base + offsets[next]) == page_floor(address)) {
+        const uint32_t page_offset = (uint32_t)(page_floor(address) - base);
+        while (next < count && offsets[next] - page_offset < PAGE_BYTES) {
             next++;
         }
         if (!safe_words_match(base + (reach(address, 1, false) - address), offsets + first, values + first,

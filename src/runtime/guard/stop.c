@@ -16,6 +16,27 @@ _Atomic uint32_t stops_enforced;
 
 static bool has_run_out;
 
+void stop_interrupt_others(const struct thread *thread)
+{
+    if (!runtime_is_threaded()) {
+        return;
+    }
+    leaf_lock();
+    /* Now a thread that leaves the gate either sees what the caller has written, or is seen to have left. */
+    bool is_certain = threads_synchronise();
+    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+        if (other != thread && other->in_use != 0 && other->tid != 0 && !other->guard.stop.is_in_gate) {
+            control_signal_send(other);
+        }
+    }
+    is_certain = is_certain && threads_synchronise();
+    leaf_unlock();
+    if (!is_certain) {
+        report(GAP_PAGE_OPEN, "Accesses by other threads may be missing: they could not be stopped for a change to "
+                              "the guard, since the process may not call membarrier; allow that call.");
+    }
+}
+
 void stop_begin(struct thread *thread)
 {
     struct thread_stop *stop = &thread->guard.stop;
@@ -26,19 +47,8 @@ void stop_begin(struct thread *thread)
     stop->has_begun = stop->is_enforced = true;
     stop->deadline_ns = 0;
     stops_enforced++;
-    /* Now a thread that leaves the gate either sees the stop, or is seen to have left. */
-    bool is_certain = threads_synchronise();
-    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
-        if (other != thread && other->in_use != 0 && other->tid != 0 && !other->guard.stop.is_in_gate) {
-            control_signal_send(other);
-        }
-    }
-    is_certain = is_certain && threads_synchronise();
+    stop_interrupt_others(thread);
     leaf_unlock();
-    if (!is_certain) {
-        report(GAP_PAGE_OPEN, "A watched page was unguarded for a moment, and the other threads could not be stopped "
-                              "in time because the process may not call membarrier; allow that call.");
-    }
 }
 
 /* The time as `ichnaea log` shows it. */

@@ -12,6 +12,10 @@
 /* How many threads are keeping the others stopped. */
 extern _Atomic uint32_t stops_enforced;
 
+/* Once this returns, no other thread runs the program's code or a stub before it has passed through the signal handler
+ * or out of the gate. */
+void stop_interrupt_others(const struct thread *thread);
+
 /* Does nothing in a process with one thread. The stop ends when the guard is closed, or the gate is left. */
 void stop_begin(struct thread *thread);
 void stop_end(struct thread *thread);

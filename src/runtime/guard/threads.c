@@ -61,7 +61,7 @@ static enum guard_verdict judge_second_address(struct thread *thread, siginfo_t 
 enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     const uintptr_t address = (uintptr_t)info->si_addr;
-    if ((info->si_signo == SIGSEGV || info->si_signo == SIGBUS) && moves_lie_in(address, address + 1)) {
+    if (guard_faulted_in_view(info)) {
         return judge_second_address(thread, info, context);
     }
     if (!guard_owns_fault(info, context)) {

@@ -25,6 +25,7 @@ void traps_leave_stub(const struct thread *thread, struct kernel_context *contex
     if (code_space_find(context->rip, &origin)) {
         context->rip = origin.original;
         context->rcx = origin.rcx_is_spilled ? thread->spill : context->rcx;
+        context->rsp -= origin.has_popped ? sizeof(uint64_t) : 0;
         if (origin.spilled_register != NO_GPR) {
             *(uint64_t *)((uint8_t *)context + context_gpr_offset(origin.spilled_register)) = thread->second_spill;
         }
@@ -110,7 +111,7 @@ bool traps_take(struct thread *thread, const siginfo_t *info, struct kernel_cont
     if (unlikely(thread->uprobe_call.rsp != 0) && uprobe_call_end(thread, info, context)) {
         return true;
     }
-    if (guard_owns_fault(info, context)) {
+    if (guard_owns_fault(info, context) || (guard_faulted_in_view(info) && code_space_find(context->rip, &origin))) {
         on_guard_fault(thread, info, context);
         return true;
     }

@@ -24,7 +24,7 @@ static site_action *choose_action(const struct instruction *instruction)
 void wiring_connect(void)
 {
     thread_entry_point = runtime_enter;
-    shortcut_hooks = (struct shortcut_hooks){.granted = run_lengths_measure, .revoking = neighbours_leave_page};
+    shortcut_hooks = (struct shortcut_hooks){.measure = run_lengths_measure, .leaving = neighbours_leave_page};
     object_hooks = (struct object_hooks){
         .observers = {[OBSERVER_POINTER] = {.touched = pointers_watch_touched, .ending = pointers_watch_ending},
                       [OBSERVER_RETURN_ADDRESS] = {.touched = frames_return_address_touched},
