@@ -88,6 +88,26 @@ FUNCTION safe_words_match
 3:  ret
 END safe_words_match
 
+FUNCTION safe_words_match_in_page
+    xor %eax, %eax
+    lea .Lreturn(%rip), %r11
+    xor %r10d, %r10d
+    .p2align 4
+1:  mov (%rsi,%r10,4), %r9d
+    sub %r8d, %r9d
+    cmp $4096, %r9d
+    jae 2f
+    add %r8d, %r9d
+    mov (%rdi,%r9), %r9
+    cmp (%rdx,%r10,8), %r9
+    jne .Lreturn
+    inc %r10d
+    cmp %ecx, %r10d
+    jb 1b
+2:  mov %r10d, %eax
+    ret
+END safe_words_match_in_page
+
 LABEL safe_end
 
 FUNCTION safe_failed

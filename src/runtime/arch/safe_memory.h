@@ -18,6 +18,11 @@ bool safe_rewrite(uintptr_t address);
 /* Whether the word at base + offsets[i] equals values[i] for every i. */
 bool safe_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
 
+/* The same for as many of the first words as lie in the page at base + page_offset. Returns how many those are, or 0 if
+ * one differs. */
+uint32_t safe_words_match_in_page(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count,
+                                  uint32_t page_offset);
+
 /* After a fault between safe_begin and safe_end, the handler resumes at safe_failed. */
 extern const char safe_begin[], safe_end[], safe_failed[];
 

@@ -37,7 +37,7 @@ bool pages_create(uintptr_t start, uintptr_t end)
     return true;
 }
 
-struct page *page_next(uintptr_t *address, uintptr_t end)
+struct page *page_seek(uintptr_t *address, uintptr_t end)
 {
     end = min_u64(end, highest);
     for (uintptr_t at = max_u64(*address, lowest); at < end;) {

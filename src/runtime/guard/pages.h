@@ -67,7 +67,14 @@ ALWAYS_INLINE bool page_is_pinned(uintptr_t address)
 bool pages_create(uintptr_t start, uintptr_t end);
 
 /* The first entry at or after *address and before `end`, whose address it stores; or NULL. */
-struct page *page_next(uintptr_t *address, uintptr_t end);
+struct page *page_seek(uintptr_t *address, uintptr_t end);
+
+/* The same, and quick where the very address has an entry. */
+static inline struct page *page_next(uintptr_t *address, uintptr_t end)
+{
+    struct page *page = *address < end ? page_find(*address) : NULL;
+    return page != NULL || *address >= end ? page : page_seek(address, end);
+}
 
 /* Runs the statement that follows for each page of the range that has an entry. */
 #define FOR_EACH_PAGE(entry, address, start, end)                                                                      \

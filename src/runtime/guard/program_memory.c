@@ -39,13 +39,13 @@ ALWAYS_INLINE uintptr_t reach(uintptr_t start, size_t size, bool is_write)
         result_;                                                                                                       \
     })
 
-static size_t copy_in_page(char *own, uintptr_t program, size_t size, size_t ahead, bool is_write)
+ALWAYS_INLINE size_t copy_in_page(char *own, uintptr_t program, size_t size, size_t ahead, bool is_write)
 {
     void *at = (void *)reach(program, ahead, is_write);
     return is_write ? safe_copy(at, own, size) : safe_copy(own, at, size);
 }
 
-static size_t copy_by_page(char *own, uintptr_t program, size_t size, bool is_write)
+ALWAYS_INLINE size_t copy_by_page(char *own, uintptr_t program, size_t size, bool is_write)
 {
     size_t done = 0;
     for (bool whole = true; whole && done < size;) {
@@ -179,14 +179,11 @@ bool program_discard(uintptr_t start, size_t size)
 bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
 {
     /* Mostly the words rise, so each run of them that lies in one page is compared at once. */
-    for (uint32_t first = 0, next = 0; first < count; first = next) {
-        const uintptr_t address = base + offsets[first];
-        const uint32_t page_offset = (uint32_t)(page_floor(address) - base);
-        while (next < count && offsets[next] - page_offset < PAGE_BYTES) {
-            next++;
-        }
-        if (!safe_words_match(base + (reach(address, 1, false) - address), offsets + first, values + first,
-                              next - first)) {
+    for (uint32_t done = 0, matched; done < count; done += matched) {
+        const uintptr_t address = base + offsets[done];
+        matched = safe_words_match_in_page(base + (reach(address, 1, false) - address), offsets + done, values + done,
+                                           count - done, (uint32_t)(page_floor(address) - base));
+        if (matched == 0) {
             return false;
         }
     }

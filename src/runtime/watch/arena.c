@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #define SLAB_BYTES ((size_t)1 << ARENA_SLAB_SHIFT)
+#define MOST_SLABS_IN_STRETCH 16U
 
 /* glibc's layout. */
 #define ALIGNMENT 16U
@@ -63,27 +64,52 @@ static struct size_class *class_for(size_t *room)
     return &classes[FINE_CLASSES + ((doubling - FINE_SHIFT) << STEP_SHIFT) + step];
 }
 
+/* What alignment leaves over stays mapped, so that an access just outside the slabs is no crash. */
+static uintptr_t map_aligned(size_t bytes)
+{
+    const size_t mapped = bytes + SLAB_BYTES + PAGE_BYTES;
+    const uintptr_t mapping = (uintptr_t)memory_map(mapped);
+    if (mapping == 0) {
+        return 0;
+    }
+    maps_added(mapping, mapping + mapped, PROT_READ | PROT_WRITE);
+    return round_up(mapping + PAGE_BYTES, SLAB_BYTES);
+}
+
+/* Slabs lie side by side in ever larger stretches, so that fork has few mappings and page tables to copy. */
+static uintptr_t take_slab_memory(void)
+{
+    static struct range unused;
+    static size_t stretch_slabs = 1;
+    if (unused.start == unused.end) {
+        const uintptr_t start = map_aligned(stretch_slabs * SLAB_BYTES);
+        if (start == 0) {
+            stretch_slabs = 1;
+            return 0;
+        }
+        unused = (struct range){start, start + stretch_slabs * SLAB_BYTES};
+        stretch_slabs = min_u64(2 * stretch_slabs, MOST_SLABS_IN_STRETCH);
+    }
+    unused.start += SLAB_BYTES;
+    return unused.start - SLAB_BYTES;
+}
+
 static struct slab *create_slab(struct size_class *class, size_t room)
 {
-    /* What alignment leaves over stays mapped, so that an access just outside the slab is no crash. */
     const size_t bytes = round_up(room, SLAB_BYTES);
-    const size_t mapped = bytes + SLAB_BYTES + PAGE_BYTES;
     const uint32_t capacity = (uint32_t)max_u64(SLAB_BYTES / room, 1);
-    uint8_t *mapping = memory_map(mapped);
-    struct slab *slab = mapping != NULL ? memory_take(sizeof *slab + capacity * sizeof *slab->sizes) : NULL;
-    if (slab != NULL) {
-        slab->start = round_up((uintptr_t)mapping + PAGE_BYTES, SLAB_BYTES);
-        slab->room = room;
-        slab->class = class;
-        slab->capacity = capacity;
-    }
-    if (slab == NULL || !table_put(&arena_slabs, slab->start >> ARENA_SLAB_SHIFT, slab)) {
-        if (mapping != NULL) {
-            memory_unmap(mapping, mapped);
-        }
+    const uintptr_t start = bytes == SLAB_BYTES ? take_slab_memory() : map_aligned(bytes);
+    struct slab *slab = start != 0 ? memory_take(sizeof *slab + capacity * sizeof *slab->sizes) : NULL;
+    if (slab == NULL) {
         return NULL;
     }
-    maps_added((uintptr_t)mapping, (uintptr_t)mapping + mapped, PROT_READ | PROT_WRITE);
+    slab->start = start;
+    slab->room = room;
+    slab->class = class;
+    slab->capacity = capacity;
+    if (!table_put(&arena_slabs, start >> ARENA_SLAB_SHIFT, slab)) {
+        return NULL;
+    }
     /* With the whole slab pinned, its blocks are watched and unwatched without a system call. If this fails, each block
      * pins its own pages. */
     if (capacity > 1) {
