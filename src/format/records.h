@@ -44,7 +44,7 @@ enum record_type {
     RECORD_ACCESS = 1,
     RECORD_OBJECT = 2,
     RECORD_PENDING_WRITE = 3,
-    RECORD_PENDING_WRITES_END = 4, /* a bare timed_record: the thread's system call is over and logged */
+    RECORD_PENDING_WRITES_END = 4,
     RECORD_THREAD = 5,
     RECORD_FORK = 6,
     RECORD_MARK = 7,
@@ -133,6 +133,13 @@ struct pending_write_record {
     /* Earlier releases end the record here. */
     uint32_t via; /* the call's number */
     uint32_t reserved;
+};
+
+/* The thread's system call is over and logged. Earlier releases have a bare timed_record. */
+struct pending_writes_end_record {
+    struct timed_record timed;
+    uint64_t start; /* all that the call wrote lies between these addresses */
+    uint64_t end;
 };
 
 /* Another thread carries on in this chunk. */

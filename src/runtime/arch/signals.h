@@ -52,6 +52,11 @@ static inline bool signal_is_fault(const siginfo_t *info)
     return (SIGNAL_BIT(info->si_signo) & (RESERVED_SIGNALS | SIGNAL_BIT(SIGTRAP))) != 0 && info->si_code > 0;
 }
 
+static inline bool fault_was_write(const struct kernel_context *context)
+{
+    return (context->error & 0x2U) != 0;
+}
+
 static inline bool signal_is_step(const siginfo_t *info)
 {
     return info->si_signo == SIGTRAP && info->si_code == TRAP_TRACE;

@@ -18,8 +18,9 @@ static inline void control_signal_send_to(uint32_t pid, uint32_t tid)
     SYS(rt_tgsigqueueinfo, pid, tid, THREAD_CONTROL_SIGNAL, &info);
 }
 
-static inline void control_signal_send(const struct thread *thread)
+static inline void control_signal_send(struct thread *thread)
 {
+    thread->signals.expects_control = true;
     control_signal_send_to(thread->process->pid, thread->tid);
 }
 
@@ -27,6 +28,20 @@ static inline bool signal_is_control(const siginfo_t *info)
 {
     return (info->si_signo == SIGSYS || info->si_signo == THREAD_CONTROL_SIGNAL) && info->si_code == SI_QUEUE &&
            info->si_value.sival_int == TRACE_CONTROL_SIGNAL_VALUE;
+}
+
+/* Past RLIMIT_SIGPENDING the kernel delivers the signal without its siginfo. This puts that back. */
+static inline void control_signal_recognise(struct thread *thread, siginfo_t *info)
+{
+    if (info->si_signo != THREAD_CONTROL_SIGNAL) {
+        return;
+    }
+    if (signal_is_control(info)) {
+        thread->signals.expects_control = false;
+    } else if (info->si_code == SI_USER && info->si_pid == 0 && thread->signals.expects_control) {
+        info->si_code = SI_QUEUE;
+        info->si_value.sival_int = TRACE_CONTROL_SIGNAL_VALUE;
+    }
 }
 
 #endif

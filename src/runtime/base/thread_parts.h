@@ -34,7 +34,10 @@ struct thread_stop {
     _Atomic bool is_in_gate;
     bool has_begun;
     bool is_enforced;
-    uint64_t deadline_ns; /* 0 if there is none */
+    uint64_t began_ns;
+    uint64_t deadline_ns;
+    uint64_t ended_ns;
+    uint64_t owed_ns;
     char excuse[168];
     char *interval_end; /* in the diagnostic that the excuse has become */
 };
@@ -46,6 +49,7 @@ struct thread_guard {
     bool has_faulted; /* the runtime has met the guard on this thread, as it does on a guarded stack */
     uintptr_t missed; /* where a thunk last faulted on a page that may have been moving */
     uint32_t missed_at_moves;
+    uint32_t misses;
     struct buffer opened_pages; /* struct range */
     struct buffer pinned_pages; /* struct range: guarded only so that a view can be in one piece */
     struct thread_loans loans;
@@ -119,7 +123,11 @@ struct thread_signals {
     bool was_rewound;     /* the kernel had begun the call that a control signal has sent back to its start */
     int restart;          /* see signal/restart.h */
     uint64_t call_began;  /* the ticks when that call was first made, or 0 if they are unknown */
-    uint64_t call_done;   /* the bytes that it has transferred so far */
+    uint64_t call_done;   /* what it has transferred so far */
+    bool has_remainder;   /* it is a sleep, of which `remainder` is left */
+    struct timespec remainder;
+    uintptr_t remainder_place; /* where the program wants that, or 0 */
+    _Atomic bool expects_control;
     struct deferred_signal deferred;
     siginfo_t pending_info[RESERVED_SIGNAL_COUNT];
 };
@@ -152,7 +160,9 @@ struct thread_kernel_views {
     struct buffer copies;
 };
 
-/* See gate/futex.h. */
+/* See gate/futex.h. A sleep that has been woken by hand has SLEEP_WOKEN plus its result. */
+enum sleep_state { SLEEP_NONE, SLEEP_IN_KERNEL, SLEEP_DISPLACED, SLEEP_WOKEN };
+
 struct futex_sleep {
     _Atomic uint32_t state; /* enum sleep_state */
     uint32_t bits;

@@ -58,7 +58,7 @@ static inline int64_t call_untraced(struct thread *thread, const struct syscall_
 
 /* signal_calls.c */
 call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sigreturn, on_sigtimedwait, on_masked_wait,
-    on_thread_kill;
+    on_signalfd, on_thread_kill;
 
 /* clone.c, threads.c, exit.c, exec.c, kill.c */
 call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;

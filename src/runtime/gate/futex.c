@@ -4,12 +4,10 @@
 #include "kernel/structs.h"
 #include "runtime/base/lock.h"
 #include "runtime/objects/touch.h"
+#include "runtime/signal/restart.h"
 
 #include <linux/futex.h>
 #include <time.h>
-
-/* At least as many as there are, so that most wakes need not look for them. */
-static _Atomic uint32_t displaced;
 
 /* The result that a wake at that word would give the sleep, or -1 if it is not meant. */
 static int result_if_woken(const struct futex_sleep *sleep, uintptr_t word, uint32_t bits)
@@ -36,7 +34,7 @@ static int64_t wake_displaced(uintptr_t word, uint32_t bits, int64_t most)
         }
         leaf_lock();
         if (atomic_compare_exchange_strong(&other->sleep.state, &state, SLEEP_WOKEN + (uint32_t)result)) {
-            displaced--;
+            displaced_sleeps--;
             woken++;
             loans_interrupt(other);
         }
@@ -49,7 +47,7 @@ static int64_t wake(const struct syscall_call *call, uint32_t bits)
 {
     const int64_t wanted = (int32_t)call->args[2] > 0 ? (int32_t)call->args[2] : 1;
     const int64_t result = call_as_given(call);
-    if (likely(displaced == 0) || result < 0 || result >= wanted) {
+    if (likely(displaced_sleeps == 0) || result < 0 || result >= wanted) {
         return result;
     }
     /* Those that the kernel has just woken may still count as displaced. */
@@ -68,15 +66,8 @@ static int64_t requeue(const struct syscall_call *call)
         }
     }
     const int32_t wanted = (int32_t)call->args[2];
-    return result == 0 && displaced != 0 ? wake_displaced(call->args[0], FUTEX_BITSET_MATCH_ANY, wanted) : result;
-}
-
-/* Returns the state in which the sleep was. */
-static uint32_t end_sleep(struct futex_sleep *sleep)
-{
-    const uint32_t state = atomic_exchange(&sleep->state, SLEEP_NONE);
-    displaced -= state == SLEEP_DISPLACED;
-    return state;
+    return result == 0 && displaced_sleeps != 0 ? wake_displaced(call->args[0], FUTEX_BITSET_MATCH_ANY, wanted)
+                                                : result;
 }
 
 /* A wait's reads are logged before it is made, so a signal must not keep it from the kernel after that. It then counts
@@ -94,7 +85,7 @@ static int64_t wait(struct thread *thread, const struct syscall_call *call, uint
     const struct thread_signals *signals = &thread->signals;
     if (likely(signals->restart == 0 || sleep->state == SLEEP_NONE)) {
         if (unlikely(sleep->state != SLEEP_NONE)) {
-            end_sleep(sleep);
+            restart_end_sleep(thread);
         }
         sleep->address = call->args[0];
         sleep->bits = bits;
@@ -114,11 +105,11 @@ static int64_t wait(struct thread *thread, const struct syscall_call *call, uint
         (result == CALL_RESTART || result == -EINTR) && signals->interrupted && (has_slept || signals->restart != 0);
     uint32_t state = SLEEP_IN_KERNEL;
     if (unlikely(goes_on)) {
-        displaced++;
-        displaced -= !atomic_compare_exchange_strong(&sleep->state, &state, SLEEP_DISPLACED);
+        displaced_sleeps++;
+        displaced_sleeps -= !atomic_compare_exchange_strong(&sleep->state, &state, SLEEP_DISPLACED);
     }
     if (likely(!goes_on) || state >= SLEEP_WOKEN) {
-        state = end_sleep(sleep);
+        state = restart_end_sleep(thread);
     }
     /* Only now may the page move, and its wakers go on. */
     kernel_views_end(thread, call->number, result);

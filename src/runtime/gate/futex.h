@@ -10,9 +10,6 @@
 
 #include "runtime/gate/calls.h"
 
-/* A sleep that has been woken by hand has SLEEP_WOKEN plus its result. */
-enum sleep_state { SLEEP_NONE, SLEEP_IN_KERNEL, SLEEP_DISPLACED, SLEEP_WOKEN };
-
 call_handler on_futex, on_futex_waitv;
 
 #endif

@@ -6,6 +6,7 @@
 #include "runtime/gate/io.h"
 #include "runtime/gate/kernel_access.h"
 #include "runtime/gate/resume.h"
+#include "runtime/gate/timeouts.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
@@ -26,6 +27,10 @@ static call_handler *const handlers[] = {
     [SYS_epoll_pwait] = on_masked_wait,
     [SYS_epoll_pwait2] = on_masked_wait,
     [SYS_io_pgetevents] = on_masked_wait,
+    [SYS_signalfd] = on_signalfd,
+    [SYS_signalfd4] = on_signalfd,
+    [SYS_nanosleep] = on_sleep,
+    [SYS_clock_nanosleep] = on_sleep,
     [SYS_tkill] = on_thread_kill,
     [SYS_tgkill] = on_thread_kill,
     [SYS_rt_tgsigqueueinfo] = on_thread_kill,

@@ -1,11 +1,13 @@
 #include "runtime/gate/in_place.h"
 
 #include "runtime/base/lock.h"
+#include "runtime/base/runtime.h"
 #include "runtime/base/text.h"
 #include "runtime/gate/reach.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/guard/stop.h"
 #include "runtime/objects/registry.h"
+#include "runtime/process/remote.h"
 
 /* Each is one more than a descriptor, or 0. */
 static _Atomic uint32_t memory_files[8];
@@ -40,17 +42,28 @@ void in_place_limit_stop(struct thread *thread, const struct syscall_call *call,
     reach_name_call(name, sizeof name, call);
     text_format(excuse, sizeof excuse, "Accesses to %s%s may be missing: thread %u kept it unguarded in %s, %s", object,
                 count > 1 ? " and more" : "", thread->tid, name,
-                is_described ? "as it cannot be moved" : "which the tracer cannot redirect");
+                is_described ? "which needs it in place" : "which the tracer cannot redirect");
     stop_limit(thread, excuse);
 }
 
-void in_place_note_open(int descriptor, uintptr_t path)
+static void detach_other(const struct thread *thread, uint32_t tid)
+{
+    if (tid != 0 && runtime.trace != NULL && runtime.trace->config.backend == BACKEND_MPROTECT &&
+        SYS(tgkill, thread->process->pid, tid, 0) != 0 && !remote_detach(thread, tid)) {
+        report(NOTICE_BEHAVIOUR,
+               "The program opened /proc/PID/mem of a process that the tracer could not let go of, so "
+               "watched pages may have seemed empty there, and writes to them may be lost.");
+    }
+}
+
+void in_place_note_open(struct thread *thread, int descriptor, uintptr_t path)
 {
     char text[48];
     const char *rest = text_after(program_read_string(text, path, sizeof text), "/proc/");
     if (rest == NULL || strlen(rest) < sizeof "/mem" || !text_equal(rest + strlen(rest) - strlen("/mem"), "/mem")) {
         return;
     }
+    detach_other(thread, (uint32_t)text_number(&rest, 10));
     uint32_t unused = 0;
     for (size_t i = 0; i < COUNT_OF(memory_files); i++, unused = 0) {
         if (atomic_compare_exchange_strong(&memory_files[i], &unused, (uint32_t)descriptor + 1)) {
@@ -77,9 +90,11 @@ void in_place_note_close(int descriptor)
     }
 }
 
-bool in_place_uses_own_memory(const struct syscall_call *call)
+bool in_place_is_needed(const struct syscall_call *call)
 {
     switch (call->number) {
+    case SYS_io_cancel:
+        return true;
     case SYS_read:
     case SYS_write:
     case SYS_pread64:

@@ -9,11 +9,12 @@
  * out. Takes the runtime lock. */
 void in_place_limit_stop(struct thread *thread, const struct syscall_call *call, bool is_described);
 
-/* /proc's file `mem` passes the guard, and would find a moved page empty. So its descriptors are remembered. */
-void in_place_note_open(int descriptor, uintptr_t path);
+/* /proc's file `mem` passes the guard, and would find a moved page empty. So the descriptors of our own are remembered,
+ * and another process whose file is opened is made to detach. */
+void in_place_note_open(struct thread *thread, int descriptor, uintptr_t path);
 void in_place_note_close(int descriptor);
 
-/* Whether the call reads or writes that file. */
-bool in_place_uses_own_memory(const struct syscall_call *call);
+/* Whether the call uses that file, or has the kernel compare an address with one that it remembers. */
+bool in_place_is_needed(const struct syscall_call *call);
 
 #endif

@@ -82,9 +82,10 @@ void kernel_access_begin(struct thread *thread, struct kernel_access *access, ui
     access->may_reach_object = false;
     access->is_compared = false;
     access->goes_on = false;
+    access->written = (struct range){.start = UINTPTR_MAX};
     thread->touch.writes.number = (uint32_t)access->call.number;
     do {
-        pending_writes_end(thread);
+        pending_writes_end(thread, access->written);
         pending_writes_clear(thread);
         touch_begin(thread);
         access->generation = registry_generation();
@@ -176,6 +177,10 @@ static void log_span(void *context, uintptr_t start, size_t size, unsigned use)
         pass->access->may_reach_object |= reach_covers_object(pass->thread, start, size);
         return;
     }
+    if ((use & SPAN_WRITE) != 0) {
+        struct range *written = &pass->access->written;
+        *written = (struct range){min_u64(written->start, start), max_u64(written->end, range_end(start, size))};
+    }
     if (size == 0 || (pass->is_first && (use & SPAN_WRITE) != 0) || !index_may_overlap(start, size)) {
         return;
     }
@@ -246,7 +251,7 @@ static void log_done(struct thread *thread, struct kernel_access *access)
 void kernel_access_end(struct thread *thread, struct kernel_access *access)
 {
     if (likely(thread->touch.pieces.size == 0 && access->generation == registry_generation())) {
-        pending_writes_end(thread);
+        pending_writes_end(thread, access->written);
         return;
     }
     /* A wait for a lock with priority inheritance has marked the lock, although it is to start again. */
@@ -259,6 +264,6 @@ void kernel_access_end(struct thread *thread, struct kernel_access *access)
         access->entry_time = max_u64(access->entry_time, thread->log.last_time);
         log_done(thread, access);
     }
-    pending_writes_end(thread);
+    pending_writes_end(thread, access->written);
     touch_finish(thread);
 }

@@ -15,6 +15,7 @@ struct kernel_access {
     uint64_t generation; /* the registry's, at entry */
     uint64_t entry_time;
     const struct stack *stack;
+    struct range written; /* covers all that it has written */
     enum call_knowledge knowledge;
     bool may_reach_object; /* in a way that the table does not describe */
     bool is_compared;

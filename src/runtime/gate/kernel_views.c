@@ -51,6 +51,11 @@ static bool is_argument(const struct plan *plan, uintptr_t place)
     return place - (uintptr_t)plan->call.args < sizeof plan->call.args;
 }
 
+static bool holds(const struct target *target, uintptr_t place)
+{
+    return place >= target->start && place + sizeof(uint64_t) <= target->end;
+}
+
 static void add_target(struct plan *plan, uintptr_t place, uintptr_t start, size_t size, unsigned use)
 {
     const uintptr_t end = range_end(start, size);
@@ -65,6 +70,10 @@ static void add_target(struct plan *plan, uintptr_t place, uintptr_t start, size
                                      .end = max_u64(known->end, end),
                                      .use = known->use | use};
             return;
+        }
+        /* The same vector may serve several messages, and is copied for each. */
+        if (holds(known, place)) {
+            break;
         }
     }
     struct target *target = buffer_extend(&plan->thread->kernel_views.targets, sizeof *target);
@@ -98,11 +107,11 @@ static bool find_holders(const struct plan *plan)
         if (is_argument(plan, target->place)) {
             continue;
         }
-        struct target *holder = targets;
-        while (holder != target && (target->place < holder->start || target->place + sizeof(uint64_t) > holder->end)) {
-            holder++;
+        struct target *holder = target;
+        while (holder != targets && !holds(holder - 1, target->place)) {
+            holder--;
         }
-        if (holder == target) {
+        if (holder-- == targets) {
             return false;
         }
         room += holder->is_holder ? 0 : 2 * size_of(holder) + sizeof(uint64_t);
@@ -167,8 +176,8 @@ static bool redirect(const struct plan *plan, uint64_t args[6])
         }
         uint8_t *pointer = target->holder != NULL ? target->holder->copy + (target->place - target->holder->start)
                                                   : (uint8_t *)args + (target->place - (uintptr_t)plan->call.args);
-        uint64_t value;
-        memcpy(&value, pointer, sizeof value);
+        uint64_t value = 0;
+        program_load(target->place, &value);
         value = view_address(view, value);
         memcpy(pointer, &value, sizeof value);
     }
@@ -232,7 +241,7 @@ bool kernel_views_acquire(struct thread *thread, uint64_t number, uint64_t args[
     /* With one thread, it costs nothing to be sure. */
     const bool is_guessed = knowledge == CALL_UNKNOWN && runtime_is_threaded() && guard_is_up();
     const bool needs_all =
-        (knowledge != CALL_DESCRIBED && !is_guessed) || plan.lacks_memory || in_place_uses_own_memory(&plan.call);
+        (knowledge != CALL_DESCRIBED && !is_guessed) || plan.lacks_memory || in_place_is_needed(&plan.call);
     thread->kernel_views.is_guessed = is_guessed;
     if (unlikely(needs_all)) {
         loans_add(thread, 0, USER_ADDRESS_END);

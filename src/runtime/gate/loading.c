@@ -27,7 +27,7 @@ int64_t on_open(struct thread *thread, const struct syscall_call *call)
     const int64_t result = call_as_given(call);
     const uintptr_t given = call->args[call->number == SYS_openat];
     if (result >= 0) {
-        in_place_note_open((int)result, given);
+        in_place_note_open(thread, (int)result, given);
     }
     if (result >= 0 && loading_is_caller(thread)) {
         char path[PATH_MAX];

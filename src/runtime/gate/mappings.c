@@ -9,10 +9,10 @@
 #include "runtime/guard/guard.h"
 #include "runtime/guard/pages.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/guard/userfault.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
 #include "runtime/objects/registry.h"
-#include "runtime/objects/userfault.h"
 #include "runtime/process/control.h"
 #include "runtime/unwind/stacks.h"
 
@@ -309,21 +309,11 @@ int64_t on_mprotect(struct thread *thread, const struct syscall_call *call)
     return result;
 }
 
-/* The call is about the pages themselves, so it gets no view. It waits for no other thread, so their stop needs no
- * bound. The lock keeps the range from being guarded meanwhile. */
+/* The call is about the pages themselves, so it gets no view of them. */
 static int64_t call_in_place(struct thread *thread, const struct syscall_call *call, struct range range)
 {
-    if (!loans_are_needed() || !guard_knows(range.start, range.end)) {
-        return call_as_given(call);
-    }
-    const uint64_t *args = call->args;
-    runtime_lock();
     guard_acquire_in_place(thread, range.start, range.end - range.start);
-    /* mbind and mincore have a pointer too. */
-    const bool has_pointer = call->number == SYS_mbind || call->number == SYS_mincore;
-    const int64_t result = has_pointer ? call_as_given(call) : gate_syscall(call->number, args);
-    runtime_unlock();
-    return result;
+    return call_as_given(call);
 }
 
 int64_t on_mincore(struct thread *thread, const struct syscall_call *call)

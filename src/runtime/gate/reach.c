@@ -6,9 +6,9 @@
 #include "runtime/base/text.h"
 #include "runtime/gate/shapes.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/guard/userfault.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/object.h"
-#include "runtime/objects/userfault.h"
 
 enum {
     NESTED_LEVELS = 2,

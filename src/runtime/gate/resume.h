@@ -1,6 +1,7 @@
 /*
  * Going on with a call that the tracer has interrupted (signal/restart.h). The program makes the call again with the
- * same arguments, and the gate takes off them the time that has passed and the bytes that have been transferred.
+ * same arguments, and the gate takes off them the time that has passed (timeouts.h) and what has been transferred
+ * (transfers.h).
  */
 #ifndef ICHNAEA_RUNTIME_GATE_RESUME_H
 #define ICHNAEA_RUNTIME_GATE_RESUME_H

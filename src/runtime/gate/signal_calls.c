@@ -124,6 +124,18 @@ int64_t on_sigtimedwait(struct thread *thread, const struct syscall_call *call)
     return call_with(call->number, (const uint64_t[6]){(uintptr_t)&wanted, call->args[1], call->args[2], MASK_SIZE});
 }
 
+/* A read of the descriptor must not take the control signal. */
+int64_t on_signalfd(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    uint64_t wanted;
+    if (call->args[2] != MASK_SIZE || !program_load(call->args[1], &wanted)) {
+        return call_as_given(call);
+    }
+    wanted &= ~RESERVED_SIGNALS;
+    return gate_syscall(call->number, (const uint64_t[6]){call->args[0], (uintptr_t)&wanted, MASK_SIZE, call->args[3]});
+}
+
 static int64_t wait_under(struct thread *thread, uint64_t number, const uint64_t *args, uint64_t mask)
 {
     struct thread_signals *signals = &thread->signals;

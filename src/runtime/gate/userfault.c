@@ -1,5 +1,5 @@
-/* The ioctls that put memory under userfaultfd, where it is not watched (objects/userfault.h). */
-#include "runtime/objects/userfault.h"
+/* The ioctls that put memory under userfaultfd, where it is not watched (guard/userfault.h). */
+#include "runtime/guard/userfault.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"

@@ -12,6 +12,7 @@
 #include "runtime/guard/moves.h"
 #include "runtime/guard/pages.h"
 #include "runtime/guard/stop.h"
+#include "runtime/guard/userfault.h"
 
 #include <sys/mman.h>
 
@@ -182,8 +183,12 @@ static bool learn_pinned(uintptr_t *start, uintptr_t *end)
                page_find(run_end)->pins != 0) {
             run_end += PAGE_BYTES;
         }
-        const uintptr_t low = bridged(address, -(intptr_t)PAGE_BYTES, &mapping);
-        const uintptr_t high = bridged(run_end, PAGE_BYTES, &mapping);
+        uintptr_t low = bridged(address, -(intptr_t)PAGE_BYTES, &mapping);
+        uintptr_t high = bridged(run_end, PAGE_BYTES, &mapping);
+        if (high - low != run_end - address && userfault_overlaps(low, high)) {
+            low = address;
+            high = run_end;
+        }
         keep_mergeable(address, &mapping);
         pages_create(low, high);
         adopt(low, high, &mapping);

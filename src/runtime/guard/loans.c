@@ -28,7 +28,7 @@ bool loans_begin_unguarded(struct thread *thread)
     return true;
 }
 
-void loans_interrupt(const struct thread *thread)
+void loans_interrupt(struct thread *thread)
 {
     ASSERT(leaf_lock_is_held());
     if (!thread->guard.loans.is_execing) {
@@ -73,7 +73,7 @@ void loans_follow_requeue(const struct thread *thread)
 static bool any_has_lent(uintptr_t start, uintptr_t end, bool interrupts)
 {
     bool any = false;
-    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
         if (other == thread_self() || !has_lent(other, start, end)) {
             continue;
         }

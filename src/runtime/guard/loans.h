@@ -40,7 +40,7 @@ static inline void loans_end(struct thread *thread)
 }
 
 /* Needs the leaf lock. Interrupts the thread's call, unseen by the program. */
-void loans_interrupt(const struct thread *thread);
+void loans_interrupt(struct thread *thread);
 
 /* Between these the thread is sent no control signal, which would outlive our handler. */
 void loans_before_exec(struct thread *thread);

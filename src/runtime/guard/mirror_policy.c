@@ -102,19 +102,3 @@ void guard_before_thread(void)
     /* What the caller has opened would be open to the new thread too. */
     mprotect_close(thread_self());
 }
-
-void guard_before_fork(void)
-{
-    mirror_before_fork();
-}
-
-void guard_after_fork(struct thread *thread, bool in_child)
-{
-    for (struct thread *other = thread_list(); in_child && other != NULL; other = other->next) {
-        if (other != thread) {
-            other->guard.stop.interval_end = NULL;
-            guard_after_thread(other);
-        }
-    }
-    mirror_after_fork(in_child);
-}

@@ -14,9 +14,11 @@
  * hole, or grow a moved page of a stack into it. */
 #define BLOCK_BYTES ((uintptr_t)1 << PAGES_LEAF_SHIFT)
 #define ZONE_SHIFT 42U
+#define SPARE_PAGES 32U
 
 _Atomic uint32_t moves_begun;
 
+static uint8_t *spare; /* each of its pages is a mapping */
 static struct table blocks;
 static _Atomic uint32_t zones; /* a bit for each 4 TiB that has a block */
 
@@ -44,6 +46,27 @@ static bool reserve_block(uintptr_t second)
     return block != 0 && memory_reserve_at(block, BLOCK_BYTES) && table_put(&blocks, block, &blocks);
 }
 
+/* mremap wants several mappings to spare, and a page must be able to go back when the program has taken them all. */
+static bool keep_spare_mappings(void)
+{
+    if (spare == NULL && (spare = memory_map(SPARE_PAGES * PAGE_BYTES)) != NULL) {
+        for (size_t page = 0; page < SPARE_PAGES; page += 2) {
+            SYS(mprotect, spare + page * PAGE_BYTES, PAGE_BYTES, PROT_NONE);
+        }
+    }
+    return spare != NULL;
+}
+
+static bool give_up_spare_mappings(void)
+{
+    const bool had_any = spare != NULL;
+    if (had_any) {
+        memory_unmap(spare, SPARE_PAGES * PAGE_BYTES);
+    }
+    spare = NULL;
+    return had_any;
+}
+
 static void reserve_again(uintptr_t second, size_t size)
 {
     sys_mmap(second, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1);
@@ -68,8 +91,12 @@ static bool move_mapping(uintptr_t from, size_t size)
     if (is_locked) {
         SYS(munlock, from, size);
     }
-    const bool has_moved =
-        !sys_failed(SYS(mremap, from, size, size, MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, to));
+    const int flags = MREMAP_MAYMOVE | MREMAP_FIXED;
+    bool has_moved = !sys_failed(SYS(mremap, from, size, size, flags | MREMAP_DONTUNMAP, to));
+    /* Past RLIMIT_AS nothing can be left behind, and the failure has already unmapped the other address. */
+    if (!has_moved && moves_lie_in(from, from + 1)) {
+        has_moved = !sys_failed(SYS(mremap, from, size, size, flags, to));
+    }
     if (is_locked && has_moved) {
         SYS(mlock, to, size);
     }
@@ -111,7 +138,8 @@ static void take_run_out(uintptr_t start, size_t size, const struct page *first)
     const uintptr_t second = moves_other_address(start);
     moves_begun++;
     size_t moved = 0;
-    if (reserve_block(second) && (!runtime_has(OPTION_WRITES) || SYS(mprotect, start, size, PROT_NONE) == 0)) {
+    if (keep_spare_mappings() && reserve_block(second) &&
+        (!runtime_has(OPTION_WRITES) || SYS(mprotect, start, size, PROT_NONE) == 0)) {
         moved = transfer(start, size);
     }
     /* This can fail only for want of a mapping to split off, and then the pages can go back as they came. */
@@ -120,6 +148,9 @@ static void take_run_out(uintptr_t start, size_t size, const struct page *first)
     }
     set_flag(start, moved, PAGE_MOVED, true);
     if (moved != size) {
+        if (moves_lie_in(second, second + 1)) {
+            reserve_again(second + moved, size - moved);
+        }
         set_flag(start + moved, size - moved, PAGE_STAYS, true);
         SYS(mprotect, start + moved, size - moved, mprotect_closed_protection(first));
     }
@@ -164,7 +195,11 @@ static bool bring_run_back(uintptr_t start, size_t size, const struct page *firs
     shortcuts_revoke(start, start + size);
     loans_recall(start, start + size);
     moves_begun++;
-    const size_t moved = SYS(mprotect, second, size, PROT_NONE) == 0 ? transfer(second, size) : 0;
+    size_t moved = 0;
+    do {
+        moved +=
+            SYS(mprotect, second + moved, size - moved, PROT_NONE) == 0 ? transfer(second + moved, size - moved) : 0;
+    } while (moved != size && give_up_spare_mappings());
     if (moved != 0) {
         reserve_again(second, moved);
         set_flag(start, moved, PAGE_MOVED, false);
@@ -174,8 +209,8 @@ static bool bring_run_back(uintptr_t start, size_t size, const struct page *firs
     }
     if (moved != size) {
         SYS(mprotect, second + moved, size - moved, second_protection(first));
-        report(NOTICE_BEHAVIOUR, "The process ran out of mappings, so a watched page could not be put back at its own "
-                                 "address, where it may have seemed empty or inaccessible; raise vm.max_map_count.");
+        report(GAP_NOT_ARMED, "The process ran out of mappings, so a watched page could not be put back at its own "
+                              "address, where it may have seemed empty or inaccessible; raise vm.max_map_count.");
     }
     return moved == size;
 }

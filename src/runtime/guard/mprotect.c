@@ -14,7 +14,6 @@
 
 #include <sys/mman.h>
 
-#define FAULT_WAS_WRITE 0x2U
 #define FAULT_WAS_FETCH 0x10U
 
 /* With one thread, pages stay in place until opening them has cost more than moving them would. Under --writes a moved
@@ -138,7 +137,7 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
         return false;
     }
     if ((page->flags & PAGE_GUARDED) != 0) {
-        return page_allows(page, (context->error & FAULT_WAS_WRITE) != 0);
+        return page_allows(page, fault_was_write(context));
     }
     /* Another thread may have unguarded it since. Trying again settles that. */
     leaf_lock();

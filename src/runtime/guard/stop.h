@@ -25,12 +25,17 @@ static inline bool stop_has_begun(const struct thread *thread)
     return thread->guard.stop.has_begun;
 }
 
-/* The thread may now wait for one of the others. So they go on after a while, and the trace gets a gap. `excuse` says
- * what may be missing and why, and the interval is added to it. */
+/* The thread may now wait for one of the others. So they go on after a short while, and the trace gets a gap. `excuse`
+ * says what may be missing and why, and the interval is added to it. */
 void stop_limit(struct thread *thread, const char *excuse);
 
 /* Returns once no other thread's stop is in force. The caller holds no lock. */
 void stop_await(struct thread *thread);
+
+/* A thread that stops the others again and again lets them run for as long as it has just held them. */
+void stop_repay(struct thread *thread);
+
+void stop_after_fork(void);
 
 /* A thread in the gate is not interrupted for a stop, and waits for its end by itself. */
 static inline void stop_enter_gate(struct thread *thread)
@@ -42,6 +47,9 @@ static inline void stop_leave_gate(struct thread *thread)
 {
     if (unlikely(stop_has_begun(thread))) {
         stop_end(thread);
+    }
+    if (unlikely(thread->guard.stop.owed_ns != 0)) {
+        stop_repay(thread);
     }
     atomic_store_explicit(&thread->guard.stop.is_in_gate, false, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);

@@ -3,6 +3,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/loans.h"
+#include "runtime/guard/mirror.h"
 #include "runtime/guard/moves.h"
 #include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
@@ -21,6 +22,25 @@ void guard_after_thread(struct thread *gone)
     mprotect_close(gone);
 }
 
+void guard_before_fork(void)
+{
+    mirror_before_fork();
+}
+
+void guard_after_fork(struct thread *thread, bool in_child)
+{
+    for (struct thread *other = thread_list(); in_child && other != NULL; other = other->next) {
+        other->guard.stop.interval_end = NULL;
+        if (other != thread) {
+            guard_after_thread(other);
+        }
+    }
+    if (in_child) {
+        stop_after_fork();
+    }
+    mirror_after_fork(in_child);
+}
+
 void guard_abandon_views(struct thread *thread)
 {
     loans_end(thread);
@@ -36,21 +56,37 @@ void guard_signal_arrived(struct kernel_context *context)
     }
 }
 
-/* Whether the thunk has faulted at this address before, with no move since. */
-static bool misses_again(struct thread *thread, uintptr_t address)
+/* Whether the fault at a second address is the program's own: the page refuses the access, or the thunk has faulted
+ * there before with no move since. */
+static bool is_own_fault(struct thread *thread, const siginfo_t *info, const struct kernel_context *context)
 {
+    const uintptr_t address = (uintptr_t)info->si_addr;
     leaf_lock();
-    const bool again = thread->guard.missed == address && thread->guard.missed_at_moves == moves_begun;
-    thread->guard.missed = again ? 0 : address;
+    const struct page *page = page_find(moves_other_address(address));
+    const bool is_own =
+        (thread->guard.missed == address && thread->guard.missed_at_moves == moves_begun) || info->si_signo == SIGBUS ||
+        (page != NULL && (page->flags & PAGE_MOVED) != 0 && !page_allows(page, fault_was_write(context)));
+    thread->guard.missed = is_own ? 0 : address;
     thread->guard.missed_at_moves = moves_begun;
     leaf_unlock();
-    return again;
+    return is_own;
+}
+
+/* Whether a thunk's fault on a guarded page may come from a view that was out of date. Otherwise it touches more than
+ * was known, as enter does. */
+static bool may_be_stale(struct thread *thread, uintptr_t address)
+{
+    enum { MOST_MISSES = 8 };
+    thread->guard.misses = thread->guard.missed == address ? thread->guard.misses + 1 : 0;
+    thread->guard.missed = address;
+    return runtime_is_threaded() && thread->guard.opened_pages.size == 0 &&
+           thread->guard.misses % MOST_MISSES != MOST_MISSES - 1;
 }
 
 static enum guard_verdict judge_second_address(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     const uintptr_t address = (uintptr_t)info->si_addr;
-    if (thread->thunk_rsp != 0 && !misses_again(thread, address)) {
+    if (thread->thunk_rsp != 0 && !is_own_fault(thread, info, context)) {
         return FAULT_IS_STALE;
     }
     context->fault_address = moves_other_address(address);
@@ -75,12 +111,11 @@ enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, str
         return FAULT_IS_MENDED;
     }
     ASSERT(thread->thunk_rsp != 0 || safe_memory_has(context->rip));
-    /* program_memory.c looks for itself whether to try again. A thunk that keeps missing touches more than was known.
-     */
+    /* program_memory.c finds out by itself whether to try again. */
     if (safe_memory_has(context->rip)) {
         return FAULT_IS_REAL;
     }
-    if (thread->thunk_rsp != 0 && !misses_again(thread, address)) {
+    if (thread->thunk_rsp != 0 && may_be_stale(thread, address)) {
         return FAULT_IS_STALE;
     }
     thread->guard.is_open = true;

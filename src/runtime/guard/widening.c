@@ -5,6 +5,7 @@
 #include "runtime/base/module.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/guard/userfault.h"
 #include "runtime/guard/views.h"
 
 #include <sys/mman.h>
@@ -54,8 +55,9 @@ void widening_add(struct thread *thread, uintptr_t start, uintptr_t end)
     runtime_lock();
     grow_stack_below(thread, start);
     struct buffer *list = &thread->guard.pinned_pages;
-    struct range *pinned =
-        accessible_end(start, end, &has_code) == end && !has_code ? buffer_extend(list, sizeof *pinned) : NULL;
+    /* Moving a page would end its registration with userfaultfd. */
+    const bool can_move = accessible_end(start, end, &has_code) == end && !has_code && !userfault_overlaps(start, end);
+    struct range *pinned = can_move ? buffer_extend(list, sizeof *pinned) : NULL;
     if (pinned != NULL) {
         *pinned = (struct range){start, end};
         list->size -= guard_pin(start, end - start) != 0 ? sizeof *pinned : 0;

@@ -3,6 +3,7 @@
 #include "runtime/arch/context.h"
 #include "runtime/arch/sys.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/views.h"
 #include "runtime/main/attach.h"
 #include "runtime/main/detach.h"
 #include "runtime/process/rseq.h"
@@ -56,7 +57,8 @@ void departure_from_handler(struct thread *thread, struct kernel_context *contex
         signal_send_to_self(thread, info);
     }
     guard_clear_context(context);
-    restart_end_if_partial(thread, context);
+    guard_open_in_handler(thread);
+    restart_settle(thread, context);
     interrupt_if_signalled(thread, context);
     departure_disarm(thread);
     detach_await_others();

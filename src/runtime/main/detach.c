@@ -45,7 +45,7 @@ static bool all_are_parked(bool sends_signals)
 {
     bool all = true;
     runtime_lock();
-    for (const struct thread *other = thread_list(); other != NULL; other = other->next) {
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
         if (other->in_use != 0 && other->parked_in != state.attempt) {
             all = false;
             if (sends_signals && other->tid != 0 && !other->process->shares_parents_memory) {

@@ -3,6 +3,7 @@
 #include "runtime/arch/context.h"
 #include "runtime/arch/leave.h"
 #include "runtime/base/control_signal.h"
+#include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/calls/calls.h"
 #include "runtime/code/policy.h"
@@ -20,11 +21,10 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 
-/* Carries out the stop, pause, resume, break or detach that the control signal asks for. After a detach that succeeds,
+/* Carries out the pause, resume, break or detach that the control signal asks for. After a detach that succeeds,
  * this does not return. */
 static void handle_control_signal(struct thread *thread, struct kernel_context *context)
 {
-    stop_await(thread);
     const bool control_pending = thread->signals.control_pending;
     thread->signals.control_pending = false;
     if (thread->debugger_waits != 0) {
@@ -155,6 +155,7 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     }
     guard_signal_arrived(context);
     restart_finish_return(context);
+    control_signal_recognise(thread, info);
     thread->signals.control_pending |= number == SIGSYS && signal_is_control(info);
     const bool nested = context->rsp - (uintptr_t)thread_signal_stack(thread).ss_sp < THREAD_STACK_SIZE;
     const bool is_due = context->rip == (uintptr_t)runtime_leave_trap && number == SIGILL && info->si_code > 0;
@@ -178,6 +179,10 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
         rescue_detach(thread, &signal);
     }
     guard_close_in_handler(thread);
+    /* Any signal may stand for the control signal of a stop, since the kernel merges that with the program's own. */
+    if (unlikely(stops_enforced != 0) && !runtime_lock_is_held()) {
+        stop_await(thread);
+    }
     finish_handling(thread);
     if (unlikely(lost_gs)) {
         cpu_set_gs_base(gs);

@@ -51,13 +51,15 @@ void pending_writes_log_others(struct thread *thread, const struct object *objec
     }
 }
 
-void pending_writes_finish(struct thread *thread)
+void pending_writes_finish(struct thread *thread, struct range written)
 {
-    const void *record =
+    struct pending_writes_end_record *record =
         atomic_exchange(&thread->touch.writes.state, WRITES_NONE) == WRITES_LOGGED
-            ? log_begin(thread, RECORD_PENDING_WRITES_END, sizeof(struct timed_record), 0, log_now(thread))
+            ? log_begin(thread, RECORD_PENDING_WRITES_END, sizeof *record, 0, log_now(thread))
             : NULL;
     if (record != NULL) {
+        record->start = written.start;
+        record->end = written.end;
         log_end(thread, record);
     }
 }

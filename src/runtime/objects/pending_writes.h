@@ -37,13 +37,13 @@ void pending_writes_log(struct thread *thread, const struct object *object, stru
 /* The same for the other threads' calls, when the object's contents have just been logged. */
 void pending_writes_log_others(struct thread *thread, const struct object *object);
 
-void pending_writes_finish(struct thread *thread);
+void pending_writes_finish(struct thread *thread, struct range written);
 
-/* The call's writes are logged. */
-static inline void pending_writes_end(struct thread *thread)
+/* The call's writes are logged, and all lie in that range. */
+static inline void pending_writes_end(struct thread *thread, struct range written)
 {
     if (atomic_load_explicit(&thread->touch.writes.state, memory_order_relaxed) != WRITES_NONE) {
-        pending_writes_finish(thread);
+        pending_writes_finish(thread, written);
     }
 }
 

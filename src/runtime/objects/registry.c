@@ -6,6 +6,7 @@
 #include "runtime/base/table.h"
 #include "runtime/base/text.h"
 #include "runtime/guard/guard.h"
+#include "runtime/guard/userfault.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/index.h"
 #include "runtime/objects/index.h"
@@ -13,7 +14,6 @@
 #include "runtime/objects/observers.h"
 #include "runtime/objects/pending_writes.h"
 #include "runtime/objects/unlocked.h"
-#include "runtime/objects/userfault.h"
 
 #define FEW_OBJECTS 256U
 

@@ -2,6 +2,7 @@
 
 #include "kernel/calls.h"
 #include "kernel/constants.h"
+#include "runtime/guard/program_memory.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -33,21 +34,46 @@ enum restart_code restart_code_for(const struct syscall_call *call)
     }
 }
 
-bool restart_end_if_partial(struct thread *thread, struct kernel_context *context)
+_Atomic uint32_t displaced_sleeps;
+
+uint32_t restart_end_sleep(struct thread *thread)
 {
-    const bool is_partial = thread->signals.restart != 0 && thread->signals.call_done != 0;
-    if (is_partial) {
-        context->rax = thread->signals.call_done;
+    const uint32_t state = atomic_exchange(&thread->sleep.state, SLEEP_NONE);
+    if (unlikely(state == SLEEP_DISPLACED)) {
+        displaced_sleeps--;
+    }
+    return state;
+}
+
+bool restart_give_remainder(const struct thread *thread)
+{
+    const struct thread_signals *signals = &thread->signals;
+    return !signals->has_remainder || signals->remainder_place == 0 ||
+           program_write(signals->remainder_place, &signals->remainder, sizeof signals->remainder) ==
+               sizeof signals->remainder;
+}
+
+bool restart_settle(struct thread *thread, struct kernel_context *context)
+{
+    if (thread->signals.restart == 0) {
+        return false;
+    }
+    restart_give_remainder(thread);
+    thread->signals.has_remainder = false;
+    const uint32_t state = restart_end_sleep(thread);
+    const bool has_result = state >= SLEEP_WOKEN || thread->signals.call_done != 0;
+    if (has_result) {
+        context->rax = state >= SLEEP_WOKEN ? state - SLEEP_WOKEN : thread->signals.call_done;
         context->rip += SYSCALL_SIZE;
         thread->signals.restart = 0;
     }
-    return is_partial;
+    return has_result;
 }
 
 void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action)
 {
     const int code = thread->signals.restart;
-    if (restart_end_if_partial(thread, context)) {
+    if (restart_settle(thread, context)) {
         return;
     }
     thread->signals.restart = 0;

@@ -15,8 +15,18 @@
 /* How to restart a call that failed with EINTR because of a signal that the program will not see. */
 enum restart_code restart_code_for(const struct syscall_call *call);
 
-/* If the call has transferred a part of its bytes, makes it return their number, and says so. */
-bool restart_end_if_partial(struct thread *thread, struct kernel_context *context);
+/* At least as many as there are threads in SLEEP_DISPLACED, so that most wakes need not look for those. */
+extern _Atomic uint32_t displaced_sleeps;
+
+/* Ends the thread's sleep on a futex, and returns the state that it had. */
+uint32_t restart_end_sleep(struct thread *thread);
+
+/* Writes what is left of a sleep where the program has asked for it. False if that faults. The guard is open. */
+bool restart_give_remainder(const struct thread *thread);
+
+/* The call is not going to come back to the gate. If it has a result already, as after part of a transfer, makes it
+ * return that, and says so. */
+bool restart_settle(struct thread *thread, struct kernel_context *context);
 
 /* The program's handler is about to run, which ends such a call after all, unless the action restarts it. */
 void restart_meet_handler(struct thread *thread, struct kernel_context *context, const struct kernel_action *action);

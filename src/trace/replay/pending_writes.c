@@ -11,7 +11,7 @@ struct pending_write {
     uint32_t stack;
     uint16_t via; /* ACCESS_VIA_CPU if the record does not say */
     bool resolved;
-    bool outlives_watch; /* the watch ended or paused before the call did, so its write was not logged */
+    bool is_unlogged; /* the call has written, but its object's watch had ended or paused by its return */
 };
 
 struct thread_pending_writes {
@@ -81,8 +81,8 @@ void pending_writes_end(struct replay *replay)
 void pending_writes_fork(struct replay *replay, uint32_t child_space)
 {
     for (const GList *own = replay->threads_in_calls.head; own != NULL && spend_search_step(replay); own = own->next) {
-        for (const GSList *link = ((const struct thread_pending_writes *)own->data)->pending_writes; link != NULL;
-             link = link->next) {
+        for (const GSList *link = ((const struct thread_pending_writes *)own->data)->pending_writes;
+             link != NULL && spend_search_step(replay); link = link->next) {
             const struct pending_write *pending = link->data;
             const bool is_copied = pending->thread->space == replay->record.space && !pending->tracked->object.shared;
             struct shadow *shadow = is_copied && pending->start < pending->end
@@ -183,10 +183,24 @@ static bool ends_watch(const struct pending_write *pending, const struct raw_rec
     const struct object_record *step = (const struct object_record *)record->timed;
     return RECORD_TYPE(record->timed->head) == RECORD_OBJECT && record->size >= sizeof *step &&
            step->object == pending->tracked->object.id && record->space == pending->thread->space &&
-           (step->step == STEP_UNWATCH || step->step == STEP_PAUSE) && pending->via != ACCESS_VIA_CPU;
+           (step->step == STEP_UNWATCH || step->step == STEP_PAUSE);
 }
 
-/* Only the call can have made the change, though it had no object to log its write for. */
+/* The part of the object that the call wrote, by the record of its end. False if that is of an earlier release. */
+static bool find_unlogged(const struct pending_write *pending, const struct raw_record *record, uint64_t *start,
+                          uint64_t *end)
+{
+    const struct pending_writes_end_record *written = (const struct pending_writes_end_record *)record->timed;
+    const uint64_t address = pending->tracked->object.address;
+    if (record->size < sizeof *written || pending->via == ACCESS_VIA_CPU) {
+        return false;
+    }
+    *start = MAX(written->start, address) - address;
+    *end = MAX(written->end, address) - address;
+    return true;
+}
+
+/* The call has made the change, though it had no object to log its write for. */
 static void emit_inferred(struct replay *replay, const struct pending_write *pending,
                           const struct observed_bytes *change)
 {
@@ -209,15 +223,17 @@ static void resolve(struct replay *replay, struct pending_write *pending)
     uint64_t start = UINT64_MAX;
     uint64_t end = 0;
     pending->resolved = true;
-    pending->outlives_watch = ends_watch(pending, &replay->record);
-    for (GList *link = NULL; !pending->outlives_watch && (link = look_ahead(replay, link)) != NULL;) {
+    bool outlives_watch = ends_watch(pending, &replay->record);
+    for (GList *link = NULL; (link = look_ahead(replay, link)) != NULL;) {
         const struct lookahead_record *lookahead = link->data;
         struct event write;
-        pending->outlives_watch = ends_watch(pending, &lookahead->record);
+        outlives_watch = outlives_watch || ends_watch(pending, &lookahead->record);
         if (lookahead->record.tid != pending->thread->tid || lookahead->record.space != pending->thread->space) {
             continue;
         }
         if (RECORD_TYPE(lookahead->record.timed->head) == RECORD_PENDING_WRITES_END) {
+            pending->is_unlogged =
+                outlives_watch && start > end && find_unlogged(pending, &lookahead->record, &start, &end);
             pending->start = MAX(pending->start, start);
             pending->end = MIN(pending->end, end);
             return;
@@ -231,10 +247,8 @@ static void resolve(struct replay *replay, struct pending_write *pending)
             }
         }
     }
-    if (!pending->outlives_watch) {
-        replay_needs_later_records(replay);
-        replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
-    }
+    replay_needs_later_records(replay);
+    replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
 }
 
 enum change_cause pending_writes_explain(struct replay *replay, struct observed_bytes *change)
@@ -250,7 +264,7 @@ enum change_cause pending_writes_explain(struct replay *replay, struct observed_
             change->size = (uint32_t)MIN(change->size, pending->start - change->offset);
         } else if (pending->resolved) {
             change->size = (uint32_t)MIN(change->size, pending->end - change->offset);
-            if (!pending->outlives_watch) {
+            if (!pending->is_unlogged) {
                 return CAUSE_PENDING_WRITE;
             }
             emit_inferred(replay, pending, change);

@@ -2,8 +2,8 @@
  * Memory under userfaultfd is not watched. The runtime reads objects with locks held, and at moments when the program
  * does not, so it would wait for a handler that waits for it, or that is gone.
  */
-#ifndef ICHNAEA_RUNTIME_OBJECTS_USERFAULT_H
-#define ICHNAEA_RUNTIME_OBJECTS_USERFAULT_H
+#ifndef ICHNAEA_RUNTIME_GUARD_USERFAULT_H
+#define ICHNAEA_RUNTIME_GUARD_USERFAULT_H
 
 #include <stdbool.h>
 #include <stdint.h>

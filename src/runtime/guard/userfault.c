@@ -1,4 +1,4 @@
-#include "runtime/objects/userfault.h"
+#include "runtime/guard/userfault.h"
 
 #include "runtime/base/assertions.h"
 #include "runtime/base/lock.h"
