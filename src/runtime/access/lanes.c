@@ -136,8 +136,7 @@ static bool run_indexed(struct thread *thread, struct site *site, uint64_t wante
     return done;
 }
 
-/* Returns the span from the first byte touched to the last. */
-static struct span add_masked(struct thread *thread, const struct instruction *instruction, uint64_t active)
+static void add_masked(struct thread *thread, const struct instruction *instruction, uint64_t active)
 {
     const struct lanes *lanes = &instruction->lanes;
     const struct operand *operand = &instruction->operands[0];
@@ -157,20 +156,17 @@ static struct span add_masked(struct thread *thread, const struct instruction *i
         touch_add(thread, address + first * lanes->element_size, (end - first) * lanes->element_size, operand->use);
         first = end;
     }
-    if (touched == 0) {
-        return (struct span){0};
-    }
-    const size_t lowest = (size_t)__builtin_ctzll(touched);
-    const size_t count = 64 - (size_t)__builtin_clzll(touched) - lowest;
-    return (struct span){address + lowest * lanes->element_size, count * lanes->element_size, operand->use};
 }
 
 bool lanes_run(struct thread *thread, struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
     if (instruction->form == FORM_MASKED) {
-        const struct span spans[2] = {add_masked(thread, instruction, active_lanes(&instruction->lanes))};
-        return access_run(thread, site, operand_address(&instruction->operands[0], &thread->regs), spans);
+        /* Some instructions fault on lanes that they leave alone, so the view has them all. */
+        const struct operand *operand = &instruction->operands[0];
+        const struct span spans[2] = {{operand_address(operand, &thread->regs), operand->size, operand->use}};
+        add_masked(thread, instruction, active_lanes(&instruction->lanes));
+        return access_run(thread, site, spans[0].start, spans);
     }
     bool finished = run_indexed(thread, site, active_lanes(&instruction->lanes));
     while (!finished && thread->deferred == 0) {

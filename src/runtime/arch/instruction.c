@@ -191,6 +191,7 @@ static void classify_by_mnemonic(struct instruction *instruction, const struct d
         break;
     case ZYDIS_MNEMONIC_LEAVE:
         instruction->is_leave = true;
+        instruction->is_anchored = first->size != sizeof(uint64_t);
         break;
     case ZYDIS_MNEMONIC_ENTER:
         instruction->form = info->raw.imm[1].value.u % 32 == 0 ? FORM_PLAIN : FORM_UNKNOWN;

@@ -8,7 +8,9 @@
 #include "runtime/guard/program_memory.h"
 #include "runtime/guard/stop.h"
 
+#include <poll.h>
 #include <string.h>
+#include <time.h>
 
 /* A pointer may be named again after others, but not after many. */
 #define RECENT_TARGETS 8U
@@ -95,6 +97,17 @@ static void plan_span(void *context, uintptr_t start, size_t size, unsigned use)
     if (unlikely(use == SPAN_MAY_POINT) && runtime_is_threaded() && guard_is_up()) {
         reach_visit(plan->thread, start, size, plan_span, plan);
     }
+}
+
+/* The registers still hold the arguments of the poll, futex wait or sleep that goes on, but which it is is not known.
+ */
+static enum call_knowledge plan_restart(struct plan *plan)
+{
+    const uint64_t *args = plan->call.args;
+    add_target(plan, 0, args[0], (uint16_t)args[1] * sizeof(struct pollfd) + sizeof(uint32_t), SPAN_MAY_READ);
+    add_target(plan, 0, args[1], sizeof(struct timespec), SPAN_MAY_READ);
+    add_target(plan, 0, args[3], sizeof(struct timespec), SPAN_MAY_READ);
+    return CALL_UNKNOWN;
 }
 
 /* Finds each pointer's holder, and makes room for the copies. False if the pointers cannot all be changed. */
@@ -236,7 +249,9 @@ bool kernel_views_acquire(struct thread *thread, uint64_t number, uint64_t args[
     memcpy(plan.call.args, args, sizeof plan.call.args);
     thread->kernel_views.targets.size = 0;
     loans_clear(thread);
-    const enum call_knowledge knowledge = shapes_visit_pointers(&plan.call, plan_span, &plan);
+    const enum call_knowledge knowledge = unlikely(number == SYS_restart_syscall)
+                                              ? plan_restart(&plan)
+                                              : shapes_visit_pointers(&plan.call, plan_span, &plan);
 
     /* With one thread, it costs nothing to be sure. */
     const bool is_guessed = knowledge == CALL_UNKNOWN && runtime_is_threaded() && guard_is_up();

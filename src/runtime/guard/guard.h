@@ -98,6 +98,7 @@ enum guard_verdict {
     FAULT_IS_MENDED, /* the instruction can go on */
     FAULT_IS_STALE,  /* a page has moved, so the thunk must fail and be run again */
     FAULT_IS_REAL,
+    FAULT_IS_OURS, /* a thunk has run off the end of its view */
 };
 
 /* For a fault in the runtime. If it is real, its address is changed to the one that the program knows. */

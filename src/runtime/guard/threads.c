@@ -56,20 +56,25 @@ void guard_signal_arrived(struct kernel_context *context)
     }
 }
 
-/* Whether the fault at a second address is the program's own: the page refuses the access, or the thunk has faulted
- * there before with no move since. */
-static bool is_own_fault(struct thread *thread, const siginfo_t *info, const struct kernel_context *context)
+/* A fault at a second address stands if the page refuses the access, or the thunk has faulted there before with no move
+ * since. */
+static enum guard_verdict judge_second_address(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     const uintptr_t address = (uintptr_t)info->si_addr;
     leaf_lock();
     const struct page *page = page_find(moves_other_address(address));
-    const bool is_own =
-        (thread->guard.missed == address && thread->guard.missed_at_moves == moves_begun) || info->si_signo == SIGBUS ||
-        (page != NULL && (page->flags & PAGE_MOVED) != 0 && !page_allows(page, fault_was_write(context)));
-    thread->guard.missed = is_own ? 0 : address;
+    const bool is_moved = page != NULL && (page->flags & PAGE_MOVED) != 0;
+    const bool is_refused = info->si_signo == SIGBUS || (is_moved && !page_allows(page, fault_was_write(context)));
+    const bool stands = is_refused || (thread->guard.missed == address && thread->guard.missed_at_moves == moves_begun);
+    thread->guard.missed = stands ? 0 : address;
     thread->guard.missed_at_moves = moves_begun;
     leaf_unlock();
-    return is_own;
+    if (!stands) {
+        return FAULT_IS_STALE;
+    }
+    context->fault_address = moves_other_address(address);
+    info->si_addr = (void *)context->fault_address;
+    return is_refused || is_moved ? FAULT_IS_REAL : FAULT_IS_OURS;
 }
 
 /* Whether a thunk's fault on a guarded page may come from a view that was out of date. Otherwise it touches more than
@@ -81,17 +86,6 @@ static bool may_be_stale(struct thread *thread, uintptr_t address)
     thread->guard.missed = address;
     return runtime_is_threaded() && thread->guard.opened_pages.size == 0 &&
            thread->guard.misses % MOST_MISSES != MOST_MISSES - 1;
-}
-
-static enum guard_verdict judge_second_address(struct thread *thread, siginfo_t *info, struct kernel_context *context)
-{
-    const uintptr_t address = (uintptr_t)info->si_addr;
-    if (thread->thunk_rsp != 0 && !is_own_fault(thread, info, context)) {
-        return FAULT_IS_STALE;
-    }
-    context->fault_address = moves_other_address(address);
-    info->si_addr = (void *)context->fault_address;
-    return FAULT_IS_REAL;
 }
 
 enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, struct kernel_context *context)

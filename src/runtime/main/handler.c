@@ -162,6 +162,10 @@ void signal_handler(int number, siginfo_t *info, void *raw_context)
     const bool is_over = is_leaving(context) && thread->deferred == 0;
     if (nested || (thread->site != 0 && !is_due && !is_over)) {
         signal_in_runtime(thread, info, context, nested);
+        /* The interrupted handler may have yet to find that it has cut a sleep short. */
+        if (nested && signal_is_control(info)) {
+            restart_return(context);
+        }
         keep_remainder(thread, context);
         return;
     }

@@ -75,7 +75,7 @@ static void on_fault(struct thread *thread, siginfo_t *info, struct kernel_conte
     const enum guard_verdict verdict = guard_judge_fault(thread, info, context);
     if (verdict == FAULT_IS_MENDED || program_access_fails(context)) {
         /* The access goes on, or returns a short count. */
-    } else if (thread->thunk_rsp != 0 && !nested) {
+    } else if (thread->thunk_rsp != 0 && !nested && verdict != FAULT_IS_OURS) {
         fail_thunk(thread, verdict == FAULT_IS_REAL ? info : NULL, context);
     } else {
         rescue_begin(thread, info, context, nested);

@@ -42,6 +42,7 @@ void rescue_begin(struct thread *thread, const siginfo_t *info, struct kernel_co
             thread->regs = *thread->regs_before;
             thread->regs_before = NULL;
         }
+        thread->thunk_rsp = 0;
         context->rip = (uintptr_t)site_failed;
         context->rsp = thread->stack_top;
     } else {
