@@ -1,10 +1,9 @@
 """What is asked of the trace of every real program."""
 
 import re
-import sys
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Optional, Sequence, TypeVar
+from typing import Any, Sequence
 
 from support import ACCESS_KINDS, BUILD, ICHNAEA, TestCase, accesses, has_pkeys, info, run
 from support.process import TIMEOUT
@@ -18,35 +17,18 @@ def count_kernel_accesses(trace: Path) -> int:
 
 
 class BackendTest(TestCase):
-    """It records with the backend that `record` chooses, unless `on_each_backend` has forced one."""
-
-    forced_backend: Optional[str] = None
-
-    def backend_options(self) -> list[str]:
-        return ["--backend", self.forced_backend] if self.forced_backend else []
+    """It records with the backend that `record` chooses, unless `on_each_backend` names one."""
 
     def row_title(self, title: str) -> str:
-        return f"{title}, `--backend {self.forced_backend}`" if self.forced_backend else title
+        return f"{title}, `--backend {self.backend}`" if self.backend == "mprotect" and has_pkeys() else title
 
     def check_backend(self, facts: dict[str, Any]) -> None:
-        self.assertEqual(facts["backend"], self.forced_backend or ("pkey" if has_pkeys() else "mprotect"))
-
-
-Case = TypeVar("Case", bound=type[BackendTest])
-
-
-def on_each_backend(case: Case) -> Case:
-    """Where keys are the default, this adds to the class's module a copy of it that records with mprotect."""
-    if has_pkeys():
-        name = f"{case.__name__}_mprotect"
-        copy = type(name, (case,), {"forced_backend": "mprotect", "__module__": case.__module__})
-        setattr(sys.modules[case.__module__], name, copy)
-    return case
+        self.assertEqual(facts["backend"], self.backend or ("pkey" if has_pkeys() else "mprotect"))
 
 
 class ProgramTest(BackendTest):
     def recorder(self, *specs: str, options: Sequence[object] = ()) -> list[object]:
-        return [ICHNAEA, "record", "-o", self.trace, *self.backend_options(), *options,
+        return [ICHNAEA, "record", "-o", self.trace, *self.backend_options, *options,
                 *(word for spec in specs for word in ("-w", spec)), "--"]
 
     def check_trace(self, title: str, specs: Sequence[str], static: Sequence[str] = ()) -> dict[str, Any]:

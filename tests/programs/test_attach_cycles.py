@@ -4,9 +4,9 @@ import re
 import signal
 import statistics
 
-from programs.case import ROWS, BackendTest, on_each_backend
+from programs.case import ROWS, BackendTest
 from programs.servers import Nginx, Redis, number_after
-from support import info, needs_program
+from support import info, needs_program, on_each_backend
 from support.running import AttachTest, wait_until
 
 CYCLES = 100
@@ -19,8 +19,7 @@ class Cycles(AttachTest, BackendTest):
         """Leaves in ROWS the milliseconds of the first attach, then the median and longest attach and detach."""
         stops = []
         for _ in range(CYCLES):
-            recorder = self.start_attaching(pid, *self.backend_options(),
-                                            *(word for spec in specs for word in ("-w", spec)))
+            recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
             said = recorder.await_message("attached to process")
             wait_until(lambda: info(self.trace)["kinds"]["read"] > 0, "an access is recorded")
             said += recorder.finish(signal.SIGINT)

@@ -5,8 +5,8 @@ import json
 import os
 from pathlib import Path
 
-from programs.case import ProgramTest, on_each_backend
-from support import run, skip
+from programs.case import ProgramTest
+from support import on_each_backend, run, skip
 from support.process import TIMEOUT
 
 PYTHON = Path("/usr/bin/python3").resolve()

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from programs.case import ProgramTest, on_each_backend
-from support import accesses, needs_program, run, value
+from programs.case import ProgramTest
+from support import accesses, needs_program, on_each_backend, run, value
 
 SUBJECTS = Path(__file__).parent / "subjects"
 

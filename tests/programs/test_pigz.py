@@ -3,8 +3,8 @@
 import gzip
 import random
 
-from programs.case import ProgramTest, on_each_backend
-from support import needs_program, run
+from programs.case import ProgramTest
+from support import needs_program, on_each_backend, run
 
 COMPRESSORS = 4
 # The program is stripped, so a lock is any block of the main thread with room for a mutex, a condition and a long.

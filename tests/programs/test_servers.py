@@ -3,9 +3,9 @@
 import concurrent.futures
 import re
 
-from programs.case import ProgramTest, on_each_backend
+from programs.case import ProgramTest
 from programs.servers import Memcached, Nginx, PostgreSQL, Redis, number_after, wait_until
-from support import accesses, functions, needs_program, run, value
+from support import accesses, functions, needs_program, on_each_backend, run, value
 
 
 @on_each_backend
