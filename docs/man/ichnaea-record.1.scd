@@ -136,8 +136,8 @@ no effect, such as *--in-place* without *--alloc*.
 	incomplete.
 
 *--backend* auto|pkey|mprotect
-	How pages are guarded. *auto* takes *pkey* where it works, and says so where it
-	does not.
+	How pages are guarded. *auto* takes *pkey* where it works, and *mprotect*
+	elsewhere. Both record every access, by any thread.
 
 *--no-patch*
 	Never modify the program's code: every access traps.

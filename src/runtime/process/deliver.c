@@ -98,7 +98,7 @@ static void take_default_action(struct thread *thread, const siginfo_t *info, st
     if (!default_action_kills(info->si_signo)) {
         signal_send_to_self(thread, info);
     } else if (thread->process->pid != 1 || signal_is_fault(info)) {
-        fatal_signal(thread, info, context);
+        fatal_end_process(thread, info, context);
     }
 }
 
@@ -113,7 +113,7 @@ static bool try_to_deliver(struct thread *thread, siginfo_t *info, struct kernel
         name_own_instruction(info, context);
     }
     if (signal_is_fault(info) && (is_blocked || action.handler == HANDLER_IGNORE)) {
-        fatal_signal(thread, info, context);
+        fatal_end_process(thread, info, context);
     } else if (is_blocked) {
         pending_keep(thread, info);
     } else if (action.handler == HANDLER_DEFAULT) {
@@ -133,7 +133,7 @@ static void raise_bad_frame(struct thread *thread, struct kernel_context *contex
 {
     siginfo_t info = {.si_signo = SIGSEGV, .si_code = SI_KERNEL};
     if (!may_be_handled || !try_to_deliver(thread, &info, context)) {
-        fatal_signal(thread, &info, context);
+        fatal_end_process(thread, &info, context);
     }
 }
 

@@ -33,15 +33,21 @@ static void describe_crash(const struct thread *thread, const siginfo_t *info)
     }
 }
 
-void fatal_signal(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
+__attribute__((noinline)) void fatal_signal(struct thread *thread, const siginfo_t *info,
+                                            struct kernel_context *context)
+{
+    process_end(thread, PROCESS_CRASHED);
+    fatal_raise(thread, info, context);
+}
+
+void fatal_end_process(struct thread *thread, const siginfo_t *info, struct kernel_context *context)
 {
     context_to_registers(context, &thread->regs);
     process_freeze(thread, NULL);
     log_signal(thread, info);
     describe_crash(thread, info);
     guard_before_core_dump(thread, context);
-    process_end(thread, PROCESS_CRASHED);
-    fatal_raise(thread, info, context);
+    fatal_signal(thread, info, context);
 }
 
 void fatal_raise(struct thread *thread, const siginfo_t *info, struct kernel_context *context)

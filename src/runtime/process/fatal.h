@@ -6,9 +6,12 @@
 #include "runtime/signal/actions.h"
 
 /* Logs the last contents and the signal first. */
-void fatal_signal(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
+void fatal_end_process(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
 
 /* Takes no lock. */
 void fatal_raise(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
+
+/* The second half of fatal_end_process. ichnaea.gdb stops here, where the watched pages can be read. */
+void fatal_signal(struct thread *thread, const siginfo_t *info, struct kernel_context *context);
 
 #endif
