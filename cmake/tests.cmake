@@ -25,12 +25,13 @@ target_sources(shapes_test PRIVATE ${shapes_sources})
 
 # The runtime's data structures run outside it too, over its real locks and with its assertions on.
 add_library(runtime_units STATIC EXCLUDE_FROM_ALL tests/unit/runtime/harness.c
-  src/runtime/base/lock.c src/runtime/base/memory.c src/runtime/base/table.c src/runtime/guard/pages.c
-  src/runtime/modules/eh_frame.c src/runtime/objects/index.c src/runtime/objects/line_locks.c src/runtime/unwind/cfi.c)
+  src/runtime/base/lock.c src/runtime/base/maps_cache.c src/runtime/base/memory.c src/runtime/base/range_set.c
+  src/runtime/base/table.c src/runtime/guard/pages.c src/runtime/modules/eh_frame.c src/runtime/objects/index.c
+  src/runtime/objects/line_locks.c src/runtime/unwind/cfi.c)
 target_compile_definitions(runtime_units PUBLIC ICHNAEA_ASSERTIONS=1)
 target_compile_options(runtime_units PUBLIC -fno-strict-aliasing)
 target_link_libraries(runtime_units PUBLIC cmocka)
-foreach(name cfi memory object_index pages table)
+foreach(name cfi maps_cache memory object_index pages range_set table)
   target_link_libraries(${name}_test PRIVATE runtime_units)
 endforeach()
 target_sources(cfi_test PRIVATE tests/unit/runtime/cfi_samples.S)

@@ -58,6 +58,20 @@ static void use_batch(void *place)
     CHECK(holds(buffer, "ijklmnop", 8) && holds(place, batch, sizeof batch));
 }
 
+static void use_batch_with_one_vector(void *place)
+{
+    const struct iovec vector = {buffer, 4};
+    const struct mmsghdr message = {.msg_hdr = {.msg_iov = place, .msg_iovlen = 1}};
+    struct mmsghdr batch[] = {message, message, message};
+    copy_aside(buffer, "qrst", 4);
+    copy_aside(place, &vector, sizeof vector);
+    CHECK(sendmmsg(ends[0], batch, LENGTH(batch), 0) == LENGTH(batch) && holds(place, &vector, sizeof vector));
+    for (size_t i = 0; i < LENGTH(batch); i++) {
+        char received[8];
+        CHECK(read(ends[1], received, sizeof received) == 4 && memcmp(received, "qrst", 4) == 0);
+    }
+}
+
 static void use_poll_array(void *place)
 {
     struct pollfd array[] = {{ends[0], POLLOUT, -1}, {ends[1], POLLIN, -1}, {-1, POLLIN, -1}, {ends[1], POLLOUT, -1}};
@@ -79,6 +93,7 @@ int main(void)
             use_vector(page + offsets[j]);
             use_message(page + offsets[j]);
             use_batch(page + offsets[j]);
+            use_batch_with_one_vector(page + offsets[j]);
             use_poll_array(page + offsets[j]);
         }
         company_await();

@@ -12,7 +12,7 @@ PROGRAMS = """
     kernel_nested_pointers kernel_partial_fault kernel_paths_and_structs kernel_read_and_write kernel_requests
     kernel_semaphore_values kernel_touches_neighbour kernel_vectors libc_copies libc_global local_ends_with_frame
     local_on_own_pages local_with_writes_only locked_operations mapping_break mapping_by_shmat mapping_call_fails
-    mapping_fails_to_move mapping_protected mapping_remapped mapping_unmapped neighbour_across_fork
+    mapping_fails_to_move mapping_protected mapping_remapped mapping_unmapped mappings_churn neighbour_across_fork
     neighbour_becomes_watched neighbour_through_pointer neighbours only_changes only_writes pointer_chain
     pointer_moves_on pointer_through_realloc processor_state registered_block_freed return_address_registered
     segment_relative shared_file_history shared_memory_history signal_on_guarded_stack signal_restarts_call signal_stack
