@@ -6,13 +6,23 @@
  */
 #include "expect.h"
 
-#include <sys/resource.h>
-
 static const size_t size = (size_t)1 << 30;
 
 static NOINLINE volatile char *site(void)
 {
     return calloc(1, size);
+}
+
+/* getrusage would also count what the process had before its exec. */
+static size_t peak_resident_bytes(void)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    do
+        CHECK(status != NULL && fgets(line, sizeof line, status) != NULL);
+    while (strncmp(line, "VmHWM:", strlen("VmHWM:")) != 0);
+    fclose(status);
+    return strtoul(line + strlen("VmHWM:"), NULL, 10) * 1024;
 }
 
 int main(void)
@@ -27,7 +37,6 @@ int main(void)
         free((void *)block);
     }
     /* The trace's snapshots count too. */
-    struct rusage usage;
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0 && (size_t)usage.ru_maxrss * 1024 < size / 8);
+    CHECK(peak_resident_bytes() < size / 8);
     return 0;
 }

@@ -11,10 +11,11 @@ static volatile int plain;
 
 int main(void)
 {
-    uint8_t *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
+    /* The tracer may know private memory from the call that mapped it. */
+    uint8_t *code = mmap(NULL, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     skip_unless(code != MAP_FAILED, "memory cannot be writable and executable");
     code[0] = 0xc3; /* ret */
-    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);
     ichnaea_register_object(code + 64, 1, "constant", NULL);
     ((void (*)(void))code)();
     watch(&plain, sizeof plain, "plain");

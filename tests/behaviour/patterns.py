@@ -89,7 +89,8 @@ def check_statements(output: str, events: list[Event]) -> None:
     """Totals take their events first. What is left of the accesses must be the ordered statements, exactly."""
     statements = [line[1:].split(" ", 1) for line in output.splitlines() if line.startswith("@")]
     assert statements, "the program states no expectation"
-    counted = {event["seq"] for verb, text in statements if verb != "next" for event in check_total(verb, text, events)}
+    totals = dict.fromkeys((verb, text) for verb, text in statements if verb != "next")
+    counted = {event["seq"] for verb, text in totals for event in check_total(verb, text, events)}
     ordered = [Pattern.parse(text) for verb, text in statements if verb == "next"]
     kinds = {*STATED_KINDS, *(kind for pattern in ordered for kind in pattern.kinds)}
     check_order(ordered, [event for event in events if event["kind"] in kinds and event["seq"] not in counted])

@@ -110,7 +110,7 @@ def python_jobs(path: Path, wanted: Callable[[str], bool]) -> Iterator[Job]:
 
 def find_jobs(suites: list[str], patterns: list[str]) -> list[Job]:
     def wanted(name: str) -> bool:
-        return not patterns or any(fnmatch.fnmatchcase(name, f"*{pattern}*") for pattern in patterns)
+        return not patterns or any(fnmatch.fnmatchcase(name + "$", f"*{pattern}*") for pattern in patterns)
 
     jobs = list(unit_jobs()) if "unit" in suites else []
     for suite in suites:
