@@ -7,13 +7,16 @@
 
 #include <linux/futex.h>
 
+/* Any time but 0 says that the runtime has seen the call begin, and reading the clock would slow every call. */
+#define CALL_HAS_NO_TIMEOUT 1U
+
 void resume_begin(struct thread *thread, struct syscall_call *call)
 {
     struct thread_signals *signals = &thread->signals;
     signals->interrupted = signals->was_rewound = false;
     thread->kernel_views.has_changed = false;
     if (likely(signals->restart == 0)) {
-        signals->call_began = cpu_ticks();
+        signals->call_began = timeouts_may_apply(call) ? cpu_ticks() : CALL_HAS_NO_TIMEOUT;
         signals->call_done = 0;
         signals->has_remainder = false;
     } else if (signals->call_done != 0) {

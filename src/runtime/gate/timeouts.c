@@ -105,6 +105,11 @@ static short socket_event(const struct syscall_call *call)
     }
 }
 
+bool timeouts_may_apply(const struct syscall_call *call)
+{
+    return timeout_position(call) != 0 || socket_event(call) != 0;
+}
+
 /* A socket's timeout would start again, so what is left of it is spent in ppoll. That also finds an error which the
  * rest of a transfer would consume, and which natively is left for the next call. */
 bool timeouts_end_on_socket(struct thread *thread, const struct syscall_call *call, int64_t *result)

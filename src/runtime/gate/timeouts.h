@@ -4,6 +4,9 @@
 
 #include "runtime/gate/calls.h"
 
+/* Whether the next two may need to know when the call began. */
+bool timeouts_may_apply(const struct syscall_call *call);
+
 /* Takes the time that has passed off a timeout among the arguments, which may then point into thread->scratch. */
 void timeouts_shorten(struct thread *thread, struct syscall_call *call);
 

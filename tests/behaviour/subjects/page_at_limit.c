@@ -51,6 +51,10 @@ int main(int argc, char **argv)
     volatile long *page = (long *)((char *)map_pages(3) + PAGE);
     watch(page, sizeof *page, "object");
     start_thread(stay_alive, NULL);
+    /* The tracer maps its buffers for a system call's accesses at the first, and some kernels would refuse that later.
+     */
+    CHECK(madvise((void *)page, PAGE, MADV_DONTNEED) == 0);
+    EXPECT("write object old=0 new=0 via=syscall:madvise");
     page[0] = 42;
     page[NEIGHBOUR] = 7;
     /* To print takes memory. */
