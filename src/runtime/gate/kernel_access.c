@@ -33,7 +33,7 @@ static void enter_objects(struct thread *thread, struct kernel_access *access)
         const struct piece *piece = touch_piece(thread, i);
         if ((piece->use & SPAN_WRITE) != 0) {
             pending_writes_log(thread, object_at(piece->object),
-                               (struct range){piece->start, piece->start + piece->size}, how.stack->id);
+                               (struct range){piece->start, piece->start + piece->size});
         } else if (reads_at_entry(&access->call)) {
             touch_log_piece(thread, piece, &(struct span){piece->start, piece->size, piece->use}, &how);
         }

@@ -1,8 +1,10 @@
 #include "runtime/objects/pending_writes.h"
 
+#include "runtime/arch/syscall_call.h"
 #include "runtime/base/runtime.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/line_locks.h"
+#include "runtime/unwind/stacks.h"
 
 static bool can_be_seen_early(const struct object *object)
 {
@@ -11,9 +13,9 @@ static bool can_be_seen_early(const struct object *object)
 }
 
 static void log_record(struct thread *thread, const struct thread *caller, const struct object *object,
-                       struct range range, uint32_t stack, uint64_t time)
+                       struct range range, uint64_t time)
 {
-    struct pending_write_record *record = log_begin(thread, RECORD_PENDING_WRITE, sizeof *record, stack, time);
+    struct pending_write_record *record = log_begin(thread, RECORD_PENDING_WRITE, sizeof *record, 0, time);
     if (record != NULL) {
         record->object = object->id;
         record->length = (uint32_t)(range.end - range.start);
@@ -25,11 +27,11 @@ static void log_record(struct thread *thread, const struct thread *caller, const
     }
 }
 
-void pending_writes_log(struct thread *thread, const struct object *object, struct range range, uint32_t stack)
+void pending_writes_log(struct thread *thread, const struct object *object, struct range range)
 {
     if (can_be_seen_early(object)) {
         thread->touch.writes.state = WRITES_LOGGED;
-        log_record(thread, thread, object, range, stack, lines_now(thread));
+        log_record(thread, thread, object, range, lines_now(thread));
     }
 }
 
@@ -46,17 +48,19 @@ void pending_writes_log_others(struct thread *thread, const struct object *objec
         uint32_t state = WRITES_ANNOUNCED;
         if (range.end != 0 &&
             (atomic_compare_exchange_strong(&writes->state, &state, WRITES_LOGGED) || state == WRITES_LOGGED)) {
-            log_record(thread, other, object, range, 0, time);
+            log_record(thread, other, object, range, time);
         }
     }
 }
 
 void pending_writes_finish(struct thread *thread, struct range written)
 {
+    if (atomic_exchange(&thread->touch.writes.state, WRITES_NONE) != WRITES_LOGGED) {
+        return;
+    }
+    const uint32_t stack = stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id;
     struct pending_writes_end_record *record =
-        atomic_exchange(&thread->touch.writes.state, WRITES_NONE) == WRITES_LOGGED
-            ? log_begin(thread, RECORD_PENDING_WRITES_END, sizeof *record, 0, log_now(thread))
-            : NULL;
+        log_begin(thread, RECORD_PENDING_WRITES_END, sizeof *record, stack, log_now(thread));
     if (record != NULL) {
         record->start = written.start;
         record->end = written.end;

@@ -32,7 +32,7 @@ static inline bool pending_writes_announce(struct thread *thread)
 }
 
 /* Logs that the thread's call may write this part of the object. Needs its line locks. */
-void pending_writes_log(struct thread *thread, const struct object *object, struct range range, uint32_t stack);
+void pending_writes_log(struct thread *thread, const struct object *object, struct range range);
 
 /* The same for the other threads' calls, when the object's contents have just been logged. */
 void pending_writes_log_others(struct thread *thread, const struct object *object);

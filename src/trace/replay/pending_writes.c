@@ -8,8 +8,8 @@ struct pending_write {
     uint64_t start; /* once resolved: the part that the call really wrote */
     uint64_t end;
     uint64_t changes_at_entry;
-    uint32_t stack;
-    uint16_t via; /* ACCESS_VIA_CPU if the record does not say */
+    uint32_t stack; /* once resolved */
+    uint16_t via;   /* ACCESS_VIA_CPU if the record does not say */
     bool resolved;
     bool is_unlogged; /* the call has written, but its object's watch had ended or paused by its return */
 };
@@ -46,7 +46,6 @@ void pending_writes_add(struct replay *replay)
     struct pending_write *pending = g_new(struct pending_write, 1);
     *pending =
         (struct pending_write){.thread = caller,
-                               .stack = record->timed.stack,
                                .via = replay->record.size >= sizeof *record ? (uint16_t)record->via : ACCESS_VIA_CPU,
                                .tracked = tracked,
                                .start = record->offset,
@@ -234,6 +233,7 @@ static void resolve(struct replay *replay, struct pending_write *pending)
         if (RECORD_TYPE(lookahead->record.timed->head) == RECORD_PENDING_WRITES_END) {
             pending->is_unlogged =
                 outlives_watch && start > end && find_unlogged(pending, &lookahead->record, &start, &end);
+            pending->stack = lookahead->record.timed->stack;
             pending->start = MAX(pending->start, start);
             pending->end = MIN(pending->end, end);
             return;
