@@ -104,11 +104,13 @@ static bool run_across_edge(struct thread *thread, struct site *site, const stru
 }
 
 /* Under the lock a plain read-modify-write would be atomic, which hides the very race that is being hunted. So it
- * runs on a copy, between a load and a store that each take the lock. `displacement` is FORM_BIT's. */
+ * runs on a copy, between a load and a store that each take the lock. The copy is aligned as the operand is, since
+ * some instructions fault otherwise. `displacement` is FORM_BIT's. */
 static bool run_racy_update(struct thread *thread, struct site *site, const struct span *span, intptr_t displacement)
 {
-    _Alignas(LARGEST_UPDATE) uint8_t loaded[LARGEST_UPDATE] = {0};
-    _Alignas(LARGEST_UPDATE) uint8_t result[LARGEST_UPDATE];
+    uint8_t loaded[LARGEST_UPDATE] = {0};
+    _Alignas(LARGEST_UPDATE) uint8_t room[2 * LARGEST_UPDATE];
+    uint8_t *result = room + span->start % LARGEST_UPDATE;
     const struct stack *stack = stack_capture(thread, site_address(site));
     const struct registers before = thread->regs;
     thread->regs_before = &before;
@@ -116,7 +118,7 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     touch_lock(thread);
     const bool readable = program_read(loaded, span->start, span->size) == span->size;
     lines_unlock(thread);
-    memcpy(result, loaded, sizeof result);
+    memcpy(result, loaded, sizeof loaded);
     bool stored = readable && thunk_run((uintptr_t)result - (uintptr_t)displacement, site->thunk);
     if (stored) {
         unlocked_begin_anywhere(thread);
