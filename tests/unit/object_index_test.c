@@ -163,11 +163,22 @@ static struct pool exhaust(struct pool *pool)
     return before;
 }
 
+static void objects_that_share_no_line_take_no_links(void **state)
+{
+    (void)state;
+    const struct pool before = exhaust(&link_pool);
+    assert_int_not_equal(add(ARENA, 2 * PAGE_BYTES + 1), 0);
+    assert_int_not_equal(add(ARENA + 2 * PAGE_BYTES + LINE_BYTES, 100), 0);
+    check_range(ARENA, ARENA_SIZE);
+    link_pool = before;
+    remove_all();
+}
+
 static void an_addition_that_runs_out_of_links_changes_nothing(void **state)
 {
     (void)state;
     enum { LINKS_NEEDED = 6 }; /* two lines, two pages and two lines */
-    assert_int_not_equal(add(ARENA, 4 * PAGE_BYTES - 1), 0);
+    assert_int_not_equal(add(ARENA + 1, 4 * PAGE_BYTES - 2), 0);
     for (unsigned spare = 0; spare <= LINKS_NEEDED; spare++) {
         uint32_t links[LINKS_NEEDED];
         for (unsigned i = 0; i < spare; i++)
@@ -203,6 +214,7 @@ int main(void)
         cmocka_unit_test(random_changes_match_the_model),
         cmocka_unit_test(objects_with_the_same_bytes_are_kept_apart),
         cmocka_unit_test(objects_may_be_huge_or_at_the_ends_of_user_space),
+        cmocka_unit_test(objects_that_share_no_line_take_no_links),
         cmocka_unit_test(an_addition_that_runs_out_of_links_changes_nothing),
         cmocka_unit_test(an_addition_that_runs_out_of_line_tables_changes_nothing),
     };

@@ -16,11 +16,11 @@
 #include "runtime/unwind/stacks.h"
 
 /* Counts the objects of a list that overlap the range that is being looked up, and keeps one of them. */
-static unsigned overlapping(uint32_t link, struct lookup_cache_entry *lookup)
+static unsigned overlapping(uint32_t list, struct lookup_cache_entry *lookup)
 {
     unsigned count = 0;
-    for (; link != 0; link = link_at(link)->next) {
-        const struct object *object = object_at(link_at(link)->object);
+    for (; list != 0; list = list_rest(list)) {
+        const struct object *object = object_at(list_object(list));
         if (object->address < lookup->address + lookup->size && object_end(object) > lookup->address) {
             lookup->object = object;
             count++;

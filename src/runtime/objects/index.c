@@ -12,28 +12,33 @@ typedef bool list_change(_Atomic uint32_t *list, uint32_t object);
 
 static bool push(_Atomic uint32_t *list, uint32_t object)
 {
-    const uint32_t link = pool_take(&link_pool, sizeof(struct link));
-    if (link != 0) {
-        *link_at(link) = (struct link){.object = object, .next = *list};
-        atomic_store_explicit(list, link, memory_order_release);
+    const uint32_t rest = *list;
+    const uint32_t longer = rest == 0 ? LIST_LONE_OBJECT | object : pool_take(&link_pool, sizeof(struct link));
+    if (longer == 0) {
+        return false;
     }
-    return link != 0;
+    if (rest != 0) {
+        *link_at(longer) = (struct link){.object = object, .rest = rest};
+    }
+    atomic_store_explicit(list, longer, memory_order_release);
+    return true;
 }
 
 static bool drop(_Atomic uint32_t *list, uint32_t object)
 {
-    uint32_t previous = 0;
-    for (uint32_t link = *list; link != 0; previous = link, link = link_at(link)->next) {
-        if (link_at(link)->object != object) {
-            continue;
+    const uint32_t lone = LIST_LONE_OBJECT | object;
+    if (*list == lone) {
+        atomic_store_explicit(list, 0, memory_order_release);
+    }
+    for (uint32_t index = *list; index != 0 && (index & LIST_LONE_OBJECT) == 0; index = *list) {
+        struct link *link = link_at(index);
+        if (link->object == object || link->rest == lone) {
+            const uint32_t shorter = link->object == object ? link->rest : LIST_LONE_OBJECT | link->object;
+            atomic_store_explicit(list, shorter, memory_order_release);
+            pool_free(&link_pool, sizeof *link, index);
+            break;
         }
-        if (previous == 0) {
-            atomic_store_explicit(list, link_at(link)->next, memory_order_release);
-        } else {
-            link_at(previous)->next = link_at(link)->next;
-        }
-        pool_free(&link_pool, sizeof(struct link), link);
-        break;
+        list = &link->rest;
     }
     return true;
 }
@@ -105,13 +110,13 @@ struct search {
 };
 
 /* An object is on many lists, and counts only on that where its overlap with the range begins. */
-static void visit_list(const struct search *search, uint32_t link, uintptr_t list_start)
+static void visit_list(const struct search *search, uint32_t list, uintptr_t list_start)
 {
-    for (; link != 0; link = link_at(link)->next) {
-        const struct object *object = object_at(link_at(link)->object);
+    for (; list != 0; list = list_rest(list)) {
+        const struct object *object = object_at(list_object(list));
         const uintptr_t first = max_u64(object->address, search->start);
         if (first >= list_start && first < min_u64(object_end(object), search->end)) {
-            search->visit(search->context, link_at(link)->object);
+            search->visit(search->context, list_object(list));
         }
     }
 }

@@ -10,9 +10,12 @@
 #include "runtime/guard/pages.h"
 #include "runtime/objects/line_locks.h"
 
+/* A list is 0 if it is empty, a lone object with this bit, or else a link. Most lines have one object, and no link. */
+#define LIST_LONE_OBJECT 0x80000000U
+
 struct link {
     uint32_t object;
-    uint32_t next;
+    _Atomic uint32_t rest; /* a list that is not empty */
 };
 
 struct line_table {
@@ -27,13 +30,24 @@ static inline struct link *link_at(uint32_t index)
     return pool_at(&link_pool, sizeof(struct link), index);
 }
 
+/* These take a list that is not empty. */
+static inline uint32_t list_object(uint32_t list)
+{
+    return (list & LIST_LONE_OBJECT) != 0 ? list & ~LIST_LONE_OBJECT : link_at(list)->object;
+}
+
+static inline uint32_t list_rest(uint32_t list)
+{
+    return (list & LIST_LONE_OBJECT) != 0 ? 0 : link_at(list)->rest;
+}
+
 static inline _Atomic uint32_t *line_list(uint32_t table, uintptr_t address)
 {
     struct line_table *lines = pool_at(&line_table_pool, sizeof *lines, table);
     return &lines->first[(address >> LINE_SHIFT) % LINES_PER_PAGE];
 }
 
-/* The first link of the objects that reach into the address's line without covering its page. */
+/* The list of the objects that reach into the address's line without covering its page. */
 static inline uint32_t line_first(const struct page *page, uintptr_t address)
 {
     const uint32_t table = page->lines;
