@@ -7,12 +7,11 @@ from typing import Callable, Optional
 
 from support import skip
 
+from .costs import Cost
 from .figures import table
-from .operations import WATCH, Case, Cost, cost_table, native
+from .operations import WATCH, Case, native
 from .scale import ALLOC, native_heap, recorded_heap, with_objects
 from .session import Numbers, Session, subject
-from .whole_runs import Contest
-from .workloads import WORKLOADS
 
 IN_PLACE = ("-w", "*block")
 UNIT = Case("a logged store to a global: G, the unit", "store", WATCH, 1)
@@ -53,7 +52,7 @@ def arm_with_query(session: Session, count: int) -> Numbers:
 
 
 def keyless(session: Session) -> str:
-    session.forced_backend = "mprotect"
+    session.backends = ["mprotect"]
     objects, headers = (10_000, 2_000) if session.quick else (1_000_000, 20_000)
     variants: dict[str, Callable[[], Numbers]] = {}
     for case in STORES:
@@ -84,18 +83,8 @@ def keyless(session: Session) -> str:
         return [label, ns.text(), (ns / unit).text(), found[base][key].text(), ratio.text("×"),
                 ratio.at_most(target, "×")]
 
-    return cost_table(costs, unit, "G", "G") + "\n" + table(["time of", "ns", "G", "against, ns", "ratio", "target"], [
+    stores = table(["added cost of", "ns", "G", "target"], (cost.row(unit, "G") for cost in costs))
+    return stores + "\n" + table(["time of", "ns", "G", "against, ns", "ratio", "target"], [
         against("`fork` with 100 MB of watched blocks, against the native one", "fork", "native fork", "wall_ns", 1.5),
         against(f"arming {headers:,} objects without `PROCMAP_QUERY`, against with it",
                 "arming without PROCMAP_QUERY", "arming", "arming_ns", 2)])
-
-
-def glpsol(session: Session) -> str:
-    """Of the whole runs, this one has the busiest heap object."""
-    session.forced_backend = "mprotect"
-    contest = Contest(session, next(workload for workload in WORKLOADS if workload.name == "glpsol"))
-    found = session.interleave({"native": contest.native, "traced": contest.traced})
-    ratio = found["traced"]["seconds"] / found["native"]["seconds"]
-    return table(["whole run", "native seconds", "events", "traps", "slowdown", "target"], [
-        ["glpsol", found["native"]["seconds"].text(), found["traced"]["events"].count(),
-         found["traced"]["traps"].count(), ratio.text("×"), ratio.at_most(2, "×")]])

@@ -11,18 +11,19 @@ import unittest
 from pathlib import Path
 from typing import Callable
 
-from support import ICHNAEA, ROOT, RUNTIME, has_pkeys
+from support import BACKENDS, ICHNAEA, ROOT, RUNTIME, has_pkeys
 
-from . import keyless, operations, reading, scale, services, whole_runs
+from . import keyless, long_recording, operations, reading, scale, services, whole_runs
 from .session import Session
+from .workloads import WORKLOADS
 
 PAGE = ROOT / "docs" / "performance.md"
 SECTIONS: dict[str, Callable[[Session], str]] = {section.__name__: section for section in [
     operations.access, operations.watchers, whole_runs.programs, services.servers, services.fuzzing, scale.objects,
-    scale.depth, scale.heap, keyless.keyless, keyless.glpsol, operations.timeline, services.attach, reading.reading,
-    reading.huge]}
+    scale.depth, scale.heap, keyless.keyless, long_recording.long, operations.timeline, services.attach,
+    reading.reading, reading.huge]}
+PROGRAMS = [*(workload.name for workload in WORKLOADS), *services.SERVERS]
 USUAL_ROUNDS = 5
-FEWER_ROUNDS = {"keyless": 3}  # it has some twenty variants
 
 
 def processor() -> str:
@@ -34,7 +35,8 @@ def processor() -> str:
 
 def caption(session: Session, load: float) -> str:
     kernel = ".".join(platform.release().split(".")[:2])
-    return (f"*{session.backend} backend; {processor()}; Linux {kernel}, {' '.join(platform.libc_ver())}; "
+    backends = f"{' and '.join(session.backends)} backend{'s' * (len(session.backends) != 1)}"
+    return (f"*{backends}; {processor()}; Linux {kernel}, {' '.join(platform.libc_ver())}; "
             f"{session.rounds} round{'s' * (session.rounds != 1)}, load average {load:.1f}.*\n")
 
 
@@ -52,30 +54,47 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description="Measures an existing build, and prints tables.")
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)}; else all")
     parser.add_argument("-q", "--quick", action="store_true", help="one round, small sizes, no peers for whole runs")
-    parser.add_argument("-r", "--rounds", type=int, help="how often each variant runs; else 5, or 3 in keyless")
+    parser.add_argument("-p", "--program", action="append", choices=PROGRAMS, default=[], metavar="NAME",
+                        help=f"in programs and servers, only this one of {', '.join(PROGRAMS)}; can be repeated")
+    parser.add_argument("-b", "--backend", choices=BACKENDS, help="only this backend")
+    parser.add_argument("--no-peers", action="store_true", help="no other tools beside whole runs")
+    parser.add_argument("--prepare", type=Path, metavar="FOLDER",
+                        help="only write the inputs of whole runs there, and print their commands, for a profiler")
+    parser.add_argument("-r", "--rounds", type=int, help=f"how often each variant runs; else {USUAL_ROUNDS}")
     parser.add_argument("-w", "--write", action="store_true", help="put the results in docs/performance.md")
     arguments = parser.parse_args()
     for name in set(arguments.sections) - set(SECTIONS):
         parser.error(f"there is no section '{name}'; choose from {', '.join(SECTIONS)}")
     if arguments.rounds is not None and arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
-    if arguments.write and (arguments.quick or "QEMU TCG" in processor()):
-        parser.error("--write takes only full runs on a real processor")
+    is_partial = arguments.quick or arguments.program or arguments.backend or arguments.no_peers
+    if arguments.write and (is_partial or (arguments.rounds or USUAL_ROUNDS) < USUAL_ROUNDS):
+        parser.error(f"--write takes only full runs of at least {USUAL_ROUNDS} rounds")
+    if arguments.write and "QEMU TCG" in processor():
+        parser.error("--write needs a real processor")
     if not ICHNAEA.exists() or not RUNTIME.exists():
         parser.error(f"there is no build in {ICHNAEA.parent}; run make")
     return arguments
 
 
+def make_session(folder: Path, arguments: argparse.Namespace) -> Session:
+    return Session(folder, arguments.rounds or (1 if arguments.quick else USUAL_ROUNDS), arguments.quick,
+                   [arguments.backend] if arguments.backend else BACKENDS, arguments.program,
+                   has_peers=not (arguments.quick or arguments.no_peers))
+
+
 def main() -> int:
     arguments = parse_arguments()
+    if arguments.prepare:
+        whole_runs.print_commands(make_session(arguments.prepare.resolve(), arguments))
+        return 0
     if not has_pkeys():
         print("This machine has no protection keys: the figures are those of the mprotect backend.\n")
     failures = []
     for name in arguments.sections or SECTIONS:
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="ichnaea-bench-") as folder:
-            rounds = arguments.rounds or (1 if arguments.quick else FEWER_ROUNDS.get(name, USUAL_ROUNDS))
-            session = Session(Path(folder), rounds, arguments.quick)
+            session = make_session(Path(folder), arguments)
             try:
                 text = f"{SECTIONS[name](session)}\n{caption(session, os.getloadavg()[0])}"
             except unittest.SkipTest as reason:

@@ -35,5 +35,5 @@ def gdb_watching(program: Program, symbol: str, condition: str = "") -> list[obj
             *(word for line in script for word in ("-ex", line)), "--args"]
 
 
-def valgrind() -> list[object]:
-    return [need("valgrind"), "-q", "--tool=none"]
+def memcheck() -> list[object]:
+    return [need("valgrind"), "-q", "--tool=memcheck"]

@@ -15,6 +15,7 @@ SCREEN_LINES = 50
 
 
 def make_trace(session: Session, count: int, accesses: int) -> Path:
+    session.backends = [session.backend]  # a sealed trace is the same whichever made it
     recorder = session.recorder("-w", "ledger", "--probe", "bench:visit", "--max-size", "32G")
     session.execute([*recorder, subject("events"), count, accesses])
     facts = session.facts()

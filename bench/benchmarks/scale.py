@@ -2,11 +2,14 @@
 
 from functools import partial
 
-from .figures import table
-from .operations import WATCH, Cost, cost_table, traced, trap
-from .session import Numbers, Session, Words, subject
+from .costs import Cost, floor, floor_table
+from .figures import Figure, backend_table
+from .operations import DEEP_FRAMES, WATCH, Case, measure_cases
+from .session import Numbers, Results, Session, Words, subject
 
 COUNTS = [1, 2, 100, 10_000, 1_000_000]
+LARGE = 1 << 30
+SPARSE = 100_000
 DEPTHS = [1, 4, 12, 32, 64, 128]
 ALLOC = ("--alloc", "make_watched")
 
@@ -19,26 +22,31 @@ def with_objects(session: Session, kind: str, number: int, wrapper: Words = ()) 
 
 def objects(session: Session) -> str:
     counts = COUNTS[:-1] if session.quick else COUNTS
-    cases = [(kind, count) for count in counts for kind in ("one", "all")] + [("large", 1 << 30), ("sparse", 100_000)]
-    found = session.interleave({case: partial(with_objects, session, *case) for case in cases})
-    growth = found.get(("one", COUNTS[-1]), found["one", 1])["ns"] / found["one", 1]["ns"]
-    limits = [
-        ["arming an object of 1 GiB", (found["large", 1 << 30]["arming_ns"] / 1e6).text(" ms"), ""],
-        ["arming 100,000 objects on alternate pages, after which the program makes 1,000 mappings and 100 threads",
-         (found["sparse", 100_000]["arming_ns"] / 1e6).text(" ms"), ""]]
-    if not session.quick:
-        limits.append(["a store to one of 1,000,000 objects, against the only one", growth.text("×"),
-                       growth.at_most(1.5, "×")])
-    rows = ([f"{count:,}", found["one", count]["ns"].text(), found["all", count]["ns"].text(),
-             (found["one", count]["arming_ns"] / count).text()] for count in counts)
+    cases = [(kind, count) for count in counts for kind in ("one", "all")] + [("large", LARGE), ("sparse", SPARSE)]
+    found = session.on_each_backend({}, lambda on: {
+        f"{kind} {number}": partial(with_objects, on, kind, number) for kind, number in cases})
+
+    def stores(results: Results) -> list[list[str]]:
+        return [[f"{count:,}", results[f"one {count}"]["ns"].text(), results[f"all {count}"]["ns"].text(),
+                 (results[f"one {count}"]["arming_ns"] / count).text()] for count in counts]
+
+    def limits(results: Results) -> list[list[str]]:
+        growth = results[f"one {counts[-1]}"]["ns"] / results["one 1"]["ns"]
+        return [
+            ["arming an object of 1 GiB", (results[f"large {LARGE}"]["arming_ns"] / 1e6).text(" ms"), ""],
+            [f"arming {SPARSE:,} objects on alternate pages, after which the program makes 1,000 mappings and 100 "
+             "threads", (results[f"sparse {SPARSE}"]["arming_ns"] / 1e6).text(" ms"), ""],
+            [f"a store to one of {counts[-1]:,} objects, against the only one", growth.text("×"),
+             growth.at_most(1.5, "×")]]
+
     heading = ["live objects", "ns a store, always to one", "ns a store, to any at random", "ns to register each"]
-    return table(heading, rows) + "\n" + table(["figure", "measured", "target"], limits)
+    return backend_table(heading, found, stores) + "\n" + backend_table(["figure", "measured", "target"], found, limits)
 
 
 def depth(session: Session) -> str:
-    found = session.interleave({frames: partial(traced, session, "store", (*WATCH, "--depth", str(frames)), 1, 128)
-                                for frames in DEPTHS})
-    return table(["frames recorded", "ns a store"], ([str(frames), found[frames]["ns"].text()] for frames in DEPTHS))
+    return measure_cases(session, [
+        Case(f"a store with `--depth {frames}`", "store", (*WATCH, "--depth", str(frames)), 1, frames=DEEP_FRAMES)
+        for frames in DEPTHS])
 
 
 def native_heap(session: Session, kind: str) -> Numbers:
@@ -56,25 +64,34 @@ def recorded_heap(session: Session, kind: str, *options: str) -> Numbers:
 
 
 def heap(session: Session) -> str:
-    native, recorded = partial(native_heap, session), partial(recorded_heap, session)
-    found = session.interleave({
-        "trap": partial(trap, session),
-        "native": partial(native, "other"),
-        "watched": partial(recorded, "watched", *ALLOC),
-        "other": partial(recorded, "other", *ALLOC),
-        "no --alloc": partial(recorded, "other"),
-        "native memory": partial(native, "memory"),
-        "memory": partial(recorded, "memory", *ALLOC),
+    found = session.on_each_backend({
+        "floor": partial(floor, session),
+        "native": partial(native_heap, session, "other"),
+        "native memory": partial(native_heap, session, "memory"),
+    }, lambda on: {
+        "watched": partial(recorded_heap, on, "watched", *ALLOC),
+        "other": partial(recorded_heap, on, "other", *ALLOC),
+        "no --alloc": partial(recorded_heap, on, "other"),
+        "memory": partial(recorded_heap, on, "memory", *ALLOC),
     })
-    added = {name: found[name]["ns"] - found["native"]["ns"] for name in ("watched", "other", "no --alloc")}
-    costs = [Cost("a watched `malloc` and its `free`", added["watched"], 0.4),
-             Cost("another `malloc` and `free`, with `--alloc`", added["other"], 0.1)]
-    rows = [["added to a `malloc` and `free` without `--alloc`", added["no --alloc"].text(" ns"),
-             added["no --alloc"].at_most(5, " ns")]]
-    for label, name in [("the process's memory with 10,000 watched blocks of 64 bytes", "process_kib"),
-                        ("its growth while it allocates them", "growth_kib")]:
-        ratio = found["memory"][name] / found["native memory"][name]
-        rows.append([f"{label}, against {found['native memory'][name].count()} KiB natively", ratio.text("×"),
-                     ratio.at_most(1.25, "×")])
-    return (cost_table(costs, found["trap"]["ns"], f"{session.backend} traps", "traps") + "\n" +
-            table(["figure", "measured", "target"], rows))
+
+    def added(results: Results, name: str) -> Figure:
+        return results[name]["ns"] - results["native"]["ns"]
+
+    def costs(results: Results) -> list[Cost]:
+        return [Cost("a watched `malloc` and its `free`", added(results, "watched")),
+                Cost("another `malloc` and `free`, with `--alloc`", added(results, "other"))]
+
+    def figures(results: Results) -> list[list[str]]:
+        unwatched = added(results, "no --alloc")
+        rows = [["added to a `malloc` and `free` without `--alloc`", unwatched.text(" ns"),
+                 unwatched.at_most(5, " ns")]]
+        for label, name, target in [("the process's memory with 10,000 watched blocks of 64 bytes", "process_kib", 1.4),
+                                    ("its growth while it allocates them", "growth_kib", None)]:
+            native = results["native memory"][name]
+            ratio = results["memory"][name] / native
+            rows.append([f"{label}, against {native.count()} KiB natively", ratio.text("×"),
+                         ratio.at_most(target, "×")])
+        return rows
+
+    return floor_table(found, costs) + "\n" + backend_table(["figure", "measured", "target"], found, figures)

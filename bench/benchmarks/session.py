@@ -9,21 +9,25 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import unittest
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping, Optional, TypeVar
+from typing import Any, Callable, Iterable, Mapping, Optional, Sequence, TypeVar
 
-from support import ICHNAEA, ROOT, compile_subject, has_pkeys, info
+from support import BACKENDS, ICHNAEA, ROOT, compile_subject, info
 
 from .figures import Figure
 
 Numbers = dict[str, float]
 Words = Iterable[object]
 Key = TypeVar("Key")
+Variants = Mapping[str, Callable[[], Numbers]]
+Results = dict[str, dict[str, Figure]]
 
 LONGEST_RUN = 1800
+SAMPLING_SECONDS = 0.01
 
 
 class CutShort(Exception):
@@ -36,6 +40,7 @@ class CutShort(Exception):
 @dataclass
 class Run:
     seconds: float
+    elapsed: float
     output: Path
 
     def numbers(self) -> Numbers:
@@ -52,14 +57,24 @@ def kill_group(leader: int) -> None:
         os.killpg(leader, signal.SIGKILL)
 
 
+def sample_until_end(pid: int, sample: Callable[[int], None]) -> None:
+    """Leaves the process to be waited for."""
+    while not os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+        sample(pid)
+        time.sleep(SAMPLING_SECONDS)
+
+
 @dataclass
 class Session:
+    """It records with the first of its backends. `programs` narrows a section to those, unless it is empty."""
     folder: Path
     rounds: int
     quick: bool
+    backends: Sequence[str] = BACKENDS
+    programs: Sequence[str] = ()
+    has_peers: bool = True
     failures: list[str] = field(default_factory=list)
     chart: str = ""
-    forced_backend: Optional[str] = None
 
     @property
     def trace(self) -> Path:
@@ -67,12 +82,14 @@ class Session:
 
     @property
     def backend(self) -> str:
-        return self.forced_backend or ("pkey" if has_pkeys() else "mprotect")
+        return self.backends[0]
+
+    def wants(self, program: str) -> bool:
+        return not self.programs or program in self.programs
 
     def recorder(self, *options: object) -> list[object]:
         self.trace.unlink(missing_ok=True)
-        backend = ["--backend", self.forced_backend] if self.forced_backend else []
-        return [ICHNAEA, "record", "-q", "-o", self.trace, *backend, *options, "--"]
+        return [ICHNAEA, "record", "-q", "-o", self.trace, "--backend", self.backend, *options, "--"]
 
     def facts(self) -> dict[str, Any]:
         """A time counts only if the trace is complete."""
@@ -81,9 +98,12 @@ class Session:
         facts["accesses"] = sum(facts["kinds"][kind] for kind in ("read", "write", "update"))
         return facts
 
-    def execute(self, command: Words, *, limit: Optional[int] = None, input: Optional[Path] = None,
-                output: Optional[Path] = None, env: Optional[Mapping[str, str]] = None) -> Run:
-        """The time is the processor time of the command and all its descendants. No process may use over `limit` s."""
+    def execute(self, command: Words, *, limit: Optional[int] = None, output: Optional[Path] = None,
+                sample: Optional[Callable[[int], None]] = None) -> Run:
+        """`seconds` is the processor time of the command and all its descendants. No process may use over `limit` s.
+
+        `sample` is called with the command's pid, again and again while it runs.
+        """
         def set_limit() -> None:
             if limit:
                 resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
@@ -91,13 +111,17 @@ class Session:
         words = [str(word) for word in command]
         output = output or self.folder / "stdout"
         errors = self.folder / "stderr"
-        with open(input or os.devnull) as source, open(output, "w") as sink, open(errors, "w") as complaints:
-            child = subprocess.Popen(words, cwd=self.folder, stdin=source, stdout=sink, stderr=complaints,
-                                     env={**os.environ, **(env or {})}, start_new_session=True, preexec_fn=set_limit)
+        with open(output, "w") as sink, open(errors, "w") as complaints:
+            child = subprocess.Popen(words, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=sink, stderr=complaints,
+                                     start_new_session=True, preexec_fn=set_limit)
+        start = time.monotonic()
         watchdog = threading.Timer(LONGEST_RUN, kill_group, [child.pid])
         watchdog.start()
         try:
+            if sample:
+                sample_until_end(child.pid, sample)
             _, child.returncode, usage = os.wait4(child.pid, 0)
+            elapsed = time.monotonic() - start
         finally:
             watchdog.cancel()
             kill_group(child.pid)
@@ -105,7 +129,7 @@ class Session:
         if limit and seconds >= 0.97 * limit:  # the kernel enforces the limit by a coarser clock
             raise CutShort(min(seconds, limit))
         assert child.returncode == 0, f"{shlex.join(words)} failed:\n{errors.read_text(errors='replace')[-2000:]}"
-        return Run(seconds, output)
+        return Run(seconds, elapsed, output)
 
     def interleave(self, variants: Mapping[Key, Callable[[], Numbers]],
                    rounds: Optional[int] = None) -> dict[Key, dict[str, Figure]]:
@@ -128,3 +152,14 @@ class Session:
                     results[key] = defaultdict(lambda: Figure(absence="failed"))
                 del remaining[key]
         return results
+
+    def on_each_backend(self, common: Variants, traced: Callable[["Session"], Variants],
+                        rounds: Optional[int] = None) -> dict[str, Results]:
+        """Interleaves the common variants with each backend's traced ones. Every backend's results hold both."""
+        variants = {(name, ""): measure for name, measure in common.items()}
+        for backend in self.backends:
+            variants.update({(name, backend): measure
+                             for name, measure in traced(replace(self, backends=[backend])).items()})
+        found = self.interleave(variants, rounds)
+        return {backend: {name: figures for (name, owner), figures in found.items() if owner in ("", backend)}
+                for backend in self.backends}

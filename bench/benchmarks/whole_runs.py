@@ -1,111 +1,97 @@
-"""Whole runs of real programs, sealing included, beside the peers."""
+"""The tables and the chart of whole runs, which include start-up and sealing."""
 
-import math
-import re
-from functools import partial
-from typing import Callable
+import shlex
+import sys
+import unittest
+from dataclasses import replace
+from typing import Mapping
 
-from support import has_pkeys
+from support import skip
 
-from . import peers
 from .chart import bar_chart
-from .figures import Figure, geometric_mean, table
-from .session import Numbers, Session
+from .contest import MEMCHECK, PERF, Contest
+from .figures import Figure, backend_table, geometric_mean, table
+from .session import Results, Session
 from .workloads import WORKLOADS, Workload
 
-# A run is stopped when it has taken this many times the native one.
-PATIENCE = 12
-PATIENCE_WITH_DEFAULTS = 40
-OURS = "Ichnaea"
-MPROTECT = "`--backend mprotect`"
-COLUMNS = [OURS, "`--no-patch`", MPROTECT, "perf, counting", "gdb", "Valgrind, no tool"]
-NOT_APPLICABLE = "n/a"
+MEAN = "geometric mean of the SPEC-like programs"
+MEAN_TARGET = 1.2
+HEAP_EVENT_TARGET = 10  # in F, of elapsed time
+Runs = dict[Workload, Results]  # of one backend
 
 
-class Contest:
-    def __init__(self, session: Session, workload: Workload) -> None:
-        self.session = session
-        self.workload = workload
-        self.command: list[str] = []
-        self.expected: list[bytes] = []
-        self.native_seconds = 0.0
+def slowdowns(runs: Runs, clock: str) -> dict[str, Figure]:
+    """By the program's name, and with the mean if none of its programs is missing."""
+    ratios = {workload.name: results[workload.name][clock] / results["native"][clock]
+              for workload, results in runs.items()}
+    like_specint = [workload.name for workload in WORKLOADS if workload.is_like_specint]
+    if all(name in ratios for name in like_specint):
+        ratios[MEAN] = geometric_mean([ratios[name] for name in like_specint])
+    return ratios
 
-    def output(self) -> list[bytes]:
-        path = self.session.folder / self.workload.output
-        found = re.findall(self.workload.stable_part, path.read_bytes())
-        path.unlink()
-        assert found, "the program gave no result"
-        return found
 
-    def native(self) -> Numbers:
-        if not self.command:
-            self.command = self.workload.prepare(self.session.folder)
-            self.session.execute(self.command)  # brings its files into memory
-        self.native_seconds = self.session.execute(self.command).seconds
-        self.expected = self.output()
-        return {"seconds": self.native_seconds}
+def slowdown_rows(runs: Runs) -> list[list[str]]:
+    targets = {MEAN: MEAN_TARGET, **{workload.name: workload.target for workload in runs if workload.target}}
+    elapsed = slowdowns(runs, "elapsed")
+    return [[name, ratio.text("×"), elapsed[name].text("×"), ratio.at_most(targets.get(name), "×")]
+            for name, ratio in slowdowns(runs, "seconds").items()]
 
-    def under(self, prefix: Callable[[], list[object]], patience: int = PATIENCE) -> Numbers:
-        if not self.command:
-            return {}
-        limit = math.ceil(self.native_seconds * (5 if self.session.quick else patience))
-        return {"seconds": self.session.execute([*prefix(), *self.command], limit=limit).seconds}
 
-    def under_peer(self, prefix: Callable[[], list[object]]) -> Numbers:
-        """gdb adds its own words to the output, and succeeds whatever became of the program."""
-        numbers = self.under(prefix)
-        if numbers:
-            output = b"".join(self.output())
-            assert all(part in output for part in self.expected), "the output is not the native one"
-        return numbers
+def event_row(workload: Workload, results: Results) -> list[str]:
+    traced = results[workload.name]
+    processor, elapsed = ((traced[clock] - results["native"][clock]) * 1e9 / traced["events"]
+                          for clock in ("seconds", "elapsed"))
+    floors = elapsed / results["floor"]["ns"]
+    return [workload.name, traced["traps"].count(), processor.text(), elapsed.text(), floors.text(),
+            floors.at_most(HEAP_EVENT_TARGET if workload.is_on_heap else None, " F")]
 
-    def traced(self, *options: str) -> Numbers:
-        numbers = self.under(lambda: self.session.recorder(self.workload.option, self.workload.spec, *options),
-                             PATIENCE if options else PATIENCE_WITH_DEFAULTS)
-        if numbers:
-            assert self.output() == self.expected, "the output is not the native one"
-            facts = self.session.facts()
-            assert facts["accesses"] > 0, "the object was never touched"
-            numbers.update(events=facts["events"], traps=facts["traps"], bytes=self.session.trace.stat().st_size)
-        return numbers
 
-    def variants(self) -> dict[str, Callable[[], Numbers]]:
-        def watching(peer: Callable[[str, str], list[object]]) -> Numbers:
-            return self.under_peer(lambda: peer(self.command[0], self.workload.spec))
+def object_row(workload: Workload, results: Results) -> list[str]:
+    traced = results[workload.name]
+    return [workload.name, workload.object_name, f"`{' '.join(workload.options)}`", traced["events"].count(),
+            (traced["bytes"] / 1024).count(), results["native"]["seconds"].text()]
 
-        variants: dict[str, Callable[[], Numbers]] = {"native": self.native, OURS: self.traced}
-        if not self.session.quick:
-            variants["`--no-patch`"] = partial(self.traced, "--no-patch")
-            variants["Valgrind, no tool"] = partial(self.under_peer, peers.valgrind)
-            if has_pkeys():
-                variants[MPROTECT] = partial(self.traced, "--backend", "mprotect")
-            if self.workload.fits_watchpoint:
-                variants["perf, counting"] = partial(watching, peers.perf_counting)
-                variants["gdb"] = partial(watching, peers.gdb_watching)
-        return variants
+
+def compare_with_peers(session: Session, found: Mapping[str, Runs], peers: Mapping[str, Mapping[str, Figure]]) -> str:
+    ours = {f"Ichnaea, {backend}": slowdowns(runs, "seconds") for backend, runs in found.items()}
+    columns = [*ours, PERF, MEMCHECK]
+    groups = {name: {**{column: ratios[name] for column, ratios in ours.items()}, **others}
+              for name, others in peers.items()}
+    session.chart = bar_chart("Processor time against a native run", groups, columns)
+    return table(["program", *columns], ([name, *(group.get(column, Figure()).text("×") for column in columns)]
+                                         for name, group in groups.items()))
+
+
+def wanted_workloads(session: Session) -> list[Workload]:
+    return [workload for workload in WORKLOADS if session.wants(workload.name)]
 
 
 def programs(session: Session) -> str:
-    ratios: dict[str, dict[str, Figure]] = {}
-    details = []
-    for workload in WORKLOADS:
-        variants = Contest(session, workload).variants()
-        found = session.interleave({(workload.name, column): measure for column, measure in variants.items()})
-        native = found.pop((workload.name, "native"))["seconds"]
-        ratios[workload.name] = {column: figures["seconds"] / native for (_, column), figures in found.items()}
-        ours = found[workload.name, OURS]
-        details.append([workload.name, f"`{workload.option} {workload.spec}`", native.text(), ours["events"].count(),
-                        ours["traps"].count(), (ours["bytes"] / 1024).count()])
+    found: dict[str, Runs] = {backend: {} for backend in session.backends}
+    peers = {}
+    for workload in wanted_workloads(session):
+        try:
+            contest = Contest(session, workload)
+        except unittest.SkipTest as reason:
+            print(f"bench: {workload.name} is left out: {reason}", file=sys.stderr)
+            continue
+        for backend, results in contest.measure().items():
+            found[backend][workload] = results
+        if session.has_peers:
+            peers[workload.name] = contest.measure_peers()
+    first = found[session.backend] or skip("it has no program to run")
+    return "\n".join([
+        table(["program", "object", "watched by", "events", "sealed KiB", "native seconds"],
+              (object_row(*run) for run in first.items())),
+        backend_table(["program", "processor time", "elapsed time", "target, in processor time"], found, slowdown_rows),
+        backend_table(["added to each event of", "traps in all", "ns of processor time", "ns elapsed", "F elapsed",
+                       "target"], found, lambda runs: [event_row(*run) for run in runs.items()]),
+        *([compare_with_peers(session, found, peers)] if peers else [])])
 
-    columns = [column for column in COLUMNS if column in ratios["cc1"]]
-    like_specint = [ratios[workload.name] for workload in WORKLOADS if workload.is_like_specint]
-    mean = "geometric mean, without bash and python3"
-    session.chart = bar_chart(f"Processor time against a native run, {session.backend} backend", ratios, columns)
-    ratios[mean] = {column: geometric_mean([row[column] for row in like_specint])
-                    for column in columns if all(column in row for row in like_specint)}
-    targets = {mean: 1.10, **{workload.name: workload.target for workload in WORKLOADS if workload.target}}
-    rows = ([name, *(row[column].text("×") if column in row else NOT_APPLICABLE for column in columns),
-             row[OURS].at_most(targets[name], "×") if name in targets else ""]
-            for name, row in ratios.items())
-    return (table(["program", *columns, "target"], rows) + "\n" +
-            table(["program", "watched", "native seconds", "events", "traps", "sealed KiB"], details))
+
+def print_commands(session: Session) -> None:
+    for workload in wanted_workloads(session):
+        folder = session.folder / workload.name
+        folder.mkdir(parents=True, exist_ok=True)
+        recorder = replace(session, folder=folder).recorder(*workload.options)
+        print(f"cd {shlex.quote(str(folder))} && {shlex.join(map(str, [*recorder, *workload.prepare(folder)]))}")

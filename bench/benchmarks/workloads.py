@@ -1,5 +1,11 @@
-"""The whole programs that are timed, each with its input and its object."""
+"""The whole programs that are timed, each with its input and its object.
 
+Each object is one that the program's main loop uses, and that a user could want to watch. Debian strips its programs,
+so most are heap blocks, known by an exported caller and a size. Where a program's central state makes tens of millions
+of events, as an encoder's does, the object is a part that makes under ten million.
+"""
+
+import os
 import random
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,18 +26,26 @@ print(fill({}))
 """
 
 
-@dataclass
+@dataclass(frozen=True)
 class Workload:
     """`prepare` writes the input into a folder, and gives the command to run there."""
     name: str
     prepare: Callable[[Path], list[str]]
-    option: str
-    spec: str
+    object_name: str
+    options: tuple[str, ...]
     target: Optional[float] = None
     is_like_specint: bool = True
     fits_watchpoint: bool = False
     output: str = "stdout"
     stable_part: bytes = rb"(?s).+"
+
+    @property
+    def is_on_heap(self) -> bool:
+        return "--alloc" in self.options
+
+
+def blocks(site: str, size: object) -> tuple[str, ...]:
+    return "--alloc", site, "--alloc-size", str(size)
 
 
 def bash(_: Path) -> list[str]:
@@ -46,10 +60,14 @@ def perl(_: Path) -> list[str]:
     return [need("perl"), str(INPUTS / "words.pl")]
 
 
-def xz(folder: Path) -> list[str]:
+def write_words(folder: Path, count: int) -> None:
     chance = random.Random(1)
     words = ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 9))) for _ in range(5000)]
-    (folder / "words.txt").write_text(" ".join(chance.choices(words, k=250_000)))
+    (folder / "words.txt").write_text(" ".join(chance.choices(words, k=count)))
+
+
+def xz(folder: Path) -> list[str]:
+    write_words(folder, 250_000)
     return [need("xz"), "-T1", "--block-size=256K", "-c", "words.txt"]
 
 
@@ -89,15 +107,37 @@ def glpsol(_: Path) -> list[str]:
     return [need("glpsol"), "--math", str(INPUTS / "transport.mod")]
 
 
+def sqlite3(_: Path) -> list[str]:
+    return [need("sqlite3"), "-init", os.devnull, ":memory:", f".read '{INPUTS / 'index.sql'}'"]
+
+
+def lua(_: Path) -> list[str]:
+    return [need("lua5.4"), str(INPUTS / "words.lua")]
+
+
+def pigz(folder: Path) -> list[str]:
+    write_words(folder, 50_000)
+    return [need("pigz"), "--no-name", "--processes", "4", "--blocksize", "32", "-c", "words.txt"]
+
+
 WORKLOADS = [
-    Workload("cc1", cc1_command, "-w", "input_location", 1.15, fits_watchpoint=True, output="some.s"),
-    Workload("bash", bash, "-w", "last_command_exit_value", 1.6, is_like_specint=False, fits_watchpoint=True),
-    Workload("python3", python, "-w", "_Py_NoneStruct", 3.5, is_like_specint=False, fits_watchpoint=True),
-    Workload("perl", perl, "-w", "PL_op_mutex"),
-    Workload("xz", xz, "--alloc", "lzma_index_init"),
-    Workload("x264", x264, "-w", "_IO_2_1_stdout_"),
-    Workload("Xalan", xalan, "-w", "xercesc_3_2::XMLPlatformUtils::fgMemoryManager", fits_watchpoint=True),
-    Workload("gnugo", gnugo, "-w", "_IO_2_1_stdout_"),
-    Workload("stockfish", stockfish, "-w", "std::cout", stable_part=rb"nodes \d+|bestmove \w+"),
-    Workload("glpsol", glpsol, "--alloc", "glp_create_prob", stable_part=rb"result \d+|obj = +\S+"),
+    Workload("cc1", cc1_command, "the current source location", ("-w", "input_location"), 1.1, fits_watchpoint=True,
+             output="some.s"),
+    Workload("perl", perl, "the state of its hash function", ("-w", "PL_hash_state_w")),
+    Workload("xz", xz, "the LZMA2 coder, with its output chunk", blocks("lzma_stream_encoder", "65536:66000")),
+    Workload("x264", x264, "the descriptors of its frames", blocks("x264_malloc", "16000:16200")),
+    Workload("Xalan", xalan, "the empty string that all elements share",
+             ("-w", "XalanSourceTreeElement::s_emptyString")),
+    Workload("gnugo", gnugo, "the transposition table", blocks("__libc_start_main", 11_200_000)),
+    Workload("stockfish", stockfish, "the transposition table", blocks("__libc_start_main", 16 << 20),
+             stable_part=rb"nodes \d+|bestmove \w+"),
+    Workload("glpsol", glpsol, "the problem", ("--alloc", "glp_create_prob"), 2,
+             stable_part=rb"result \d+|obj = +\S+"),
+    Workload("bash", bash, "the last exit status", ("-w", "last_command_exit_value"), 1.3, is_like_specint=False,
+             fits_watchpoint=True),
+    Workload("python3", python, "`None`", ("-w", "_Py_NoneStruct"), 2.5, is_like_specint=False, fits_watchpoint=True),
+    Workload("sqlite3", sqlite3, "the connection", blocks("sqlite3_open_v2", "820:1000"), 4, is_like_specint=False),
+    Workload("Lua", lua, "the interpreter's state", blocks("luaL_newstate", "1200:2000"), is_like_specint=False),
+    Workload("pigz", pigz, "the deflate states of its four threads", blocks("deflateInit2_", "5000:7000"),
+             is_like_specint=False),
 ]

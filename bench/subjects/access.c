@@ -54,6 +54,13 @@ static NOINLINE void store_to_target(long count)
     store_through(target, count);
 }
 
+static NOINLINE void add_with_lock(long count)
+{
+    while (count-- > 0) {
+        __asm__ volatile("lock addq $1, %0" : "+m"(first.watched));
+    }
+}
+
 /* Relative to FS. In C, GCC 12 would repeat the loop's last store. */
 static NOINLINE void store_to_thread_local(long count)
 {
@@ -226,6 +233,7 @@ static const struct kind {
     {"store", .batch = store},
     {"short", store_to_target, .target = &first.watched},
     {"threads", store_to_target, .target = &first.watched},
+    {"locked-threaded", add_with_lock, .has_idle_thread = true},
     {"neighbour", .batch = store_to_neighbour},
     {"neighbour-threaded", store_to_neighbour, .has_idle_thread = true},
     {"neighbour-pointer", store_to_target, .target = &first.neighbour},

@@ -2,6 +2,7 @@
 #include "timing.h"
 
 #include <sys/sdt.h>
+#include <unistd.h>
 
 enum { LEVELS = 6, EVENTS_PER_VISIT = 4 };
 
@@ -45,6 +46,8 @@ static NOINLINE void branch(unsigned random, int level)
 int main(int argc, char **argv)
 {
     require(argc == 3, "tell how many events to make");
+    printf("pid=%d\n", getpid());
+    fflush(stdout);
     accesses_left = strtol(argv[2], NULL, 10);
     unsigned random = 1;
     for (long left = strtol(argv[1], NULL, 10); left > 0; left -= EVENTS_PER_VISIT) {

@@ -8,7 +8,7 @@
 #include <time.h>
 
 #define NOINLINE __attribute__((noinline))
-#define BATCH_NS 40e6
+#define BATCH_NS 20e6
 
 typedef void batch_function(long count);
 

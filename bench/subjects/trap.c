@@ -1,4 +1,4 @@
-/* The unit of cost: a fault on a guarded page, a handler that only steps over the store, and the return. */
+/* A bare trap: a fault on a guarded page, a handler that only steps over the store, and the return. */
 #include "timing.h"
 
 #include <signal.h>
@@ -22,18 +22,9 @@ static void fault(long count)
     }
 }
 
-static void open_and_close(long count)
-{
-    while (count-- > 0) {
-        mprotect(page, PAGE, PROT_READ | PROT_WRITE);
-        *(volatile char *)page = 1;
-        mprotect(page, PAGE, PROT_NONE);
-    }
-}
-
 int main(int argc, char **argv)
 {
-    require(argc == 2, "tell what to time: pkey, mprotect or toggle");
+    require(argc == 2, "tell what to time: pkey or mprotect");
     page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (strcmp(argv[1], "pkey") == 0) {
         const int key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
@@ -42,6 +33,6 @@ int main(int argc, char **argv)
         require(mprotect(page, PAGE, PROT_NONE) == 0, "protect a page");
     }
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = step_over, .sa_flags = SA_SIGINFO}, NULL);
-    print_timing(time_batches(strcmp(argv[1], "toggle") == 0 ? open_and_close : fault));
+    print_timing(time_batches(fault));
     return 0;
 }
