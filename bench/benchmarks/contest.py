@@ -12,7 +12,7 @@ from .workloads import Workload
 
 # A run is stopped when one of its processes has had so many seconds of processor time.
 TRACED_PATIENCE = 30
-PEER_PATIENCE = 8
+PEER_PATIENCE = 12
 MEMCHECK = "Memcheck"
 PERF = "perf, counting"
 
@@ -51,14 +51,14 @@ class Contest:
             lambda on: {self.workload.name: partial(self.traced, on)})
 
     def measure_peers(self) -> dict[str, Figure]:
-        """Their slowdowns, in processor time. They are so slow that each has one round."""
-        def against_native(peer: str, prefix: Callable[[], list[object]]) -> Figure:
+        """Their slowdowns, in processor time. Memcheck is so slow that it has one round."""
+        def against_native(peer: str, prefix: Callable[[], list[object]], rounds: int) -> Figure:
             found = self.session.interleave({"native": partial(self.run, []),
-                                             peer: lambda: self.run(prefix(), PEER_PATIENCE)}, 1)
+                                             peer: lambda: self.run(prefix(), PEER_PATIENCE)}, rounds)
             return found[peer]["seconds"] / found["native"]["seconds"]
 
-        slowdowns = {MEMCHECK: against_native(MEMCHECK, peers.memcheck)}
+        slowdowns = {MEMCHECK: against_native(MEMCHECK, peers.memcheck, 1)}
         if self.workload.fits_watchpoint:
-            symbol = self.workload.options[-1]
-            slowdowns[PERF] = against_native(PERF, partial(peers.perf_counting, self.command[0], symbol))
+            counting = partial(peers.perf_counting, self.command[0], self.workload.options[-1])
+            slowdowns[PERF] = against_native(PERF, counting, self.session.rounds)
         return slowdowns

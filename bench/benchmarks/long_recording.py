@@ -71,7 +71,7 @@ def record(session: Session, count: int) -> Numbers:
 
 def long(session: Session) -> str:
     session.rounds = 1  # these are sizes, and each takes minutes
-    count = 4_000_000 if session.quick else 1_000_000_000
+    count = 8_000_000 if session.quick else 1_000_000_000  # even the fewer would miss the target if they stayed raw
 
     def rows(results: Results) -> list[list[str]]:
         found = results["recording"]

@@ -97,15 +97,13 @@ def main() -> int:
             session = make_session(Path(folder), arguments)
             try:
                 text = f"{SECTIONS[name](session)}\n{caption(session, os.getloadavg()[0])}"
-            except unittest.SkipTest as reason:
-                print(f"bench: {name} is not measured: {reason}", file=sys.stderr)
-                continue
-            except AssertionError as error:
-                text = f"FAILED: {error}\n"
-                session.failures.append("its preparation")
-        print(f"## {name} ({time.monotonic() - start:.0f} s)\n\n{text}", flush=True)
+            except (unittest.SkipTest, AssertionError) as problem:
+                session.report(name, problem)
+                text = ""
+        if text:
+            print(f"## {name} ({time.monotonic() - start:.0f} s)\n\n{text}", flush=True)
         failures += [f"{name}: {failure}" for failure in session.failures]
-        if arguments.write and not session.failures:
+        if arguments.write and text and not session.failures:
             publish(name, text, session.chart)
     if failures:
         print("bench: these failed, and their sections were not written:", *failures, sep="\n  ", file=sys.stderr)

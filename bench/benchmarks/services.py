@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+import unittest
 from functools import partial
 from pathlib import Path
 from typing import Callable, NamedTuple
@@ -89,9 +90,16 @@ def measure_service(session: Session, service: Service) -> dict[str, Results]:
 
 def compare(session: Session, services: list[Service]) -> str:
     found: dict[str, Results] = {backend: {} for backend in session.backends}
+    measured = []
     for service in services:
-        for backend, results in measure_service(session, service).items():
-            found[backend].update(results)
+        try:
+            for backend, results in measure_service(session, service).items():
+                found[backend].update(results)
+            measured.append(service)
+        except (unittest.SkipTest, AssertionError) as problem:
+            session.report(service.label, problem)
+    if not measured:
+        skip("it has no program to run")
 
     def row(results: Results, service: Service) -> list[str]:
         native, traced = results[f"native {service.label}"], results[service.label]
@@ -100,12 +108,11 @@ def compare(session: Session, services: list[Service]) -> str:
                 traced["sites"].count(), ratio.text("×"), ratio.at_most(service.target, "×")]
 
     return backend_table(["load", "a second, native", "a second, traced", "events", "sites", "slowdown", "target"],
-                         found, lambda results: [row(results, service) for service in services])
+                         found, lambda results: [row(results, service) for service in measured])
 
 
 def servers(session: Session) -> str:
-    wanted = [service for name, service in SERVERS.items() if session.wants(name)]
-    return compare(session, wanted or skip("--program names no server"))
+    return compare(session, [service for name, service in SERVERS.items() if session.wants(name)])
 
 
 def fuzzing(session: Session) -> str:

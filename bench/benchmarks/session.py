@@ -131,6 +131,14 @@ class Session:
         assert child.returncode == 0, f"{shlex.join(words)} failed:\n{errors.read_text(errors='replace')[-2000:]}"
         return Run(seconds, elapsed, output)
 
+    def report(self, what: object, problem: Exception) -> None:
+        """What cannot run on this machine is no failure."""
+        if isinstance(problem, unittest.SkipTest):
+            print(f"bench: {what} is left out: {problem}", file=sys.stderr)
+        else:
+            print(f"bench: {what} FAILED: {problem}", file=sys.stderr)
+            self.failures.append(str(what))
+
     def interleave(self, variants: Mapping[Key, Callable[[], Numbers]],
                    rounds: Optional[int] = None) -> dict[Key, dict[str, Figure]]:
         """Runs each variant once a round. One that is cut short, cannot run here or fails is not tried again."""
@@ -145,10 +153,9 @@ class Session:
                 except CutShort as cut:
                     results[key] = defaultdict(Figure, seconds=Figure([cut.seconds], is_lower_bound=True))
                 except unittest.SkipTest as reason:
-                    print(f"bench: {key} is not measured: {reason}", file=sys.stderr)
+                    self.report(key, reason)
                 except AssertionError as error:
-                    print(f"bench: {key} FAILED: {error}", file=sys.stderr)
-                    self.failures.append(str(key))
+                    self.report(key, error)
                     results[key] = defaultdict(lambda: Figure(absence="failed"))
                 del remaining[key]
         return results
@@ -156,10 +163,8 @@ class Session:
     def on_each_backend(self, common: Variants, traced: Callable[["Session"], Variants],
                         rounds: Optional[int] = None) -> dict[str, Results]:
         """Interleaves the common variants with each backend's traced ones. Every backend's results hold both."""
-        variants = {(name, ""): measure for name, measure in common.items()}
-        for backend in self.backends:
-            variants.update({(name, backend): measure
-                             for name, measure in traced(replace(self, backends=[backend])).items()})
-        found = self.interleave(variants, rounds)
-        return {backend: {name: figures for (name, owner), figures in found.items() if owner in ("", backend)}
-                for backend in self.backends}
+        own = {backend: traced(replace(self, backends=[backend])) for backend in self.backends}
+        found = self.interleave({**common, **{f"{name} ({backend})": measure
+                                              for backend in own for name, measure in own[backend].items()}}, rounds)
+        return {backend: {**{name: found[name] for name in common},
+                          **{name: found[f"{name} ({backend})"] for name in own[backend]}} for backend in own}

@@ -1,7 +1,6 @@
 """The tables and the chart of whole runs, which include start-up and sealing."""
 
 import shlex
-import sys
 import unittest
 from dataclasses import replace
 from typing import Mapping
@@ -72,8 +71,8 @@ def programs(session: Session) -> str:
     for workload in wanted_workloads(session):
         try:
             contest = Contest(session, workload)
-        except unittest.SkipTest as reason:
-            print(f"bench: {workload.name} is left out: {reason}", file=sys.stderr)
+        except (unittest.SkipTest, AssertionError) as problem:
+            session.report(workload.name, problem)
             continue
         for backend, results in contest.measure().items():
             found[backend][workload] = results
