@@ -22,7 +22,8 @@ find_library(IBERTY iberty REQUIRED)
 find_package(Threads REQUIRED)
 
 find_package(PkgConfig REQUIRED)
-set(tool_libraries glib-2.0>=2.70 libdw>=0.171 libelf>=0.171 libtraceevent>=1.3 libzstd>=1.4 sqlite3>=3.5 zlib>=1.2.9)
+set(tool_libraries
+  glib-2.0>=2.70 libdeflate>=1.9 libdw>=0.171 libelf>=0.171 libtraceevent>=1.3 libzstd>=1.4 sqlite3>=3.5)
 pkg_check_modules(TOOL_LIBS IMPORTED_TARGET ${tool_libraries})
 # With REQUIRED, the error would not say which library it is about.
 if(NOT TOOL_LIBS_FOUND)

@@ -3,9 +3,9 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
@@ -26,7 +26,7 @@ static bool has_identity(Elf *elf, const struct identity *wanted)
     }
     size_t size = 0;
     const char *image = elf_rawfile(elf, &size);
-    return image != NULL && crc32_z(0, (const Bytef *)image, size) == wanted->checksum;
+    return image != NULL && libdeflate_crc32(0, image, size) == wanted->checksum;
 }
 
 static Elf *open_first(const GPtrArray *paths, const struct identity *wanted, char **found_path)

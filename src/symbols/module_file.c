@@ -4,6 +4,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_problems.h"
 #include "symbols/elf_file.h"
+#include "symbols/inflated.h"
 #include "symbols/red_zones.h"
 
 #include <dwarf.h>
@@ -18,6 +19,12 @@ enum key_place { KEY_INFO = 0, KEY_SHARED = 1, KEY_TYPES = 2, KEY_SPLIT = 3, KEY
 #define KEY_UNIT_SHIFT 36U
 #define KEY_PLACE_SHIFT 60U
 
+struct debug_info {
+    struct inflated *inflated; /* or NULL */
+    Elf *inflated_elf;
+    Dwarf *dwarf;
+};
+
 struct module_file {
     char *path;
     char **debug_dirs;
@@ -30,22 +37,24 @@ struct module_file {
 
     bool dwarf_sought;
     Elf *dwarf_elf; /* `elf`, `debug_elf` or NULL */
-    Dwarf *dwarf;
+    struct debug_info own;
     bool debug_problem_sought;
     char *debug_problem;
     Elf *shared_elf;
-    Dwarf *shared_dwarf;
+    struct debug_info shared;
 
     GArray *symbols;
     GStringChunk *names;
     GHashTable *known_types;
 };
 
-/* libdw silently skips a section that it cannot decompress. Trying again here shows whether that was for lack of
- * memory. */
-static Dwarf *begin_dwarf(Elf *elf)
+static struct debug_info begin_dwarf(Elf *elf)
 {
-    Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    struct debug_info info = {.inflated = inflated_acquire(elf)};
+    info.inflated_elf = info.inflated != NULL ? inflated_open(info.inflated) : NULL;
+    elf = info.inflated_elf != NULL ? info.inflated_elf : elf;
+    info.dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+    /* libdw silently skips a section that it cannot decompress. Trying again shows if that was for lack of memory. */
     for (Elf_Scn *section = elf_nextscn(elf, NULL); section != NULL; section = elf_nextscn(elf, section)) {
         GElf_Shdr header;
         errno = 0;
@@ -54,7 +63,14 @@ static Dwarf *begin_dwarf(Elf *elf)
             check_for_memory_failure();
         }
     }
-    return dwarf;
+    return info;
+}
+
+static void end_dwarf(const struct debug_info *info)
+{
+    dwarf_end(info->dwarf);
+    elf_end(info->inflated_elf);
+    inflated_release(info->inflated);
 }
 
 static struct module_file *create(const char *path, Elf *elf)
@@ -97,8 +113,8 @@ void module_file_close(struct module_file *file)
     if (file == NULL) {
         return;
     }
-    dwarf_end(file->dwarf);
-    dwarf_end(file->shared_dwarf);
+    end_dwarf(&file->own);
+    end_dwarf(&file->shared);
     elf_end(file->shared_elf);
     elf_end(file->debug_elf);
     elf_end(file->elf);
@@ -211,8 +227,8 @@ static void reopen_with_path(struct module_file *file)
     Dwarf *reopened = dwarf_begin(fd, DWARF_C_READ);
     if (reopened != NULL && is_same_file(file->dwarf_elf, dwarf_getelf(reopened)) &&
         elf_cntl(dwarf_getelf(reopened), ELF_C_FDREAD) == 0) {
-        dwarf_end(file->dwarf);
-        file->dwarf = g_steal_pointer(&reopened);
+        dwarf_end(file->own.dwarf);
+        file->own.dwarf = g_steal_pointer(&reopened);
     }
     dwarf_end(reopened);
     close(fd);
@@ -221,7 +237,7 @@ static void reopen_with_path(struct module_file *file)
 Dwarf *module_file_dwarf(struct module_file *file)
 {
     if (file->dwarf_sought) {
-        return file->dwarf;
+        return file->own.dwarf;
     }
     file->dwarf_sought = true;
     Elf *elf = elf_file_has_dwarf(file->elf) ? file->elf : debug_elf(file);
@@ -229,28 +245,28 @@ Dwarf *module_file_dwarf(struct module_file *file)
         return NULL;
     }
     file->dwarf_elf = elf;
-    file->dwarf = begin_dwarf(elf);
-    if (file->dwarf == NULL) {
+    file->own = begin_dwarf(elf);
+    if (file->own.dwarf == NULL) {
         return NULL;
     }
-    if (is_split(file->dwarf)) {
+    if (is_split(file->own.dwarf)) {
         reopen_with_path(file);
     }
-    file->shared_elf = debug_file_find_shared(file->dwarf, dwarf_path(file), (const char *const *)file->debug_dirs);
+    file->shared_elf = debug_file_find_shared(file->own.dwarf, dwarf_path(file), (const char *const *)file->debug_dirs);
     if (file->shared_elf != NULL) {
-        file->shared_dwarf = begin_dwarf(file->shared_elf);
+        file->shared = begin_dwarf(file->shared_elf);
     }
-    if (file->shared_dwarf != NULL) {
-        dwarf_setalt(file->dwarf, file->shared_dwarf);
+    if (file->shared.dwarf != NULL) {
+        dwarf_setalt(file->own.dwarf, file->shared.dwarf);
     }
-    return file->dwarf;
+    return file->own.dwarf;
 }
 
 const char *module_file_dwarf_problem(struct module_file *file)
 {
     if (file->dwarf_elf != NULL && !file->debug_problem_sought) {
         file->debug_problem_sought = true;
-        file->debug_problem = debug_problem_explain(file->dwarf_elf, dwarf_path(file), file->dwarf);
+        file->debug_problem = debug_problem_explain(file->dwarf_elf, dwarf_path(file), file->own.dwarf);
     }
     return file->debug_problem;
 }
@@ -284,12 +300,13 @@ uint64_t module_file_type_key(struct module_file *file, Dwarf_Die *type)
     uint8_t unit_type = 0;
     dwarf_cu_info(type->cu, &version, &unit_type, NULL, NULL, NULL, NULL, NULL);
     const bool in_types = version < 5 && (unit_type == DW_UT_type || unit_type == DW_UT_split_type);
-    if (owner == file->dwarf) {
+    if (owner == file->own.dwarf) {
         return make_key(in_types ? KEY_TYPES : KEY_INFO, 0, type);
     }
     Dwarf_CU *unit = NULL;
     Dwarf *split = NULL;
-    for (uint64_t number = 0; owner != file->shared_dwarf && next_split_file(file->dwarf, &unit, &split); number++) {
+    for (uint64_t number = 0; owner != file->shared.dwarf && next_split_file(file->own.dwarf, &unit, &split);
+         number++) {
         if (split == owner) {
             return make_key(in_types ? KEY_SPLIT_TYPES : KEY_SPLIT, number, type);
         }

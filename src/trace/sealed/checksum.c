@@ -1,10 +1,10 @@
 #include "trace/sealed/checksum.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 uint32_t checksum_add(uint32_t crc, const void *bytes, size_t size)
 {
-    return (uint32_t)crc32_z(crc, bytes, size);
+    return libdeflate_crc32(crc, bytes, size);
 }
 
 uint32_t checksum_add_range(uint32_t crc, const struct byte_source *source, uint64_t start, uint64_t end)
