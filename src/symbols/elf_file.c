@@ -123,14 +123,15 @@ void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStri
     GElf_Sym entry;
     for (int i = 0; table != NULL && gelf_getsym(table, i, &entry) != NULL; i++) {
         const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
-        const bool named = name != NULL && name[0] != '\0';
+        /* Most names are never looked at, and reading them would page in the whole string table. */
+        const bool named = name != NULL && entry.st_name != 0 && (table_type == SHT_DYNSYM || name[0] != '\0');
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
             source = named ? name : NULL;
         }
         if (!named || !is_definition(&entry)) {
             continue;
         }
-        const char *version = strchr(name, '@');
+        const char *version = table_type == SHT_DYNSYM ? NULL : strchr(name, '@');
         GElf_Versym version_index = 0;
         if (versions != NULL) {
             gelf_getversym(versions, i, &version_index);

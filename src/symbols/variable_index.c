@@ -10,13 +10,15 @@ struct variable_index {
     GHashTable *by_address;
     GHashTable *imported; /* the units of dwz's shared file that the present walk has been through */
     enum walk_reach reach;
-    bool walked[WALK_ALL + 1];
+    Dwarf_CU *unit; /* the last that the walk with that reach has been through, or NULL */
+    bool is_complete;
 };
 
 struct variable_index *variable_index_create(struct module_file *file)
 {
     struct variable_index *index = g_new0(struct variable_index, 1);
     index->file = file;
+    index->reach = WALK_OUTER;
     index->definitions = g_ptr_array_new_with_free_func(g_free);
     index->by_address = g_hash_table_new(g_int64_hash, g_int64_equal);
     index->imported = g_hash_table_new(NULL, NULL);
@@ -166,26 +168,39 @@ static bool index_entry(Dwarf_Die *entry, Dwarf_Die *function, void *context)
     return true;
 }
 
+/* The outer entries of all units come first, since few variables are anywhere else. */
+static void index_next_unit(struct variable_index *index)
+{
+    Dwarf_Die root;
+    if (entries_next_unit(module_file_dwarf(index->file), &index->unit, &root)) {
+        entries_walk_unit(&root, index->reach, index_entry, index);
+        return;
+    }
+    index->is_complete = index->reach == WALK_ALL;
+    index->reach = WALK_ALL;
+    index->unit = NULL;
+    g_hash_table_remove_all(index->imported);
+}
+
 const struct definition *variable_index_at(struct variable_index *index, uint64_t address, bool thread_local,
                                            const char *name)
 {
-    const struct definition *found = NULL;
-    for (int reach = WALK_OUTER; reach <= WALK_ALL && found == NULL; reach++) {
-        if (!index->walked[reach]) {
-            index->walked[reach] = true;
-            index->reach = (enum walk_reach)reach;
-            g_hash_table_remove_all(index->imported);
-            entries_walk(module_file_dwarf(index->file), index->reach, index_entry, index);
-        }
+    for (;; index_next_unit(index)) {
+        const struct definition *found = NULL;
+        bool has_name = false;
         for (struct definition *at = g_hash_table_lookup(index->by_address, &address); at != NULL;
              at = at->next_at_address) {
-            if (at->thread_local == thread_local &&
-                (found == NULL || g_strcmp0(dwarf_diename(&at->variable), name) == 0)) {
+            const bool is_named = g_strcmp0(dwarf_diename(&at->variable), name) == 0;
+            if (at->thread_local == thread_local && (found == NULL || is_named)) {
                 found = at;
+                has_name = is_named;
             }
         }
+        const bool is_between_walks = index->reach == WALK_ALL && index->unit == NULL;
+        if (has_name || index->is_complete || (found != NULL && is_between_walks)) {
+            return found;
+        }
     }
-    return found;
 }
 
 const struct definition *variable_index_describe(struct variable_index *index, Dwarf_Die *variable, Dwarf_Die *function)

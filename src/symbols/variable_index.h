@@ -1,4 +1,4 @@
-/* The debug info of a module's variables, indexed by address when first needed. */
+/* The debug info of a module's variables, indexed by address as far as is needed. */
 #ifndef ICHNAEA_SYMBOLS_VARIABLE_INDEX_H
 #define ICHNAEA_SYMBOLS_VARIABLE_INDEX_H
 
