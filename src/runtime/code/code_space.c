@@ -19,14 +19,11 @@ struct region {
     struct stub_origin origins[REGION_ORIGINS];
 };
 
-/* What a page of landing pads holds. A page that cannot be had has an entry too, so that it is tried once. */
-struct pad_page {
-    uint64_t taken[PAGE_BYTES / 64];
-};
-
 static struct region *_Atomic regions;
 static struct table pad_pages;
 static struct table pads;
+static struct pad_page *newest_pad_page;
+/* Stands for each page that cannot be had, so that it is tried once. */
 static struct pad_page unavailable;
 
 uintptr_t code_space_reserve(uintptr_t near)
@@ -82,6 +79,11 @@ static struct pad_page *pad_page_at(uintptr_t address, bool may_map)
                    ? memory_take(sizeof *page)
                    : &unavailable;
         table_put(&pad_pages, address, page);
+        if (page != NULL && page != &unavailable) {
+            page->address = address;
+            page->older = newest_pad_page;
+            newest_pad_page = page;
+        }
     }
     return page != &unavailable ? page : NULL;
 }
@@ -110,6 +112,11 @@ bool code_space_place_pad(uintptr_t pad, uintptr_t stub, uintptr_t original, boo
     struct emitter emitter = emitter_for(jump, pad);
     emit_jump(&emitter, stub);
     return code_memory_write(pad, jump, sizeof jump) && table_put(&pads, pad, (void *)original);
+}
+
+const struct pad_page *code_space_newest_pad_page(void)
+{
+    return newest_pad_page;
 }
 
 bool code_space_has_pads_at(uintptr_t address)

@@ -2,6 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_CODE_CODE_SPACE_H
 #define ICHNAEA_RUNTIME_CODE_CODE_SPACE_H
 
+#include "runtime/arch/sys.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,6 +32,14 @@ bool code_space_commit(uintptr_t stub, const uint8_t *code, size_t size, const s
 bool code_space_place_pad(uintptr_t pad, uintptr_t stub, uintptr_t original, bool may_map);
 
 bool code_space_has_pads_at(uintptr_t address);
+
+struct pad_page {
+    uintptr_t address;
+    const struct pad_page *older;
+    uint64_t taken[PAGE_BYTES / 64];
+};
+
+const struct pad_page *code_space_newest_pad_page(void);
 
 /* Needs no lock. False if the address is in no stub or pad. */
 bool code_space_find(uintptr_t address, struct stub_origin *origin);

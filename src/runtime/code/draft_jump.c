@@ -14,6 +14,7 @@
 struct choices {
     unsigned count;
     uint8_t values[256];
+    bool allows[256];
 };
 
 struct search {
@@ -35,11 +36,16 @@ static bool starts_instruction(const struct patch *patch, unsigned offset)
     return false;
 }
 
+static void add_choice(struct choices *choices, uint8_t value)
+{
+    choices->values[choices->count++] = value;
+    choices->allows[value] = true;
+}
+
 static void list_choices(const struct patch *patch, unsigned offset, bool is_sign, struct choices *choices)
 {
-    choices->count = 0;
     if (offset >= patch->size) {
-        choices->values[choices->count++] = patch->original[offset];
+        add_choice(choices, patch->original[offset]);
         return;
     }
     /* Far below the code is out of everything's way. A program in the low 2 GiB has to go far above. */
@@ -48,7 +54,7 @@ static void list_choices(const struct patch *patch, unsigned offset, bool is_sig
     for (unsigned i = 0; i < 256; i++) {
         const uint8_t value = (uint8_t)(is_sign ? first - i : i);
         if (!trap || opcode_is_invalid(value)) {
-            choices->values[choices->count++] = value;
+            add_choice(choices, value);
         }
     }
 }
@@ -80,42 +86,55 @@ static bool try_low_bytes(struct search *search, uint32_t upper)
     return false;
 }
 
-/* A free byte is tried at a few values only, the first of which aim at the same pages from nearby code. */
-static unsigned worth_trying(const struct choices *choices, unsigned most)
+/* Leaves out the bytes before `first_byte`. */
+static bool allows(const struct search *search, int64_t displacement, unsigned first_byte)
 {
-    return choices->count == 256 ? most : choices->count;
+    bool allowed = fits_32(displacement);
+    for (unsigned i = first_byte; allowed && i < DISPLACEMENT_BYTES; i++) {
+        allowed = search->bytes[i].allows[(uint8_t)(displacement >> 8 * i)];
+    }
+    return allowed;
 }
 
-static bool find_pad(struct search *search)
+static bool find_pad_in_old_page(struct search *search)
 {
-    const struct choices *bytes = search->bytes;
     search->tries_left = PLACES_TO_TRY;
-    for (unsigned third = 0; third < worth_trying(&bytes[2], 4); third++) {
-        for (unsigned top = 0; top < worth_trying(&bytes[3], 24); top++) {
-            for (unsigned second = 0; second < (search->may_map ? 1 : worth_trying(&bytes[1], 256)); second++) {
-                uint32_t upper = (uint32_t)bytes[3].values[top] << 24 | (uint32_t)bytes[1].values[second] << 8;
-                upper |=
-                    (uint32_t)(uint8_t)(bytes[2].values[third] - (bytes[2].count == 256 ? search->origin >> 16 : 0))
-                    << 16;
-                if (try_low_bytes(search, upper)) {
-                    return true;
-                }
+    for (const struct pad_page *page = code_space_newest_pad_page(); page != NULL; page = page->older) {
+        const int64_t first = (int64_t)(page->address - search->origin);
+        const int64_t last = first + (int64_t)PAGE_BYTES - 1;
+        if (!allows(search, first, 2) && !allows(search, last, 2)) {
+            continue;
+        }
+        for (int64_t upper = first & -256; upper <= last; upper += 256) {
+            if (allows(search, upper, 1) && try_low_bytes(search, (uint32_t)upper)) {
+                return true;
             }
         }
     }
     return false;
 }
 
-static bool allows(const struct search *search, int64_t displacement)
+/* A free byte is tried at a few values only, the first of which aim at the same pages from nearby code. */
+static unsigned worth_trying(const struct choices *choices, unsigned most)
 {
-    bool allowed = fits_32(displacement);
-    for (unsigned i = 0; allowed && i < DISPLACEMENT_BYTES; i++) {
-        allowed = false;
-        for (unsigned j = 0; j < search->bytes[i].count; j++) {
-            allowed |= search->bytes[i].values[j] == (uint8_t)(displacement >> 8 * i);
+    return choices->count == 256 ? most : choices->count;
+}
+
+static bool find_pad_in_new_page(struct search *search)
+{
+    const struct choices *bytes = search->bytes;
+    search->may_map = true;
+    search->tries_left = PLACES_TO_TRY;
+    for (unsigned third = 0; third < worth_trying(&bytes[2], 4); third++) {
+        const uint8_t middle = (uint8_t)(bytes[2].values[third] - (bytes[2].count == 256 ? search->origin >> 16 : 0));
+        for (unsigned top = 0; top < worth_trying(&bytes[3], 24); top++) {
+            if (try_low_bytes(search, (uint32_t)bytes[3].values[top] << 24 | (uint32_t)middle << 16 |
+                                          (uint32_t)bytes[1].values[0] << 8)) {
+                return true;
+            }
         }
     }
-    return allowed;
+    return false;
 }
 
 bool draft_jump(struct draft *draft, unsigned prefixes)
@@ -126,13 +145,10 @@ bool draft_jump(struct draft *draft, unsigned prefixes)
         list_choices(patch, prefixes + 1 + i, i == DISPLACEMENT_BYTES - 1, &search.bytes[i]);
     }
     const int64_t direct = (int64_t)(draft->stub - search.origin);
-    if (allows(&search, direct)) {
+    if (allows(&search, direct, 0)) {
         search.found = (int32_t)direct;
-    } else if (!find_pad(&search)) {
-        search.may_map = true;
-        if (!find_pad(&search)) {
-            return false;
-        }
+    } else if (!find_pad_in_old_page(&search) && !find_pad_in_new_page(&search)) {
+        return false;
     }
     memset(patch->bytes, PREFIX_DS, prefixes);
     patch->bytes[prefixes] = OPCODE_JUMP;
