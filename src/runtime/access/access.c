@@ -64,7 +64,7 @@ void access_end_at(struct thread *thread, struct site *site, uintptr_t address, 
 {
     access_end(thread, stack, has_happened);
     if (stack == NULL) {
-        neighbours_count(site, address);
+        neighbours_count(thread, site, address);
     }
 }
 
@@ -106,7 +106,8 @@ static bool run_across_edge(struct thread *thread, struct site *site, const stru
 /* Under the lock a plain read-modify-write would be atomic, which hides the very race that is being hunted. So it
  * runs on a copy, between a load and a store that each take the lock. The copy is aligned as the operand is, since
  * some instructions fault otherwise. `displacement` is FORM_BIT's. */
-static bool run_racy_update(struct thread *thread, struct site *site, const struct span *span, intptr_t displacement)
+static bool run_racy_update(struct thread *thread, struct site *site, const struct span *span, intptr_t displacement,
+                            const void *early_load)
 {
     uint8_t loaded[LARGEST_UPDATE] = {0};
     _Alignas(LARGEST_UPDATE) uint8_t room[2 * LARGEST_UPDATE];
@@ -115,9 +116,14 @@ static bool run_racy_update(struct thread *thread, struct site *site, const stru
     const struct registers before = thread->regs;
     thread->regs_before = &before;
 
-    touch_lock(thread);
-    const bool readable = program_read(loaded, span->start, span->size) == span->size;
-    lines_unlock(thread);
+    bool readable = true;
+    if (early_load != NULL) {
+        memcpy(loaded, early_load, span->size);
+    } else {
+        touch_lock(thread);
+        readable = program_read(loaded, span->start, span->size) == span->size;
+        lines_unlock(thread);
+    }
     memcpy(result, loaded, sizeof loaded);
     bool stored = readable && thunk_run((uintptr_t)result - (uintptr_t)displacement, site->thunk);
     if (stored) {
@@ -156,7 +162,7 @@ static bool may_race(const struct span *span)
            (runtime_is_threaded() || page_has(span->start, PAGE_SHARED)) && index_may_overlap(span->start, span->size);
 }
 
-static bool run_whole_operands(struct thread *thread, struct site *site)
+static bool run_whole_operands(struct thread *thread, struct site *site, const void *early_load)
 {
     const struct instruction *instruction = &site->instruction;
     const struct operand *first = &instruction->operands[0];
@@ -181,7 +187,7 @@ static bool run_whole_operands(struct thread *thread, struct site *site)
     }
     const bool is_alone = instruction->operand_count == 1 && instruction->is_explicit;
     if (is_alone && may_race(&spans[0])) {
-        return run_racy_update(thread, site, &spans[0], displacement);
+        return run_racy_update(thread, site, &spans[0], displacement, early_load);
     }
     if (is_alone && displacement == 0 && first->size <= LINE_BYTES && (first->use & SPAN_ATOMIC) == 0 &&
         guard_divides(address, first->size)) {
@@ -234,7 +240,7 @@ static bool run_unknown(struct thread *thread, struct site *site)
     return done;
 }
 
-static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *target)
+static bool run_by_form(struct thread *thread, struct site *site, const void *early_load, uintptr_t *target)
 {
     const struct instruction *instruction = &site->instruction;
     switch (instruction->form) {
@@ -252,17 +258,17 @@ static bool run_by_form(struct thread *thread, struct site *site, uintptr_t *tar
     case FORM_UNKNOWN:
         return run_unknown(thread, site);
     default:
-        return run_whole_operands(thread, site);
+        return run_whole_operands(thread, site, early_load);
     }
 }
 
-void access_run_any(struct thread *thread, struct site *site)
+void access_run_loaded(struct thread *thread, struct site *site, const void *early_load)
 {
     uintptr_t target = 0;
-    site->hits++;
+    site_count_hit(site);
     guard_enter(thread);
     touch_begin(thread);
-    const bool done = run_by_form(thread, site, &target);
+    const bool done = run_by_form(thread, site, early_load, &target);
     const enum form form = site->instruction.form;
     /* This comes first, since it may remove the patch whose stub the program would resume in. */
     touch_finish(thread);
@@ -276,9 +282,12 @@ void access_run_any(struct thread *thread, struct site *site)
     guard_close(thread);
 }
 
+void access_run_any(struct thread *thread, struct site *site)
+{
+    access_run_loaded(thread, site, NULL);
+}
+
 site_action *access_action(const struct instruction *instruction)
 {
-    const bool simple = instruction->form == FORM_PLAIN && instruction->operand_count == 1 &&
-                        !instruction->is_anchored && instruction->operands[0].size - 1 < LINE_BYTES;
-    return simple ? quick_run : access_run_any;
+    return quick_action(instruction) ?: access_run_any;
 }

@@ -13,6 +13,9 @@ site_action *access_action(const struct instruction *instruction);
 /* The action that serves any instruction. */
 site_action access_run_any;
 
+/* The same for an unlocked read-modify-write that has made its load already, if `early_load` is not NULL. */
+void access_run_loaded(struct thread *thread, struct site *site, const void *early_load);
+
 /* What the files of this folder share. The guard is open. */
 
 /* Where an instruction is to find its operands. */

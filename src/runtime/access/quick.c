@@ -22,7 +22,10 @@ static unsigned overlapping(uint32_t list, struct lookup_cache_entry *lookup)
     for (; list != 0; list = list_rest(list)) {
         const struct object *object = object_at(list_object(list));
         if (object->address < lookup->address + lookup->size && object_end(object) > lookup->address) {
+            const uintptr_t start = max_u64(lookup->address, object->address);
             lookup->object = object;
+            lookup->lead = (uint8_t)(start - lookup->address);
+            lookup->length = (uint8_t)(min_u64(lookup->address + lookup->size, object_end(object)) - start);
             count++;
         }
     }
@@ -36,7 +39,7 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct look
     if ((address ^ (address + size - 1)) >= LINE_BYTES) {
         return false;
     }
-    *lookup = (struct lookup_cache_entry){.address = address, .size = size, .epoch = page_epoch};
+    *lookup = (struct lookup_cache_entry){.address = address, .size = (uint8_t)size, .epoch = page_epoch};
     const struct page *page = page_find(address);
     lookup->distance = guard_view_hint(page, address);
     if (page == NULL || (page->covering == 0 && line_first(page, address) == 0)) {
@@ -51,25 +54,25 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct look
         lock_release(lock, thread->lock_owner);
     }
     const bool is_common = count == 0 || (count == 1 && (page->flags & PAGE_SHARED) == 0);
-    lookup->size = is_common ? size : 0;
+    lookup->size = is_common ? (uint8_t)size : 0;
     return is_common;
 }
 
-ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address, struct view view)
+ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address, struct view view,
+                          bool is_explicit)
 {
-    const bool done = likely(site->instruction.is_explicit)
-                          ? thunk_run_plain(view_address(view, address), site->thunk)
-                          : access_run_viewed(thread, site, 0, (struct operand_views){{view}});
+    const bool done = likely(is_explicit) ? thunk_run_plain(view_address(view, address), site->thunk)
+                                          : access_run_viewed(thread, site, 0, (struct operand_views){{view}});
     if (likely(done)) {
         site_took_effect(thread, site);
     }
     return done;
 }
 
-ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintptr_t address, struct view view,
-                          bool done)
+ALWAYS_INLINE void finish(struct thread *thread, struct site *site, uintptr_t address, struct view view, bool done)
 {
     guard_close_view(thread, view, address);
+    site_count_hit(site);
     if (likely(done)) {
         site_continue(thread, site);
     } else {
@@ -77,25 +80,25 @@ ALWAYS_INLINE void finish(struct thread *thread, const struct site *site, uintpt
     }
 }
 
-/* False if the lookup is out of date. */
-ALWAYS_INLINE bool run_unlogged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
+static __attribute__((noinline)) void run_unlogged(struct thread *thread, struct site *site,
+                                                   const struct lookup_cache_entry *lookup)
 {
     const uintptr_t address = lookup->address;
     if (runtime_is_threaded()) {
         unlocked_begin(thread, address);
         if (unlikely(lookup->epoch != page_epoch)) {
             unlocked_end(thread);
-            return false;
+            access_run_any(thread, site);
+            return;
         }
     }
     const struct view view = guard_enter_view(thread, address, lookup->distance);
-    const bool done = run_at(thread, site, address, view);
+    const bool done = run_at(thread, site, address, view, site->instruction.is_explicit);
     unlocked_end(thread);
     if (lookup->object == NULL) {
-        neighbours_count(site, address);
+        neighbours_count(thread, site, address);
     }
     finish(thread, site, address, view, done);
-    return true;
 }
 
 /* An object in a frame ends when the frame is found to be gone, which takes a walk of the stack. So the thread
@@ -111,89 +114,167 @@ static bool frame_is_known_alive(struct thread *thread, const struct object *obj
     return is_known || thread->lifetimes.frame_bindings.size == 0;
 }
 
-/* Under the line's lock, if one is needed. False if the general path must serve the access. */
-ALWAYS_INLINE bool run_logged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup,
-                              uint64_t not_before)
-{
-    const struct object *object = lookup->object;
-    const uintptr_t address = lookup->address;
-    const unsigned use = site->instruction.operands[0].use;
-    const uintptr_t start = max_u64(address, object->address);
-    const size_t length = min_u64(address + lookup->size, object_end(object)) - start;
-    const size_t size = RECORD_ALIGN(sizeof(struct access_record) + ((use & SPAN_WRITE) != 0 ? 2 * length : length));
-    const uint64_t time = max_u64(cpu_ticks(), max_u64(thread->log.last_time, not_before) + 1);
-    struct access_record *record = log_reserve(thread, size, time);
-    if (unlikely(record == NULL)) {
-        return false;
-    }
-    thread->log.last_time = time;
-
-    const struct view view = guard_enter_view(thread, address, lookup->distance);
-    const uint32_t stack = stack_capture(thread, site_address(site))->id;
-    if (unlikely(object->observer == OBSERVER_IN_FRAME) && !frame_is_known_alive(thread, object, stack)) {
-        guard_close_view(thread, view, address);
-        return false;
-    }
-    uint8_t *values = (uint8_t *)(record + 1);
-    ((uint64_t *)record)[size / 8 - 1] = 0;
-    *record = (struct access_record){.timed = {RECORD_HEAD(RECORD_ACCESS, size), stack, time},
-                                     .object = object->id,
-                                     .length = (uint32_t)length,
-                                     .offset = (uint32_t)(start - object->address),
-                                     .flags = (uint16_t)use,
-                                     .via = ACCESS_VIA_CPU};
-    view_read(view, values, start, length, false);
-    const bool done = run_at(thread, site, address, view);
-    if (likely(done)) {
-        if ((use & SPAN_WRITE) != 0) {
-            view_read(view, values + length, start, length, true);
-        }
-        log_commit(thread, size, true);
-    }
-    finish(thread, site, address, view, done);
-    return true;
-}
-
 ALWAYS_INLINE bool is_plainly_logged(const struct object *object)
 {
     return !runtime.filtered && object->state == OBJECT_IS_LIVE &&
-           (object->observer == OBSERVER_NONE || object->observer == OBSERVER_IN_FRAME);
+           (likely(object->observer == OBSERVER_NONE) || object->observer == OBSERVER_IN_FRAME);
 }
 
-static bool run_among_threads(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup)
+/* The bytes of an access that lie in its object. In the common forms, all but `start` are constants. */
+struct part {
+    uintptr_t start;
+    size_t length;
+    bool writes;
+    bool is_explicit;
+};
+
+enum outcome { HAS_RUN, HAS_FAULTED, IS_DECLINED, IS_OVERTAKEN };
+
+/* Under the line's lock, if one is needed. An unlocked update runs only if memory still holds `early_load`. */
+ALWAYS_INLINE enum outcome run_and_log(struct thread *thread, const struct site *site,
+                                       const struct lookup_cache_entry *lookup, struct part part, struct view view,
+                                       struct timed_record timed, const uint64_t *early_load)
 {
-    const unsigned use = site->instruction.operands[0].use;
-    if (use == (SPAN_READ | SPAN_WRITE)) {
-        return false;
+    const struct object *object = lookup->object;
+    const size_t size = RECORD_ALIGN(sizeof(struct access_record) + (part.writes ? 2 : 1) * part.length);
+    if (unlikely(object->observer == OBSERVER_IN_FRAME) && !frame_is_known_alive(thread, object, timed.stack)) {
+        return IS_DECLINED;
     }
-    struct trace_lock *lock = &line_locks[line_lock_number(lookup->address)];
-    lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
-    const bool logged = lookup->epoch == page_epoch && is_plainly_logged(lookup->object) &&
-                        run_logged(thread, site, lookup, lock->last_time);
-    lock->last_time = max_u64(lock->last_time, thread->log.last_time);
-    lock_release(lock, thread->lock_owner);
-    return logged;
+    struct access_record *record = log_reserve(thread, size, timed.time);
+    if (unlikely(record == NULL)) {
+        return IS_DECLINED;
+    }
+    thread->log.last_time = timed.time;
+    timed.head = RECORD_HEAD(RECORD_ACCESS, size);
+    uint64_t *values = (uint64_t *)(record + 1);
+    ((uint64_t *)record)[size / 8 - 1] = 0;
+    *record = (struct access_record){.timed = timed,
+                                     .object = object->id,
+                                     .length = (uint32_t)part.length,
+                                     .offset = (uint32_t)(part.start - object->address),
+                                     .flags = part.writes ? site->instruction.operands[0].use : SPAN_READ,
+                                     .via = ACCESS_VIA_CPU};
+    if (unlikely(!view_read(view, values, part.start, part.length))) {
+        return IS_DECLINED;
+    }
+    if (early_load != NULL && unlikely(__builtin_memcmp(early_load, values, part.length) != 0)) {
+        return IS_OVERTAKEN;
+    }
+    if (unlikely(!run_at(thread, site, lookup->address, view, part.is_explicit))) {
+        return HAS_FAULTED;
+    }
+    uint8_t *after = (uint8_t *)values + part.length;
+    if (part.writes && unlikely(!view_read(view, after, part.start, part.length))) {
+        program_read(after, part.start, part.length);
+    }
+    log_commit(thread, size, true);
+    return HAS_RUN;
 }
 
-void quick_run(struct thread *thread, struct site *site)
+/* Under the lock an unlocked update would be atomic, which would hide a race. So it makes its load first, and the
+ * general path finishes it if another thread has come between. */
+ALWAYS_INLINE void run_logged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup,
+                              struct part part, bool is_threaded)
+{
+    const uintptr_t address = lookup->address;
+    const bool may_race = is_threaded && part.writes && site->instruction.operands[0].use == (SPAN_READ | SPAN_WRITE);
+    const struct view view = guard_enter_view(thread, address, lookup->distance);
+    uint64_t early_load = 0;
+    enum outcome outcome = IS_DECLINED;
+    if (!may_race || likely(view_read(view, &early_load, address, part.length))) {
+        struct timed_record timed = {.stack = stack_capture(thread, site_address(site))->id};
+        struct trace_lock *lock = &line_locks[line_lock_number(address)];
+        uint64_t last_time = thread->log.last_time;
+        if (is_threaded) {
+            lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
+            last_time = max_u64(last_time, lock->last_time);
+        }
+        timed.time = max_u64(cpu_ticks(), last_time + 1);
+        if (!is_threaded || likely(lookup->epoch == page_epoch && is_plainly_logged(lookup->object))) {
+            outcome = run_and_log(thread, site, lookup, part, view, timed, may_race ? &early_load : NULL);
+        }
+        if (is_threaded) {
+            lock->last_time = timed.time;
+            lock_release(lock, thread->lock_owner);
+        }
+    }
+    if (likely(outcome < IS_DECLINED)) {
+        finish(thread, site, address, view, outcome == HAS_RUN);
+    } else {
+        guard_close_view(thread, view, address);
+        access_run_loaded(thread, site, outcome == IS_OVERTAKEN ? &early_load : NULL);
+    }
+}
+
+/* For any size, an implicit operand, or an access that is only partly in its object. */
+static __attribute__((noinline)) void run_any_part(struct thread *thread, struct site *site,
+                                                   const struct lookup_cache_entry *lookup)
 {
     const struct operand *operand = &site->instruction.operands[0];
+    const bool is_threaded = runtime_is_threaded();
+    if (is_threaded && operand->use == (SPAN_READ | SPAN_WRITE)) {
+        access_run_any(thread, site);
+        return;
+    }
+    const struct part part = {lookup->address + lookup->lead, lookup->length, (operand->use & SPAN_WRITE) != 0,
+                              site->instruction.is_explicit};
+    run_logged(thread, site, lookup, part, is_threaded);
+}
+
+/* `common_size` is the explicit operand's size, or 0 if the instruction has none of the common forms. */
+ALWAYS_INLINE void run(struct thread *thread, struct site *site, uint32_t common_size, bool writes)
+{
+    const struct operand *operand = &site->instruction.operands[0];
+    const uint32_t size = common_size != 0 ? common_size : operand->size;
     const uintptr_t address = operand_address(operand, &thread->regs);
     struct lookup_cache_entry *lookup = &thread->lookup_cache[(address / 4 ^ address >> 9) % LOOKUP_CACHE_SIZE];
-    const bool is_known = lookup->address == address && lookup->size == operand->size &&
+    const bool is_known = lookup->address == address && lookup->size == size &&
                           lookup->epoch == atomic_load_explicit(&page_epoch, memory_order_relaxed);
-    bool served = likely(is_known) || look_up(thread, lookup, address, operand->size);
-    const struct object *object = lookup->object;
-    if (served && (object == NULL || (unlikely(runtime_has(OPTION_WRITES)) && operand->use == SPAN_READ))) {
-        served = run_unlogged(thread, site, lookup);
-    } else if (served && runtime_is_threaded()) {
-        served = run_among_threads(thread, site, lookup);
-    } else if (served) {
-        served = is_plainly_logged(object) && run_logged(thread, site, lookup, 0);
-    }
-    if (likely(served)) {
-        site->hits++;
-    } else {
+    if (unlikely(!is_known) && !look_up(thread, lookup, address, size)) {
         access_run_any(thread, site);
+    } else if (lookup->object == NULL || (!writes && unlikely(runtime_has(OPTION_WRITES)))) {
+        run_unlogged(thread, site, lookup);
+    } else if (unlikely(!is_plainly_logged(lookup->object))) {
+        access_run_any(thread, site);
+    } else if (common_size == 0 || unlikely(lookup->length != size)) {
+        run_any_part(thread, site, lookup);
+    } else if (runtime_is_threaded()) {
+        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, true);
+    } else {
+        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, false);
     }
+}
+
+/* An action for each common form leaves the processor fewer branches to predict. */
+#define DEFINE_ACTIONS(size)                                                                                           \
+    static void run_read_##size(struct thread *thread, struct site *site)                                              \
+    {                                                                                                                  \
+        run(thread, site, size, false);                                                                                \
+    }                                                                                                                  \
+    static void run_write_##size(struct thread *thread, struct site *site)                                             \
+    {                                                                                                                  \
+        run(thread, site, size, true);                                                                                 \
+    }
+
+DEFINE_ACTIONS(0)
+DEFINE_ACTIONS(1)
+DEFINE_ACTIONS(2)
+DEFINE_ACTIONS(4)
+DEFINE_ACTIONS(8)
+
+site_action *quick_action(const struct instruction *instruction)
+{
+    static site_action *const actions[][2] = {[0] = {run_read_0, run_write_0},
+                                              [1] = {run_read_1, run_write_1},
+                                              [2] = {run_read_2, run_write_2},
+                                              [4] = {run_read_4, run_write_4},
+                                              [8] = {run_read_8, run_write_8}};
+    const struct operand *operand = &instruction->operands[0];
+    if (instruction->form != FORM_PLAIN || instruction->operand_count != 1 || instruction->is_anchored ||
+        operand->size - 1 >= LINE_BYTES) {
+        return NULL;
+    }
+    const bool is_common = instruction->is_explicit && operand->size < COUNT_OF(actions) &&
+                           actions[operand->size][0] != NULL && operand->use != 0;
+    return actions[is_common ? operand->size : 0][(operand->use & SPAN_WRITE) != 0];
 }

@@ -4,7 +4,8 @@
 
 #include "runtime/code/site.h"
 
-/* Logs exactly what access_run_any would, and hands it any other access. */
-site_action quick_run;
+/* An action that logs exactly what access_run_any would, and hands it any other access. NULL if the instruction is of
+ * another kind. */
+site_action *quick_action(const struct instruction *instruction);
 
 #endif

@@ -71,42 +71,21 @@ FUNCTION safe_rewrite
     ret
 END safe_rewrite
 
-FUNCTION safe_words_match
-    xor %eax, %eax
-    lea .Lreturn(%rip), %r11
-    xor %r8d, %r8d
-    jmp 2f
-    .p2align 4
-1:  mov (%rsi,%r8,4), %r9d
-    mov (%rdi,%r9), %r9
-    cmp (%rdx,%r8,8), %r9
-    jne 3f
-    inc %r8d
-2:  cmp %ecx, %r8d
-    jb 1b
-    inc %eax
-3:  ret
-END safe_words_match
-
-FUNCTION safe_words_match_in_page
-    xor %eax, %eax
-    lea .Lreturn(%rip), %r11
-    xor %r10d, %r10d
-    .p2align 4
-1:  mov (%rsi,%r10,4), %r9d
-    sub %r8d, %r9d
-    cmp $4096, %r9d
-    jae 2f
-    add %r8d, %r9d
-    mov (%rdi,%r9), %r9
-    cmp (%rdx,%r10,8), %r9
-    jne .Lreturn
-    inc %r10d
-    cmp %ecx, %r10d
-    jb 1b
-2:  mov %r10d, %eax
-    ret
-END safe_words_match_in_page
+/* The loop is unrolled since its jumps would push the program's own out of the branch predictor's history. */
+FUNCTION safe_first_difference
+    lea 3f(%rip), %r11
+    mov %rdi, %rax
+1:  .rept 16
+    mov (%rax), %rdx
+    mov (%rdx), %rdx
+    cmp 8(%rax), %rdx
+    jne 2f
+    add $16, %rax
+    .endr
+    jmp 1b
+3:  mov 8(%rax), %rdx
+2:  ret
+END safe_first_difference
 
 LABEL safe_end
 

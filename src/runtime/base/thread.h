@@ -46,7 +46,8 @@ struct thread {
     uint64_t lock_owner; /* see owner_of */
     struct process *process;
     struct thread_log log;
-    struct stack_memo *memos;
+    struct walk_memo stack_memo;
+    uint32_t neighbour_hits; /* see code/neighbours.h */
     struct touch_state touch;
     struct thread_heap heap;
     struct thread_lifetimes lifetimes;

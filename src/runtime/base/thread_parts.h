@@ -56,6 +56,15 @@ struct thread_guard {
     struct thread_stop stop;
 };
 
+/* See unwind/memo.h. */
+struct walk_memo {
+    uint64_t generation;
+    struct memo_slot *slots;
+    uint32_t mask;
+    uint32_t slots_used;
+    uint32_t words_used;
+};
+
 /* Sets of line locks, a bit for each. */
 struct line_set {
     uint64_t own;
@@ -85,7 +94,9 @@ struct touch_state {
 /* What access/quick.c has lately learned about an address, which spares it the walk through the index. */
 struct lookup_cache_entry {
     uintptr_t address;
-    uint32_t size;
+    uint8_t size;
+    uint8_t lead;                /* how many of those bytes come before the object */
+    uint8_t length;              /* and how many lie in it */
     uint32_t epoch;              /* it holds while page_epoch has this value */
     const struct object *object; /* the one that the range overlaps, or NULL */
     intptr_t distance;           /* from guard_view_hint */
@@ -139,7 +150,7 @@ struct returns_state {
 };
 
 struct thread_heap {
-    struct site_memo *site_memo;
+    struct walk_memo site_memo;
     struct buffer resized; /* struct object: those that were in the block that realloc is resizing */
     uint32_t pool_depth;   /* how many marked allocators are on the stack */
 };

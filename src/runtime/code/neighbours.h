@@ -14,10 +14,16 @@
 
 void neighbours_consider(struct site *site, uintptr_t address, uint32_t hits);
 
-/* Counts an access by the site that touched no object. The caller holds no line lock. */
-static inline void neighbours_count(struct site *site, uintptr_t address)
+/* Counts an access by the site that touched no object. Past a point it counts only a sample of them, so that threads
+ * seldom write to the site. The caller holds no line lock. */
+static inline void neighbours_count(struct thread *thread, struct site *site, uintptr_t address)
 {
-    const uint32_t hits = atomic_load_explicit(&site->neighbour_hits, memory_order_relaxed) + 1;
+    uint32_t hits = atomic_load_explicit(&site->neighbour_hits, memory_order_relaxed);
+    const bool is_sampled = hits >= SITE_MOST_HITS;
+    if (is_sampled && likely(++thread->neighbour_hits % (NEIGHBOUR_HITS_STEP + 1) != 0)) {
+        return;
+    }
+    hits += is_sampled ? NEIGHBOUR_HITS_STEP - hits % NEIGHBOUR_HITS_STEP : 1;
     atomic_store_explicit(&site->neighbour_hits, hits, memory_order_relaxed);
     if (unlikely(hits % NEIGHBOUR_HITS_STEP == 0)) {
         neighbours_consider(site, address, hits);

@@ -103,7 +103,7 @@ static void repatch_around_target(struct site *target)
     if (hot == NULL || hot->patch != NULL || patch_site(hot)) {
         return;
     }
-    target->is_target = served < trapped_jumps;
+    target->is_target = served < min_u64(trapped_jumps, SITE_MOST_HITS);
     if (target->is_target || !patch_site(hot)) {
         target->is_target = false;
         hot->attempts = (uint8_t)min_u64(max_u64(hot->attempts + 1U, FREE_ATTEMPTS + 6), MOST_ATTEMPTS);

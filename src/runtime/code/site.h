@@ -24,7 +24,7 @@ struct site {
     struct patch *patch;            /* the patch that covers it, or NULL */
     _Atomic uintptr_t entry;        /* its stand-in, while a patch hides it */
     uintptr_t redirect;             /* its operand's address by a shortcut, or 0 */
-    uint32_t hits;                  /* times entered; threads may lose counts */
+    uint32_t hits;                  /* times entered, up to SITE_MOST_HITS; threads may lose counts */
     _Atomic uint32_t traps;         /* since the patcher last looked at it */
     _Atomic uint32_t trapped_jumps; /* jumps to it that met an invalid opcode, likewise */
     uint8_t attempts;
@@ -46,6 +46,16 @@ static inline struct site *site_by_index(uint32_t index)
 static inline uintptr_t site_address(const struct site *site)
 {
     return site->instruction.address;
+}
+
+/* Counting ends here, since threads that wrote to a site for ever would take its cache line from one another. */
+#define SITE_MOST_HITS 65536U
+
+static inline void site_count_hit(struct site *site)
+{
+    if (unlikely(site->hits < SITE_MOST_HITS)) {
+        site->hits++;
+    }
 }
 
 /* The instruction is done, and is not to be run again even if logging it faults. */

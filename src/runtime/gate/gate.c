@@ -159,7 +159,7 @@ static void serve_legacy(struct thread *thread, const struct site *site)
 
 void gate_run(struct thread *thread, struct site *site)
 {
-    site->hits++;
+    site_count_hit(site);
     if (unlikely(site->instruction.is_legacy_call)) {
         serve_legacy(thread, site);
         site_continue(thread, site);

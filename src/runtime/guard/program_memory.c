@@ -176,23 +176,21 @@ bool program_discard(uintptr_t start, size_t size)
     return all;
 }
 
-bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
+bool program_find_words(struct expected_word *words, size_t count)
 {
-    /* Mostly the words rise, so each run of them that lies in one page is compared at once. */
-    for (uint32_t done = 0, matched; done < count; done += matched) {
-        const uintptr_t address = base + offsets[done];
-        matched = safe_words_match_in_page(base + (reach(address, 1, false) - address), offsets + done, values + done,
-                                           count - done, (uint32_t)(page_floor(address) - base));
-        if (matched == 0) {
-            return false;
-        }
+    for (struct expected_word *word = words; guard_key_bits == 0 && word < words + count; word++) {
+        const bool was_moved = moves_lie_in(word->address, word->address + 1);
+        const uintptr_t own = was_moved ? moves_other_address(word->address) : word->address;
+        const struct page *page = page_find(own);
+        /* A mirror's address could not be traced back to the word's own. */
+        word->address = page != NULL && page->mirror != 0 ? reach_closed(own, 1) : reach(own, 1, false);
     }
-    return true;
+    return guard_key_bits == 0;
 }
 
 bool program_access_fails(struct kernel_context *context)
 {
-    const bool is_ours = safe_memory_has(context->rip);
-    context->rip = is_ours ? (uintptr_t)safe_failed : context->rip;
-    return is_ours;
+    const uintptr_t recovery = safe_recovery(context->rip);
+    context->rip = recovery != 0 ? recovery : context->rip;
+    return recovery != 0;
 }

@@ -46,17 +46,15 @@ void program_zero(uintptr_t start, size_t size);
 /* Gives whole pages of private memory back to the kernel, so that they read as zeros. */
 bool program_discard(uintptr_t start, size_t size);
 
-bool program_words_match_guarded(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count);
-
-/* Whether the word at base + offsets[i] equals values[i] for every i; it may say no if a page has just moved. Every
- * event comes here, so it looks for guarded pages only once the thread has faulted on one. */
-static inline bool program_words_match(uintptr_t base, const uint32_t *offsets, const uint64_t *values, uint32_t count)
+/* Compares the words, of which one must differ. Every event comes here, so it does not look for guarded pages: after a
+ * fault, the caller has program_find_words change the addresses to where the words are now, and tries again. */
+static inline struct difference program_first_difference(struct expected_word *words)
 {
-    if (unlikely(thread_self()->guard.has_faulted && guard_key_bits == 0)) {
-        return program_words_match_guarded(base, offsets, values, count);
-    }
-    return safe_words_match(base, offsets, values, count);
+    return safe_first_difference(words);
 }
+
+/* False if no other try could do better. */
+bool program_find_words(struct expected_word *words, size_t count);
 
 /* For the handler of a fault in the runtime: if one of these functions raised it, has that fail, and returns true. */
 bool program_access_fails(struct kernel_context *context);

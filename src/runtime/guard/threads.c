@@ -104,9 +104,9 @@ enum guard_verdict guard_judge_fault(struct thread *thread, siginfo_t *info, str
         pkey_open_in(context);
         return FAULT_IS_MENDED;
     }
-    ASSERT(thread->thunk_rsp != 0 || safe_memory_has(context->rip));
+    ASSERT(thread->thunk_rsp != 0 || safe_recovery(context->rip) != 0);
     /* program_memory.c finds out by itself whether to try again. */
-    if (safe_memory_has(context->rip)) {
+    if (safe_recovery(context->rip) != 0) {
         return FAULT_IS_REAL;
     }
     if (thread->thunk_rsp != 0 && may_be_stale(thread, address)) {

@@ -166,19 +166,10 @@ ALWAYS_INLINE void guard_close_view(struct thread *thread, struct view view, uin
     }
 }
 
-/* Reads from a view. `was_used` if an instruction has just used those bytes, so that only a move can make them fault.
- */
-ALWAYS_INLINE void view_read(struct view view, uint8_t *to, uintptr_t from, size_t size, bool was_used)
+/* Reads from a view. False if that faults, or the view is out of date. */
+ALWAYS_INLINE bool view_read(struct view view, void *to, uintptr_t from, size_t size)
 {
-    const bool is_mirror = view.distance != 0 && view.distance == (int32_t)view.distance;
-    const bool cannot_fault = is_mirror || (was_used && (guard_key_bits != 0 || !runtime_is_threaded()));
-    if (cannot_fault && size == sizeof(uint64_t)) {
-        __builtin_memcpy(to, (const void *)view_address(view, from), sizeof(uint64_t));
-    } else if (cannot_fault && size == sizeof(uint32_t)) {
-        __builtin_memcpy(to, (const void *)view_address(view, from), sizeof(uint32_t));
-    } else if (unlikely(safe_copy(to, (const void *)view_address(view, from), size) != size)) {
-        program_read(to, from, size);
-    }
+    return safe_copy_small(to, view_address(view, from), size);
 }
 
 /* xsave has just stored these components at `area`, with the guard open. Makes them what the program would have got. */

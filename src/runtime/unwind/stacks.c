@@ -8,31 +8,10 @@
 
 #include <string.h>
 
-#define MEMO_SETS 128U
-#define MEMO_WAYS 4U
-#define MEMO_COUNT (MEMO_SETS * MEMO_WAYS)
-
 /* How far --ignore looks for its function, whatever --depth keeps. */
 #define SEARCH_DEPTH 4096U
 
-struct memo_key {
-    uintptr_t pc;
-    uintptr_t rsp;
-    const struct stack *stack;
-    struct stack_fingerprint *fingerprint;
-};
-
-/* Fingerprints are handed out as needed, so a thread with few stacks touches few pages. */
-struct stack_memo {
-    uint64_t generation;
-    uint32_t fingerprints_used;
-    uint8_t next_way[MEMO_SETS];
-    struct memo_key keys[MEMO_SETS][MEMO_WAYS];
-    struct stack_fingerprint fingerprint[MEMO_COUNT];
-};
-
 static struct table stacks;
-static _Atomic uint64_t generation;
 static const struct stack no_stack;
 
 static bool has_frames(const struct stack *stack, const uint64_t *frames, size_t count)
@@ -95,49 +74,13 @@ static const struct stack *unwind(const struct thread *thread, uintptr_t pc, siz
     return intern(frames, count, ignored);
 }
 
-static __attribute__((noinline)) const struct stack *unwind_and_remember(struct thread *thread, uintptr_t pc,
-                                                                         size_t set)
+const void *stack_unwind(const struct thread *thread, uintptr_t pc, struct stack_fingerprint *fingerprint)
 {
     if (runtime.trace == NULL) {
+        fingerprint_spoil(fingerprint);
         return &no_stack;
     }
-    if (thread->memos == NULL) {
-        thread->memos = memory_map(sizeof *thread->memos);
-    }
-    struct stack_memo *memo = thread->memos;
-    if (memo == NULL) {
-        return unwind(thread, pc, runtime.depth, NULL);
-    }
-    if (memo->generation != generation) {
-        memo->generation = generation;
-        for (size_t i = 0; i < MEMO_COUNT && memo->fingerprints_used != 0; i++) {
-            memo->keys[i / MEMO_WAYS][i % MEMO_WAYS].pc = 0;
-        }
-    }
-    struct memo_key *key = &memo->keys[set][memo->next_way[set]++ % MEMO_WAYS];
-    if (key->fingerprint == NULL) {
-        key->fingerprint = &memo->fingerprint[memo->fingerprints_used++];
-    }
-    key->stack = unwind(thread, pc, runtime.depth, key->fingerprint);
-    key->pc = key->fingerprint->count <= FINGERPRINT_WORDS ? pc : 0;
-    key->rsp = thread->regs.gpr[RSP];
-    return key->stack;
-}
-
-const struct stack *stack_capture(struct thread *thread, uintptr_t pc)
-{
-    const uintptr_t rsp = thread->regs.gpr[RSP];
-    const size_t set = ((pc ^ rsp << 7) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SETS;
-    const struct stack_memo *memo = thread->memos;
-    if (likely(memo != NULL && memo->generation == atomic_load_explicit(&generation, memory_order_relaxed))) {
-        for (const struct memo_key *key = memo->keys[set]; key != memo->keys[set] + MEMO_WAYS; key++) {
-            if (key->pc == pc && key->rsp == rsp && key->fingerprint != NULL &&
-                fingerprint_matches(key->fingerprint, &thread->regs)) {
-                return key->stack;
-            }
-        }
-    }
-    return unwind_and_remember(thread, pc, set);
+    return unwind(thread, pc, runtime.depth, fingerprint);
 }
 
 const struct stack *stack_capture_deep(const struct thread *thread, uintptr_t pc)
@@ -148,12 +91,7 @@ const struct stack *stack_capture_deep(const struct thread *thread, uintptr_t pc
 void stacks_forget_code(uintptr_t start, uintptr_t end)
 {
     walk_forget_code(start, end);
-    generation++;
-}
-
-uint64_t stacks_generation(void)
-{
-    return generation;
+    memo_generation++;
 }
 
 void stacks_clear(void)

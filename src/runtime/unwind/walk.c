@@ -77,24 +77,20 @@ static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
     return walk->info != NULL;
 }
 
-static void spoil_fingerprint(const struct walk *walk)
+static void add_to_fingerprint(const struct walk *walk, uintptr_t address, const uint64_t *value)
 {
-    if (walk->fingerprint != NULL) {
-        walk->fingerprint->count = FINGERPRINT_WORDS + 1;
+    struct stack_fingerprint *fingerprint = walk->fingerprint;
+    if (fingerprint != NULL && value != NULL && fingerprint->count < FINGERPRINT_WORDS) {
+        fingerprint->words[fingerprint->count++] = (struct expected_word){address, *value};
+    } else {
+        fingerprint_spoil(fingerprint);
     }
 }
 
 static bool load(const struct walk *walk, uintptr_t address, uint64_t *value)
 {
     const bool loaded = program_load(address, value);
-    struct stack_fingerprint *fingerprint = walk->fingerprint;
-    if (fingerprint != NULL && loaded && fingerprint->count < FINGERPRINT_WORDS &&
-        address - walk->first_rsp <= UINT32_MAX) {
-        fingerprint->offsets[fingerprint->count] = (uint32_t)(address - walk->first_rsp);
-        fingerprint->values[fingerprint->count++] = *value;
-    } else {
-        spoil_fingerprint(walk);
-    }
+    add_to_fingerprint(walk, address, loaded ? value : NULL);
     return loaded;
 }
 
@@ -107,12 +103,8 @@ static bool register_value(struct walk *walk, uint8_t reg, uint64_t *value)
     if ((walk->saved & BIT(reg)) != 0 && !load(walk, walk->values[reg], &walk->values[reg])) {
         return false;
     }
-    if ((walk->original & BIT(reg)) != 0 && walk->fingerprint != NULL) {
-        if (walk->fingerprint->reg != NO_GPR) {
-            spoil_fingerprint(walk);
-        }
-        walk->fingerprint->reg = reg;
-        walk->fingerprint->reg_value = walk->values[reg];
+    if ((walk->original & BIT(reg)) != 0) {
+        add_to_fingerprint(walk, (uintptr_t)&walk->regs->gpr[reg], &walk->values[reg]);
     }
     walk->saved &= ~BIT(reg);
     walk->original &= ~BIT(reg);
@@ -171,16 +163,12 @@ bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, s
     for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
         walk->values[reg] = regs->gpr[reg];
     }
-    walk->first_rsp = regs->gpr[RSP];
+    walk->regs = regs;
     walk->return_slot = 0;
     walk->known = BIT(GPR_COUNT) - 1;
     walk->original = walk->known & ~BIT(RSP);
     walk->saved = 0;
     walk->fingerprint = fingerprint;
-    if (fingerprint != NULL) {
-        fingerprint->count = 0;
-        fingerprint->reg = NO_GPR;
-    }
     return arrive(walk, pc, true);
 }
 

@@ -8,21 +8,20 @@
 #include "runtime/guard/program_memory.h"
 #include "runtime/unwind/cfi.h"
 
-#define FINGERPRINT_WORDS 72U
+#define FINGERPRINT_WORDS 1024U
 
-/* What a walk read. From the same instruction and rsp, a stack that still agrees with it is the same stack. */
+/* What a walk read, in order: words of the stack, and registers as the thread block holds them. From the same
+ * instruction and rsp, a stack that still agrees with it is the same stack. */
 struct stack_fingerprint {
     uint32_t count; /* more than FINGERPRINT_WORDS if the stack has no usable fingerprint */
-    uint8_t reg;    /* a register that the walk used as it stood, or NO_GPR */
-    uint64_t reg_value;
-    uint32_t offsets[FINGERPRINT_WORDS]; /* from rsp */
-    uint64_t values[FINGERPRINT_WORDS];
+    struct expected_word *words;
 };
 
-static inline bool fingerprint_matches(const struct stack_fingerprint *fingerprint, const struct registers *regs)
+static inline void fingerprint_spoil(struct stack_fingerprint *fingerprint)
 {
-    return (fingerprint->reg == NO_GPR || regs->gpr[fingerprint->reg] == fingerprint->reg_value) &&
-           program_words_match(regs->gpr[RSP], fingerprint->offsets, fingerprint->values, fingerprint->count);
+    if (fingerprint != NULL) {
+        fingerprint->count = FINGERPRINT_WORDS + 1;
+    }
 }
 
 /* All that is known of one address in the code. */
@@ -40,11 +39,11 @@ struct walk {
     uintptr_t pc;
     bool is_exact; /* else `pc` is a return address */
     const struct frame_info *info;
-    uintptr_t return_slot; /* where `pc` was read from, or 0 */
-    uintptr_t first_rsp;
-    uint32_t known;    /* a bit for each register in `values` */
-    uint32_t saved;    /* a bit for each whose entry in `values` is the address where it was saved */
-    uint32_t original; /* a bit for each that is as it was at the start */
+    uintptr_t return_slot;        /* where `pc` was read from, or 0 */
+    const struct registers *regs; /* as at the start */
+    uint32_t known;               /* a bit for each register in `values` */
+    uint32_t saved;               /* a bit for each whose entry in `values` is the address where it was saved */
+    uint32_t original;            /* a bit for each that is as it was at the start */
     uint64_t values[GPR_COUNT];
     struct stack_fingerprint *fingerprint; /* or NULL */
 };

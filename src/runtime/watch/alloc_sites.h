@@ -5,8 +5,7 @@
 #include "format/plan.h"
 #include "runtime/base/thread.h"
 
-/* The innermost site on the stack of the instruction at `pc`, or NULL. `caller` is any number that tells the usual
- * callers apart. The guard is open. */
-const struct plan_item *alloc_site_find(struct thread *thread, uintptr_t pc, uintptr_t caller);
+/* The innermost site on the stack of the instruction at `pc`, or NULL. The guard is open. */
+const struct plan_item *alloc_site_find(struct thread *thread, uintptr_t pc);
 
 #endif

@@ -120,7 +120,7 @@ static uintptr_t consider(struct thread *thread, const struct call *call, const 
     if (!allocator_wants_size(call->size) || runtime.ended || (thread->heap.pool_depth != 0 && inherited == NULL)) {
         return call->block;
     }
-    const struct plan_item *site = inherited == NULL ? alloc_site_find(thread, thread->regs.rip, call->other) : NULL;
+    const struct plan_item *site = inherited == NULL ? alloc_site_find(thread, thread->regs.rip) : NULL;
     if (inherited == NULL && site == NULL) {
         return call->block;
     }

@@ -108,9 +108,7 @@ static const struct class_meta *choose_class(struct thread *thread, uintptr_t pc
     if (!allocator.has_sites || !allocator_wants_size(call->size) || thread->heap.pool_depth != 0) {
         return NULL;
     }
-    uint64_t caller = 0;
-    program_load(call->slot, &caller);
-    const struct plan_item *site = call->inherited == NULL ? alloc_site_find(thread, pc, caller) : NULL;
+    const struct plan_item *site = call->inherited == NULL ? alloc_site_find(thread, pc) : NULL;
     if (site == NULL) {
         return call->inherited;
     }
