@@ -14,7 +14,7 @@ typedef void site_action(struct thread *thread, struct site *site);
 struct site {
     uint32_t index;
     _Atomic uint32_t neighbour_hits;
-    site_action *action;
+    site_action *action; /* NULL for a system call */
     const void *thunk;
     _Atomic uintptr_t resume; /* the next instruction, or its stand-in */
     struct instruction instruction;

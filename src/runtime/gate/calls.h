@@ -15,7 +15,7 @@
 typedef int64_t call_handler(struct thread *thread, const struct syscall_call *call);
 
 /* Makes a call whose arguments may lead to the program's memory. */
-static inline int64_t call_with(uint64_t number, const uint64_t args[6])
+ALWAYS_INLINE int64_t call_with(uint64_t number, const uint64_t args[6])
 {
     struct thread *thread = thread_self();
     uint64_t viewed[6];
@@ -26,7 +26,7 @@ static inline int64_t call_with(uint64_t number, const uint64_t args[6])
     return result;
 }
 
-static inline int64_t call_as_given(const struct syscall_call *call)
+ALWAYS_INLINE int64_t call_as_given(const struct syscall_call *call)
 {
     return call_with(call->number, call->args);
 }

@@ -85,11 +85,11 @@ static call_handler *const handlers[] = {
     [SYS_mlockall] = on_mlockall,
 };
 
-static int64_t make_call(struct thread *thread, const struct syscall_call *call)
+ALWAYS_INLINE int64_t make_call(struct thread *thread, const struct syscall_call *call)
 {
     call_handler *handler = call->number < COUNT_OF(handlers) ? handlers[call->number] : NULL;
     int64_t result = 0;
-    if (unlikely(resume_specially(thread, call, &result))) {
+    if (unlikely(thread->signals.restart != 0) && resume_specially(thread, call, &result)) {
         return result;
     }
     return handler != NULL ? handler(thread, call) : call_as_given(call);
@@ -106,7 +106,7 @@ void gate_conclude(struct thread *thread)
 }
 
 /* Makes and logs the system call at `address`. False if the program must make it again. */
-static bool serve(struct thread *thread, uintptr_t address)
+ALWAYS_INLINE bool serve(struct thread *thread, uintptr_t address)
 {
     uint64_t *gpr = thread->regs.gpr;
     struct kernel_access access;
@@ -157,22 +157,25 @@ static void serve_legacy(struct thread *thread, const struct site *site)
     guard_close(thread);
 }
 
-void gate_run(struct thread *thread, struct site *site)
+/* The compiler takes a function that does not return for a cold one. */
+__attribute__((hot)) void gate_run(struct thread *thread, struct site *site)
 {
+    const bool has_site = thread->site != SITE_INDEX_SYSCALL;
+    const uintptr_t address = (has_site ? instruction_end(&site->instruction) : thread->resume) - SYSCALL_SIZE;
+    bool is_done = true;
     site_count_hit(site);
     if (unlikely(site->instruction.is_legacy_call)) {
         serve_legacy(thread, site);
-        site_continue(thread, site);
-    } else if (serve(thread, instruction_end(&site->instruction) - SYSCALL_SIZE)) {
+    } else {
+        is_done = serve(thread, address);
+    }
+    if (!has_site) {
+        thread_continue_at(thread, is_done ? address + SYSCALL_SIZE : address);
+    } else if (is_done) {
         site_continue(thread, site);
     } else {
         site_repeat(thread, site);
     }
-}
-
-void gate_run_unknown(struct thread *thread, struct site *site)
-{
-    (void)site;
-    const uintptr_t address = thread->resume - SYSCALL_SIZE;
-    thread_continue_at(thread, serve(thread, address) ? address + SYSCALL_SIZE : address);
+    __asm__ volatile("jmp *%0" : : "r"(__builtin_return_address(0)) : "memory");
+    __builtin_unreachable();
 }

@@ -8,11 +8,9 @@
 #include "runtime/code/site.h"
 #include "runtime/signal/actions.h"
 
-/* The action of a `syscall` site. */
-void gate_run(struct thread *thread, struct site *site);
-
-/* The same for a call that has no site, and returns to thread->resume. */
-void gate_run_unknown(struct thread *thread, struct site *site);
+/* Serves a `syscall` site, or under SITE_INDEX_SYSCALL a call that has no site and returns to thread->resume. It ends
+ * with a jump to its return address (gate/syscall.h says why), and restores no register. */
+_Noreturn void gate_run(struct thread *thread, struct site *site);
 
 /* If the call in hand has been made, gives its result to the program. */
 void gate_conclude(struct thread *thread);

@@ -14,8 +14,10 @@
 
 /* The kernel restarts a call by moving back onto the syscall instruction, so that case lies in the restartable region too.
  * Then rcx holds the return address. */
-FUNCTION gate_syscall
+FUNCTION gate_enter_kernel
     .cfi_startproc
+    .cfi_def_cfa_offset 0
+    .cfi_register rip, r12
     LOAD_SYSCALL_ARGUMENTS
     xor %ecx, %ecx
 LABEL gate_restartable
@@ -24,12 +26,12 @@ LABEL gate_restartable
     syscall
 LABEL gate_restartable_end
     mov %rax, %gs:THREAD_CALL_RESULT
-    ret
+    jmp *%r12
 LABEL gate_restart
     mov $CALL_RESTART, %rax
-    ret
+    jmp *%r12
     .cfi_endproc
-END gate_syscall
+END gate_enter_kernel
 
 FUNCTION gate_legacy_syscall
     push %rbx

@@ -9,18 +9,28 @@
 #include "runtime/guard/views.h"
 #include "runtime/watch/own_malloc.h"
 
-void dispatch(struct thread *thread)
+void dispatch_end(struct thread *thread)
 {
-    struct site *site = site_by_index(thread->site);
-    thread->regs.rip = site_address(site);
-    thread->recovery_pc = thread->site == SITE_INDEX_SYSCALL ? thread->resume - SYSCALL_SIZE : site_address(site);
-    if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
-        returns_settle(thread);
-    }
-    site->action(thread, site);
     guard_leave(thread);
     ASSERT(!runtime_lock_is_held() && inner_locks_are_free());
     thread->recovery_pc = 0;
+}
+
+struct site *dispatch(struct thread *thread)
+{
+    struct site *site = site_by_index(thread->site);
+    thread->regs.rip = site_address(site);
+    thread->recovery_pc =
+        unlikely(thread->site == SITE_INDEX_SYSCALL) ? thread->resume - SYSCALL_SIZE : site_address(site);
+    if (unlikely(returns_are_awaited(thread)) && site->point == NULL) {
+        returns_settle(thread);
+    }
+    if (unlikely(site->action == NULL)) {
+        return site;
+    }
+    site->action(thread, site);
+    dispatch_end(thread);
+    return NULL;
 }
 
 void dispatch_point(struct thread *thread, struct site *entry_site)

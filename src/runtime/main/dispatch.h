@@ -11,7 +11,10 @@ extern const char runtime_enter[];
 /* The same as a function, for a block that is new. The site's action does the return. */
 void start_enter(void);
 
-void dispatch(struct thread *thread);
+/* Runs the site's action, and returns NULL. For a system call it returns the site instead, and runtime_enter goes on
+ * with gate_run and dispatch_end. */
+struct site *dispatch(struct thread *thread);
+void dispatch_end(struct thread *thread);
 
 /* The action of a point: runs every hook that is set on it. */
 site_action dispatch_point;

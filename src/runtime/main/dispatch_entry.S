@@ -23,6 +23,17 @@ FUNCTION runtime_enter
     .endr
     mov %rbx, %rdi
     call dispatch
+    test %rax, %rax
+    jz runtime_leave
+    mov %rbx, %rdi
+    mov %rax, %rsi
+    lea 1f(%rip), %rax
+    push %rax
+    jmp gate_run
+1:  mov %gs:THREAD_STACK_TOP, %rsp
+    mov %gs:THREAD_SELF, %rbx
+    mov %rbx, %rdi
+    call dispatch_end
     jmp runtime_leave
     .cfi_endproc
 END runtime_enter

@@ -5,7 +5,6 @@
 #include "runtime/code/hooks.h"
 #include "runtime/code/neighbours.h"
 #include "runtime/code/run_lengths.h"
-#include "runtime/gate/gate.h"
 #include "runtime/guard/shortcuts.h"
 #include "runtime/main/dispatch.h"
 #include "runtime/main/handler.h"
@@ -18,7 +17,7 @@
 
 static site_action *choose_action(const struct instruction *instruction)
 {
-    return instruction->form == FORM_SYSCALL ? gate_run : access_action(instruction);
+    return instruction->form == FORM_SYSCALL ? NULL : access_action(instruction);
 }
 
 void wiring_connect(void)
@@ -45,6 +44,5 @@ bool wiring_add_sites(void)
     site_by_index(SITE_INDEX_API)->instruction.address = (uintptr_t)api_enter;
     site_by_index(SITE_INDEX_HEAP)->action = heap_run;
     site_by_index(SITE_INDEX_HEAP)->instruction.address = (uintptr_t)heap_enter;
-    site_by_index(SITE_INDEX_SYSCALL)->action = gate_run_unknown;
     return true;
 }
