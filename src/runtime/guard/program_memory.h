@@ -46,6 +46,13 @@ void program_zero(uintptr_t start, size_t size);
 /* Gives whole pages of private memory back to the kernel, so that they read as zeros. */
 bool program_discard(uintptr_t start, size_t size);
 
+/* program_load for a place that is seldom guarded. It looks for guarded pages only once the thread has met one. */
+ALWAYS_INLINE bool program_load_stacked(uintptr_t from, uint64_t *word)
+{
+    const bool may_fault = thread_self()->guard.has_faulted && guard_key_bits == 0;
+    return (likely(!may_fault) && likely(safe_copy_small(word, from, sizeof *word))) || program_load(from, word);
+}
+
 /* Compares the words, of which one must differ. Every event comes here, so it does not look for guarded pages: after a
  * fault, the caller has program_find_words change the addresses to where the words are now, and tries again. */
 static inline struct difference program_first_difference(struct expected_word *words)

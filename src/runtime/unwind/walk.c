@@ -40,7 +40,7 @@ static bool is_system_library(const struct module *module)
                                    text_contains(path, "/libc.so") || text_equal(path, "[vdso]"));
 }
 
-static const struct frame_info *learn(uintptr_t address)
+static __attribute__((noinline)) const struct frame_info *learn(uintptr_t address)
 {
     struct frame_info *info = memory_take(sizeof *info);
     if (info == NULL) {
@@ -62,7 +62,7 @@ static const struct frame_info *learn(uintptr_t address)
     return info;
 }
 
-static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
+ALWAYS_INLINE bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
 {
     if (pc < PAGE_BYTES || pc >= USER_ADDRESS_END) {
         return false;
@@ -77,7 +77,7 @@ static bool arrive(struct walk *walk, uintptr_t pc, bool is_exact)
     return walk->info != NULL;
 }
 
-static void add_to_fingerprint(const struct walk *walk, uintptr_t address, const uint64_t *value)
+ALWAYS_INLINE void add_to_fingerprint(const struct walk *walk, uintptr_t address, const uint64_t *value)
 {
     struct stack_fingerprint *fingerprint = walk->fingerprint;
     if (fingerprint != NULL && value != NULL && fingerprint->count < FINGERPRINT_WORDS) {
@@ -87,9 +87,9 @@ static void add_to_fingerprint(const struct walk *walk, uintptr_t address, const
     }
 }
 
-static bool load(const struct walk *walk, uintptr_t address, uint64_t *value)
+ALWAYS_INLINE bool load(const struct walk *walk, uintptr_t address, uint64_t *value)
 {
-    const bool loaded = program_load(address, value);
+    const bool loaded = program_load_stacked(address, value);
     add_to_fingerprint(walk, address, loaded ? value : NULL);
     return loaded;
 }
@@ -113,17 +113,21 @@ static bool register_value(struct walk *walk, uint8_t reg, uint64_t *value)
 }
 
 /* The value of a place that is in a register, or the address of one that is in memory. */
-static bool locate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result)
+ALWAYS_INLINE bool locate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result)
 {
     *result = cfa;
-    if (place->kind != PLACE_AT_CFA && (place->kind < PLACE_AT_CFA || !register_value(walk, place->reg, result))) {
+    if (place->kind == PLACE_IN_REGISTER && place->reg == RSP) {
+        *result = walk->values[RSP];
+    } else if (place->kind != PLACE_AT_CFA &&
+               (place->kind < PLACE_AT_CFA || !register_value(walk, place->reg, result))) {
         return false;
     }
     *result += (uint64_t)(int64_t)place->offset;
     return true;
 }
 
-static bool evaluate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result, uintptr_t *slot)
+ALWAYS_INLINE bool evaluate(struct walk *walk, const struct place *place, uintptr_t cfa, uint64_t *result,
+                            uintptr_t *slot)
 {
     if (!locate(walk, place, cfa, result)) {
         return false;
@@ -132,7 +136,7 @@ static bool evaluate(struct walk *walk, const struct place *place, uintptr_t cfa
     return place->kind == PLACE_IN_REGISTER || load(walk, *slot, result);
 }
 
-static void restore(struct walk *walk, uint8_t reg, const struct place *place, bool found, uint64_t where)
+ALWAYS_INLINE void restore(struct walk *walk, uint8_t reg, const struct place *place, bool found, uint64_t where)
 {
     if (place->kind == PLACE_SAME) {
         return;
@@ -143,7 +147,7 @@ static void restore(struct walk *walk, uint8_t reg, const struct place *place, b
     walk->saved = place->kind != PLACE_IN_REGISTER ? walk->saved | BIT(reg) : walk->saved & ~BIT(reg);
 }
 
-static bool leave_signal_frame(struct walk *walk)
+static __attribute__((noinline)) bool leave_signal_frame(struct walk *walk)
 {
     const uintptr_t context = walk->values[RSP];
     for (unsigned reg = 0; reg < GPR_COUNT; reg++) {
