@@ -32,7 +32,7 @@ static unsigned overlapping(uint32_t list, struct lookup_cache_entry *lookup)
     return count;
 }
 
-/* Fills in the cache entry. False if the access crosses a line, or touches several objects or a shared one. */
+/* Fills in the cache entry. False if the access crosses a line, or touches several objects. */
 static __attribute__((noinline)) bool look_up(struct thread *thread, struct lookup_cache_entry *lookup,
                                               uintptr_t address, uint32_t size)
 {
@@ -53,9 +53,9 @@ static __attribute__((noinline)) bool look_up(struct thread *thread, struct look
     if (lock != NULL) {
         lock_release(lock, thread->lock_owner);
     }
-    const bool is_common = count == 0 || (count == 1 && (page->flags & PAGE_SHARED) == 0);
-    lookup->size = is_common ? (uint8_t)size : 0;
-    return is_common;
+    lookup->is_whole = lookup->length == size && (page->flags & PAGE_SHARED) == 0;
+    lookup->size = count <= 1 ? (uint8_t)size : 0;
+    return count <= 1;
 }
 
 ALWAYS_INLINE bool run_at(struct thread *thread, const struct site *site, uintptr_t address, struct view view,
@@ -116,7 +116,7 @@ static bool frame_is_known_alive(struct thread *thread, const struct object *obj
 
 ALWAYS_INLINE bool is_plainly_logged(const struct object *object)
 {
-    return !runtime.filtered && object->state == OBJECT_IS_LIVE &&
+    return !runtime.filtered && (object->state & ~OBJECT_IS_SHARED) == OBJECT_IS_LIVE &&
            (likely(object->observer == OBSERVER_NONE) || object->observer == OBSERVER_IN_FRAME);
 }
 
@@ -144,7 +144,6 @@ ALWAYS_INLINE enum outcome run_and_log(struct thread *thread, const struct site 
     if (unlikely(record == NULL)) {
         return IS_DECLINED;
     }
-    thread->log.last_time = timed.time;
     timed.head = RECORD_HEAD(RECORD_ACCESS, size);
     uint64_t *values = (uint64_t *)(record + 1);
     ((uint64_t *)record)[size / 8 - 1] = 0;
@@ -171,32 +170,58 @@ ALWAYS_INLINE enum outcome run_and_log(struct thread *thread, const struct site 
     return HAS_RUN;
 }
 
+enum sharing { SHARED_WITH_NOBODY, SHARED_WITH_THREADS, SHARED_WITH_PROCESSES };
+
+/* Takes the locks that the address needs, and gives the event's time. */
+ALWAYS_INLINE uint64_t lock_line(struct thread *thread, uintptr_t address, enum sharing sharing)
+{
+    if (sharing == SHARED_WITH_PROCESSES) {
+        lines_lock_range(thread, address, 1);
+        return lines_now(thread);
+    }
+    struct trace_lock *lock = &line_locks[line_lock_number(address)];
+    uint64_t last_time = thread->log.last_time;
+    if (sharing == SHARED_WITH_THREADS) {
+        lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
+        last_time = max_u64(last_time, lock->last_time);
+    }
+    thread->log.last_time = max_u64(cpu_ticks(), last_time + 1);
+    return thread->log.last_time;
+}
+
+ALWAYS_INLINE void unlock_line(struct thread *thread, uintptr_t address, enum sharing sharing)
+{
+    struct trace_lock *lock = &line_locks[line_lock_number(address)];
+    if (sharing == SHARED_WITH_PROCESSES) {
+        lines_unlock(thread);
+    } else if (sharing == SHARED_WITH_THREADS) {
+        lock->last_time = thread->log.last_time;
+        lock_release(lock, thread->lock_owner);
+    }
+}
+
+ALWAYS_INLINE bool may_race(const struct site *site, enum sharing sharing)
+{
+    return sharing != SHARED_WITH_NOBODY && site->instruction.operands[0].use == (SPAN_READ | SPAN_WRITE);
+}
+
 /* Under the lock an unlocked update would be atomic, which would hide a race. So it makes its load first, and the
  * general path finishes it if another thread has come between. */
 ALWAYS_INLINE void run_logged(struct thread *thread, struct site *site, const struct lookup_cache_entry *lookup,
-                              struct part part, bool is_threaded)
+                              struct part part, enum sharing sharing)
 {
     const uintptr_t address = lookup->address;
-    const bool may_race = is_threaded && part.writes && site->instruction.operands[0].use == (SPAN_READ | SPAN_WRITE);
+    const bool loads_early = part.writes && may_race(site, sharing);
     const struct view view = guard_enter_view(thread, address, lookup->distance);
     uint64_t early_load = 0;
     enum outcome outcome = IS_DECLINED;
-    if (!may_race || likely(view_read(view, &early_load, address, part.length))) {
-        struct timed_record timed = {.stack = stack_capture(thread, site_address(site))->id};
-        struct trace_lock *lock = &line_locks[line_lock_number(address)];
-        uint64_t last_time = thread->log.last_time;
-        if (is_threaded) {
-            lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
-            last_time = max_u64(last_time, lock->last_time);
+    if (!loads_early || likely(view_read(view, &early_load, address, part.length))) {
+        const uint32_t stack = stack_capture(thread, site_address(site))->id;
+        const struct timed_record timed = {.stack = stack, .time = lock_line(thread, address, sharing)};
+        if (sharing == SHARED_WITH_NOBODY || likely(lookup->epoch == page_epoch && is_plainly_logged(lookup->object))) {
+            outcome = run_and_log(thread, site, lookup, part, view, timed, loads_early ? &early_load : NULL);
         }
-        timed.time = max_u64(cpu_ticks(), last_time + 1);
-        if (!is_threaded || likely(lookup->epoch == page_epoch && is_plainly_logged(lookup->object))) {
-            outcome = run_and_log(thread, site, lookup, part, view, timed, may_race ? &early_load : NULL);
-        }
-        if (is_threaded) {
-            lock->last_time = timed.time;
-            lock_release(lock, thread->lock_owner);
-        }
+        unlock_line(thread, address, sharing);
     }
     if (likely(outcome < IS_DECLINED)) {
         finish(thread, site, address, view, outcome == HAS_RUN);
@@ -206,19 +231,20 @@ ALWAYS_INLINE void run_logged(struct thread *thread, struct site *site, const st
     }
 }
 
-/* For any size, an implicit operand, or an access that is only partly in its object. */
+/* For any size, an implicit operand, shared memory, or an access that is only partly in its object. */
 static __attribute__((noinline)) void run_any_part(struct thread *thread, struct site *site,
                                                    const struct lookup_cache_entry *lookup)
 {
-    const struct operand *operand = &site->instruction.operands[0];
-    const bool is_threaded = runtime_is_threaded();
-    if (is_threaded && operand->use == (SPAN_READ | SPAN_WRITE)) {
+    const struct part part = {lookup->address + lookup->lead, lookup->length,
+                              (site->instruction.operands[0].use & SPAN_WRITE) != 0, site->instruction.is_explicit};
+    const enum sharing sharing = page_has(lookup->address, PAGE_SHARED) ? SHARED_WITH_PROCESSES
+                                 : runtime_is_threaded()                ? SHARED_WITH_THREADS
+                                                                        : SHARED_WITH_NOBODY;
+    if (may_race(site, sharing) && (part.length != lookup->size || part.length > sizeof(uint64_t))) {
         access_run_any(thread, site);
-        return;
+    } else {
+        run_logged(thread, site, lookup, part, sharing);
     }
-    const struct part part = {lookup->address + lookup->lead, lookup->length, (operand->use & SPAN_WRITE) != 0,
-                              site->instruction.is_explicit};
-    run_logged(thread, site, lookup, part, is_threaded);
 }
 
 /* `common_size` is the explicit operand's size, or 0 if the instruction has none of the common forms. */
@@ -236,12 +262,12 @@ ALWAYS_INLINE void run(struct thread *thread, struct site *site, uint32_t common
         run_unlogged(thread, site, lookup);
     } else if (unlikely(!is_plainly_logged(lookup->object))) {
         access_run_any(thread, site);
-    } else if (common_size == 0 || unlikely(lookup->length != size)) {
+    } else if (common_size == 0 || unlikely(!lookup->is_whole)) {
         run_any_part(thread, site, lookup);
     } else if (runtime_is_threaded()) {
-        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, true);
+        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, SHARED_WITH_THREADS);
     } else {
-        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, false);
+        run_logged(thread, site, lookup, (struct part){address, size, writes, true}, SHARED_WITH_NOBODY);
     }
 }
 

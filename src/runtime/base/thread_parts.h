@@ -97,6 +97,7 @@ struct lookup_cache_entry {
     uint8_t size;
     uint8_t lead;                /* how many of those bytes come before the object */
     uint8_t length;              /* and how many lie in it */
+    bool is_whole;               /* they all do, and the memory is private */
     uint32_t epoch;              /* it holds while page_epoch has this value */
     const struct object *object; /* the one that the range overlaps, or NULL */
     intptr_t distance;           /* from guard_view_hint */
