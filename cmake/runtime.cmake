@@ -11,7 +11,8 @@ target_compile_options(ichnaea_runtime PRIVATE -fcf-protection=none -U_FORTIFY_S
 target_compile_definitions(ichnaea_runtime PRIVATE ICHNAEA_ASSERTIONS=$<BOOL:${ICHNAEA_ASSERTIONS}>)
 target_link_libraries(ichnaea_runtime PRIVATE ${ZYDIS})
 target_link_options(ichnaea_runtime PRIVATE -nostartfiles -fno-sanitize=all
-  "LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs" "LINKER:--version-script=${runtime_exports}")
+  "LINKER:-z,now,-z,initfirst,-z,nodelete,-z,defs" "LINKER:--version-script=${runtime_exports}"
+  "LINKER:--sort-section=name")
 add_dependencies(ichnaea ichnaea_runtime)
 add_custom_command(TARGET ichnaea_runtime POST_BUILD VERBATIM
   COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:ichnaea_runtime>

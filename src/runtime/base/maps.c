@@ -57,7 +57,7 @@ typedef bool line_test(const char *line, struct search *search);
 /* Reads until a line passes the test. Long lines are cut off. */
 static bool find_line(int file, line_test *test, struct search *search)
 {
-    static char block[4096];
+    LARGE_STATIC static char block[4096];
     char line[128] = "";
     size_t length = 0;
 

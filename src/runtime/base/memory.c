@@ -9,17 +9,27 @@
 #include <sys/mman.h>
 
 #define DISTANCE_FROM_LIBRARIES ((uintptr_t)64 << 30)
+#define ROOM_FOR_SMALL (32 * MEBIBYTE)
 #define SLAB_SIZE ((size_t)256 << 10)
+
+/* How far below the libraries `size` more bytes start. The first small mappings lie side by side, ahead of the large
+ * ones, so that fork has fewer mappings and page tables to copy. */
+static uintptr_t take_distance(size_t size)
+{
+    static _Atomic uintptr_t used_by_small;
+    static _Atomic uintptr_t used;
+    const uintptr_t among_small = size < HUGE_PAGE_BYTES ? atomic_fetch_add(&used_by_small, size) + size : UINTPTR_MAX;
+    return DISTANCE_FROM_LIBRARIES +
+           (among_small <= ROOM_FOR_SMALL ? among_small : ROOM_FOR_SMALL + atomic_fetch_add(&used, size) + size);
+}
 
 uintptr_t memory_far_address(size_t size)
 {
-    static _Atomic uintptr_t used;
-    const uintptr_t top = page_floor((uintptr_t)&used);
+    const uintptr_t top = page_floor((uintptr_t)take_distance);
     /* Without a huge page to spare behind a large mapping, the kernel ignores the hint and puts it next to the
      * libraries, where it leaves their stubs no room. */
     const size_t slack = size >= HUGE_PAGE_BYTES ? 2 * HUGE_PAGE_BYTES : 0;
-    const size_t taken = page_ceil(size) + slack;
-    const uintptr_t below = DISTANCE_FROM_LIBRARIES + atomic_fetch_add(&used, taken) + taken;
+    const uintptr_t below = take_distance(page_ceil(size) + slack);
     /* A file's huge pages are mapped whole only at such a boundary, and dirtying them piecemeal is very slow. */
     const uintptr_t alignment = slack != 0 ? HUGE_PAGE_BYTES : PAGE_BYTES;
     return top > 2 * below ? (top - below + alignment - 1) & -alignment : 0;

@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For static data of half a page or more. It is linked behind the rest, so that the small variables share a few pages:
+ * after a fork, each page that is written is copied in both processes. */
+#define LARGE_STATIC __attribute__((section(".bss.large")))
+
 /* A place for `size` bytes far from the program's mappings, whose holes it may mean to fill. Only a hint. */
 uintptr_t memory_far_address(size_t size);
 

@@ -186,7 +186,7 @@ static bool commit(const struct draft *draft)
 
 static bool patch_from(struct site *head, const struct site *wanted)
 {
-    static struct draft draft;
+    LARGE_STATIC static struct draft draft;
     if (head->patch != NULL) {
         patch_remove(head->patch);
     }
@@ -255,7 +255,7 @@ bool patch_first_byte(struct site *site, uint8_t byte)
 
 uintptr_t patch_make_stub(struct site *site)
 {
-    static struct draft draft;
+    LARGE_STATIC static struct draft draft;
     draft.patch = (struct patch){.start = site_address(site), .site_count = 1, .sites = {site}};
     /* This stub is never removed, so it must not hold a redirect, which may be cancelled. */
     const uintptr_t redirect = site->redirect;

@@ -12,7 +12,7 @@
 #define REGION_SHIFT 16U
 
 struct code_hooks code_hooks;
-struct pool site_pool;
+LARGE_STATIC struct pool site_pool;
 
 static struct table sites;
 static struct table regions; /* the stretches of addresses that have ever had a site */

@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 
 /* The linker's own lock lets one thread load at a time. */
-static char opened_path[PATH_MAX];
+LARGE_STATIC static char opened_path[PATH_MAX];
 
 bool loading_is_caller(const struct thread *thread)
 {

@@ -8,7 +8,7 @@
 #define BRANCH_SPAN ((uintptr_t)1 << PAGES_BRANCH_SHIFT)
 
 _Atomic uint32_t page_epoch;
-struct page_branch *_Atomic page_root[USER_ADDRESS_END >> PAGES_BRANCH_SHIFT];
+LARGE_STATIC struct page_branch *_Atomic page_root[USER_ADDRESS_END >> PAGES_BRANCH_SHIFT];
 
 /* No entry lies outside these, which makes a walk over everything short. */
 static _Atomic uintptr_t lowest = USER_ADDRESS_END;

@@ -7,7 +7,7 @@
 
 struct shortcut_hooks shortcut_hooks;
 
-static uintptr_t pages[FILTER_MARKS];
+LARGE_STATIC static uintptr_t pages[FILTER_MARKS];
 
 /* The number of the page's shortcut, or 0. */
 static unsigned number_of(uintptr_t page)

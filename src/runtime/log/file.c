@@ -20,7 +20,7 @@
 #define IN_THE_WAY "not recording: %s is in the way; set " TRACE_ENV_OUTPUT " to another file"
 
 /* The address is "token:secret:path", with the first two in hex. */
-static char address_text[sizeof "0123456789abcdef:0123456789abcdef:" + PATH_MAX];
+LARGE_STATIC static char address_text[sizeof "0123456789abcdef:0123456789abcdef:" + PATH_MAX];
 static const char *file_path;
 static uint64_t file_inode;
 static uint64_t mapped_size;

@@ -1,5 +1,6 @@
 #include "runtime/modules/sanitizer.h"
 
+#include "runtime/base/memory.h"
 #include "runtime/base/text.h"
 #include "runtime/modules/rebind.h"
 
@@ -9,7 +10,7 @@ static options_function *programs_options;
 
 static const char *sanitizer_options(void)
 {
-    static char options[4096];
+    LARGE_STATIC static char options[4096];
     text_format(options, sizeof options, "verify_asan_link_order=0:%s", programs_options() ?: "");
     return options;
 }

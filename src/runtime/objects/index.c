@@ -4,9 +4,9 @@
 #include "runtime/base/lock.h"
 #include "runtime/objects/object.h"
 
-struct pool object_pool;
-struct pool link_pool;
-struct pool line_table_pool;
+LARGE_STATIC struct pool object_pool;
+LARGE_STATIC struct pool link_pool;
+LARGE_STATIC struct pool line_table_pool;
 
 typedef bool list_change(_Atomic uint32_t *list, uint32_t object);
 

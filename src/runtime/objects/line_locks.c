@@ -5,7 +5,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/guard/pages.h"
 
-struct trace_lock line_locks[LINES_PER_PAGE];
+LARGE_STATIC struct trace_lock line_locks[LINES_PER_PAGE];
 
 static const struct thread *_Atomic holder_of_all;
 
@@ -67,6 +67,9 @@ void lines_unlock(struct thread *thread)
 void lines_lock_all(struct thread *thread)
 {
     ASSERT(runtime_lock_is_held() && inner_locks_are_free());
+    if (!runtime_is_threaded()) {
+        return;
+    }
     for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
         lock_take(&line_locks[number], thread->lock_owner, LOCK_PRIVATE);
         thread->log.last_time = max_u64(thread->log.last_time, line_locks[number].last_time);
@@ -76,6 +79,9 @@ void lines_lock_all(struct thread *thread)
 
 void lines_unlock_all(struct thread *thread)
 {
+    if (holder_of_all != thread) {
+        return;
+    }
     holder_of_all = NULL;
     for (unsigned number = 0; number < LINES_PER_PAGE; number++) {
         line_locks[number].last_time = thread->log.last_time;

@@ -12,7 +12,7 @@
 /* The program may write over its environment, as it does to change its title. */
 static const char *copy_of(const char *text)
 {
-    static char copy[4096];
+    LARGE_STATIC static char copy[4096];
     text_format(copy, sizeof copy, "%s", text);
     return copy;
 }

@@ -40,7 +40,7 @@ struct slab {
 
 struct table arena_slabs;
 
-static struct size_class classes[CLASSES];
+LARGE_STATIC static struct size_class classes[CLASSES];
 
 static size_t round_up(size_t size, size_t power_of_two)
 {

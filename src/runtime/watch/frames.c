@@ -24,7 +24,7 @@ struct frame_binding {
     uintptr_t root; /* the outermost frame's rsp, which tells this stack from a coroutine's */
 };
 
-static struct pool binding_pool;
+LARGE_STATIC static struct pool binding_pool;
 
 static struct frame_binding *binding_at(uint32_t index)
 {

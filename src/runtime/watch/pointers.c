@@ -36,7 +36,7 @@ struct update_cause {
 
 #define NOTHING_STORED PLAN_MAX_HOPS
 
-static struct pool chain_pool;
+LARGE_STATIC static struct pool chain_pool;
 
 static struct pointer_chain *chain_at(uint32_t index)
 {

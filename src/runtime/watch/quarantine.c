@@ -6,7 +6,7 @@
 #define MOST_BLOCKS 16384U
 #define MOST_BYTES ((size_t)32 << 20)
 
-static uintptr_t queue[MOST_BLOCKS];
+LARGE_STATIC static uintptr_t queue[MOST_BLOCKS];
 static size_t oldest;
 static size_t count;
 static size_t bytes;
