@@ -22,6 +22,7 @@ extern uint32_t guard_key_bits;
 extern uint32_t guard_key_closed;
 
 /* Opens our key in an interrupted context. */
+int64_t pkey_tag(uintptr_t start, size_t size, int protection);
 void pkey_open_in(struct kernel_context *context);
 void pkey_report_opened(void);
 

@@ -58,6 +58,11 @@ static bool map_again(uintptr_t from, uintptr_t to)
     return SYS(mremap, from, 0, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (int64_t)to;
 }
 
+static bool move_page(uintptr_t from, uintptr_t to)
+{
+    return SYS(mremap, from, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, to) == (int64_t)to;
+}
+
 /* A copy of the page's mapping, so that the page can be its file's again later. 0 before Linux 5.13. The page is left
  * empty and closed. */
 static uintptr_t set_aside(uintptr_t address)
@@ -88,14 +93,12 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uint
         if (aside != NULL) {
             original = *aside = set_aside(address);
         }
-        swapped =
-            SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 &&
-            SYS(mremap, fresh, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address) == (int64_t)address;
+        swapped = SYS(mprotect, fresh, PAGE_BYTES, protection) == 0 && move_page(fresh, address);
     }
     if (!swapped) {
         memory_unmap((void *)fresh, PAGE_BYTES);
         if (original != 0) {
-            SYS(mremap, original, PAGE_BYTES, PAGE_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, address);
+            move_page(original, address);
         }
         SYS(mprotect, address, PAGE_BYTES, protection);
     }
@@ -257,25 +260,34 @@ void mirror_before_fork(void)
     }
 }
 
+/* Guards a mapping that is about to take the page's place, so that the page's own state need not change. */
+static bool guard_like(uintptr_t mapping, const struct page *page)
+{
+    if (guard_key_bits == 0) {
+        return SYS(mprotect, mapping, PAGE_BYTES, mprotect_present_protection(page)) == 0;
+    }
+    return (page->flags & PAGE_GUARDED) == 0 || pkey_tag(mapping, PAGE_BYTES, READ_WRITE) == 0;
+}
+
 /* In the child of a fork, whose memory is never locked. */
 static void move_copy_in(struct mirrored_page *entry, uintptr_t copy)
 {
     const uintptr_t address = entry->address;
+    const uintptr_t second = mirror_address(page_find(address), address);
     entry->is_locked = false;
-    guard_lift(address, address + PAGE_BYTES);
-    if (!map_again(copy, mirror_address(page_find(address), address)) || !map_again(copy, address)) {
-        make_private(entry, copy);
+    const bool has_second = map_again(copy, second);
+    if (!has_second || !guard_like(copy, page_find(address)) || !move_page(copy, address)) {
+        make_private(entry, has_second ? second : copy);
+        memory_unmap((void *)copy, PAGE_BYTES);
     }
-    guard_restore(address, address + PAGE_BYTES);
 }
 
 void mirror_after_fork(bool in_child)
 {
-    const unsigned count = mirrored_count;
-    for (unsigned i = count; in_child && i-- > 0;) {
-        move_copy_in(&mirrored[i], child_copy + i * PAGE_BYTES);
+    if (!in_child && mirrored_count != 0) {
+        memory_unmap((void *)child_copy, mirrored_count * PAGE_BYTES);
     }
-    if (count != 0) {
-        memory_unmap((void *)child_copy, count * PAGE_BYTES);
+    for (unsigned i = mirrored_count; in_child && i-- > 0;) {
+        move_copy_in(&mirrored[i], child_copy + i * PAGE_BYTES);
     }
 }

@@ -14,7 +14,7 @@ uint32_t guard_key_closed;
 static int key = -1;
 static uint32_t freed_key_bits;
 
-static int64_t tag(uintptr_t start, size_t size, int protection)
+int64_t pkey_tag(uintptr_t start, size_t size, int protection)
 {
     return SYS(pkey_mprotect, start, size, protection, key);
 }
@@ -35,7 +35,7 @@ static bool owns_fault(const siginfo_t *info, const struct kernel_context *conte
 
 const struct guard_backend *pkey_backend_start(void)
 {
-    static const struct guard_backend backend = {.guard = tag, .unguard = untag, .owns_fault = owns_fault};
+    static const struct guard_backend backend = {.guard = pkey_tag, .unguard = untag, .owns_fault = owns_fault};
     const uint32_t closed = runtime_has(OPTION_WRITES) ? PKEY_DISABLE_WRITE : PKEY_DISABLE_ACCESS;
     if (key < 0) {
         key = (int)SYS(pkey_alloc, 0, closed);
