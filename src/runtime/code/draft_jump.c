@@ -1,6 +1,7 @@
 #include "runtime/code/draft.h"
 
 #include "runtime/arch/emit.h"
+#include "runtime/base/table.h"
 #include "runtime/code/site.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ struct search {
     struct draft *draft;
     struct choices bytes[DISPLACEMENT_BYTES];
     uintptr_t origin; /* the end of the jump */
+    unsigned start;
     bool may_map;
     int tries_left;
     int32_t found;
@@ -66,12 +68,14 @@ static bool is_below_stack(uintptr_t pad)
     return (uintptr_t)stack_end - pad < STACK_ROOM && pad > (uintptr_t)&stack_end + (16U << 20);
 }
 
-/* Gives up on the low byte at once where there is no page. */
+/* Gives up on the low byte at once where there is no page. Searches start at different values, as the first are soon
+ * taken. */
 static bool try_low_bytes(struct search *search, uint32_t upper)
 {
     const struct draft *draft = search->draft;
-    for (unsigned i = 0; i < search->bytes[0].count && search->tries_left > 0; i++) {
-        const int32_t displacement = (int32_t)(upper | search->bytes[0].values[i]);
+    const struct choices *low = &search->bytes[0];
+    for (unsigned i = 0; i < low->count && search->tries_left > 0; i++) {
+        const int32_t displacement = (int32_t)(upper | low->values[(i + search->start) % low->count]);
         const uintptr_t pad = search->origin + (uintptr_t)(intptr_t)displacement;
         search->tries_left--;
         if (!is_below_stack(pad) && code_space_place_pad(pad, draft->stub, draft->patch.start, search->may_map)) {
@@ -98,6 +102,7 @@ static bool allows(const struct search *search, int64_t displacement, unsigned f
 
 static bool find_pad_in_old_page(struct search *search)
 {
+    search->start = (uint16_t)hash_mix(0, search->origin);
     search->tries_left = PLACES_TO_TRY;
     for (const struct pad_page *page = code_space_newest_pad_page(); page != NULL; page = page->older) {
         const int64_t first = (int64_t)(page->address - search->origin);
@@ -105,7 +110,9 @@ static bool find_pad_in_old_page(struct search *search)
         if (!allows(search, first, 2) && !allows(search, last, 2)) {
             continue;
         }
-        for (int64_t upper = first & -256; upper <= last; upper += 256) {
+        const unsigned rows = (unsigned)((last >> 8) - (first >> 8) + 1);
+        for (unsigned i = 0; i < rows; i++) {
+            const int64_t upper = (first & -256) + (int64_t)((i + search->start) % rows) * 256;
             if (allows(search, upper, 1) && try_low_bytes(search, (uint32_t)upper)) {
                 return true;
             }
@@ -123,6 +130,7 @@ static unsigned worth_trying(const struct choices *choices, unsigned most)
 static bool find_pad_in_new_page(struct search *search)
 {
     const struct choices *bytes = search->bytes;
+    search->start = 0;
     search->may_map = true;
     search->tries_left = PLACES_TO_TRY;
     for (unsigned third = 0; third < worth_trying(&bytes[2], 4); third++) {
