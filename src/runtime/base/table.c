@@ -1,5 +1,6 @@
 #include "runtime/base/table.h"
 
+#include "kernel/constants.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/memory.h"
 
@@ -18,9 +19,14 @@ static void insert(struct table_array *array, uint64_t key, void *value)
 static struct table_array *grown(const struct table_array *old)
 {
     const uint64_t slots = old != NULL ? (old->mask + 1) * 4 : FIRST_SLOTS;
-    struct table_array *array = memory_take(sizeof *array + slots * sizeof array->slots[0]);
+    const size_t size = sizeof(struct table_array) + slots * sizeof(struct table_slot);
+    struct table_array *array = memory_take(size);
     if (array == NULL) {
         return NULL;
+    }
+    /* Every page is about to be read and then written, which would be two faults for each. */
+    if (size >= 4 * PAGE_BYTES) {
+        SYS(madvise, page_floor((uintptr_t)array), size, KERNEL_MADV_POPULATE_WRITE);
     }
     array->mask = slots - 1;
     for (uint64_t i = 0; old != NULL && i <= old->mask; i++) {
