@@ -6,6 +6,7 @@
 #include "runtime/base/maps.h"
 #include "runtime/base/proc_file.h"
 #include "runtime/base/runtime.h"
+#include "runtime/base/table.h"
 #include "runtime/code/code_memory.h"
 #include "runtime/code/decoder.h"
 #include "runtime/guard/guard.h"
@@ -76,21 +77,58 @@ static void write_in_steps(int memory, void *argument)
                       write_bytes(memory, change->start, change->bytes, later_starts | 1U);
 }
 
+/* A page that is written on its own stays a mapping of its own for good, and each fork has to copy every mapping. So
+ * the first write among the pages of one page table opens them all, after which the kernel can merge them again. */
+static struct range pages_to_open(struct range pages)
+{
+    static struct table opened_before;
+    const uintptr_t stretch = pages.start & -HUGE_PAGE_BYTES;
+    struct mapping mapping;
+    if (!maps_find(pages.start, &mapping) || mapping.protection != (PROT_READ | PROT_EXEC)) {
+        return pages;
+    }
+    const struct range all = {max_u64(mapping.start, stretch),
+                              max_u64(min_u64(mapping.end, stretch + HUGE_PAGE_BYTES), pages.end)};
+    const bool is_first =
+        table_get(&opened_before, all.start) == NULL && table_put(&opened_before, all.start, (void *)all.end);
+    return is_first && !pages_any(all.start, all.end, PAGE_KNOWN) ? all : pages;
+}
+
+static int64_t protect(struct range pages, int protection)
+{
+    return SYS(mprotect, pages.start, pages.end - pages.start, protection);
+}
+
+/* Makes the pages writable, and may widen the range. */
+static int64_t open_pages(struct range *pages)
+{
+    const int writable = PROT_READ | PROT_WRITE | PROT_EXEC;
+    const struct range wide = pages_to_open(*pages);
+    if (wide.end - wide.start > pages->end - pages->start) {
+        if (protect(wide, writable) == 0) {
+            *pages = wide;
+            return 0;
+        }
+        /* The call may have failed part of the way. */
+        protect(wide, PROT_READ | PROT_EXEC);
+    }
+    return protect(*pages, writable);
+}
+
 bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t starts)
 {
     ASSERT(runtime_lock_is_held());
     struct change change = {.start = start, .bytes = bytes, .size = size, .starts = starts};
-    const uintptr_t pages = page_floor(start);
-    const size_t pages_size = page_ceil(start + size) - pages;
     if (!threads_synchronise()) {
         return false;
     }
-    const int64_t opened = SYS(mprotect, pages, pages_size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    struct range pages = {page_floor(start), page_ceil(start + size)};
+    const int64_t opened = open_pages(&pages);
     if (opened == 0) {
         write_in_steps(-1, &change);
-        SYS(mprotect, pages, pages_size, PROT_READ | PROT_EXEC);
+        protect(pages, PROT_READ | PROT_EXEC);
         /* Constants among the code may have become watched since it was patched. */
-        guard_protected(pages, pages + pages_size, PROT_READ | PROT_EXEC, -1);
+        guard_protected(pages.start, pages.end, PROT_READ | PROT_EXEC, -1);
     } else if (opened == -EACCES || opened == -EPERM) {
         /* MemoryDenyWriteExecute still allows writing through /proc, as debuggers do. */
         proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);

@@ -1,0 +1,57 @@
+/*
+ * Patches on pages that lie apart do not split the code into many mappings, each of which a fork would copy. The code
+ * is not left writable.
+ *
+ * record: -w counter
+ */
+#include "expect.h"
+
+enum { FUNCTIONS = 8 };
+
+volatile int counter;
+
+#define STORE_ON_OWN_PAGE(n)                                                                                           \
+    static OPAQUE __attribute__((aligned(2 * PAGE))) void store_##n(void)                                              \
+    {                                                                                                                  \
+        counter = n;                                                                                                   \
+    }
+
+STORE_ON_OWN_PAGE(0)
+STORE_ON_OWN_PAGE(1)
+STORE_ON_OWN_PAGE(2)
+STORE_ON_OWN_PAGE(3)
+STORE_ON_OWN_PAGE(4)
+STORE_ON_OWN_PAGE(5)
+STORE_ON_OWN_PAGE(6)
+STORE_ON_OWN_PAGE(7)
+
+static void (*const stores[FUNCTIONS])(void) = {store_0, store_1, store_2, store_3, store_4, store_5, store_6, store_7};
+
+static int count_mappings_of_stores(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps != NULL);
+    int count = 0;
+    for (char line[PAGE]; fgets(line, sizeof line, maps) != NULL;) {
+        char *rest = line;
+        const uintptr_t start = strtoul(rest, &rest, 16);
+        const uintptr_t end = strtoul(rest + 1, &rest, 16);
+        bool has_store = false;
+        for (int i = 0; i < FUNCTIONS; i++)
+            has_store |= (uintptr_t)stores[i] >= start && (uintptr_t)stores[i] < end;
+        CHECK(!has_store || strncmp(rest, " r-xp", strlen(" r-xp")) == 0);
+        count += has_store;
+    }
+    fclose(maps);
+    return count;
+}
+
+int main(void)
+{
+    for (int round = 0; round < ROUNDS * FUNCTIONS; round++)
+        stores[round % FUNCTIONS]();
+    EXPECT_TOTAL(ROUNDS * FUNCTIONS, "write counter");
+    /* They may lie across the edge of a page table. */
+    CHECK(count_mappings_of_stores() <= 2);
+    return 0;
+}
