@@ -74,7 +74,31 @@ static inline void guard_close(struct thread *thread)
     }
 }
 
-/* The last thing before the runtime leaves: closes what a fault of its own has opened. */
+/* Opens the guard, if it is not open yet, until the runtime leaves. */
+static inline void guard_hold_open(struct thread *thread)
+{
+    if (!thread->guard.is_open) {
+        guard_enter(thread);
+        thread->guard.is_open = true;
+    }
+}
+
+/* For an action that seldom reads guarded memory, since opening a key and closing it may cost more than its work. The
+ * first fault opens the guard. Such an action ends with guard_end_lazily. */
+static inline void guard_enter_lazily(struct thread *thread)
+{
+    guard_note_open(thread, true);
+    if (unlikely(thread->guard.has_faulted)) {
+        guard_hold_open(thread);
+    }
+}
+
+static inline void guard_end_lazily(struct thread *thread)
+{
+    guard_note_open(thread, false);
+}
+
+/* The last thing before the runtime leaves: closes what is held open, or a fault of its own has opened. */
 static inline void guard_leave(struct thread *thread)
 {
     ASSERT(!guard_is_open());

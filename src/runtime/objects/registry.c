@@ -66,7 +66,6 @@ static void announce(struct thread *thread, struct object *object, struct shared
         object->state |= OBJECT_IS_SHARED;
         shared_objects++;
     }
-    logged_objects++;
     record_object(thread, object, joins ? STEP_JOIN : STEP_WATCH, stack, 0);
     if (object->class->origin != ORIGIN_ALLOC) {
         pending_writes_log_others(thread, object);
@@ -138,6 +137,7 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
         object->state |= OBJECT_IS_LIVE | (special ? OBJECT_IS_SPECIAL : 0);
         generation++;
         if (!hidden) {
+            logged_objects++;
             announce(thread, object, shared, stack);
         }
     } else if (index != 0) {
@@ -222,6 +222,17 @@ void registry_mark_freed(struct thread *thread, uint32_t index, uint32_t stack)
     lines_lock_range(thread, object->address, object->size);
     log_end_of_life(thread, object, index, stack, STEP_UNWATCH, OBJECT_FREED);
     object->state |= OBJECT_IS_FREED;
+    lines_unlock(thread);
+}
+
+void registry_revive(struct thread *thread, uint32_t index, uint32_t stack)
+{
+    ASSERT(runtime_lock_is_held() && guard_is_open());
+    struct object *object = object_at(index);
+    lines_lock_range(thread, object->address, object->size);
+    object->state &= ~OBJECT_IS_FREED;
+    generation++;
+    announce(thread, object, NULL, stack);
     lines_unlock(thread);
 }
 

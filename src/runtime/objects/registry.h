@@ -19,6 +19,9 @@ void registry_unwatch(struct thread *thread, uint32_t object, uint32_t stack, ui
 /* Ends the object's life, but goes on logging accesses to it, as freed, until it is unwatched. */
 void registry_mark_freed(struct thread *thread, uint32_t index, uint32_t stack);
 
+/* Makes a freed object, which is not shared, a new one with a new id. Neither the index nor page_epoch changes. */
+void registry_revive(struct thread *thread, uint32_t index, uint32_t stack);
+
 /* The objects that overlapped a range when the search began. Searches nest. */
 struct registry_search {
     size_t first;

@@ -21,9 +21,6 @@
 #define STEP_SHIFT 3U
 #define CLASSES (FINE_CLASSES + ((34U - FINE_SHIFT) << STEP_SHIFT))
 
-/* From this much room on, a block has whole pages, which go back to the kernel with it. */
-#define PAGED_ROOM ((size_t)128 << 10)
-
 struct size_class {
     struct slab *newest;
     struct buffer recycled; /* addresses */
@@ -129,12 +126,6 @@ static uint32_t number_in(const struct slab *slab, uintptr_t address)
     return (uint32_t)(address - slab->start) / (uint32_t)min_u64(slab->room, SLAB_BYTES);
 }
 
-static uint32_t *size_of(uintptr_t block)
-{
-    struct slab *slab = slab_of(block);
-    return &slab->sizes[number_in(slab, block)];
-}
-
 struct arena_block arena_find(uintptr_t address)
 {
     const struct slab *slab = slab_of(address);
@@ -145,19 +136,21 @@ struct arena_block arena_find(uintptr_t address)
     return (struct arena_block){.room = slab->room, .size = slab->sizes[number]};
 }
 
-static uintptr_t take_from(struct size_class *class, size_t room)
+static uintptr_t take_new(struct size_class *class, size_t room)
 {
-    if (class->recycled.size != 0) {
-        class->recycled.size -= sizeof(uintptr_t);
-        return *(const uintptr_t *)(class->recycled.bytes + class->recycled.size);
-    }
     if (class->newest == NULL || class->newest->used == class->newest->capacity) {
         class->newest = create_slab(class, room);
     }
     return class->newest != NULL ? class->newest->start + class->newest->used++ * room : 0;
 }
 
-uintptr_t arena_take(size_t size, size_t alignment)
+static uintptr_t take_recycled(struct size_class *class)
+{
+    class->recycled.size -= sizeof(uintptr_t);
+    return *(const uintptr_t *)(class->recycled.bytes + class->recycled.size);
+}
+
+uintptr_t arena_take(size_t size, size_t alignment, size_t *used_room)
 {
     if (alignment > SLAB_BYTES || size > OBJECT_MAX_SIZE) {
         return 0;
@@ -166,35 +159,46 @@ uintptr_t arena_take(size_t size, size_t alignment)
     alignment = (size_t)2 << log2_floor(max_u64(alignment, ALIGNMENT) - 1);
     size_t room = round_up(max_u64(size + GAP, LEAST_ROOM), alignment);
     struct size_class *class = class_for(&room);
-    const uintptr_t block = take_from(class, room);
+    *used_room = class->recycled.size != 0 ? room : 0;
+    const uintptr_t block = *used_room != 0 ? take_recycled(class) : take_new(class, room);
     if (block != 0) {
-        *size_of(block) = (uint32_t)size;
+        struct slab *slab = slab_of(block);
+        slab->sizes[number_in(slab, block)] = (uint32_t)size;
     }
     return block;
 }
 
-static bool discard(uintptr_t block)
+size_t arena_room(uintptr_t block)
 {
-    const size_t room = slab_of(block)->room;
-    return room >= PAGED_ROOM && program_discard(block, room);
+    return slab_of(block)->room;
+}
+
+static bool discard(uintptr_t block, size_t room)
+{
+    return room >= ARENA_PAGED_ROOM && program_discard(block, room);
 }
 
 void arena_zero(uintptr_t block, size_t size)
 {
-    if (!discard(block)) {
+    if (!discard(block, arena_room(block))) {
         program_zero(block, size);
     }
 }
 
-void arena_mark_freed(uintptr_t block)
+struct arena_block arena_mark_freed(uintptr_t block)
 {
-    *size_of(block) = 0;
+    struct slab *slab = slab_of(block);
+    uint32_t *size = &slab->sizes[number_in(slab, block)];
+    const struct arena_block before = {.room = slab->room, .size = *size};
+    *size = 0;
+    return before;
 }
 
 void arena_recycle(uintptr_t block)
 {
-    discard(block);
-    uintptr_t *entry = buffer_extend(&slab_of(block)->class->recycled, sizeof *entry);
+    const struct slab *slab = slab_of(block);
+    discard(block, slab->room);
+    uintptr_t *entry = buffer_extend(&slab->class->recycled, sizeof *entry);
     if (entry != NULL) {
         *entry = block;
     }

@@ -13,6 +13,9 @@
 
 #define ARENA_SLAB_SHIFT 20U
 
+/* From this much room on, a block has whole pages, which go back to the kernel with it. */
+#define ARENA_PAGED_ROOM ((size_t)128 << 10)
+
 struct arena_block {
     size_t room; /* up to the next block; 0 if none of the arena's starts there */
     size_t size; /* as asked for; 0 once it is freed */
@@ -31,13 +34,18 @@ static inline bool arena_has_block(uintptr_t address)
 
 /* These need the runtime lock and an open guard. */
 
-/* 0 if there is no memory, or the alignment is more than a slab's. */
-uintptr_t arena_take(size_t size, size_t alignment);
+/* 0 if there is no memory, or the alignment is more than a slab's. `used_room` gets the block's room if it has been
+ * used before, and else 0. */
+uintptr_t arena_take(size_t size, size_t alignment, size_t *used_room);
 
 void arena_zero(uintptr_t block, size_t size);
 
-/* The block counts as freed from the first call on, and can be taken again after the second. */
-void arena_mark_freed(uintptr_t block);
+/* The block counts as freed from now on. Returns it as it was. */
+struct arena_block arena_mark_freed(uintptr_t block);
+
+/* Lets a freed block be taken again. From ARENA_PAGED_ROOM on, its contents are lost. */
 void arena_recycle(uintptr_t block);
+
+size_t arena_room(uintptr_t block);
 
 #endif

@@ -35,12 +35,13 @@ static bool is_allocation(const struct object *object, uintptr_t block, size_t s
            object->address == block && object->size == size;
 }
 
-const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended)
+/* `room` is 0 for a block that is not the arena's. */
+static const struct class_meta *end_objects(struct thread *thread, uintptr_t block, size_t size, size_t room,
+                                            struct buffer *ended)
 {
     const struct class_meta *class = NULL;
-    const struct arena_block moved = arena_find(block);
     uint32_t stack = 0;
-    FOR_EACH_OBJECT (index, block, max_u64(size, moved.room)) {
+    FOR_EACH_OBJECT (index, block, max_u64(size, room)) {
         const struct object *object = object_at(index);
         if (object->address < block) {
             continue;
@@ -58,7 +59,7 @@ const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t blo
         }
         const bool is_block = is_allocation(object, block, size);
         class = is_block ? object->class : class;
-        if (is_block && moved.room != 0) {
+        if (is_block && room != 0) {
             registry_mark_freed(thread, index, stack);
         } else {
             registry_unwatch(thread, index, stack, OBJECT_FREED);
@@ -67,17 +68,21 @@ const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t blo
     return class;
 }
 
+const struct class_meta *blocks_end_objects(struct thread *thread, uintptr_t block, size_t size, struct buffer *ended)
+{
+    return end_objects(thread, block, size, arena_find(block).room, ended);
+}
+
 /* False if it was free already. */
 static bool free_moved(struct thread *thread, uintptr_t block, const struct class_meta **class)
 {
-    const size_t size = arena_find(block).size;
-    if (size == 0) {
+    const struct arena_block moved = arena_mark_freed(block);
+    if (moved.size == 0) {
         report(NOTICE_BEHAVIOUR, "A watched block was freed twice; its `unwatch` event has the first free's stack.");
         return false;
     }
-    *class = blocks_end_objects(thread, block, size, NULL);
-    arena_mark_freed(block);
-    quarantine_add(thread, block);
+    *class = end_objects(thread, block, moved.size, moved.room, NULL);
+    quarantine_add(thread, block, moved.room);
     return true;
 }
 
@@ -99,16 +104,30 @@ static bool is_watched(uintptr_t block, size_t size)
     return watched;
 }
 
+static void watch_moved(struct thread *thread, const struct call *call, const struct object *wanted, size_t used_room)
+{
+    const uint32_t freed = used_room != 0 ? quarantine_reclaim(thread, wanted, used_room) : 0;
+    if (call->request == HEAP_ALLOCATED_ZEROED) {
+        arena_zero(wanted->address, call->size);
+    } else if (call->request != HEAP_ALLOCATED) {
+        program_copy(wanted->address, call->block, call->size);
+    }
+    if (freed != 0) {
+        registry_revive(thread, freed, callers_stack(thread));
+    } else {
+        registry_watch_or_report(thread, wanted, callers_stack(thread));
+    }
+}
+
 static uintptr_t adopt(struct thread *thread, const struct call *call, const struct class_meta *class)
 {
-    const uintptr_t moved = allocator.can_move ? arena_take(call->size, call->alignment) : 0;
-    if (moved != 0 && call->request == HEAP_ALLOCATED_ZEROED) {
-        arena_zero(moved, call->size);
-    } else if (moved != 0 && call->request != HEAP_ALLOCATED) {
-        program_copy(moved, call->block, call->size);
-    }
-    if (moved != 0 || !is_watched(call->block, call->size)) {
-        blocks_watch(thread, moved != 0 ? moved : call->block, call->size, class, callers_stack(thread));
+    size_t used_room = 0;
+    const uintptr_t moved = allocator.can_move ? arena_take(call->size, call->alignment, &used_room) : 0;
+    if (moved != 0) {
+        watch_moved(thread, call, &(struct object){.address = moved, .size = (uint32_t)call->size, .class = class},
+                    used_room);
+    } else if (!is_watched(call->block, call->size)) {
+        blocks_watch(thread, call->block, call->size, class, callers_stack(thread));
     }
     return moved != 0 ? moved : call->block;
 }
@@ -124,6 +143,7 @@ static uintptr_t consider(struct thread *thread, const struct call *call, const 
     if (inherited == NULL && site == NULL) {
         return call->block;
     }
+    guard_hold_open(thread);
     runtime_lock();
     const uintptr_t block = adopt(thread, call, inherited != NULL ? inherited : meta_by_id(META_CLASS, site->id));
     runtime_unlock();
@@ -195,18 +215,35 @@ uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size,
     return block;
 }
 
+PROGRAM_CODE static void plain_return(void)
+{
+}
+
+/* Without a `ret` for the call, the processor would mispredict every return from here to the top of the stack. On a
+ * guarded stack that instruction would fault. */
+static void return_to_wrapper(struct thread *thread)
+{
+    if (unlikely(page_has(thread->regs.gpr[RSP], PAGE_GUARDED))) {
+        return_to_caller(thread);
+    } else {
+        guard_end_lazily(thread);
+        thread_continue_at(thread, (uintptr_t)plain_return);
+    }
+}
+
 void heap_run(struct thread *thread, struct site *site)
 {
     (void)site;
     uint64_t *gpr = thread->regs.gpr;
     const struct call call = {(enum heap_request)(uint32_t)gpr[RDI], gpr[RSI], gpr[RDX], gpr[RCX], gpr[R8]};
-    guard_enter(thread);
+    guard_enter_lazily(thread);
     if (call.request <= HEAP_RESIZED) {
         gpr[RAX] = consider(thread, &call, NULL);
     } else {
+        guard_hold_open(thread);
         runtime_lock();
         gpr[RAX] = serve_locked(thread, &call);
         runtime_unlock();
     }
-    return_to_caller(thread);
+    return_to_wrapper(thread);
 }

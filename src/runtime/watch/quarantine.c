@@ -13,19 +13,20 @@ static size_t bytes;
 
 static void let_go(struct thread *thread, uintptr_t block, size_t room)
 {
-    registry_unmapping(thread, block, block + room, 0);
+    if (room >= ARENA_PAGED_ROOM) {
+        registry_unmapping(thread, block, block + room, 0);
+    }
     arena_recycle(block);
 }
 
-void quarantine_add(struct thread *thread, uintptr_t block)
+void quarantine_add(struct thread *thread, uintptr_t block, size_t room)
 {
-    const size_t room = arena_find(block).room;
     if (room > MOST_BYTES) {
         let_go(thread, block, room);
         return;
     }
     while (count == MOST_BLOCKS || bytes + room > MOST_BYTES) {
-        const size_t old_room = arena_find(queue[oldest]).room;
+        const size_t old_room = arena_room(queue[oldest]);
         let_go(thread, queue[oldest], old_room);
         bytes -= old_room;
         oldest = (oldest + 1) % MOST_BLOCKS;
@@ -33,4 +34,19 @@ void quarantine_add(struct thread *thread, uintptr_t block)
     }
     queue[(oldest + count++) % MOST_BLOCKS] = block;
     bytes += room;
+}
+
+uint32_t quarantine_reclaim(struct thread *thread, const struct object *wanted, size_t room)
+{
+    uint32_t kept = 0;
+    FOR_EACH_OBJECT (index, wanted->address, room) {
+        const struct object *object = object_at(index);
+        if (kept == 0 && object->state == (OBJECT_IS_LIVE | OBJECT_IS_FREED) && object->address == wanted->address &&
+            object->size == wanted->size && object->class == wanted->class) {
+            kept = index;
+        } else if (object->address >= wanted->address && object_end(object) <= wanted->address + room) {
+            registry_unwatch(thread, index, 0, 0);
+        }
+    }
+    return kept;
 }

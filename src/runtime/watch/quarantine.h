@@ -3,9 +3,16 @@
 #define ICHNAEA_RUNTIME_WATCH_QUARANTINE_H
 
 #include "runtime/base/thread.h"
+#include "runtime/objects/object.h"
 #include "runtime/signal/actions.h"
 
-/* Takes the block in, and recycles the oldest beyond the bounds. Needs the runtime lock and an open guard. */
-void quarantine_add(struct thread *thread, uintptr_t block);
+/* These need the runtime lock and an open guard. */
+
+/* Takes the block in, and recycles the oldest beyond the bounds. */
+void quarantine_add(struct thread *thread, uintptr_t block, size_t room);
+
+/* A small block stays watched until it is taken again, as `wanted`. This then ends the objects in it, except a freed
+ * one that is like `wanted`, which it returns for registry_revive. Otherwise it returns 0. */
+uint32_t quarantine_reclaim(struct thread *thread, const struct object *wanted, size_t room);
 
 #endif
