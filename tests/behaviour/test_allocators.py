@@ -121,3 +121,29 @@ class Builds(Case):
 
     def test_local_by_clang(self):
         self.check(Behaviour("local_ends_with_frame.c", compiler="clang"))
+
+
+@on_each_backend
+class BusyBlocks(TestCase):
+    """With keys, a busy page of the arena is mapped twice, for as long as nothing could tell."""
+
+    def check(self, action):
+        behaviour = Behaviour("subjects/busy_block.c")
+        behaviour.command.append(action)
+        traced = behaviour.record(PATCHED[self.backend], self.folder)
+        behaviour.check_trace(self.trace, traced.stdout)
+        found = dict(re.findall(r"^(before|after): (\w+)$", traced.stderr, re.MULTILINE))
+        self.assertEqual(found["before"], "shared" if self.backend == "pkey" else "private")
+        return found["after"]
+
+    def test_a_child_gets_its_own_copy(self):
+        self.assertEqual(self.check("fork"), "private")
+
+    def test_a_discarded_page_is_zeros(self):
+        self.assertEqual(self.check("discard"), "private")
+
+    def test_a_new_thread_is_recorded(self):
+        self.check("thread")
+
+    def test_pages_stay_once_the_kernel_may_hold_them(self):
+        self.assertEqual([self.check("submit"), self.check("unknown")], ["private", "private"])

@@ -1,6 +1,7 @@
 /* io_uring and kernel AIO touch memory outside any system call, where the gate cannot see it. */
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/registry.h"
@@ -17,6 +18,7 @@ int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call
                                         "guard; --io-uring allow lets it have one.");
         return -ENOSYS;
     }
+    guard_void_offers();
     const int64_t result = call_as_given(call);
     if (result >= 0) {
         registry_note_io_uring();
@@ -43,6 +45,7 @@ static bool reaches_object(const struct iocb *request)
 int64_t on_io_submit(struct thread *thread, const struct syscall_call *call)
 {
     (void)thread;
+    guard_void_offers();
     const int64_t result = call_as_given(call);
     for (int64_t i = 0; i < result; i++) {
         uint64_t address;

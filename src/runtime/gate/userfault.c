@@ -3,6 +3,7 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
+#include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/objects/registry.h"
 #include "runtime/unwind/stacks.h"
@@ -30,6 +31,7 @@ int64_t on_ioctl(struct thread *thread, const struct syscall_call *call)
     const uintptr_t end = range_end(range.start, range.len);
     runtime_lock();
     if (request == UFFDIO_REGISTER) {
+        guard_void_offers();
         /* First, while their last contents can be read. */
         end_watches(thread, range.start, end);
     }

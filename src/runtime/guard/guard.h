@@ -23,6 +23,12 @@ void guard_stop(void);
 int guard_pin(uintptr_t start, size_t size);
 void guard_unpin(uintptr_t start, size_t size);
 
+#define GUARD_OFFERED_BYTES ((uintptr_t)1 << 20)
+
+/* The runtime has mapped that many aligned bytes for the program, and will never discard them. The guard may put other
+ * memory with the same contents in their place. */
+void guard_offer(uintptr_t start);
+
 /* Takes the guard off a range while it stays pinned, and puts it back unless recording is paused. */
 void guard_lift(uintptr_t start, uintptr_t end);
 void guard_restore(uintptr_t start, uintptr_t end);
@@ -56,6 +62,10 @@ bool guard_knows(uintptr_t start, uintptr_t end);
 /* Ends the range's second mappings. Call before the program changes its mapping, or has the kernel remember an address
  * in it. */
 void guard_cancel_views(uintptr_t start, uintptr_t end);
+
+/* The kernel may be about to keep hold of pages that the runtime knows nothing of, as for a transfer by a device. So
+ * offered memory stays as it is from now on. */
+void guard_void_offers(void);
 
 /* The program is about to say how the kernel is to treat these pages, as with madvise or mlock. */
 void guard_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy);

@@ -33,20 +33,28 @@ static uintptr_t mirror_address(const struct page *page, uintptr_t address)
     return address + (uintptr_t)mirrors[page->mirror].distance;
 }
 
-static bool reserve_mirror(unsigned number, const struct module *module)
+static bool reserve_mirror(unsigned number, struct mirror wanted)
 {
-    const uintptr_t start = memory_reserve_near(module->start, module->end - module->start);
-    if (start != 0) {
-        mirrors[number] = (struct mirror){module, (intptr_t)(start - module->start)};
+    const size_t size = wanted.module != NULL ? wanted.module->end - wanted.start : GUARD_OFFERED_BYTES;
+    const uintptr_t second = memory_reserve_near(wanted.start, size);
+    if (second != 0) {
+        mirrors[number] = (struct mirror){wanted.module, wanted.start, (intptr_t)(second - wanted.start)};
     }
-    return start != 0;
+    return second != 0;
 }
 
-static unsigned mirror_for(const struct module *module)
+/* The last quarter of the mirrors and of their pages is kept for modules. */
+static unsigned mirror_for(const struct module *module, uintptr_t address)
 {
-    for (unsigned number = 1; number < MIRRORS; number++) {
-        if (mirrors[number].module == module || mirrors[number].module == NULL) {
-            return mirrors[number].module == module || reserve_mirror(number, module) ? number : 0;
+    const struct mirror wanted = {.module = module,
+                                  .start = module != NULL ? module->start : address & -GUARD_OFFERED_BYTES};
+    const unsigned limit = module != NULL ? MIRRORS : mirrored_count < MOST_PAGES / 4 * 3 ? MIRRORS / 4 * 3 : 0;
+    for (unsigned number = 1; number < limit; number++) {
+        if (mirrors[number].module == module && mirrors[number].start == wanted.start) {
+            return number;
+        }
+        if (mirrors[number].distance == 0) {
+            return reserve_mirror(number, wanted) ? number : 0;
         }
     }
     return 0;
@@ -113,10 +121,11 @@ static bool swap_in(uintptr_t address, uintptr_t fresh, uintptr_t contents, uint
 /* Shared memory can be locked, but it would lose the other traits. */
 static bool can_be_shared(const struct module *module, struct mirrored_page *entry)
 {
-    const bool may_have_traits = module->is_advised || expects_locks || runtime_has(OPTION_ATTACHED);
+    const bool may_have_traits =
+        (module != NULL && module->is_advised) || expects_locks || runtime_has(OPTION_ATTACHED);
     const unsigned traits = may_have_traits ? maps_traits(entry->address, entry->address + PAGE_BYTES) : 0;
     entry->is_locked = traits == MAPPING_LOCKED;
-    return !module->has_memory_policy && (traits == 0 || entry->is_locked);
+    return (module == NULL || !module->has_memory_policy) && (traits == 0 || entry->is_locked);
 }
 
 static void restore_lock(const struct mirrored_page *entry)
@@ -140,28 +149,26 @@ static bool is_brought_back(uintptr_t address)
     return is_back;
 }
 
-bool mirror_create(struct page *page, uintptr_t address)
+void mirror_create(struct page *page, uintptr_t address, const struct module *module)
 {
     ASSERT(runtime_lock_is_held() && !runtime_is_threaded());
-    const struct module *module = page->mirror == 0 && mirror_suits(page) ? module_at(address) : NULL;
-    if (module == NULL || !is_brought_back(address)) {
-        return false;
+    const unsigned number = page->mirror == 0 && mirror_suits(page) ? mirror_for(module, address) : 0;
+    if (number == 0 || !is_brought_back(address)) {
+        return;
     }
     struct mirrored_page entry = {.address = address};
     if (!can_be_shared(module, &entry)) {
         page->flags |= PAGE_KEEPS_MAPPING;
-        return false;
+        return;
     }
-    const unsigned number = mirror_for(module);
     const uintptr_t second = address + (uintptr_t)mirrors[number].distance;
-    if (number == 0 ||
-        sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1)) ||
+    if (sys_failed(sys_mmap(second, PAGE_BYTES, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_FIXED, -1)) ||
         (entry.is_locked && SYS(mlock, second, PAGE_BYTES) != 0)) {
-        return false;
+        return;
     }
     const int64_t fresh = SYS(mremap, second, 0, PAGE_BYTES, MREMAP_MAYMOVE);
     if (sys_failed(fresh)) {
-        return false;
+        return;
     }
     /* Setting a locked page aside would unlock its neighbours too. */
     if (entry.is_locked) {
@@ -169,13 +176,12 @@ bool mirror_create(struct page *page, uintptr_t address)
     }
     if (!swap_in(address, (uintptr_t)fresh, address, &entry.original)) {
         restore_lock(&entry);
-        return false;
+        return;
     }
     page->mirror = (uint8_t)number;
     mirrored[mirrored_count] = entry;
     mirrored_count++;
     page_epoch++;
-    return true;
 }
 
 bool mirror_exists(void)
@@ -229,6 +235,15 @@ void mirror_undo(uintptr_t start, uintptr_t end)
         const uintptr_t address = mirrored[i].address;
         if (address < end && address + PAGE_BYTES > start) {
             make_private(&mirrored[i], mirror_address(page_find(address), address));
+        }
+    }
+}
+
+void mirror_undo_offered(void)
+{
+    for (unsigned number = 1; number < MIRRORS; number++) {
+        if (mirrors[number].module == NULL && mirrors[number].start != 0) {
+            mirror_undo(mirrors[number].start, mirrors[number].start + GUARD_OFFERED_BYTES);
         }
     }
 }

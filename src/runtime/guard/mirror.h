@@ -1,6 +1,7 @@
 /*
  * A busy page of a module's data is made shared memory and mapped a second time, unguarded, in the module's mirror.
- * Views and shortcuts lead there, so the guard need not be opened. Only guard/ uses this.
+ * Views and shortcuts lead there, so the guard need not be opened. With keys, so is a busy page of memory that the
+ * runtime has handed to the program, since opening and closing a key doubles an event's cost. Only guard/ uses this.
  *
  * Such a page needs a private copy at fork, which no other thread may write meanwhile. So all of it is undone before a
  * second thread starts. mirror_policy.c decides, and mirror.c does the mapping.
@@ -16,10 +17,12 @@
 #define MIRRORS 32U
 #define ACCESSES_PER_REQUEST 127U
 
-/* Address space as large as one module, in reach of its code. Number 0 stands for none. */
+/* Address space as large as one module, in reach of its code, or else as one offered region. Number 0 stands for none.
+ */
 struct mirror {
-    const struct module *module;
-    intptr_t distance; /* from the module */
+    const struct module *module; /* or NULL */
+    uintptr_t start;             /* of the module or the region */
+    intptr_t distance;           /* from there */
 };
 
 extern struct mirror mirrors[MIRRORS];
@@ -45,11 +48,12 @@ bool mirror_suits(const struct page *page);
 
 /* The rest needs the runtime lock. */
 
-/* Gives the page a second mapping if it can have one and has none. True if it did. */
-bool mirror_create(struct page *page, uintptr_t address);
+/* Gives the page a second mapping if it can have one and has none. Without a module, it lies in an offered region. */
+void mirror_create(struct page *page, uintptr_t address, const struct module *module);
 
 /* Makes the pages private again. */
 void mirror_undo(uintptr_t start, uintptr_t end);
+void mirror_undo_offered(void);
 
 /* Whether the program has locked all of its memory. */
 void mirror_expect_locks(bool locks);

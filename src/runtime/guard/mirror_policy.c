@@ -1,6 +1,7 @@
 /* When pages get a second mapping, and when they lose it. */
 #include "runtime/base/lock.h"
 #include "runtime/base/module.h"
+#include "runtime/base/table.h"
 #include "runtime/guard/backend.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/mirror.h"
@@ -14,6 +15,12 @@ static unsigned times_threaded;
 static unsigned pages_emptied;
 static unsigned requests_to_decline;
 
+/* An offered page gets a mirror once the key has cost several times as much there. */
+#define REQUESTS_PER_OFFERED_PAGE 32U
+
+static struct table offered_regions;
+static bool offers_are_void;
+
 static bool mirrors_are_allowed(void)
 {
     return !runtime_is_threaded() && !runtime_has(OPTION_NO_PATCH) && times_threaded <= MOST_TIMES_THREADED;
@@ -25,6 +32,34 @@ bool mirror_is_possible(uintptr_t address)
     return page->mirror != 0 || (mirrors_are_allowed() && mirror_suits(page) && module_at(address) != NULL);
 }
 
+static bool is_busy(uintptr_t address)
+{
+    static struct {
+        uint32_t page;
+        uint32_t requests;
+    } recent[32];
+    const uint32_t page = (uint32_t)(address >> PAGE_SHIFT);
+    const size_t slot = hash_mix(0, page) % COUNT_OF(recent);
+    if (recent[slot].page != page && recent[slot].requests != 0) {
+        recent[slot].requests--;
+        return false;
+    }
+    recent[slot].page = page;
+    recent[slot].requests = (recent[slot].requests + 1) % REQUESTS_PER_OFFERED_PAGE;
+    return recent[slot].requests == 0;
+}
+
+static void create_if_due(struct page *page, uintptr_t address)
+{
+    const bool is_offered = !offers_are_void && table_get(&offered_regions, address & -GUARD_OFFERED_BYTES) != NULL;
+    const struct module *module = is_offered ? NULL : module_at(address);
+    if (!is_offered && module == NULL) {
+        page->flags |= PAGE_KEEPS_MAPPING;
+    } else if (!is_offered || is_busy(address)) {
+        mirror_create(page, address, module);
+    }
+}
+
 bool mirror_request(uintptr_t address)
 {
     struct page *page = page_find(address);
@@ -33,12 +68,29 @@ bool mirror_request(uintptr_t address)
     }
     if (page->mirror == 0 && requests_to_decline != 0) {
         requests_to_decline--;
-    } else if (page->mirror == 0) {
+    } else if (page->mirror == 0 && mirror_suits(page)) {
         runtime_lock();
-        mirror_create(page, page_floor(address));
+        create_if_due(page, page_floor(address));
         runtime_unlock();
     }
     return page->mirror != 0;
+}
+
+void guard_offer(uintptr_t start)
+{
+    if (guard_key_bits != 0) {
+        table_put(&offered_regions, start, &offered_regions);
+    }
+}
+
+void guard_void_offers(void)
+{
+    if (!offers_are_void) {
+        runtime_lock();
+        offers_are_void = true;
+        mirror_undo_offered();
+        runtime_unlock();
+    }
 }
 
 void mirror_after_unpin(uintptr_t start, size_t size)
@@ -65,6 +117,9 @@ void guard_cancel_views(uintptr_t start, uintptr_t end)
 
 void guard_before_advice(uintptr_t start, uintptr_t end, bool is_memory_policy)
 {
+    if (!offers_are_void && pages_any(start, end, PAGE_KNOWN)) {
+        guard_void_offers();
+    }
     bool is_locked = false;
     for (struct module *module = modules_first(); module != NULL; module = module->next) {
         if (module->start >= end || module->end <= start) {

@@ -24,6 +24,8 @@ void guard_after_thread(struct thread *gone)
 
 void guard_before_fork(void)
 {
+    /* Each mirrored page would make every fork dearer. */
+    guard_void_offers();
     mirror_before_fork();
 }
 

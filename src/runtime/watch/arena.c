@@ -112,6 +112,10 @@ static struct slab *create_slab(struct size_class *class, size_t room)
     if (capacity > 1) {
         guard_pin(slab->start, bytes);
     }
+    _Static_assert(SLAB_BYTES == GUARD_OFFERED_BYTES, "a slab is offered whole");
+    if (room < ARENA_PAGED_ROOM) {
+        guard_offer(start);
+    }
     return slab;
 }
 
