@@ -111,6 +111,9 @@ static void append_event(GString *out, struct page *page, const struct event *ev
         json_unsigned(json_key(out, "object"), states_request(page->states, event));
     } else if (event->kind == EVENT_RETURN || event->kind == EVENT_SYSCALL) {
         json_unsigned(json_key(out, "duration"), event->detail->duration_ns);
+        if (event->flags & EVENT_LATE) {
+            json_bool(json_key(out, "late"), true);
+        }
     }
     const struct field_set *fields = event_is_access(event) ? field_map_lookup(page->tally->field_map, event) : NULL;
     json_open(json_key(out, "fields"), '[');

@@ -94,7 +94,7 @@ static void append_event(GString *out, struct trace *trace, const struct event *
     append_title(g_string_truncate(scratch, 0), event);
     open_record(out, phase, scratch->str, event->thread);
     json_string(json_key(out, "cat"), event_kind_name(event->kind == EVENT_RETURN ? EVENT_CALL : event->kind));
-    append_microseconds(out, "ts", event->time_ns);
+    append_microseconds(out, "ts", phase[0] == 'X' ? event_start_ns(event) : event->time_ns);
     if (phase[0] == 'X') {
         append_microseconds(out, "dur", event->detail->duration_ns);
     } else if (phase[0] == 'i') {

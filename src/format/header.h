@@ -8,10 +8,13 @@
 #define ICHNAEA_FORMAT_HEADER_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define TRACE_MAGIC "ICHNAEA"
 #define TRACE_VERSION 1U
+/* A raw trace takes this version before its first checkpoint, since a reader that knows none would miss events. */
+#define TRACE_VERSION_CHECKPOINTED 2U
 #define TRACE_PAGE 4096U
 #define TRACE_HEADER_SIZE (16U * TRACE_PAGE)
 #define TRACE_DEFAULT_NAME "ichnaea.trace"
@@ -97,6 +100,7 @@ enum diagnostic_code {
     NOTICE_BACKEND_FALLBACK = 129,
     NOTICE_BEHAVIOUR = 130,
     NOTICE_BAD_PROBE = 131,
+    NOTICE_LATE_CALL = 132,
     NOTICE_MORE = 255,
 };
 
@@ -121,6 +125,19 @@ struct trace_lock {
     uint64_t last_time;
 };
 
+/* Chunks of class N have 2^N pages. */
+#define CHUNK_CLASSES 16U
+
+/* Where the sealer hands chunks back to the writers; see format/pool.h. */
+struct chunk_pool {
+    _Alignas(64) _Atomic uint64_t free[CHUNK_CLASSES]; /* lists: a count of changes, and below it the first page */
+    _Atomic int64_t allowance[CHUNK_CLASSES];          /* bytes that writers may add to the file without waiting */
+    _Atomic uint32_t active;                           /* a sealer is at work */
+    _Atomic uint32_t wanted;                           /* futex: a bit for each class that a writer waits for */
+    _Atomic uint32_t heartbeat;                        /* rises while the sealer makes progress */
+    _Atomic uint32_t stalled_at;                       /* a writer has waited in vain for `heartbeat` to reach this */
+};
+
 struct trace_header {
     char magic[8];
     uint32_t version;
@@ -143,6 +160,8 @@ struct trace_header {
      * this to reach 0 before it removes its handler. */
     _Atomic uint32_t control_senders;
     _Atomic uint32_t unfinished_tasks; /* enum recorder_task: those that are not done yet */
+    _Atomic uint32_t checkpoint;       /* the number of the latest, or 0 */
+    _Atomic uint64_t kernel_until;     /* ticks: the kernel events before this time are in the trace */
 
     _Alignas(64) _Atomic uint64_t end; /* where the next chunk goes; never beyond `capacity` */
     _Atomic uint64_t meta_chunk;       /* the chunk that takes new meta records */
@@ -182,8 +201,14 @@ struct trace_header {
     _Atomic uint32_t mailbox_owner;
     _Atomic uint32_t plan_wait_timed_out; /* a wait for a plan has timed out since the last answer */
     _Atomic uint32_t pause_requests;      /* how often `control` has set `paused` */
+    struct chunk_pool pool;
 };
 
 _Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");
+
+static inline bool trace_version_is_known(uint32_t version, uint32_t layout)
+{
+    return version == TRACE_VERSION || (version == TRACE_VERSION_CHECKPOINTED && layout == LAYOUT_RAW);
+}
 
 #endif

@@ -16,7 +16,16 @@ enum chunk_kind {
     CHUNK_META = 1,   /* meta.h; many writers, so runs of zero words may lie between records */
     CHUNK_EVENTS = 2, /* times are ticks */
     CHUNK_KERNEL = 3, /* kernel_record only; times are CLOCK_MONOTONIC nanoseconds */
+    /* The sealer's streams of bytes. Each runs through all the chunks of its kind, and a checkpoint gives its length.
+     */
+    CHUNK_BLOCKS = 4,     /* sealed event blocks */
+    CHUNK_ROWS = 5,       /* what each checkpoint has added to the tables */
+    CHUNK_EVEN_STATE = 6, /* the latest checkpoint with an even number */
+    CHUNK_ODD_STATE = 7,
 };
+
+/* Set in a chunk's `hold` once the sealer may no longer break it. */
+#define HOLD_FIRM UINT64_C(1)
 
 struct chunk {
     _Atomic uint32_t magic;
@@ -26,10 +35,15 @@ struct chunk {
     uint32_t pid;
     uint32_t tid;                /* until a thread_record says otherwise */
     uint32_t space;              /* the address space: new at each fork and exec */
-    _Atomic uint32_t generation; /* odd while the ring recycles the chunk: read it before and after copying */
+    _Atomic uint32_t generation; /* odd while the chunk is recycled or free: read it before and after copying */
     struct clock_pair claimed;
-    uint64_t ring_next;
-    uint64_t closed;       /* in a ring: the time of its last record, once it is no longer open */
+    uint64_t next; /* in the ring, or among the free chunks */
+    union {
+        uint64_t closed; /* in a ring: the time of its last record, once it is no longer open */
+        /* Otherwise 0, or a time that the sealer should not pass: the writer has yet to log or amend records that are
+         * timed from then on. The sealer breaks a hold that costs too much room, by clearing it. */
+        _Atomic uint64_t hold;
+    };
     uint32_t events;       /* what `overwritten` grows by when the ring recycles this chunk */
     _Atomic uint32_t open; /* not 0 while a writer may append: in a ring, the PID namespace of `pid`, or else 1 */
 };
@@ -74,6 +88,7 @@ enum access_flag {
     ACCESS_INFERRED = 1U << 8,    /* found by comparing contents around a call that has no table row */
     ACCESS_OLD_UNKNOWN = 1U << 9, /* `old` is filler: take it from the replay */
     ACCESS_BREAK = 1U << 10,      /* --break stopped the process here */
+    ACCESS_LATE = 1U << 11,       /* a system call's read, timed at its return: the bytes are those of its entry */
 };
 
 #define ACCESS_VIA_CPU 0xffffU
@@ -150,11 +165,11 @@ struct thread_record {
 };
 
 /* `child_space` starts with every object of this space, under the same ids and with their present contents.
- * If the fork then failed, no process_meta names that space. */
+ * If the fork then failed, no process_meta names that space, and a second record says so. */
 struct fork_record {
     struct timed_record timed;
     uint32_t child_space;
-    uint32_t reserved;
+    uint32_t failed; /* 1 in the second record */
 };
 
 struct mark_record {
@@ -214,13 +229,14 @@ struct return_record {
 /* Timed at the call's entry, or just after the thread's last record if that is later. */
 struct io_record {
     struct timed_record timed;
-    uint32_t number;
+    uint16_t number;
+    uint16_t late;   /* 1: it is timed at the call's return instead, and `other_end` is its entry */
     uint32_t object; /* the watched object that holds the buffer, or 0 */
     uint64_t args[6];
     int64_t result;
     uint64_t file_offset; /* or IO_UNKNOWN */
     uint64_t length;      /* as asked for, or IO_UNKNOWN */
-    uint64_t returned;    /* ticks */
+    uint64_t other_end;   /* ticks: when it returned */
     char paths[];         /* two NUL-terminated strings: the file, and a rename's target; either may be empty */
 };
 

@@ -31,25 +31,32 @@ static struct chunk *out_of_room(struct trace_header *trace, enum diagnostic_cod
     return NULL;
 }
 
-struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind, uint64_t payload)
+uint64_t trace_claim_range(struct trace_header *trace, enum chunk_kind kind, uint64_t size)
 {
-    const uint64_t size = (sizeof(struct chunk) + payload + TRACE_PAGE - 1) & ~(uint64_t)(TRACE_PAGE - 1);
     const uint64_t spare = (trace->capacity - TRACE_HEADER_SIZE) / 8;
     const uint64_t kept_for_meta = spare < META_CHUNK_MAX ? spare : META_CHUNK_MAX;
     const uint64_t limit = trace->capacity - (kind == CHUNK_META ? 0 : kept_for_meta);
-
-    if (kind != CHUNK_META && trace->full != 0) {
-        return NULL;
-    }
     uint64_t start = trace->end;
     do {
         if (start + size > limit) {
-            return out_of_room(trace, GAP_SIZE_LIMIT,
-                               "Recording stopped when the trace reached its size limit; raise --max-size or "
-                               "`ulimit -f`, or use --ring.");
+            return 0;
         }
     } while (!atomic_compare_exchange_weak(&trace->end, &start, start + size));
+    return start;
+}
 
+struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind, uint64_t payload)
+{
+    if (kind != CHUNK_META && trace->full != 0) {
+        return NULL;
+    }
+    const uint64_t size = (sizeof(struct chunk) + payload + TRACE_PAGE - 1) & ~(uint64_t)(TRACE_PAGE - 1);
+    const uint64_t start = trace_claim_range(trace, kind, size);
+    if (start == 0) {
+        return out_of_room(trace, GAP_SIZE_LIMIT,
+                           "Recording stopped when the trace reached its size limit; raise --max-size or "
+                           "`ulimit -f`, or use --ring.");
+    }
     struct chunk *chunk = trace_at(trace, start);
     if (!trace_host_reserve(chunk, size)) {
         /* Even reading these pages could raise SIGBUS, so give them back if nobody has claimed more. */

@@ -26,8 +26,11 @@ static inline uint64_t trace_offset_of(const struct trace_header *trace, const v
 /* Starts a trace in a zero-filled mapping of `capacity` bytes. False if there is no room for the header. */
 bool trace_init(struct trace_header *trace, uint64_t capacity, const struct trace_config *config);
 
-/* A new open chunk with room for `payload` bytes, or NULL, with a diagnostic, once the trace or the disk is full.
- * The last part of the trace is kept for meta chunks, so that events already logged keep their names. */
+/* The offset of `size` unused bytes for a chunk, or 0. The last part of the trace is kept for meta chunks, so that
+ * events already logged keep their names. */
+uint64_t trace_claim_range(struct trace_header *trace, enum chunk_kind kind, uint64_t size);
+
+/* A new open chunk with room for `payload` bytes, or NULL, with a diagnostic, once the trace or the disk is full. */
 struct chunk *trace_claim_chunk(struct trace_header *trace, enum chunk_kind kind, uint64_t payload);
 
 /* A zero-filled meta record of at least `size` bytes, or NULL. Fill it in, then publish it. */

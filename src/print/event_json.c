@@ -118,6 +118,7 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     append_flag(out, "atomic", event->flags & EVENT_ATOMIC);
     append_flag(out, "freed", event->flags & EVENT_FREED);
     append_flag(out, "inferred", event->flags & EVENT_INFERRED);
+    append_flag(out, "late", event->flags & EVENT_LATE);
     append_flag(out, "break", event->flags & EVENT_BREAK);
     append_flag(out, "over_read", event_may_over_read(event));
 }
@@ -165,6 +166,7 @@ void event_append_detail_json(GString *out, struct trace *trace, const struct ev
     }
     if (kind == EVENT_SYSCALL) {
         append_io(out, event);
+        append_flag(out, "late", event->flags & EVENT_LATE);
     } else if (kind == EVENT_KERNEL) {
         append_kernel_fields(out, event->detail);
     } else if (kind == EVENT_SIGNAL && event->detail->address != 0) {

@@ -360,7 +360,7 @@ void event_append_ending(GString *out, size_t start, const struct event *event, 
     } else if (event->kind == EVENT_SYSCALL && stack_frame_outside_libc(event->stack) != frame) {
         stack_append_via(out, event->stack, ACCESS_VIA_CPU);
     }
-    text_add(out, "\n");
+    text_add(out, event->flags & EVENT_LATE ? " (late)\n" : "\n");
     if (style->stacks) {
         stack_append_text(out, event->stack, STACK_INDENT, style->colour);
     }

@@ -1,4 +1,4 @@
-/* A speculative replay gives the same result as a replay of the finished trace, or reports that it failed. */
+/* A replay that begins while the trace is being written misses no record, and misreads none. */
 #include "format/writer.h"
 #include "trace/store/conversion.h"
 
@@ -34,7 +34,7 @@ static int set_up(void **state)
     byte_source_from_descriptor(&source, descriptor);
     fixture->trace = trace_create();
     fixture->labels = g_string_new(NULL);
-    fixture->replay = replay_create(fixture->trace, &source, REPLAY_SPECULATIVE, keep_label, fixture->labels);
+    fixture->replay = replay_create(fixture->trace, &source, REPLAY_ONGOING, keep_label, fixture->labels);
     return 0;
 }
 
@@ -70,10 +70,9 @@ static uint64_t now(void)
     return ticks;
 }
 
-static bool advance(const struct fixture *fixture)
+static void advance(const struct fixture *fixture)
 {
-    uint64_t records = 0;
-    return replay_advance(fixture->replay, 0, &records);
+    replay_advance(fixture->replay, trace_host_clock().ticks, UINT64_MAX);
 }
 
 static struct process_meta *publish_process(const struct fixture *fixture, enum process_state state)
@@ -90,58 +89,66 @@ static void each_record_comes_once_and_in_order(void **state)
     publish_process(fixture, PROCESS_EXITED);
     struct chunk *first = new_chunk(fixture);
     mark(first, "a", now());
-    assert_true(advance(fixture));
+    advance(fixture);
     assert_string_equal(fixture->labels->str, "a");
     mark(new_chunk(fixture), "b", now());
     mark(first, "c", now());
-    assert_true(advance(fixture));
+    advance(fixture);
     mark(first, "d", now());
-    assert_true(replay_run(fixture->replay));
+    replay_run(fixture->replay);
     assert_string_equal(fixture->labels->str, "abcd");
     assert_true(trace_summary(fixture->trace)->complete);
     assert_false(trace_summary(fixture->trace)->running);
 }
 
-static void a_late_record_fails_it(void **state)
+static void a_late_record_follows_those_that_overtook_it(void **state)
 {
     const struct fixture *fixture = *state;
     struct chunk *slow = new_chunk(fixture);
     mark(slow, "a", now());
     const uint64_t descheduled_at = now();
     mark(new_chunk(fixture), "c", now());
-    assert_true(advance(fixture));
+    advance(fixture);
     mark(slow, "b", descheduled_at);
-    assert_false(replay_run(fixture->replay));
+    replay_run(fixture->replay);
+    assert_string_equal(fixture->labels->str, "acb");
 }
 
-static void it_waits_behind_a_chunk_that_is_being_claimed(void **state)
+static void it_passes_a_chunk_that_is_being_claimed_and_comes_back(void **state)
 {
     const struct fixture *fixture = *state;
     struct chunk *first = new_chunk(fixture);
-    fixture->header->end += TRACE_PAGE;
+    struct chunk *slow = new_chunk(fixture);
+    slow->magic = 0;
     mark(new_chunk(fixture), "a", now());
     mark(first, "b", now());
-    assert_true(advance(fixture));
-    assert_true(replay_run(fixture->replay));
+    advance(fixture);
     assert_string_equal(fixture->labels->str, "ab");
+    slow->magic = CHUNK_MAGIC;
+    mark(slow, "c", now());
+    mark(first, "d", now());
+    advance(fixture);
+    assert_string_equal(fixture->labels->str, "abcd");
 }
 
-static void a_loss_fails_it(void **state)
+static void a_loss_makes_it_incomplete(void **state)
 {
     const struct fixture *fixture = *state;
+    publish_process(fixture, PROCESS_EXITED);
     mark(new_chunk(fixture), "a", now());
-    assert_true(advance(fixture));
+    advance(fixture);
     fixture->header->dropped = 1;
-    assert_false(replay_run(fixture->replay));
+    replay_run(fixture->replay);
+    assert_false(trace_summary(fixture->trace)->complete);
 }
 
 static void a_process_has_its_final_state(void **state)
 {
     const struct fixture *fixture = *state;
     struct process_meta *process = publish_process(fixture, PROCESS_EXECING);
-    assert_true(advance(fixture));
+    advance(fixture);
     process->state = PROCESS_REPLACED;
-    assert_true(replay_run(fixture->replay));
+    replay_run(fixture->replay);
     assert_int_equal(trace_processes(fixture->trace)->len, 1);
     assert_true(trace_summary(fixture->trace)->complete);
 }
@@ -165,28 +172,32 @@ static void a_stack_from_the_last_moment_is_found(void **state)
 {
     const struct fixture *fixture = *state;
     publish_stack(fixture, 1);
-    assert_true(advance(fixture));
+    advance(fixture);
     publish_stack(fixture, 2);
     mark_with_stack(fixture, 2);
-    assert_true(replay_run(fixture->replay));
+    replay_run(fixture->replay);
     assert_int_equal(trace_frames(fixture->trace)->len, 1);
 }
 
-static void a_stack_that_is_not_there_yet_fails_it(void **state)
+static void a_stack_is_found_behind_a_record_that_was_never_begun(void **state)
 {
-    mark_with_stack(*state, 1);
-    assert_false(advance(*state));
+    const struct fixture *fixture = *state;
+    *(uint32_t *)trace_begin_meta(fixture->header, sizeof(struct process_meta)) = 0;
+    publish_stack(fixture, 1);
+    mark_with_stack(fixture, 1);
+    advance(fixture);
+    assert_int_equal(trace_frames(fixture->trace)->len, 1);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(each_record_comes_once_and_in_order, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_late_record_fails_it, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(it_waits_behind_a_chunk_that_is_being_claimed, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_late_record_follows_those_that_overtook_it, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(it_passes_a_chunk_that_is_being_claimed_and_comes_back, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_stack_from_the_last_moment_is_found, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_stack_that_is_not_there_yet_fails_it, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_loss_fails_it, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_stack_is_found_behind_a_record_that_was_never_begun, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_loss_makes_it_incomplete, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_process_has_its_final_state, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

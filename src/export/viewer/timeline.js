@@ -55,7 +55,7 @@ function drawDurations(chart) {
   chart.pen.globalAlpha = 0.3;
   for (const event of view.matching) {
     if (event.duration !== undefined) {
-      const start = event.at[0] - (event.kind === 'return' ? event.duration : 0);
+      const start = event.at[0] - (event.kind === 'return' || event.late ? event.duration : 0);
       const left = Math.max(GUTTER, chart.xOf(start));
       const right = Math.min(chart.width, chart.xOf(start + event.duration));
       if (right - left >= 2) {

@@ -60,6 +60,8 @@ interface TraceEvent {
   fields: string[];
   text: string;
   duration?: number;
+  /** A system call that is timed at its return. */
+  late?: boolean;
 }
 
 interface HeatCell {

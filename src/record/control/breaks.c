@@ -1,11 +1,11 @@
 #include "record/control/breaks.h"
 
+#include "base/futex.h"
 #include "base/output.h"
 #include "print/event_text.h"
 #include "record/control/pid_namespace.h"
 #include "record/host/limits.h"
 #include "record/host/proc.h"
-#include "record/tracefile/futex.h"
 #include "record/tracefile/meta_list.h"
 #include "trace/store/follower.h"
 
@@ -16,6 +16,7 @@
 #define TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
 #define STOP_AGAIN_TIMEOUT_US G_TIME_SPAN_SECOND
 #define POLL_US 20U
+#define FOLLOW_US 10000U
 #define MOST_STOPS 64U
 #define EVENT_SHIFT 8
 #define PASS_OUR_SIGNALS "handle SIGSEGV SIGSYS SIGILL SIGFPE nostop noprint pass"
@@ -23,6 +24,7 @@
 struct breaks {
     const struct trace_file *file;
     struct trace_follower *follower;
+    GString *unprinted; /* the breaks that the follower has passed */
     GMutex lock;
     GHashTable *stopped; /* the pids that have ever stopped at a break */
     atomic_bool stopping;
@@ -134,12 +136,12 @@ static void append_advice(GString *out, pid_t pid, pid_t tid)
     g_string_append_printf(out, "\nTo go on:\n  kill -CONT %d\n", pid);
 }
 
-static void append_new_breaks(struct breaks *breaks, GString *out)
+static void find_new_breaks(struct breaks *breaks)
 {
     const struct event_style style = {.colour = colour_suits(STDERR_FILENO), .stacks = true};
     for (const struct event *event = NULL; (event = trace_follower_next(breaks->follower)) != NULL;) {
         if ((event->flags & EVENT_BREAK) != 0) {
-            event_append_text(out, trace_follower_trace(breaks->follower), event, &style);
+            event_append_text(breaks->unprinted, trace_follower_trace(breaks->follower), event, &style);
         }
     }
 }
@@ -153,7 +155,9 @@ static void handle_break(struct breaks *breaks, const struct process_meta *proce
     g_mutex_unlock(&breaks->lock);
     const bool in_program = await_process_stop(process, tid, true) && run_out_of_runtime(process, tid);
     const bool stopped = await_process_stop(process, tid, false);
-    append_new_breaks(breaks, out);
+    find_new_breaks(breaks);
+    g_string_append(out, breaks->unprinted->str);
+    g_string_truncate(breaks->unprinted, 0);
     if (stopped) {
         append_advice(out, pid, tid);
     }
@@ -170,8 +174,8 @@ static gpointer serve(gpointer data)
     uint32_t handled = 0;
     for (uint32_t seen = trace->doorbell; !breaks->stopping; seen = trace->doorbell) {
         const uint32_t hits = trace->breaks;
-        g_autoptr(GPtrArray) processes = meta_list_processes(trace, breaks->file->mapped_size);
-        for (guint i = 0; hits != handled && i < processes->len; i++) {
+        g_autoptr(GPtrArray) processes = hits != handled ? meta_list_processes(trace, breaks->file->mapped_size) : NULL;
+        for (guint i = 0; processes != NULL && i < processes->len; i++) {
             const struct process_meta *process = processes->pdata[i];
             const pid_t tid = thread_at_break(process);
             if (tid != 0) {
@@ -179,7 +183,11 @@ static gpointer serve(gpointer data)
             }
         }
         handled = hits;
-        futex_wait(&trace->doorbell, seen);
+        /* Chunks are reused only once the follower has read them. */
+        if (trace->checkpoint != 0) {
+            find_new_breaks(breaks);
+        }
+        futex_wait_for(&trace->doorbell, seen, FOLLOW_US);
     }
     return NULL;
 }
@@ -193,6 +201,7 @@ struct breaks *breaks_start(const struct trace_file *file, GError **error)
     struct breaks *breaks = g_new0(struct breaks, 1);
     breaks->file = file;
     breaks->follower = follower;
+    breaks->unprinted = g_string_new(NULL);
     breaks->stopped = g_hash_table_new(NULL, NULL);
     g_mutex_init(&breaks->lock);
     breaks->thread = limits_start_thread("breaks", serve, breaks, error);
@@ -223,6 +232,7 @@ void breaks_stop(struct breaks *breaks)
     futex_wake_all(&breaks->file->header->doorbell);
     g_clear_pointer(&breaks->thread, g_thread_join);
     trace_follower_destroy(breaks->follower);
+    g_string_free(breaks->unprinted, TRUE);
     g_hash_table_unref(breaks->stopped);
     g_mutex_clear(&breaks->lock);
     g_free(breaks);

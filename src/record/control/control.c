@@ -196,7 +196,7 @@ static bool check_running(const char *path, const struct trace_header *header, s
     if (header->layout != LAYOUT_RAW || length != sizeof *header || header->finished != 0) {
         return fail_with(error, "the recording of %s has ended; only a running one can be controlled", path);
     }
-    return header->version == TRACE_VERSION ||
+    return trace_version_is_known(header->version, header->layout) ||
            fail_with(error, "%s is being recorded by another version of Ichnaea; use that one", path);
 }
 

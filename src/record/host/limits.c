@@ -49,7 +49,7 @@ const char *limits_remedy(int cause)
     }
 }
 
-static bool has_spare_memory(size_t size)
+bool limits_have_spare_memory(size_t size)
 {
     void *trial = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return trial != MAP_FAILED && munmap(trial, size) == 0;
@@ -81,7 +81,7 @@ bool limits_check(GError **error)
     if (limits_memory_limit() != NULL) {
         make_threads_small();
     }
-    if (!has_spare_memory(LEAST_SPARE_MEMORY)) {
+    if (!limits_have_spare_memory(LEAST_SPARE_MEMORY)) {
         return fail_with(error, "too little memory is left to record, which takes %zu MiB to spare; %s",
                          LEAST_SPARE_MEMORY >> 20, limits_remedy(ENOMEM));
     }
@@ -99,7 +99,7 @@ GThread *limits_start_thread(const char *name, GThreadFunc work, void *data, GEr
     GThread *thread = g_thread_try_new(name, work, data, NULL);
     if (thread == NULL) {
         /* pthread_create gives EAGAIN both for too many threads and for too little memory. */
-        const bool has_memory = has_spare_memory(THREAD_STACK_SIZE + (1U << 20));
+        const bool has_memory = limits_have_spare_memory(THREAD_STACK_SIZE + (1U << 20));
         fail_with(error, "cannot start a thread of the recorder%s; %s", has_memory ? "" : ": out of memory",
                   limits_remedy(has_memory ? EAGAIN : ENOMEM));
     }

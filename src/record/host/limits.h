@@ -9,6 +9,7 @@ bool limits_check(GError **error);
 
 /* "`ulimit -v`" or "`ulimit -d`", whichever is lower; NULL if memory is not limited. */
 const char *limits_memory_limit(void);
+bool limits_have_spare_memory(size_t size);
 
 /* The advice for a call that failed with this errno, worded to follow a semicolon. It allocates nothing. */
 const char *limits_remedy(int cause);

@@ -1,7 +1,7 @@
 #include "record/session/mailbox.h"
 
+#include "base/futex.h"
 #include "record/host/limits.h"
-#include "record/tracefile/futex.h"
 #include "record/tracefile/meta_list.h"
 
 struct mailbox {

@@ -11,7 +11,6 @@
 #include "record/session/live.h"
 #include "record/session/mailbox.h"
 #include "record/tracefile/meta_list.h"
-#include "record/tracefile/prefault.h"
 #include "record/tracefile/truncation.h"
 #include "record/tracepoints/kernel_events.h"
 #include "trace/query/deaths.h"
@@ -21,6 +20,8 @@
 
 #include <errno.h>
 #include <sys/wait.h>
+
+#define SEALING_MEMORY ((size_t)256 << 20)
 
 struct session {
     struct record_options options;
@@ -33,7 +34,6 @@ struct session {
     struct descriptor_server *descriptor_server;
     struct live *live;
     struct breaks *breaks;
-    struct prefault *prefault;
     struct background_seal *background_seal;
     struct kernel_events *kernel_events;
 };
@@ -139,18 +139,14 @@ bool session_follow(struct session *session, pid_t thread, bool from_exec, GErro
     return session->kernel_events == NULL || kernel_events_follow(session->kernel_events, thread, from_exec, error);
 }
 
-/* Starts prefaulting and background sealing, which only pay with a processor and memory to spare. Neither suits a ring,
- * which reuses its pages. Sealing early does not suit I/O and kernel events either, whose records arrive long after
- * their times. */
-static void start_helpers(struct session *session)
+/* A ring reuses its chunks by itself. With little memory, sealing waits for the end, when running out does less harm.
+ */
+static void start_sealing(struct session *session)
 {
-    const struct trace_config *config = &session->options.config;
-    if (g_get_num_processors() < 2 || limits_memory_limit() != NULL || config->ring_size != 0) {
-        return;
-    }
-    session->prefault = prefault_start(&session->file);
-    if ((config->options & OPTION_IO) == 0 && session->kernel_events == NULL) {
-        session->background_seal = background_seal_create(session->file.path);
+    const struct trace_file *file = &session->file;
+    if (session->options.config.ring_size == 0 &&
+        (limits_memory_limit() == NULL || limits_have_spare_memory(SEALING_MEMORY))) {
+        session->background_seal = background_seal_create(file->path, file->fd, file->header, file->mapped_size);
     }
 }
 
@@ -160,7 +156,7 @@ void session_begin(struct session *session)
     if (session->kernel_events != NULL) {
         kernel_events_start(session->kernel_events, session->file.header);
     }
-    start_helpers(session);
+    start_sealing(session);
 }
 
 void session_note_end(struct session *session, pid_t pid, int status)
@@ -178,12 +174,14 @@ void session_continue(struct session *session)
 
 static void stop_services(struct session *session)
 {
+    if (session->background_seal != NULL) {
+        background_seal_stop(session->background_seal);
+    }
     g_clear_pointer(&session->breaks, breaks_stop);
     g_clear_pointer(&session->mailbox, mailbox_stop);
     g_clear_pointer(&session->descriptor_server, descriptor_server_stop);
     g_clear_pointer(&session->kernel_events, kernel_events_destroy);
     g_clear_pointer(&session->live, live_stop);
-    g_clear_pointer(&session->prefault, prefault_stop);
 }
 
 /* Copies wait statuses into the trace. Only a parent sees a death by SIGKILL, or the end of a process that was no

@@ -201,6 +201,7 @@ static gpointer collect(gpointer data)
     for (bool last_round = false; !last_round;) {
         last_round = events->stopping;
         poll(watched, events->processor_count, last_round ? 0 : DRAIN_INTERVAL_MS);
+        const uint64_t started = trace_host_clock().ticks;
         for (unsigned i = 0; i < events->processor_count; i++) {
             if ((watched[i].revents & POLLHUP) != 0) {
                 watched[i].fd = -1;
@@ -209,6 +210,7 @@ static gpointer collect(gpointer data)
                 drain(events, &events->processors[i]);
             }
         }
+        events->log.trace->kernel_until = started;
     }
     g_free(watched);
     return NULL;

@@ -1,5 +1,7 @@
 #include "record/tracepoints/kernel_log.h"
 
+#include "format/pool.h"
+
 #include <string.h>
 
 #define CHUNK_SIZE (UINT64_C(4) * TRACE_PAGE)
@@ -21,7 +23,7 @@ static struct chunk *next_chunk(struct kernel_log *log, uint64_t payload)
 {
     struct trace_header *trace = log->trace;
     if (log->closed.length * CHUNK_SIZE <= MAX(trace->config.ring_size / 2, CHUNK_SIZE) || payload > PAYLOAD_SIZE) {
-        return trace_claim_chunk(trace, CHUNK_KERNEL, MAX(payload, PAYLOAD_SIZE));
+        return pool_claim(trace, CHUNK_KERNEL, MAX(payload, PAYLOAD_SIZE));
     }
     struct chunk *chunk = g_queue_pop_head(&log->closed);
     chunk->generation++;

@@ -18,6 +18,8 @@ struct thread_log {
     uint64_t last_time;
     uint32_t chunk_tid; /* whose records the chunk is taking */
     uint32_t next_size;
+    struct chunk *held; /* the chunk that has the thread's hold, or NULL */
+    uint64_t held_since;
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
 };
 

@@ -229,15 +229,14 @@ static void become_child(struct thread *thread, const struct request *request, u
     runtime_lock();
 }
 
-static uint32_t log_fork(struct thread *thread)
+static void log_fork(struct thread *thread, uint32_t space, bool has_failed)
 {
-    const uint32_t space = runtime.trace != NULL ? ++runtime.trace->last_space : 0;
     struct fork_record *record = log_begin(thread, RECORD_FORK, sizeof *record, 0, log_now(thread));
     if (record != NULL) {
         record->child_space = space;
+        record->failed = has_failed;
         log_end(thread, record);
     }
-    return space;
 }
 
 /* The child is to return on its copy of this stack. It gets the stack that was asked for when the runtime leaves. */
@@ -255,7 +254,8 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
 {
     /* With every lock held, the child's objects are those of one moment, and nothing of ours is half changed. */
     lines_lock_all(thread);
-    const uint32_t space = log_fork(thread);
+    const uint32_t space = runtime.trace != NULL ? ++runtime.trace->last_space : 0;
+    log_fork(thread, space, false);
     registry_count_holder(1);
     count_child(thread->process, request->flags, 1);
     leaf_lock();
@@ -267,6 +267,7 @@ static int64_t copy_memory(struct thread *thread, const struct syscall_call *cal
         leaf_unlock();
     }
     if (result < 0) {
+        log_fork(thread, space, true);
         registry_count_holder(-1);
         count_child(thread->process, request->flags, -1);
     }

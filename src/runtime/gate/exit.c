@@ -27,8 +27,9 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
         process_end(thread, PROCESS_EXITED);
     }
     guard_before_exit(thread);
-    /* In a ring, a chunk that stays open is never recycled. */
-    if (runtime.trace != NULL && runtime.trace->config.ring_size != 0) {
+    /* An open chunk is not recycled. Outside a ring, the next thread that gets this block carries on in it. */
+    if (runtime.trace != NULL &&
+        (runtime.trace->config.ring_size != 0 || (ends_process && !process->shares_parents_memory))) {
         log_close(thread);
     }
     const uint64_t all = ALL_SIGNALS;

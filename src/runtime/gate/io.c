@@ -3,6 +3,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/gate/io_paths.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/log/hold.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/object.h"
 #include "runtime/objects/touch.h"
@@ -199,6 +200,7 @@ void io_begin(struct thread *thread, struct io_note *note, const struct syscall_
     if (find_path(note->target, shape->target, call) || has_path || shape->is_global) {
         note->shape = shape;
         note->object = shape->has_buffer ? object_in_buffer(thread) : 0;
+        hold_begin(thread);
         note->time = cpu_ticks();
     }
 }
@@ -255,16 +257,9 @@ static const char *end_of(const char *path, size_t room)
     return length < room ? path : path + (length - room + 1);
 }
 
-void io_end(struct thread *thread, const struct io_note *note, const struct syscall_call *call, uintptr_t address)
+static void log_call(struct thread *thread, const struct io_note *note, const struct syscall_call *call,
+                     uintptr_t address)
 {
-    if (starts_unseen_io(call) && runtime_is_recording()) {
-        report(GAP_ASYNC_IO, "The program submitted I/O through io_uring or io_submit, which --io does not log; "
-                             "--kernel can show it.");
-    }
-    if (note->shape == NULL || call->result == CALL_RESTART || call->result == CALL_TRAPPED ||
-        !runtime_is_recording()) {
-        return;
-    }
     const uint64_t returned = cpu_ticks();
     const struct stack *stack = stack_capture(thread, address);
     const size_t room = (log_record_limit() - sizeof(struct io_record)) / 2;
@@ -275,20 +270,34 @@ void io_end(struct thread *thread, const struct io_note *note, const struct sysc
     if (stack->ignored) {
         return;
     }
-    thread->log.last_time = max_u64(note->time, thread->log.last_time + 1);
+    const bool is_late = !hold_confirm_call(thread);
+    thread->log.last_time = max_u64(is_late ? returned : note->time, thread->log.last_time + 1);
     struct io_record *record =
         log_begin(thread, RECORD_IO, sizeof *record + path_size + target_size, stack->id, thread->log.last_time);
     if (record == NULL) {
         return;
     }
-    record->number = (uint32_t)call->number;
+    record->number = (uint16_t)call->number;
+    record->late = is_late;
     record->object = note->object;
     memcpy(record->args, call->args, sizeof record->args);
     record->result = call->result;
     record->file_offset = offset_of(note->shape, call);
     record->length = length_of(note->shape->length, call);
-    record->returned = returned;
+    record->other_end = is_late ? note->time : returned;
     memcpy(record->paths, path, path_size);
     memcpy(record->paths + path_size, target, target_size);
     log_end(thread, record);
+}
+
+void io_end(struct thread *thread, const struct io_note *note, const struct syscall_call *call, uintptr_t address)
+{
+    if (starts_unseen_io(call) && runtime_is_recording()) {
+        report(GAP_ASYNC_IO, "The program submitted I/O through io_uring or io_submit, which --io does not log; "
+                             "--kernel can show it.");
+    }
+    if (note->shape != NULL && call->result != CALL_RESTART && call->result != CALL_TRAPPED && runtime_is_recording()) {
+        log_call(thread, note, call, address);
+    }
+    hold_end(thread);
 }

@@ -4,6 +4,7 @@
 #include "runtime/gate/reach.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/log/hold.h"
 #include "runtime/log/log.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/pending_writes.h"
@@ -31,6 +32,9 @@ static void enter_objects(struct thread *thread, struct kernel_access *access)
     const struct access how = access_template(thread, access);
     for (size_t i = 0; i < touch_piece_count(thread); i++) {
         const struct piece *piece = touch_piece(thread, i);
+        if ((piece->use & SPAN_READ) != 0 && (piece->use != SPAN_READ || !reads_at_entry(&access->call))) {
+            hold_begin(thread);
+        }
         if ((piece->use & SPAN_WRITE) != 0) {
             pending_writes_log(thread, object_at(piece->object),
                                (struct range){piece->start, piece->start + piece->size});
@@ -162,7 +166,11 @@ static void log_in_object(void *context, uint32_t index)
         return;
     }
     struct access how = access_template(thread, pass->access);
-    how.time = pass->is_first ? pass->access->entry_time : 0;
+    if (pass->is_first && hold_confirm_call(thread)) {
+        how.time = pass->access->entry_time;
+    } else if (pass->is_first) {
+        how.flags = ACCESS_LATE;
+    }
     /* An object that is younger than the call has no old bytes here. */
     const struct piece late = {.object = index, .id = object->id, .start = start, .size = (uint32_t)(end - start)};
     touch_log_piece(thread, piece != NULL ? piece : &late, &pass->span, &how);
@@ -266,5 +274,8 @@ void kernel_access_end(struct thread *thread, struct kernel_access *access)
         log_done(thread, access);
     }
     pending_writes_end(thread, access->written);
+    if (!runtime_has(OPTION_IO)) {
+        hold_end(thread);
+    }
     touch_finish(thread);
 }

@@ -90,8 +90,9 @@ struct trace_header *trace_file_map(int descriptor, const char *path)
     struct stat status = {0};
     SYS(pread64, descriptor, &start, sizeof start, 0);
     SYS(fstat, descriptor, &status);
-    if (memcmp(start.magic, TRACE_MAGIC, sizeof TRACE_MAGIC) != 0 || start.version != TRACE_VERSION ||
-        start.layout != LAYOUT_RAW || start.capacity > (uint64_t)status.st_size) {
+    if (memcmp(start.magic, TRACE_MAGIC, sizeof TRACE_MAGIC) != 0 ||
+        !trace_version_is_known(start.version, start.layout) || start.layout != LAYOUT_RAW ||
+        start.capacity > (uint64_t)status.st_size) {
         return NULL;
     }
     struct trace_header *trace = map(descriptor, start.capacity);

@@ -1,7 +1,8 @@
 #include "runtime/log/log.h"
 
-#include "format/writer.h"
+#include "format/pool.h"
 #include "runtime/base/runtime.h"
+#include "runtime/log/backpressure.h"
 #include "runtime/log/ring.h"
 
 #include <string.h>
@@ -9,6 +10,8 @@
 /* Chunks start small, since most threads log little, and grow so that busy threads seldom need a new one. */
 #define FIRST_CHUNK_SIZE TRACE_PAGE
 #define LAST_CHUNK_SIZE (64U * TRACE_PAGE)
+/* A chunk cannot be reused while it is open, so they stop growing when there are very many writers. */
+#define OPEN_CHUNKS_SIZE (UINT64_C(32) << 20)
 
 static bool is_event(const struct timed_record *record)
 {
@@ -35,8 +38,12 @@ static struct chunk *next_chunk(struct thread *thread, size_t size)
     }
     const uint32_t wanted = thread->log.next_size != 0 ? thread->log.next_size : FIRST_CHUNK_SIZE;
     const bool roomy = trace->capacity - trace->end > UINT64_C(16) * wanted;
-    thread->log.next_size = roomy ? (uint32_t)min_u64(UINT64_C(2) * wanted, LAST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
-    return trace_claim_chunk(trace, CHUNK_EVENTS, max_u64(size, wanted - sizeof(struct chunk)));
+    const bool grows =
+        wanted < LAST_CHUNK_SIZE && (uint64_t)wanted * (trace->processes + runtime.threads) < OPEN_CHUNKS_SIZE / 2;
+    thread->log.next_size = roomy ? wanted << grows : FIRST_CHUNK_SIZE;
+    const uint64_t payload = max_u64(size, wanted - sizeof(struct chunk));
+    backpressure_wait(trace, payload);
+    return pool_claim(trace, CHUNK_EVENTS, payload);
 }
 
 /* A new thread's limit is at its cursor, so that its first record comes here and gets a thread_record before it. */
@@ -135,7 +142,9 @@ void log_change_thread(struct thread *thread)
 void log_close(struct thread *thread)
 {
     if (thread->log.chunk != NULL) {
-        thread->log.chunk->closed = thread->log.last_time;
+        if (runtime.trace != NULL && runtime.trace->config.ring_size != 0) {
+            thread->log.chunk->closed = thread->log.last_time;
+        }
         thread->log.chunk->open = 0;
     }
     thread->log.chunk = NULL;
@@ -146,6 +155,7 @@ void log_close(struct thread *thread)
 void log_forget(struct thread *thread)
 {
     thread->log.chunk = NULL;
+    thread->log.held = NULL;
     thread->log.next_size = 0;
     log_close(thread);
 }

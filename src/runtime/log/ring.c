@@ -20,8 +20,7 @@ static bool is_free(const struct chunk *chunk, const struct thread *thread)
 
 static struct chunk *recycle_after(struct trace_header *trace, const struct chunk *newest, const struct thread *thread)
 {
-    for (struct chunk *chunk = trace_at(trace, newest->ring_next); chunk != newest;
-         chunk = trace_at(trace, chunk->ring_next)) {
+    for (struct chunk *chunk = trace_at(trace, newest->next); chunk != newest; chunk = trace_at(trace, chunk->next)) {
         if (is_free(chunk, thread)) {
             trace->overwritten_until =
                 max_u64(trace->overwritten_until, chunk->open != 0 ? cpu_ticks() : chunk->closed);
@@ -44,9 +43,9 @@ static struct chunk *add_after(struct trace_header *trace, struct chunk *newest)
     struct chunk *chunk = trace_claim_chunk(trace, CHUNK_EVENTS, ring_chunk_size() - sizeof *chunk);
     if (chunk != NULL) {
         const uint64_t offset = trace_offset_of(trace, chunk);
-        chunk->ring_next = newest != NULL ? newest->ring_next : offset;
+        chunk->next = newest != NULL ? newest->next : offset;
         if (newest != NULL) {
-            newest->ring_next = offset;
+            newest->next = offset;
         }
         trace->ring_bytes += chunk->size;
     }

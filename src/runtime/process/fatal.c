@@ -3,6 +3,7 @@
 #include "runtime/arch/context.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/guard.h"
+#include "runtime/log/hold.h"
 #include "runtime/log/log.h"
 #include "runtime/process/process.h"
 #include "runtime/signal/mask.h"
@@ -11,6 +12,10 @@
 static void log_signal(struct thread *thread, const siginfo_t *info)
 {
     const uint32_t stack = stack_capture(thread, thread->regs.rip)->id;
+    /* The sealer puts this record after all that the other threads log before they die. */
+    if (!thread->process->shares_parents_memory) {
+        hold_begin(thread);
+    }
     struct signal_record *record = log_begin(thread, RECORD_SIGNAL, sizeof *record, stack, log_now(thread));
     if (record != NULL) {
         record->number = info->si_signo;

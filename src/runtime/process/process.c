@@ -7,6 +7,7 @@
 #include "runtime/guard/pages.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
+#include "runtime/log/hold.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
 #include "runtime/objects/unlocked.h"
@@ -88,6 +89,9 @@ void process_freeze(struct thread *thread, struct buffer *records)
     }
     runtime_lock();
     lines_lock_all(thread);
+    if (records != NULL) {
+        hold_begin(thread);
+    }
     registry_log_all(thread, STEP_LEAVE, 0, records);
     registry_count_holder(-1);
 }
@@ -97,13 +101,18 @@ void process_thaw(struct thread *thread, struct buffer *records)
     if (thread->process->shares_parents_memory) {
         return;
     }
-    for (size_t i = 0; i < records->size / sizeof(void *); i++) {
+    const bool can_amend = hold_confirm(thread);
+    for (size_t i = 0; can_amend && i < records->size / sizeof(void *); i++) {
         struct object_record *record = ((void **)records->bytes)[i];
         /* A ring may have recycled it. */
         if (RECORD_TYPE(record->timed.head) == RECORD_OBJECT && record->step == STEP_LEAVE) {
             record->step = STEP_RESTATE;
         }
     }
+    if (!can_amend) {
+        registry_log_all(thread, STEP_RESTATE, 0, NULL);
+    }
+    hold_end(thread);
     records->size = 0;
     registry_count_holder(1);
     lines_unlock_all(thread);

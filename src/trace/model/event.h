@@ -32,6 +32,7 @@ enum event_flag {
     EVENT_BREAK = 1U << 3,    /* --break stopped the process here */
     EVENT_UNWOUND = 1U << 4,  /* a return by longjmp or an exception: there is no result */
     EVENT_AT_EXIT = 1U << 5,  /* an unwatch because the last process that had the object left */
+    EVENT_LATE = 1U << 6,     /* a system call, or its read, that is timed at the return rather than at the entry */
 };
 
 #define EVENT_MAX_ARGS 32U
@@ -99,6 +100,13 @@ static inline bool event_is_access(const struct event *event)
 static inline bool event_is_store(const struct event *event)
 {
     return event->kind != EVENT_READ && event_is_access(event);
+}
+
+/* When an EVENT_SYSCALL was entered. */
+static inline uint64_t event_start_ns(const struct event *event)
+{
+    const uint64_t duration_ns = event->flags & EVENT_LATE ? event->detail->duration_ns : 0;
+    return duration_ns < event->time_ns ? event->time_ns - duration_ns : 0;
 }
 
 /* A store that changed a watched bit, or may have because its values were not all kept. */

@@ -86,7 +86,7 @@ static void credit_store(struct object_contents *contents, const struct event *e
 
 static void apply(struct object_contents *contents, const struct event *event)
 {
-    if (event->offset >= contents->size || event->size == 0) {
+    if (event->offset >= contents->size || event->size == 0 || event->flags & EVENT_LATE) {
         return;
     }
     const uint32_t size = MIN(event->size, contents->size - event->offset);

@@ -6,7 +6,8 @@
 static inline uint16_t event_flags_of(unsigned flags)
 {
     return (flags & ACCESS_ATOMIC ? EVENT_ATOMIC : 0) | (flags & ACCESS_FREED ? EVENT_FREED : 0) |
-           (flags & ACCESS_INFERRED ? EVENT_INFERRED : 0) | (flags & ACCESS_BREAK ? EVENT_BREAK : 0);
+           (flags & ACCESS_INFERRED ? EVENT_INFERRED : 0) | (flags & ACCESS_BREAK ? EVENT_BREAK : 0) |
+           (flags & ACCESS_LATE ? EVENT_LATE : 0);
 }
 
 static inline bool decode(const struct raw_record *record, struct event *event)
@@ -158,6 +159,15 @@ static bool fit_to_object(struct tracked_object *tracked, const struct event *ev
     return event->offset + event->size <= tracked->object.size;
 }
 
+/* Its bytes are from the call's entry. If they differ, others may have written since, so that is no unseen change. */
+static void check_late_read(struct replay *replay, struct tracked_object *tracked, const struct event *event)
+{
+    const struct shadow *shadow = shadows_find(&replay->shadows, replay->record.space, tracked);
+    if (shadow != NULL && !shadow_matches(shadow, event->offset, event->before, event->kept)) {
+        replay_mark_unverified(replay, UNVERIFIED_LATE_READ, tracked);
+    }
+}
+
 static void replay_any_access(struct replay *replay, const struct access_record *access, struct event *event)
 {
     struct tracked_object *tracked = replay_object(replay, access->object);
@@ -170,7 +180,9 @@ static void replay_any_access(struct replay *replay, const struct access_record 
     const bool late = event->kind != EVENT_READ && event->via != ACCESS_VIA_CPU &&
                       (access->flags & ACCESS_INFERRED || pending_writes_saw_change(replay, tracked));
     const bool old_is_stale = late || emitted || access->flags & ACCESS_OLD_UNKNOWN;
-    if (!old_is_stale) {
+    if (event->flags & EVENT_LATE) {
+        check_late_read(replay, tracked, event);
+    } else if (!old_is_stale) {
         replay_reconcile(replay, &(struct observed_bytes){tracked, event->offset, event->kept, event->before});
     }
     if (emitted || access->flags & ACCESS_HIDDEN) {

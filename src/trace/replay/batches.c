@@ -1,5 +1,6 @@
 /* Choosing the next batch of records to replay, and the times between which values can be checked. */
 #include "format/writer.h"
+#include "trace/replay/pins.h"
 #include "trace/replay/replay_state.h"
 
 #define COPY_BUDGET (UINT64_C(512) << 20)
@@ -25,75 +26,64 @@ static void reset_budgets(struct replay *replay)
     replay->search_budget = SEARCH_BUDGET + 4 * replay->file.used_bytes;
 }
 
-static void set_checked_range(struct replay *replay, uint64_t now)
+/* The range only shrinks. A writer notes a loss before others can go on, so earlier batches were checked rightly. */
+static void limit_checked_range(struct replay *replay)
 {
     const struct raw_file *file = &replay->file;
     const struct trace_header *header = &file->header;
     replay->check_after = header->overwritten_until;
-    replay->check_until = file->running ? now - MIN(now, PUBLISH_DELAY_TICKS) : UINT64_MAX;
     if (header->full || header->dropped != 0 || file->truncated) {
         replay->check_until = MIN(replay->check_until, last_claim(file));
     }
-    if (file->following || file->damaged || !replay->keeps_contents ||
-        (file->truncated && header->config.ring_size != 0)) {
+    /* Where chunks are reused, those that were cut off may be of any time. */
+    const bool recycles = header->config.ring_size != 0 || header->checkpoint != 0;
+    if (replay->mode == REPLAY_FOLLOW || file->damaged || (file->truncated && recycles)) {
         replay->check_until = 0;
     }
+}
+
+static void start_merge(struct replay *replay, uint64_t until)
+{
+    limit_checked_range(replay);
     reset_budgets(replay);
+    replay->pointers.memo_until = 0;
+    merge_deinit(&replay->merge);
+    merge_init(&replay->merge, &replay->file, &replay->clock, until);
 }
 
 void replay_start_batch(struct replay *replay)
 {
     struct raw_file *file = &replay->file;
+    if (replay->mode == REPLAY_FOLLOW) {
+        /* The batch that has just ended began after that checkpoint, so it took all that the checkpoint covers. */
+        pins_drop_until(file, replay->checkpoint.number);
+        replay->checkpoint.number = file->header.checkpoint;
+    }
     const struct clock_pair now = trace_host_clock();
-    merge_deinit(&replay->merge);
     raw_file_scan(file);
     meta_store_update(&replay->catalog.meta, file);
+    if (replay->mode != REPLAY_FOLLOW) {
+        checkpoint_load(replay);
+    }
     trace_clock_calibrate(&replay->clock, file, file->running ? &now : NULL);
-    set_checked_range(replay, now.ticks);
-    replay->pointers.memo_until = 0;
+    if (file->running) {
+        replay->check_until = MIN(replay->check_until, now.ticks - MIN(now.ticks, PUBLISH_DELAY_TICKS));
+    }
     /* A ring is not cut at `now`: a busy one has overwritten all earlier records by the time it has been copied. */
     const bool cut_now = file->running && file->header.config.ring_size == 0 && !file->header.finished;
-    merge_init(&replay->merge, file, &replay->clock, cut_now ? now.ticks : UINT64_MAX);
+    start_merge(replay, cut_now ? now.ticks : UINT64_MAX);
 }
 
-/* The time up to which all records are assumed to be published. While a chunk is being claimed, those after it have not
- * been scanned, so the time stops at the last claim that was seen. */
-static uint64_t published_until(const struct replay *replay, const struct clock_pair *now, uint64_t min_age_ns)
+uint64_t replay_advance(struct replay *replay, uint64_t until, uint64_t most)
 {
-    const struct raw_file *file = &replay->file;
-    const uint64_t lag = now->ticks - trace_clock_ticks(&replay->clock, now->monotonic_ns - min_age_ns);
-    const uint64_t seen_until = file->scanned < file->header.end ? MIN(last_claim(file), now->ticks) : now->ticks;
-    return seen_until - MIN(seen_until, lag);
-}
-
-/* A loss of records changes how even the earlier ones are checked, so it fails a speculative replay. */
-static bool has_all_records(const struct replay *replay)
-{
-    const struct raw_file *file = &replay->file;
-    return !file->header.full && file->header.dropped == 0 && !file->truncated && !file->damaged &&
-           replay->merge.damaged_from == UINT64_MAX;
-}
-
-static void restart_merge(struct replay *replay, uint64_t until)
-{
-    struct merge *merge = &replay->merge;
-    replay->speculation_failed |= !has_all_records(replay);
-    merge_deinit(merge);
-    merge_init(merge, &replay->file, &replay->clock, until);
-    replay->speculation_failed |= merge->run_count != 0 && merge->runs[0].ticks <= replay->record.ticks;
-    replay->pointers.memo_until = 0;
-    reset_budgets(replay);
-}
-
-bool replay_advance(struct replay *replay, uint64_t min_age_ns, uint64_t *records)
-{
-    const struct clock_pair now = trace_host_clock();
     raw_file_scan(&replay->file);
     meta_store_update(&replay->catalog.meta, &replay->file);
+    const struct clock_pair now = trace_host_clock();
     trace_clock_extend(&replay->clock, &replay->file, &now);
-    restart_merge(replay, published_until(replay, &now, min_age_ns));
-    *records = replay_records(replay);
-    return !replay->speculation_failed;
+    start_merge(replay, until);
+    const uint64_t records = replay_records(replay, most);
+    replay->file.damaged |= replay->merge.damaged_from != UINT64_MAX;
+    return records;
 }
 
 void replay_start_last_batch(struct replay *replay)
@@ -105,5 +95,5 @@ void replay_start_last_batch(struct replay *replay)
     meta_store_update(&replay->catalog.meta, file);
     meta_store_refresh(&replay->catalog.meta, file);
     trace_clock_extend(&replay->clock, file, &file->header.latest);
-    restart_merge(replay, UINT64_MAX);
+    start_merge(replay, UINT64_MAX);
 }

@@ -36,8 +36,7 @@ const struct thread *catalog_thread(struct catalog *catalog, uint32_t space, uin
         return thread;
     }
     struct trace *trace = catalog->trace;
-    const struct process_meta *process =
-        meta_store_lookup(&catalog->meta, &catalog->meta.processes_by_pid, id_pair(space, pid));
+    const struct process_meta *process = id_map_get(&catalog->meta.processes_by_pid, id_pair(space, pid));
     thread = trace_add_indexed(trace, trace->threads, sizeof *thread);
     thread->pid = pid;
     thread->tid = tid;
@@ -128,16 +127,19 @@ static const struct type *type_of_class(struct catalog *catalog, const struct cl
 const struct object_class *catalog_class(struct catalog *catalog, uint32_t id, const struct object_record *first)
 {
     struct trace *trace = catalog->trace;
-    const struct class_meta *meta =
-        first != NULL ? meta_store_lookup(&catalog->meta, &catalog->meta.classes, id) : NULL;
+    const struct class_meta *meta = first != NULL ? id_map_get(&catalog->meta.classes, id) : NULL;
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct object_class *class = id_map_get(&catalog->classes, key);
     if (class != NULL) {
         return class;
     }
-    class = trace_add_indexed(trace, trace->classes, sizeof *class);
+    struct raw_class *raw = trace_add_indexed(trace, trace->classes, sizeof *raw);
+    class = &raw->class;
     class->name = meta != NULL ? arena_string(&trace->arena, meta->strings) : "(unnamed)";
     if (meta != NULL) {
+        raw->id = id;
+        raw->first_size = first->size;
+        raw->first_stack = first->timed.stack;
         class->origin = meta->origin;
         class->type = type_of_class(catalog, meta, first);
         class->bit_offset = meta->bit_offset % 8;
@@ -161,7 +163,7 @@ static void add_prototype(struct catalog *catalog, const struct point_meta *meta
 const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id)
 {
     struct trace *trace = catalog->trace;
-    const struct point_meta *meta = meta_store_lookup(&catalog->meta, &catalog->meta.points, id);
+    const struct point_meta *meta = id_map_get(&catalog->meta.points, id);
     const uint64_t key = meta != NULL ? id : UINT64_MAX;
     struct raw_point *raw = id_map_get(&catalog->points, key);
     if (raw != NULL) {
@@ -170,6 +172,7 @@ const struct raw_point *catalog_point(struct catalog *catalog, uint32_t id)
     raw = trace_add_indexed(trace, trace->points, sizeof *raw);
     raw->point.name = "(unnamed)";
     if (meta != NULL) {
+        raw->id = id;
         const bool mangled = g_str_has_prefix(meta->name, "_Z");
         raw->point.name =
             arena_adopt(&trace->arena, mangled ? symbol_source_name(meta->name, false) : g_strdup(meta->name));

@@ -6,6 +6,14 @@
 #include "trace/replay/raw_point.h"
 #include "trace/replay/stacks.h"
 
+/* A class, with what it was found from. */
+struct raw_class {
+    struct object_class class;
+    uint32_t id; /* 0 if the trace does not describe it */
+    uint32_t first_size;
+    uint32_t first_stack;
+};
+
 struct catalog {
     struct trace *trace;
     struct meta_store meta;

@@ -2,6 +2,7 @@
 
 /* Close pairs would turn the jitter of reading two clocks into a wrong rate. */
 #define SHORTEST_LINE_NS UINT64_C(250000000)
+#define KEPT_PAIRS 16384U
 /* For a trace with only one pair. */
 #define ASSUMED_TICKS_PER_NS 3U
 
@@ -61,6 +62,9 @@ void trace_clock_extend(struct trace_clock *clock, const struct raw_file *file, 
     if (clock->pairs == NULL) {
         trace_clock_calibrate(clock, file, now);
     } else {
+        if (clock->pairs->len == 2 * KEPT_PAIRS) {
+            g_array_remove_range(clock->pairs, 1, KEPT_PAIRS);
+        }
         extend(clock->pairs, now);
         trace_clock_choose_line(clock, now->ticks);
     }

@@ -16,7 +16,7 @@ struct trace_clock {
 
 /* `now` is a further pair, or NULL. Call it again to take in new chunks. */
 void trace_clock_calibrate(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
-/* Adds one later pair. Times before the last line convert as they did before. */
+/* Adds one later pair, and forgets all but the first and those of the last hour or more. */
 void trace_clock_extend(struct trace_clock *clock, const struct raw_file *file, const struct clock_pair *now);
 void trace_clock_deinit(struct trace_clock *clock);
 

@@ -105,12 +105,14 @@ static void read_io(struct replay *replay, struct event *event)
     detail->arg_count = G_N_ELEMENTS(record->args);
     memcpy(detail->args, record->args, sizeof record->args);
     detail->result = record->result;
-    detail->duration_ns = duration_between(replay, record->timed.time, record->returned);
+    event->flags = record->late ? EVENT_LATE : 0;
+    detail->duration_ns = record->late ? duration_between(replay, record->other_end, record->timed.time)
+                                       : duration_between(replay, record->timed.time, record->other_end);
     detail->path = cursor_optional_string(&paths);
     detail->new_path = cursor_optional_string(&paths);
     detail->file_offset = record->file_offset;
     detail->length = record->length;
-    event->via = (uint16_t)record->number;
+    event->via = record->number;
     event->object = record->object != 0 ? &replay_object(replay, record->object)->object : NULL;
 }
 
@@ -167,9 +169,8 @@ static bool space_has_more(const struct replay *replay, uint32_t space)
 static bool hold_signal(struct replay *replay)
 {
     const struct process_meta *owner = id_map_get(&replay->catalog.meta.processes_by_space, replay->record.space);
-    replay_needs_later_records(replay);
     const bool is_vfork_child = owner != NULL && owner->pid != replay->record.pid;
-    if (replay->file.following || is_vfork_child || !space_has_more(replay, replay->record.space) ||
+    if (replay->mode == REPLAY_FOLLOW || is_vfork_child || !space_has_more(replay, replay->record.space) ||
         id_map_get(&replay->held_signals, replay->record.space) != NULL) {
         return false;
     }

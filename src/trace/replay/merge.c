@@ -35,7 +35,7 @@ void merge_init(struct merge *merge, struct raw_file *file, const struct trace_c
     merge->heap = g_new(struct run *, file->chunks->len + 1);
     for (guint i = 0; i < file->chunks->len; i++) {
         struct chunk_view *chunk = file->chunks->pdata[i];
-        if ((chunk->kind == CHUNK_EVENTS || chunk->kind == CHUNK_KERNEL) && chunk->consumed < chunk->length) {
+        if (chunk_is_timed(chunk) && chunk->consumed < chunk->length) {
             merge->runs[merge->run_count++] =
                 (struct run){.chunk = chunk, .ticks = ticks_of(merge, chunk, chunk->next_time)};
             merge->bytes_wanted += chunk->length - chunk->consumed;

@@ -14,6 +14,7 @@ void meta_store_init(struct meta_store *store)
 {
     *store = (struct meta_store){.module_list = g_ptr_array_new(),
                                  .processes = g_ptr_array_new(),
+                                 .process_offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                                  .runs = g_ptr_array_new(),
                                  .counts = g_ptr_array_new(),
                                  .sites = g_ptr_array_new()};
@@ -37,6 +38,7 @@ void meta_store_deinit(struct meta_store *store)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         free_list(lists[i]);
     }
+    g_array_unref(store->process_offsets);
     arena_deinit(&store->arena);
 }
 
@@ -61,7 +63,7 @@ static void add_mapping(struct meta_store *store, struct mapping_meta *mapping)
     g_ptr_array_add(mappings, mapping);
 }
 
-static void add_record(struct meta_store *store, uint32_t type, const void *bytes, size_t size)
+static void add_record(struct meta_store *store, uint64_t offset, uint32_t type, const void *bytes, size_t size)
 {
     if (type >= G_N_ELEMENTS(least_sizes) || least_sizes[type] == 0 ||
         (store->takes_only_changing && type != META_PROCESS && type != META_COUNT && type != META_SITE)) {
@@ -75,6 +77,7 @@ static void add_record(struct meta_store *store, uint32_t type, const void *byte
         break;
     case META_PROCESS:
         add_process(store, record);
+        g_array_append_val(store->process_offsets, offset);
         break;
     case META_MODULE:
         g_ptr_array_add(store->module_list, record);
@@ -97,7 +100,8 @@ static void add_record(struct meta_store *store, uint32_t type, const void *byte
     }
 }
 
-static void read_chunk(struct meta_store *store, struct raw_file *file, struct chunk_view *chunk)
+/* False if the chunk must be read again. */
+static bool read_chunk(struct meta_store *store, struct raw_file *file, struct chunk_view *chunk)
 {
     const uint32_t start = chunk->consumed;
     const uint32_t length = MIN(chunk->length - start, LARGEST_META_CHUNK) & ~7U;
@@ -113,19 +117,19 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
     const uint32_t *bodies = later != NULL ? later : words;
     for (uint32_t at = 0; at < length;) {
         const uint32_t *record = words + at / sizeof *words;
-        /* A writer is starting a record here, so the next words may be its body and not a head. */
-        if (*record == 0 && file->running && file->skips_nothing) {
-            return;
+        /* A writer has just started a record here, so the next words may be its body and not a head. */
+        if (*record == 0 && bodies[at / sizeof *words] != 0 && file->following) {
+            return false;
         }
         const uint64_t size = *record == 0 ? 8 : RECORD_SIZE(*record);
         if (size == 0 || size > length - at) {
             file->damaged |= !file->truncated && !file->running;
-            return;
+            break;
         }
-        const uint64_t offset = chunk->offset + start + at;
+        const uint64_t offset = chunk->offset + sizeof(struct chunk) + start + at;
         const bool finished = *record != 0 && RECORD_TYPE(*record) != META_PENDING;
         if (finished && id_map_get(&store->seen_offsets, offset) == NULL) {
-            add_record(store, RECORD_TYPE(*record), bodies + at / sizeof *words, size);
+            add_record(store, offset, RECORD_TYPE(*record), bodies + at / sizeof *words, size);
         }
         if (finished && chunk->consumed == start + at) {
             chunk->consumed += (uint32_t)size;
@@ -134,14 +138,14 @@ static void read_chunk(struct meta_store *store, struct raw_file *file, struct c
         }
         at += (uint32_t)size;
     }
+    return true;
 }
 
 void meta_store_update(struct meta_store *store, struct raw_file *file)
 {
     for (guint i = 0; i < file->chunks->len; i++) {
         struct chunk_view *chunk = file->chunks->pdata[i];
-        if (chunk->kind == CHUNK_META && chunk->consumed < chunk->length) {
-            read_chunk(store, file, chunk);
+        while (chunk->kind == CHUNK_META && chunk->consumed < chunk->length && !read_chunk(store, file, chunk)) {
         }
     }
 }
@@ -152,6 +156,7 @@ void meta_store_refresh(struct meta_store *store, struct raw_file *file)
     id_map_deinit(&store->processes_by_pid, NULL);
     id_map_deinit(&store->seen_offsets, NULL);
     g_ptr_array_set_size(store->processes, 0);
+    g_array_set_size(store->process_offsets, 0);
     g_ptr_array_set_size(store->counts, 0);
     g_ptr_array_set_size(store->sites, 0);
     for (guint i = 0; i < file->chunks->len; i++) {

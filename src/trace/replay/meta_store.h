@@ -12,7 +12,6 @@ struct meta_store {
     struct id_map seen_offsets; /* of records that follow an unfinished one, which a later update passes again */
 
     bool takes_only_changing;
-    bool lookup_failed; /* a lookup asked for an id that the store did not have */
 
     /* By id. */
     struct id_map modules;
@@ -27,6 +26,7 @@ struct meta_store {
     /* In file order. */
     GPtrArray *module_list;
     GPtrArray *processes;
+    GArray *process_offsets; /* uint64_t: where each of those is in the file */
     GPtrArray *runs;
     GPtrArray *counts;
     GPtrArray *sites;
@@ -34,14 +34,6 @@ struct meta_store {
 
 void meta_store_init(struct meta_store *store);
 void meta_store_deinit(struct meta_store *store);
-
-/* A record from one of the maps by id, or NULL. Id 0 names none. */
-static inline const void *meta_store_lookup(struct meta_store *store, const struct id_map *map, uint64_t id)
-{
-    const void *record = id_map_get(map, id);
-    store->lookup_failed |= record == NULL && id != 0;
-    return record;
-}
 
 /* Reads the records that have been published since the last call. */
 void meta_store_update(struct meta_store *store, struct raw_file *file);

@@ -135,8 +135,7 @@ struct module *modules_get(struct modules *modules, uint32_t id)
     static const char *const runtimes[] = {"libstdc++", "libc++",  "libc++abi", "libgcc_s",
                                            "libatomic", "libasan", NULL};
     struct module *module = id_map_get(&modules->by_id, id);
-    const struct module_meta *meta =
-        module == NULL && id != 0 ? meta_store_lookup(modules->meta, &modules->meta->modules, id) : NULL;
+    const struct module_meta *meta = module == NULL && id != 0 ? id_map_get(&modules->meta->modules, id) : NULL;
     if (meta == NULL) {
         return module;
     }

@@ -24,39 +24,78 @@ static bool spend_search_step(struct replay *replay)
     return replay->search_budget != 0 && replay->search_budget-- != 0;
 }
 
-void pending_writes_add(struct replay *replay)
+static void add(struct replay *replay, const struct pending_write *wanted)
 {
-    const struct pending_write_record *record = replay_record(replay, offsetof(struct pending_write_record, via));
-    struct tracked_object *tracked = record != NULL ? id_map_get(&replay->objects, record->object) : NULL;
-    if (tracked == NULL || replay->check_until == 0 || tracked->pending_write_count == MOST_PENDING_ON_OBJECT) {
+    struct tracked_object *tracked = wanted->tracked;
+    if (tracked->pending_write_count == MOST_PENDING_ON_OBJECT) {
         return;
     }
-    const struct thread *caller =
-        record->tid != 0 ? catalog_thread(&replay->catalog, replay->record.space, replay->record.pid, record->tid)
-                         : replay->thread;
-    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, caller->index);
+    struct thread_pending_writes *own = id_map_get(&replay->pending_writes_by_thread, wanted->thread->index);
     if (own == NULL) {
         own = g_new0(struct thread_pending_writes, 1);
         own->link.data = own;
-        id_map_put(&replay->pending_writes_by_thread, caller->index, own);
+        id_map_put(&replay->pending_writes_by_thread, wanted->thread->index, own);
     }
     if (own->pending_writes == NULL) {
         g_queue_push_tail_link(&replay->threads_in_calls, &own->link);
     }
-    struct pending_write *pending = g_new(struct pending_write, 1);
-    *pending =
-        (struct pending_write){.thread = caller,
-                               .via = replay->record.size >= sizeof *record ? (uint16_t)record->via : ACCESS_VIA_CPU,
-                               .tracked = tracked,
-                               .start = record->offset,
-                               .end = (uint64_t)record->offset + record->length,
-                               .changes_at_entry = tracked->changes};
-    /* A call that is older than the object's contents has old bytes that are older still. */
-    pending->changes_at_entry -= record->tid != 0;
+    struct pending_write *pending = g_memdup2(wanted, sizeof *wanted);
     own->pending_writes = g_slist_prepend(own->pending_writes, pending);
     tracked->pending_writes = g_slist_prepend(tracked->pending_writes, pending);
     tracked->pending_write_count++;
     replay->pending_write_count++;
+}
+
+void pending_writes_add(struct replay *replay)
+{
+    const struct pending_write_record *record = replay_record(replay, offsetof(struct pending_write_record, via));
+    if (record == NULL || id_map_get(&replay->objects, record->object) == NULL || replay->check_until == 0) {
+        return;
+    }
+    struct tracked_object *tracked = replay_object(replay, record->object);
+    const struct thread *caller =
+        record->tid != 0 ? catalog_thread(&replay->catalog, replay->record.space, replay->record.pid, record->tid)
+                         : replay->thread;
+    /* A call that is older than the object's contents has old bytes that are older still. */
+    add(replay,
+        &(struct pending_write){.thread = caller,
+                                .via = replay->record.size >= sizeof *record ? (uint16_t)record->via : ACCESS_VIA_CPU,
+                                .tracked = tracked,
+                                .start = record->offset,
+                                .end = (uint64_t)record->offset + record->length,
+                                .changes_at_entry = tracked->changes - (record->tid != 0)});
+}
+
+static void transfer_pending_write(struct replay *replay, struct transfer *transfer, struct pending_write pending)
+{
+    pending.thread = transfer_row(transfer, replay->trace->threads, pending.thread);
+    pending.tracked = transfer_row(transfer, replay->trace->objects, pending.tracked);
+    TRANSFER(transfer, pending.start);
+    TRANSFER(transfer, pending.end);
+    TRANSFER(transfer, pending.changes_at_entry);
+    TRANSFER(transfer, pending.stack);
+    TRANSFER(transfer, pending.via);
+    TRANSFER(transfer, pending.resolved);
+    TRANSFER(transfer, pending.is_unlogged);
+    const bool is_whole = pending.thread != NULL && pending.tracked != NULL;
+    if (transfer_check(transfer, is_whole) && is_whole && transfer_is_loading(transfer)) {
+        add(replay, &pending);
+    }
+}
+
+void pending_writes_transfer(struct replay *replay, struct transfer *transfer)
+{
+    const size_t count = transfer_count(transfer, replay->pending_write_count);
+    for (const GList *own = replay->threads_in_calls.head; own != NULL; own = own->next) {
+        g_autoptr(GSList) oldest_first =
+            g_slist_reverse(g_slist_copy(((const struct thread_pending_writes *)own->data)->pending_writes));
+        for (const GSList *link = oldest_first; link != NULL; link = link->next) {
+            transfer_pending_write(replay, transfer, *(const struct pending_write *)link->data);
+        }
+    }
+    for (size_t i = 0; transfer_is_loading(transfer) && i < count; i++) {
+        transfer_pending_write(replay, transfer, (struct pending_write){0});
+    }
 }
 
 static void destroy_pending_write(void *pointer)
@@ -117,14 +156,18 @@ bool pending_writes_saw_change(const struct replay *replay, const struct tracked
     return false;
 }
 
+static bool can_look_further(const struct replay *replay)
+{
+    return replay->lookahead.length < MOST_LOOKAHEAD_RECORDS && replay->lookahead_bytes < MOST_LOOKAHEAD_BYTES;
+}
+
 /* The lookahead record after `link`, or the first if that is NULL. NULL at the end of the trace, or when a limit on the
  * search is reached. */
 static GList *look_ahead(struct replay *replay, GList *link)
 {
     GList *next = link != NULL ? link->next : replay->lookahead.head;
     struct raw_record record;
-    if (next == NULL && replay->lookahead.length < MOST_LOOKAHEAD_RECORDS &&
-        replay->lookahead_bytes < MOST_LOOKAHEAD_BYTES && merge_next(&replay->merge, &record)) {
+    if (next == NULL && can_look_further(replay) && merge_next(&replay->merge, &record)) {
         g_queue_push_tail(&replay->lookahead, lookahead_record_create(&record));
         replay->lookahead_bytes += record.size;
         next = replay->lookahead.tail;
@@ -217,6 +260,11 @@ static void emit_inferred(struct replay *replay, const struct pending_write *pen
     replay_late_write(replay, &write);
 }
 
+static bool is_by_caller(const struct pending_write *pending, const struct raw_record *record)
+{
+    return record->tid == pending->thread->tid && record->space == pending->thread->space;
+}
+
 static void resolve(struct replay *replay, struct pending_write *pending)
 {
     uint64_t start = UINT64_MAX;
@@ -227,7 +275,7 @@ static void resolve(struct replay *replay, struct pending_write *pending)
         const struct lookahead_record *lookahead = link->data;
         struct event write;
         outlives_watch = outlives_watch || ends_watch(pending, &lookahead->record);
-        if (lookahead->record.tid != pending->thread->tid || lookahead->record.space != pending->thread->space) {
+        if (!is_by_caller(pending, &lookahead->record)) {
             continue;
         }
         if (RECORD_TYPE(lookahead->record.timed->head) == RECORD_PENDING_WRITES_END) {
@@ -247,8 +295,66 @@ static void resolve(struct replay *replay, struct pending_write *pending)
             }
         }
     }
-    replay_needs_later_records(replay);
     replay_mark_unverified(replay, UNVERIFIED_UNFINISHED_CALL, pending->tracked);
+}
+
+static bool may_explain(const struct replay *replay, const struct pending_write *pending, uint64_t offset)
+{
+    return pending->thread != replay->thread && pending->start < pending->end && pending->end > offset &&
+           (pending->thread->space == replay->record.space || pending->tracked->object.shared);
+}
+
+/* The bytes that the current record found in an object. False if there are none. */
+static bool find_observed(const struct replay *replay, struct observed_bytes *observed)
+{
+    const struct raw_record *record = &replay->record;
+    const struct object_record *step = (const void *)record->timed;
+    struct event access;
+    *observed = (struct observed_bytes){0};
+    if (RECORD_TYPE(record->timed->head) == RECORD_ACCESS && access_to_event(record, &access)) {
+        const uint32_t id = ((const struct access_record *)record->timed)->object;
+        *observed =
+            (struct observed_bytes){id_map_get(&replay->objects, id), access.offset, access.kept, access.before};
+    } else if (RECORD_TYPE(record->timed->head) == RECORD_OBJECT && record->size >= sizeof *step) {
+        *observed = (struct observed_bytes){id_map_get(&replay->objects, step->object), 0,
+                                            MIN(step->kept, record->size - (uint32_t)sizeof *step),
+                                            (const uint8_t *)(step + 1)};
+    }
+    return observed->tracked != NULL;
+}
+
+/* Whether a later batch may bring the end of the call, which this one lacks. */
+static bool end_is_to_come(struct replay *replay, const struct pending_write *pending)
+{
+    for (GList *link = NULL; (link = look_ahead(replay, link)) != NULL;) {
+        const struct raw_record *record = &((const struct lookahead_record *)link->data)->record;
+        if (is_by_caller(pending, record) && RECORD_TYPE(record->timed->head) == RECORD_PENDING_WRITES_END) {
+            return false;
+        }
+    }
+    return can_look_further(replay);
+}
+
+bool pending_writes_need_later_records(struct replay *replay)
+{
+    struct observed_bytes observed;
+    if (!find_observed(replay, &observed) || observed.tracked->pending_writes == NULL || !replay_is_checking(replay)) {
+        return false;
+    }
+    const struct shadow *shadow = shadows_find(&replay->shadows, replay->record.space, observed.tracked);
+    shadow = shadow != NULL ? shadow : observed.tracked->shared;
+    for (const GSList *link = observed.tracked->pending_writes; shadow != NULL && link != NULL; link = link->next) {
+        const struct pending_write *pending = link->data;
+        const uint64_t start = MAX(pending->start, observed.offset);
+        const uint64_t end = MIN(MIN(pending->end, (uint64_t)observed.offset + observed.size), shadow->size);
+        if (!pending->resolved && may_explain(replay, pending, observed.offset) && start < end &&
+            !shadow_matches(shadow, (uint32_t)start, observed.bytes + (start - observed.offset),
+                            (uint32_t)(end - start)) &&
+            end_is_to_come(replay, pending)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 enum change_cause pending_writes_explain(struct replay *replay, struct observed_bytes *change)
@@ -256,8 +362,7 @@ enum change_cause pending_writes_explain(struct replay *replay, struct observed_
     for (const GSList *link = change->tracked->pending_writes; link != NULL && spend_search_step(replay);
          link = link->next) {
         struct pending_write *pending = link->data;
-        if (pending->thread == replay->thread || pending->start >= pending->end || pending->end <= change->offset ||
-            (pending->thread->space != replay->record.space && !change->tracked->object.shared)) {
+        if (!may_explain(replay, pending, change->offset)) {
             continue;
         }
         if (pending->start > change->offset) {

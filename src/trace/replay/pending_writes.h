@@ -15,10 +15,14 @@ void pending_writes_end(struct replay *replay);
 /* The current record is a fork. The child's copy of the bytes may be from before a pending write, or after. */
 void pending_writes_fork(struct replay *replay, uint32_t child_space);
 
+void pending_writes_transfer(struct replay *replay, struct transfer *transfer);
 void pending_writes_deinit(struct replay *replay);
 
 /* Whether the object has changed since the current thread announced a pending write to it. */
 bool pending_writes_saw_change(const struct replay *replay, const struct tracked_object *tracked);
+
+/* Whether the current record has seen the write of a call whose end is not in this batch, so that it must wait. */
+bool pending_writes_need_later_records(struct replay *replay);
 
 enum change_cause {
     CAUSE_UNKNOWN,            /* no call accounts for the change */

@@ -77,13 +77,15 @@ void pointer_names_note(struct pointer_names *names, const struct pointer_use *u
     if (mapping == NULL || id_map_get(&names->named, address_key(image, value)) == mapping) {
         return;
     }
-    const bool renamed = id_map_get(&names->named, address_key(image, value)) != NULL;
+    /* After a checkpoint, only the table remembers the earlier names. */
+    const char *earlier = trace_address_name(trace, use->space, value, UINT64_MAX);
+    const bool renamed = earlier != NULL || id_map_get(&names->named, address_key(image, value)) != NULL;
     id_map_put(&names->named, address_key(image, value), (void *)mapping);
     const char *name = modules_name_address(names->modules, mapping->module, value - mapping->bias, "&");
     if (name == NULL) {
         name = string_literal_at(names->modules, mapping->module, value - mapping->bias);
     }
-    if (name != NULL || renamed) {
+    if (g_strcmp0(name, earlier) != 0) {
         trace_add_named_address(
             trace, &(struct named_address){
                        .address = value, .image = image, .from_seq = renamed ? use->seq : 0, .name = name});

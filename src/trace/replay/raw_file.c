@@ -5,17 +5,15 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { CLAIM_TIMEOUT_US = 200000 };
-
-struct chunk_start {
-    struct chunk chunk;
-    struct timed_record first;
-};
+#define MOST_COPIED_BYTES (UINT64_C(192) << 20)
 
 static void read_header(struct raw_file *file)
 {
     byte_source_read(&file->source, 0, &file->header, offsetof(struct trace_header, ring_lock));
     byte_source_measure(&file->source);
+    if (file->shared == NULL) {
+        file->mapped = file->source;
+    }
 }
 
 static void destroy_view(void *pointer)
@@ -27,15 +25,24 @@ static void destroy_view(void *pointer)
 
 void raw_file_init(struct raw_file *file, const struct byte_source *source)
 {
-    *file = (struct raw_file){
-        .source = *source, .chunks = g_ptr_array_new_with_free_func(destroy_view), .scanned = TRACE_HEADER_SIZE};
+    *file = (struct raw_file){.source = *source,
+                              .chunks = g_ptr_array_new_with_free_func(destroy_view),
+                              .gaps = g_array_new(FALSE, FALSE, sizeof(struct extent)),
+                              .scanned = TRACE_HEADER_SIZE};
     read_header(file);
 }
 
 void raw_file_deinit(struct raw_file *file)
 {
     g_ptr_array_unref(file->chunks);
+    g_array_unref(file->gaps);
     byte_source_close(&file->source);
+}
+
+void raw_file_share(struct raw_file *file, struct trace_header *mapping, uint64_t size)
+{
+    file->shared = mapping;
+    byte_source_from_memory(&file->mapped, mapping, size);
 }
 
 /* Pids are reused, so a live process counts only if it maps the file or, where its maps are unreadable, has the
@@ -77,99 +84,129 @@ bool raw_file_has_writers(const struct raw_file *file)
     return false;
 }
 
-static bool may_be_recycled(const struct raw_file *file, const struct chunk_view *view)
+static struct chunk read_chunk_header(const struct raw_file *file, const struct chunk_view *view)
 {
-    return file->running && file->header.config.ring_size != 0 && view->kind != CHUNK_META;
+    struct chunk chunk;
+    byte_source_read(&file->mapped, view->offset, &chunk, sizeof chunk);
+    return chunk;
 }
 
-static void copy_before_recycling(struct raw_file *file, struct chunk_view *view)
+/* False if the chunk has been recycled, so that the copy is empty. */
+static bool copy_before_recycling(struct raw_file *file, struct chunk_view *view)
 {
     view->copy = g_realloc(view->copy, view->length - view->consumed);
     raw_file_read(file, view, view->consumed, view->copy, view->length - view->consumed);
-    struct chunk after;
-    byte_source_read(&file->source, view->offset, &after, sizeof after);
+    const struct chunk after = read_chunk_header(file, view);
     if (after.generation != view->generation) {
         view->length = view->consumed;
     }
+    return after.generation == view->generation;
 }
 
-static void update_view(struct raw_file *file, struct chunk_view *view, const struct chunk_start *start)
+bool raw_file_copy_records(struct raw_file *file)
 {
-    const struct chunk *chunk = &start->chunk;
-    if (chunk->generation != view->generation || view->consumed == 0) {
-        view->consumed = 0;
-        view->generation = chunk->generation;
-        view->kind = chunk->kind;
-        view->pid = chunk->pid;
-        view->tid = chunk->tid;
-        view->space = chunk->space;
-        view->claimed = chunk->claimed;
+    uint64_t size = 0;
+    for (guint i = 0; i < file->chunks->len; i++) {
+        const struct chunk_view *view = file->chunks->pdata[i];
+        size += view->length - view->consumed;
     }
-    view->open = chunk->open != 0;
-    const uint64_t room = MIN(chunk->size, file->source.size - MIN(view->offset, file->source.size));
-    const uint32_t published = view->generation % 2 == 0 ? chunk->length : 0;
-    const uint32_t length = MAX(view->consumed, (uint32_t)MIN(published, room - MIN(room, sizeof *chunk)));
-    file->used_bytes += length - MIN(length, view->length);
-    view->length = length;
+    for (guint i = 0; size <= MOST_COPIED_BYTES && i < file->chunks->len; i++) {
+        struct chunk_view *view = file->chunks->pdata[i];
+        if (chunk_is_timed(view) && view->consumed < view->length) {
+            file->damaged |= !copy_before_recycling(file, view);
+        }
+    }
+    return size <= MOST_COPIED_BYTES;
+}
 
-    struct timed_record next = start->first;
-    if (view->length == view->consumed) {
-        return;
+/* The chunk's owner and its next record are read after its length, because only then are they sure to be complete. */
+static void find_next_record(struct raw_file *file, struct chunk_view *view, const struct chunk *header)
+{
+    if (view->consumed == 0) {
+        const struct chunk chunk = file->running ? read_chunk_header(file, view) : *header;
+        view->kind = chunk.kind == CHUNK_KERNEL ? CHUNK_KERNEL : CHUNK_EVENTS;
+        view->pid = chunk.pid;
+        view->tid = chunk.tid;
+        view->space = chunk.space;
     }
-    if (may_be_recycled(file, view)) {
+    struct timed_record next = {0};
+    if (file->running && file->header.config.ring_size != 0) {
         copy_before_recycling(file, view);
         memcpy(&next, view->copy, MIN(sizeof next, view->length - view->consumed));
-    } else if (file->running || view->consumed != 0) {
-        /* The record is read again after the chunk's length, because only then is it sure to be complete. */
+    } else {
         raw_file_read(file, view, view->consumed, &next, sizeof next);
     }
     view->next_time = next.time;
 }
 
-static bool worth_waiting(struct raw_file *file)
+static void update_view(struct raw_file *file, struct chunk_view *view)
 {
-    const int64_t now = g_get_monotonic_time();
-    if (file->waiting_since_us == 0) {
-        file->waiting_since_us = now;
+    const struct chunk chunk = read_chunk_header(file, view);
+    if (chunk.generation != view->generation) {
+        view->generation = chunk.generation;
+        view->consumed = view->length = view->sealed_by = 0;
     }
-    return file->following && (file->skips_nothing || now - file->waiting_since_us < CLAIM_TIMEOUT_US);
+    view->claimed = chunk.claimed;
+    view->open = chunk.open != 0;
+    const uint64_t room = MIN(view->size, file->source.size - MIN(view->offset, file->source.size));
+    const uint32_t published = view->generation % 2 == 0 ? chunk.length : 0;
+    const uint32_t length = MAX(view->consumed, (uint32_t)MIN(published, room - MIN(room, sizeof chunk)));
+    file->damaged |= chunk_is_timed(view) && chunk.length > view->size - sizeof chunk;
+    file->used_bytes += length - MIN(length, view->length);
+    view->length = length;
+    if (chunk_is_timed(view) && view->consumed < view->length) {
+        find_next_record(file, view, &chunk);
+    }
 }
 
-static void find_new_chunks(struct raw_file *file)
+/* Lists the chunks that start in the range, and returns the end of the last, or `at`. A writer may be claiming those
+ * that seem to be missing, or may have been killed while it did, so each later scan looks there again. */
+static uint64_t find_chunks_in(struct raw_file *file, uint64_t at, uint64_t end)
 {
-    const uint64_t end = MIN(file->header.end, file->source.size);
-    while (file->scanned < end) {
-        struct chunk_start start;
-        byte_source_read(&file->source, file->scanned, &start, sizeof start);
-        const uint32_t size = start.chunk.size;
-        if (start.chunk.magic == CHUNK_MAGIC && size != 0 && size % TRACE_PAGE == 0) {
-            struct chunk_view *view = g_new0(struct chunk_view, 1);
-            view->offset = file->scanned;
-            update_view(file, view, &start);
-            g_ptr_array_add(file->chunks, view);
-            file->damaged |= size > file->header.end - file->scanned ||
-                             (view->kind != CHUNK_META && start.chunk.length > size - sizeof(struct chunk));
-            file->scanned += size;
-            file->waiting_since_us = 0;
-        } else if (worth_waiting(file)) {
-            return;
-        } else {
-            file->damaged |= start.chunk.magic != 0 && !file->running;
-            const uint64_t data = byte_source_skip_hole(&file->source, file->scanned + TRACE_PAGE);
-            file->scanned = MAX(file->scanned + TRACE_PAGE, MIN(data, end) & ~(uint64_t)(TRACE_PAGE - 1));
+    uint64_t found_until = at;
+    while (at < end) {
+        struct chunk chunk;
+        byte_source_read(&file->source, at, &chunk, sizeof chunk);
+        if (chunk.magic != CHUNK_MAGIC || chunk.size == 0 || chunk.size % TRACE_PAGE != 0) {
+            file->damaged |= chunk.magic != 0 && !file->running;
+            const uint64_t data = byte_source_skip_hole(&file->source, at + TRACE_PAGE);
+            at = MAX(at + TRACE_PAGE, MIN(data, end) & ~(uint64_t)(TRACE_PAGE - 1));
+            continue;
+        }
+        if (found_until < at && file->running) {
+            g_array_append_vals(file->gaps, &(struct extent){found_until, at - found_until}, 1);
+        }
+        const struct chunk_view view = {.offset = at, .kind = chunk.kind, .size = chunk.size, .open = true};
+        g_ptr_array_add(file->chunks, g_memdup2(&view, sizeof view));
+        file->damaged |= chunk.size > file->header.end - at;
+        found_until = at += chunk.size;
+    }
+    return found_until;
+}
+
+void raw_file_find_chunks(struct raw_file *file)
+{
+    read_header(file);
+    for (guint i = file->gaps->len; i-- > 0;) {
+        const struct extent gap = g_array_index(file->gaps, struct extent, i);
+        const uint64_t end = gap.offset + gap.size;
+        const uint64_t rest = find_chunks_in(file, gap.offset, end);
+        g_array_index(file->gaps, struct extent, i) = (struct extent){rest, end - rest};
+        if (rest >= end) {
+            g_array_remove_index_fast(file->gaps, i);
         }
     }
+    file->scanned = find_chunks_in(file, file->scanned, MIN(file->header.end, file->source.size));
 }
 
-static void update_known_chunks(struct raw_file *file, bool meta)
+static void update_views(struct raw_file *file, bool meta)
 {
+    const bool recycles = file->running && (file->header.config.ring_size != 0 || file->header.checkpoint != 0);
     for (guint i = 0; i < file->chunks->len; i++) {
         struct chunk_view *view = file->chunks->pdata[i];
-        if ((view->kind == CHUNK_META) == meta &&
-            (view->open || view->consumed < view->length || may_be_recycled(file, view))) {
-            struct chunk_start start;
-            byte_source_read(&file->source, view->offset, &start, sizeof start);
-            update_view(file, view, &start);
+        if ((meta ? view->kind == CHUNK_META : chunk_is_timed(view)) &&
+            (view->open || view->consumed < view->length || recycles)) {
+            update_view(file, view);
         }
     }
 }
@@ -184,14 +221,12 @@ void raw_file_stop_following(struct raw_file *file)
 
 void raw_file_scan(struct raw_file *file)
 {
-    read_header(file);
-    update_known_chunks(file, false);
-    find_new_chunks(file);
+    raw_file_find_chunks(file);
+    update_views(file, false);
     file->truncated = file->source.size < MAX(file->header.end, TRACE_HEADER_SIZE) && !file->running;
-    if (file->running) {
-        read_header(file);
-        find_new_chunks(file);
-    }
     /* Meta chunks are scanned last, so that they hold every record that the scanned events refer to. */
-    update_known_chunks(file, true);
+    if (file->running) {
+        raw_file_find_chunks(file);
+    }
+    update_views(file, true);
 }

@@ -9,6 +9,7 @@
 
 struct raw_point {
     struct point point;
+    uint32_t id;                       /* 0 if the trace does not describe it */
     const struct word_source *sources; /* of the words of its parameters, in turn; NULL without a prototype */
     struct word_source result[VALUE_MAX_WORDS];
     unsigned spare_registers;

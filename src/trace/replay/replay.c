@@ -1,6 +1,7 @@
 #include "base/packing.h"
 #include "base/progress.h"
 #include "trace/replay/pending_writes.h"
+#include "trace/replay/pins.h"
 #include "trace/replay/replay_state.h"
 #include "trace/replay/sources.h"
 
@@ -16,11 +17,14 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
     replay->keeps_contents = (replay->file.header.config.options & (OPTION_NO_VALUES | OPTION_COUNT)) == 0;
     replay->check_until = replay->keeps_contents ? UINT64_MAX : 0;
     replay->merge.damaged_from = UINT64_MAX;
-    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_SPECULATIVE;
-    replay->file.skips_nothing = mode == REPLAY_SPECULATIVE;
+    replay->file.following = mode == REPLAY_FOLLOW || mode == REPLAY_ONGOING;
+    if (mode != REPLAY_ONGOING) {
+        pins_take_from(&replay->file, mode == REPLAY_FOLLOW ? 1 : PIN_CHECKPOINTS);
+    }
     replay->file.running = replay->file.following || raw_file_has_writers(&replay->file);
     catalog_init(&replay->catalog, trace, mode != REPLAY_ISOLATED);
     replay->pointers.modules = &replay->catalog.modules;
+    replay->active_objects = g_ptr_array_new();
     replay->scratch = g_string_new(NULL);
     replay->fields = g_array_new(FALSE, FALSE, sizeof(struct kernel_field));
     trace->summary.config = replay->file.header.config;
@@ -38,6 +42,7 @@ void replay_destroy(struct replay *replay)
     g_array_unref(replay->fields);
     g_string_free(replay->scratch, TRUE);
     id_map_deinit(&replay->objects, NULL);
+    g_ptr_array_unref(replay->active_objects);
     pointer_names_deinit(&replay->pointers);
     shadows_deinit(&replay->shadows);
     catalog_deinit(&replay->catalog);
@@ -111,6 +116,10 @@ struct tracked_object *replay_object(struct replay *replay, uint32_t id)
         tracked->object.space = replay->record.space;
         id_map_put(&replay->objects, id, tracked);
     }
+    if (!tracked->is_active) {
+        tracked->is_active = true;
+        g_ptr_array_add(replay->active_objects, tracked);
+    }
     return tracked;
 }
 
@@ -150,10 +159,9 @@ static void replay_fork(struct replay *replay)
     }
     /* A failed fork has no process record. In a trace that is still being written, the record may be yet to come. */
     const bool has_process = id_map_get(&replay->catalog.meta.processes_by_space, fork->child_space) != NULL;
-    if (!has_process) {
-        replay_needs_later_records(replay);
-    }
-    if (has_process || replay->mode == REPLAY_FOLLOW) {
+    if (fork->failed) {
+        shadows_drop_space(&replay->shadows, fork->child_space);
+    } else if (has_process || replay->file.following) {
         shadows_fork(&replay->shadows, replay->record.space, fork->child_space);
         pending_writes_fork(replay, fork->child_space);
         trace_add_fork(replay->trace, fork->child_space, replay->record.space, replay->seq);
@@ -202,6 +210,12 @@ static void dispatch_record(struct replay *replay, uint32_t type)
     }
 }
 
+static void put_record_back(struct replay *replay)
+{
+    replay->lookahead_bytes += replay->record.size;
+    g_queue_push_head(&replay->lookahead, g_steal_pointer(&replay->record_copy));
+}
+
 static inline bool step(struct replay *replay)
 {
     if (!take_record(replay)) {
@@ -214,6 +228,10 @@ static inline bool step(struct replay *replay)
         replay->thread = catalog_thread(&replay->catalog, record->space, record->pid, record->tid);
     }
     replay->check_until = MIN(replay->check_until, replay->merge.damaged_from);
+    if (replay->pending_write_count != 0 && replay_is_ongoing(replay) && pending_writes_need_later_records(replay)) {
+        put_record_back(replay);
+        return false;
+    }
     if (type == RECORD_ACCESS) {
         replay_access(replay);
     } else {
@@ -249,30 +267,26 @@ static void add_counts(struct replay *replay)
     }
 }
 
-uint64_t replay_records(struct replay *replay)
+uint64_t replay_records(struct replay *replay, uint64_t most)
 {
     enum { RECORDS_PER_REPORT = 1 << 16 };
     uint64_t records = 0;
-    while (!replay->speculation_failed && step(replay)) {
+    while (records < most && step(replay)) {
         if (++records % RECORDS_PER_REPORT == 0) {
             progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
         }
     }
-    replay->speculation_failed |= replay->mode == REPLAY_SPECULATIVE && replay->catalog.meta.lookup_failed;
     return records;
 }
 
-bool replay_run(struct replay *replay)
+void replay_run(struct replay *replay)
 {
-    if (replay->mode == REPLAY_SPECULATIVE) {
+    if (replay->mode == REPLAY_ONGOING) {
         replay_start_last_batch(replay);
     } else {
         replay_start_batch(replay);
     }
-    replay_records(replay);
-    if (replay->speculation_failed) {
-        return false;
-    }
+    replay_records(replay, UINT64_MAX);
     replay->file.damaged |= replay->merge.damaged_from != UINT64_MAX;
     merge_deinit(&replay->merge);
     for (guint i = 0; replay->held_signal_count != 0 && i < replay->trace->threads->len; i++) {
@@ -283,5 +297,4 @@ bool replay_run(struct replay *replay)
     sources_collect(replay->trace);
     replay_set_verdict(replay);
     progress_clear();
-    return true;
 }

@@ -3,7 +3,7 @@
  *
  * batches.c chooses the records to replay next, and replay.c dispatches them: snapshots to object_steps.c, reads and
  * writes to accesses.c, blocked system calls to pending_writes.c, and the rest to details.c. unseen.c handles values
- * that differ from those expected, and verdict.c writes the verdict.
+ * that differ from those expected, and verdict.c writes the verdict. checkpoint.c lets another process carry on.
  */
 #ifndef ICHNAEA_TRACE_REPLAY_REPLAY_H
 #define ICHNAEA_TRACE_REPLAY_REPLAY_H
@@ -16,10 +16,10 @@ struct replay;
 typedef void event_sink(void *context, const struct event *event);
 
 enum replay_mode {
-    REPLAY_WHOLE,       /* all that the file holds now */
-    REPLAY_ISOLATED,    /* the same, opening no other file */
-    REPLAY_FOLLOW,      /* in batches, as the file grows; nothing is checked, and a step yields at most one event */
-    REPLAY_SPECULATIVE, /* as REPLAY_WHOLE, but begun while the file grows; not for a ring */
+    REPLAY_WHOLE,    /* all that the file holds now */
+    REPLAY_ISOLATED, /* the same, opening no other file */
+    REPLAY_FOLLOW,   /* in batches, as the file grows; nothing is checked, and a step yields at most one event */
+    REPLAY_ONGOING,  /* as REPLAY_WHOLE, but begun while the file grows; not for a ring */
 };
 
 /* Takes over the source. It fills in `trace`, which must outlive it. */
@@ -30,12 +30,13 @@ void replay_destroy(struct replay *replay);
 /* Whether processes may still be writing the file. */
 bool replay_has_writers(const struct replay *replay);
 
-/* Replays everything, and completes the trace's tables and verdict. Only REPLAY_SPECULATIVE can fail, as below. */
-bool replay_run(struct replay *replay);
+/* Replays everything that the trace's checkpoint, if any, does not cover, and completes its tables and verdict. */
+void replay_run(struct replay *replay);
 
-/* For REPLAY_SPECULATIVE: replays the records that are at least `min_age_ns` old, and counts them. False if a record
- * was published too late or needs later ones to be interpreted; the caller must then discard the replay. */
-bool replay_advance(struct replay *replay, uint64_t min_age_ns, uint64_t *records);
+/* For REPLAY_ONGOING: replays at most `most` records that are timed up to `until`, which is past, and counts them. A
+ * record that is published after later ones were replayed takes their time. That is sound, as its thread has kept
+ * others from the same bytes until then. */
+uint64_t replay_advance(struct replay *replay, uint64_t until, uint64_t most);
 
 /* For REPLAY_FOLLOW: a batch is all that has been written so far. Each step replays one record of it, and returns false
  * once none is left. */

@@ -1,12 +1,14 @@
-/* What the parts of replay share. */
+/* What the parts of replay share. Whatever must outlast a batch must also be in saved_state.c. */
 #ifndef ICHNAEA_TRACE_REPLAY_REPLAY_STATE_H
 #define ICHNAEA_TRACE_REPLAY_REPLAY_STATE_H
 
 #include "trace/replay/adjacent_bytes.h"
 #include "trace/replay/catalog.h"
+#include "trace/replay/checkpoint.h"
 #include "trace/replay/merge.h"
 #include "trace/replay/pointer_names.h"
 #include "trace/replay/replay.h"
+#include "trace/replay/saved_state.h"
 #include "trace/replay/shadows.h"
 
 /* Why an object's last contents could not be checked. */
@@ -17,6 +19,7 @@ enum unverified_reason {
     UNVERIFIED_STALE,
     UNVERIFIED_NO_HISTORY,
     UNVERIFIED_UNFINISHED_CALL,
+    UNVERIFIED_LATE_READ,
     UNVERIFIED_NEVER_ENDED,
     UNVERIFIED_REASON_COUNT
 };
@@ -51,15 +54,16 @@ struct replay {
     struct shadows shadows;
     struct pointer_names pointers;
     struct adjacent_finder adjacent;
-    struct id_map objects; /* struct tracked_object, by id */
+    struct id_map objects;        /* struct tracked_object, by id */
+    GPtrArray *active_objects;    /* those that may have changed since the last checkpoint, or can without a lookup */
+    struct checkpoint checkpoint; /* the last that was written or read */
+    uint32_t saved_rows[SAVED_TABLE_COUNT];
 
     /* Values are checked only between these times, outside which records may be missing. */
     bool keeps_contents;
     uint64_t check_after;
     uint64_t check_until;
     struct unverified_objects unverified[UNVERIFIED_REASON_COUNT];
-
-    bool speculation_failed; /* under REPLAY_SPECULATIVE */
 
     struct raw_record record; /* the current record */
     const struct thread *thread;
@@ -88,10 +92,10 @@ static inline bool replay_is_checking(const struct replay *replay)
     return replay->record.ticks > replay->check_after && replay->record.ticks <= replay->check_until;
 }
 
-/* Call this when the current record depends on records that may not be written yet. It fails a speculative replay. */
-static inline void replay_needs_later_records(struct replay *replay)
+/* Whether later batches will go on from this one, with the same checks. */
+static inline bool replay_is_ongoing(const struct replay *replay)
 {
-    replay->speculation_failed |= replay->mode == REPLAY_SPECULATIVE && replay->file.running;
+    return replay->mode == REPLAY_ONGOING && replay->file.running;
 }
 
 /* Bytes that a record says an object held. */
@@ -107,8 +111,8 @@ struct observed_bytes {
 /* Gives the event its seq and time, counts it and passes it on. */
 void replay_emit(struct replay *replay, struct event *event);
 void replay_emit_contents(struct replay *replay, const struct observed_bytes *contents);
-/* Replays all the records of this batch, and returns their number. */
-uint64_t replay_records(struct replay *replay);
+/* Replays the records of this batch, but at most `most`, and returns their number. */
+uint64_t replay_records(struct replay *replay, uint64_t most);
 void replay_note_pointer(struct replay *replay, uint64_t value);
 struct tracked_object *replay_object(struct replay *replay, uint32_t id);
 void replay_mark_unverified(struct replay *replay, enum unverified_reason reason, const struct tracked_object *tracked);

@@ -66,6 +66,12 @@ void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child)
     }
 }
 
+void shadows_drop_space(struct shadows *shadows, uint32_t space)
+{
+    release(g_steal_pointer(&space_of(shadows, space)->root), LEVELS - 1);
+    memset(shadows->cache, 0, sizeof shadows->cache);
+}
+
 static size_t branch(const struct tracked_object *tracked, int level)
 {
     return tracked->object.index >> (level * FANOUT_BITS) & (FANOUT - 1);
@@ -225,4 +231,115 @@ bool shadow_matches(const struct shadow *shadow, uint32_t offset, const uint8_t 
 {
     return size == 0 || ((uint64_t)offset + size <= shadow->size && bytes_equal(shadow->bytes + offset, bytes, size) &&
                          (shadow->unknown == NULL || memchr(shadow->unknown + offset, 1, size) == NULL));
+}
+
+/* What several spaces share is transferred once, and is then known by its number. */
+struct tree_transfer {
+    struct transfer *transfer;
+    const GPtrArray *objects;
+    struct id_map shared; /* saving: the numbers, by address. Loading: the addresses, by number and place */
+};
+
+enum { LINK_NONE, LINK_OWN, LINK_FIRST_SHARED, LINK_NUMBERS };
+
+static void *transfer_link(struct tree_transfer *tree, void *pointer, int level, uint32_t first_index);
+
+static struct shadow *transfer_shadow(struct tree_transfer *tree, struct shadow *shadow, uint32_t index)
+{
+    struct transfer *transfer = tree->transfer;
+    if (!transfer_check(transfer, index < tree->objects->len)) {
+        return NULL;
+    }
+    struct tracked_object *tracked = tree->objects->pdata[index];
+    struct shadow saved = shadow != NULL ? *shadow : (struct shadow){0};
+    TRANSFER(transfer, saved.size);
+    TRANSFER(transfer, saved.pauses);
+    const bool is_shared = transfer_number(transfer, tracked->shared == shadow);
+    const uint8_t *bytes = transfer_bytes(transfer, saved.bytes, saved.size);
+    const uint8_t *unknown =
+        transfer_number(transfer, saved.unknown != NULL) ? transfer_bytes(transfer, saved.unknown, saved.size) : NULL;
+    if (shadow == NULL && transfer_check(transfer, saved.size <= tracked->object.size)) {
+        shadow = create_shadow(NULL, tracked, NULL);
+        shadow_restart(shadow, bytes, saved.size);
+        shadow->pauses = saved.pauses;
+        shadow->unknown = g_memdup2(unknown, saved.size);
+        tracked->shared = is_shared ? shadow : tracked->shared;
+    }
+    return shadow;
+}
+
+static struct node *transfer_node(struct tree_transfer *tree, struct node *node, int level, uint32_t first_index)
+{
+    uint32_t present = 0;
+    if (node == NULL) {
+        node = g_new0(struct node, 1);
+        node->references = 1;
+    }
+    for (uint32_t i = 0; i < FANOUT; i++) {
+        present |= (uint32_t)(node->children[i] != NULL) << i;
+    }
+    TRANSFER(tree->transfer, present);
+    node->used = 0;
+    for (uint32_t i = 0; i < FANOUT; i++) {
+        if (present >> i & 1) {
+            node->children[i] =
+                transfer_link(tree, node->children[i], level - 1, first_index | i << level * FANOUT_BITS);
+            node->used += node->children[i] != NULL;
+        }
+    }
+    return node;
+}
+
+static uint64_t link_to(const struct tree_transfer *tree, const void *pointer)
+{
+    if (pointer == NULL || *(const uint32_t *)pointer == 1) {
+        return pointer == NULL ? LINK_NONE : LINK_OWN;
+    }
+    return MAX(GPOINTER_TO_SIZE(id_map_get(&tree->shared, (uintptr_t)pointer)), LINK_FIRST_SHARED);
+}
+
+static void *transfer_link(struct tree_transfer *tree, void *pointer, int level, uint32_t first_index)
+{
+    struct transfer *transfer = tree->transfer;
+    const uint64_t link = transfer_number(transfer, link_to(tree, pointer));
+    /* The place is part of the key, so that a damaged link cannot lead to another level or another object. */
+    const uint64_t place = (uint64_t)(level + 1) << (LEVELS * FANOUT_BITS) | first_index;
+    enum { PLACE_BITS = LEVELS * FANOUT_BITS + 3 };
+    if (link == LINK_OWN || link == LINK_FIRST_SHARED) {
+        pointer = level < 0 ? (void *)transfer_shadow(tree, pointer, first_index)
+                            : transfer_node(tree, pointer, level, first_index);
+    } else if (link != LINK_NONE && transfer_is_loading(transfer)) {
+        pointer = id_map_get(&tree->shared, link << PLACE_BITS | place);
+        transfer_check(transfer, pointer != NULL);
+        if (pointer != NULL) {
+            ++*(uint32_t *)pointer;
+        }
+    }
+    const uint64_t number = LINK_NUMBERS + tree->shared.count;
+    if (link == LINK_FIRST_SHARED && !transfer_is_loading(transfer)) {
+        id_map_put(&tree->shared, (uintptr_t)pointer, GSIZE_TO_POINTER(number));
+    } else if (link == LINK_FIRST_SHARED && pointer != NULL) {
+        id_map_put(&tree->shared, number << PLACE_BITS | place, pointer);
+    }
+    return pointer;
+}
+
+void shadows_transfer(struct shadows *shadows, struct transfer *transfer, const GPtrArray *objects)
+{
+    struct tree_transfer tree = {.transfer = transfer, .objects = objects};
+    const struct id_map *spaces = &shadows->spaces;
+    for (size_t i = 0; spaces->entries != NULL && i <= spaces->mask; i++) {
+        const struct space *space = spaces->entries[i].value;
+        if (space != NULL && space->root != NULL) {
+            transfer_number(transfer, spaces->entries[i].key + 1);
+            transfer_link(&tree, space->root, LEVELS - 1, 0);
+        }
+    }
+    for (uint64_t number; (number = transfer_number(transfer, 0)) != 0;) {
+        struct space *space = space_of(shadows, (uint32_t)(number - 1));
+        if (transfer_check(transfer, space->root == NULL)) {
+            space->root = transfer_link(&tree, NULL, LEVELS - 1, 0);
+        }
+    }
+    id_map_deinit(&tree.shared, NULL);
 }

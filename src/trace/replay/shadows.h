@@ -10,11 +10,13 @@
 
 #include "base/id_map.h"
 #include "trace/model/entities.h"
+#include "trace/replay/transfer.h"
 
 /* An object, with what only replay needs. */
 struct tracked_object {
     struct object object;
     bool described;
+    bool is_active;         /* it is in replay->active_objects */
     uint32_t shadows;       /* how many exist; 0 once every space has dropped the object */
     struct shadow *shared;  /* the one shadow of a shared object */
     uint64_t changes;       /* rises with every store */
@@ -48,6 +50,10 @@ struct shadows {
 void shadows_deinit(struct shadows *shadows);
 
 void shadows_fork(struct shadows *shadows, uint32_t parent, uint32_t child);
+void shadows_drop_space(struct shadows *shadows, uint32_t space);
+
+/* `objects` is the table of struct tracked_object. */
+void shadows_transfer(struct shadows *shadows, struct transfer *transfer, const GPtrArray *objects);
 
 /* NULL if the space does not hold the object. */
 struct shadow *shadows_find(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);

@@ -44,6 +44,7 @@ static gboolean same_frame(const void *left, const void *right)
 void stacks_init(struct stacks *stacks, struct modules *modules)
 {
     *stacks = (struct stacks){.modules = modules,
+                              .first_ids = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
                               .distinct_stacks = g_hash_table_new(hash_stack, same_stack),
                               .distinct_frames = g_hash_table_new(hash_frame, same_frame),
                               .strings = g_hash_table_new(g_str_hash, g_str_equal)};
@@ -53,6 +54,7 @@ void stacks_deinit(struct stacks *stacks)
 {
     id_map_deinit(&stacks->by_id, NULL);
     id_map_deinit(&stacks->by_raw_frame, NULL);
+    g_array_unref(stacks->first_ids);
     g_hash_table_unref(stacks->distinct_stacks);
     g_hash_table_unref(stacks->distinct_frames);
     g_hash_table_unref(stacks->strings);
@@ -180,12 +182,29 @@ const struct stack *stacks_resolve(struct stacks *stacks, const uint64_t *raw_fr
 
 const struct stack *stacks_resolve_id(struct stacks *stacks, uint32_t id)
 {
-    struct meta_store *store = stacks->modules->meta;
-    const struct stack_meta *meta = meta_store_lookup(store, &store->stacks, id);
+    const struct stack_meta *meta = id_map_get(&stacks->modules->meta->stacks, id);
     if (meta == NULL) {
         return trace_empty_stack(stacks->modules->trace);
     }
     const struct stack *stack = stacks_resolve(stacks, meta->frames, raw_stack_depth(meta));
     id_map_put(&stacks->by_id, id, (void *)stack);
+    if (stack->index >= stacks->first_ids->len) {
+        g_array_insert_val(stacks->first_ids, stack->index, id);
+    }
     return stack;
+}
+
+bool stacks_add_row(struct stacks *stacks, uint32_t id)
+{
+    struct trace *trace = stacks->modules->trace;
+    const uint32_t index = trace->stacks->len;
+    if (id_map_get(&stacks->by_id, id) != NULL) {
+        return false;
+    }
+    struct stack stack = *stacks_resolve_id(stacks, id);
+    if (stack.index != index) {
+        stack.index = index;
+        trace_add_row(trace, trace->stacks, &stack, sizeof stack);
+    }
+    return true;
 }

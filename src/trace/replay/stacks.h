@@ -8,6 +8,7 @@ struct stacks {
     struct modules *modules;
     struct id_map by_id;
     struct id_map by_raw_frame; /* a struct stack each: the functions at that address */
+    GArray *first_ids;          /* by index: the id that added that row */
     GHashTable *distinct_stacks;
     GHashTable *distinct_frames;
     GHashTable *strings;
@@ -18,6 +19,10 @@ void stacks_deinit(struct stacks *stacks);
 
 const struct stack *stacks_resolve(struct stacks *stacks, const uint64_t *raw_frames, size_t count);
 const struct stack *stacks_resolve_id(struct stacks *stacks, uint32_t id);
+
+/* Adds a row for the id, even if its stack now looks like an earlier one for want of debug info. False for an id that
+ * is in use. */
+bool stacks_add_row(struct stacks *stacks, uint32_t id);
 
 /* An unknown id gives the empty stack. */
 static inline const struct stack *stacks_get(struct stacks *stacks, uint32_t id)

@@ -126,6 +126,7 @@ static void add_unverified(struct replay *replay)
         [UNVERIFIED_STALE] = "the stack frame had already ended",
         [UNVERIFIED_NO_HISTORY] = "the trace lacks part of what came before",
         [UNVERIFIED_UNFINISHED_CALL] = "a system call that was writing there had not returned",
+        [UNVERIFIED_LATE_READ] = "a system call that is marked late had read other bytes than were there at its return",
         [UNVERIFIED_NEVER_ENDED] = why_never_ended(replay),
     };
     for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++) {

@@ -265,16 +265,28 @@ void block_writer_add(void *context, const struct event *event)
     }
 }
 
-int block_writer_finish(struct block_writer *writer)
+int block_writer_flush(struct block_writer *writer)
 {
     if (writer->block->items != 0) {
         end_block(writer);
     }
+    struct block *spare[SPARE_BLOCKS];
+    for (int i = 0; writer->thread != NULL && i < SPARE_BLOCKS; i++) {
+        spare[i] = g_async_queue_pop(writer->empty);
+    }
+    for (int i = 0; writer->thread != NULL && i < SPARE_BLOCKS; i++) {
+        g_async_queue_push(writer->empty, spare[i]);
+    }
+    return writer->failure;
+}
+
+int block_writer_finish(struct block_writer *writer)
+{
+    const int failure = block_writer_flush(writer);
     if (writer->thread != NULL) {
         g_async_queue_push(writer->full, writer->block);
         g_thread_join(writer->thread);
     }
-    const int failure = writer->failure;
     destroy_block(writer->block);
     g_async_queue_unref(writer->full);
     g_async_queue_unref(writer->empty);

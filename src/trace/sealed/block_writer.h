@@ -12,7 +12,10 @@ struct block_writer *block_writer_create(int descriptor, GArray *index);
 /* `context` is a struct block_writer. */
 void block_writer_add(void *context, const struct event *event);
 
-/* Writes the rest and destroys the writer. Returns 0, or the errno of the first write that failed. */
+/* Ends the block, and waits until all are written. Returns 0, or the errno of the first write that failed. */
+int block_writer_flush(struct block_writer *writer);
+
+/* Writes the rest and destroys the writer. Returns as above. */
 int block_writer_finish(struct block_writer *writer);
 
 #endif

@@ -236,23 +236,35 @@ static void put_source_line(GString *out, const void *row, const void *previous)
 }
 
 /* Past the source's end it copies zeros. */
-static void copy_section(struct file_writer *writer, enum section_kind kind, const struct byte_source *source,
-                         uint64_t size)
+static void copy_part(struct file_writer *writer, const struct file_part *part, bool is_summed)
 {
     enum { PIECE = 256 * 1024 };
-    emit(writer, &(struct section_header){.kind = kind, .size = size}, sizeof(struct section_header));
-    void *buffer = g_malloc(MIN(size, PIECE));
-    for (uint64_t done = 0; done < size && writer->failure == 0; done += PIECE) {
-        const size_t length = MIN(size - done, PIECE);
-        if (byte_source_read(source, done, buffer, length) != length && done < source->size) {
+    void *buffer = g_malloc(MIN(part->size, PIECE));
+    for (uint64_t done = 0; done < part->size && writer->failure == 0; done += PIECE) {
+        const size_t length = MIN(part->size - done, PIECE);
+        if (byte_source_read(part->source, part->offset + done, buffer, length) != length &&
+            done < part->source->size) {
             writer->failure = EIO;
         }
-        (kind == SECTION_EVENTS ? emit_unsummed : emit)(writer, buffer, length);
+        (is_summed ? emit : emit_unsummed)(writer, buffer, length);
     }
     g_free(buffer);
 }
 
-static void write_events(struct file_writer *writer, const GArray *index, const struct byte_source *blocks)
+static void copy_section(struct file_writer *writer, enum section_kind kind, const struct file_part *parts,
+                         size_t count)
+{
+    struct section_header header = {.kind = kind};
+    for (size_t i = 0; i < count; i++) {
+        header.size += parts[i].size;
+    }
+    emit(writer, &header, sizeof header);
+    for (size_t i = 0; i < count; i++) {
+        copy_part(writer, &parts[i], kind != SECTION_EVENTS);
+    }
+}
+
+static void write_events(struct file_writer *writer, const GArray *index, const GArray *blocks)
 {
     for (guint i = 0; i < index->len; i++) {
         const struct block_entry *entry = &g_array_index(index, struct block_entry, i);
@@ -260,7 +272,7 @@ static void write_events(struct file_writer *writer, const GArray *index, const 
         end_row(writer);
     }
     end_table(writer, SECTION_BLOCKS);
-    copy_section(writer, SECTION_EVENTS, blocks, blocks->size);
+    copy_section(writer, SECTION_EVENTS, (const struct file_part *)(void *)blocks->data, blocks->len);
 }
 
 static void reserve_checksum(struct file_writer *writer)
@@ -279,7 +291,7 @@ static void fill_in_checksum(struct file_writer *writer)
     emit_unsummed(writer, &checksum, sizeof checksum);
 }
 
-int sealed_write(const struct trace *trace, const struct byte_source *blocks, int descriptor)
+int sealed_write(const struct trace *trace, const GArray *blocks, int descriptor)
 {
     struct file_writer writer = {.descriptor = descriptor,
                                  .compressor = compressor_create(),
@@ -304,8 +316,9 @@ int sealed_write(const struct trace *trace, const struct byte_source *blocks, in
     write_table(&writer, SECTION_SOURCES, trace->source_lines, put_source_line);
 
     const uint64_t least_size = (writer.cost - MIN(writer.cost, TABLE_BUDGET)) / TABLE_BUDGET_PER_BYTE;
-    copy_section(&writer, SECTION_END, &(struct byte_source){.descriptor = -1},
-                 least_size - MIN(least_size, writer.size));
+    copy_section(
+        &writer, SECTION_END,
+        &(struct file_part){&(struct byte_source){.descriptor = -1}, 0, least_size - MIN(least_size, writer.size)}, 1);
     fill_in_checksum(&writer);
 
     ZSTD_freeCCtx(writer.compressor);

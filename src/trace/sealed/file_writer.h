@@ -4,7 +4,13 @@
 
 #include "trace/model/tables.h"
 
-/* Writes the trace's tables around `blocks`, the file that a block_writer filled. Returns 0 or an errno. */
-int sealed_write(const struct trace *trace, const struct byte_source *blocks, int descriptor);
+struct file_part {
+    const struct byte_source *source;
+    uint64_t offset;
+    uint64_t size;
+};
+
+/* Writes the trace's tables around its blocks, which lie in that list of struct file_part. Returns 0 or an errno. */
+int sealed_write(const struct trace *trace, const GArray *blocks, int descriptor);
 
 #endif

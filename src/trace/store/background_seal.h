@@ -1,9 +1,5 @@
-/*
- * Sealing in a thread of its own while the program runs, so that little is left to do when the program ends.
- *
- * The work is speculative: it assumes that every record is published soon after its timestamp. If that or another
- * assumption fails, the work is thrown away and the trace is sealed from the start, so the result is the same.
- */
+/* Sealing in a thread of its own while the program runs, so that its chunks can be reused and little is left to do when
+ * it ends. */
 #ifndef ICHNAEA_TRACE_STORE_BACKGROUND_SEAL_H
 #define ICHNAEA_TRACE_STORE_BACKGROUND_SEAL_H
 
@@ -11,12 +7,16 @@
 
 struct background_seal;
 
-/* Starts a thread, which takes the caller's signal mask. NULL if it cannot. */
-struct background_seal *background_seal_create(const char *path);
+/* Starts threads, which take the caller's signal mask. NULL if it cannot. `mapping` is of the whole file that is open
+ * on `descriptor`, and must outlive the seal. */
+struct background_seal *background_seal_create(const char *path, int descriptor, struct trace_header *mapping,
+                                               uint64_t size);
 void background_seal_destroy(struct background_seal *seal);
 
-/* Replays the rest of a finished trace. Returns a conversion that is ready to be written, or NULL if the speculation
- * failed. */
+/* Ends the threads. Call it before the file is trimmed. */
+void background_seal_stop(struct background_seal *seal);
+
+/* Replays the rest of a finished trace. Returns a conversion that is ready to be written, or NULL if it had no room. */
 const struct conversion *background_seal_finish(struct background_seal *seal);
 
 #endif

@@ -9,8 +9,8 @@ struct conversion {
     struct trace *trace;
     struct replay *replay;
     struct block_writer *writer;
-    struct byte_source blocks;
-    int raw_descriptor; /* the replay owns it */
+    struct byte_source blocks; /* those since the last checkpoint, up to its position */
+    int raw_descriptor;        /* the replay owns it */
 };
 
 /* Takes over the raw source, and `spool`, an empty file for the events. */
@@ -20,6 +20,10 @@ void conversion_deinit(struct conversion *conversion);
 /* Each returns 0 or an errno. */
 int conversion_replay(struct conversion *conversion);
 int conversion_write(const struct conversion *conversion, int descriptor);
+
+/* For REPLAY_ONGOING: moves the blocks into the raw trace, and writes a checkpoint. After a failure, call it no more.
+ */
+bool conversion_checkpoint(struct conversion *conversion);
 
 /* Opens an unlinked file in that folder, or in memory if the folder is NULL or cannot hold one. -1 on failure. */
 int open_anonymous_file(const char *folder);

@@ -1,8 +1,8 @@
 /*
- * The events of a raw trace while it is being written. A follower only reads the file, so however slowly it is drained,
- * the trace loses nothing. Its seqs are provisional: a thread that is descheduled in the middle of logging can come out
- * in another order than in the sealed trace, and a ring may overwrite events before they are read. It reports no unseen
- * changes.
+ * The events of a raw trace while it is being written. Create a follower before the first is logged. However slowly it
+ * is drained, the trace loses nothing, but chunks are reused only once it has read them. Its seqs are provisional: a
+ * thread that is descheduled in the middle of logging can come out in another order than in the sealed trace, and a
+ * ring may overwrite events before they are read. It reports no unseen changes.
  */
 #ifndef ICHNAEA_TRACE_STORE_FOLLOWER_H
 #define ICHNAEA_TRACE_STORE_FOLLOWER_H

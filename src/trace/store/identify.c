@@ -21,7 +21,7 @@ bool trace_identify(const struct byte_source *source, const char *name, enum tra
         return fail_with(error, "%s is not a trace%s; `ichnaea record` makes one", name,
                          size == 0 ? ": it is empty" : "");
     }
-    if (preamble.version != TRACE_VERSION || preamble.layout > LAYOUT_SEALED) {
+    if (!trace_version_is_known(preamble.version, preamble.layout) || preamble.layout > LAYOUT_SEALED) {
         return fail_with(error,
                          "%s has trace format %u.%u, and this release reads format %u; it is damaged, or needs a "
                          "newer ichnaea",

@@ -69,7 +69,7 @@ struct trace *trace_open_lazily(const char *path, GError **error)
 
 static struct trace *verified(struct trace *trace)
 {
-    if (trace != NULL && trace->summary.sealed) {
+    if (trace != NULL) {
         sealed_verify_events(trace);
     }
     return trace;
