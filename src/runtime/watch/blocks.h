@@ -24,7 +24,7 @@ enum heap_request {
     HEAP_NOT_RESIZED,
 };
 
-/* Called by the wrappers, as program code. `other` is the wrapper's return address where nothing else is said. */
+/* Called by the wrappers, as program code. `other` is 0 where nothing else is said. */
 uintptr_t heap_enter(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t other);
 
 /* A thread that is stopped in heap_enter before this must start it again. */

@@ -27,7 +27,6 @@ struct arguments {
     uintptr_t second;
     uintptr_t third;
     uintptr_t fourth;
-    uintptr_t caller;
 };
 
 WRAPPER call_real(struct arguments call)
@@ -60,44 +59,44 @@ PROGRAM_CODE static uintptr_t offer(enum heap_request request, uintptr_t block, 
     return chosen;
 }
 
-WRAPPER allocated(enum heap_request request, uintptr_t block, size_t size, size_t alignment, uintptr_t caller)
+WRAPPER allocated(enum heap_request request, uintptr_t block, size_t size, size_t alignment)
 {
     if (unlikely(block == 0) || arena_has_block(block)) {
         return block;
     }
     note(block, size);
-    return unlikely(allocator.has_sites) && allocator_wants_size(size) ? offer(request, block, size, alignment, caller)
+    return unlikely(allocator.has_sites) && allocator_wants_size(size) ? offer(request, block, size, alignment, 0)
                                                                        : block;
 }
 
 WRAPPER by_size(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED, call_real(call), call.first, 0, call.caller);
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, 0);
 }
 
 WRAPPER by_count(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED_ZEROED, call_real(call), call.first * call.second, 0, call.caller);
+    return allocated(HEAP_ALLOCATED_ZEROED, call_real(call), call.first * call.second, 0);
 }
 
 WRAPPER alignment_first(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED, call_real(call), call.second, call.first, call.caller);
+    return allocated(HEAP_ALLOCATED, call_real(call), call.second, call.first);
 }
 
 WRAPPER alignment_second(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED, call_real(call), call.first, call.second, call.caller);
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, call.second);
 }
 
 WRAPPER page_aligned(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED, call_real(call), call.first, PAGE_BYTES, call.caller);
+    return allocated(HEAP_ALLOCATED, call_real(call), call.first, PAGE_BYTES);
 }
 
 WRAPPER whole_pages(struct arguments call)
 {
-    return allocated(HEAP_ALLOCATED, call_real(call), page_ceil(call.first), PAGE_BYTES, call.caller);
+    return allocated(HEAP_ALLOCATED, call_real(call), page_ceil(call.first), PAGE_BYTES);
 }
 
 static size_t alignment_in(uintptr_t flags)
@@ -108,7 +107,7 @@ static size_t alignment_in(uintptr_t flags)
 WRAPPER by_flags(struct arguments call)
 {
     const enum heap_request request = (call.second & FLAGS_ZERO) != 0 ? HEAP_ALLOCATED_ZEROED : HEAP_ALLOCATED;
-    return allocated(request, call_real(call), call.first, alignment_in(call.second), call.caller);
+    return allocated(request, call_real(call), call.first, alignment_in(call.second));
 }
 
 WRAPPER through_pointer(struct arguments call)
@@ -119,7 +118,7 @@ WRAPPER through_pointer(struct arguments call)
     call.first = (uintptr_t)&block;
     const uintptr_t error = call_real(call);
     if ((int)error == 0) {
-        *result = allocated(HEAP_ALLOCATED, block, call.third, call.second, call.caller);
+        *result = allocated(HEAP_ALLOCATED, block, call.third, call.second);
     }
     return error;
 }
@@ -192,7 +191,7 @@ WRAPPER resizing(struct arguments call)
         return resize_moved(call, alignment);
     }
     if (old == 0) {
-        return allocated(HEAP_ALLOCATED, call_real(call), size, alignment, call.caller);
+        return allocated(HEAP_ALLOCATED, call_real(call), size, alignment);
     }
     const size_t old_size = take_size(old);
     const bool has_objects = may_hold_objects(old, old_size);
@@ -209,7 +208,7 @@ WRAPPER resizing(struct arguments call)
     if (block != 0 && has_objects && !arena_has_block(block)) {
         return offer(HEAP_RESIZED_WITH_OBJECTS, note(block, size), size, alignment, old);
     }
-    return allocated(HEAP_RESIZED, block, size, alignment, call.caller);
+    return allocated(HEAP_RESIZED, block, size, alignment);
 }
 
 /* A moved block reports its watched size as its usable size, so that the program uses no unwatched bytes. */
@@ -232,8 +231,7 @@ WRAPPER stretching(struct arguments call)
     PROGRAM_CODE static uintptr_t wrap_##constant(uintptr_t first, uintptr_t second, uintptr_t third,                  \
                                                   uintptr_t fourth)                                                    \
     {                                                                                                                  \
-        const uintptr_t caller = (uintptr_t)__builtin_return_address(0);                                               \
-        const struct arguments call = {HEAP_##constant, first, second, third, fourth, caller};                         \
+        const struct arguments call = {HEAP_##constant, first, second, third, fourth};                                 \
         return likely(allocator.wrapping != WRAP_NOTHING) ? wrapper(call) : call_real(call);                           \
     }
 #include "runtime/watch/heap_functions.def"
