@@ -111,6 +111,22 @@ static bool is_definition(const GElf_Sym *symbol)
            (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT || type == STT_TLS || type == STT_NOTYPE);
 }
 
+/* The table's strings, up to the end of the last that is whole. */
+static Elf_Data strings_of(Elf *elf, const GElf_Shdr *table)
+{
+    const Elf_Data *data = elf_getdata(elf_getscn(elf, table->sh_link), NULL);
+    const char *last = data != NULL && data->d_buf != NULL ? memrchr(data->d_buf, 0, data->d_size) : NULL;
+    return last != NULL ? (Elf_Data){.d_buf = data->d_buf, .d_size = (size_t)(last + 1 - (const char *)data->d_buf)}
+                        : (Elf_Data){0};
+}
+
+size_t elf_file_count_symbols(Elf *elf, uint32_t table_type)
+{
+    GElf_Shdr header;
+    const Elf_Data *table = elf_getdata(elf_file_section_typed(elf, table_type, &header), NULL);
+    return table != NULL ? table->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT) : 0;
+}
+
 void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStringChunk *names)
 {
     GElf_Shdr header = {0};
@@ -119,12 +135,14 @@ void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStri
         versions = elf_getdata(elf_file_section_typed(elf, SHT_GNU_versym, &header), NULL);
     }
     Elf_Data *table = elf_getdata(elf_file_section_typed(elf, table_type, &header), NULL);
+    const Elf_Data strings = strings_of(elf, &header);
     const char *source = NULL;
     GElf_Sym entry;
     for (int i = 0; table != NULL && gelf_getsym(table, i, &entry) != NULL; i++) {
-        const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+        const char *name =
+            entry.st_name != 0 && entry.st_name < strings.d_size ? (const char *)strings.d_buf + entry.st_name : NULL;
         /* Most names are never looked at, and reading them would page in the whole string table. */
-        const bool named = name != NULL && entry.st_name != 0 && (table_type == SHT_DYNSYM || name[0] != '\0');
+        const bool named = name != NULL && (table_type == SHT_DYNSYM || name[0] != '\0');
         if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
             source = named ? name : NULL;
         }

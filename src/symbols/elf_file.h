@@ -19,6 +19,9 @@ const uint8_t *elf_file_bytes_at(Elf *elf, uint64_t address, size_t *available);
 
 bool elf_file_has_dwarf(Elf *elf);
 
+/* No fewer than elf_file_read_symbols appends. */
+size_t elf_file_count_symbols(Elf *elf, uint32_t table_type);
+
 /* Appends a struct module_symbol for each definition in the table of that type. Shortened names go in `names`. */
 void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStringChunk *names);
 

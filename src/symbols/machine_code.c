@@ -143,13 +143,21 @@ static bool is_code(struct module_file *file, uint64_t address)
     return elf_file_segment_at(module_file_elf(file), address, &segment) && (segment.p_flags & PF_X) != 0;
 }
 
+static const char *const linkage_tables[] = {".plt", ".plt.got", ".plt.sec"};
+
+static struct code_range range_of_section(struct module_file *file, const char *name)
+{
+    GElf_Shdr header;
+    return elf_file_section_named(module_file_elf(file), name, &header) != NULL
+               ? (struct code_range){header.sh_addr, header.sh_size}
+               : (struct code_range){0};
+}
+
 static bool in_linkage_table(struct module_file *file, uint64_t address)
 {
-    static const char *const names[] = {".plt", ".plt.got", ".plt.sec"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        GElf_Shdr header;
-        if (elf_file_section_named(module_file_elf(file), names[i], &header) != NULL &&
-            address - header.sh_addr < header.sh_size) {
+    for (size_t i = 0; i < G_N_ELEMENTS(linkage_tables); i++) {
+        const struct code_range table = range_of_section(file, linkage_tables[i]);
+        if (address - table.start < table.size) {
             return true;
         }
     }
@@ -263,6 +271,11 @@ void machine_code_add_calls(struct module_file *file, GHashTable *targets, enum 
     g_hash_table_iter_init(&all, targets);
     for (gpointer target = NULL; g_hash_table_iter_next(&all, &target, NULL);) {
         may_be_target[(uint16_t)GPOINTER_TO_SIZE(target)] = true;
+    }
+    /* A round that finds a new target costs another, and most new targets are in these small tables. */
+    for (size_t i = 0; g_hash_table_size(targets) != 0 && i < G_N_ELEMENTS(linkage_tables); i++) {
+        const struct code code = code_of(file, range_of_section(file, linkage_tables[i]));
+        scan_for_calls(&search, &code);
     }
     guint known = 0;
     for (int round = 0; round < TAIL_CALL_ROUNDS && g_hash_table_size(targets) > known; round++) {

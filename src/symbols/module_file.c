@@ -175,8 +175,9 @@ bool module_file_has_symtab(struct module_file *file)
 const struct module_symbol *module_file_symbols(struct module_file *file, size_t *count)
 {
     if (file->symbols == NULL) {
-        file->symbols = g_array_new(FALSE, FALSE, sizeof(struct module_symbol));
         Elf *full = elf_with_symtab(file);
+        const size_t most = elf_file_count_symbols(full, SHT_SYMTAB) + elf_file_count_symbols(file->elf, SHT_DYNSYM);
+        file->symbols = g_array_sized_new(FALSE, FALSE, sizeof(struct module_symbol), (guint)most);
         if (full != NULL) {
             elf_file_read_symbols(full, SHT_SYMTAB, file->symbols, file->names);
         }
