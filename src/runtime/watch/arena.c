@@ -145,7 +145,15 @@ static uintptr_t take_new(struct size_class *class, size_t room)
     if (class->newest == NULL || class->newest->used == class->newest->capacity) {
         class->newest = create_slab(class, room);
     }
-    return class->newest != NULL ? class->newest->start + class->newest->used++ * room : 0;
+    if (class->newest == NULL) {
+        return 0;
+    }
+    const uintptr_t block = class->newest->start + class->newest->used++ * room;
+    /* The block is read first, for its record. On a new page that would be one fault, and the first write another. */
+    if (room <= PAGE_BYTES && page_floor(block - 1) != page_floor(block + room - 1)) {
+        program_can_write(block + room - 1, 1);
+    }
+    return block;
 }
 
 static uintptr_t take_recycled(struct size_class *class)
