@@ -40,6 +40,8 @@ static void try_patch(struct site *site)
     site->attempts += site->attempts < MOST_ATTEMPTS;
     site->traps = 0;
     site->is_hot = true;
+    /* Hits are counted only once jumps have trapped in the patch, so that a child of fork need not copy the site. */
+    site->hits = site->attempts == 1 ? SITE_MOST_HITS : site->hits;
     if (neighbours_redirect(site)) {
         set_fate(site, SITE_REDIRECTED);
     } else if (patch_site(site)) {

@@ -23,6 +23,7 @@
 static const struct guard_backend *backend;
 static _Atomic size_t guarded_pages;
 static int64_t runs;
+static bool has_met_shared;
 static struct mapping mergeable;
 
 bool guard_start(enum trace_backend *choice)
@@ -118,6 +119,7 @@ static bool is_guarded_for_nothing(const struct page *page)
 
 static void adopt(uintptr_t start, uintptr_t end, const struct mapping *mapping)
 {
+    has_met_shared |= mapping->shared;
     FOR_EACH_PAGE (page, address, start, end) {
         if ((page->flags & PAGE_KNOWN) == 0) {
             page->flags = (page->flags & PAGE_FOREIGN_KEY) | PAGE_KNOWN | (mapping->shared ? PAGE_SHARED : 0);
@@ -328,6 +330,11 @@ void guard_protected(uintptr_t start, uintptr_t end, int protection, int key)
 bool guard_is_up(void)
 {
     return guarded_pages != 0;
+}
+
+bool guard_has_shared_pages(void)
+{
+    return has_met_shared && pages_any(0, USER_ADDRESS_END, PAGE_SHARED);
 }
 
 bool guard_is_lost_by_protecting(int key)

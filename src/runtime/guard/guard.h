@@ -44,6 +44,7 @@ void guard_protected(uintptr_t start, uintptr_t end, int protection, int key);
 /* Questions. These need no lock. */
 
 bool guard_is_up(void);
+bool guard_has_shared_pages(void);
 
 /* Whether the program must be told that this protection key does not exist. */
 bool guard_owns_key(int key);

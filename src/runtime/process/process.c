@@ -4,7 +4,6 @@
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/guard.h"
-#include "runtime/guard/pages.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
 #include "runtime/log/hold.h"
@@ -126,7 +125,7 @@ void process_end(struct thread *thread, enum process_state state)
         return;
     }
     /* The kernel is about to mark the robust mutexes that each thread holds, for other processes to see. */
-    if (!thread->process->shares_parents_memory && pages_any(0, USER_ADDRESS_END, PAGE_SHARED)) {
+    if (!thread->process->shares_parents_memory && guard_has_shared_pages()) {
         guard_lift(0, USER_ADDRESS_END);
     }
     if (thread->process->meta != NULL) {
