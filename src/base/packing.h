@@ -16,6 +16,18 @@ static inline uint8_t *pack_number(uint8_t *at, uint64_t value)
     return at + 1;
 }
 
+/* The same without a branch between one byte and two, for numbers whose size cannot be predicted. */
+static inline uint8_t *pack_short_number(uint8_t *at, uint64_t value)
+{
+    if (G_UNLIKELY(value >> 14 != 0)) {
+        return pack_number(at, value);
+    }
+    const uint64_t is_long = value >= 0x80;
+    const uint16_t bytes = (uint16_t)(value + (value & ~UINT64_C(0x7f)) + (is_long << 7));
+    memcpy(at, &bytes, sizeof bytes);
+    return at + 1 + is_long;
+}
+
 static inline uint8_t *pack_delta(uint8_t *at, uint64_t difference)
 {
     return pack_number(at, difference << 1 ^ -(difference >> 63));

@@ -90,6 +90,23 @@ struct event {
     const struct event_detail *detail;     /* not NULL from EVENT_MARK to EVENT_SIGNAL */
 };
 
+/* What nearly every event is: an instruction's read, write or update of up to 8 bytes, with no other part. Its tables'
+ * rows are given by index. */
+struct plain_access {
+    uint64_t time_ns;
+    uint64_t before;
+    uint64_t after;
+    uint32_t thread;
+    uint32_t object;
+    uint32_t offset;
+    struct plain_site {
+        uint32_t stack;
+        uint16_t flags; /* enum event_flag */
+        uint8_t kind;   /* enum event_kind */
+        uint8_t size;
+    } site;
+};
+
 /* A read, write, update or unseen change. */
 static inline bool event_is_access(const struct event *event)
 {

@@ -73,7 +73,6 @@ static inline void publish(struct replay *replay, struct tracked_object *tracked
     object->reads += event->kind == EVENT_READ;
     object->writes += event->kind == EVENT_WRITE;
     object->updates += event->kind == EVENT_UPDATE;
-    tracked->changes += event->kind != EVENT_READ;
     count_use_after_free(replay, event);
     replay_emit(replay, event);
 }
@@ -143,7 +142,7 @@ static void replay_write_without_event(struct replay *replay, struct tracked_obj
         return;
     }
     store(replay, shadow, event);
-    tracked->changes++;
+    tracked->other_changes++;
     replay_emit_contents(replay, &(struct observed_bytes){tracked, event->offset, event->kept, event->after});
     if (event->kept < event->size) {
         replay_emit_contents(

@@ -14,12 +14,11 @@ static bool measure_leaf(const struct leaf *leaf, void *context)
 }
 
 /* The access's offset within its array element, so that all the elements of an array share a memo. */
-static uint32_t typical_offset(const struct event *access)
+static uint32_t typical_offset(const struct object *object, uint32_t offset)
 {
-    const struct type *type = access->object->class->type;
+    const struct type *type = object->class->type;
     const struct type *unit = type->kind == TYPE_ARRAY ? type->element : type;
-    return access->offset < unit->size || unit->size == 0 || type_is_open_ended(unit) ? access->offset
-                                                                                      : access->offset % unit->size;
+    return offset < unit->size || unit->size == 0 || type_is_open_ended(unit) ? offset : offset % unit->size;
 }
 
 static bool copy_known(const struct shadow *shadow, uint64_t offset, uint8_t size, uint8_t *to)
@@ -33,21 +32,27 @@ static bool copy_known(const struct shadow *shadow, uint64_t offset, uint8_t siz
     return true;
 }
 
+const struct adjacent_memo *adjacent_bytes_measure(struct adjacent_finder *finder, const struct object *object,
+                                                   uint32_t start, uint32_t size)
+{
+    const uint32_t offset = typical_offset(object, start);
+    struct adjacent_memo *memo =
+        &finder->memo[(object->class->index * 1021 + offset + size * 257) % ADJACENT_MEMO_SLOTS];
+    if (memo->class != object->class || memo->offset != offset || memo->size != size) {
+        const uint32_t edge = MIN(size, LARGEST_SCALAR);
+        *memo = (struct adjacent_memo){.class = object->class, .offset = offset, .size = size};
+        object_visit_leaves(object, offset, edge, measure_leaf, memo);
+        if (edge < size) {
+            object_visit_leaves(object, offset + size - edge, edge, measure_leaf, memo);
+        }
+    }
+    return memo;
+}
+
 const struct adjacent_bytes *adjacent_bytes_search(struct adjacent_finder *finder, const struct shadow *shadow,
                                                    const struct event *access)
 {
-    const struct object *object = access->object;
-    const uint32_t offset = typical_offset(access);
-    struct adjacent_memo *memo =
-        &finder->memo[(object->class->index * 1021 + offset + access->size * 257) % ADJACENT_MEMO_SLOTS];
-    if (memo->class != object->class || memo->offset != offset || memo->size != access->size) {
-        const uint32_t edge = MIN(access->size, LARGEST_SCALAR);
-        *memo = (struct adjacent_memo){.class = object->class, .offset = offset, .size = access->size};
-        object_visit_leaves(object, offset, edge, measure_leaf, memo);
-        if (edge < access->size) {
-            object_visit_leaves(object, offset + access->size - edge, edge, measure_leaf, memo);
-        }
-    }
+    const struct adjacent_memo *memo = adjacent_bytes_measure(finder, access->object, access->offset, access->size);
     if ((memo->lead_size | memo->trail_size) == 0 || access->kept != access->size || shadow->pauses != 0) {
         return NULL;
     }

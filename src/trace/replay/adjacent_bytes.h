@@ -20,6 +20,17 @@ struct adjacent_finder {
     struct adjacent_memo memo[ADJACENT_MEMO_SLOTS];
 };
 
+/* How many bytes the scalars there reach beyond the range. The object must have a type. */
+const struct adjacent_memo *adjacent_bytes_measure(struct adjacent_finder *finder, const struct object *object,
+                                                   uint32_t start, uint32_t size);
+
+/* False where it is plain to see that the range splits no scalar. */
+static inline bool adjacent_bytes_may_exist(const struct object *object, uint32_t offset, uint32_t size)
+{
+    const struct type *type = object->class->type;
+    return type != NULL && ((offset | size) % sizeof(uint64_t) != 0 || type->has_wide_integers) && size != object->size;
+}
+
 const struct adjacent_bytes *adjacent_bytes_search(struct adjacent_finder *finder, const struct shadow *shadow,
                                                    const struct event *access);
 
@@ -27,12 +38,9 @@ const struct adjacent_bytes *adjacent_bytes_search(struct adjacent_finder *finde
 static inline const struct adjacent_bytes *adjacent_bytes_find(struct adjacent_finder *finder,
                                                                const struct shadow *shadow, const struct event *access)
 {
-    const struct type *type = access->object->class->type;
-    const bool in_words = (access->offset | access->size) % sizeof(uint64_t) == 0;
-    return type == NULL || (in_words && !type->has_wide_integers) || access->size == access->object->size ||
-                   shadow == NULL
-               ? NULL
-               : adjacent_bytes_search(finder, shadow, access);
+    return shadow != NULL && adjacent_bytes_may_exist(access->object, access->offset, access->size)
+               ? adjacent_bytes_search(finder, shadow, access)
+               : NULL;
 }
 
 #endif

@@ -50,6 +50,7 @@ void merge_deinit(struct merge *merge)
     for (size_t i = 0; i < merge->started; i++) {
         g_free(merge->runs[i].buffer);
     }
+    g_free(merge->copy);
     g_free(merge->runs);
     g_free(merge->heap);
     id_map_deinit(&merge->runs_by_space, g_free);
@@ -89,7 +90,13 @@ static bool fill(struct merge *merge, struct run *run, uint64_t size)
     if (size > left || size > LARGEST_RECORD) {
         return false;
     }
-    if (run->buffer != NULL && (size_t)(run->end - run->at) >= size) {
+    if (run->at != NULL && (size_t)(run->end - run->at) >= size) {
+        return true;
+    }
+    if (merge->file->shared != NULL) {
+        run->at = merge->file->mapped.memory + chunk->offset + sizeof(struct chunk) + chunk->consumed;
+        run->end = run->at + left;
+        merge->bytes_read += left;
         return true;
     }
     uint32_t length = left;
@@ -153,23 +160,45 @@ static struct run *take_earliest(struct merge *merge)
     return run;
 }
 
-bool merge_next_slowly(struct merge *merge, struct raw_record *record)
+struct run *merge_choose_run(struct merge *merge)
+{
+    if (merge->current != NULL) {
+        requeue(merge, merge->current);
+    }
+    return merge->current = take_earliest(merge);
+}
+
+/* The program can overwrite the mapping, so a record must not be checked there and then used. */
+static const struct timed_record *copy_if_shared(struct merge *merge, const uint8_t *record, size_t size)
+{
+    if (merge->file->shared == NULL) {
+        return (const void *)record;
+    }
+    if (size > merge->copy_capacity) {
+        g_free(merge->copy);
+        merge->copy = g_malloc(merge->copy_capacity = MAX(size, SMALL_BUFFER_SIZE));
+    }
+    return memcpy(merge->copy, record, size);
+}
+
+bool merge_next(struct merge *merge, struct raw_record *record)
 {
     for (;;) {
-        if (merge->current != NULL) {
-            requeue(merge, g_steal_pointer(&merge->current));
-        }
-        struct run *run = take_earliest(merge);
+        struct run *run = merge_run(merge);
         if (run == NULL) {
             return false;
         }
         const uint64_t size = RECORD_SIZE(((const struct timed_record *)(const void *)run->at)->head);
         if (size < sizeof(struct timed_record) || !fill(merge, run, size)) {
-            abandon(merge, run);
+            abandon(merge, g_steal_pointer(&merge->current));
             continue;
         }
-        merge->current = run;
-        merge_take(run, (uint32_t)size, run->ticks, record);
+        const struct chunk_view *chunk = run->chunk;
+        const struct timed_record *timed = copy_if_shared(merge, run->at, size);
+        *record = (struct raw_record){
+            timed, ticks_of(merge, chunk, timed->time), (uint32_t)size, chunk->pid, chunk->tid, chunk->space};
+        run->ticks = record->ticks;
+        merge_skip_to(run, run->at + size);
         if (RECORD_TYPE(record->timed->head) != RECORD_THREAD || size < sizeof(struct thread_record)) {
             return true;
         }

@@ -35,6 +35,8 @@ struct merge {
     size_t heap_size;
     struct run *current;
     uint64_t current_before; /* no other run has an earlier record */
+    void *copy;              /* of the last record, if it came from a mapping */
+    size_t copy_capacity;
     struct id_map runs_by_space;
     uint64_t damaged_from; /* ticks, or UINT64_MAX */
     uint64_t bytes_read;
@@ -45,31 +47,26 @@ struct merge {
 void merge_init(struct merge *merge, struct raw_file *file, const struct trace_clock *clock, uint64_t until);
 void merge_deinit(struct merge *merge);
 
-bool merge_next_slowly(struct merge *merge, struct raw_record *record);
+struct run *merge_choose_run(struct merge *merge);
 
-static inline void merge_take(struct run *run, uint32_t size, uint64_t ticks, struct raw_record *record)
+/* The run that has the next record, of which at least the timed_record is at `at`. NULL at the end. */
+static inline struct run *merge_run(struct merge *merge)
 {
-    struct chunk_view *chunk = run->chunk;
-    *record = (struct raw_record){(const void *)run->at, ticks, size, chunk->pid, chunk->tid, chunk->space};
-    run->at += size;
-    chunk->consumed += size;
+    struct run *run = merge->current;
+    const bool goes_on = run != NULL && (size_t)(run->end - run->at) >= sizeof(struct timed_record) &&
+                         run->chunk->kind == CHUNK_EVENTS &&
+                         ((const struct timed_record *)(const void *)run->at)->time < merge->current_before;
+    return goes_on ? run : merge_choose_run(merge);
+}
+
+static inline void merge_skip_to(struct run *run, const uint8_t *at)
+{
+    run->chunk->consumed += (uint32_t)(at - run->at);
+    run->at = at;
 }
 
 /* False at the end. Thread records are dealt with here. */
-static inline bool merge_next(struct merge *merge, struct raw_record *record)
-{
-    struct run *run = merge->current;
-    if (run != NULL && (size_t)(run->end - run->at) >= sizeof(struct timed_record)) {
-        const struct timed_record *timed = (const void *)run->at;
-        const uint64_t size = RECORD_SIZE(timed->head);
-        if (size >= sizeof *timed && size <= (size_t)(run->end - run->at) && timed->time < merge->current_before &&
-            RECORD_TYPE(timed->head) == RECORD_ACCESS) {
-            merge_take(run, (uint32_t)size, timed->time, record);
-            return true;
-        }
-    }
-    return merge_next_slowly(merge, record);
-}
+bool merge_next(struct merge *merge, struct raw_record *record);
 
 /* Whether records of that space are still to come. */
 bool merge_has_more(const struct merge *merge, uint32_t space);

@@ -63,7 +63,7 @@ void pending_writes_add(struct replay *replay)
                                 .tracked = tracked,
                                 .start = record->offset,
                                 .end = (uint64_t)record->offset + record->length,
-                                .changes_at_entry = tracked->changes - (record->tid != 0)});
+                                .changes_at_entry = tracked_changes(tracked) - (record->tid != 0)});
 }
 
 static void transfer_pending_write(struct replay *replay, struct transfer *transfer, struct pending_write pending)
@@ -149,7 +149,7 @@ bool pending_writes_saw_change(const struct replay *replay, const struct tracked
 {
     for (const GSList *link = tracked->pending_writes; link != NULL; link = link->next) {
         const struct pending_write *pending = link->data;
-        if (pending->thread == replay->thread && pending->changes_at_entry != tracked->changes) {
+        if (pending->thread == replay->thread && pending->changes_at_entry != tracked_changes(tracked)) {
             return true;
         }
     }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "symbols/elf_file.h"
 
-enum { LOWEST_POINTER = 0x10000, LONGEST_SEARCH = 8192, LONGEST_LITERAL = 64 };
+enum { LONGEST_SEARCH = 8192, LONGEST_LITERAL = 64 };
 
 void pointer_names_deinit(struct pointer_names *names)
 {
@@ -15,19 +15,27 @@ static const struct mapping_meta *find_mapping(struct pointer_names *names, cons
 {
     const struct meta_store *meta = names->modules->meta;
     unsigned steps = 0;
+    uint64_t gap_start = 0;
+    uint64_t gap_end = POINTER_LIMIT;
     for (uint32_t space = use->space; space != 0 && steps < LONGEST_SEARCH; steps++) {
         const GPtrArray *mappings = id_map_get(&meta->mappings_by_space, space);
         for (guint i = mappings != NULL ? mappings->len : 0; i-- > 0 && steps < LONGEST_SEARCH; steps++) {
             const struct mapping_meta *mapping = mappings->pdata[i];
             if (mapping->time > use->ticks) {
                 names->memo_until = MIN(names->memo_until, mapping->time);
-            } else if (value >= mapping->start && value < mapping->end) {
+            } else if (value < mapping->start) {
+                gap_end = MIN(gap_end, mapping->start);
+            } else if (value >= mapping->end) {
+                gap_start = MAX(gap_start, mapping->end);
+            } else {
                 return mapping;
             }
         }
         const struct process_meta *process = id_map_get(&meta->processes_by_space, space);
         space = process != NULL && process->parent_space < space ? process->parent_space : 0;
     }
+    names->gap_start = address_key(use->space, gap_start);
+    names->gap_size = gap_end - gap_start;
     return NULL;
 }
 
@@ -58,18 +66,15 @@ static const char *string_literal_at(struct modules *modules, uint32_t module_id
 
 void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value)
 {
-    if (value < LOWEST_POINTER || value >> 47 != 0) {
+    if (!pointer_names_want(names, use->space, use->ticks, value)) {
         return;
     }
     if (use->ticks >= names->memo_until) {
         memset(names->memo, 0, sizeof names->memo);
+        names->gap_size = 0;
         names->memo_until = UINT64_MAX;
     }
-    uint64_t *memo = &names->memo[(value >> 3 ^ value >> 13) % POINTER_MEMO_SLOTS];
-    if (*memo == address_key(use->space, value)) {
-        return;
-    }
-    *memo = address_key(use->space, value);
+    names->memo[pointer_memo_index(value)] = address_key(use->space, value);
 
     struct trace *trace = names->modules->trace;
     const struct mapping_meta *mapping = find_mapping(names, use, value);

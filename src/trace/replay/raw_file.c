@@ -148,7 +148,8 @@ static void update_view(struct raw_file *file, struct chunk_view *view)
     }
     view->claimed = chunk.claimed;
     view->open = chunk.open != 0;
-    const uint64_t room = MIN(view->size, file->source.size - MIN(view->offset, file->source.size));
+    const uint64_t end = MIN(file->source.size, file->mapped.size);
+    const uint64_t room = MIN(view->size, end - MIN(view->offset, end));
     const uint32_t published = view->generation % 2 == 0 ? chunk.length : 0;
     const uint32_t length = MAX(view->consumed, (uint32_t)MIN(published, room - MIN(room, sizeof chunk)));
     file->damaged |= chunk_is_timed(view) && chunk.length > view->size - sizeof chunk;

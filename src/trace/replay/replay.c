@@ -52,6 +52,11 @@ void replay_destroy(struct replay *replay)
     g_free(replay);
 }
 
+void replay_use_plain_sink(struct replay *replay, plain_sink *sink)
+{
+    replay->plain_sink = sink;
+}
+
 bool replay_has_writers(const struct replay *replay)
 {
     return replay->file.running;
@@ -222,10 +227,9 @@ static inline bool step(struct replay *replay)
         return false;
     }
     const struct raw_record *record = &replay->record;
-    const struct thread *thread = replay->thread;
     const uint32_t type = RECORD_TYPE(record->timed->head);
-    if ((thread == NULL || thread->tid != record->tid || thread->space != record->space) && type != RECORD_KERNEL) {
-        replay->thread = catalog_thread(&replay->catalog, record->space, record->pid, record->tid);
+    if (type != RECORD_KERNEL) {
+        replay_enter_thread(replay, record->space, record->pid, record->tid);
     }
     replay->check_until = MIN(replay->check_until, replay->merge.damaged_from);
     if (replay->pending_write_count != 0 && replay_is_ongoing(replay) && pending_writes_need_later_records(replay)) {
@@ -271,9 +275,16 @@ uint64_t replay_records(struct replay *replay, uint64_t most)
 {
     enum { RECORDS_PER_REPORT = 1 << 16 };
     uint64_t records = 0;
-    while (records < most && step(replay)) {
-        if (++records % RECORDS_PER_REPORT == 0) {
+    for (uint64_t next_report = RECORDS_PER_REPORT; records < most;) {
+        const uint64_t stop = MIN(most, next_report);
+        records += replay_plain_accesses(replay, stop - records);
+        if (records < stop && !step(replay)) {
+            break;
+        }
+        records += records < stop;
+        if (records == next_report) {
             progress_show("Replaying the trace", replay->merge.bytes_read, replay->merge.bytes_wanted);
+            next_report += RECORDS_PER_REPORT;
         }
     }
     return records;

@@ -2,8 +2,9 @@
  * Replay turns a raw trace's records into events, and checks each value against what the earlier writes left.
  *
  * batches.c chooses the records to replay next, and replay.c dispatches them: snapshots to object_steps.c, reads and
- * writes to accesses.c, blocked system calls to pending_writes.c, and the rest to details.c. unseen.c handles values
- * that differ from those expected, and verdict.c writes the verdict. checkpoint.c lets another process carry on.
+ * writes to accesses.c, or in bulk to plain_accesses.c, blocked system calls to pending_writes.c, and the rest to
+ * details.c. unseen.c handles values that differ from those expected, and verdict.c writes the verdict. checkpoint.c
+ * lets another process carry on.
  */
 #ifndef ICHNAEA_TRACE_REPLAY_REPLAY_H
 #define ICHNAEA_TRACE_REPLAY_REPLAY_H
@@ -14,6 +15,8 @@ struct replay;
 
 /* The event is valid until the next step. Those of kind EVENT_CONTENTS come too. */
 typedef void event_sink(void *context, const struct event *event);
+
+typedef void plain_sink(void *context, const struct plain_access *accesses, size_t count);
 
 enum replay_mode {
     REPLAY_WHOLE,    /* all that the file holds now */
@@ -26,6 +29,9 @@ enum replay_mode {
 struct replay *replay_create(struct trace *trace, const struct byte_source *source, enum replay_mode mode,
                              event_sink *sink, void *context);
 void replay_destroy(struct replay *replay);
+
+/* From now on most accesses go to this sink instead, many at a time. It has the same context. */
+void replay_use_plain_sink(struct replay *replay, plain_sink *sink);
 
 /* Whether processes may still be writing the file. */
 bool replay_has_writers(const struct replay *replay);

@@ -42,10 +42,21 @@ struct live_read {
     uint64_t address;
 };
 
+#define SITE_MEMO_SLOTS 4096U
+
+/* What plain_accesses.c has worked out for the records with one stack and form. */
+struct site_memo {
+    uint64_t head_and_stack; /* 0 if the slot is empty */
+    uint64_t form;           /* the record's length, flags and via */
+    uint64_t mask;           /* of the value's bits */
+    struct plain_site site;
+};
+
 struct replay {
     struct trace *trace;
     enum replay_mode mode;
     event_sink *sink;
+    plain_sink *plain_sink; /* or NULL */
     void *sink_context;
     struct raw_file file;
     struct trace_clock clock;
@@ -54,6 +65,7 @@ struct replay {
     struct shadows shadows;
     struct pointer_names pointers;
     struct adjacent_finder adjacent;
+    struct site_memo sites[SITE_MEMO_SLOTS];
     struct id_map objects;        /* struct tracked_object, by id */
     GPtrArray *active_objects;    /* those that may have changed since the last checkpoint, or can without a lookup */
     struct checkpoint checkpoint; /* the last that was written or read */
@@ -98,6 +110,13 @@ static inline bool replay_is_ongoing(const struct replay *replay)
     return replay->mode == REPLAY_ONGOING && replay->file.running;
 }
 
+static inline void replay_enter_thread(struct replay *replay, uint32_t space, uint32_t pid, uint32_t tid)
+{
+    if (replay->thread == NULL || replay->thread->tid != tid || replay->thread->space != space) {
+        replay->thread = catalog_thread(&replay->catalog, space, pid, tid);
+    }
+}
+
 /* Bytes that a record says an object held. */
 struct observed_bytes {
     struct tracked_object *tracked;
@@ -123,6 +142,9 @@ struct lookahead_record *lookahead_record_create(const struct raw_record *record
 /* The other parts. */
 
 void replay_start_last_batch(struct replay *replay);
+/* Replays the next records for as long as they are plain accesses that find what is expected, but at most `most`.
+ * Returns their number. It changes speed, never the result. */
+uint64_t replay_plain_accesses(struct replay *replay, uint64_t most);
 void replay_access(struct replay *replay);
 /* The event that an access record stands for, but for its thread and stack. False if the record is malformed. */
 bool access_to_event(const struct raw_record *record, struct event *event);

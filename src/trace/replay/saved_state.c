@@ -142,7 +142,7 @@ static struct tracked_object *transfer_object(struct trace *trace, struct transf
     TRANSFER(transfer, object->watch_seq);
     TRANSFER(transfer, object->unwatch_seq);
     TRANSFER(transfer, tracked->described);
-    TRANSFER(transfer, tracked->changes);
+    TRANSFER(transfer, tracked->other_changes);
     return tracked;
 }
 

@@ -81,7 +81,7 @@ static struct shadow *remember(struct shadows *shadows, uint32_t space, const st
                                struct shadow *shadow, bool owned)
 {
     const uint32_t id = tracked->object.id;
-    shadows->cache[id % SHADOW_CACHE_SLOTS] = (struct shadow_slot){id_pair(space, id), shadow, owned};
+    shadows->cache[shadow_slot_index(space, id)] = (struct shadow_slot){id_pair(space, id), shadow, owned};
     return shadow;
 }
 
@@ -196,7 +196,8 @@ void shadow_restart(struct shadow *shadow, const uint8_t *bytes, uint32_t size)
 {
     g_clear_pointer(&shadow->unknown, g_free);
     g_free(shadow->bytes);
-    shadow->bytes = g_memdup2(bytes, size);
+    shadow->bytes = g_malloc0(RECORD_ALIGN((size_t)size));
+    bytes_copy(shadow->bytes, bytes, size);
     shadow->size = size;
 }
 

@@ -19,21 +19,27 @@ struct tracked_object {
     bool is_active;         /* it is in replay->active_objects */
     uint32_t shadows;       /* how many exist; 0 once every space has dropped the object */
     struct shadow *shared;  /* the one shadow of a shared object */
-    uint64_t changes;       /* rises with every store */
+    uint64_t other_changes; /* stores that are not counted in `object` */
     GSList *pending_writes; /* struct pending_write */
     uint32_t pending_write_count;
 };
+
+/* It rises with every store. */
+static inline uint64_t tracked_changes(const struct tracked_object *tracked)
+{
+    return tracked->object.writes + tracked->object.updates + tracked->other_changes;
+}
 
 struct shadow {
     uint32_t references;
     uint32_t size; /* of the object's prefix that the shadow holds */
     uint32_t pauses;
     struct tracked_object *tracked;
-    uint8_t *bytes;
+    uint8_t *bytes;   /* padded to whole words */
     uint8_t *unknown; /* a flag for each of `bytes`; NULL if all are known */
 };
 
-#define SHADOW_CACHE_SLOTS 256U
+#define SHADOW_CACHE_SLOTS 2048U
 
 struct shadow_slot {
     uint64_t key; /* id_pair(space, object id), or 0 */
@@ -63,10 +69,15 @@ struct shadow *shadows_own(struct shadows *shadows, uint32_t space, struct track
 struct shadow *shadows_hold(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
 void shadows_drop(struct shadows *shadows, uint32_t space, struct tracked_object *tracked);
 
+static inline size_t shadow_slot_index(uint32_t space, uint32_t id)
+{
+    return (id + space * 67) % SHADOW_CACHE_SLOTS;
+}
+
 /* The cache's slot for that space and object id, or NULL on a miss. */
 static inline const struct shadow_slot *shadows_recent(const struct shadows *shadows, uint32_t space, uint32_t id)
 {
-    const struct shadow_slot *slot = &shadows->cache[id % SHADOW_CACHE_SLOTS];
+    const struct shadow_slot *slot = &shadows->cache[shadow_slot_index(space, id)];
     return slot->key == id_pair(space, id) && slot->shadow != NULL ? slot : NULL;
 }
 

@@ -57,7 +57,7 @@ static void account_for_changes(struct replay *replay, struct shadow *shadow, co
             emit_unseen(replay, shadow, &change);
             break;
         }
-        observed->tracked->changes++;
+        observed->tracked->other_changes++;
         start += change.size;
     }
 }

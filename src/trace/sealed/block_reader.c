@@ -132,14 +132,14 @@ static void read_detail(struct block_reader *reader, struct cursor part)
 
 static const struct stack_history *read_differences(struct block_history *history, struct cursor *codes, unsigned code)
 {
-    struct stack_history *slot = history_of_stack(history, history->stack);
+    struct stack_history *slot = history_of_stack(history, history->last.stack);
     if (code & CODE_STACK) {
         slot->next_stack = (uint32_t)cursor_number(codes);
     }
-    history->stack = slot->next_stack;
-    slot = history_of_stack(history, history->stack);
+    history->last.stack = slot->next_stack;
+    slot = history_of_stack(history, history->last.stack);
     if (code & CODE_THREAD) {
-        history->thread = (uint32_t)cursor_number(codes);
+        history->last.thread = (uint32_t)cursor_number(codes);
     }
     if (code & CODE_FORM) {
         slot->form = cursor_number(codes);
@@ -213,7 +213,7 @@ static bool read_item(struct block_reader *reader)
 
     const unsigned code = cursor_byte(&streams[STREAM_CODES]);
     const struct stack_history *slot = read_differences(history, &streams[STREAM_CODES], code);
-    if (history->stack >= trace->stacks->len || history->thread >= trace->threads->len ||
+    if (history->last.stack >= trace->stacks->len || history->last.thread >= trace->threads->len ||
         slot->object > trace->objects->len) {
         return false;
     }
@@ -222,10 +222,10 @@ static bool read_item(struct block_reader *reader)
     event->flags = (uint16_t)(slot->form >> 16);
     event->via = (uint16_t)((slot->form >> 32) - 1);
     event->seq += event->kind != EVENT_CONTENTS;
-    history->time_ns += cursor_number(&streams[STREAM_TIMES]);
-    event->time_ns = MIN(history->time_ns, trace->summary.duration_ns);
-    event->thread = trace->threads->pdata[history->thread];
-    event->stack = trace->stacks->pdata[history->stack];
+    history->last.time_ns += cursor_number(&streams[STREAM_TIMES]);
+    event->time_ns = MIN(history->last.time_ns, trace->summary.duration_ns);
+    event->thread = trace->threads->pdata[history->last.thread];
+    event->stack = trace->stacks->pdata[history->last.stack];
     event->object = slot->object != 0 ? trace->objects->pdata[slot->object - 1] : NULL;
     event->offset = slot->offset;
     event->size = slot->size;

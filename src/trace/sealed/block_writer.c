@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { FIRST_BLOCK_EVENTS = 32, THREADED_FROM_EVENTS = 4096, SPARE_BLOCKS = 3 };
+enum { FIRST_BLOCK_EVENTS = 32, THREADED_FROM_EVENTS = 4096, SPARE_BLOCKS = 3, LONGEST_CODE = 8 * PACKED_NUMBER_MAX };
 
 struct block {
     GString *lengths;
@@ -157,19 +157,25 @@ static unsigned parts_of(const struct event *event)
 }
 
 /* Returns CODE_VALUE if `before` is not what the place last held. */
+static inline unsigned pack_small_values(uint8_t **at, uint64_t *known, uint64_t before, uint64_t after, unsigned parts)
+{
+    const uint64_t difference = before - *known;
+    *known = after;
+    if (difference != 0) {
+        *at = pack_delta(*at, difference);
+    }
+    if (parts & FORM_AFTER) {
+        *at = pack_delta(*at, after - before);
+    }
+    return difference != 0 ? CODE_VALUE : 0;
+}
+
 static unsigned put_small_values(GString *out, const struct event *event, unsigned parts, uint64_t *known)
 {
     uint8_t *at = packing_room(out, (size_t)3 * PACKED_NUMBER_MAX);
     const uint64_t before = parts & FORM_BEFORE ? load_small(event->before, event->kept) : *known;
-    const unsigned code = before != *known ? CODE_VALUE : 0;
-    if (code != 0) {
-        at = pack_delta(at, before - *known);
-    }
-    *known = before;
-    if (parts & FORM_AFTER) {
-        *known = load_small(event->after, event->kept);
-        at = pack_delta(at, *known - before);
-    }
+    const uint64_t after = parts & FORM_AFTER ? load_small(event->after, event->kept) : before;
+    const unsigned code = pack_small_values(&at, known, before, after, parts);
     if (parts & FORM_LOADED) {
         at = pack_delta(at, load_small(event->loaded, event->kept) - before);
     }
@@ -194,40 +200,92 @@ static void put_adjacent_bytes(GString *out, const struct adjacent_bytes *adjace
     text_bytes(out, adjacent->trail, adjacent->trail_size);
 }
 
-/* Returns the event's enum event_code bits, and writes at *at the numbers that those bits announce. */
-static unsigned pack_differences(struct block_history *history, const struct event *event, unsigned parts, uint8_t **at)
+/* Returns the event's enum event_code bits, and writes at *at the numbers that those bits announce. `shape` is what the
+ * stack's slot is to hold, but for its next stack. */
+static inline __attribute__((always_inline)) unsigned pack_differences(struct block_history *history,
+                                                                       struct last_event *last,
+                                                                       const struct last_event *event,
+                                                                       const struct stack_history *shape, uint8_t **at)
 {
     unsigned code = 0;
-    const uint32_t stack = event->stack->index;
-    struct stack_history *slot = history_of_stack(history, history->stack);
-    if (stack != slot->next_stack) {
+    struct stack_history *slot = history_of_stack(history, last->stack);
+    if (event->stack != slot->next_stack) {
         code |= CODE_STACK;
-        *at = pack_number(*at, slot->next_stack = stack);
+        *at = pack_short_number(*at, slot->next_stack = event->stack);
     }
-    slot = history_of_stack(history, history->stack = stack);
-    if (event->thread->index != history->thread) {
+    slot = history_of_stack(history, last->stack = event->stack);
+    if (event->thread != last->thread) {
         code |= CODE_THREAD;
-        *at = pack_number(*at, history->thread = event->thread->index);
+        *at = pack_number(*at, last->thread = event->thread);
     }
-    const uint64_t form = form_make(event->kind, parts, event->flags, event->via);
-    if (form != slot->form || event->size != slot->size || event->kept != slot->kept) {
+    if (shape->form != slot->form || shape->size != slot->size || shape->kept != slot->kept) {
         code |= CODE_FORM;
-        *at = pack_number(*at, slot->form = form);
-        *at = pack_number(*at, slot->size = event->size);
-        *at = pack_number(*at, slot->kept = event->kept);
+        *at = pack_number(*at, slot->form = shape->form);
+        *at = pack_number(*at, slot->size = shape->size);
+        *at = pack_number(*at, slot->kept = shape->kept);
     }
-    const uint32_t object = event->object != NULL ? event->object->index + 1 : 0;
-    if (object != slot->object) {
+    if (shape->object != slot->object) {
         code |= CODE_OBJECT;
-        *at = pack_delta(*at, (uint64_t)object - slot->object);
-        slot->object = object;
+        *at = pack_delta(*at, (uint64_t)shape->object - slot->object);
+        slot->object = shape->object;
     }
-    if (event->offset != slot->offset) {
+    if (shape->offset != slot->offset) {
         code |= CODE_OFFSET;
-        *at = pack_delta(*at, (uint64_t)event->offset - slot->offset);
-        slot->offset = event->offset;
+        *at = pack_delta(*at, (uint64_t)shape->offset - slot->offset);
+        slot->offset = shape->offset;
     }
     return code;
+}
+
+static void end_block_if_full(struct block_writer *writer)
+{
+    if (writer->block->items == writer->item_limit || writer->block->streams[STREAM_VALUES]->len >= BLOCK_FULL_SIZE) {
+        end_block(writer);
+    }
+}
+
+/* They must fit in the block. */
+static void add_plain_accesses(struct block_writer *writer, const struct plain_access *access, size_t count)
+{
+    GString *const *streams = writer->block->streams;
+    struct block_history *history = &writer->history;
+    struct last_event last = history->last;
+    uint8_t *codes = packing_room(streams[STREAM_CODES], count * LONGEST_CODE);
+    uint8_t *times = packing_room(streams[STREAM_TIMES], count * PACKED_NUMBER_MAX);
+    uint8_t *values = packing_room(streams[STREAM_VALUES], count * 2 * PACKED_NUMBER_MAX);
+    for (const struct plain_access *end = access + count; access < end; access++) {
+        const struct plain_site site = access->site;
+        const unsigned parts = site.kind == EVENT_READ ? FORM_BEFORE : FORM_BEFORE | FORM_AFTER;
+        const struct stack_history shape = {.form = form_make(site.kind, parts, site.flags, ACCESS_VIA_CPU),
+                                            .size = site.size,
+                                            .kept = site.size,
+                                            .object = access->object + 1,
+                                            .offset = access->offset};
+        uint8_t *first = codes++;
+        const unsigned code = pack_differences(
+            history, &last, &(struct last_event){.thread = access->thread, .stack = site.stack}, &shape, &codes);
+        *first = (uint8_t)(code | pack_small_values(&values, history_of_value(history, shape.object, shape.offset),
+                                                    access->before, access->after, parts));
+        times = pack_short_number(times, access->time_ns - last.time_ns);
+        last.time_ns = access->time_ns;
+    }
+    history->last = last;
+    packing_commit(streams[STREAM_CODES], codes);
+    packing_commit(streams[STREAM_TIMES], times);
+    packing_commit(streams[STREAM_VALUES], values);
+}
+
+void block_writer_add_plain(void *context, const struct plain_access *accesses, size_t count)
+{
+    struct block_writer *writer = context;
+    for (size_t done = 0; done < count;) {
+        const uint32_t part = (uint32_t)MIN(count - done, writer->item_limit - writer->block->items);
+        add_plain_accesses(writer, accesses + done, part);
+        done += part;
+        writer->block->events += part;
+        writer->block->items += part;
+        end_block_if_full(writer);
+    }
 }
 
 void block_writer_add(void *context, const struct event *event)
@@ -237,21 +295,27 @@ void block_writer_add(void *context, const struct event *event)
     struct block_history *history = &writer->history;
     GString *values = block->streams[STREAM_VALUES];
     const unsigned parts = parts_of(event);
+    const struct stack_history shape = {.form = form_make(event->kind, parts, event->flags, event->via),
+                                        .size = event->size,
+                                        .kept = event->kept,
+                                        .object = event->object != NULL ? event->object->index + 1 : 0,
+                                        .offset = event->offset};
 
-    uint8_t *first = packing_room(block->streams[STREAM_CODES], (size_t)8 * PACKED_NUMBER_MAX);
+    uint8_t *first = packing_room(block->streams[STREAM_CODES], LONGEST_CODE);
     uint8_t *at = first + 1;
-    unsigned code = pack_differences(history, event, parts, &at);
+    unsigned code = pack_differences(history, &history->last,
+                                     &(struct last_event){.thread = event->thread->index, .stack = event->stack->index},
+                                     &shape, &at);
     if (event->kept > sizeof(uint64_t)) {
         put_large_values(values, event, parts);
     } else if (event->kept != 0) {
-        code |=
-            put_small_values(values, event, parts, history_of_value(history, event->object->index + 1, event->offset));
+        code |= put_small_values(values, event, parts, history_of_value(history, shape.object, shape.offset));
     }
     *first = (uint8_t)code;
     packing_commit(block->streams[STREAM_CODES], at);
 
-    put_number(block->streams[STREAM_TIMES], event->time_ns - history->time_ns);
-    history->time_ns = event->time_ns;
+    put_number(block->streams[STREAM_TIMES], event->time_ns - history->last.time_ns);
+    history->last.time_ns = event->time_ns;
     if (parts & FORM_ADJACENT) {
         put_adjacent_bytes(values, event->adjacent);
     }
@@ -260,9 +324,8 @@ void block_writer_add(void *context, const struct event *event)
         put_part(values, writer->detail);
     }
     block->events += event->kind != EVENT_CONTENTS;
-    if (++block->items == writer->item_limit || values->len >= BLOCK_FULL_SIZE) {
-        end_block(writer);
-    }
+    block->items++;
+    end_block_if_full(writer);
 }
 
 int block_writer_flush(struct block_writer *writer)

@@ -11,6 +11,7 @@ struct block_writer *block_writer_create(int descriptor, GArray *index);
 
 /* `context` is a struct block_writer. */
 void block_writer_add(void *context, const struct event *event);
+void block_writer_add_plain(void *context, const struct plain_access *accesses, size_t count);
 
 /* Ends the block, and waits until all are written. Returns 0, or the errno of the first write that failed. */
 int block_writer_flush(struct block_writer *writer);

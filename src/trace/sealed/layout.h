@@ -102,9 +102,11 @@ struct stack_history {
 /* The state that the writer and the reader keep in step. It is zeroed for each block, so that each decodes on its
  * own. */
 struct block_history {
-    uint64_t time_ns;
-    uint32_t thread;
-    uint32_t stack;
+    struct last_event {
+        uint64_t time_ns;
+        uint32_t thread;
+        uint32_t stack;
+    } last;
     struct stack_history stacks[HISTORY_STACKS];
     uint64_t values[HISTORY_VALUES];
 };

@@ -15,6 +15,7 @@ void conversion_init(struct conversion *conversion, const struct byte_source *ra
     conversion->trace = trace_create();
     conversion->writer = block_writer_create(spool, conversion->trace->blocks);
     conversion->replay = replay_create(conversion->trace, raw, mode, block_writer_add, conversion->writer);
+    replay_use_plain_sink(conversion->replay, block_writer_add_plain);
     byte_source_from_descriptor(&conversion->blocks, spool);
 }
 
