@@ -147,7 +147,8 @@ to 16 fields. Bytes are hex, in memory order.
 	A fatal one: *name*, and a fault's *address*.
 
 An access to a freed block has *freed*. One whose values are a prefix of its
-bytes has *truncated*.
+bytes has *truncated*. A system call that was blocked for very many events, and
+its reads, have *late*: they are timed at its return, not at its entry.
 
 # EXIT STATUS
 

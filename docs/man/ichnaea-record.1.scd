@@ -113,7 +113,8 @@ no effect, such as *--in-place* without *--alloc*.
 *--max-size* _SIZE_
 	Stop recording there and let the program go on. The default is *8G*, and the
 	least that takes effect is *96K*. *ulimit -f* lowers it, and *ulimit -v* lowers
-	it to an eighth of that limit.
+	it to an eighth of that limit. From *16M* up, events are compressed as they come,
+	and take a few bytes each.
 
 *--ring* _SIZE_
 	Keep only the newest events, in about that many bytes.

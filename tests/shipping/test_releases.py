@@ -3,7 +3,7 @@
 import gzip
 import json
 
-from support import INCLUDE, ROOT, TestCase, accesses, events, functions, info, run
+from support import INCLUDE, ROOT, TestCase, accesses, events, functions, info, run, value
 
 RELEASES = sorted((ROOT / "tests/shipping/releases").iterdir())
 
@@ -48,6 +48,18 @@ class OldTraces(TestCase):
                 self.assertEqual([info(self.trace)[key] for key in ("complete", "verified", "sealed")],
                                  [True, True, sealed])
                 self.ichnaea("seal")
+
+    def test_a_raw_one_of_version_2_is_carried_on_from_its_checkpoint(self):
+        """It is of tests/cli/subjects/marathon.c, told `mixed 300`, `count 16000` and `mixed 20`."""
+        self.trace.write_bytes(gzip.decompress((ROOT / "tests/shipping/checkpointed.raw.gz").read_bytes()))
+        for sealed in (False, True):
+            facts = info(self.trace)
+            self.assertEqual([facts[key] for key in ("complete", "verified", "sealed")], [True, True, sealed])
+            self.assertEqual({kind: count for kind, count in facts["kinds"].items() if count},
+                             {"write": 16960, "watch": 322, "unwatch": 322, "call": 320, "return": 320})
+            stores = events(self.trace, "--kind", "write", "--object", "counter")
+            self.assertEqual([value(event["new"]) for event in stores], list(range(1, 16321)))
+            self.ichnaea("seal")
 
     def test_counts_are_whole(self):
         for release in RELEASES:
