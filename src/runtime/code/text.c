@@ -4,6 +4,7 @@
 #include "runtime/base/assertions.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/maps.h"
+#include "runtime/base/module.h"
 #include "runtime/base/proc_file.h"
 #include "runtime/base/runtime.h"
 #include "runtime/base/table.h"
@@ -78,17 +79,20 @@ static void write_in_steps(int memory, void *argument)
 }
 
 /* A page that is written on its own stays a mapping of its own for good, and each fork has to copy every mapping. So
- * the first write among the pages of one page table opens them all, after which the kernel can merge them again. */
+ * the first write among the pages of one page table opens them all, after which the kernel can merge them again.
+ * It keeps within a module, since elsewhere the program's threads change mappings without the runtime lock. */
 static struct range pages_to_open(struct range pages)
 {
     static struct table opened_before;
     const uintptr_t stretch = pages.start & -HUGE_PAGE_BYTES;
+    const struct module *module = module_at(pages.start);
     struct mapping mapping;
-    if (!maps_find(pages.start, &mapping) || mapping.protection != (PROT_READ | PROT_EXEC)) {
+    if (module == NULL || !maps_find(pages.start, &mapping) || mapping.protection != (PROT_READ | PROT_EXEC)) {
         return pages;
     }
-    const struct range all = {max_u64(mapping.start, stretch),
-                              max_u64(min_u64(mapping.end, stretch + HUGE_PAGE_BYTES), pages.end)};
+    const uintptr_t start = max_u64(mapping.start, module->start);
+    const uintptr_t end = min_u64(mapping.end, module->end);
+    const struct range all = {max_u64(start, stretch), max_u64(min_u64(end, stretch + HUGE_PAGE_BYTES), pages.end)};
     const bool is_first =
         table_get(&opened_before, all.start) == NULL && table_put(&opened_before, all.start, (void *)all.end);
     return is_first && !pages_any(all.start, all.end, PAGE_KNOWN) ? all : pages;

@@ -90,9 +90,13 @@ static struct module *first_module_in(uintptr_t start, uintptr_t end)
     return module;
 }
 
-bool loading_has_module_in(uintptr_t start, uintptr_t end)
+bool loading_overlaps_module(uintptr_t start, uintptr_t end)
 {
-    return first_module_in(start, end) != NULL;
+    const struct module *module = modules_first();
+    while (module != NULL && (module->start >= end || module->end <= start)) {
+        module = module->next;
+    }
+    return module != NULL;
 }
 
 void loading_unmapping(uintptr_t start, uintptr_t end)

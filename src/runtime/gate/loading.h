@@ -9,10 +9,9 @@
 /* Call after a successful mmap. Notes where the dynamic linker has begun to map a library. */
 void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start);
 
-/* Whether a module lies wholly in the range. */
-bool loading_has_module_in(uintptr_t start, uintptr_t end);
+bool loading_overlaps_module(uintptr_t start, uintptr_t end);
 
-/* Forgets those modules, which are about to be unmapped. Needs the runtime lock. */
+/* Forgets the modules that lie wholly in the range, which is about to be unmapped. Needs the runtime lock. */
 void loading_unmapping(uintptr_t start, uintptr_t end);
 
 /* Whether the system call in hand is the dynamic linker's. */

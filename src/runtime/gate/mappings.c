@@ -27,11 +27,12 @@ static struct range pages_of(uintptr_t start, size_t size)
     return valid ? (struct range){start, page_ceil(start + size)} : (struct range){0};
 }
 
+/* Any part of a module counts, since a patch may change the protection of pages far from its site. */
 static bool has_runtime_state(struct range range)
 {
     return range.start < range.end &&
            (guard_knows(range.start, range.end) || sites_may_lie_in(range.start, range.end) ||
-            loading_has_module_in(range.start, range.end));
+            loading_overlaps_module(range.start, range.end));
 }
 
 /* Natively nothing is mapped where the trace is, or the guard's own memory. If the range overlaps one, this starts a
