@@ -181,9 +181,7 @@ bool program_find_words(struct expected_word *words, size_t count)
     for (struct expected_word *word = words; guard_key_bits == 0 && word < words + count; word++) {
         const bool was_moved = moves_lie_in(word->address, word->address + 1);
         const uintptr_t own = was_moved ? moves_other_address(word->address) : word->address;
-        const struct page *page = page_find(own);
-        /* A mirror's address could not be traced back to the word's own. */
-        word->address = page != NULL && page->mirror != 0 ? reach_closed(own, 1) : reach(own, 1, false);
+        word->address = reach(own, 1, false);
     }
     return guard_key_bits == 0;
 }

@@ -60,7 +60,8 @@ static inline struct difference program_first_difference(struct expected_word *w
     return safe_first_difference(words);
 }
 
-/* False if no other try could do better. */
+/* False if no other try could do better. An address may lead to a mirror, so the words must be forgotten when a page
+ * leaves one (`leaving` in shortcuts.h). */
 bool program_find_words(struct expected_word *words, size_t count);
 
 /* For the handler of a fault in the runtime: if one of these functions raised it, has that fail, and returns true. */

@@ -10,6 +10,7 @@
 #include "runtime/main/handler.h"
 #include "runtime/objects/observers.h"
 #include "runtime/process/api.h"
+#include "runtime/unwind/memo.h"
 #include "runtime/watch/blocks.h"
 #include "runtime/watch/frames.h"
 #include "runtime/watch/pointers.h"
@@ -20,10 +21,16 @@ static site_action *choose_action(const struct instruction *instruction)
     return instruction->form == FORM_SYSCALL ? NULL : access_action(instruction);
 }
 
+static void leave_mirror(uintptr_t page)
+{
+    neighbours_leave_page(page);
+    memo_generation++;
+}
+
 void wiring_connect(void)
 {
     thread_entry_point = runtime_enter;
-    shortcut_hooks = (struct shortcut_hooks){.measure = run_lengths_measure, .leaving = neighbours_leave_page};
+    shortcut_hooks = (struct shortcut_hooks){.measure = run_lengths_measure, .leaving = leave_mirror};
     object_hooks = (struct object_hooks){
         .observers = {[OBSERVER_POINTER] = {.touched = pointers_watch_touched, .ending = pointers_watch_ending},
                       [OBSERVER_RETURN_ADDRESS] = {.touched = frames_return_address_touched},
