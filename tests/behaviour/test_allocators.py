@@ -147,3 +147,6 @@ class BusyBlocks(TestCase):
 
     def test_pages_stay_once_the_kernel_may_hold_them(self):
         self.assertEqual([self.check("submit"), self.check("unknown")], ["private", "private"])
+
+    def test_a_call_during_a_pause_may_hold_them_too(self):
+        self.assertEqual(self.check("unknown while paused"), "private")

@@ -95,8 +95,11 @@ void kernel_access_begin(struct thread *thread, struct kernel_access *access, ui
         access->generation = registry_generation();
         access->knowledge = shapes_visit_planned(&access->call, plan_span, &(struct planning){thread, access});
     } while (pending_writes_announce(thread) && unlikely(access->generation != registry_generation()) && --tries != 0);
-    if (unlikely(access->knowledge != CALL_DESCRIBED) && guard_is_up()) {
+    /* What the kernel takes hold of during a pause, it may still hold afterwards. */
+    if (unlikely(access->knowledge != CALL_DESCRIBED) && (guard_is_up() || !runtime_is_recording())) {
         guard_void_offers();
+    }
+    if (unlikely(access->knowledge != CALL_DESCRIBED) && guard_is_up()) {
         access->is_compared = needs_comparison(access);
         if (access->is_compared) {
             touch_add(thread, 0, USER_ADDRESS_END, SPAN_WRITE);

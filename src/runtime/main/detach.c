@@ -90,6 +90,8 @@ static void restore_mappings(struct thread *thread, void *unused)
     (void)thread, (void)unused;
     guard_lift(0, USER_ADDRESS_END);
     guard_cancel_views(0, USER_ADDRESS_END);
+    /* The calls that are made before the next attach go unseen. */
+    guard_void_offers();
 }
 
 static void end_objects(struct thread *thread, void *unused)

@@ -59,6 +59,10 @@ static void act(const char *what)
         CHECK(block[2] == 2);
     } else if (strcmp(what, "submit") == 0) {
         CHECK(syscall(SYS_io_submit, (aio_context_t)0, 0, NULL) < 0);
+    } else if (strcmp(what, "unknown while paused") == 0) {
+        ichnaea_pause();
+        CHECK(ioctl(STDERR_FILENO, _IO(0xee, 0xee), 0) < 0);
+        ichnaea_resume();
     } else {
         CHECK(ioctl(STDERR_FILENO, _IO(0xee, 0xee), 0) < 0);
     }
