@@ -256,6 +256,7 @@ ALWAYS_INLINE void run(struct thread *thread, struct site *site, uint32_t common
     struct lookup_cache_entry *lookup = &thread->lookup_cache[(address / 4 ^ address >> 9) % LOOKUP_CACHE_SIZE];
     const bool is_known = lookup->address == address && lookup->size == size &&
                           lookup->epoch == atomic_load_explicit(&page_epoch, memory_order_relaxed);
+    /* NOLINTNEXTLINE(bugprone-branch-clone): each test rests on those before it. */
     if (unlikely(!is_known) && !look_up(thread, lookup, address, size)) {
         access_run_any(thread, site);
     } else if (lookup->object == NULL || (!writes && unlikely(runtime_has(OPTION_WRITES)))) {

@@ -36,6 +36,7 @@ struct safe_load {
     int32_t recovery;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a label cannot stand in parentheses */
 #define SAFE_MOVE(load, store, to, from, failed)                                                                       \
     __asm__ goto("1: " load "; " store "\n"                                                                            \
                  ".pushsection safe_loads, \"a\"; .balign 4; .long 1b - ., %l2 - .; .popsection"                       \
@@ -43,6 +44,7 @@ struct safe_load {
                  : "r"(to), "r"(from)                                                                                  \
                  : "rax", "memory"                                                                                     \
                  : failed)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* safe_copy of all or nothing, without a call if the size is 1, 2, 4 or 8. */
 ALWAYS_INLINE bool safe_copy_small(void *to, uintptr_t from, size_t size)

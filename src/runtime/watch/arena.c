@@ -171,8 +171,9 @@ uintptr_t arena_take(size_t size, size_t alignment, size_t *used_room)
     alignment = (size_t)2 << log2_floor(max_u64(alignment, ALIGNMENT) - 1);
     size_t room = round_up(max_u64(size + GAP, LEAST_ROOM), alignment);
     struct size_class *class = class_for(&room);
-    *used_room = class->recycled.size != 0 ? room : 0;
-    const uintptr_t block = *used_room != 0 ? take_recycled(class) : take_new(class, room);
+    const bool is_reused = class->recycled.size != 0;
+    *used_room = is_reused ? room : 0;
+    const uintptr_t block = is_reused ? take_recycled(class) : take_new(class, room);
     if (block != 0) {
         struct slab *slab = slab_of(block);
         slab->sizes[number_in(slab, block)] = (uint32_t)size;
