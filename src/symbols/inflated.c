@@ -143,7 +143,7 @@ struct inflated *inflated_acquire(Elf *elf)
         return NULL;
     }
     g_autofree char *key = key_of(elf);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     by_key = by_key != NULL ? by_key : g_hash_table_new(g_str_hash, g_str_equal);
     struct inflated *inflated = g_hash_table_lookup(by_key, key);
     if (inflated == NULL && (inflated = create(elf, &header, size)) != NULL) {
@@ -158,7 +158,7 @@ struct inflated *inflated_acquire(Elf *elf)
 
 void inflated_release(struct inflated *inflated)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (inflated != NULL && --inflated->users == 0) {
         g_hash_table_remove(by_key, inflated->key);
         munmap(inflated->image, inflated->size);
