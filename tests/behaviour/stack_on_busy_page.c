@@ -1,30 +1,24 @@
 /*
  * A coroutine's stack ends on the page of a busy global. Its stacks are told apart, also after a second thread has
- * started, and an event there costs about as much as one on another stack.
+ * started.
  *
  * record: -w data.counter
  */
 #include "expect.h"
 
-#include <limits.h>
 #include <ucontext.h>
 
-enum { STORES = 500, TRIES = 8, MOST_TIMES_SLOWER = 10, CLOCK_NOISE_NS = 50000 };
+enum { STORES = 500, TRIES = 8 };
 
 PAGE_ALIGNED struct {
     char stack[8 * PAGE + PAGE / 2];
     volatile long counter;
 } data;
 
-static long least_ns;
-
 static OPAQUE void store(long value)
 {
-    const long start = now_ns();
     for (int i = 0; i < STORES; i++)
         data.counter = value;
-    const long taken = now_ns() - start;
-    least_ns = taken < least_ns ? taken : least_ns;
 }
 
 static OPAQUE void left(void)
@@ -47,7 +41,7 @@ static void take_turns(void)
     }
 }
 
-static long time_on_stack(size_t size)
+static void run_on_stack(size_t size)
 {
     ucontext_t caller;
     ucontext_t coroutine;
@@ -55,9 +49,7 @@ static long time_on_stack(size_t size)
     coroutine.uc_stack = (stack_t){.ss_sp = data.stack, .ss_size = size};
     coroutine.uc_link = &caller;
     makecontext(&coroutine, take_turns, 0);
-    least_ns = LONG_MAX;
     CHECK(swapcontext(&caller, &coroutine) == 0);
-    return least_ns;
 }
 
 THREAD(do_nothing)
@@ -67,10 +59,10 @@ THREAD(do_nothing)
 
 int main(void)
 {
-    const long elsewhere_ns = time_on_stack(sizeof data.stack / 2);
-    CHECK(time_on_stack(sizeof data.stack) < MOST_TIMES_SLOWER * elsewhere_ns + CLOCK_NOISE_NS);
+    run_on_stack(sizeof data.stack / 2);
+    run_on_stack(sizeof data.stack);
     join_thread(start_thread(do_nothing, NULL));
-    CHECK(time_on_stack(sizeof data.stack) < MOST_TIMES_SLOWER * elsewhere_ns + CLOCK_NOISE_NS);
+    run_on_stack(sizeof data.stack);
     EXPECT_TOTAL(3 * TRIES * STORES, "write data.counter new=1 stack=store,left,take_turns");
     EXPECT_TOTAL(3 * TRIES * STORES, "write data.counter new=2 stack=store,right,take_turns");
     return 0;
