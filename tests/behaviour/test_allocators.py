@@ -146,7 +146,9 @@ class BusyBlocks(TestCase):
         self.check("thread")
 
     def test_pages_stay_once_the_kernel_may_hold_them(self):
-        self.assertEqual([self.check("submit"), self.check("unknown")], ["private", "private"])
+        for action in ("submit", "splice", "zero copy", "unknown"):
+            with self.subTest(action):
+                self.assertEqual(self.check(action), "private")
 
     def test_a_call_during_a_pause_may_hold_them_too(self):
         self.assertEqual(self.check("unknown while paused"), "private")

@@ -12,6 +12,7 @@
 #include "runtime/objects/touch.h"
 
 #include <sys/mman.h>
+#include <sys/socket.h>
 
 /* These calls read their input on entry and may never return, so their reads are logged before the call. */
 static bool reads_at_entry(const struct syscall_call *call)
@@ -77,6 +78,14 @@ static bool needs_comparison(const struct kernel_access *access)
            (access->knowledge == CALL_UNKNOWN && (access->may_reach_object || !runtime_is_threaded()));
 }
 
+/* Whether the kernel may go on using some of the program's pages after the call, or after later ones. */
+static bool may_keep_pages(const struct kernel_access *access)
+{
+    const struct syscall_call *call = &access->call;
+    return access->knowledge != CALL_DESCRIBED || call->number == SYS_vmsplice ||
+           (call->number == SYS_setsockopt && (int)call->args[1] == SOL_SOCKET && (int)call->args[2] == SO_ZEROCOPY);
+}
+
 void kernel_access_begin(struct thread *thread, struct kernel_access *access, uintptr_t address)
 {
     /* The plan is made again if an object has come meanwhile, but not for ever. */
@@ -96,7 +105,7 @@ void kernel_access_begin(struct thread *thread, struct kernel_access *access, ui
         access->knowledge = shapes_visit_planned(&access->call, plan_span, &(struct planning){thread, access});
     } while (pending_writes_announce(thread) && unlikely(access->generation != registry_generation()) && --tries != 0);
     /* What the kernel takes hold of during a pause, it may still hold afterwards. */
-    if (unlikely(access->knowledge != CALL_DESCRIBED) && (guard_is_up() || !runtime_is_recording())) {
+    if (unlikely(may_keep_pages(access)) && (guard_is_up() || !runtime_is_recording())) {
         guard_void_offers();
     }
     if (unlikely(access->knowledge != CALL_DESCRIBED) && guard_is_up()) {

@@ -9,6 +9,7 @@
 
 #include <linux/aio_abi.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 enum { BUSY = 10000 };
 
@@ -59,6 +60,10 @@ static void act(const char *what)
         CHECK(block[2] == 2);
     } else if (strcmp(what, "submit") == 0) {
         CHECK(syscall(SYS_io_submit, (aio_context_t)0, 0, NULL) < 0);
+    } else if (strcmp(what, "splice") == 0) {
+        CHECK(syscall(SYS_vmsplice, -1, NULL, 0, 0) < 0);
+    } else if (strcmp(what, "zero copy") == 0) {
+        CHECK(setsockopt(-1, SOL_SOCKET, SO_ZEROCOPY, &(int){1}, sizeof(int)) < 0);
     } else if (strcmp(what, "unknown while paused") == 0) {
         ichnaea_pause();
         CHECK(ioctl(STDERR_FILENO, _IO(0xee, 0xee), 0) < 0);
