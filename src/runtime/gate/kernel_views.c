@@ -10,10 +10,13 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
 
 /* A pointer may be named again after others, but not after many. */
 #define RECENT_TARGETS 8U
+/* Copying and comparing more would take longer than opening the pages. */
+#define LARGEST_COPIED_BUFFER (8U * PAGE_BYTES)
 
 /* The memory that one pointer leads to. */
 struct target {
@@ -22,7 +25,7 @@ struct target {
     uintptr_t end;
     unsigned use;
     struct target *holder; /* the one that has the pointer, unless that is an argument */
-    uint8_t *copy;         /* of a holder whose pointers are changed; it is followed by a second, to compare with */
+    uint8_t *copy;         /* what the kernel gets instead; it is followed by a second, to compare with */
     bool is_holder;
 };
 
@@ -137,10 +140,39 @@ static bool find_holders(const struct plan *plan)
     return has_room;
 }
 
-static void acquire_target(struct thread *thread, struct target *target)
+/* Whether the second argument is a buffer that the kernel only copies to or from, and only during the call. */
+static bool has_plain_buffer(const struct syscall_call *call)
+{
+    return call->number == SYS_read || call->number == SYS_write || call->number == SYS_pread64 ||
+           call->number == SYS_pwrite64 || call->number == SYS_recvfrom ||
+           (call->number == SYS_sendto && (call->args[3] & MSG_ZEROCOPY) == 0);
+}
+
+/* A buffer across the edge of a page seldom has a view. With one thread, a copy is cheaper than opening the pages. It
+ * keeps its place within a page, which O_DIRECT checks. */
+static void copy_buffer(const struct plan *plan, struct target *target)
+{
+    const size_t size = size_of(target);
+    struct view view;
+    if (target->place != (uintptr_t)&plan->call.args[1] || !has_plain_buffer(&plan->call) ||
+        size != plan->call.args[2] || size > LARGEST_COPIED_BUFFER || target->start % PAGE_BYTES + size <= PAGE_BYTES ||
+        guard_find_view(target->start, size, &view) || !guard_allows_copy(target->start, size)) {
+        return;
+    }
+    uint8_t *room = buffer_extend(&plan->thread->kernel_views.copies, PAGE_BYTES + 2 * size);
+    uint8_t *copy = room != NULL ? room + (target->start - (uintptr_t)room) % PAGE_BYTES : NULL;
+    target->copy = copy != NULL && program_read(copy, target->start, size) == size ? copy : NULL;
+}
+
+static bool needs_no_acquiring(const struct target *target)
 {
     struct view view;
-    if (guard_find_view(target->start, size_of(target), &view)) {
+    return target->copy != NULL || guard_find_view(target->start, size_of(target), &view);
+}
+
+static void acquire_target(struct thread *thread, struct target *target)
+{
+    if (needs_no_acquiring(target)) {
         return;
     }
     /* A call may be given more room than there is memory, and the kernel stops where that ends. */
@@ -152,10 +184,9 @@ static void acquire_target(struct thread *thread, struct target *target)
 
 static bool all_have_views(const struct thread *thread)
 {
-    struct view view;
     bool all = true;
     for (size_t i = 0; all && i < target_count(thread); i++) {
-        all = guard_find_view(targets_of(thread)[i].start, size_of(&targets_of(thread)[i]), &view);
+        all = needs_no_acquiring(&targets_of(thread)[i]);
     }
     return all;
 }
@@ -215,6 +246,9 @@ static bool give_views(const struct plan *plan, uint64_t args[6])
     struct thread *thread = plan->thread;
     if (!find_holders(plan)) {
         return false;
+    }
+    for (size_t i = 0; !runtime_is_threaded() && i < target_count(thread); i++) {
+        copy_buffer(plan, &targets_of(thread)[i]);
     }
     for (;;) {
         for (size_t i = 0; i < target_count(thread); i++) {
@@ -281,15 +315,20 @@ bool kernel_views_acquire(struct thread *thread, uint64_t number, uint64_t args[
 }
 
 /* What the kernel has changed in a copy is an output, since the pointers there are only read. */
-static void write_back(const struct target *holder)
+static void write_back(const struct target *target)
 {
-    const uint8_t *before = holder->copy + size_of(holder);
-    for (size_t at = 0; at < size_of(holder); at++) {
+    const size_t size = size_of(target);
+    const uint8_t *before = target->copy + size;
+    for (size_t at = 0; at < size; at++) {
+        while (at + sizeof(uint64_t) < size &&
+               __builtin_memcmp(target->copy + at, before + at, sizeof(uint64_t)) == 0) {
+            at += sizeof(uint64_t);
+        }
         size_t end = at;
-        while (end < size_of(holder) && holder->copy[end] != before[end]) {
+        while (end < size && target->copy[end] != before[end]) {
             end++;
         }
-        program_write(holder->start + at, holder->copy + at, end - at);
+        program_write(target->start + at, target->copy + at, end - at);
         at = end;
     }
 }

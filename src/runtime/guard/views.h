@@ -149,6 +149,9 @@ bool guard_divides(uintptr_t start, size_t size);
 /* How much of the range the kernel could touch before it faults. Takes the runtime lock. */
 size_t guard_accessible_size(const struct thread *thread, uintptr_t start, size_t size);
 
+/* Whether all of the range is ordinary private memory that may be read and written. Takes the runtime lock. */
+bool guard_allows_copy(uintptr_t start, size_t size);
+
 /* Lets go of all that other threads could wait for, on behalf of a thread that will never do so. */
 void guard_abandon_views(struct thread *thread);
 

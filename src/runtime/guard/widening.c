@@ -10,17 +10,23 @@
 
 #include <sys/mman.h>
 
+/* The mapping as the program has made it. A page with an entry counts as a mapping of its own. */
+static bool find_program_mapping(uintptr_t address, struct mapping *mapping)
+{
+    *mapping = (struct mapping){.end = page_floor(address) + PAGE_BYTES};
+    if (page_has(address, PAGE_KNOWN)) {
+        mapping->protection = page_find(address)->protection;
+        mapping->shared = page_has(address, PAGE_SHARED);
+        return true;
+    }
+    const struct module *module = module_at(address);
+    return (module == NULL || !module->is_ours) && maps_find(address, mapping);
+}
+
 /* The end of the program's accessible memory from `start` on, up to `end`. Sets `has_code` if it meets any. */
 static uintptr_t accessible_end(uintptr_t start, uintptr_t end, bool *has_code)
 {
-    while (start < end) {
-        struct mapping mapping = {.end = page_floor(start) + PAGE_BYTES};
-        const struct module *module = module_at(start);
-        if (page_has(start, PAGE_KNOWN)) {
-            mapping.protection = page_find(start)->protection;
-        } else if ((module != NULL && module->is_ours) || !maps_find(start, &mapping)) {
-            break;
-        }
+    for (struct mapping mapping; start < end && find_program_mapping(start, &mapping);) {
         if (mapping.protection == PROT_NONE) {
             break;
         }
@@ -47,6 +53,19 @@ size_t guard_accessible_size(const struct thread *thread, uintptr_t start, size_
     const uintptr_t end = accessible_end(start, range_end(start, size), &has_code);
     runtime_unlock();
     return end - start;
+}
+
+bool guard_allows_copy(uintptr_t start, size_t size)
+{
+    const uintptr_t end = range_end(start, size);
+    runtime_lock();
+    bool allows = !userfault_overlaps(start, end);
+    for (struct mapping mapping; allows && start < end; start = mapping.end) {
+        allows =
+            find_program_mapping(start, &mapping) && !mapping.shared && mapping.protection == (PROT_READ | PROT_WRITE);
+    }
+    runtime_unlock();
+    return allows;
 }
 
 void widening_add(struct thread *thread, uintptr_t start, uintptr_t end)
