@@ -132,7 +132,7 @@ WORKLOADS = [
     Workload("stockfish", stockfish, "the transposition table", blocks("__libc_start_main", 16 << 20),
              stable_part=rb"nodes \d+|bestmove \w+"),
     Workload("glpsol", glpsol, "the problem", ("--alloc", "glp_create_prob"), 2,
-             stable_part=rb"result \d+|obj = +\S+"),
+             stable_part=rb"result \d+|obj = +\S+(?=.*\nOPTIMAL)"),  # a slow run prints more lines of progress
     Workload("bash", bash, "the last exit status", ("-w", "last_command_exit_value"), 1.3, is_like_specint=False,
              fits_watchpoint=True),
     Workload("python3", python, "`None`", ("-w", "_Py_NoneStruct"), 2.5, is_like_specint=False, fits_watchpoint=True),
