@@ -46,8 +46,17 @@ static int count_mappings_of_stores(void)
     return count;
 }
 
+/* It does not on every file system: on 9p, a mapping that has been split stays so. */
+static bool kernel_joins_mappings(void)
+{
+    char *padding = (char *)stores[FUNCTIONS / 2] + PAGE;
+    CHECK(mprotect(padding, PAGE, PROT_READ) == 0 && mprotect(padding, PAGE, PROT_READ | PROT_EXEC) == 0);
+    return count_mappings_of_stores() == 1;
+}
+
 int main(void)
 {
+    skip_unless(kernel_joins_mappings(), "the kernel does not join mappings on this file system");
     for (int round = 0; round < ROUNDS * FUNCTIONS; round++)
         stores[round % FUNCTIONS]();
     EXPECT_TOTAL(ROUNDS * FUNCTIONS, "write counter");
