@@ -31,7 +31,7 @@ add_library(runtime_units STATIC EXCLUDE_FROM_ALL tests/unit/runtime/harness.c
 target_compile_definitions(runtime_units PUBLIC ICHNAEA_ASSERTIONS=1)
 target_compile_options(runtime_units PUBLIC -fno-strict-aliasing)
 target_link_libraries(runtime_units PUBLIC cmocka)
-foreach(name cfi maps_cache memo memory object_index pages range_set table)
+foreach(name cfi lock maps_cache memo memory object_index pages range_set table)
   target_link_libraries(${name}_test PRIVATE runtime_units)
 endforeach()
 target_sources(memo_test PRIVATE src/runtime/arch/safe_memory.S src/runtime/unwind/memo.c)

@@ -123,6 +123,7 @@ struct trace_diagnostic {
 struct trace_lock {
     _Alignas(64) _Atomic uint64_t owner; /* a thread id, with its PID namespace in the upper half */
     uint64_t last_time;
+    _Atomic uint64_t claimed_at; /* ticks, or 0: when a thread that has waited long asked for the next turn */
 };
 
 /* Chunks of class N have 2^N pages. */

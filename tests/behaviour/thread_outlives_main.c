@@ -7,12 +7,17 @@
  */
 #include "expect.h"
 
+enum { ADDS_AT_FULL_SPEED = 50000 };
+
 long counter;
 
 THREAD(add_forever)
 {
-    for (;;)
-        __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+    /* The trace stays small even if the other thread is slow to get a processor. */
+    for (;;) {
+        if (__atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED) > ADDS_AT_FULL_SPEED)
+            usleep(50);
+    }
     return NULL;
 }
 

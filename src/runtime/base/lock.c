@@ -15,6 +15,7 @@ enum {
     FIRST_NAP_NS = 50000,
     LONGEST_NAP_NS = 20000000,
     NAP_BEFORE_CHECKS_NS = 400000,
+    SLEEP_BEFORE_CLAIM_NS = 2000000,
     /* A shared lock is taken over after this long. Untraced, a stopped process or a zombie would block no other
      * process. */
     PATIENCE_NS = 1000000000,
@@ -66,11 +67,31 @@ bool threads_synchronise(void)
            SYS(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) == 0;
 }
 
+static void drop_claim(struct trace_lock *lock, uint64_t claim)
+{
+    if (claim != 0) {
+        atomic_compare_exchange_strong(&lock->claimed_at, &claim, 0);
+    }
+}
+
+/* 0 if there is none, or it has lapsed. */
+static uint64_t standing_claim(struct trace_lock *lock)
+{
+    const uint64_t claim = atomic_load_explicit(&lock->claimed_at, memory_order_relaxed);
+    /* Another processor's counter may be a little ahead. */
+    if (claim != 0 && cpu_ticks() - claim + LOCK_CLAIM_TICKS < 2 * LOCK_CLAIM_TICKS) {
+        return claim;
+    }
+    drop_claim(lock, claim);
+    return 0;
+}
+
 void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
 {
     uint64_t last_owner = 0;
     uint64_t last_time = 0;
     uint64_t stuck_for = 0;
+    uint64_t own_claim = 0;
 
     for (struct backoff backoff = {0};;) {
         uint64_t owner = atomic_load_explicit(&lock->owner, memory_order_relaxed);
@@ -81,8 +102,18 @@ void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
         }
         const bool is_free = owner == 0 || (stuck_for > NAP_BEFORE_CHECKS_NS && owner_is_gone(owner, self, scope)) ||
                              (scope == LOCK_SHARED && stuck_for > PATIENCE_NS);
-        if (is_free && atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
+        uint64_t claim = standing_claim(lock);
+        if (is_free && (claim == 0 || claim == own_claim) &&
+            atomic_compare_exchange_strong(&lock->owner, &owner, self)) {
+            drop_claim(lock, claim);
             return;
+        }
+        if (claim == 0 && backoff.slept_ns >= SLEEP_BEFORE_CLAIM_NS) {
+            own_claim = cpu_ticks();
+            /* The lock lies idle while its claimant sleeps, so the naps start short again. */
+            if (atomic_compare_exchange_strong(&lock->claimed_at, &claim, own_claim)) {
+                backoff = (struct backoff){0};
+            }
         }
         backoff_wait(&backoff);
     }

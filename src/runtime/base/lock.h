@@ -16,6 +16,10 @@
 #include <stdbool.h>
 #include <time.h>
 
+/* A thread in a loop takes a lock again before any sleeper wakes. So one that has slept for long claims the next turn,
+ * and the others keep off. A claim lapses after this long, since its thread may be stopped or dead. */
+#define LOCK_CLAIM_TICKS UINT64_C(10000000)
+
 enum lock_scope { LOCK_PRIVATE, LOCK_SHARED };
 
 /* An id names a thread or a process only within its PID namespace, so an owner is the two together. */
@@ -32,7 +36,8 @@ void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope);
 static inline void lock_take(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
 {
     uint64_t nobody = 0;
-    if (!atomic_compare_exchange_strong_explicit(&lock->owner, &nobody, self, memory_order_acquire,
+    if (atomic_load_explicit(&lock->claimed_at, memory_order_relaxed) != 0 ||
+        !atomic_compare_exchange_strong_explicit(&lock->owner, &nobody, self, memory_order_acquire,
                                                  memory_order_relaxed)) {
         lock_wait(lock, self, scope);
     }
