@@ -68,11 +68,8 @@ static inline void count_use_after_free(struct replay *replay, const struct even
 static inline void publish(struct replay *replay, struct tracked_object *tracked, const struct shadow *shadow,
                            struct event *event)
 {
-    struct object *object = &tracked->object;
     event->adjacent = adjacent_bytes_find(&replay->adjacent, shadow, event);
-    object->reads += event->kind == EVENT_READ;
-    object->writes += event->kind == EVENT_WRITE;
-    object->updates += event->kind == EVENT_UPDATE;
+    count_access(&tracked->object, event->kind);
     count_use_after_free(replay, event);
     replay_emit(replay, event);
 }
@@ -199,8 +196,8 @@ static void replay_any_access(struct replay *replay, const struct access_record 
     publish(replay, tracked, shadows_find(&replay->shadows, replay->record.space, tracked), event);
 }
 
-/* The fast path, which nearly every record takes. Returns the object's shadow if it is cached and holds the bytes that
- * the instruction found; else NULL. */
+/* A short cut for most of what plain_accesses.c leaves, such as vectors. Returns the object's shadow if it is cached
+ * and holds the bytes that the instruction found; else NULL. */
 static inline struct shadow *matching_cached_shadow(struct replay *replay, const struct access_record *access,
                                                     const struct event *event)
 {

@@ -1,4 +1,5 @@
 /* The fast path. It does for plain accesses what accesses.c and replay_emit do, straight from the merge's runs. */
+#include "base/packing.h"
 #include "trace/replay/replay_state.h"
 
 enum {
@@ -19,13 +20,6 @@ struct record_words {
 };
 
 _Static_assert(sizeof(struct record_words) == sizeof(struct access_record), "they are the same bytes");
-
-static inline uint64_t load_word(const uint8_t *at)
-{
-    uint64_t word = 0;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
 
 /* False unless such records are plain. Only a stack that some event has had is used, so that rows keep their order. */
 static __attribute__((noinline)) bool learn_site(struct replay *replay, struct site_memo *memo, uint64_t head_and_stack,
@@ -81,7 +75,7 @@ static inline bool needs_type(struct replay *replay, const struct object *object
             pointer_names_want(&replay->pointers, space, ticks, access->before));
 }
 
-/* Returns the record's size, or 0 if it is not plain. It fills in `access`, with ticks for its time. */
+/* Returns the record's size, or 0 if it is not plain. It fills in `access`, but for its thread and time. */
 static inline size_t take_access(struct replay *replay, const uint8_t *at, uint32_t space, struct plain_access *access)
 {
     struct record_words record;
@@ -105,8 +99,8 @@ static inline size_t take_access(struct replay *replay, const uint8_t *at, uint3
     }
     uint64_t *word = (uint64_t *)(void *)(shadow->bytes + record.offset - lead);
     struct object *object = &shadow->tracked->object;
-    const uint64_t before = load_word(at + sizeof record) & memo->mask;
-    const uint64_t after = load_word(at + sizeof record + stores * record.length) & memo->mask;
+    const uint64_t before = load_small(at + sizeof record, sizeof(uint64_t)) & memo->mask;
+    const uint64_t after = load_small(at + sizeof record + stores * record.length, sizeof(uint64_t)) & memo->mask;
     access->before = before;
     access->after = after;
     access->object = object->index;
@@ -117,9 +111,7 @@ static inline size_t take_access(struct replay *replay, const uint8_t *at, uint3
         return 0;
     }
     *word ^= (before ^ after) << 8 * lead;
-    static const uint8_t counters[] = {offsetof(struct object, reads), offsetof(struct object, writes),
-                                       offsetof(struct object, updates)};
-    ++*(uint64_t *)(void *)((char *)object + counters[memo->site.kind]);
+    count_access(object, memo->site.kind);
     replay->trace->summary.events_by_kind[memo->site.kind]++;
     return RECORD_SIZE((uint32_t)record.head_and_stack);
 }
@@ -138,7 +130,8 @@ static struct plain_access *take_run(struct replay *replay, struct run *run, str
     uint64_t time_ns = replay->time_ns;
     for (; access < end && at <= last; access++) {
         __builtin_prefetch(at + 1024);
-        const uint64_t ticks = load_word(at + offsetof(struct timed_record, time)) - clock.from_ticks;
+        const uint64_t ticks =
+            load_small(at + offsetof(struct timed_record, time), sizeof(uint64_t)) - clock.from_ticks;
         const size_t size = ticks < span ? take_access(replay, at, space, access) : 0;
         if (size == 0) {
             break;

@@ -117,6 +117,13 @@ static inline void replay_enter_thread(struct replay *replay, uint32_t space, ui
     }
 }
 
+static inline void count_access(struct object *object, enum event_kind kind)
+{
+    object->reads += kind == EVENT_READ;
+    object->writes += kind == EVENT_WRITE;
+    object->updates += kind == EVENT_UPDATE;
+}
+
 /* Bytes that a record says an object held. */
 struct observed_bytes {
     struct tracked_object *tracked;
