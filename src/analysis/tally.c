@@ -159,7 +159,7 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
             if (with_races) {
                 races_add(tally->races, event, fields);
             }
-        } else if (event->detail != NULL) {
+        } else if (event->detail != NULL && event->kind != EVENT_SYNC) {
             count_other(counting, event);
         }
     }

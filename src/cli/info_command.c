@@ -21,10 +21,20 @@ static const struct {
     uint32_t bit;
     const char *flag;
 } option_flags[] = {
-    {OPTION_WRITES, "--writes"},     {OPTION_CHANGES, "--changes"}, {OPTION_NO_VALUES, "--no-values"},
-    {OPTION_COUNT, "--count"},       {OPTION_IGNORE, "--ignore"},   {OPTION_NO_PATCH, "--no-patch"},
-    {OPTION_ALLOC, "--alloc"},       {OPTION_TYPES, "--type"},      {OPTION_MISUSE, "--misuse"},
-    {OPTION_IN_PLACE, "--in-place"}, {OPTION_IO, "--io"},           {OPTION_ALLOW_IO_URING, "--io-uring=allow"},
+    {OPTION_WRITES, "--writes"},
+    {OPTION_CHANGES, "--changes"},
+    {OPTION_NO_VALUES, "--no-values"},
+    {OPTION_COUNT, "--count"},
+    {OPTION_IGNORE, "--ignore"},
+    {OPTION_NO_PATCH, "--no-patch"},
+    {OPTION_ALLOC, "--alloc"},
+    {OPTION_TYPES, "--type"},
+    {OPTION_MISUSE, "--misuse"},
+    {OPTION_IN_PLACE, "--in-place"},
+    {OPTION_IO, "--io"},
+    {OPTION_LOCKS, "--locks"},
+    {OPTION_STALL, "--stall"},
+    {OPTION_ALLOW_IO_URING, "--io-uring=allow"},
     {OPTION_ATTACHED, "-p"},
 };
 

@@ -235,6 +235,8 @@ static const struct flag flags[] = {
     {"probe", 0, "PROVIDER:NAME", add_to_list, LIST_PROBES, "put USDT probes on the timeline"},
     {"call", 0, "FUNCTION", add_to_list, LIST_CALLS, "put calls and returns on the timeline"},
     {"io", 0, NULL, set_option, OPTION_IO, "put file system calls on the timeline"},
+    {"locks", 0, NULL, set_option, OPTION_LOCKS, "record locking and other synchronisation, for `races`"},
+    {"stall", 0, NULL, set_option, OPTION_STALL, "hold some accesses back, so that races collide"},
     {"kernel", 0, "SYSTEM:EVENT", add_to_list, LIST_KERNEL_EVENTS, "put kernel tracepoints on the timeline"},
     {"output", 'o', "FILE", set_output, 0, "the trace (" TRACE_DEFAULT_NAME ")"},
     {"max-size", 0, "SIZE", set_size, FIELD(options.max_size), "stop recording there (8G)"},
@@ -367,6 +369,10 @@ static bool check_combination(const struct record_options *options, GError **err
     }
     if ((config->options & OPTION_COUNT) != 0 && (config->options & OPTION_MISUSE) != 0) {
         return fail_with(error, "--count keeps no events, so --misuse would have no findings to show; leave one out");
+    }
+    if ((config->options & OPTION_COUNT) != 0 && (config->options & (OPTION_LOCKS | OPTION_STALL)) != 0) {
+        return fail_with(error, "--count keeps no events, so --%s would have no order to show; leave one out",
+                         (config->options & OPTION_LOCKS) != 0 ? "locks" : "stall");
     }
     return config->ring_size <= options->max_size ||
            fail_with(error, "the --ring is larger than --max-size allows the trace to be; raise --max-size");

@@ -4,6 +4,7 @@
 #include "export/export.h"
 #include "print/event_text.h"
 #include "print/frame.h"
+#include "print/sync_text.h"
 
 enum { MOST_COUNTERS = 2048, NS_PER_US = 1000 };
 
@@ -78,6 +79,9 @@ static void append_title(GString *title, const struct event *event)
 {
     if (event->detail != NULL) {
         text_add(title, event->detail->name);
+        if (event->kind == EVENT_SYNC) {
+            sync_append_operand(title, event->sync);
+        }
         return;
     }
     if (event_is_access(event)) {
@@ -109,6 +113,9 @@ static void append_event(GString *out, struct trace *trace, const struct event *
     if (!ends && stack_user_position(event->stack) != 0) {
         g_autofree char *site = site_with_via(event->stack, event_is_access(event) ? event->via : ACCESS_VIA_CPU);
         json_string(json_key(out, "site"), site);
+    }
+    if (event->locks != NULL) {
+        held_locks_append_json(out, event->locks);
     }
     if (!ends) {
         text_add(json_key(out, "stack"), stack);

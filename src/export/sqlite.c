@@ -9,6 +9,7 @@
 #include "print/event_json.h"
 #include "print/frame.h"
 #include "print/passed_value.h"
+#include "print/sync_text.h"
 
 enum { OBJECT_COLUMNS = 3, RANGE_COLUMNS = 2, ACCESS_COLUMNS = 7, FLAG_COLUMNS = 2, COLUMNS_BEFORE_DETAIL = 4 };
 
@@ -200,6 +201,21 @@ static void bind_detail(struct sql_row *row, struct trace *trace, const struct e
     sql_text(row, g_string_append_c(json, '}')->str);
 }
 
+static void bind_rare_keys(struct sql_row *row, const struct event *event)
+{
+    g_autoptr(GString) json = g_string_new("{");
+    if (event->flags & EVENT_OUTSIDE) {
+        json_bool(json_key(json, "outside"), true);
+    }
+    if (event->flags & EVENT_AGAIN) {
+        json_string(json_key(json, "cause"), "double free");
+    }
+    if (event->locks != NULL) {
+        held_locks_append_json(json, event->locks);
+    }
+    sql_text(row, g_string_append_c(json, '}')->str);
+}
+
 static bool insert_event(struct sql_row *row, struct trace *trace, const struct event *event)
 {
     sql_integer(row, (int64_t)event->seq);
@@ -222,9 +238,9 @@ static bool insert_event(struct sql_row *row, struct trace *trace, const struct 
     }
     sql_integer(row, (event->flags & EVENT_ATOMIC) != 0);
     sql_integer(row, (event->flags & EVENT_FREED) != 0);
-    if (event->flags & (EVENT_OUTSIDE | EVENT_AGAIN)) {
+    if (event->flags & (EVENT_OUTSIDE | EVENT_AGAIN) || event->locks != NULL) {
         sql_skip(row, COLUMNS_BEFORE_DETAIL);
-        sql_text(row, event->flags & EVENT_OUTSIDE ? "{\"outside\":true}" : "{\"cause\":\"double free\"}");
+        bind_rare_keys(row, event);
     }
     return sql_row_insert(row);
 }

@@ -58,6 +58,8 @@ enum trace_option {
     OPTION_ATTACHED = 1U << 13,
     OPTION_PAUSED = 1U << 14, /* some process has been paused, from the start or later */
     OPTION_TYPES = 1U << 15,  /* blocks are chosen by their type; OPTION_ALLOC is set too */
+    OPTION_LOCKS = 1U << 16,
+    OPTION_STALL = 1U << 17,
     /* Of heap blocks, only misuse is recorded. Without OPTION_ALLOC or OPTION_POINTERS, every block is watched. */
     OPTION_MISUSE = 1U << 24,
     OPTION_HUNTED = 1U << 26, /* a run of `hunt`, which logs every caught fault and notes a lack of a terminal */
@@ -106,6 +108,7 @@ enum diagnostic_code {
     NOTICE_BAD_PROBE = 131,
     NOTICE_LATE_CALL = 132,
     NOTICE_UNJUDGED_SITE = 133,
+    NOTICE_UNSEEN_LOCKS = 134, /* under OPTION_LOCKS: some synchronisation is missing */
     NOTICE_NO_OBJECT = 140,
     NOTICE_MORE = 255,
 };
@@ -213,7 +216,8 @@ struct trace_header {
     _Atomic uint32_t pause_requests;      /* how often `control` has set `paused` */
     struct chunk_pool pool;
     _Atomic uint64_t newest_question;
-    _Atomic uint32_t lacked_terminal; /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint32_t lacked_terminal;   /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint64_t stall_spent_until; /* ticks: see access/stall.c */
 };
 
 _Static_assert(sizeof(struct trace_header) <= TRACE_HEADER_SIZE, "the header outgrew its pages");

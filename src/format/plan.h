@@ -20,6 +20,7 @@ enum plan_kind {
     PLAN_TYPE = 10,       /* ask what each allocation site makes (site_question.h); a wanted type has `size` bytes */
     PLAN_STACK = 11,      /* watch the main thread's stack */
     PLAN_MAPPINGS = 12,   /* watch every heap block, and each private, writable mapping of the program's */
+    PLAN_SYNC = 13,       /* the function at `address`, of `size` bytes, is row `id` of sync_functions.def */
 };
 
 enum plan_flag {

@@ -69,6 +69,8 @@ enum record_type {
     RECORD_IO = 12,
     RECORD_KERNEL = 13,
     RECORD_BLOCK = 14,
+    RECORD_SYNC = 15,       /* sync.h */
+    RECORD_HELD_LOCKS = 16, /* likewise */
 };
 
 struct timed_record {
@@ -92,6 +94,7 @@ enum access_flag {
     ACCESS_LATE = 1U << 11,       /* a system call's read, timed at its return: the bytes are those of its entry */
     ACCESS_OUTSIDE = 1U << 12,    /* a write that lies wholly outside its heap block */
     ACCESS_UNDERRUN = 1U << 13,   /* with ACCESS_OUTSIDE: it starts `offset` less the block's size before the block */
+    ACCESS_HELD = 1U << 14,       /* --stall held it back, from the thread's last SYNC_STALL until now */
 };
 
 #define ACCESS_VIA_CPU 0xffffU

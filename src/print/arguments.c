@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "print/short_names.h"
+#include "print/sync_text.h"
 
 /* Which of a variadic function's registers hold arguments is not known, so they go by their own names. */
 static const char *spare_register_name(const struct event *event, uint32_t from_end)
@@ -115,6 +116,8 @@ void event_append_detail_text(GString *out, struct trace *trace, const struct ev
         append_return(out, &scope, event);
     } else if (event->kind == EVENT_SYSCALL) {
         append_syscall(out, event);
+    } else if (event->kind == EVENT_SYNC) {
+        sync_append_operand(out, event->sync);
     } else if (event->kind == EVENT_SIGNAL) {
         if (signal_has_address(detail)) {
             text_address(g_string_append(out, " at "), detail->address);

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "print/arguments.h"
 #include "print/frame.h"
+#include "print/sync_text.h"
 #include "trace/model/string_routines.h"
 #include "trace/model/tables.h"
 
@@ -136,6 +137,10 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     append_flag(out, "late", event->flags & EVENT_LATE);
     append_flag(out, "break", event->flags & EVENT_BREAK);
     append_flag(out, "over_read", event_may_over_read(event) && !object_has_only_misuse(trace, event->object));
+    append_flag(out, "held", event->flags & EVENT_HELD);
+    if (trace->summary.config.options & OPTION_LOCKS && event->kind != EVENT_UNSEEN) {
+        held_locks_append_json(out, event->locks);
+    }
 }
 
 static void append_io(GString *out, const struct event *event)
@@ -202,6 +207,8 @@ void event_append_detail_json(GString *out, struct trace *trace, const struct ev
         append_kernel_fields(out, event->detail);
     } else if (kind == EVENT_SIGNAL) {
         append_signal(out, event);
+    } else if (kind == EVENT_SYNC) {
+        sync_append_json(out, event);
     }
 }
 

@@ -6,6 +6,7 @@
 #include "print/frame.h"
 #include "print/frame_damage.h"
 #include "print/short_names.h"
+#include "print/sync_text.h"
 #include "trace/model/allocation.h"
 #include "trace/model/fields.h"
 #include "trace/model/string_routines.h"
@@ -97,7 +98,7 @@ void event_append_kind(GString *out, const struct event *event, bool colour)
         [EVENT_UNSEEN] = COLOUR_RED, [EVENT_WATCH] = COLOUR_DIM,    [EVENT_UNWATCH] = COLOUR_DIM,
         [EVENT_MARK] = COLOUR_BOLD,  [EVENT_PROBE] = COLOUR_BLUE,   [EVENT_KERNEL] = COLOUR_BLUE,
         [EVENT_CALL] = COLOUR_BLUE,  [EVENT_RETURN] = COLOUR_BLUE,  [EVENT_SYSCALL] = COLOUR_BLUE,
-        [EVENT_SIGNAL] = COLOUR_RED,
+        [EVENT_SIGNAL] = COLOUR_RED, [EVENT_SYNC] = COLOUR_DIM,
     };
     const bool alarming = event_misuse(event) != MISUSE_NONE ||
                           (event_is_access(event) && (event->flags & EVENT_BREAK || event->loaded != NULL));
@@ -225,6 +226,9 @@ void event_append_ending(GString *out, size_t start, const struct event *event, 
         text_add(out, event->flags & EVENT_INFERRED ? " (inferred)" : "");
     } else if (event->kind == EVENT_SYSCALL && stack_frame_outside_libc(event->stack) != frame) {
         stack_append_via(out, event->stack, ACCESS_VIA_CPU);
+    }
+    if (event->locks != NULL) {
+        held_locks_append_text(g_string_append(out, ", holding "), event->locks);
     }
     text_add(out, event->flags & EVENT_LATE ? " (late)\n" : "\n");
     if (style->stacks) {

@@ -25,6 +25,7 @@ struct line_key {
     uint32_t offset;
     uint32_t size;
     uint64_t count;
+    uint64_t locks; /* a hash of those that an access holds, or of what synchronises */
 };
 
 struct line {
@@ -44,6 +45,7 @@ struct log_lines {
     size_t fold_count;
     bool folds_pieces;
     GString *note;
+    struct held_locks *locks; /* those of the events in the folds */
 
     /* A ring of the latest lines, and the loop that they are in, if `period` is not 0. */
     struct line recent[4 * LONGEST_PATTERN];
@@ -154,7 +156,7 @@ static bool is_same_call(const struct stack *a, const struct stack *b)
 static bool same_key(const struct log_lines *lines, const struct line_key *a, const struct line_key *b)
 {
     return a->thread == b->thread && a->object == b->object && a->kind == b->kind && a->offset == b->offset &&
-           a->size == b->size && a->flags == b->flags && a->via == b->via &&
+           a->size == b->size && a->flags == b->flags && a->via == b->via && a->locks == b->locks &&
            (a->stack == b->stack || (!lines->style.events.stacks && is_same_call(a->stack, b->stack)));
 }
 
@@ -192,12 +194,12 @@ static uint64_t fold_limit(const struct log_lines *lines)
 static const char *note_on(struct log_lines *lines, const struct fold *fold, uint64_t count)
 {
     GString *note = g_string_truncate(lines->note, 0);
-    if (count > 1) {
+    if (fold != NULL && count > 1) {
         text_add(note, " (");
         text_unsigned(note, count);
         text_add(note, lines->folds_pieces ? " pieces)" : fold->step_size != 0 ? " steps)" : " times)");
     }
-    if (fold->stride != 0) {
+    if (fold != NULL && fold->stride != 0) {
         text_add(note, fold->stride > 0 ? " (+" : " (-");
         text_unsigned(note, (uint64_t)ABS(fold->stride));
         text_add(note, " each)");
@@ -205,12 +207,14 @@ static const char *note_on(struct log_lines *lines, const struct fold *fold, uin
     return note->str;
 }
 
+/* `fold` is NULL for an EVENT_SYNC. */
 static void print_line(const struct fold *fold, const struct event *event, uint64_t count, void *context)
 {
     struct log_lines *lines = context;
     struct line *line = line_at(lines, lines->line_count);
+    const uint64_t locks = held_locks_hash(fold == NULL ? &(struct held_locks){1, event->sync} : event->locks);
     line->key = (struct line_key){event->stack, event->thread, event->object, event->kind, event->flags,
-                                  event->via,   event->offset, event->size,   count};
+                                  event->via,   event->offset, event->size,   count,       locks};
     event_samples_init(&line->samples, event);
     if (lines->period != 0 &&
         (lines->held_events >= fold_limit(lines) || !follows(lines, lines->line_count, lines->period))) {
@@ -218,7 +222,7 @@ static void print_line(const struct fold *fold, const struct event *event, uint6
     }
     lines->line_count++;
     struct event_style style = lines->style.events;
-    style.every_value = fold->step_size != 0;
+    style.every_value = fold != NULL && fold->step_size != 0;
     append_line(lines, g_string_truncate(line->text, 0), event, &style, note_on(lines, fold, count));
     if (lines->period != 0) {
         lines->held_lines++;
@@ -237,6 +241,13 @@ static void end_folds(struct log_lines *lines)
     lines->fold_count = 0;
 }
 
+static void start_fold(struct log_lines *lines, const struct event *event)
+{
+    struct fold *fold = &lines->folds[lines->fold_count++];
+    fold_start(fold, event);
+    fold->event.locks = lines->locks;
+}
+
 static bool joins_routine_call(struct log_lines *lines, const struct event *event)
 {
     if (!events_share_routine_call(&lines->folds[0].event, event)) {
@@ -252,12 +263,17 @@ static bool joins_routine_call(struct log_lines *lines, const struct event *even
     if (lines->fold_count == MOST_FOLDS) {
         return false;
     }
-    fold_start(&lines->folds[lines->fold_count++], event);
+    start_fold(lines, event);
     return true;
 }
 
 void log_lines_add(struct log_lines *lines, const struct event *event)
 {
+    if (!lines->style.raw && event->kind == EVENT_SYNC) {
+        end_folds(lines);
+        print_line(NULL, event, 1, lines);
+        return;
+    }
     if (lines->style.raw || !fold_accepts(event)) {
         end_folds(lines);
         end_loop(lines);
@@ -266,6 +282,11 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
         return;
     }
     lines->events++;
+    if (held_locks_hash(event->locks) != held_locks_hash(lines->locks)) {
+        end_folds(lines);
+        g_free(lines->locks);
+        lines->locks = held_locks_copy(event->locks);
+    }
     if (lines->fold_count != 0 && lines->folds[0].count < fold_limit(lines) &&
         (lines->folds_pieces ? joins_routine_call(lines, event)
                              : fold_add_repeat(&lines->folds[0], event) || fold_add_step(&lines->folds[0], event))) {
@@ -273,7 +294,7 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
     }
     end_folds(lines);
     lines->folds_pieces = event_is_piecewise(event);
-    fold_start(&lines->folds[lines->fold_count++], event);
+    start_fold(lines, event);
 }
 
 void log_lines_finish(struct log_lines *lines)
@@ -287,6 +308,7 @@ void log_lines_finish(struct log_lines *lines)
         g_string_free(lines->recent[i].text, TRUE);
     }
     g_string_free(lines->note, TRUE);
+    g_free(lines->locks);
     id_map_deinit(&lines->depths, g_free);
     g_free(lines);
 }

@@ -74,6 +74,7 @@ struct thread {
     struct crash crash;
     struct thread_signals signals;
     struct returns_state returns;
+    struct thread_sync sync;
     struct thread *next;
     struct lookup_cache_entry lookup_cache[LOOKUP_CACHE_SIZE];
 };

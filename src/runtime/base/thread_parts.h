@@ -21,6 +21,8 @@ struct thread_log {
     struct chunk *held; /* the chunk that has the thread's hold, or NULL */
     uint64_t held_since;
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
+    struct buffer locks;               /* struct held_lock (log/sync_records.h), oldest first */
+    bool has_unlogged_locks;           /* they have changed without a record */
 };
 
 /* The ranges that the thread's system call may touch; see guard/loans.h. */
@@ -86,6 +88,7 @@ struct touch_state {
     uint64_t unlocked_serial;
     struct call_writes writes;
     bool has_followups;
+    bool is_held;            /* the instruction in hand was held back by --stall */
     bool at_break;           /* a write has just matched --break */
     struct buffer spans;     /* struct span */
     struct buffer pieces;    /* struct piece */
@@ -164,6 +167,14 @@ struct thread_lifetimes {
     struct buffer kept_pages;  /* stack_pages.c */
     uint64_t pages_idle_since; /* the first trap since they were last wanted, or 0 */
     uint64_t live_frames[32];  /* access/quick.c */
+};
+
+/* sync/ alone uses this. */
+struct thread_sync {
+    uint64_t start_key;       /* of the SYNC_CREATE that is making this thread, or its child */
+    uint32_t creator;         /* that thread's id, or its process's */
+    uintptr_t interrupted_at; /* rsp, if a signal has come between a point and its function's first instruction */
+    struct sync_memos *memos; /* NULL until they are needed */
 };
 
 /* See gate/kernel_views.h. */

@@ -10,7 +10,7 @@ static const char *const kind_names[EVENT_KIND_COUNT] = {
     [EVENT_READ] = "read",     [EVENT_WRITE] = "write",     [EVENT_UPDATE] = "update", [EVENT_UNSEEN] = "unseen",
     [EVENT_WATCH] = "watch",   [EVENT_UNWATCH] = "unwatch", [EVENT_MARK] = "mark",     [EVENT_PROBE] = "probe",
     [EVENT_KERNEL] = "kernel", [EVENT_CALL] = "call",       [EVENT_RETURN] = "return", [EVENT_SYSCALL] = "syscall",
-    [EVENT_SIGNAL] = "signal",
+    [EVENT_SIGNAL] = "signal", [EVENT_SYNC] = "sync",
 };
 
 static const char *const syscall_names[] = {

@@ -3,6 +3,7 @@
 #define ICHNAEA_TRACE_MODEL_EVENT_H
 
 #include "trace/model/entities.h"
+#include "trace/model/sync.h"
 
 /* Sealed traces store these numbers. */
 enum event_kind {
@@ -19,7 +20,8 @@ enum event_kind {
     EVENT_RETURN = 10,
     EVENT_SYSCALL = 11,
     EVENT_SIGNAL = 12,
-    EVENT_KIND_COUNT = 13,
+    EVENT_SYNC = 13,
+    EVENT_KIND_COUNT = 14,
     /* A change of contents that is not an event, and is only yielded on request: the bytes became `after` through a
      * write that the user left out, during a pause, or in a ring's snapshot. It has the seq of the event before it. */
     EVENT_CONTENTS = 31,
@@ -37,6 +39,7 @@ enum event_flag {
     EVENT_OUTSIDE = 1U << 7,  /* a write that lies wholly outside its heap block */
     EVENT_UNDERRUN = 1U << 8, /* with EVENT_OUTSIDE: before the block */
     EVENT_AGAIN = 1U << 9,    /* an unwatch by a free of what was free already */
+    EVENT_HELD = 1U << 10,    /* --stall held the access back, from the thread's last SYNC_STALL until now */
     EVENT_CAUGHT = 1U << 13,  /* a signal that went to the program's own handler before the process ended */
 };
 
@@ -95,7 +98,9 @@ struct event {
     const uint8_t *loaded; /* NULL unless an update computed from an older value than `before` */
     const struct adjacent_bytes *adjacent; /* NULL if there are none, or they are unknown */
     const uint8_t *known; /* NULL, or for each byte of the values whether it is known; no recorded event has it */
-    const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SIGNAL */
+    const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SYNC */
+    const struct sync *sync;           /* not NULL for EVENT_SYNC. If it lies in `object`, it starts at `offset` */
+    const struct held_locks *locks;    /* of a read, write or update; NULL if its thread was not seen to take any */
 };
 
 /* What nearly every event is: an instruction's read, write or update of up to 8 bytes, with no other part. Its tables'

@@ -133,6 +133,12 @@ static void decode(struct history *history, struct decoded_block *block, guint n
         copy.after = event->after == event->before ? copy.before : copy_part(&block->parts, event->after, event->kept);
         copy.loaded = copy.known = NULL;
         copy.adjacent = NULL;
+        copy.locks = NULL;
+        if (event->sync != NULL) {
+            struct sync sync = *event->sync;
+            sync.name = sync.name != NULL ? arena_string(&block->parts, sync.name) : NULL;
+            copy.sync = copy_part(&block->parts, &sync, sizeof sync);
+        }
         copy.detail = copy_part(&block->parts, event->detail,
                                 event->kind == EVENT_PROBE
                                     ? offsetof(struct event_detail, args) + (size_t)event->detail->arg_count * WORD

@@ -8,6 +8,7 @@ static inline uint16_t event_flags_of(unsigned flags)
     return (flags & ACCESS_ATOMIC ? EVENT_ATOMIC : 0) | (flags & ACCESS_FREED ? EVENT_FREED : 0) |
            (flags & ACCESS_INFERRED ? EVENT_INFERRED : 0) | (flags & ACCESS_BREAK ? EVENT_BREAK : 0) |
            (flags & ACCESS_LATE ? EVENT_LATE : 0) | (flags & ACCESS_OUTSIDE ? EVENT_OUTSIDE : 0) |
+           (flags & ACCESS_HELD ? EVENT_HELD : 0) |
            (flags & ACCESS_OUTSIDE && flags & ACCESS_UNDERRUN ? EVENT_UNDERRUN : 0);
 }
 
@@ -37,6 +38,8 @@ static inline bool decode(const struct raw_record *record, struct event *event)
     event->loaded = values == 3 && kept != 0 ? first + 2 * (size_t)kept : NULL;
     event->adjacent = NULL;
     event->detail = NULL;
+    event->sync = NULL;
+    event->locks = NULL;
     return (uint64_t)kept * values <= payload;
 }
 

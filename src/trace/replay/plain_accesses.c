@@ -162,6 +162,9 @@ static size_t gather(struct replay *replay, struct plain_access *accesses, size_
             break;
         }
         replay_enter_thread(replay, chunk->space, chunk->pid, chunk->tid);
+        if (replay->lock_holders->len != 0 && replay_locks_of(replay, replay->thread) != NULL) {
+            break;
+        }
         const struct plain_access *first = next;
         next = take_run(replay, run, next, accesses + most);
         if (next == first) {

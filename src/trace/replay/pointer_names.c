@@ -39,6 +39,17 @@ static const struct mapping_meta *find_mapping(struct pointer_names *names, cons
     return NULL;
 }
 
+const struct mapping_meta *pointer_names_mapping(struct pointer_names *names, const struct pointer_use *use,
+                                                 uint64_t value)
+{
+    if (use->ticks >= names->memo_until) {
+        memset(names->memo, 0, sizeof names->memo);
+        names->gap_size = 0;
+        names->memo_until = UINT64_MAX;
+    }
+    return address_key(use->space, value) - names->gap_start < names->gap_size ? NULL : find_mapping(names, use, value);
+}
+
 static const char *string_literal_at(struct modules *modules, uint32_t module_id, uint64_t address)
 {
     const struct module *module = modules_get(modules, module_id);
@@ -69,15 +80,10 @@ void pointer_names_note(struct pointer_names *names, const struct pointer_use *u
     if (!pointer_names_want(names, use->space, use->ticks, value)) {
         return;
     }
-    if (use->ticks >= names->memo_until) {
-        memset(names->memo, 0, sizeof names->memo);
-        names->gap_size = 0;
-        names->memo_until = UINT64_MAX;
-    }
+    const struct mapping_meta *mapping = pointer_names_mapping(names, use, value);
     names->memo[pointer_memo_index(value)] = address_key(use->space, value);
 
     struct trace *trace = names->modules->trace;
-    const struct mapping_meta *mapping = find_mapping(names, use, value);
     const uint32_t image = trace_image_of(trace, use->space);
     if (mapping == NULL || id_map_get(&names->named, address_key(image, value)) == mapping) {
         return;

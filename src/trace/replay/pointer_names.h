@@ -39,6 +39,10 @@ static inline bool pointer_names_want(const struct pointer_names *names, uint32_
             (key - names->gap_start >= names->gap_size && names->memo[pointer_memo_index(value)] != key));
 }
 
+/* The module that the value leads into, or NULL. */
+const struct mapping_meta *pointer_names_mapping(struct pointer_names *names, const struct pointer_use *use,
+                                                 uint64_t value);
+
 void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value);
 
 #endif

@@ -25,6 +25,8 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
     catalog_init(&replay->catalog, trace, mode != REPLAY_ISOLATED);
     replay->pointers.modules = &replay->catalog.modules;
     replay->active_objects = g_ptr_array_new();
+    replay->lock_names = lock_names_create(&replay->catalog, &replay->pointers);
+    replay->lock_holders = g_ptr_array_new();
     replay->scratch = g_string_new(NULL);
     replay->fields = g_array_new(FALSE, FALSE, sizeof(struct kernel_field));
     trace->summary.config = replay->file.header.config;
@@ -43,6 +45,8 @@ void replay_destroy(struct replay *replay)
     g_string_free(replay->scratch, TRUE);
     id_map_deinit(&replay->objects, NULL);
     g_ptr_array_unref(replay->active_objects);
+    replay_forget_locks(replay);
+    lock_names_destroy(replay->lock_names);
     pointer_names_deinit(&replay->pointers);
     shadows_deinit(&replay->shadows);
     catalog_deinit(&replay->catalog);
@@ -89,6 +93,9 @@ void replay_emit(struct replay *replay, struct event *event)
         replay->trace->summary.events_by_kind[event->kind]++;
     }
     event->seq = replay->seq;
+    if (replay->lock_holders->len != 0 && event->kind <= EVENT_UPDATE) {
+        event->locks = replay_locks_of(replay, event->thread);
+    }
     if (event->kept >= sizeof(uint64_t) && event->object->class->type != NULL &&
         event->object->class->type->has_pointers) {
         note_pointers(replay, event);
@@ -209,6 +216,12 @@ static void dispatch_record(struct replay *replay, uint32_t type)
         break;
     case RECORD_PENDING_WRITES_END:
         pending_writes_end(replay);
+        break;
+    case RECORD_SYNC:
+        replay_sync(replay);
+        break;
+    case RECORD_HELD_LOCKS:
+        replay_held_locks(replay);
         break;
     case RECORD_FORK:
         replay_fork(replay);

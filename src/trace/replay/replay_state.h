@@ -5,6 +5,7 @@
 #include "trace/replay/adjacent_bytes.h"
 #include "trace/replay/checkpoint.h"
 #include "trace/replay/classes.h"
+#include "trace/replay/lock_names.h"
 #include "trace/replay/merge.h"
 #include "trace/replay/pointer_names.h"
 #include "trace/replay/replay.h"
@@ -98,6 +99,10 @@ struct replay {
     GArray *fields;
     struct id_map held_signals; /* struct lookahead_record, by space */
     size_t held_signal_count;
+
+    struct sync sync; /* of the last EVENT_SYNC */
+    struct lock_names *lock_names;
+    GPtrArray *lock_holders; /* by thread index: a struct lock_holder (sync.c), or NULL */
 };
 
 static inline bool replay_is_checking(const struct replay *replay)
@@ -164,6 +169,13 @@ void replay_block(struct replay *replay);
 
 /* Accounts for bytes that differ from the shadow, as a pending write or as an unseen change, and stores them. */
 void replay_reconcile(struct replay *replay, const struct observed_bytes *observed);
+
+void replay_sync(struct replay *replay);
+void replay_held_locks(struct replay *replay);
+/* NULL if the thread holds none. */
+const struct held_locks *replay_locks_of(const struct replay *replay, const struct thread *thread);
+void replay_transfer_locks(struct replay *replay, struct transfer *transfer);
+void replay_forget_locks(struct replay *replay);
 
 void replay_detail(struct replay *replay);
 /* Emits a fatal signal that was held back, if the space has no more records. */

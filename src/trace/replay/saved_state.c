@@ -250,7 +250,7 @@ void saved_state_transfer(struct replay *replay, struct transfer *transfer)
     TRANSFER(transfer, replay->time_ns);
     TRANSFER(transfer, replay->check_until);
     TRANSFER(transfer, replay->uses_after_free);
-    for (size_t i = 0; i < EVENT_KIND_COUNT; i++) {
+    for (size_t i = 0; i < EVENT_SYNC; i++) {
         TRANSFER(transfer, trace->summary.events_by_kind[i]);
     }
     for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++) {
@@ -268,5 +268,9 @@ void saved_state_transfer(struct replay *replay, struct transfer *transfer)
     /* What is added to the state goes here, where older checkpoints end. */
     if (!transfer_is_loading(transfer) || cursor_left(&transfer->in) != 0) {
         TRANSFER(transfer, replay->outside_writes);
+    }
+    if (!transfer_is_loading(transfer) || cursor_left(&transfer->in) != 0) {
+        TRANSFER(transfer, trace->summary.events_by_kind[EVENT_SYNC]);
+        replay_transfer_locks(replay, transfer);
     }
 }

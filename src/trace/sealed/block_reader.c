@@ -4,6 +4,7 @@
 #include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/layout.h"
+#include "trace/sealed/sync_coding.h"
 
 struct block_reader {
     struct trace *trace;
@@ -20,6 +21,7 @@ struct block_reader {
     struct event_detail detail;
     GArray *fields;
     struct block_history history;
+    struct sync_reader syncs;
 };
 
 struct block_reader *block_reader_create(struct trace *trace)
@@ -37,6 +39,7 @@ void block_reader_destroy(struct block_reader *reader)
     ZSTD_freeDCtx(reader->decompressor);
     g_string_free(reader->plain, TRUE);
     g_array_unref(reader->fields);
+    sync_reader_deinit(&reader->syncs);
     g_free(reader);
 }
 
@@ -74,6 +77,7 @@ void block_reader_load(struct block_reader *reader, const struct block_entry *en
     }
     reader->far_bytes = block;
     memset(&reader->history, 0, sizeof reader->history);
+    reader->syncs.count = 0;
     reader->event.seq = entry->first_seq - 1;
     reader->last_seq = reader->event.seq + entry->events;
     reader->items = 0;
@@ -267,6 +271,11 @@ static bool read_item(struct block_reader *reader)
     if (parts & FORM_DETAIL) {
         read_detail(reader, cursor_part(&streams[STREAM_VALUES]));
         event->detail = &reader->detail;
+    }
+    event->sync = NULL;
+    event->locks = NULL;
+    if ((event->kind == EVENT_SYNC || parts & FORM_LOCKS) && !sync_read(&reader->syncs, &reader->far_bytes, event)) {
+        return false;
     }
     return !streams[STREAM_CODES].failed && !streams[STREAM_TIMES].failed && !streams[STREAM_VALUES].failed &&
            event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS && is_valid_event(event);

@@ -4,6 +4,7 @@
 #include "trace/sealed/checksum.h"
 #include "trace/sealed/compression.h"
 #include "trace/sealed/layout.h"
+#include "trace/sealed/sync_coding.h"
 
 #include <errno.h>
 
@@ -23,6 +24,7 @@ struct block_writer {
     uint64_t items;
     GString *detail;
     struct block_history history;
+    struct sync_writer syncs;
 
     GThread *thread;
     GAsyncQueue *full;
@@ -125,6 +127,7 @@ static void end_block(struct block_writer *writer)
     /* Blocks start small, so that a file which is cut short loses few of the events before the cut. */
     writer->item_limit = (uint32_t)CLAMP(writer->items / 4, FIRST_BLOCK_EVENTS, BLOCK_MAX_EVENTS);
     memset(&writer->history, 0, sizeof writer->history);
+    sync_writer_reset(&writer->syncs);
 }
 
 static void put_detail(GString *out, const struct event_detail *detail)
@@ -155,8 +158,9 @@ static unsigned parts_of(const struct event *event)
 {
     return (event->before != NULL ? FORM_BEFORE : 0) |
            (event->after != NULL && event->kind != EVENT_READ ? FORM_AFTER : 0) |
-           (event->loaded != NULL ? FORM_LOADED : 0) | (event->detail != NULL ? FORM_DETAIL : 0) |
-           (event->adjacent != NULL ? FORM_ADJACENT : 0);
+           (event->loaded != NULL ? FORM_LOADED : 0) |
+           (event->detail != NULL && event->kind != EVENT_SYNC ? FORM_DETAIL : 0) |
+           (event->locks != NULL ? FORM_LOCKS : 0) | (event->adjacent != NULL ? FORM_ADJACENT : 0);
 }
 
 /* Returns CODE_VALUE if `before` is not what the place last held. */
@@ -249,7 +253,8 @@ static inline __attribute__((always_inline)) unsigned pack_differences(struct bl
 
 static void end_block_if_full(struct block_writer *writer)
 {
-    if (writer->block->items == writer->item_limit || writer->block->streams[STREAM_VALUES]->len >= BLOCK_FULL_SIZE) {
+    if (writer->block->items == writer->item_limit ||
+        writer->block->streams[STREAM_VALUES]->len + writer->block->far_bytes->len >= BLOCK_FULL_SIZE) {
         end_block(writer);
     }
 }
@@ -332,6 +337,11 @@ void block_writer_add(void *context, const struct event *event)
     if (parts & FORM_DETAIL) {
         put_detail(writer->detail, event->detail);
         put_part(values, writer->detail);
+    }
+    if (event->kind == EVENT_SYNC) {
+        sync_put(&writer->syncs, block->far_bytes, event->sync);
+    } else if (parts & FORM_LOCKS) {
+        sync_put_held(&writer->syncs, block->far_bytes, event->locks);
     }
     block->events += event->kind != EVENT_CONTENTS;
     block->items++;

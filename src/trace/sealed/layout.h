@@ -79,7 +79,14 @@ enum event_code {
     CODE_VALUE = 1U << 5,
 };
 
-enum form_part { FORM_BEFORE = 1, FORM_AFTER = 2, FORM_LOADED = 4, FORM_DETAIL = 8, FORM_ADJACENT = 16 };
+enum form_part {
+    FORM_BEFORE = 1,
+    FORM_AFTER = 2,
+    FORM_LOADED = 4,
+    FORM_DETAIL = 8,
+    FORM_ADJACENT = 16,
+    FORM_LOCKS = 32
+};
 
 /* kind | parts << 8 | flags << 16 | via << 32 */
 static inline uint64_t form_make(unsigned kind, unsigned parts, uint16_t flags, uint16_t via)

@@ -1,0 +1,17 @@
+/* Naming a lock by the variable or the watched object that it lies in, while the symbols are still at hand. */
+#ifndef ICHNAEA_TRACE_REPLAY_LOCK_NAMES_H
+#define ICHNAEA_TRACE_REPLAY_LOCK_NAMES_H
+
+#include "trace/replay/catalog.h"
+#include "trace/replay/pointer_names.h"
+
+struct lock_names;
+
+struct lock_names *lock_names_create(struct catalog *catalog, struct pointer_names *pointers);
+void lock_names_destroy(struct lock_names *names);
+
+/* A GRefString that lasts until the next call, or NULL. `object`, which may be NULL, holds it at `offset`. */
+char *lock_names_find(struct lock_names *names, const struct pointer_use *use, uint64_t address,
+                      const struct object *object, uint32_t offset);
+
+#endif
