@@ -1,6 +1,7 @@
 # The library that runs inside the traced process. It leaves the vector registers, the red zone and libc alone.
 file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
-add_library(ichnaea_runtime SHARED ${runtime_sources} src/format/pool.c src/format/writer.c src/kernel/check.c)
+add_library(ichnaea_runtime SHARED ${runtime_sources} src/format/pool.c src/format/writer.c src/kernel/check.c
+  src/kernel/executable.c)
 set(runtime_exports ${PROJECT_SOURCE_DIR}/src/runtime/exports.map)
 set_target_properties(ichnaea_runtime PROPERTIES
   OUTPUT_NAME ichnaea C_VISIBILITY_PRESET hidden LINK_DEPENDS ${runtime_exports})

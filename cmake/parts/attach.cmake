@@ -1,5 +1,5 @@
-# The code that `record -p` copies into its target.
-target_sources(ichnaea_tool PRIVATE src/record/attach/injected_loader.S)
+# The code that `record` copies into another process.
+target_sources(ichnaea_tool PRIVATE src/record/attach/injected_loader.S src/record/inject/call_stub.S)
 
 # --break names these settings, which it looks for beside the command and in ../share/ichnaea.
 configure_file(packaging/ichnaea.gdb ichnaea.gdb COPYONLY)

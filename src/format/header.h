@@ -39,6 +39,9 @@
 
 enum trace_layout { LAYOUT_RAW = 0, LAYOUT_SEALED = 1 };
 
+/* The numbers are ELF's for the machine. Traces from before there was one name none, and are of x86-64. */
+enum trace_architecture { ARCHITECTURE_UNNAMED = 0, ARCHITECTURE_X86_64 = 62 };
+
 enum trace_backend { BACKEND_AUTO = 0, BACKEND_PKEY = 1, BACKEND_MPROTECT = 2 };
 
 enum trace_option {
@@ -70,10 +73,10 @@ struct trace_config {
     uint32_t options; /* enum trace_option */
     uint32_t backend; /* enum trace_backend */
     uint32_t depth;
-    uint32_t reserved;
-    uint64_t ring_size; /* 0: keep everything */
-    uint64_t alloc_min; /* inclusive */
-    uint64_t alloc_max; /* inclusive */
+    uint32_t architecture; /* enum trace_architecture */
+    uint64_t ring_size;    /* 0: keep everything */
+    uint64_t alloc_min;    /* inclusive */
+    uint64_t alloc_max;    /* inclusive */
 };
 
 /* One moment on both clocks. Records carry ticks; readers interpolate between pairs. */
@@ -216,7 +219,8 @@ struct trace_header {
     _Atomic uint32_t pause_requests;      /* how often `control` has set `paused` */
     struct chunk_pool pool;
     _Atomic uint64_t newest_question;
-    _Atomic uint32_t lacked_terminal;   /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint32_t lacked_terminal; /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint64_t newest_exec_request;
     _Atomic uint64_t stall_spent_until; /* ticks: see access/stall.c */
 };
 

@@ -23,9 +23,10 @@ enum meta_type {
     META_PLAN = 72, /* plan.h; of no use to readers */
     META_COUNT = 73,
     META_SITE = 74,
-    META_SHARED = 75,   /* of no use to readers */
-    META_QUESTION = 76, /* site_question.h; of no use to readers */
-    META_CRASH = 77,    /* crash.h */
+    META_SHARED = 75,       /* of no use to readers */
+    META_QUESTION = 76,     /* site_question.h; of no use to readers */
+    META_CRASH = 77,        /* crash.h */
+    META_EXEC_REQUEST = 78, /* exec_request.h; of no use to readers */
 };
 
 enum run_text {
@@ -72,7 +73,8 @@ struct process_meta {
     _Atomic uint32_t state;
     _Atomic uint32_t break_tid; /* the thread that waits at a --break */
     uint16_t signal;            /* that it died of, as it saw itself or as the recorder's wait said; or 0 */
-    uint16_t outlived;          /* 1 if the recording ended while it ran, so PROCESS_RUNNING does not mean killed */
+    uint8_t outlived;           /* 1 if the recording ended while it ran, so PROCESS_RUNNING does not mean killed */
+    uint8_t obstacle;           /* PROCESS_EXECING: an enum exec_obstacle, if one is known */
     char name[16];
     union {
         char next_program[104];     /* PROCESS_EXECING: the end of the path, if it is longer */

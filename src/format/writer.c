@@ -13,6 +13,7 @@ bool trace_init(struct trace_header *trace, uint64_t capacity, const struct trac
     trace->layout = LAYOUT_RAW;
     trace->capacity = capacity & ~(uint64_t)(TRACE_PAGE - 1);
     trace->config = *config;
+    trace->config.architecture = ARCHITECTURE_X86_64;
     trace->started = trace_host_clock();
     trace->latest = trace->started;
     trace->end = TRACE_HEADER_SIZE;

@@ -95,7 +95,7 @@ class Refusals(AttachTest):
         launched.ask("count 1")
 
     def test_static_program(self):
-        self.refuse_unharmed(self.start_awkward("plain", compile_subject("awkward.c", "-static")), "statically linked")
+        self.refuse_unharmed(self.start_awkward("plain", compile_subject("awkward.c", "-static")), "does not use glibc")
 
     def test_stopped_process(self):
         target = self.start_awkward("plain")

@@ -60,12 +60,10 @@ class Launching(TestCase):
                 self.assertEqual((traced.stdout, traced.stderr), (native.stdout, native.stderr))
 
     def test_programs_that_cannot_be_traced(self):
-        static = lingering("-static")
         narrow = self.folder / "narrow"
         narrow.write_bytes(struct.pack("<4s3B9xHHI", b"\x7fELF", 1, 1, 1, 2, 3, 1).ljust(52, b"\0"))
         narrow.chmod(0o755)
-        for program, phrase in [(static, "statically linked"), (lingering("-static-pie"), "statically linked"),
-                                (self.script("script", f"#!{static}\n"), "its interpreter"), (narrow, "32-bit")]:
+        for program, phrase in [(self.script("script", f"#!{narrow}\n"), "its interpreter"), (narrow, "32-bit")]:
             with self.subTest(phrase):
                 self.assertIn(phrase, self.record(program, status=125).stderr)
                 self.assertFalse(self.trace.exists())

@@ -80,7 +80,7 @@ static bool prepare(struct attachment *attachment, GError **error)
                          "process %d is in another PID namespace; run Ichnaea in there, through `nsenter -a -t %d`",
                          target->pid, target->pid);
     }
-    return session_open(attachment->session, error);
+    return session_open(attachment->session, attachment->library_path, error);
 }
 
 static bool load_runtime(struct attachment *attachment, gint64 *loading_us, GError **error)

@@ -4,9 +4,6 @@
 #include "record/attach/freeze.h"
 #include "record/host/proc.h"
 
-#include <inttypes.h>
-#include <string.h>
-
 #define POLL_US 500U
 #define DETACH_TIMEOUT_US (2 * G_TIME_SPAN_SECOND)
 #define NS_PER_US 1000
@@ -71,12 +68,10 @@ bool attach_abi_check_idle(const struct target *target, uint64_t address, GError
 static bool write_request(const struct attach_job *job, uint64_t attempt_id)
 {
     const struct target *target = job->target;
-    const struct trace_file *file = session_trace(job->session);
-    struct attach_request request = {.attempt_id = attempt_id, .has_io_uring = job->has_io_uring};
-    memcpy(request.auxv, target->auxv, MIN(target->auxv_size, sizeof request.auxv - 2 * sizeof request.auxv[0]));
-    g_snprintf(request.trace, sizeof request.trace, "%016" PRIx64 ":%016" PRIx64 ":%s", file->header->token,
-               file->header->secret, file->path);
-    g_strlcpy(request.library, job->library, sizeof request.library);
+    struct attach_request request;
+    attach_request_init(&request, session_trace(job->session), job->library, target->auxv);
+    request.attempt_id = attempt_id;
+    request.has_io_uring = job->has_io_uring;
     return target_write(target, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
 }
 

@@ -5,7 +5,6 @@
 #include "record/host/proc.h"
 #include "record/host/program.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -111,14 +110,20 @@ static bool check_state(const struct target *target, GError **error)
                      target->pid);
 }
 
-static bool check_image(const struct target *target, GError **error)
+static bool check_image(struct target *target, GError **error)
 {
     g_autofree char *executable = target_path(target, "exe");
     g_autofree char *name = g_file_read_link(executable, NULL);
-    if (program_check_image(executable, error)) {
+    const int file = open(executable, O_RDONLY | O_CLOEXEC);
+    const struct executable examined = executable_examine_elf(file);
+    if (file >= 0) {
+        close(file);
+    }
+    target->needs_injection = examined.needs_injection;
+    if (program_check_obstacle(name != NULL ? name : executable, examined, error)) {
         return true;
     }
-    g_prefix_error(error, "cannot attach to process %d (%s): ", target->pid, name != NULL ? name : "?");
+    g_prefix_error(error, "cannot attach to process %d: ", target->pid);
     return false;
 }
 
@@ -135,8 +140,8 @@ static bool open_memory(struct target *target, GError **error)
                    ? target_refused(target, target->thread, error)
                    : target_vanished(target, error);
     }
-    target->auxv = proc_read(target->thread, "auxv", &target->auxv_size, NULL);
-    return target->auxv != NULL || target_vanished(target, error);
+    target->auxv.bytes = proc_read(target->thread, "auxv", &target->auxv.size, NULL);
+    return target->auxv.bytes != NULL || target_vanished(target, error);
 }
 
 bool target_init(struct target *target, pid_t id, GError **error)
@@ -165,7 +170,7 @@ void target_deinit(struct target *target)
     if (target->pidfd >= 0) {
         close(target->pidfd);
     }
-    g_free(target->auxv);
+    g_free(target->auxv.bytes);
 }
 
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size)
@@ -187,12 +192,5 @@ char *target_read_string(const struct target *target, uint64_t address)
 
 uint64_t target_auxv(const struct target *target, uint64_t type)
 {
-    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= target->auxv_size; at += sizeof(Elf64_auxv_t)) {
-        Elf64_auxv_t entry;
-        memcpy(&entry, target->auxv + at, sizeof entry);
-        if (entry.a_type == type) {
-            return entry.a_un.a_val;
-        }
-    }
-    return 0;
+    return auxv_find(target->auxv, type);
 }

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_RECORD_ATTACH_TARGET_H
 #define ICHNAEA_RECORD_ATTACH_TARGET_H
 
-#include "base/error.h"
+#include "record/inject/injection.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -12,8 +12,8 @@ struct target {
     pid_t thread; /* a live one, since /proc shows little of a main thread that has ended */
     int pidfd;
     int memory;
-    char *auxv;
-    size_t auxv_size;
+    struct auxv auxv;
+    bool needs_injection; /* it has no dlopen of glibc's */
 };
 
 /* Refuses a process that cannot be attached, and says why. `id` may be that of any of its threads. */

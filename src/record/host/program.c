@@ -1,16 +1,13 @@
 #include "record/host/program.h"
 
 #include "record/host/limits.h"
-#include "symbols/linkage.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <paths.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 /* The kernel's limits for a #! line, and for scripts that interpret scripts. */
@@ -95,46 +92,33 @@ static int search_path(const char *name, char **found)
     return cause;
 }
 
-/* The loader ignores LD_PRELOAD when exec really changes the process's privileges. */
-static bool check_privileges(const char *path, GError **error)
+int64_t executable_host_call(long number, uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
-    struct stat status;
-    struct statvfs disk;
-    if (stat(path, &status) != 0 || (statvfs(path, &disk) == 0 && (disk.f_flag & ST_NOSUID) != 0) ||
-        prctl(PR_GET_NO_NEW_PRIVS, 0UL, 0UL, 0UL, 0UL) == 1) {
-        return true;
-    }
-    const char *kind = NULL;
-    if ((status.st_mode & S_ISUID) != 0 && status.st_uid != getuid()) {
-        kind = "is setuid";
-    } else if ((status.st_mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP) && status.st_gid != getgid()) {
-        kind = "is setgid";
-    } else if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0) {
-        kind = "has file capabilities";
-    }
-    return kind == NULL || fail_with(error,
-                                     "%s %s, so the loader will not preload anything into it; record a plain copy "
-                                     "(cp), as a user who has the privileges that it needs",
-                                     path, kind);
+    const long result = syscall(number, a, b, c, d, 0UL);
+    return result >= 0 ? result : -errno;
 }
 
-bool program_check_image(const char *path, GError **error)
+bool program_check_obstacle(const char *path, struct executable executable, GError **error)
 {
-    struct module_file *file = module_file_open(path, NULL, NULL);
-    const enum linkage_kind kind = file == NULL ? LINKAGE_NOT_A_PROGRAM : linkage_kind(file);
-    const bool is_go = file != NULL && module_file_has_go(file);
-    module_file_close(file);
-    switch (kind) {
-    case LINKAGE_32_BIT:
-        return fail_with(error, "%s is a 32-bit program, and only x86-64 can be traced; rebuild it with -m64", path);
-    case LINKAGE_FOREIGN:
-        return fail_with(error, "%s is for another processor, and only x86-64 can be traced", path);
-    case LINKAGE_STATIC:
-        return fail_with(error,
-                         "%s is statically linked, so the runtime cannot be loaded into it; link it dynamically (%s)",
-                         path, is_go ? "go build -ldflags=-linkmode=external" : "without -static or -static-pie");
-    default:
+    const char *cause = exec_obstacle_text(executable.obstacle);
+    switch (executable.obstacle) {
+    case OBSTACLE_NONE:
         return true;
+    case OBSTACLE_32_BIT:
+        return fail_with(error, "%s %s, and only x86-64 can be traced; rebuild it with -m64", path, cause);
+    case OBSTACLE_FOREIGN:
+        return fail_with(error, "%s %s, and only x86-64 can be traced", path, cause);
+    case OBSTACLE_PACKED:
+        return fail_with(error, "%s %s, which hides its code and its names; unpack a copy with `upx -d`", path, cause);
+    case OBSTACLE_MALFORMED:
+        g_set_error(error, PROGRAM_ERROR, PROGRAM_ERROR_CANNOT_RUN, "%s %s: %s; build or copy it again", path, cause,
+                    executable.defect);
+        return false;
+    default:
+        return fail_with(error,
+                         "%s %s, and cannot keep its privileges under a tracer; record a plain copy (cp), as a user "
+                         "who has the privileges that it needs",
+                         path, cause);
     }
 }
 
@@ -168,7 +152,7 @@ static bool find_image(struct program *program, GError **error)
         char start[SCRIPT_LINE_MAX + 1] = {0};
         const ssize_t length = read_start(path, start);
         if (length < 0) {
-            return check_privileges(path, error);
+            return program_check_obstacle(path, executable_examine(AT_FDCWD, path, 0), error);
         }
         if (memcmp(start, ELFMAG, SELFMAG) == 0) {
             program->image = g_steal_pointer(&path);
@@ -203,8 +187,12 @@ bool program_init(struct program *program, const char *name, GError **error)
     if (!find_image(program, error)) {
         return false;
     }
-    if (program->image == NULL ||
-        (program_check_image(program->image, error) && check_privileges(program->image, error))) {
+    if (program->image == NULL) {
+        return true;
+    }
+    const struct executable executable = executable_examine(AT_FDCWD, program->image, 0);
+    program->needs_injection = executable.needs_injection;
+    if (program_check_obstacle(program->image, executable, error)) {
         return true;
     }
     if (strcmp(program->image, program->path) != 0) {

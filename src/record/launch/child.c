@@ -47,6 +47,9 @@ static void restore_signals(const struct native_signals *signals)
 /* The loader obeys the last LD_PRELOAD, and the runtime hides the two entries added here. */
 static char **make_environment(const struct child_config *config)
 {
+    if (config->program->needs_injection) {
+        return g_strdupv(environ);
+    }
     g_autoptr(GStrvBuilder) environment = g_strv_builder_new();
     const char *theirs = "";
     for (char **entry = environ; *entry != NULL; entry++) {

@@ -19,6 +19,7 @@
 #define DAEMON_POLL_NS 200000000L
 #define SUPERVISOR_POLL_NS 50000000L
 #define KILL_POLL_US 1000
+#define STOP_POLL_US 50
 
 struct launch {
     const struct record_options *options;
@@ -62,7 +63,7 @@ static void take_over_signals(struct launch *launch)
     signal_relay_signals(&launch->awaited);
     sigaddset(&launch->awaited, SIGCHLD);
     sigprocmask(SIG_BLOCK, &launch->awaited, NULL);
-    signal(SIGCHLD, SIG_DFL);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL, .sa_flags = SA_NOCLDSTOP}, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -80,7 +81,9 @@ static bool start(struct launch *launch, GError **error)
     if (!child_fork(&launch->child, &config, error)) {
         return false;
     }
-    if (!session_follow(launch->session, launch->child.pid, true, error)) {
+    if (!session_follow(launch->session, launch->child.pid, true, error) ||
+        (launch->program.needs_injection &&
+         !exec_follower_follow_child(session_exec_follower(launch->session), launch->child.pid, error))) {
         child_cancel(&launch->child);
         return false;
     }
@@ -98,10 +101,19 @@ static bool start(struct launch *launch, GError **error)
 /* Reaps the children that have ended. Returns false once no child is left. */
 static bool reap(struct launch *launch)
 {
-    int status = 0;
-    pid_t ended = 0;
-    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
-        if (WIFSTOPPED(status)) {
+    siginfo_t change = {0};
+    while (waitid(P_ALL, 0, &change, WEXITED | WNOHANG | WNOWAIT) == 0) {
+        const pid_t ended = change.si_pid;
+        int status = 0;
+        if (ended == 0) {
+            return true;
+        }
+        /* Every thread of ours sees the ptrace stops for which another is waiting. */
+        if (change.si_code == CLD_TRAPPED && exec_follower_is_busy(session_exec_follower(launch->session))) {
+            g_usleep(STOP_POLL_US);
+            continue;
+        }
+        if (waitpid(ended, &status, WNOHANG) <= 0 || WIFSTOPPED(status)) {
             continue;
         }
         session_note_end(launch->session, ended, status);
@@ -111,7 +123,7 @@ static bool reap(struct launch *launch)
             launch->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         }
     }
-    return ended == 0;
+    return false;
 }
 
 static enum session_end leave_daemons(const struct launch *launch)
@@ -203,7 +215,7 @@ static bool prepare(struct launch *launch, GError **error)
         return false;
     }
     take_over_signals(launch);
-    return runtime_library_init(&launch->library, error) && session_open(launch->session, error);
+    return runtime_library_init(&launch->library, error) && session_open(launch->session, launch->library.path, error);
 }
 
 bool launch_and_record(const struct record_options *options, struct launch_result *result, GError **error)

@@ -7,6 +7,8 @@
 struct mailbox {
     const struct trace_file *file;
     struct planner *planner;
+    struct exec_follower *follower;
+    uint64_t newest_exec_request;
     uint64_t newest_seen;
     uint64_t newest_question;
     GPtrArray *unanswered; /* module_meta, oldest first */
@@ -63,6 +65,18 @@ static void answer_questions(struct mailbox *mailbox)
     }
 }
 
+static void pass_on_exec_requests(struct mailbox *mailbox)
+{
+    struct trace_header *trace = mailbox->file->header;
+    g_autoptr(GPtrArray) fresh =
+        meta_list_exec_requests(trace, mailbox->file->mapped_size, mailbox->newest_exec_request);
+    for (guint i = 0; i < fresh->len; i++) {
+        mailbox->newest_exec_request = trace_offset_of(trace, fresh->pdata[i]);
+        trace->plan_wait_timed_out = 0;
+        exec_follower_serve(mailbox->follower, fresh->pdata[i]);
+    }
+}
+
 /* Makes `mailbox_owner` a robust futex, which the kernel marks if this thread dies. A robust pthread mutex would put
  * pointers that glibc follows into the trace, where the program can overwrite them. */
 static void own_mailbox(struct mailbox *mailbox)
@@ -83,6 +97,7 @@ static gpointer serve(gpointer data)
     own_mailbox(mailbox);
     _Atomic uint32_t *doorbell = &mailbox->file->header->doorbell;
     for (uint32_t seen = *doorbell; !mailbox->stopping; seen = *doorbell) {
+        pass_on_exec_requests(mailbox);
         collect(mailbox);
         answer(mailbox);
         answer_questions(mailbox);
@@ -91,11 +106,13 @@ static gpointer serve(gpointer data)
     return NULL;
 }
 
-struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner, GError **error)
+struct mailbox *mailbox_start(const struct trace_file *file, struct planner *planner, struct exec_follower *follower,
+                              GError **error)
 {
     struct mailbox *mailbox = g_new0(struct mailbox, 1);
     mailbox->file = file;
     mailbox->planner = planner;
+    mailbox->follower = follower;
     mailbox->unanswered = g_ptr_array_new();
     mailbox->thread = limits_start_thread("mailbox", serve, mailbox, error);
     if (mailbox->thread == NULL) {

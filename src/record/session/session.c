@@ -31,6 +31,7 @@ struct session {
     bool begun;
     GHashTable *statuses; /* from wait, by pid */
     int last_status;
+    struct exec_follower *exec_follower;
     struct mailbox *mailbox;
     struct descriptor_server *descriptor_server;
     struct live *live;
@@ -99,7 +100,7 @@ bool session_check(struct session *session, const char *program, const char *con
     return false;
 }
 
-bool session_open(struct session *session, GError **error)
+bool session_open(struct session *session, const char *library, GError **error)
 {
     struct trace_config *config = &session->options.config;
     config->options |= planner_options(session->planner);
@@ -107,11 +108,10 @@ bool session_open(struct session *session, GError **error)
         return false;
     }
     truncation_watch(&session->file);
-    if ((config->options & OPTION_PLANS) != 0) {
-        session->mailbox = mailbox_start(&session->file, session->planner, error);
-        if (session->mailbox == NULL) {
-            return false;
-        }
+    session->exec_follower = exec_follower_create(&session->file, library);
+    session->mailbox = mailbox_start(&session->file, session->planner, session->exec_follower, error);
+    if (session->mailbox == NULL) {
+        return false;
     }
     if (!descriptor_server_start(&session->descriptor_server, &session->file, error) ||
         (session->kernel_events != NULL && !kernel_events_prepare(session->kernel_events, error))) {
@@ -133,6 +133,11 @@ bool session_open(struct session *session, GError **error)
 const struct trace_file *session_trace(const struct session *session)
 {
     return &session->file;
+}
+
+struct exec_follower *session_exec_follower(const struct session *session)
+{
+    return session->exec_follower;
 }
 
 bool session_follow(struct session *session, pid_t thread, bool from_exec, GError **error)
@@ -180,6 +185,7 @@ static void stop_services(struct session *session)
     }
     g_clear_pointer(&session->breaks, breaks_stop);
     g_clear_pointer(&session->mailbox, mailbox_stop);
+    g_clear_pointer(&session->exec_follower, exec_follower_destroy);
     g_clear_pointer(&session->descriptor_server, descriptor_server_stop);
     g_clear_pointer(&session->kernel_events, kernel_events_destroy);
     g_clear_pointer(&session->live, live_stop);
@@ -215,8 +221,8 @@ static bool check_runtime_started(const struct session *session)
         g_autofree char *name = signal_name(WTERMSIG(session->last_status));
         complain("the program died of %s while it was being loaded, so the runtime never started", name);
     } else {
-        complain("the runtime never started in the program, so nothing was recorded; the program must be dynamically "
-                 "linked against glibc, get as far as its constructors, and honour LD_PRELOAD");
+        complain("the runtime never started in the program, so nothing was recorded; a dynamically linked program must "
+                 "get as far as its constructors, and honour LD_PRELOAD");
     }
     trace_report(trace, GAP_UNTRACED_CHILD, 0, "The runtime never started in the program, so nothing was recorded.");
     return false;

@@ -7,6 +7,7 @@
 #ifndef ICHNAEA_RECORD_SESSION_SESSION_H
 #define ICHNAEA_RECORD_SESSION_SESSION_H
 
+#include "record/inject/exec_follower.h"
 #include "record/tracefile/trace_file.h"
 
 #include <sys/types.h>
@@ -24,8 +25,10 @@ struct session *session_create(const struct record_options *options, GError **er
 /* Refuses names that cannot work in this program; see planner_check. */
 bool session_check(struct session *session, const char *program, const char *const *libraries, GError **error);
 
-/* Creates the trace and starts the services' threads, which take the caller's signal mask. */
-bool session_open(struct session *session, GError **error);
+/* Creates the trace and starts the services' threads, which take the caller's signal mask. `library` is the runtime's
+ * path. */
+bool session_open(struct session *session, const char *library, GError **error);
+struct exec_follower *session_exec_follower(const struct session *session);
 const struct trace_file *session_trace(const struct session *session);
 
 /* Collects --kernel events from this thread and all that it starts, from now or from its next exec. */

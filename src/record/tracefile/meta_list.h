@@ -16,5 +16,9 @@ const struct plan_meta *meta_list_plan(struct trace_header *trace, const struct 
 /* Every process_meta, oldest first. */
 GPtrArray *meta_list_processes(struct trace_header *trace, size_t mapped_size);
 GPtrArray *meta_list_questions(struct trace_header *trace, size_t mapped_size, uint64_t after);
+GPtrArray *meta_list_exec_requests(struct trace_header *trace, size_t mapped_size, uint64_t after);
+
+/* NULL if no process's record is there. */
+struct process_meta *meta_list_process_at(struct trace_header *trace, size_t mapped_size, uint64_t offset);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_ARCH_OFFSETS_H
 #define ICHNAEA_RUNTIME_ARCH_OFFSETS_H
 
+#include "format/call_tag.h"
+
 #define THREAD_REGS 0
 #define THREAD_FLAGS 128
 #define THREAD_RIP 136
@@ -33,7 +35,5 @@
 /* What gate_syscall returns when the call did not take place. The kernel never returns these to a program. */
 #define CALL_RESTART (-512)
 #define CALL_TRAPPED (-513)
-
-#define OWN_CALL_TAG 0x1c4ae0ca
 
 #endif

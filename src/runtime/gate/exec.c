@@ -1,14 +1,17 @@
 /* exec ends this space's objects, and hands the runtime and the trace on to the new program. */
+#include "kernel/executable.h"
 #include "runtime/arch/sys.h"
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/debuggers.h"
+#include "runtime/gate/exec_handover.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/process/control.h"
 #include "runtime/process/environment.h"
 #include "runtime/process/process.h"
 #include "runtime/signal/actions.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
@@ -25,7 +28,7 @@ static void name_next_program(struct process_meta *meta, uintptr_t path)
 }
 
 /* The new program inherits what the old one has blocked and ignored. Other threads still need our handlers. */
-static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, const uint64_t *args)
+static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, const uint64_t *args, bool is_followed)
 {
     const struct process *process = thread->process;
     const uint64_t ignored = process->threads == 1 ? actions_ignored(process->actions) : 0;
@@ -34,11 +37,15 @@ static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, con
     memcpy(viewed, args, sizeof viewed);
     loans_before_exec(thread);
     kernel_views_begin(thread, number, viewed);
+    struct exec_request *request = is_followed ? handover_request(thread) : NULL;
     actions_give_back(process->actions, ignored);
     SYS(rt_sigprocmask, SIG_BLOCK, &blocked, NULL, sizeof blocked);
     const int64_t result = gate_syscall(number, viewed);
     SYS(rt_sigprocmask, SIG_UNBLOCK, &blocked, NULL, sizeof blocked);
     actions_install(process->actions, ignored);
+    if (request != NULL) {
+        handover_withdraw(request);
+    }
     kernel_views_end(thread, number, result);
     loans_after_exec(thread);
     return result;
@@ -48,10 +55,22 @@ static int64_t exec_for_debugger(struct thread *thread, const struct syscall_cal
 {
     int64_t result = debugger_before_exec(thread, call);
     if (result == 0) {
-        result = exec_with_own_signals(thread, call->number, call->args);
+        result = exec_with_own_signals(thread, call->number, call->args, false);
         debugger_after_failed_exec(thread);
     }
     return result;
+}
+
+static struct executable examine(const struct syscall_call *call)
+{
+    const bool is_at = call->number == SYS_execveat;
+    char path[PATH_MAX];
+    if (program_string_size(call->args[is_at], sizeof path) == 0) {
+        return (struct executable){0};
+    }
+    return executable_examine(is_at ? (int)call->args[0] : AT_FDCWD,
+                              program_read_string(path, call->args[is_at], sizeof path),
+                              is_at ? (int)call->args[4] : 0);
 }
 
 int64_t on_exec(struct thread *thread, const struct syscall_call *call)
@@ -64,21 +83,25 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
         return exec_for_debugger(thread, call);
     }
     if (runtime.trace == NULL) {
-        return exec_with_own_signals(thread, call->number, args);
+        return exec_with_own_signals(thread, call->number, args, false);
     }
-    args[first + 2] = environment_extend(args[first + 2], &thread->scratch);
+    const struct executable next = examine(call);
+    const bool can_be_traced = next.obstacle == OBSTACLE_NONE;
+    if (can_be_traced && !next.needs_injection) {
+        args[first + 2] = environment_extend(args[first + 2], &thread->scratch);
+    }
     /* A search of PATH calls exec for each folder. Skip the snapshot where the file does not exist. */
-    char path[PATH_MAX];
-    if (first == 0 && *program_read_string(path, args[0], sizeof path) != '\0' && SYS(access, path, F_OK) == -ENOENT) {
-        return exec_with_own_signals(thread, call->number, args);
+    if (next.is_missing) {
+        return exec_with_own_signals(thread, call->number, args, false);
     }
     struct process_meta *meta = thread->process->meta;
     process_freeze(thread, &last_contents);
     if (meta != NULL) {
+        meta->obstacle = (uint8_t)next.obstacle;
         name_next_program(meta, args[first]);
         control_await_senders();
     }
-    const int64_t result = exec_with_own_signals(thread, call->number, args);
+    const int64_t result = exec_with_own_signals(thread, call->number, args, can_be_traced && next.needs_injection);
     if (meta != NULL) {
         meta->state = PROCESS_RUNNING;
     }

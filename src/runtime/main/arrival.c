@@ -23,7 +23,11 @@
 _Static_assert(offsetof(struct attach_frame, mask) == 16 && offsetof(struct attach_frame, gpr) == 24,
                "attach_entry.S is out of date");
 
-struct attach_abi attach_abi = {.version = ATTACH_VERSION, .entry = attach_entry, .trace = &runtime.trace};
+struct attach_abi attach_abi = {.version = ATTACH_VERSION,
+                                .entry = attach_entry,
+                                .trace = &runtime.trace,
+                                .exec_entry = exec_entry,
+                                .injection = &modules_injection};
 
 static struct attach_request *const request = &attach_abi.request;
 
@@ -92,9 +96,9 @@ static enum attach_outcome start_process(struct thread *thread)
 
     guard_open(thread);
     runtime_lock();
+    runtime.library_path = request->library;
     modules_discover((const Elf64_auxv_t *)request->auxv);
     runtime_unlock();
-    runtime.library_path = request->library;
     recording_add_modules(thread);
     if (request->has_io_uring != 0) {
         registry_note_io_uring();

@@ -5,6 +5,7 @@
 #include "runtime/code/site.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
+#include "runtime/main/attach.h"
 #include "runtime/main/dispatch.h"
 #include "runtime/main/wiring.h"
 #include "runtime/modules/discovery.h"
@@ -79,7 +80,7 @@ static void start_tracing(struct thread *thread)
     guard_close(thread);
 }
 
-static void run_start(struct thread *thread, struct site *site)
+static void start_and_return(struct thread *thread, struct site *site)
 {
     (void)site;
     const uintptr_t caller = *(const uintptr_t *)thread->regs.gpr[RSP];
@@ -88,17 +89,39 @@ static void run_start(struct thread *thread, struct site *site)
     thread_continue_at(thread, caller);
 }
 
-void start_if_preloaded(char **environment)
+static void start_and_run_program(struct thread *thread, struct site *site)
 {
-    if (!environment_take(environment, &launch)) {
-        return;
-    }
+    (void)site;
+    start_tracing(thread);
+    thread_continue_at(thread, attach_abi.request.first_instruction);
+}
+
+/* If this is true, the next entry into the runtime runs `action`. */
+static bool prepare(site_action *action)
+{
     if ((auxv_value(launch.auxv, AT_HWCAP2) & HAS_FSGSBASE) == 0) {
         complain("not recording: the kernel has not enabled the FSGSBASE instructions; run `ichnaea doctor`");
-    } else if (start_space() == NULL) {
+        return false;
+    }
+    if (start_space() == NULL) {
         complain("not recording: out of memory");
-    } else {
-        site_by_index(SITE_INDEX_STARTING)->action = run_start;
+        return false;
+    }
+    site_by_index(SITE_INDEX_STARTING)->action = action;
+    return true;
+}
+
+void start_if_preloaded(char **environment)
+{
+    if (environment_take(environment, &launch) && prepare(start_and_return)) {
         start_enter();
     }
+}
+
+uintptr_t start_injected(void)
+{
+    const struct attach_request *request = &attach_abi.request;
+    launch = (struct launch){.auxv = (const Elf64_auxv_t *)request->auxv, .trace_address = request->trace};
+    runtime.library_path = request->library;
+    return prepare(start_and_run_program) ? (uintptr_t)runtime_enter : request->first_instruction;
 }

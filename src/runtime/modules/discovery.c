@@ -8,9 +8,12 @@
 #include "runtime/guard/program_memory.h"
 #include "runtime/modules/cancellation.h"
 #include "runtime/modules/notes.h"
+#include "runtime/modules/symbols.h"
 
 #include <limits.h>
 #include <link.h>
+
+LARGE_STATIC struct injection modules_injection;
 
 static const char *absolute_copy(const char *path)
 {
@@ -49,7 +52,7 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     if (stack != NULL && (stack->p_flags & PF_X) != 0) {
         maps_note_code(0, USER_ADDRESS_END);
     }
-    if (module->start == runtime_text_start()) {
+    if (module->start == runtime_text_start() && runtime.library_path == NULL) {
         runtime.library_path = path;
     }
     cancel_helpers_find(module);
@@ -90,21 +93,18 @@ uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type)
     return auxv->a_un.a_val;
 }
 
-static void add_program(const struct link_map *entry, const Elf64_auxv_t *auxv)
+static struct module *add_program(uintptr_t bias, const Elf64_Phdr *segments, unsigned count, bool is_kernels,
+                                  const Elf64_auxv_t *auxv)
 {
-    /* Run as `ld.so PROGRAM`, the kernel knows only the linker, which has put the program's name in the auxiliary
-     * vector. */
     char path[PATH_MAX] = "";
-    const bool named = auxv_value(auxv, AT_BASE) != 0 && SYS(readlink, "/proc/self/exe", path, sizeof path - 1) > 0;
-    if (!named) {
+    if (!is_kernels || SYS(readlink, "/proc/self/exe", path, sizeof path - 1) <= 0) {
         program_read_string(path, auxv_value(auxv, AT_EXECFN), sizeof path);
     }
-    const unsigned count = (unsigned)auxv_value(auxv, AT_PHNUM);
-    const Elf64_Phdr *segments = copy_segments(auxv_value(auxv, AT_PHDR), count);
-    struct module *module = segments != NULL ? add(entry->l_addr, segments, count, path) : NULL;
+    struct module *module = segments != NULL ? add(bias, segments, count, path) : NULL;
     if (module != NULL) {
         module->is_program = true;
     }
+    return module;
 }
 
 static void add_listed(const struct link_map *entry, const Elf64_auxv_t *auxv)
@@ -128,18 +128,76 @@ static void add_listed(const struct link_map *entry, const Elf64_auxv_t *auxv)
     }
 }
 
-void modules_discover(const Elf64_auxv_t *auxv)
+/* Adds those of the list that are not known yet. */
+static void add_list(const struct link_map *first, const Elf64_auxv_t *auxv)
 {
-    const struct link_map *first = PROGRAM_VALUE(_r_debug.r_map);
     for (const struct link_map *place = first; place != NULL; place = PROGRAM_VALUE(place->l_next)) {
         const struct link_map entry = PROGRAM_VALUE(*place);
-        if (module_at((uintptr_t)entry.l_ld) != NULL) {
-            continue;
-        }
-        if (place == first) {
-            add_program(&entry, auxv);
-        } else {
+        if (module_at((uintptr_t)entry.l_ld) == NULL) {
             add_listed(&entry, auxv);
         }
+    }
+}
+
+static void discover_by_glibc(const Elf64_auxv_t *auxv)
+{
+    const struct link_map *first = PROGRAM_VALUE(_r_debug.r_map);
+    if (first == NULL) {
+        return;
+    }
+    /* Run as `ld.so PROGRAM`, the kernel knows only the linker, which has put the program's headers and name in the
+     * auxiliary vector. */
+    const unsigned count = (unsigned)auxv_value(auxv, AT_PHNUM);
+    add_program(PROGRAM_VALUE(first->l_addr), copy_segments(auxv_value(auxv, AT_PHDR), count), count,
+                auxv_value(auxv, AT_BASE) != 0, auxv);
+    add_list(PROGRAM_VALUE(first->l_next), auxv);
+}
+
+static void add_interpreter(const struct module *program, uintptr_t start)
+{
+    const Elf64_Phdr *name = module_segment(program, PT_INTERP);
+    char path[PATH_MAX];
+    struct module *linker =
+        name != NULL ? module_add_library(start, program_read_string(path, program->bias + name->p_vaddr, sizeof path))
+                     : NULL;
+    if (linker != NULL) {
+        linker->is_linker = true;
+    }
+}
+
+/* A linker that has already run, as in a process that is attached, has left its list for debuggers. */
+static void add_libraries_of(const struct module *program, const Elf64_auxv_t *auxv)
+{
+    const struct r_debug *debug = (const struct r_debug *)dynamic_number(program, DT_DEBUG);
+    const struct link_map *first = debug != NULL ? PROGRAM_VALUE(debug->r_map) : NULL;
+    if (first != NULL) {
+        add_list(PROGRAM_VALUE(first->l_next), auxv);
+    }
+}
+
+static void discover_by_injection(const struct injection *injection, const Elf64_auxv_t *auxv)
+{
+    const struct module *program =
+        add_program(injection->program_bias, injection->segments, (unsigned)injection->segment_count, true, auxv);
+    const uintptr_t vdso = auxv_value(auxv, AT_SYSINFO_EHDR);
+    if (program != NULL) {
+        add_interpreter(program, auxv_value(auxv, AT_BASE));
+    }
+    if (vdso != 0) {
+        module_add_library(vdso, "[vdso]");
+    }
+    if (program != NULL) {
+        add_libraries_of(program, auxv);
+    }
+    module_add_library(runtime_text_start(), runtime.library_path);
+    module_add_library(injection->decoder, injection->decoder_path);
+}
+
+void modules_discover(const Elf64_auxv_t *auxv)
+{
+    if (modules_injection.decoder != 0) {
+        discover_by_injection(&modules_injection, auxv);
+    } else {
+        discover_by_glibc(auxv);
     }
 }

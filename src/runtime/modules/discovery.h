@@ -2,6 +2,7 @@
 #ifndef ICHNAEA_RUNTIME_MODULES_DISCOVERY_H
 #define ICHNAEA_RUNTIME_MODULES_DISCOVERY_H
 
+#include "format/attach.h"
 #include "runtime/base/module.h"
 
 #include <elf.h>
@@ -9,7 +10,10 @@
 /* `auxv` must be our own copy, unless nothing is guarded yet. */
 uint64_t auxv_value(const Elf64_auxv_t *auxv, uint64_t type);
 
-/* Adds the modules that the dynamic linker lists, and that are not known yet. */
+/* Where the runtime was injected, glibc's `_r_debug` and its other variables read as zeros, and this is set instead. */
+extern struct injection modules_injection;
+
+/* Adds all the modules that are loaded, the program first. */
 void modules_discover(const Elf64_auxv_t *auxv);
 
 /* Adds the library whose first page is at `start`. NULL if that is no ELF file. */

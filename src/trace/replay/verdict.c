@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "format/exec_request.h"
 #include "trace/replay/replay_state.h"
 
 enum { MOST_NAMED = 5 };
@@ -69,10 +70,10 @@ static void add_untraced_programs(struct replay *replay)
         const struct process_meta *process = replay->catalog.meta.processes->pdata[i];
         if (process->state == PROCESS_EXECING && g_hash_table_add(programs, (gpointer)process->next_program) &&
             named++ < MOST_NAMED) {
-            trace_add_text(trace, TEXT_REASONS,
-                           "Process %u ran %s, which could not be traced: it is static, setuid or not x86-64, or it "
-                           "ended before the runtime started.",
-                           process->pid, process->next_program);
+            trace_add_text(trace, TEXT_REASONS, "Process %u ran %s, which could not be traced: it %s.", process->pid,
+                           process->next_program,
+                           exec_obstacle_text(process->obstacle)
+                               ?: "ended before the runtime started, or could reach neither the runtime nor the trace");
         }
     }
     if (named > MOST_NAMED) {

@@ -1,0 +1,178 @@
+#include "record/inject/injection.h"
+
+#include "format/call_tag.h"
+#include "kernel/calls.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <Zydis/Zydis.h>
+
+#define CALL_TAG ((uint64_t)OWN_CALL_TAG << 32)
+
+static GBytes *map_file(const char *path, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    return file != NULL ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+bool injector_init(struct injector *injector, const char *runtime_path, GError **error)
+{
+    /* The tool is linked with the same decoder as the runtime. */
+    Dl_info decoder = {0};
+    dladdr(dlsym(RTLD_NEXT, G_STRINGIFY(ZydisDecoderInit)), &decoder);
+    *injector = (struct injector){.decoder_path = decoder.dli_fname};
+    if (decoder.dli_fname == NULL) {
+        return fail_with(error, "this build has no shared libZydis; build it with the one in Debian's libzydis-dev");
+    }
+    g_autoptr(GBytes) runtime_file = map_file(runtime_path, error);
+    g_autoptr(GBytes) decoder_file = runtime_file != NULL ? map_file(decoder.dli_fname, error) : NULL;
+    return decoder_file != NULL &&
+           runtime_image_init(&injector->image, (GBytes *[]){runtime_file, decoder_file}, error);
+}
+
+void injector_deinit(struct injector *injector)
+{
+    runtime_image_deinit(&injector->image);
+}
+
+uint64_t auxv_find(struct auxv auxv, uint64_t type)
+{
+    for (size_t at = 0; at + sizeof(Elf64_auxv_t) <= auxv.size; at += sizeof(Elf64_auxv_t)) {
+        Elf64_auxv_t entry;
+        memcpy(&entry, auxv.bytes + at, sizeof entry);
+        if (entry.a_type == type) {
+            return entry.a_un.a_val;
+        }
+    }
+    return 0;
+}
+
+/* The headers come from the file, since a program need not have them in its memory. */
+static bool describe_program(struct injection *injection, pid_t tid, struct auxv auxv)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/exe", tid);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) {
+        return false;
+    }
+    Elf64_Ehdr header = {0};
+    bool is_read = pread(file, &header, sizeof header, 0) == sizeof header && header.e_phnum <= INJECTION_MAX_SEGMENTS;
+    const size_t size = header.e_phnum * sizeof(Elf64_Phdr);
+    is_read = is_read && pread(file, injection->segments, size, (off_t)header.e_phoff) == (ssize_t)size;
+    close(file);
+    injection->segment_count = header.e_phnum;
+    injection->program_bias = auxv_find(auxv, AT_ENTRY) - header.e_entry;
+    return is_read;
+}
+
+/* The end of the last page of an executable segment, if no segment reaches into it; else 0. */
+static uint64_t spare_code_in(const Elf64_Phdr *segments, size_t count, uint64_t bias)
+{
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t end = segments[i].p_vaddr + segments[i].p_memsz;
+        const uint64_t page_end = (end + TRACE_PAGE - 1) & ~(uint64_t)(TRACE_PAGE - 1);
+        bool is_spare =
+            segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_X) != 0 && page_end - end >= REMOTE_STUB_ROOM;
+        for (size_t later = i + 1; later < count; later++) {
+            is_spare &= segments[later].p_type != PT_LOAD || segments[later].p_vaddr >= page_end;
+        }
+        if (is_spare) {
+            return bias + page_end - REMOTE_STUB_ROOM;
+        }
+    }
+    return 0;
+}
+
+/* Writing there gives the process its own copy of the page, so the vDSO's is better than one of the program's. */
+static uint64_t find_spare_code(const struct remote_thread *thread, const struct injection *injection, uint64_t vdso)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    const bool has_vdso = vdso != 0 && remote_read(thread, vdso, &header, sizeof header) &&
+                          remote_read(thread, vdso + header.e_phoff, &segment, sizeof segment);
+    const uint64_t spare = has_vdso ? spare_code_in(&segment, 1, vdso - segment.p_vaddr) : 0;
+    return spare != 0 ? spare : spare_code_in(injection->segments, injection->segment_count, injection->program_bias);
+}
+
+/* The memory is born executable, as MemoryDenyWriteExecute demands. Returns its address, or a negative errno. */
+static int64_t map_image(const struct runtime_image *image, const struct remote_thread *thread)
+{
+    const int64_t base =
+        remote_call(thread, SYS_mmap,
+                    (const uint64_t[6]){0, image->size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK,
+                                        CALL_TAG | UINT32_MAX});
+    int64_t result = base;
+    for (size_t i = 0; i < IMAGE_LIBRARIES && result >= 0; i++) {
+        const struct image_part *part = &image->parts[i];
+        result = remote_call(thread, SYS_mprotect,
+                             (const uint64_t[6]){(uint64_t)base + part->data, part->end - part->data,
+                                                 PROT_READ | PROT_WRITE, [5] = CALL_TAG});
+    }
+    if (base >= 0 && result < 0) {
+        remote_call(thread, SYS_munmap, (const uint64_t[6]){(uint64_t)base, image->size, [5] = CALL_TAG});
+    }
+    return result < 0 ? result : base;
+}
+
+/* The runtime's first page comes last, since a later attach takes the ELF header there for a whole runtime. */
+static bool write_image(const struct runtime_image *image, const struct remote_thread *thread, uint64_t base)
+{
+    for (size_t i = 0; i < IMAGE_LIBRARIES; i++) {
+        const struct image_part *part = &image->parts[i];
+        const uint64_t start = MAX(part->start, TRACE_PAGE);
+        g_autofree uint8_t *data = runtime_image_relocate(image, part, base);
+        if (!remote_write(thread, base + start, image->bytes + start, part->data - start) ||
+            !remote_write(thread, base + part->data, data, part->file_end - part->data)) {
+            return false;
+        }
+    }
+    return remote_write(thread, base, image->bytes, TRACE_PAGE);
+}
+
+bool injector_inject(const struct injector *injector, struct remote_thread *thread, struct auxv auxv,
+                     const struct user_regs_struct *after, struct injected *injected, GError **error)
+{
+    const struct runtime_image *image = &injector->image;
+    struct injection injection = {0};
+    if (!describe_program(&injection, thread->tid, auxv)) {
+        return fail_with(error, "its program headers cannot be read, or are more than %u", INJECTION_MAX_SEGMENTS);
+    }
+    const uint64_t spare = find_spare_code(thread, &injection, auxv_find(auxv, AT_SYSINFO_EHDR));
+    if (spare == 0) {
+        return fail_with(error, "it has no vDSO, and no spare bytes behind its code");
+    }
+    if (!remote_calls_begin(thread, spare)) {
+        return fail_with(error, "the kernel lets nobody write to its code (proc_mem.force_override)");
+    }
+    const int64_t mapped = map_image(image, thread);
+    remote_calls_end(thread, after);
+    if (mapped < 0) {
+        return fail_with(error, "it cannot map code: %s", g_strerror((int)-mapped));
+    }
+    const uint64_t base = (uint64_t)mapped;
+    struct attach_abi abi;
+    memcpy(&abi, image->bytes + image->abi, offsetof(struct attach_abi, request));
+    injection.decoder = base + image->parts[IMAGE_DECODER].start;
+    g_strlcpy(injection.decoder_path, injector->decoder_path, sizeof injection.decoder_path);
+    *injected = (struct injected){.abi = base + image->abi, .exec_entry = base + (uintptr_t)abi.exec_entry};
+    const size_t used = offsetof(struct injection, segments) + injection.segment_count * sizeof(Elf64_Phdr);
+    return (remote_write(thread, base + (uintptr_t)abi.injection, &injection, used) &&
+            write_image(image, thread, base)) ||
+           fail_with(error, "it has no memory left for the runtime");
+}
+
+void attach_request_init(struct attach_request *request, const struct trace_file *file, const char *library,
+                         struct auxv auxv)
+{
+    *request = (struct attach_request){0};
+    memcpy(request->auxv, auxv.bytes, MIN(auxv.size, sizeof request->auxv - sizeof(Elf64_auxv_t)));
+    g_snprintf(request->trace, sizeof request->trace, "%016" PRIx64 ":%016" PRIx64 ":%s", file->header->token,
+               file->header->secret, file->path);
+    g_strlcpy(request->library, library, sizeof request->library);
+}

@@ -1,0 +1,95 @@
+#include "record/inject/remote_calls.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CALL_STOP (SIGTRAP | 0x80)
+
+/* The stub makes the call whose number is in r11, since a return from exec overwrites rax. If nobody stops it at
+ * call_stub_return, it goes on to restore the state that lies behind it. */
+extern const char call_stub[], call_stub_return[], call_stub_end[];
+
+struct saved_state {
+    uint64_t mask;
+    uint64_t rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11;
+    uint64_t rip;
+};
+
+bool remote_await_stop(idtype_t kind, pid_t tid, siginfo_t *stop)
+{
+    const int own_tracees = (int)(__WALL | __WNOTHREAD);
+    for (*stop = (siginfo_t){0}; stop->si_pid == 0;) {
+        if (TEMP_FAILURE_RETRY(waitid(kind, (id_t)tid, stop, WEXITED | WSTOPPED | WNOWAIT | own_tracees)) != 0 ||
+            stop->si_code != CLD_TRAPPED || waitid(kind, (id_t)tid, stop, WSTOPPED | WNOHANG | own_tracees) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void *remote_stop_signal(const siginfo_t *stop)
+{
+    return (void *)(uintptr_t)(stop->si_status < NSIG ? stop->si_status : 0);
+}
+
+bool remote_read(const struct remote_thread *thread, uint64_t address, void *bytes, size_t size)
+{
+    return pread(thread->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool remote_write(const struct remote_thread *thread, uint64_t address, const void *bytes, size_t size)
+{
+    return pwrite(thread->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
+{
+    const struct user_regs_struct *regs = &thread->regs;
+    const struct saved_state state = {thread->mask, regs->rax, regs->rcx, regs->rdx, regs->rsi, regs->rdi,
+                                      regs->r8,     regs->r9,  regs->r10, regs->r11, regs->rip};
+    const size_t code_size = (size_t)(call_stub_end - call_stub);
+    uint8_t bytes[REMOTE_STUB_ROOM] = {0};
+    g_assert(code_size + sizeof state <= sizeof bytes);
+    memcpy(bytes, call_stub, code_size);
+    memcpy(bytes + code_size, &state, sizeof state);
+    thread->stub = spare;
+    return remote_read(thread, spare, thread->displaced, sizeof thread->displaced) &&
+           remote_write(thread, spare, bytes, sizeof bytes);
+}
+
+int64_t remote_call(const struct remote_thread *thread, uint64_t number, const uint64_t args[6])
+{
+    const uint64_t everything = UINT64_MAX;
+    struct user_regs_struct regs = thread->regs;
+    regs.orig_rax = UINT64_MAX;
+    regs.rip = thread->stub;
+    regs.r11 = number;
+    regs.rdi = args[0];
+    regs.rsi = args[1];
+    regs.rdx = args[2];
+    regs.r10 = args[3];
+    regs.r8 = args[4];
+    regs.r9 = args[5];
+    ptrace(PTRACE_SETREGS, thread->tid, NULL, &regs);
+    ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof everything, &everything);
+    /* A SIGSTOP is passed on, and takes effect when we detach. */
+    siginfo_t stop = {0};
+    for (unsigned call_stops = 0; call_stops < 2;) {
+        if (ptrace(PTRACE_SYSCALL, thread->tid, NULL, remote_stop_signal(&stop)) != 0 ||
+            !remote_await_stop(P_PID, thread->tid, &stop) || ptrace(PTRACE_GETREGS, thread->tid, NULL, &regs) != 0) {
+            return -ESRCH;
+        }
+        call_stops += stop.si_status == CALL_STOP && regs.rip == thread->stub + (size_t)(call_stub_return - call_stub);
+    }
+    return (int64_t)regs.rax;
+}
+
+void remote_calls_end(const struct remote_thread *thread, const struct user_regs_struct *regs)
+{
+    ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof thread->mask, &thread->mask);
+    ptrace(PTRACE_SETREGS, thread->tid, NULL, regs);
+    remote_write(thread, thread->stub, thread->displaced, sizeof thread->displaced);
+}
