@@ -1,6 +1,7 @@
 #include "record/plan/plan_writer.h"
 
 #include "record/plan/library_code.h"
+#include "record/plan/sync_code.h"
 #include "record/tracefile/trace_file.h"
 
 #include <string.h>
@@ -98,6 +99,9 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
     g_autoptr(GArray) library_code = g_array_new(FALSE, FALSE, sizeof(struct plan_item));
     if (trace->config.options & OPTION_COUNT && !module->is_system_library) {
         library_code_find(module->file, library_code);
+    }
+    if (trace->config.options & OPTION_LOCKS && module->file != NULL) {
+        sync_code_find(trace, module, library_code);
     }
     const size_t items = candidates->len + library_code->len;
     size_t size = sizeof(struct plan_meta) + items * sizeof(struct plan_item);

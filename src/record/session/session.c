@@ -103,7 +103,7 @@ bool session_check(struct session *session, const char *program, const char *con
 bool session_open(struct session *session, const char *library, GError **error)
 {
     struct trace_config *config = &session->options.config;
-    config->options |= planner_options(session->planner);
+    config->options |= planner_options(session->planner) | (config->options & OPTION_LOCKS ? OPTION_PLANS : 0);
     if (!trace_file_create(&session->file, &session->options, error)) {
         return false;
     }

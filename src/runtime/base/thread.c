@@ -57,6 +57,8 @@ static struct thread *prepare(struct thread *thread, struct process *process)
         thread->touch.unlocked = 0;
         thread->touch.writes.state = 0;
         thread->sleep.state = 0;
+        thread->log.locks.size = 0;
+        thread->log.has_unlogged_locks = false;
         thread->returns.activations.size = 0;
         thread->returns.thrown_from = 0;
         thread->returns.jumping_to = 0;

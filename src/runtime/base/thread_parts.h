@@ -174,6 +174,7 @@ struct thread_sync {
     uint64_t start_key;       /* of the SYNC_CREATE that is making this thread, or its child */
     uint32_t creator;         /* that thread's id, or its process's */
     uintptr_t interrupted_at; /* rsp, if a signal has come between a point and its function's first instruction */
+    uintptr_t unlocked;       /* the last lock that it has unlocked, unless it has asked for one since */
     struct sync_memos *memos; /* NULL until they are needed */
 };
 

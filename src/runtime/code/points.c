@@ -113,6 +113,7 @@ static void withdraw(struct point *point)
     point->allocator = NULL;
     point->locals = NULL;
     point->follows_call = false;
+    point->sync = 0;
     code_hooks.withdrawing_point(point);
     take_out(point);
 }

@@ -26,7 +26,7 @@ struct point {
     uint8_t escape;  /* enum escape */
     uint8_t looping; /* enum looping; of the function that starts here */
     bool follows_call;
-    _Atomic uint8_t sync; /* enum sync_function: what starts here, or 0 */
+    _Atomic uint8_t sync; /* which function of sync/functions.c starts here, or 0 */
     const struct plan_item *call;
     const struct allocator_role *_Atomic allocator; /* what the function that starts here does to blocks, or NULL */
     struct probe *_Atomic probes;

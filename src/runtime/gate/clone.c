@@ -17,6 +17,7 @@
 #include "runtime/process/process.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
+#include "runtime/sync/threads.h"
 #include "runtime/watch/lifetimes.h"
 
 #include <linux/sched.h>
@@ -111,6 +112,7 @@ void clone_child_start(struct thread *thread)
     arm_child(thread);
     mask_release(thread, thread->signals.deferred.mask);
     guard_open(thread);
+    sync_starting(thread, false);
     write_own_id(thread);
     lifetimes_thread_begin(thread, (thread->clone_flags & CLONE_SETTLS) != 0);
     guard_close(thread);
@@ -164,6 +166,8 @@ static struct thread *prepare_child(struct thread *thread, const struct request 
     child->regs.gpr[RAX] = 0;
     child->resume = patch_stand_in(child->regs.rip);
     child->signals.blocked = thread->signals.blocked;
+    child->sync.start_key = thread->sync.start_key;
+    child->sync.creator = thread->sync.creator;
     child->is_vfork_child = (flags & CLONE_VFORK) != 0;
     if (child->is_vfork_child) {
         child->signals.stack = thread->signals.stack;
@@ -197,6 +201,9 @@ static int64_t share_memory(struct thread *thread, const struct syscall_call *ca
     kernel_views_end(thread, call->number, result);
     if (result < 0) {
         count_child(thread->process, flags, -1);
+    }
+    if (result > 0 && (flags & (CLONE_VFORK | CLONE_THREAD)) == CLONE_VFORK) {
+        sync_joined_process(thread, (uint32_t)result, 0);
     }
     if (result < 0 || (flags & CLONE_VFORK) != 0) {
         /* A child that called exec, or was killed in a call, has left open the pages that the call needed. */
@@ -306,6 +313,7 @@ static int64_t fork_process(struct thread *thread, const struct syscall_call *ca
         mask_release(thread, request->mask);
     }
     if (result == 0) {
+        sync_starting(thread, true);
         write_own_id(thread);
         lifetimes_after_fork(thread);
     }
@@ -323,6 +331,7 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
     /* A fault in the trace can be survived only while signals are not blocked. The fork cannot be logged before they
      * are, since a signal may still make the call start again. */
     log_check_reach(thread);
+    sync_creating(thread, request.flags, request.child_tid);
     if ((request.flags & CLONE_VM) == 0) {
         return fork_process(thread, call, &request);
     }

@@ -7,6 +7,7 @@
 #include "runtime/process/crash.h"
 #include "runtime/process/process.h"
 #include "runtime/signal/mask.h"
+#include "runtime/sync/threads.h"
 #include "runtime/watch/locals.h"
 
 int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
@@ -20,6 +21,7 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
         returns_skip(thread, 0, UINTPTR_MAX);
     }
     struct process *process = thread->process;
+    sync_ending(thread, call->number == SYS_exit_group || process->threads == 1);
     /* A thread counts until it needs no more locks, since the last one takes them all and keeps them. */
     if ((call->number == SYS_exit && process->threads > 1) || process->shares_parents_memory) {
         thread_ending(thread);

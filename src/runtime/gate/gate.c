@@ -10,6 +10,7 @@
 #include "runtime/guard/guard.h"
 #include "runtime/guard/stop.h"
 #include "runtime/guard/views.h"
+#include "runtime/sync/system_calls.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -125,6 +126,10 @@ ALWAYS_INLINE bool serve(struct thread *thread, uintptr_t address)
     stop_enter_gate(thread);
     guard_enter(thread);
     resume_begin(thread, call);
+    const bool logs_order = runtime_has(OPTION_LOCKS);
+    if (unlikely(logs_order)) {
+        sync_call_begin(thread, call, address);
+    }
     kernel_access_begin(thread, &access, address);
     struct io_note io;
     const bool logs_io = runtime_has(OPTION_IO);
@@ -134,6 +139,9 @@ ALWAYS_INLINE bool serve(struct thread *thread, uintptr_t address)
     call->result = make_call(thread, call);
     access.goes_on = resume_was_interrupted(thread, call);
     const int64_t result = thread->call_result = resume_end(thread, call, restart);
+    if (unlikely(logs_order)) {
+        sync_call_end(thread, call, address);
+    }
     kernel_access_end(thread, &access);
     if (unlikely(logs_io) && !access.goes_on) {
         io_end(thread, &io, call, address);

@@ -4,6 +4,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/log/backpressure.h"
 #include "runtime/log/ring.h"
+#include "runtime/log/sync_records.h"
 
 #include <string.h>
 
@@ -26,6 +27,7 @@ static bool is_event(const struct timed_record *record)
     case RECORD_PENDING_WRITES_END:
     case RECORD_THREAD:
     case RECORD_FORK:
+    case RECORD_HELD_LOCKS:
         return false;
     default:
         return true;
@@ -69,7 +71,7 @@ static bool continue_chunk(struct thread *thread, size_t size, uint64_t time)
     return true;
 }
 
-void *log_refill(struct thread *thread, size_t size, uint64_t time)
+static void *make_room(struct thread *thread, size_t size, uint64_t time)
 {
     struct thread_log *log = &thread->log;
     if (runtime.trace == NULL) {
@@ -94,6 +96,28 @@ void *log_refill(struct thread *thread, size_t size, uint64_t time)
         memset(log->restated, 0, sizeof log->restated);
     }
     return log->cursor;
+}
+
+/* A ring may lose the records that took the thread's locks, so there each chunk lists them. */
+void *log_refill(struct thread *thread, size_t size, uint64_t time)
+{
+    const size_t count = held_lock_count(thread);
+    if (likely(!thread->log.has_unlogged_locks) &&
+        (count == 0 || runtime.trace == NULL || runtime.trace->config.ring_size == 0)) {
+        return make_room(thread, size, time);
+    }
+    const size_t list_size = sizeof(struct held_locks_record) + count * sizeof(struct sync_operand);
+    struct held_locks_record *list = make_room(thread, list_size + size, time);
+    if (list == NULL) {
+        return NULL;
+    }
+    list->timed = (struct timed_record){.head = RECORD_HEAD(RECORD_HELD_LOCKS, list_size), .time = time};
+    for (size_t i = 0; i < count; i++) {
+        list->locks[i] = held_locks(thread)[i].operand;
+    }
+    log_commit(thread, list_size, false);
+    thread->log.has_unlogged_locks = false;
+    return thread->log.cursor;
 }
 
 void *log_begin(struct thread *thread, enum record_type type, size_t size, uint32_t stack, uint64_t time)

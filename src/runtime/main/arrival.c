@@ -15,6 +15,7 @@
 #include "runtime/process/rseq.h"
 #include "runtime/signal/actions.h"
 #include "runtime/signal/mask.h"
+#include "runtime/sync/threads.h"
 #include "runtime/watch/lifetimes.h"
 #include "runtime/watch/locals.h"
 
@@ -145,6 +146,7 @@ bool arrival_join(struct thread *thread, struct attach_frame *frame)
     guard_open(thread);
     lifetimes_thread_begin(thread, true);
     locals_find_running(thread);
+    sync_arriving(thread);
     guard_close(thread);
     return true;
 }

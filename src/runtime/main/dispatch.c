@@ -7,6 +7,7 @@
 #include "runtime/calls/probes.h"
 #include "runtime/calls/returns.h"
 #include "runtime/guard/views.h"
+#include "runtime/sync/functions.h"
 #include "runtime/watch/allocator_points.h"
 #include "runtime/watch/frames.h"
 #include "runtime/watch/locals.h"
@@ -56,6 +57,9 @@ void dispatch_point(struct thread *thread, struct site *entry_site)
     }
     if (point->call != NULL) {
         call_enter(thread, point);
+    }
+    if (point->sync != 0) {
+        sync_function_enter(thread, point);
     }
     const struct allocator_role *role = point->allocator;
     if (role != NULL) {

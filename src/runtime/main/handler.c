@@ -20,6 +20,7 @@
 #include "runtime/process/remote.h"
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
+#include "runtime/sync/functions.h"
 
 /* Carries out the pause, resume, break or detach that the control signal asks for. After a detach that succeeds,
  * this does not return. */
@@ -49,6 +50,7 @@ static void handle_control_signal(struct thread *thread, struct kernel_context *
 static void act_on(struct thread *thread, siginfo_t *info, struct kernel_context *context)
 {
     calls_interrupted(thread, context->rip, context->rsp);
+    sync_function_interrupted(thread, context->rip, context->rsp);
     if (info->si_signo == DEFERRED_SIGRETURN) {
         deliver_return(thread, context);
     } else if (signal_is_control(info)) {

@@ -11,6 +11,7 @@
 #include "runtime/main/handler.h"
 #include "runtime/objects/observers.h"
 #include "runtime/process/api.h"
+#include "runtime/sync/words.h"
 #include "runtime/unwind/memo.h"
 #include "runtime/watch/blocks.h"
 #include "runtime/watch/frames.h"
@@ -35,7 +36,8 @@ void wiring_connect(void)
     object_hooks = (struct object_hooks){
         .observers = {[OBSERVER_POINTER] = {.touched = pointers_watch_touched, .ending = pointers_watch_ending},
                       [OBSERVER_RETURN_ADDRESS] = {.touched = frames_return_address_touched},
-                      [OBSERVER_LINKER] = {.touched = thread_locals_watch_touched}},
+                      [OBSERVER_LINKER] = {.touched = thread_locals_watch_touched},
+                      [OBSERVER_SYNC_WORD] = {.accessed = words_accessed, .touched = words_touched}},
         .adding = neighbours_before_object,
         .touching_frames = frames_check_range,
         .touching_locals = returns_settle};

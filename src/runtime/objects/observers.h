@@ -10,11 +10,16 @@ enum observer_kind {
     OBSERVER_IN_FRAME,
     OBSERVER_RETURN_ADDRESS,
     OBSERVER_LINKER,
+    OBSERVER_SYNC_WORD,
     OBSERVER_KINDS
 };
 
-/* Each function may be NULL, and runs under the runtime lock with the guard open. */
+struct access;
+
+/* Each function may be NULL, and runs with the guard open. All but the first have the runtime lock. */
 struct observer {
+    /* During an access, under its line locks. It says whether `touched` is to be called. */
+    bool (*accessed)(struct thread *thread, const struct access *access);
     /* Right after an access, before the program goes on. `use` is a set of enum span_use. */
     void (*touched)(struct thread *thread, uint32_t object, unsigned use);
     /* Before the object is dropped, for whatever reason. */

@@ -231,7 +231,8 @@ void touch_log_piece(struct thread *thread, const struct piece *piece, const str
         (undescribed || thread->log.chunk != chunk)) {
         add_followup(thread, piece, 0);
     }
-    if (object_hooks.observers[object->observer].touched != NULL) {
+    const struct observer *observer = &object_hooks.observers[object->observer];
+    if (observer->accessed != NULL ? observer->accessed(thread, &access) : observer->touched != NULL) {
         add_followup(thread, piece, span->use);
     }
 }

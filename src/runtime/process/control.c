@@ -8,6 +8,7 @@
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/registry.h"
 #include "runtime/process/detach_request.h"
+#include "runtime/sync/order.h"
 #include "runtime/watch/lifetimes.h"
 
 /* Logs the step for every object and sets the flag, with no access between. */
@@ -45,6 +46,9 @@ void control_resume(struct thread *thread)
         runtime_refresh();
         guard_restore(0, USER_ADDRESS_END);
         registry_log_all(thread, STEP_RESUME, 0, NULL);
+        if (runtime_has(OPTION_LOCKS)) {
+            order_log_bare(thread, SYNC_RESUME, 0);
+        }
         lines_unlock_all(thread);
         lifetimes_resumed(thread);
     }

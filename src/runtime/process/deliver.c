@@ -14,6 +14,7 @@
 #include "runtime/signal/mask.h"
 #include "runtime/signal/restart.h"
 #include "runtime/signal/stack.h"
+#include "runtime/sync/system_calls.h"
 
 #define RED_ZONE 128U
 
@@ -48,6 +49,9 @@ static bool enter_handler(struct thread *thread, const siginfo_t *info, struct k
 {
     struct thread_signals *signals = &thread->signals;
     restart_meet_handler(thread, context, action);
+    if (runtime_has(OPTION_LOCKS) && info->si_code <= SI_USER) {
+        sync_signal_delivered(thread, info->si_signo);
+    }
     uintptr_t top = context->rsp - RED_ZONE;
     const bool switches = (action->flags & SA_ONSTACK) != 0 && signal_stack_state(&signals->stack, top) == 0;
     if (switches) {

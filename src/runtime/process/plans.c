@@ -9,6 +9,7 @@
 #include "runtime/log/recorder.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
+#include "runtime/sync/functions.h"
 #include "runtime/unwind/stacks.h"
 #include "runtime/watch/addresses.h"
 #include "runtime/watch/alloc_sites.h"
@@ -89,6 +90,9 @@ static void apply_item(struct thread *thread, const struct module *module, struc
         break;
     case PLAN_CALL:
         call_arm(module, item);
+        break;
+    case PLAN_SYNC:
+        sync_function_arm(module, item);
         break;
     case PLAN_LOCAL:
         locals_arm(module, item);

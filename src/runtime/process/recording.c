@@ -11,6 +11,7 @@
 #include "runtime/process/api.h"
 #include "runtime/process/plans.h"
 #include "runtime/process/process.h"
+#include "runtime/sync/system_calls.h"
 #include "runtime/unwind/stacks.h"
 #include "runtime/watch/allocator.h"
 
@@ -36,6 +37,7 @@ void recording_start(struct thread *thread, struct trace_header *trace)
     runtime.ended = false;
     choose_guard(trace);
     heap_map_start();
+    sync_calls_start();
     process_join(thread->process);
     /* Whoever changes these from now on sends this process the control signal. */
     runtime.pause_requests = trace->pause_requests;

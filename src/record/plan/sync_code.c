@@ -1,0 +1,81 @@
+#include "record/plan/sync_code.h"
+
+#include "format/plan.h"
+#include "format/sync.h"
+#include "format/writer.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    enum sync_primitive primitive;
+} functions[] = {
+#define SYNC_FUNCTION(name, role, primitive) {#name, PRIMITIVE_##primitive},
+#include "format/sync_functions.def"
+#undef SYNC_FUNCTION
+};
+
+static bool defines(struct module_file *file, const char *name)
+{
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(file, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].type == STT_FUNC && strcmp(symbols[i].name, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_interpreter(Elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++) {
+        if (segment.p_type == PT_INTERP) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void tell_what_is_unseen(struct trace_header *trace, const struct known_module *module, bool is_libc)
+{
+    const char *what = NULL;
+    if (module_file_has_go(module->file)) {
+        what = "its goroutines, channels and locks";
+    } else if (module->is_program && !is_libc && !has_interpreter(module_file_elf(module->file)) &&
+               !module_file_has_symtab(module->file)) {
+        what = "its lock functions, since it is static and stripped";
+    } else if (defines(module->file, "GOMP_parallel")) {
+        what = "OpenMP's barriers and locks, until a thread sleeps in them";
+    }
+    if (what != NULL) {
+        g_autofree char *sentence = g_strdup_printf("In %s, --locks cannot see %s.", module->name, what);
+        trace_report(trace, NOTICE_UNSEEN_LOCKS, 0, sentence);
+    }
+}
+
+void sync_code_find(struct trace_header *trace, const struct known_module *module, GArray *items)
+{
+    g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
+    /* Elsewhere these names are wrappers, which go on to libc. */
+    const bool is_libc = defines(module->file, "__libc_start_main");
+    for (size_t row = 0; row < G_N_ELEMENTS(functions); row++) {
+        if (is_libc || functions[row].primitive == PRIMITIVE_GUARD) {
+            g_hash_table_insert(rows, (char *)functions[row].name, GSIZE_TO_POINTER(row + 1));
+        }
+    }
+    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(module->file, &count);
+    for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
+        const char *name = symbol->name + strspn(symbol->name, "_");
+        const size_t number = symbol->type == STT_FUNC ? GPOINTER_TO_SIZE(g_hash_table_lookup(rows, name)) : 0;
+        if (number != 0 && g_hash_table_add(addresses, GSIZE_TO_POINTER(symbol->address))) {
+            const struct plan_item item = {
+                .kind = PLAN_SYNC, .id = (uint32_t)number - 1, .address = symbol->address, .size = symbol->size};
+            g_array_append_val(items, item);
+        }
+    }
+    tell_what_is_unseen(trace, module, is_libc);
+}
