@@ -167,6 +167,14 @@ no effect, such as *--in-place* without *--alloc*.
 	Record the kernel's tracepoints that fire while a traced thread runs. It needs
 	a mounted tracefs, and root or CAP_PERFMON with the right to read tracefs.
 
+*--stall*
+	Hold some accesses to the watched objects back for up to about 20 ms. If another
+	thread makes a conflicting access in that time, *ichnaea-races*(1) reports a
+	proven race. Each call stack is tried when it first appears, and then ever more
+	rarely. The waits add up to about a second at first, and after that to a tenth of
+	the time. They change the program's timing and nothing else. Atomic instructions
+	and system calls are never held.
+
 # OUTPUT
 
 *-o*, *--output* _FILE_

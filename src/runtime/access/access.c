@@ -2,6 +2,7 @@
 
 #include "format/records.h"
 #include "runtime/access/quick.h"
+#include "runtime/access/stall.h"
 #include "runtime/arch/thunk_run.h"
 #include "runtime/arch/xstate.h"
 #include "runtime/base/runtime.h"
@@ -271,9 +272,11 @@ void access_run_loaded(struct thread *thread, struct site *site, const void *ear
     if (unlikely(thread->returns.is_check_due)) {
         object_hooks.touching_locals(thread);
     }
+    thread->touch.is_held = unlikely(runtime_has(OPTION_STALL)) && early_load == NULL && stall_before(thread, site);
     guard_enter(thread);
     touch_begin(thread);
     const bool done = run_by_form(thread, site, early_load, &target);
+    thread->touch.is_held = false;
     const enum form form = site->instruction.form;
     /* This comes first, since it may remove the patch whose stub the program would resume in. */
     touch_finish(thread);

@@ -1,6 +1,7 @@
 #include "runtime/access/quick.h"
 
 #include "runtime/access/access.h"
+#include "runtime/access/stall.h"
 #include "runtime/arch/span.h"
 #include "runtime/arch/thunk_run.h"
 #include "runtime/base/lock.h"
@@ -217,9 +218,11 @@ ALWAYS_INLINE void run_logged(struct thread *thread, struct site *site, const st
     const struct view view = guard_enter_view(thread, address, lookup->distance);
     uint64_t early_load = 0;
     enum outcome outcome = IS_DECLINED;
-    if (!loads_early || likely(view_read(view, &early_load, address, part.length))) {
-        const uint32_t stack = stack_capture(thread, site_address(site))->id;
-        const struct timed_record timed = {.stack = stack, .time = lock_line(thread, address, sharing)};
+    const bool can_run = !loads_early || likely(view_read(view, &early_load, address, part.length));
+    const struct stack *stack = stack_capture(thread, site_address(site));
+    if (can_run &&
+        (sharing == SHARED_WITH_NOBODY || likely(!runtime_has(OPTION_STALL)) || !stall_is_due(site, stack))) {
+        const struct timed_record timed = {.stack = stack->id, .time = lock_line(thread, address, sharing)};
         if (sharing == SHARED_WITH_NOBODY || likely(lookup->epoch == page_epoch && is_plainly_logged(lookup->object))) {
             outcome = run_and_log(thread, site, lookup, part, view, timed, loads_early ? &early_load : NULL);
         }

@@ -214,7 +214,7 @@ void touch_log_piece(struct thread *thread, const struct piece *piece, const str
     access.start = start;
     access.size = (uint32_t)(end - start);
     access.kept = (uint32_t)min_u64(access.size, piece->kept - min_u64(piece->kept, skipped));
-    access.flags |= (uint16_t)span->use;
+    access.flags |= (uint16_t)span->use | (thread->touch.is_held ? ACCESS_HELD : 0);
     access.old = thread->touch.contents.bytes + piece->old + skipped;
     access.loaded = how->loaded != NULL ? stale_input(&access, how->loaded + (start - span->start)) : NULL;
     if (access.kept == 0) {
