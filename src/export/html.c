@@ -10,6 +10,7 @@
 #include "export/html/plots.h"
 #include "export/html/states.h"
 #include "export/html/totals.h"
+#include "print/event_json.h"
 #include "print/event_text.h"
 
 /* A trace with more than WHOLE_TRACE events is sampled: evenly, at its end, and where something is new, rare or
@@ -104,6 +105,7 @@ static void append_event(GString *out, struct page *page, const struct event *ev
     json_close(out, ']');
     json_unsigned(json_key(out, "lane"), lane);
     json_unsigned(json_key(out, "tid"), event->thread->tid);
+    event_append_goroutine_json(out, event);
     json_string(json_key(out, "kind"), event_kind_name(event->kind));
     json_unsigned(json_key(out, "stack"), numbering_of(&page->stacks, event->stack));
     json_string(json_key(out, "text"), text->str);

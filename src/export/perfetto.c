@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "export/decoded.h"
 #include "export/export.h"
+#include "print/event_json.h"
 #include "print/event_text.h"
 #include "print/frame.h"
 #include "print/sync_text.h"
@@ -108,6 +109,7 @@ static void append_event(GString *out, struct trace *trace, const struct event *
     const bool ends = event->kind == EVENT_RETURN;
     json_open(json_key(out, "args"), '{');
     json_unsigned(json_key(out, ends ? "return_seq" : "seq"), event->seq);
+    event_append_goroutine_json(out, event);
     event_append_description(g_string_truncate(scratch, 0), trace, event);
     json_string(json_key(out, ends ? "returned" : "what"), scratch->str);
     if (!ends && stack_user_position(event->stack) != 0) {

@@ -23,7 +23,8 @@ CREATE TABLE events (
     name TEXT, path TEXT,
     result, -- typed; here and in the two values, an integer from 2^63 up is TEXT, which keeps it exact
     duration_ns INTEGER,
-    detail TEXT -- JSON, with the keys of `ichnaea log --json`
+    detail TEXT, -- JSON, with the keys of `ichnaea log --json`
+    goroutine INTEGER -- only in a Go program
 );
 CREATE TABLE counts ( -- only filled by a trace recorded with --count
     stack INTEGER, function TEXT, file TEXT, line INTEGER,

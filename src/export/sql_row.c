@@ -35,6 +35,11 @@ void sql_integer(struct sql_row *row, int64_t value)
     sqlite3_bind_int64(row->statement, ++row->column, value);
 }
 
+void sql_last_integer(struct sql_row *row, int64_t value)
+{
+    sqlite3_bind_int64(row->statement, sqlite3_bind_parameter_count(row->statement), value);
+}
+
 void sql_optional_integer(struct sql_row *row, bool present, int64_t value)
 {
     if (present) {

@@ -17,6 +17,8 @@ void sql_row_deinit(struct sql_row *row);
 
 void sql_skip(struct sql_row *row, int columns); /* leaves them NULL */
 void sql_integer(struct sql_row *row, int64_t value);
+/* Binds the last column, wherever the row has got to. */
+void sql_last_integer(struct sql_row *row, int64_t value);
 void sql_optional_integer(struct sql_row *row, bool present, int64_t value);
 void sql_address(struct sql_row *row, uint64_t value);
 /* These take NULL. Bytes that are not UTF-8 become U+FFFD. */

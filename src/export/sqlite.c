@@ -222,6 +222,9 @@ static bool insert_event(struct sql_row *row, struct trace *trace, const struct 
     sql_integer(row, (int64_t)event->time_ns);
     sql_integer(row, event->thread->pid);
     sql_integer(row, event->thread->tid);
+    if (event->goroutine != 0) {
+        sql_last_integer(row, (int64_t)(event->goroutine - 1));
+    }
     sql_text(row, event_kind_name(event->kind));
     bind_origin(row, event->stack, event->object, event->via);
     if (event->detail != NULL) {

@@ -113,6 +113,7 @@ enum diagnostic_code {
     NOTICE_UNJUDGED_SITE = 133,
     NOTICE_UNSEEN_LOCKS = 134, /* under OPTION_LOCKS: some synchronisation is missing */
     NOTICE_NO_OBJECT = 140,
+    NOTICE_UNKNOWN_GO = 150,
     NOTICE_MORE = 255,
 };
 

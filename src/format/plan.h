@@ -21,6 +21,7 @@ enum plan_kind {
     PLAN_STACK = 11,      /* watch the main thread's stack */
     PLAN_MAPPINGS = 12,   /* watch every heap block, and each private, writable mapping of the program's */
     PLAN_SYNC = 13,       /* the function at `address`, of `size` bytes, is row `id` of sync_functions.def */
+    PLAN_GO = 20,         /* Go's code, `size` bytes at `address`. It is a plan's first item */
 };
 
 enum plan_flag {
@@ -109,6 +110,7 @@ enum plan_detail_kind {
     DETAIL_EXTENT = 2,          /* plan_extent.h */
     DETAIL_LOCAL = 3,           /* plan_local.h */
     DETAIL_ALLOCATOR = 4,       /* plan_allocator.h */
+    DETAIL_GO = 10,             /* plan_go.h */
 };
 
 /* What an item needs beyond its own fields. An item's details follow one another, behind all of the plan's items. */

@@ -71,6 +71,7 @@ enum record_type {
     RECORD_BLOCK = 14,
     RECORD_SYNC = 15,       /* sync.h */
     RECORD_HELD_LOCKS = 16, /* likewise */
+    RECORD_GOROUTINE = 20,
 };
 
 struct timed_record {
@@ -194,6 +195,12 @@ struct thread_record {
     struct timed_record timed;
     uint32_t pid;
     uint32_t tid;
+};
+
+/* In a Go program: the thread's records from here on are that goroutine's. It is said again in each chunk. */
+struct goroutine_record {
+    struct timed_record timed;
+    uint64_t id; /* 0 for none */
 };
 
 /* `child_space` starts with every object of this space, under the same ids and with their present contents.

@@ -243,6 +243,13 @@ static void append_object(GString *out, struct trace *trace, const struct event 
     }
 }
 
+void event_append_goroutine_json(GString *out, const struct event *event)
+{
+    if (event->goroutine != 0) {
+        json_unsigned(json_key(out, "goroutine"), event->goroutine - 1);
+    }
+}
+
 void event_append_json(GString *out, struct trace *trace, const struct event *event)
 {
     json_open(out, '{');
@@ -250,6 +257,7 @@ void event_append_json(GString *out, struct trace *trace, const struct event *ev
     json_unsigned(json_key(out, "time_ns"), event->time_ns);
     json_unsigned(json_key(out, "pid"), event->thread->pid);
     json_unsigned(json_key(out, "tid"), event->thread->tid);
+    event_append_goroutine_json(out, event);
     json_string(json_key(out, "kind"), event_kind_name(event->kind));
     if (event->detail != NULL) {
         event_append_detail_json(out, trace, event);

@@ -87,6 +87,12 @@ void event_append_heading(GString *out, const struct trace *trace, const struct 
     }
     text_unsigned(out, event->thread->tid);
     text_align_right(out, start, trace->processes->len > 1 ? 2 * (ID_WIDTH + 1) : ID_WIDTH + 1);
+    if (event->goroutine != 0) {
+        start = out->len;
+        text_add(out, " g");
+        text_unsigned(out, event->goroutine - 1);
+        text_align_left(out, start, ID_WIDTH);
+    }
     colour_set(out, colour, COLOUR_NONE);
     text_add(out, "  ");
 }

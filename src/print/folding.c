@@ -89,8 +89,9 @@ void fold_start(struct fold *fold, const struct event *event)
 
 bool events_share_routine_call(const struct event *a, const struct event *b)
 {
-    return a->thread == b->thread && a->stack->depth == b->stack->depth && event_is_piecewise(a) &&
-           event_is_piecewise(b) && g_strcmp0(a->stack->frames[0]->function, b->stack->frames[0]->function) == 0 &&
+    return a->thread == b->thread && a->goroutine == b->goroutine && a->stack->depth == b->stack->depth &&
+           event_is_piecewise(a) && event_is_piecewise(b) &&
+           g_strcmp0(a->stack->frames[0]->function, b->stack->frames[0]->function) == 0 &&
            memcmp(a->stack->frames + 1, b->stack->frames + 1, (a->stack->depth - 1) * sizeof(void *)) == 0;
 }
 
@@ -188,8 +189,9 @@ bool fold_add_piece(struct fold *fold, const struct event *event)
 
 static bool is_alike(const struct event *first, const struct event *event)
 {
-    return event->stack == first->stack && event->thread == first->thread && event->object == first->object &&
-           event->kind == first->kind && event->flags == first->flags && event->via == first->via;
+    return event->stack == first->stack && event->thread == first->thread && event->goroutine == first->goroutine &&
+           event->object == first->object && event->kind == first->kind && event->flags == first->flags &&
+           event->via == first->via;
 }
 
 static bool append_path_shape(const struct leaf *leaf, void *shape)

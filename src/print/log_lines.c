@@ -26,6 +26,7 @@ struct line_key {
     uint32_t size;
     uint64_t count;
     uint64_t locks; /* a hash of those that an access holds, or of what synchronises */
+    uint64_t goroutine;
 };
 
 struct line {
@@ -155,8 +156,9 @@ static bool is_same_call(const struct stack *a, const struct stack *b)
 
 static bool same_key(const struct log_lines *lines, const struct line_key *a, const struct line_key *b)
 {
-    return a->thread == b->thread && a->object == b->object && a->kind == b->kind && a->offset == b->offset &&
-           a->size == b->size && a->flags == b->flags && a->via == b->via && a->locks == b->locks &&
+    return a->thread == b->thread && a->goroutine == b->goroutine && a->object == b->object && a->kind == b->kind &&
+           a->offset == b->offset && a->size == b->size && a->flags == b->flags && a->via == b->via &&
+           a->locks == b->locks &&
            (a->stack == b->stack || (!lines->style.events.stacks && is_same_call(a->stack, b->stack)));
 }
 
@@ -213,8 +215,8 @@ static void print_line(const struct fold *fold, const struct event *event, uint6
     struct log_lines *lines = context;
     struct line *line = line_at(lines, lines->line_count);
     const uint64_t locks = held_locks_hash(fold == NULL ? &(struct held_locks){1, event->sync} : event->locks);
-    line->key = (struct line_key){event->stack, event->thread, event->object, event->kind, event->flags,
-                                  event->via,   event->offset, event->size,   count,       locks};
+    line->key = (struct line_key){event->stack,  event->thread, event->object, event->kind, event->flags,    event->via,
+                                  event->offset, event->size,   count,         locks,       event->goroutine};
     event_samples_init(&line->samples, event);
     if (lines->period != 0 &&
         (lines->held_events >= fold_limit(lines) || !follows(lines, lines->line_count, lines->period))) {

@@ -2,6 +2,7 @@
 
 #include "symbols/address_index.h"
 #include "symbols/entries.h"
+#include "symbols/go_table.h"
 #include "symbols/names.h"
 
 struct code_range {
@@ -229,6 +230,10 @@ size_t code_map_inlined(struct code_map *map, uint64_t address, Dwarf_Die chain[
 
 void code_map_visit(struct code_map *map, uint64_t address, code_place_visitor *visit, void *context)
 {
+    const struct go_table *go = module_file_go_table(map->file, NULL);
+    if (go != NULL && go_table_visit(go, address, visit, context)) {
+        return;
+    }
     Dwarf_Die chain[CODE_MAP_MAX_INLINED];
     const size_t length = code_map_inlined(map, address, chain);
     struct code_unit *unit = find_unit(map, address);

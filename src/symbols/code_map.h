@@ -13,6 +13,7 @@ struct code_place {
     const char *path;
     uint32_t line;
     bool inlined;
+    bool is_system; /* known to be of Go's standard library */
 };
 
 typedef void code_place_visitor(const struct code_place *place, void *context);

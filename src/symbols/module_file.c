@@ -5,6 +5,7 @@
 #include "symbols/debug_problems.h"
 #include "symbols/elf_file.h"
 #include "symbols/fortran_names.h"
+#include "symbols/go_table.h"
 #include "symbols/inflated.h"
 #include "symbols/red_zones.h"
 #include "symbols/type_index.h"
@@ -49,6 +50,10 @@ struct module_file {
 
     bool fortran_sought;
     bool has_fortran;
+
+    bool go_table_sought;
+    struct go_table *go_table;
+    GError *go_table_failure;
 
     GArray *symbols;
     GStringChunk *names;
@@ -119,6 +124,8 @@ void module_file_close(struct module_file *file)
     if (file == NULL) {
         return;
     }
+    go_table_close(file->go_table);
+    g_clear_error(&file->go_table_failure);
     end_dwarf(&file->own);
     end_dwarf(&file->shared);
     elf_end(file->shared_elf);
@@ -202,6 +209,8 @@ const struct module_symbol *module_file_symbols(struct module_file *file, size_t
         file->symbols = g_array_sized_new(FALSE, FALSE, sizeof(struct module_symbol), (guint)most);
         if (full != NULL) {
             elf_file_read_symbols(full, SHT_SYMTAB, file->symbols, file->names);
+        } else if (module_file_go_table(file, NULL) != NULL) {
+            go_table_add_symbols(file->go_table, file->symbols);
         }
         elf_file_read_symbols(file->elf, SHT_DYNSYM, file->symbols, file->names);
         red_zones_trim(file->elf, file->symbols);
@@ -223,6 +232,18 @@ bool module_file_has_go(const struct module_file *file)
 {
     GElf_Shdr header;
     return elf_file_section_named(file->elf, ".go.buildinfo", &header) != NULL;
+}
+
+const struct go_table *module_file_go_table(struct module_file *file, GError **error)
+{
+    if (!file->go_table_sought && module_file_has_go(file)) {
+        file->go_table = go_table_open(file->elf, &file->go_table_failure);
+    }
+    file->go_table_sought = true;
+    if (file->go_table_failure != NULL) {
+        g_propagate_error(error, g_error_copy(file->go_table_failure));
+    }
+    return file->go_table;
 }
 
 static const char *dwarf_path(const struct module_file *file)

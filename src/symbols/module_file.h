@@ -54,7 +54,8 @@ Elf *module_file_elf(const struct module_file *file);
 /* The build id's length, or 0 if there is none. */
 size_t module_file_build_id(const struct module_file *file, const uint8_t **bytes);
 
-/* The full symbol table, the debug file's if this one is stripped, and then .dynsym. Valid until the file is closed. */
+/* The full symbol table, the debug file's if this one is stripped, and then .dynsym. Stripped Go code has
+ * symbols made from its function table. Valid until the file is closed. */
 const struct module_symbol *module_file_symbols(struct module_file *file, size_t *count);
 /* Whether there is a full symbol table, so that a name which it lacks has no storage in this module. */
 bool module_file_has_symtab(struct module_file *file);
@@ -62,6 +63,9 @@ bool module_file_has_symtab(struct module_file *file);
 /* Whether some of its code is in that language. Neither reads the debug info. */
 bool module_file_has_fortran(struct module_file *file);
 bool module_file_has_go(const struct module_file *file);
+
+/* See go_table.h. NULL if it has no Go code, or else with an error. */
+const struct go_table *module_file_go_table(struct module_file *file, GError **error);
 
 /* NULL if there is no debug info. The first call is slow when the info is compressed. */
 Dwarf *module_file_dwarf(struct module_file *file);

@@ -79,9 +79,10 @@ function drawDetails() {
   const summary = element('p', '', event.text);
   summary.id = 'summary';
   const took = event.duration === undefined ? '' : `, took ${formatTime(event.duration)}`;
+  const goroutine = event.goroutine === undefined ? '' : `, goroutine ${event.goroutine}`;
   byId('details').replaceChildren(
     element('h2', '', `Event ${formatCount(event.at[1])}`, element('span', categoryOf(event), event.kind)), summary,
-    element('p', 'dim', `thread ${event.tid}, at ${formatTime(event.at[0], 1)}${took}`),
+    element('p', 'dim', `thread ${event.tid}${goroutine}, at ${formatTime(event.at[0], 1)}${took}`),
     ...stackParts(trace.stacks[event.stack]), ...stateParts(event));
 }
 

@@ -53,6 +53,7 @@ interface TraceEvent {
   at: Place;
   lane: number;
   tid: number;
+  goroutine?: number;
   kind: string;
   stack: number;
   object?: number;

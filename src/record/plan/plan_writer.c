@@ -1,5 +1,6 @@
 #include "record/plan/plan_writer.h"
 
+#include "record/plan/go_plan.h"
 #include "record/plan/library_code.h"
 #include "record/plan/sync_code.h"
 #include "record/tracefile/trace_file.h"
@@ -95,10 +96,15 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
     for (guint i = 0; i < module->waiting_classes->len; i++) {
         ((struct class_meta *)module->waiting_classes->pdata[i])->module = module_id;
     }
-    const GPtrArray *candidates = module->candidates;
+    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(candidate_free);
+    go_plan_add(trace, module, own);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    g_ptr_array_extend(candidates, own, NULL, NULL);
+    g_ptr_array_extend(candidates, module->candidates, NULL, NULL);
     g_autoptr(GArray) library_code = g_array_new(FALSE, FALSE, sizeof(struct plan_item));
     if (trace->config.options & OPTION_COUNT && !module->is_system_library) {
         library_code_find(module->file, library_code);
+        go_plan_find_library_code(module->file, library_code);
     }
     if (trace->config.options & OPTION_LOCKS && module->file != NULL) {
         sync_code_find(trace, module, library_code);

@@ -29,6 +29,7 @@ struct module {
     bool is_linker;
     bool is_ours; /* the runtime, or the decoder that it brought */
     bool is_annotated;
+    bool is_go;
     bool is_advised;        /* the program may have given some of its pages traits (base/maps.h) */
     bool has_memory_policy; /* or bound them to NUMA nodes */
     const char *path;

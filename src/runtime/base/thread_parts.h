@@ -20,6 +20,7 @@ struct thread_log {
     uint32_t next_size;
     struct chunk *held; /* the chunk that has the thread's hold, or NULL */
     uint64_t held_since;
+    uint64_t goroutine;                /* 1 + its id, or 0 outside Go programs */
     uint32_t restated[RESTATED_SLOTS]; /* in a ring: objects that this chunk describes */
     struct buffer locks;               /* struct held_lock (log/sync_records.h), oldest first */
     bool has_unlogged_locks;           /* they have changed without a record */

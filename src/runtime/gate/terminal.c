@@ -16,7 +16,7 @@ static bool is_noting(void)
 }
 
 /* stdio asks only to choose how to buffer. The program's own question is at most two frames of libc away. */
-static bool is_from_stdio(const struct thread *thread)
+static bool is_from_stdio(struct thread *thread)
 {
     const struct stack_meta *stack = stack_capture_deep(thread, thread->regs.rip - SYSCALL_SIZE)->meta;
     return stack != NULL && RECORD_SIZE(stack->head) >= sizeof *stack + 3 * sizeof *stack->frames &&
@@ -24,7 +24,7 @@ static bool is_from_stdio(const struct thread *thread)
            FRAME_MODULE(stack->frames[2]) == FRAME_MODULE(stack->frames[0]);
 }
 
-void terminal_note_ioctl(const struct thread *thread, const struct syscall_call *call, int64_t result)
+void terminal_note_ioctl(struct thread *thread, const struct syscall_call *call, int64_t result)
 {
     const uint32_t request = (uint32_t)call->args[1];
     if (result == -ENOTTY && (int)call->args[0] == 0 && request >= TCGETS && request <= TCSETSF && is_noting() &&

@@ -6,7 +6,7 @@
 #include "runtime/base/thread.h"
 
 /* These take a call that has failed with `result`. */
-void terminal_note_ioctl(const struct thread *thread, const struct syscall_call *call, int64_t result);
+void terminal_note_ioctl(struct thread *thread, const struct syscall_call *call, int64_t result);
 void terminal_note_open(const struct syscall_call *call, int64_t result);
 
 #endif

@@ -26,6 +26,7 @@ static bool is_event(const struct timed_record *record)
     case RECORD_PENDING_WRITE:
     case RECORD_PENDING_WRITES_END:
     case RECORD_THREAD:
+    case RECORD_GOROUTINE:
     case RECORD_FORK:
     case RECORD_HELD_LOCKS:
         return false;
@@ -50,40 +51,37 @@ static struct chunk *next_chunk(struct thread *thread, size_t size)
     return pool_claim(trace, CHUNK_EVENTS, payload);
 }
 
-/* A new thread's limit is at its cursor, so that its first record comes here and gets a thread_record before it. */
+/* The limit is at the cursor when the thread or its goroutine is new, so that the next record comes here. */
 static bool continue_chunk(struct thread *thread, size_t size, uint64_t time)
 {
     struct thread_log *log = &thread->log;
-    if (log->chunk == NULL || log->chunk_tid == thread->tid) {
+    if (log->chunk == NULL) {
         return false;
     }
     uint8_t *end = (uint8_t *)log->chunk + log->chunk->size;
-    if (sizeof(struct thread_record) + size > (size_t)(end - log->cursor)) {
+    const bool is_new = log->chunk_tid != thread->tid;
+    if ((is_new ? sizeof(struct thread_record) : 0) + size > (size_t)(end - log->cursor)) {
         return false;
     }
-    *(struct thread_record *)log->cursor = (struct thread_record){
-        .timed = {.head = RECORD_HEAD(RECORD_THREAD, sizeof(struct thread_record)), .time = time},
-        .pid = thread->process->pid,
-        .tid = thread->tid};
-    log_commit(thread, sizeof(struct thread_record), false);
+    if (is_new) {
+        *(struct thread_record *)log->cursor = (struct thread_record){
+            .timed = {.head = RECORD_HEAD(RECORD_THREAD, sizeof(struct thread_record)), .time = time},
+            .pid = thread->process->pid,
+            .tid = thread->tid};
+        log_commit(thread, sizeof(struct thread_record), false);
+    }
     log->chunk_tid = thread->tid;
     log->limit = end;
     return true;
 }
 
-static void *make_room(struct thread *thread, size_t size, uint64_t time)
+static bool start_chunk(struct thread *thread, size_t size)
 {
     struct thread_log *log = &thread->log;
-    if (runtime.trace == NULL) {
-        return NULL;
-    }
-    if (continue_chunk(thread, size, time)) {
-        return log->cursor;
-    }
     log_close(thread);
     struct chunk *chunk = next_chunk(thread, size);
     if (chunk == NULL) {
-        return NULL;
+        return false;
     }
     chunk->pid = thread->process->pid;
     chunk->tid = thread->tid;
@@ -94,6 +92,22 @@ static void *make_room(struct thread *thread, size_t size, uint64_t time)
     log->limit = (uint8_t *)chunk + chunk->size;
     if (runtime.trace->config.ring_size != 0) {
         memset(log->restated, 0, sizeof log->restated);
+    }
+    return true;
+}
+
+static void *make_room(struct thread *thread, size_t size, uint64_t time)
+{
+    struct thread_log *log = &thread->log;
+    size += log->goroutine != 0 ? sizeof(struct goroutine_record) : 0;
+    if (runtime.trace == NULL || !(continue_chunk(thread, size, time) || start_chunk(thread, size))) {
+        return NULL;
+    }
+    if (log->goroutine != 0) {
+        *(struct goroutine_record *)log->cursor = (struct goroutine_record){
+            .timed = {.head = RECORD_HEAD(RECORD_GOROUTINE, sizeof(struct goroutine_record)), .time = time},
+            .id = log->goroutine - 1};
+        log_commit(thread, sizeof(struct goroutine_record), false);
     }
     return log->cursor;
 }

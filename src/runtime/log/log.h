@@ -45,6 +45,15 @@ void log_check_reach(const struct thread *thread);
 /* Call when the block passes to another thread: it carries on in the same chunk. */
 void log_change_thread(struct thread *thread);
 
+/* The thread's next records are that goroutine's. The first of them goes to log_refill, which says so. */
+static inline void log_set_goroutine(struct thread *thread, uint64_t id)
+{
+    if (thread->log.goroutine != id + 1) {
+        thread->log.goroutine = id + 1;
+        thread->log.limit = thread->log.cursor;
+    }
+}
+
 /* Closes the thread's chunk. A child of fork calls log_forget instead, since the chunk is its parent's. */
 void log_close(struct thread *thread);
 void log_forget(struct thread *thread);

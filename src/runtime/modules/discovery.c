@@ -48,6 +48,7 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     module->is_ours = module->start == runtime_text_start() || text_contains(path, "/libZydis.") ||
                       text_contains(path, "/libZycore.");
     module->is_annotated = notes_are_annotated(module);
+    module->is_go = notes_are_of_go(module);
     const Elf64_Phdr *stack = module_segment(module, PT_GNU_STACK);
     if (stack != NULL && (stack->p_flags & PF_X) != 0) {
         maps_note_code(0, USER_ADDRESS_END);

@@ -7,6 +7,7 @@
 #define HOOK_NOTE_OWNER "Ichnaea"
 #define HOOK_NOTE_TYPE 1U
 #define POINTER_NOTE_TYPE 2U
+#define GO_BUILD_ID_TYPE 4U
 
 /* The address of the first such note's contents, whose size it stores; or 0. */
 static uintptr_t find_note(const struct module *module, const char *owner, uint32_t type, uint32_t *size)
@@ -42,6 +43,12 @@ bool notes_are_annotated(const struct module *module)
 {
     uint32_t size;
     return find_note(module, HOOK_NOTE_OWNER, HOOK_NOTE_TYPE, &size) != 0;
+}
+
+bool notes_are_of_go(const struct module *module)
+{
+    uint32_t size;
+    return find_note(module, "Go", GO_BUILD_ID_TYPE, &size) != 0;
 }
 
 bool notes_mark_pointers(const struct module *module)

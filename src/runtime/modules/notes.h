@@ -13,4 +13,7 @@ bool notes_are_annotated(const struct module *module);
 bool notes_mark_pointers(const struct module *module);
 void notes_set_hook(const struct module *module, const void *hook);
 
+/* Whether Go's linker has left its build id. */
+bool notes_are_of_go(const struct module *module);
+
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/log/log.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/objects/observers.h"
+#include "runtime/unwind/goroutine.h"
 
 /* A heap block's type is inferred from this, so it must outlast the ring's loss of the `watch` event. */
 static uint32_t allocating_stack(const struct object *object)
@@ -42,6 +43,7 @@ struct object_record *record_object(struct thread *thread, const struct object *
     if (runtime.trace == NULL || runtime.ended) {
         return NULL;
     }
+    goroutine_note(thread);
     /* A snapshot must not be what fills a small trace. */
     const size_t limit = min_u64(min_u64(TRACE_MAX_SNAPSHOT_BYTES, runtime.trace->capacity / 4),
                                  log_record_limit() - sizeof(struct object_record));

@@ -31,6 +31,7 @@ void pending_writes_log(struct thread *thread, const struct object *object, stru
 {
     if (can_be_seen_early(object) && range.start - object->address < object->size) {
         thread->touch.writes.state = WRITES_LOGGED;
+        goroutine_note(thread);
         log_record(thread, thread, object, range, lines_now(thread));
     }
 }

@@ -9,7 +9,7 @@
 #include "runtime/unwind/stacks.h"
 
 /* The stack must reach past abort() to the program's own code. */
-static void describe_crash(const struct thread *thread, const siginfo_t *info)
+static void describe_crash(struct thread *thread, const siginfo_t *info)
 {
     struct process_meta *meta = runtime.trace != NULL ? thread->process->meta : NULL;
     if (meta != NULL) {

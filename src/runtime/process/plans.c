@@ -19,12 +19,16 @@
 #include "runtime/watch/regions.h"
 #include "runtime/watch/thread_locals.h"
 
+#include <linux/futex.h>
+
 /* By binding key: the module whose copy of the variable is the live one. */
 static struct table bound;
 
 static bool wants_plan(const struct module *module)
 {
-    return runtime_has(OPTION_PLANS) && module->meta != NULL && !module->is_ours;
+    /* Go's code cannot be unwound without a plan, so it gets one whenever there is a recorder. */
+    return module->meta != NULL && !module->is_ours &&
+           (runtime_has(OPTION_PLANS) || (module->is_go && (runtime.trace->mailbox_owner & FUTEX_TID_MASK) != 0));
 }
 
 void plan_request(const struct module *module)
@@ -99,6 +103,9 @@ static void apply_item(struct thread *thread, const struct module *module, struc
         break;
     case PLAN_ALLOCATOR:
         allocator_points_arm(module, item);
+        break;
+    case PLAN_GO:
+        goroutines_follow(module, item);
         break;
     case PLAN_IGNORE:
     case PLAN_SYSTEM_CODE:

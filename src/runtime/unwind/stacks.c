@@ -83,8 +83,9 @@ const void *stack_unwind(const struct thread *thread, uintptr_t pc, struct stack
     return unwind(thread, pc, runtime.depth, fingerprint);
 }
 
-const struct stack *stack_capture_deep(const struct thread *thread, uintptr_t pc)
+const struct stack *stack_capture_deep(struct thread *thread, uintptr_t pc)
 {
+    goroutine_note(thread);
     return runtime.trace != NULL ? unwind(thread, pc, max_u64(runtime.depth, TRACE_DEFAULT_DEPTH), NULL) : &no_stack;
 }
 
@@ -97,5 +98,6 @@ void stacks_forget_code(uintptr_t start, uintptr_t end)
 void stacks_clear(void)
 {
     table_clear(&stacks);
+    goroutines_forget();
     stacks_forget_code(0, UINTPTR_MAX);
 }

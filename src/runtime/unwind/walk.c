@@ -8,6 +8,7 @@
 #include "runtime/base/table.h"
 #include "runtime/base/text.h"
 #include "runtime/modules/cancellation.h"
+#include "runtime/unwind/go_frames.h"
 
 #define BIT(reg) (1U << (reg))
 #define KEPT_ACROSS_CALLS (BIT(RBX) | BIT(RBP))
@@ -20,14 +21,18 @@ static const struct unwind_rule frame_pointer_rule = {.cfa = {PLACE_IN_REGISTER,
                                                       .rbp = {PLACE_AT_CFA, 0, -16},
                                                       .rbx = {PLACE_UNKNOWN, 0, 0}};
 
-static void apply_plan(struct frame_info *info, const struct plan_meta *plan, uintptr_t address)
+static void apply_plan(struct frame_info *info, const struct module *module, uintptr_t address)
 {
+    const struct plan_meta *plan = module->plan;
     for (uint32_t i = 0; plan != NULL && i < plan->count; i++) {
         const struct plan_item *item = &plan->items[i];
-        if (address - item->address < item->size) {
+        if (address - module->bias - item->address < item->size) {
             info->is_ignored |= item->kind == PLAN_IGNORE;
             info->is_system |= item->kind == PLAN_SYSTEM_CODE;
             info->alloc_site = item->kind == PLAN_ALLOC && info->alloc_site == NULL ? item : info->alloc_site;
+            if (item->kind == PLAN_GO) {
+                go_frame_describe(info, module, item, address);
+            }
         }
     }
 }
@@ -56,7 +61,7 @@ static __attribute__((noinline)) const struct frame_info *learn(uintptr_t addres
     }
     if (module != NULL) {
         info->is_system = is_system_library(module);
-        apply_plan(info, module->plan, address - module->bias);
+        apply_plan(info, module, address);
     }
     table_put(&infos, address, info);
     return info;
@@ -92,6 +97,11 @@ ALWAYS_INLINE bool load(const struct walk *walk, uintptr_t address, uint64_t *va
     const bool loaded = program_load_stacked(address, value);
     add_to_fingerprint(walk, address, loaded ? value : NULL);
     return loaded;
+}
+
+bool walk_load(const struct walk *walk, uintptr_t address, uint64_t *value)
+{
+    return load(walk, address, value);
 }
 
 /* Saved registers are loaded only when a rule needs them, which keeps changing data out of the fingerprint. */
@@ -173,6 +183,8 @@ bool walk_start(struct walk *walk, const struct registers *regs, uintptr_t pc, s
     walk->original = walk->known & ~BIT(RSP);
     walk->saved = 0;
     walk->fingerprint = fingerprint;
+    walk->go_callback = 0;
+    walk->go_has_left_vdso = false;
     return arrive(walk, pc, true);
 }
 
@@ -183,7 +195,15 @@ bool walk_to_caller(struct walk *walk)
         return leave_signal_frame(walk);
     }
     uint64_t cfa;
-    uint64_t pc;
+    uint64_t pc = 0;
+    if (unlikely(walk->info->go_role != GO_NO_ROLE) && !go_frame_change_stack(walk, &pc)) {
+        return false;
+    }
+    if (unlikely(pc != 0)) {
+        walk->known = BIT(RSP);
+        walk->return_slot = 0;
+        return arrive(walk, pc, false);
+    }
     if (!evaluate(walk, &rule->cfa, 0, &cfa, &walk->return_slot)) {
         return false;
     }
@@ -202,7 +222,7 @@ bool walk_to_caller(struct walk *walk)
     restore(walk, RBX, &rule->rbx, has_rbx, rbx);
     walk->known &= KEPT_ACROSS_CALLS | BIT(RSP);
     walk->values[RSP] = cfa;
-    return arrive(walk, pc, false);
+    return arrive(walk, pc, walk->info->go_role == GO_INJECTED);
 }
 
 void walk_forget_code(uintptr_t start, uintptr_t end)

@@ -31,8 +31,9 @@ struct frame_info {
     const struct plan_item *alloc_site;
     bool is_system; /* not the user's own code, as far as the runtime can tell */
     bool is_ignored;
-    bool is_hidden; /* stacks leave it out: it is ours, or a helper of glibc's */
-    bool is_guess;  /* it has no unwind information, so the rule follows the frame pointer */
+    bool is_hidden;  /* stacks leave it out: it is ours, or a helper of glibc's */
+    bool is_guess;   /* it has no unwind information, so the rule follows the frame pointer */
+    uint8_t go_role; /* enum go_role */
 };
 
 struct walk {
@@ -46,6 +47,8 @@ struct walk {
     uint32_t original;            /* a bit for each that is as it was at the start */
     uint64_t values[GPR_COUNT];
     struct stack_fingerprint *fingerprint; /* or NULL */
+    uintptr_t go_callback;                 /* the frame on g0 of the last callback that the walk has passed, or 0 */
+    bool go_has_left_vdso;
 };
 
 /* Each is false when there is no such frame. */
@@ -54,6 +57,9 @@ bool walk_to_caller(struct walk *walk);
 
 /* The value that a register has in the walk's present frame. False if that is unknown. */
 bool walk_register(struct walk *walk, uint8_t reg, uint64_t *value);
+
+/* Reads a word that the walk's result depends on. */
+bool walk_load(const struct walk *walk, uintptr_t address, uint64_t *value);
 
 static inline uint64_t walk_frame(const struct walk *walk)
 {

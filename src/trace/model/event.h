@@ -101,6 +101,7 @@ struct event {
     const struct event_detail *detail; /* not NULL from EVENT_MARK to EVENT_SYNC */
     const struct sync *sync;           /* not NULL for EVENT_SYNC. If it lies in `object`, it starts at `offset` */
     const struct held_locks *locks;    /* of a read, write or update; NULL if its thread was not seen to take any */
+    uint64_t goroutine; /* 0 outside Go programs; else 1 + its id, which is 0 for the runtime's own work */
 };
 
 /* What nearly every event is: an instruction's read, write or update of up to 8 bytes, with no other part. Its tables'
@@ -109,6 +110,7 @@ struct plain_access {
     uint64_t time_ns;
     uint64_t before;
     uint64_t after;
+    uint64_t goroutine;
     uint32_t thread;
     uint32_t object;
     uint32_t offset;

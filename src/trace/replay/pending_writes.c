@@ -278,6 +278,8 @@ static void resolve(struct replay *replay, struct pending_write *pending)
         if (!is_by_caller(pending, &lookahead->record)) {
             continue;
         }
+        /* A call that is older than the object has yet to say whose it is. */
+        replay_note_goroutine(replay, pending->thread, &lookahead->record);
         if (RECORD_TYPE(lookahead->record.timed->head) == RECORD_PENDING_WRITES_END) {
             pending->is_unlogged =
                 outlives_watch && start > end && find_unlogged(pending, &lookahead->record, &start, &end);

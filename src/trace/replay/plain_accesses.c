@@ -125,6 +125,7 @@ static struct plain_access *take_run(struct replay *replay, struct run *run, str
     const uint64_t span = before - MIN(before, clock.from_ticks);
     const uint32_t space = run->chunk->space;
     const uint32_t thread = replay->thread->index;
+    const uint64_t goroutine = replay_goroutine(replay, replay->thread);
     const uint8_t *at = run->at;
     const uint8_t *last = run->end - READ_SIZE;
     uint64_t time_ns = replay->time_ns;
@@ -138,6 +139,7 @@ static struct plain_access *take_run(struct replay *replay, struct run *run, str
         }
         at += size;
         access->thread = thread;
+        access->goroutine = goroutine;
         access->time_ns = time_ns = MAX(time_ns, clock.from_ns + trace_clock_span_ns(&clock, ticks));
     }
     replay->time_ns = time_ns;

@@ -27,6 +27,7 @@ struct replay *replay_create(struct trace *trace, const struct byte_source *sour
     replay->active_objects = g_ptr_array_new();
     replay->lock_names = lock_names_create(&replay->catalog, &replay->pointers);
     replay->lock_holders = g_ptr_array_new();
+    replay->goroutines = g_array_new(FALSE, TRUE, sizeof(uint64_t));
     replay->scratch = g_string_new(NULL);
     replay->fields = g_array_new(FALSE, FALSE, sizeof(struct kernel_field));
     trace->summary.config = replay->file.header.config;
@@ -42,6 +43,7 @@ void replay_destroy(struct replay *replay)
     g_free(replay->record_copy);
     id_map_deinit(&replay->held_signals, g_free);
     g_array_unref(replay->fields);
+    g_array_unref(replay->goroutines);
     g_string_free(replay->scratch, TRUE);
     id_map_deinit(&replay->objects, NULL);
     g_ptr_array_unref(replay->active_objects);
@@ -96,6 +98,8 @@ void replay_emit(struct replay *replay, struct event *event)
     if (replay->lock_holders->len != 0 && event->kind <= EVENT_UPDATE) {
         event->locks = replay_locks_of(replay, event->thread);
     }
+    /* The thread has not logged a kernel event, and so has not said which goroutine it was running. */
+    event->goroutine = event->kind != EVENT_KERNEL ? replay_goroutine(replay, event->thread) : 0;
     if (event->kept >= sizeof(uint64_t) && event->object->class->type != NULL &&
         event->object->class->type->has_pointers) {
         note_pointers(replay, event);
@@ -180,6 +184,15 @@ static void replay_fork(struct replay *replay)
     }
 }
 
+void replay_note_goroutine(struct replay *replay, const struct thread *thread, const struct raw_record *record)
+{
+    const struct goroutine_record *change = (const void *)record->timed;
+    if (RECORD_TYPE(record->timed->head) == RECORD_GOROUTINE && record->size >= sizeof *change) {
+        g_array_set_size(replay->goroutines, MAX(replay->goroutines->len, thread->index + 1));
+        g_array_index(replay->goroutines, uint64_t, thread->index) = change->id + 1;
+    }
+}
+
 static bool take_record(struct replay *replay)
 {
     if (replay->record_copy != NULL) {
@@ -225,6 +238,9 @@ static void dispatch_record(struct replay *replay, uint32_t type)
         break;
     case RECORD_FORK:
         replay_fork(replay);
+        break;
+    case RECORD_GOROUTINE:
+        replay_note_goroutine(replay, replay->thread, &replay->record);
         break;
     default:
         replay_detail(replay);

@@ -85,6 +85,7 @@ struct replay {
     uint64_t uses_after_free;
     uint64_t outside_writes;
     struct live_read live_reads[64]; /* by thread index */
+    GArray *goroutines;              /* what event.goroutine is now, by thread index; it ends with the last of Go's */
 
     struct id_map pending_writes_by_thread; /* struct thread_pending_writes, by thread index */
     GQueue threads_in_calls;                /* those of them that are not empty */
@@ -123,6 +124,11 @@ static inline void replay_enter_thread(struct replay *replay, uint32_t space, ui
     }
 }
 
+static inline uint64_t replay_goroutine(const struct replay *replay, const struct thread *thread)
+{
+    return thread->index < replay->goroutines->len ? g_array_index(replay->goroutines, uint64_t, thread->index) : 0;
+}
+
 static inline void count_access(struct object *object, enum event_kind kind)
 {
     object->reads += kind == EVENT_READ;
@@ -145,6 +151,8 @@ void replay_emit(struct replay *replay, struct event *event);
 void replay_emit_contents(struct replay *replay, const struct observed_bytes *contents);
 /* Replays the records of this batch, but at most `most`, and returns their number. */
 uint64_t replay_records(struct replay *replay, uint64_t most);
+/* If it is a goroutine_record, the thread's next events are that goroutine's. */
+void replay_note_goroutine(struct replay *replay, const struct thread *thread, const struct raw_record *record);
 void replay_note_pointer(struct replay *replay, uint64_t value);
 struct tracked_object *replay_object(struct replay *replay, uint32_t id);
 void replay_mark_unverified(struct replay *replay, enum unverified_reason reason, const struct tracked_object *tracked);

@@ -243,6 +243,14 @@ static void transfer_waiting_records(struct replay *replay, struct transfer *tra
     }
 }
 
+static void transfer_goroutines(GArray *goroutines, struct transfer *transfer)
+{
+    g_array_set_size(goroutines, (guint)transfer_count(transfer, goroutines->len));
+    for (guint i = 0; i < goroutines->len; i++) {
+        TRANSFER(transfer, g_array_index(goroutines, uint64_t, i));
+    }
+}
+
 void saved_state_transfer(struct replay *replay, struct transfer *transfer)
 {
     struct trace *trace = replay->trace;
@@ -272,5 +280,8 @@ void saved_state_transfer(struct replay *replay, struct transfer *transfer)
     if (!transfer_is_loading(transfer) || cursor_left(&transfer->in) != 0) {
         TRANSFER(transfer, trace->summary.events_by_kind[EVENT_SYNC]);
         replay_transfer_locks(replay, transfer);
+    }
+    if (!transfer_is_loading(transfer) || cursor_left(&transfer->in) != 0) {
+        transfer_goroutines(replay->goroutines, transfer);
     }
 }

@@ -102,7 +102,8 @@ static void add_place(const struct code_place *place, void *context)
         .offset = expansion->offset,
         .inlined = place->inlined,
         .in_libc = (module != NULL && module->is_libc) || (place->inlined && path_is_libc_header(place->path)),
-        .in_system = (module != NULL && module->is_system) || function_is_from_system(place->plain_name, place->path),
+        .in_system = place->is_system || (module != NULL && module->is_system) ||
+                     function_is_from_system(place->plain_name, place->path),
     };
     frame.file = path_tail(frame.path);
     struct frame *kept = g_hash_table_lookup(stacks->distinct_frames, &frame);

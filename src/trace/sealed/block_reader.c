@@ -212,9 +212,6 @@ static const struct adjacent_bytes *read_adjacent_bytes(struct block_reader *rea
     read_bytes(values, adjacent->trail, trail);
     read_bytes(&reader->far_bytes, adjacent->lead, far_lead);
     read_bytes(&reader->far_bytes, adjacent->trail + trail, far_trail);
-    if (reader->far_bytes.failed) {
-        cursor_fail(values);
-    }
     return adjacent;
 }
 
@@ -260,6 +257,8 @@ static bool read_item(struct block_reader *reader)
     history->last.time_ns += cursor_number(&streams[STREAM_TIMES]);
     event->time_ns = MIN(history->last.time_ns, trace->summary.duration_ns);
     event->thread = trace->threads->pdata[history->last.thread];
+    history->goroutine += code & CODE_GOROUTINE ? cursor_delta(&reader->far_bytes) : 0;
+    event->goroutine = history->goroutine;
     event->stack = trace->stacks->pdata[history->last.stack];
     event->object = slot->object != 0 ? trace->objects->pdata[slot->object - 1] : NULL;
     event->offset = slot->offset;
@@ -278,7 +277,8 @@ static bool read_item(struct block_reader *reader)
         return false;
     }
     return !streams[STREAM_CODES].failed && !streams[STREAM_TIMES].failed && !streams[STREAM_VALUES].failed &&
-           event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS && is_valid_event(event);
+           !reader->far_bytes.failed && event->seq <= reader->last_seq && ++reader->items <= BLOCK_MAX_EVENTS &&
+           is_valid_event(event);
 }
 
 const struct event *block_reader_next(struct block_reader *reader)

@@ -251,6 +251,17 @@ static inline __attribute__((always_inline)) unsigned pack_differences(struct bl
     return code;
 }
 
+/* Returns CODE_GOROUTINE if it has changed. */
+static inline unsigned put_goroutine(struct block_writer *writer, uint64_t goroutine)
+{
+    if (G_LIKELY(goroutine == writer->history.goroutine)) {
+        return 0;
+    }
+    put_delta(writer->block->far_bytes, goroutine - writer->history.goroutine);
+    writer->history.goroutine = goroutine;
+    return CODE_GOROUTINE;
+}
+
 static void end_block_if_full(struct block_writer *writer)
 {
     if (writer->block->items == writer->item_limit ||
@@ -279,8 +290,9 @@ static void add_plain_accesses(struct block_writer *writer, const struct plain_a
         uint8_t *first = codes++;
         const unsigned code = pack_differences(
             history, &last, &(struct last_event){.thread = access->thread, .stack = site.stack}, &shape, &codes);
-        *first = (uint8_t)(code | pack_small_values(&values, history_of_value(history, shape.object, shape.offset),
-                                                    access->before, access->after, parts));
+        *first = (uint8_t)(code | put_goroutine(writer, access->goroutine) |
+                           pack_small_values(&values, history_of_value(history, shape.object, shape.offset),
+                                             access->before, access->after, parts));
         times = pack_short_number(times, access->time_ns - last.time_ns);
         last.time_ns = access->time_ns;
     }
@@ -326,7 +338,7 @@ void block_writer_add(void *context, const struct event *event)
     } else if (event->kept != 0) {
         code |= put_small_values(values, event, parts, history_of_value(history, shape.object, shape.offset));
     }
-    *first = (uint8_t)code;
+    *first = (uint8_t)(code | put_goroutine(writer, event->goroutine));
     packing_commit(block->streams[STREAM_CODES], at);
 
     put_number(block->streams[STREAM_TIMES], event->time_ns - history->last.time_ns);

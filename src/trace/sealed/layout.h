@@ -77,6 +77,7 @@ enum event_code {
     CODE_OBJECT = 1U << 3,
     CODE_OFFSET = 1U << 4,
     CODE_VALUE = 1U << 5,
+    CODE_GOROUTINE = 1U << 7, /* its difference is among the far bytes, where the first release ignores it */
 };
 
 enum form_part {
@@ -114,6 +115,7 @@ struct block_history {
         uint32_t thread;
         uint32_t stack;
     } last;
+    uint64_t goroutine;
     struct stack_history stacks[HISTORY_STACKS];
     uint64_t values[HISTORY_VALUES];
 };

@@ -1,0 +1,71 @@
+// Package variables of many types. It imports nothing, so that each way of building it is quick.
+package main
+
+type Config struct {
+	Floor, Limit int
+	Name         string
+	Ports        [3]uint16
+	Next         *Config
+}
+
+type Celsius float64
+
+var (
+	counter  int
+	cfg      Config
+	current  *Config
+	label    string
+	list     []int32
+	grid     [4]int64
+	names    []string
+	heat     Celsius
+	ready    bool
+	table    map[string]int
+	queue    chan int
+	anything interface{}
+	hook     func()
+)
+
+func add() { counter++ }
+
+//go:noinline
+func bump() { add() }
+
+//go:noinline
+func keep(text string) string { return text }
+
+//go:noinline
+func raise(config *Config, limit int) {
+	total := &limit
+	config.Limit = *total
+}
+
+func main() {
+	for i := 0; i < 3; i++ {
+		bump()
+	}
+	raise(&cfg, 5)
+	cfg.Name = keep("inner")
+	cfg.Ports[1] = 443
+	label = keep("outer")
+	grid[2] = -7
+	heat = 21.5
+	ready = true
+	list = make([]int32, 3, 8)
+	list[1] = 11
+	names = []string{"ann", "bo"}
+	names[1] = keep("cy")
+	table = map[string]int{"a": 1}
+	queue = make(chan int)
+	anything = &cfg
+	hook = bump
+
+	first, second := new(Config), new(Config)
+	current = first
+	raise(first, 1)
+	current = second
+	raise(first, 2)
+	raise(second, 3)
+	current = nil
+	raise(second, 4)
+}
