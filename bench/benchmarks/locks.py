@@ -13,6 +13,7 @@ from .session import Numbers, Results, Session, subject
 STORES_TARGET = 3
 SERVER_TARGET = 1.5
 PEER_PATIENCE = 120
+HELGRIND_SHARE = 20  # it gets this fraction of the requests
 CHURN_THREADS = 1000
 
 
@@ -57,10 +58,10 @@ def server(session: Session) -> str:
     requests = 20_000 if session.quick else 200_000
     program = subject("cache_server")
 
-    def run(prefix: list[object], which: Path = program) -> Numbers:
-        result = session.execute([*prefix, which, requests], limit=PEER_PATIENCE)
-        assert result.numbers()["requests"] == requests, "requests were lost"
-        return {"seconds": result.seconds}
+    def run(prefix: list[object], which: Path = program, share: int = 1) -> Numbers:
+        result = session.execute([*prefix, which, requests // share], limit=PEER_PATIENCE)
+        assert result.numbers()["requests"] == requests // share, "requests were lost"
+        return {"seconds": result.seconds * share}
 
     def traced(on: Session, *options: str) -> Numbers:
         numbers = run(on.recorder("-w", "totals", *options))
@@ -71,8 +72,10 @@ def server(session: Session) -> str:
         # GCC 12's runtime cannot start under the widest address randomisation.
         return run([*FIXED_LAYOUT], compile_subject(ROOT / "bench/subjects/cache_server.c", "-fsanitize=thread"))
 
-    peers = {"ThreadSanitizer, rebuilt": sanitized,
-             "Helgrind": lambda: run([need("valgrind"), "-q", "--tool=helgrind"])} if session.has_peers else {}
+    def helgrind() -> Numbers:
+        return run([need("valgrind"), "-q", "--tool=helgrind"], share=HELGRIND_SHARE)
+
+    peers = {"ThreadSanitizer, rebuilt": sanitized, "Helgrind": helgrind} if session.has_peers else {}
     ours = {"`-w totals`": (), "`-w totals --locks`": ("--locks",)}
     found = session.on_each_backend({"native": partial(run, []), **peers},
                                     lambda on: {name: partial(traced, on, *options) for name, options in ours.items()})

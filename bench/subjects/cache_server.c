@@ -27,7 +27,7 @@ static pthread_mutex_t totals_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct bucket {
     pthread_mutex_t lock;
     struct item *first;
-} *buckets;
+} * buckets;
 static int listener;
 static struct sockaddr_in address = {.sin_family = AF_INET};
 static long requests_each;

@@ -62,7 +62,7 @@ static bool previous_in(const struct thread *thread, size_t *index, uintptr_t st
 static bool is_overwritten(const struct thread *thread, struct activation *activation)
 {
     uint64_t word;
-    if (!program_load(activation->slot, &word)) {
+    if (!program_load_stacked(activation->slot, &word)) {
         return true;
     }
     if (unlikely(word != activation->return_address) && activation->is_still_running != NULL &&
@@ -87,13 +87,12 @@ static bool is_gone(const struct thread *thread, struct activation *activation)
     return is_overwritten(thread, activation);
 }
 
-struct activation *returns_note(struct thread *thread, uintptr_t slot, ending_handler *ended)
+static inline struct activation *add(struct thread *thread, uintptr_t slot, uintptr_t return_address,
+                                     ending_handler *ended)
 {
-    uint64_t return_address;
     const size_t index = count_of(thread);
-    struct activation *activation = index < MOST_ACTIVATIONS && program_load(slot, &return_address)
-                                        ? buffer_extend(&thread->returns.activations, sizeof *activation)
-                                        : NULL;
+    struct activation *activation =
+        index < MOST_ACTIVATIONS ? buffer_extend(&thread->returns.activations, sizeof *activation) : NULL;
     if (activation != NULL) {
         activation->slot = slot;
         activation->return_address = return_address;
@@ -105,14 +104,20 @@ struct activation *returns_note(struct thread *thread, uintptr_t slot, ending_ha
     return activation;
 }
 
+struct activation *returns_note(struct thread *thread, uintptr_t slot, ending_handler *ended)
+{
+    uint64_t return_address;
+    return program_load(slot, &return_address) ? add(thread, slot, return_address, ended) : NULL;
+}
+
 struct activation *returns_hook(struct thread *thread, uintptr_t slot, ending_handler *ended)
 {
     uint64_t return_address;
-    if (!program_load(slot, &return_address) || !point_set_after_call(return_address)) {
+    if (!program_load_stacked(slot, &return_address) || !point_set_after_call(return_address)) {
         return NULL;
     }
     escapes_start();
-    return returns_note(thread, slot, ended);
+    return add(thread, slot, return_address, ended);
 }
 
 struct activation *returns_find(struct thread *thread, uintptr_t slot, ending_handler *ended)
@@ -154,9 +159,31 @@ void returns_drop(struct thread *thread, struct thread *owner, ending_handler *e
     }
 }
 
+/* The usual case: the newest activation has returned, and no escape is under way. */
+static inline void end_newest_if_returned(struct thread *thread, uintptr_t slot)
+{
+    struct returns_state *state = &thread->returns;
+    if (!returns_are_awaited(thread) || (state->thrown_from | state->jumping_to | state->landing_at) != 0) {
+        return;
+    }
+    const struct activation *newest = (struct activation *)(state->activations.bytes + state->activations.size) - 1;
+    uint64_t word;
+    if (newest->slot == slot && newest->return_address == thread->regs.rip && newest->is_still_running == NULL &&
+        program_load_stacked(slot, &word) && word == newest->return_address) {
+        const struct activation activation = *newest;
+        state->activations.size -= sizeof activation;
+        activation.ended(thread, &activation, ENDING_RETURNED);
+    }
+}
+
 void returns_arrive(struct thread *thread)
 {
     const uintptr_t slot = thread->regs.gpr[RSP] - sizeof(uintptr_t);
+    end_newest_if_returned(thread, slot);
+    if (returns_are_idle(thread)) {
+        return;
+    }
+    returns_check(thread);
     for (size_t index = SIZE_MAX; previous_in(thread, &index, slot, slot + 1);) {
         struct activation *activation = activation_at(thread, index);
         const bool returned = activation->return_address == thread->regs.rip && !is_overwritten(thread, activation);

@@ -55,7 +55,7 @@ void returns_end(struct thread *thread, const struct activation *activation, enu
 /* Ends, as skipped, all of `owner`'s with that handler. `owner` is the calling thread, or one that does not run. */
 void returns_drop(struct thread *thread, struct thread *owner, ending_handler *ended);
 
-/* The thread is at an instruction that some hooked function returns to. */
+/* The thread is at an instruction that some hooked function returns to. This includes returns_check. */
 void returns_arrive(struct thread *thread);
 
 /* Ends, as skipped, the activations whose slots lie in the range. */
@@ -73,6 +73,12 @@ void returns_settle(struct thread *thread);
 static inline bool returns_are_awaited(const struct thread *thread)
 {
     return thread->returns.activations.size != 0;
+}
+
+/* Whether returns_check has nothing to do. */
+static inline bool returns_are_idle(const struct thread *thread)
+{
+    return (thread->returns.activations.size | thread->returns.jumping_to | thread->returns.landing_at) == 0;
 }
 
 /* Whether the check can be left until an object is touched, which spares the stack's other accesses the opening of the

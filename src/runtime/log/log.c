@@ -127,7 +127,13 @@ void *log_refill(struct thread *thread, size_t size, uint64_t time)
     }
     list->timed = (struct timed_record){.head = RECORD_HEAD(RECORD_HELD_LOCKS, list_size), .time = time};
     for (size_t i = 0; i < count; i++) {
-        list->locks[i] = held_locks(thread)[i].operand;
+        const struct held_lock *held = &held_locks(thread)[i];
+        list->locks[i] = (struct sync_operand){.key = held->key,
+                                               .address = held->address,
+                                               .object = held->place.id,
+                                               .offset = held->place.offset,
+                                               .primitive = held->primitive,
+                                               .operation = held->operation};
     }
     log_commit(thread, list_size, false);
     thread->log.has_unlogged_locks = false;

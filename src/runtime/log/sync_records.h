@@ -3,12 +3,23 @@
 #define ICHNAEA_RUNTIME_LOG_SYNC_RECORDS_H
 
 #include "format/sync.h"
+#include "runtime/base/runtime.h"
 #include "runtime/log/log.h"
+
+/* Where a lock lies in a watched object. */
+struct object_place {
+    uint32_t id; /* or 0 */
+    uint32_t offset;
+};
 
 /* An entry of thread_log.locks. */
 struct held_lock {
-    struct sync_operand operand;
+    uint64_t key;
+    uintptr_t address;
     uint32_t depth;
+    uint8_t primitive; /* enum sync_primitive */
+    uint8_t operation; /* SYNC_LOCK or SYNC_READ_LOCK */
+    struct object_place place;
 };
 
 static inline struct held_lock *held_locks(const struct thread *thread)
@@ -29,13 +40,15 @@ static inline void log_restate_locks(struct thread *thread)
 }
 
 /* The caller has checked that the process is recording. */
-static inline void log_sync(struct thread *thread, const struct sync_operand *operand, uint32_t stack, uint64_t time)
+ALWAYS_INLINE void log_sync(struct thread *thread, const struct sync_operand *operand, uint32_t stack, uint64_t time)
 {
-    struct sync_record *record = log_begin(thread, RECORD_SYNC, sizeof *record, stack, time);
-    if (record != NULL) {
-        record->operand = *operand;
-        log_commit(thread, sizeof *record, true);
+    struct sync_record *record = log_reserve(thread, sizeof *record, time);
+    if (unlikely(record == NULL)) {
+        runtime.trace->dropped++;
+        return;
     }
+    *record = (struct sync_record){{RECORD_HEAD(RECORD_SYNC, sizeof *record), stack, time}, *operand};
+    log_commit(thread, sizeof *record, true);
 }
 
 #endif

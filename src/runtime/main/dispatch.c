@@ -48,9 +48,8 @@ void dispatch_point(struct thread *thread, struct site *entry_site)
     struct point *point = entry_site->point;
     thread->resume = thread->spill;
     guard_enter(thread);
-    returns_check(thread);
-    if (point->follows_call) {
-        returns_arrive(thread);
+    if (!returns_are_idle(thread)) {
+        (point->follows_call ? returns_arrive : returns_check)(thread);
     }
     if (point->locals != NULL) {
         locals_at_point(thread, point);

@@ -81,7 +81,7 @@ static void log_at(struct thread *thread, enum sync_primitive primitive, uintptr
 {
     if (runtime_is_recording()) {
         struct sync_operand operand = operand_at(thread, primitive, address);
-        order_log(thread, &operand, operation, stack);
+        order_log(thread, operand, operation, stack);
     }
 }
 
@@ -130,10 +130,9 @@ static void end_call(struct thread *thread, const struct activation *call, enum 
     } else if (function->role == ROLE_BARRIER) {
         log_at(thread, PRIMITIVE_BARRIER, operand, SYNC_DEPART, stack);
     } else if (function->role == ROLE_JOIN && result == 0) {
-        order_log(
-            thread,
-            &(struct sync_operand){.key = sync_private_key(runtime.space, operand), .primitive = PRIMITIVE_THREAD},
-            SYNC_JOIN, stack);
+        order_log(thread,
+                  (struct sync_operand){.key = sync_private_key(runtime.space, operand), .primitive = PRIMITIVE_THREAD},
+                  SYNC_JOIN, stack);
     } else if (function->role == ROLE_BEGIN_STATIC) {
         log_at(thread, PRIMITIVE_GUARD, operand, SYNC_ACQUIRE, stack);
         if (sync_memos(thread) != NULL) {

@@ -6,10 +6,7 @@
 #include "runtime/guard/pages.h"
 #include "runtime/sync/memos.h"
 
-#define PRIVATE_SLOTS 4096U
-
-/* The numbers of some pages that are known to be private. */
-LARGE_STATIC static _Atomic uintptr_t private_pages[PRIVATE_SLOTS];
+LARGE_STATIC _Atomic uintptr_t private_pages[PRIVATE_SLOTS];
 /* What threads remember of shared mappings holds while this stays the same. */
 static _Atomic uint32_t mapping_changes;
 
@@ -29,7 +26,7 @@ static const struct shared_range *recent_range(const struct sync_memos *memos, u
     return NULL;
 }
 
-static __attribute__((noinline)) uint64_t look_up(struct thread *thread, uintptr_t address)
+uint64_t key_look_up(struct thread *thread, uintptr_t address)
 {
     struct sync_memos *memos = sync_memos(thread);
     const struct shared_range *recent = recent_range(memos, address);
@@ -54,14 +51,6 @@ static __attribute__((noinline)) uint64_t look_up(struct thread *thread, uintptr
         memos->shared[memos->shared_count++ % COUNT_OF(memos->shared)] = range;
     }
     return key_in(&range, address);
-}
-
-uint64_t key_of_memory(struct thread *thread, uintptr_t address)
-{
-    const uintptr_t page = address >> PAGE_SHIFT;
-    return likely(atomic_load_explicit(&private_pages[page % PRIVATE_SLOTS], memory_order_relaxed) == page)
-               ? sync_private_key(runtime.space, address)
-               : look_up(thread, address);
 }
 
 void keys_mapping_changed(uintptr_t start, uintptr_t end, bool may_be_shared)

@@ -53,7 +53,7 @@ static struct held_lock *find(const struct thread *thread, uintptr_t address)
 {
     struct held_lock *locks = held_locks(thread);
     for (size_t i = held_lock_count(thread); i-- > 0;) {
-        if (locks[i].operand.address == address) {
+        if (locks[i].address == address) {
             return &locks[i];
         }
     }
@@ -74,18 +74,21 @@ static void forget(struct thread *thread, struct held_lock *held)
     }
 }
 
-static void note_change(struct thread *thread)
+ALWAYS_INLINE struct object_place log_change(struct thread *thread, struct sync_operand operand, uint32_t stack)
 {
     if (unlikely(!runtime_is_recording())) {
         log_restate_locks(thread);
+        return (struct object_place){0};
     }
+    return likely((operand.key & SYNC_KEY_HASHED) == 0) ? order_log_private(thread, operand, stack)
+                                                        : order_log(thread, operand, operand.operation, stack);
 }
 
 /* Otherwise another thread has unlocked it meanwhile. */
 static bool is_taken_again(const struct held_lock *held, enum sync_primitive primitive, enum sync_operation operation)
 {
-    return primitive == PRIMITIVE_STREAM || (operation == SYNC_READ_LOCK && held->operand.operation == operation) ||
-           (primitive == PRIMITIVE_MUTEX && read_mutex(held->operand.address).is_recursive);
+    return primitive == PRIMITIVE_STREAM || (operation == SYNC_READ_LOCK && held->operation == operation) ||
+           (primitive == PRIMITIVE_MUTEX && read_mutex(held->address).is_recursive);
 }
 
 void lock_was_taken(struct thread *thread, enum sync_primitive primitive, uintptr_t address,
@@ -96,16 +99,18 @@ void lock_was_taken(struct thread *thread, enum sync_primitive primitive, uintpt
         held->depth++;
         return;
     }
-    struct sync_operand operand = operand_at(thread, primitive, address);
-    order_log(thread, &operand, operation, stack);
+    const uint64_t key = key_of_memory(thread, address);
+    const struct object_place place = log_change(
+        thread, (struct sync_operand){.key = key, .address = address, .primitive = primitive, .operation = operation},
+        stack);
     if (unlikely(held != NULL || held_lock_count(thread) == SYNC_MOST_HELD)) {
         forget(thread, held != NULL ? held : held_locks(thread));
     }
     held = buffer_extend(&thread->log.locks, sizeof *held);
-    if (held != NULL) {
-        *held = (struct held_lock){operand, 1};
+    if (likely(held != NULL)) {
+        *held = (struct held_lock){
+            .key = key, .address = address, .depth = 1, .primitive = primitive, .operation = operation, .place = place};
     }
-    note_change(thread);
 }
 
 static __attribute__((noinline)) void leave_unknown(struct thread *thread, enum sync_primitive primitive,
@@ -115,7 +120,7 @@ static __attribute__((noinline)) void leave_unknown(struct thread *thread, enum 
     if (!mutex.checks_owner || mutex.owner == thread->tid) {
         struct sync_operand operand = operand_at(thread, primitive, address);
         /* A spin lock is most likely being initialised. */
-        order_log(thread, &operand, primitive == PRIMITIVE_SPIN_LOCK ? SYNC_RELEASE : SYNC_UNLOCK, stack);
+        order_log(thread, operand, primitive == PRIMITIVE_SPIN_LOCK ? SYNC_RELEASE : SYNC_UNLOCK, stack);
     }
 }
 
@@ -125,10 +130,13 @@ void lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintp
     if (unlikely(held == NULL)) {
         leave_unknown(thread, primitive, address, stack);
     } else if (likely(--held->depth == 0)) {
-        struct sync_operand operand = held->operand;
+        const struct sync_operand operand = {.key = held->key,
+                                             .address = address,
+                                             .primitive = primitive,
+                                             .operation =
+                                                 held->operation == SYNC_LOCK ? SYNC_UNLOCK : SYNC_READ_UNLOCK};
         forget(thread, held);
-        order_log(thread, &operand, operand.operation == SYNC_LOCK ? SYNC_UNLOCK : SYNC_READ_UNLOCK, stack);
-        note_change(thread);
+        log_change(thread, operand, stack);
     }
 }
 
@@ -136,10 +144,10 @@ void locks_after_fork(struct thread *thread)
 {
     for (size_t i = held_lock_count(thread); i-- > 0;) {
         struct held_lock *held = &held_locks(thread)[i];
-        if ((held->operand.key & SYNC_KEY_HASHED) != 0) {
+        if ((held->key & SYNC_KEY_HASHED) != 0) {
             forget(thread, held);
         } else {
-            held->operand.key = sync_private_key(runtime.space, held->operand.address);
+            held->key = sync_private_key(runtime.space, held->address);
         }
     }
     log_restate_locks(thread);

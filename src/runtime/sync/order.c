@@ -1,28 +1,27 @@
 #include "runtime/sync/order.h"
 
-#include "runtime/base/lock.h"
-#include "runtime/base/runtime.h"
-#include "runtime/log/sync_records.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/object.h"
-#include "runtime/unwind/stacks.h"
+
+struct search {
+    uintptr_t address;
+    struct object_place place;
+};
 
 static void note_object(void *context, uint32_t index)
 {
-    struct sync_operand *operand = context;
+    struct search *search = context;
     const struct object *object = object_at(index);
     if ((object->state & ~(OBJECT_IS_SHARED | OBJECT_IS_SPECIAL)) == OBJECT_IS_LIVE) {
-        operand->object = object->id;
-        operand->offset = (uint32_t)(operand->address - object->address);
+        search->place = (struct object_place){object->id, (uint32_t)(search->address - object->address)};
     }
 }
 
-void order_find_object(struct sync_operand *operand)
+struct object_place order_find_object(uintptr_t address)
 {
-    operand->object = operand->offset = 0;
-    if (page_is_pinned(operand->address) && primitive_is_in_memory(operand->primitive)) {
-        index_visit(operand->address, 1, note_object, operand);
-    }
+    struct search search = {.address = address};
+    index_visit(address, 1, note_object, &search);
+    return search.place;
 }
 
 /* Memory takes the locks that an access to it would. */
@@ -35,49 +34,23 @@ static struct line_set lines_of(const struct sync_operand *operand)
                              .shared = UINT64_C(1) << (operand->address >> LINE_SHIFT) % TRACE_SHARED_LOCKS};
 }
 
-static __attribute__((noinline)) uint64_t time_among_processes(struct thread *thread, struct sync_operand *operand)
+struct object_place order_log(struct thread *thread, struct sync_operand operand, enum sync_operation operation,
+                              uint32_t stack)
 {
-    lines_lock(thread, lines_of(operand));
+    operand.operation = (uint8_t)operation;
+    if (!runtime_is_recording()) {
+        return (struct object_place){0};
+    }
+    const bool is_in_memory = primitive_is_in_memory(operand.primitive);
+    if (is_in_memory && (operand.key & SYNC_KEY_HASHED) == 0) {
+        return order_log_private(thread, operand, stack);
+    }
+    lines_lock(thread, lines_of(&operand));
     const uint64_t time = lines_now(thread);
-    order_find_object(operand);
+    const struct object_place place = is_in_memory ? order_find_object(operand.address) : (struct object_place){0};
     lines_unlock(thread);
-    return time;
-}
-
-static inline uint64_t time_in_process(struct thread *thread, struct sync_operand *operand)
-{
-    struct trace_lock *lock = &line_locks[line_lock_number(operand->address)];
-    const bool is_threaded = runtime_is_threaded();
-    if (is_threaded) {
-        lock_take(lock, thread->lock_owner, LOCK_PRIVATE);
-        thread->log.last_time = max_u64(thread->log.last_time, lock->last_time);
-    }
-    const uint64_t time = log_now(thread);
-    order_find_object(operand);
-    if (is_threaded) {
-        lock->last_time = time;
-        lock_release(lock, thread->lock_owner);
-    }
-    return time;
-}
-
-void order_log(struct thread *thread, struct sync_operand *operand, enum sync_operation operation, uint32_t stack)
-{
-    operand->operation = (uint8_t)operation;
-    if (likely(runtime_is_recording())) {
-        const bool is_private = (operand->key & SYNC_KEY_HASHED) == 0 && primitive_is_in_memory(operand->primitive);
-        const uint64_t time =
-            likely(is_private) ? time_in_process(thread, operand) : time_among_processes(thread, operand);
-        log_sync(thread, operand, stack, time);
-    }
-}
-
-void order_log_bare(struct thread *thread, enum sync_operation operation, uint32_t stack)
-{
-    order_log(thread, &(struct sync_operand){0}, operation, stack);
-}
-
-uint32_t order_stack(struct thread *thread, uintptr_t pc)
-{
-    return likely(runtime_is_recording()) ? stack_capture(thread, pc)->id : 0;
+    operand.object = place.id;
+    operand.offset = place.offset;
+    log_sync(thread, &operand, stack, time);
+    return place;
 }

@@ -28,7 +28,7 @@ struct caller {
 static void log_operand(const struct caller *caller, struct sync_operand operand, enum sync_operation operation)
 {
     if (operand.primitive != PRIMITIVE_NONE) {
-        order_log(caller->thread, &operand, operation, order_stack(caller->thread, caller->pc));
+        order_log(caller->thread, operand, operation, order_stack(caller->thread, caller->pc));
     }
 }
 
@@ -372,7 +372,7 @@ void sync_call_end(struct thread *thread, const struct syscall_call *call, uintp
 void sync_signal_delivered(struct thread *thread, int number)
 {
     struct sync_operand operand = signal_operand((uint64_t)number);
-    order_log(thread, &operand, SYNC_ACQUIRE, 0);
+    order_log(thread, operand, SYNC_ACQUIRE, 0);
 }
 
 void sync_calls_start(void)

@@ -49,8 +49,7 @@ void sync_creating(struct thread *thread, uint64_t clone_flags, uintptr_t clear_
     }
     thread->sync.start_key = key_hashed(primitive, thread->lock_owner, log_now(thread));
     thread->sync.creator = primitive == PRIMITIVE_THREAD ? thread->tid : thread->process->pid;
-    order_log(thread, &(struct sync_operand){.key = thread->sync.start_key, .primitive = primitive}, SYNC_CREATE,
-              stack);
+    order_log(thread, (struct sync_operand){.key = thread->sync.start_key, .primitive = primitive}, SYNC_CREATE, stack);
 }
 
 static void forget_memos(struct thread *thread)
@@ -68,7 +67,7 @@ void sync_starting(struct thread *thread, bool has_forked)
     forget_memos(thread);
     struct sync_operand operand = {
         .key = thread->sync.start_key, .address = thread->sync.creator, .primitive = made_by(thread->clone_flags)};
-    order_log(thread, &operand, SYNC_START, 0);
+    order_log(thread, operand, SYNC_START, 0);
     if (has_forked) {
         locks_after_fork(thread);
     }
@@ -88,14 +87,14 @@ void sync_ending(struct thread *thread, bool ends_process)
     struct sync_operand operand = {.key = ends_process ? key_of_closing() : sync_private_key(runtime.space, self),
                                    .address = ends_process ? 0 : thread->tid,
                                    .primitive = ends_process ? PRIMITIVE_PROCESS : PRIMITIVE_THREAD};
-    order_log(thread, &operand, SYNC_END, stack);
+    order_log(thread, operand, SYNC_END, stack);
 }
 
 void sync_joined_process(struct thread *thread, uint32_t pid, uint32_t stack)
 {
     if (runtime_has(OPTION_LOCKS)) {
         order_log(thread,
-                  &(struct sync_operand){.key = key_of_closing(), .address = pid, .primitive = PRIMITIVE_PROCESS},
+                  (struct sync_operand){.key = key_of_closing(), .address = pid, .primitive = PRIMITIVE_PROCESS},
                   SYNC_JOIN, stack);
     }
 }

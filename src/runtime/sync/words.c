@@ -60,7 +60,7 @@ static void give_up(struct thread *thread, struct word *word)
 {
     if (handle_is_live(word->watch)) {
         struct sync_operand operand = operand_of(word);
-        order_log(thread, &operand, SYNC_LOST, 0);
+        order_log(thread, operand, SYNC_LOST, 0);
         handle_drop(thread, &word->watch, 0);
     }
 }
@@ -96,7 +96,7 @@ static void add(struct thread *thread, struct sync_operand *operand, uint32_t st
     wanted.size = sizeof(uint32_t);
     word->watch = handle_of(registry_watch(thread, &wanted, 0));
     if (word->watch.index != 0 && word->primitive == PRIMITIVE_FUTEX) {
-        order_log(thread, operand, SYNC_FOUND, stack);
+        order_log(thread, *operand, SYNC_FOUND, stack);
     }
 }
 
@@ -155,7 +155,9 @@ bool words_accessed(struct thread *thread, const struct access *access)
     if (!has_acquired(thread, word, operation)) {
         struct sync_operand operand = operand_of(word);
         operand.operation = (uint8_t)operation;
-        order_find_object(&operand);
+        const struct object_place place = order_find_object(word->address);
+        operand.object = place.id;
+        operand.offset = place.offset;
         log_sync(thread, &operand, access->stack->id, lines_now(thread));
     }
     return word->primitive == PRIMITIVE_FUTEX && ++word->uses == MOST_USES;
@@ -170,7 +172,7 @@ void words_touched(struct thread *thread, uint32_t object, unsigned use)
 void words_release(struct thread *thread, uintptr_t address, uint32_t stack)
 {
     struct sync_operand operand = operand_at(thread, PRIMITIVE_FUTEX, address);
-    order_log(thread, &operand, SYNC_RELEASE, stack);
+    order_log(thread, operand, SYNC_RELEASE, stack);
     struct word *word = NULL;
     lines_lock_range(thread, address, 1);
     index_visit(address, 1, note_word, &word);

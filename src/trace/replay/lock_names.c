@@ -8,9 +8,11 @@
 #define MEMO_SLOTS 8192U
 
 struct name_memo {
-    uint64_t place;     /* an address_key, or 0 */
-    const void *holder; /* the mapping or the object that gave the name */
-    char *name;
+    uint64_t place; /* an address_key, or 0 */
+    const struct object *object;
+    const struct mapping_meta *mapping;
+    uint32_t epoch; /* of the pointer_names that found the mapping */
+    const char *name;
 };
 
 /* The last variable that held a lock, since an array of locks has more than the memo can keep. */
@@ -29,6 +31,14 @@ struct lock_names {
     struct name_memo memo[MEMO_SLOTS];
 };
 
+const char *lock_name_create(const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    size_t *references = g_malloc(sizeof *references + size);
+    *references = 1;
+    return memcpy(references + 1, text, size);
+}
+
 struct lock_names *lock_names_create(struct catalog *catalog, struct pointer_names *pointers)
 {
     struct lock_names *names = g_new0(struct lock_names, 1);
@@ -46,9 +56,7 @@ static void destroy_index(void *index)
 void lock_names_destroy(struct lock_names *names)
 {
     for (size_t i = 0; i < MEMO_SLOTS; i++) {
-        if (names->memo[i].name != NULL) {
-            g_ref_string_release(names->memo[i].name);
-        }
+        lock_name_release(names->memo[i].name);
     }
     id_map_deinit(&names->indexes, destroy_index);
     g_free(names->variable.name);
@@ -155,28 +163,35 @@ static void name_in_module(struct lock_names *names, const struct mapping_meta *
     append_path(names->text, variable->type, address - mapping->bias - symbol->address);
 }
 
-char *lock_names_find(struct lock_names *names, const struct pointer_use *use, uint64_t address,
-                      const struct object *object, uint32_t offset)
+static void renew(struct lock_names *names, struct name_memo *memo, const struct mapping_meta *mapping,
+                  uint64_t address, uint32_t offset)
+{
+    GString *text = g_string_truncate(names->text, 0);
+    if (mapping != NULL) {
+        name_in_module(names, mapping, address);
+    }
+    if (text->len == 0 && memo->object != NULL) {
+        name_in_object(text, memo->object, offset);
+    }
+    lock_name_release(memo->name);
+    memo->name = text->len != 0 ? lock_name_create(text->str) : NULL;
+}
+
+const char *lock_names_find(struct lock_names *names, const struct pointer_use *use, uint64_t address,
+                            const struct object *object, uint32_t offset)
 {
     const uint64_t place = address_key(use->space, address);
+    struct pointer_names *pointers = names->pointers;
     struct name_memo *memo = &names->memo[(place * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SLOTS];
-    const struct mapping_meta *mapping = pointer_names_mapping(names->pointers, use, address);
-    const void *holder = mapping != NULL ? (const void *)mapping : object;
-    if (holder == NULL) {
-        return NULL;
+    const bool is_same = memo->place == place && memo->object == object;
+    if (is_same && memo->epoch == pointers->epoch && use->ticks < pointers->memo_until) {
+        return memo->name;
     }
-    if (memo->place != place || memo->holder != holder) {
-        g_string_truncate(names->text, 0);
-        if (mapping != NULL) {
-            name_in_module(names, mapping, address);
-        }
-        if (names->text->len == 0 && object != NULL) {
-            name_in_object(names->text, object, offset);
-        }
-        if (memo->name != NULL) {
-            g_ref_string_release(memo->name);
-        }
-        *memo = (struct name_memo){place, holder, names->text->len != 0 ? g_ref_string_new(names->text->str) : NULL};
+    const struct mapping_meta *mapping = pointer_names_mapping(pointers, use, address);
+    const bool has_changed = !is_same || memo->mapping != mapping;
+    *memo = (struct name_memo){place, object, mapping, pointers->epoch, memo->name};
+    if (has_changed) {
+        renew(names, memo, mapping, address, offset);
     }
     return memo->name;
 }

@@ -45,6 +45,7 @@ const struct mapping_meta *pointer_names_mapping(struct pointer_names *names, co
     if (use->ticks >= names->memo_until) {
         memset(names->memo, 0, sizeof names->memo);
         names->gap_size = 0;
+        names->epoch++;
         names->memo_until = UINT64_MAX;
     }
     return address_key(use->space, value) - names->gap_start < names->gap_size ? NULL : find_mapping(names, use, value);

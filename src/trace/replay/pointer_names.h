@@ -16,6 +16,7 @@ static inline size_t pointer_memo_index(uint64_t value)
 struct pointer_names {
     struct modules *modules;
     uint64_t memo_until; /* the memo is valid until this time, when a searched space maps a module */
+    uint32_t epoch;      /* changes whenever the memo is emptied */
     uint64_t memo[POINTER_MEMO_SLOTS];
     uint64_t gap_start; /* as an address_key: a range without modules, such as a heap. It is part of the memo */
     uint64_t gap_size;

@@ -101,7 +101,8 @@ struct replay {
     struct id_map held_signals; /* struct lookahead_record, by space */
     size_t held_signal_count;
 
-    struct sync sync; /* of the last EVENT_SYNC */
+    struct event sync_event; /* the last one, whose other fields stay zero */
+    struct sync sync;
     struct lock_names *lock_names;
     GPtrArray *lock_holders; /* by thread index: a struct lock_holder (sync.c), or NULL */
 };

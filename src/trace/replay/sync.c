@@ -1,7 +1,7 @@
 /* Turning the records of --locks into events, and following which locks each thread holds. */
 #include "trace/replay/replay_state.h"
 
-/* It exists only for a thread that has taken a lock, and until that ends. The names are GRefStrings. */
+/* It exists only for a thread that has taken a lock, and until that ends. It has a reference to each name. */
 struct lock_holder {
     struct held_locks held;
     struct sync locks[SYNC_MOST_HELD];
@@ -21,9 +21,7 @@ const struct held_locks *replay_locks_of(const struct replay *replay, const stru
 static void remove_at(struct lock_holder *holder, uint32_t position)
 {
     struct sync *lock = &holder->locks[position];
-    if (lock->name != NULL) {
-        g_ref_string_release((char *)lock->name);
-    }
+    lock_name_release(lock->name);
     if (--holder->held.count != position) {
         memmove(lock, lock + 1, (holder->held.count - position) * sizeof *lock);
     }
@@ -53,9 +51,7 @@ static void add_lock(struct replay *replay, const struct thread *thread, const s
         remove_at(holder, 0);
     }
     holder->locks[holder->held.count++] = *lock;
-    if (lock->name != NULL) {
-        g_ref_string_acquire((char *)lock->name);
-    }
+    lock_name_keep(lock->name);
 }
 
 static void drop_holder(struct replay *replay, uint32_t thread)
@@ -92,17 +88,18 @@ static void follow(struct replay *replay, const struct sync *sync)
 }
 
 /* False for what only a later release knows. `*object` becomes the one that holds the operand, or NULL. */
-static bool read_operand(struct replay *replay, struct sync_operand operand, struct sync *sync,
-                         const struct object **object)
+static inline bool read_operand(struct replay *replay, const struct sync_operand *operand, uint32_t offset,
+                                struct sync *sync, const struct object **object)
 {
-    *sync = (struct sync){operand.key, operand.address, NULL, operand.primitive, operand.operation};
-    const struct tracked_object *tracked = operand.object != 0 ? id_map_get(&replay->objects, operand.object) : NULL;
-    *object = tracked != NULL && tracked->described && operand.offset < tracked->object.size ? &tracked->object : NULL;
-    if (primitive_is_in_memory(sync->primitive) && operand.address < POINTER_LIMIT) {
+    const uint32_t id = operand->object;
+    const struct tracked_object *tracked = id != 0 ? id_map_get(&replay->objects, id) : NULL;
+    *object = tracked != NULL && tracked->described && offset < tracked->object.size ? &tracked->object : NULL;
+    *sync = (struct sync){operand->key, operand->address, NULL, operand->primitive, operand->operation};
+    if (primitive_is_in_memory(sync->primitive) && sync->address < POINTER_LIMIT) {
         const struct pointer_use use = {replay->record.space, replay->record.ticks, replay->seq};
-        sync->name = lock_names_find(replay->lock_names, &use, operand.address, *object, operand.offset);
+        sync->name = lock_names_find(replay->lock_names, &use, sync->address, *object, offset);
     }
-    return operand.primitive < PRIMITIVE_COUNT && operand.operation < SYNC_OPERATION_COUNT;
+    return sync->primitive < PRIMITIVE_COUNT && sync->operation < SYNC_OPERATION_COUNT;
 }
 
 void replay_sync(struct replay *replay)
@@ -111,15 +108,18 @@ void replay_sync(struct replay *replay)
     if (record == NULL) {
         return;
     }
-    const struct sync_operand operand = record->operand;
-    struct sync *sync = &replay->sync;
-    struct event event = {.kind = EVENT_SYNC, .via = ACCESS_VIA_CPU, .thread = replay->thread, .sync = sync};
-    if (read_operand(replay, operand, sync, &event.object)) {
-        event.offset = event.object != NULL ? operand.offset : 0;
-        event.stack = stacks_get(&replay->catalog.stacks, record->timed.stack);
-        event.detail = sync_detail(sync->operation);
-        follow(replay, sync);
-        replay_emit(replay, &event);
+    struct event *event = &replay->sync_event;
+    const uint32_t offset = record->operand.offset;
+    if (read_operand(replay, &record->operand, offset, &replay->sync, &event->object)) {
+        event->kind = EVENT_SYNC;
+        event->via = ACCESS_VIA_CPU;
+        event->thread = replay->thread;
+        event->stack = stacks_get(&replay->catalog.stacks, record->timed.stack);
+        event->offset = event->object != NULL ? offset : 0;
+        event->detail = sync_detail(replay->sync.operation);
+        event->sync = &replay->sync;
+        follow(replay, &replay->sync);
+        replay_emit(replay, event);
     }
 }
 
@@ -130,7 +130,7 @@ void replay_held_locks(struct replay *replay)
     for (size_t i = 0; i < (replay->record.size - sizeof *record) / sizeof *record->locks; i++) {
         struct sync lock;
         const struct object *object = NULL;
-        if (read_operand(replay, record->locks[i], &lock, &object)) {
+        if (read_operand(replay, &record->locks[i], record->locks[i].offset, &lock, &object)) {
             add_lock(replay, replay->thread, &lock);
         }
     }
@@ -151,9 +151,9 @@ static bool transfer_lock(struct replay *replay, struct transfer *transfer, cons
     const char *name = transfer_string(transfer, lock.name);
     if (transfer_is_loading(transfer) &&
         transfer_check(transfer, lock.primitive < PRIMITIVE_COUNT && lock.operation < SYNC_OPERATION_COUNT)) {
-        g_autoptr(GRefString) counted = name != NULL ? g_ref_string_new(name) : NULL;
-        lock.name = counted;
+        lock.name = name != NULL ? lock_name_create(name) : NULL;
         add_lock(replay, thread, &lock);
+        lock_name_release(lock.name);
     }
     return true;
 }
