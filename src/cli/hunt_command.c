@@ -114,8 +114,8 @@ static int conclude(struct runner *runner, const struct run *first, bool json, s
 {
     if (first->end == RUN_FAILED && first->failure->process->crash_state == NULL) {
         fputs(first->messages, stderr);
-        complain("the crash came where the program was not traced, so there is nothing to follow; if it is static, "
-                 "link it dynamically");
+        complain("the crash came where the program was not traced, so there is nothing to follow; the reasons "
+                 "above say why");
         return EXIT_ERROR;
     }
     if (first->end == RUN_FAILED) {

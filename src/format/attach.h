@@ -17,6 +17,8 @@
 
 /* The symbol of the struct attach_abi. Every release exports this name, so that a recorder recognises any runtime. */
 #define ATTACH_ABI_SYMBOL "ichnaea_attach_door"
+/* musl's pointer to its struct r_debug. */
+#define MUSL_DEBUG_SYMBOL "_dl_debug_addr"
 #define ATTACH_VERSION (TRACE_VERSION << 16 | 4U)
 #define ATTACH_PATH_MAX 4096U
 #define ATTACH_RED_ZONE 128U
@@ -43,9 +45,13 @@ struct attach_request {
     _Atomic uint32_t threads; /* how many threads will run `entry`; 0 until all have their frames */
     _Atomic uint32_t outcome; /* enum attach_outcome */
     _Atomic uint32_t arrived;
-    _Atomic uint32_t failure;         /* enum attach_outcome: what some thread ran into */
-    uint64_t has_io_uring;            /* whether the process has an io_uring */
-    uint64_t released_ns;             /* CLOCK_MONOTONIC, when the threads went on */
+    _Atomic uint32_t failure; /* enum attach_outcome: what some thread ran into */
+    uint64_t has_io_uring;    /* whether the process has an io_uring */
+    uint64_t released_ns;     /* CLOCK_MONOTONIC, when the threads went on */
+    uint64_t side_stacks;     /* a mapping that holds the frames, which the runtime frees; or 0 */
+    uint64_t side_stacks_size;
+    int64_t rseq_offset; /* of the threads' rseq areas from their FS base, where the runtime was injected */
+    uint64_t rseq_size;
     uint64_t first_instruction;       /* for `exec_entry` */
     uint64_t auxv[128];               /* as in /proc/PID/auxv */
     char trace[ATTACH_PATH_MAX + 64]; /* "token:secret:path", with the first two in hex */
@@ -75,7 +81,7 @@ struct attach_abi {
 };
 
 /* The state with which a thread resumes the program. It ends ATTACH_RED_ZONE bytes below the program's stack
- * pointer. */
+ * pointer or, where the program's stacks have no room to spare, at the top of a side stack. */
 struct attach_frame {
     uint64_t attempt_id;
     int64_t restart; /* an enum restart_code if `rip` is back on an interrupted system call, else 0 */

@@ -5,6 +5,7 @@ import os
 from driver import build_subject
 from support import ICHNAEA, TestCase, accesses, events, info, needs_pkeys, on_each_backend, run, skip, value
 from support.invariants import check_history
+from support.subjects import marked_as_packed
 
 
 @on_each_backend
@@ -25,7 +26,7 @@ class Verdict(TestCase):
         self.assertTrue(info(self.trace)["complete"])
 
     def test_untraced_child_is_named_and_its_write_found(self):
-        child = build_subject("shares_with_child", "-static")
+        child = marked_as_packed(build_subject("shares_with_child", "-static"), self.folder)
         summary = self.record("--", build_subject("shares_with_child"), child).stderr
         unseen, = events(self.trace, "--kind", "unseen")
         self.assertEqual((unseen["old"], unseen["new"]), ("00", "07"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from support import ICHNAEA, RUNTIME, compile_subject, info, needs_program, run, skip
 from support.running import AttachTest, LiveTest, read_line, status_of, wait_until
+from support.subjects import marked_as_packed
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
@@ -94,8 +95,9 @@ class Refusals(AttachTest):
         self.refuse(launched.subject_pid, f"already traced.*{launched.pid}")
         launched.ask("count 1")
 
-    def test_static_program(self):
-        self.refuse_unharmed(self.start_awkward("plain", compile_subject("awkward.c", "-static")), "does not use glibc")
+    def test_packed_program(self):
+        packed = marked_as_packed(compile_subject("awkward.c", "-static"), self.folder)
+        self.refuse_unharmed(self.start_awkward("plain", packed), "packed with UPX")
 
     def test_stopped_process(self):
         target = self.start_awkward("plain")

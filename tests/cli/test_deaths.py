@@ -4,6 +4,7 @@ import signal
 
 from support import SUBJECTS, TestCase, compile_subject, info
 from support.running import AttachTest
+from support.subjects import marked_as_packed
 
 SIGNALS = {"fault": signal.SIGSEGV, "assert": signal.SIGABRT, "term": signal.SIGTERM}
 
@@ -60,7 +61,8 @@ class Deaths(TestCase):
         self.assertEqual([(death["signal"], death["presumed"]) for death in deaths(self.trace)], [("SIGKILL", True)])
 
     def test_a_program_that_was_no_longer_traced(self):
-        result = self.record("env", compile_subject("dying.c", "-static"), "fault", status=139)
+        packed = marked_as_packed(compile_subject("dying.c", "-static"), self.folder)
+        result = self.record("env", packed, "fault", status=139)
         self.assertIn("The program died of SIGSEGV", result.stderr)
 
     def test_an_exit_status_is_no_signal(self):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from support import ICHNAEA, compile_subject, events, info, run, skip
 from support.running import LiveTest, wait_until
+from support.subjects import marked_as_packed
 
 Run = namedtuple("Run", "size sum input pid word address core")
 
@@ -215,12 +216,14 @@ class Refusing(Hunt):
     def test_programs(self):
         self.assert_refused([], "name the program")
         self.assert_refused(["./absent"], "absent")
-        self.assert_refused([compile_subject("repeated.c", "-static"), "crash"], "static")
+        self.assert_refused([marked_as_packed(compile_subject("repeated.c", "-static"), self.folder), "crash"], "UPX")
+        (self.folder / "packed-repeated").unlink()
         self.assert_nothing_is_left()
 
-    def test_a_static_program_behind_a_wrapper(self):
-        result = self.ichnaea("hunt", "env", compile_subject("repeated.c", "-static"), "crash", status=2)
-        self.assertRegex(result.stderr, "(?s)could not be traced.*link it dynamically")
+    def test_a_packed_program_behind_a_wrapper(self):
+        packed = marked_as_packed(compile_subject("repeated.c", "-static"), self.folder)
+        result = self.ichnaea("hunt", "env", packed, "crash", status=2)
+        self.assertRegex(result.stderr, "(?s)could not be traced: it is packed.*nothing to follow")
 
     def test_options(self):
         for runs in ("0", "-1", "many", "", "3x", "99999999999999999999"):

@@ -46,6 +46,17 @@ def compile_subject(source: Union[str, Path], *flags: object, compiler: Optional
     return output
 
 
+def marked_as_packed(program: Path, folder: Path) -> Path:
+    """A copy of a static program with UPX's mark behind its program headers. It still runs, but is never traced."""
+    image = bytearray(program.read_bytes())
+    mark = int.from_bytes(image[32:40], "little") + 56 * int.from_bytes(image[56:58], "little") + 4
+    image[mark:mark + 4] = b"UPX!"
+    copy = folder / f"packed-{program.name}"
+    copy.write_bytes(image)
+    copy.chmod(0o755)
+    return copy
+
+
 def cargo_subject(source: Union[str, Path], *, release: bool = False) -> Path:
     """Has cargo build a Rust source as a package of that name. A release build keeps its debug info."""
     path = SUBJECTS / source

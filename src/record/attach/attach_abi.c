@@ -7,6 +7,7 @@
 #define POLL_US 500U
 #define DETACH_TIMEOUT_US (2 * G_TIME_SPAN_SECOND)
 #define NS_PER_US 1000
+#define SIDE_STACK_SIZE (UINT64_C(64) << 10)
 #define REQUEST_FIELD(address, name) ((address) + offsetof(struct attach_abi, request.name))
 
 uint64_t attach_abi_find(const struct target *target, const struct images *images)
@@ -65,21 +66,33 @@ bool attach_abi_check_idle(const struct target *target, uint64_t address, GError
     return check_idle(target, address, g_get_monotonic_time() + DETACH_TIMEOUT_US, error);
 }
 
-static bool write_request(const struct attach_job *job, uint64_t attempt_id)
+static bool make_request(const struct attach_job *job, const struct freeze *freeze, struct attach_request *request,
+                         GError **error)
 {
     const struct target *target = job->target;
-    struct attach_request request;
-    attach_request_init(&request, session_trace(job->session), job->library, target->auxv);
-    request.attempt_id = attempt_id;
-    request.has_io_uring = job->has_io_uring;
-    return target_write(target, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
+    attach_request_init(request, session_trace(job->session), job->library, target->auxv);
+    request->attempt_id = (uint64_t)freeze->since;
+    request->has_io_uring = job->has_io_uring;
+    for (guint i = 0; target->needs_injection && request->rseq_size == 0 && i < freeze->threads->len; i++) {
+        tracee_find_rseq(&g_array_index(freeze->threads, struct tracee, i), &request->rseq_offset, &request->rseq_size);
+    }
+    if (!target->is_go) {
+        return true;
+    }
+    const struct tracee *first = &g_array_index(freeze->threads, struct tracee, 0);
+    struct remote_thread thread = tracee_lend(first, target);
+    request->side_stacks_size = (uint64_t)freeze->threads->len * SIDE_STACK_SIZE;
+    request->side_stacks = injection_map_stacks(&thread, target->auxv, &first->regs, request->side_stacks_size, error);
+    g_prefix_error(error, "cannot attach to process %d: ", target->pid);
+    return request->side_stacks != 0;
 }
 
-static bool redirect_thread(const struct target *target, struct tracee *tracee, const void *entry, uint64_t attempt_id)
+static bool redirect_thread(const struct target *target, struct tracee *tracee, const void *entry,
+                            const struct attach_request *request, guint index)
 {
     struct user_regs_struct regs = tracee_resume_registers(tracee);
     const struct attach_frame frame = {
-        .attempt_id = attempt_id,
+        .attempt_id = request->attempt_id,
         .restart = tracee_restart_code(tracee),
         .mask = tracee->mask,
         .gpr = {regs.rax, regs.rcx, regs.rdx, regs.rbx, regs.rsp, regs.rbp, regs.rsi, regs.rdi, regs.r8, regs.r9,
@@ -87,7 +100,8 @@ static bool redirect_thread(const struct target *target, struct tracee *tracee, 
         .flags = regs.eflags,
         .rip = regs.rip,
     };
-    regs.rsp -= ATTACH_RED_ZONE + sizeof frame;
+    const uint64_t side_stack_top = request->side_stacks + (index + 1) * SIDE_STACK_SIZE;
+    regs.rsp = (request->side_stacks != 0 ? side_stack_top : regs.rsp - ATTACH_RED_ZONE) - sizeof frame;
     regs.rip = (uintptr_t)entry;
     return target_write(target, regs.rsp, &frame, sizeof frame) && tracee_redirect(tracee, &regs);
 }
@@ -106,15 +120,17 @@ static bool check_threads(const struct attach_job *job, const struct freeze *fre
 static bool redirect_all(struct attach_job *job, struct freeze *freeze, GError **error)
 {
     const struct target *target = job->target;
-    if (!check_idle(target, job->abi_address, 0, error) || !check_threads(job, freeze, error)) {
+    struct attach_request request;
+    if (!check_idle(target, job->abi_address, 0, error) || !check_threads(job, freeze, error) ||
+        !make_request(job, freeze, &request, error)) {
         return false;
     }
     struct attach_abi abi;
-    const uint64_t attempt_id = (uint64_t)freeze->since;
     const uint32_t count = freeze->threads->len;
-    bool redirected = read_abi(target, job->abi_address, &abi) && write_request(job, attempt_id);
+    bool redirected = read_abi(target, job->abi_address, &abi) &&
+                      target_write(target, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
     for (guint i = 0; redirected && i < count; i++) {
-        redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, attempt_id);
+        redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, &request, i);
     }
     if (!redirected || !target_write(target, REQUEST_FIELD(job->abi_address, threads), &count, sizeof count)) {
         return target_vanished(target, error);

@@ -60,7 +60,7 @@ static bool wait_for_all(struct freeze *freeze, const struct target *target, gin
 static bool is_loading(const struct tracee *tracee, const struct images *images)
 {
     const uint64_t call = tracee->regs.orig_rax;
-    return code_bounds_contain(images->linker->code, tracee->regs.rip) &&
+    return images->linker != NULL && code_bounds_contain(images->linker->code, tracee->regs.rip) &&
            (call == SYS_mmap || call == SYS_mprotect || call == SYS_close);
 }
 
@@ -68,7 +68,8 @@ static bool is_loading(const struct tracee *tracee, const struct images *images)
  * reuse. */
 static bool is_finishing_detach(const struct tracee *tracee, const struct images *images)
 {
-    return tracee->regs.gs_base == 0 && code_bounds_contain(images->runtime->code, tracee->regs.rip);
+    return images->runtime != NULL && tracee->regs.gs_base == 0 &&
+           code_bounds_contain(images->runtime->code, tracee->regs.rip);
 }
 
 static void release_kernel_workers(struct freeze *freeze)
@@ -123,11 +124,10 @@ bool freeze_init(struct freeze *freeze, const struct target *target, const struc
         }
         stop_timeout_us *= new_threads > 0 ? 2 : 1;
         const bool released = release_all(freeze, target, deadline);
-        char byte = 0;
         if (new_threads < 0) {
             return false;
         }
-        if (!target_read(target, images->debug, &byte, 1) || target_has_ended(target, 0)) {
+        if (!target_is_there(target) || target_has_ended(target, 0)) {
             return target_vanished(target, error);
         }
         if (!released) {

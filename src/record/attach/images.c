@@ -1,6 +1,7 @@
 #include "record/attach/images.h"
 
 #include "format/attach.h"
+#include "record/host/proc.h"
 
 #include <link.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #define START_TIMEOUT_US (3 * G_TIME_SPAN_SECOND)
 #define RETRY_US 1000U
 #define SEARCH_BLOCK 65536U
+#define RUNTIME_CODE_MAX (UINT64_C(8) << 20)
 
 static void read_segments(struct image *image, const struct target *target, uint64_t table, uint64_t count,
                           uint64_t *dynamic)
@@ -135,13 +137,9 @@ static void clear_image(gpointer image)
     g_free(((struct image *)image)->name);
 }
 
-static bool read_list(struct images *images, const struct target *target)
+static bool read_list(struct images *images, const struct target *target, const struct r_debug *debug)
 {
-    struct r_debug debug;
-    if (!target_read(target, images->debug, &debug, sizeof debug)) {
-        return false;
-    }
-    struct link_map entry = {.l_next = debug.r_map};
+    struct link_map entry = {.l_next = debug->r_map};
     while (entry.l_next != NULL) {
         if (images->list->len == MOST_IMAGES || !target_read(target, (uintptr_t)entry.l_next, &entry, sizeof entry)) {
             return false;
@@ -153,6 +151,15 @@ static bool read_list(struct images *images, const struct target *target)
         }
         image.name = target_read_string(target, (uintptr_t)entry.l_name);
         g_array_append_val(images->list, image);
+    }
+    return images->list->len != 0;
+}
+
+static bool read_by_glibc(struct images *images, const struct target *target)
+{
+    struct r_debug debug;
+    if (!target_read(target, images->debug, &debug, sizeof debug) || !read_list(images, target, &debug)) {
+        return false;
     }
     images->runtime = images_exporter(images, target, ATTACH_ABI_SYMBOL);
     images->libc = images_exporter(images, target, "gnu_get_libc_version");
@@ -170,20 +177,65 @@ static uint64_t linker_base(const struct target *target)
     return base != 0 ? base : target_auxv(target, AT_PHDR) & ~(uint64_t)(TRACE_PAGE - 1);
 }
 
+/* An injected runtime has no file. The kernel may have merged its code with a mapping below. */
+static bool add_runtime_in(struct images *images, const struct target *target, uint64_t start, uint64_t end)
+{
+    for (uint64_t page = end - TRACE_PAGE; page >= start && end - page < RUNTIME_CODE_MAX; page -= TRACE_PAGE) {
+        struct image image = read_library(target, page, 0);
+        if (image.code.start != 0 && image_symbol(&image, target, ATTACH_ABI_SYMBOL).start != 0) {
+            image.name = g_strdup("");
+            g_array_append_val(images->list, image);
+            images->runtime = &g_array_index(images->list, struct image, images->list->len - 1);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void find_injected_runtime(struct images *images, const struct target *target)
+{
+    g_autofree char *maps = proc_read(target->thread, "maps", NULL, NULL);
+    g_auto(GStrv) lines = g_strsplit(maps != NULL ? maps : "", "\n", -1);
+    for (char **line = lines; *line != NULL; line++) {
+        char *rest = NULL;
+        const uint64_t start = g_ascii_strtoull(*line, &rest, 16);
+        const uint64_t end = *rest == '-' ? g_ascii_strtoull(rest + 1, &rest, 16) : 0;
+        if (strcmp(g_strchomp(rest), " r-xp 00000000 00:00 0") == 0 && start != 0 &&
+            add_runtime_in(images, target, start, end)) {
+            return;
+        }
+    }
+}
+
+/* A static program lists nothing. musl's linker lists its modules once it has loaded them all. */
+static bool read_without_glibc(struct images *images, const struct target *target, const struct image *linker)
+{
+    const uint64_t variable = image_symbol(linker, target, MUSL_DEBUG_SYMBOL).start;
+    struct r_debug debug;
+    if (variable == 0) {
+        g_array_append_val(images->list, (struct image){.name = g_strdup("")});
+    } else if (!target_read(target, variable, &images->debug, sizeof images->debug) ||
+               !target_read(target, images->debug, &debug, sizeof debug) || !read_list(images, target, &debug)) {
+        return false;
+    }
+    find_injected_runtime(images, target);
+    return true;
+}
+
 bool images_init(struct images *images, const struct target *target, GError **error)
 {
     const struct image linker = read_library(target, linker_base(target), 0);
     *images = (struct images){.list = g_array_new(FALSE, FALSE, sizeof(struct image)),
-                              .debug = image_symbol(&linker, target, "_r_debug").start};
+                              .debug = target->needs_injection ? 0 : image_symbol(&linker, target, "_r_debug").start};
     g_array_set_clear_func(images->list, clear_image);
     const gint64 deadline = g_get_monotonic_time() + START_TIMEOUT_US;
-    while (images->debug == 0 || !read_list(images, target)) {
-        char byte = 0;
-        if (!target_read(target, target_auxv(target, AT_PHDR), &byte, 1)) {
+    while (target->needs_injection ? !read_without_glibc(images, target, &linker) : !read_by_glibc(images, target)) {
+        if (!target_is_there(target)) {
             return target_vanished(target, error);
         }
-        if (images->debug == 0 || g_get_monotonic_time() > deadline) {
-            return fail_with(error, "process %d does not use glibc, which the runtime needs", target->pid);
+        if (g_get_monotonic_time() > deadline) {
+            return fail_with(error, "the dynamic linker of process %d has not listed its libraries; try again later",
+                             target->pid);
         }
         g_array_set_size(images->list, 0);
         images->linker = NULL;
@@ -200,7 +252,8 @@ void images_deinit(struct images *images)
 bool images_are_consistent(const struct images *images, const struct target *target)
 {
     struct r_debug debug;
-    return target_read(target, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT;
+    return images->debug == 0 ||
+           (target_read(target, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT);
 }
 
 /* Prefers the plain path, which reads better in messages, if it leads to the same file as the one through /proc. */

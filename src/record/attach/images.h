@@ -25,9 +25,9 @@ struct image {
 };
 
 struct images {
-    GArray *list;   /* struct image, in load order */
-    uint64_t debug; /* the address of the linker's r_debug */
-    const struct image *linker;
+    GArray *list;               /* struct image, in load order */
+    uint64_t debug;             /* the address of the linker's r_debug, or 0 in a static program */
+    const struct image *linker; /* these two are glibc's, and NULL without its linker */
     const struct image *libc;
     const struct image *runtime; /* or NULL */
 };

@@ -1,6 +1,7 @@
 #include "record/attach/loader.h"
 
 #include "kernel/calls.h"
+#include "record/attach/freeze.h"
 #include "record/attach/injected_loader.h"
 #include "record/attach/restore_frame.h"
 #include "record/attach/safe_point.h"
@@ -33,8 +34,8 @@ char *loader_library_path(const struct target *target, const char *path, GError 
     g_autofree char *our_root_for_them = g_strconcat(root, our_root, NULL);
     struct stat wanted;
     struct stat seen;
-    if (stat(path, &wanted) == 0 && stat(theirs, &seen) == 0 && wanted.st_dev == seen.st_dev &&
-        wanted.st_ino == seen.st_ino) {
+    if (target->needs_injection || (stat(path, &wanted) == 0 && stat(theirs, &seen) == 0 &&
+                                    wanted.st_dev == seen.st_dev && wanted.st_ino == seen.st_ino)) {
         return g_strdup(path);
     }
     if (target_shares_namespace(target, "pid") && lstat(our_root_for_them, &seen) == 0 &&
@@ -121,9 +122,39 @@ static bool load_on_thread(struct loading *loading, uint64_t restorer, GError **
                      target_shares_namespace(target, "mnt") ? "" : " from its mount namespace", loading->failure);
 }
 
+/* This takes none of the program's locks, so any thread will do, wherever it is. */
+static bool inject(const struct target *target, const struct images *images, const char *library_path,
+                   gint64 *loading_us, GError **error)
+{
+    struct injector injector;
+    if (!injector_init(&injector, library_path, error)) {
+        return false;
+    }
+    struct freeze freeze;
+    bool is_loaded = freeze_init(&freeze, target, images, error);
+    struct tracee *tracee = is_loaded ? &g_array_index(freeze.threads, struct tracee, 0) : NULL;
+    if (is_loaded && (is_loaded = tracee_check(tracee, error))) {
+        struct remote_thread thread = tracee_lend(tracee, target);
+        struct injected unused;
+        is_loaded = injector_inject(&injector, &thread, target->auxv, &tracee->regs, &unused, error);
+        g_prefix_error(error, "process %d cannot take the runtime: ", target->pid);
+    }
+    freeze_deinit(&freeze);
+    *loading_us = g_get_monotonic_time() - freeze.since;
+    injector_deinit(&injector);
+    if (!is_loaded && !target_is_there(target)) {
+        g_clear_error(error);
+        return target_vanished(target, error);
+    }
+    return is_loaded;
+}
+
 bool loader_load(const struct target *target, const struct images *images, const char *library_path, gint64 *loading_us,
                  GError **error)
 {
+    if (target->needs_injection) {
+        return inject(target, images, library_path, loading_us, error);
+    }
     const struct image *libc = images->libc;
     const uint64_t restorer =
         image_find_code(libc, target, injected_restorer, (size_t)(injected_restorer_end - injected_restorer));
@@ -139,8 +170,7 @@ bool loader_load(const struct target *target, const struct images *images, const
     const struct injected_arguments *arguments = &loading.arguments;
     if (restorer == 0 || arguments->dlopen == 0 || arguments->dlerror == 0 || arguments->errno_location == 0 ||
         arguments->syscall_and_return == 0) {
-        char byte = 0;
-        return target_read(target, images->debug, &byte, 1)
+        return target_is_there(target)
                    ? fail_with(error, "process %d has too old a glibc; Ichnaea needs 2.35 or later", target->pid)
                    : target_vanished(target, error);
     }

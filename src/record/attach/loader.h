@@ -4,10 +4,11 @@
 
 #include "record/attach/images.h"
 
-/* The path by which the process can open our file at `path`, or NULL. The caller frees it. */
+/* The path by which the process can open our file at `path`, if it needs to; or NULL. The caller frees it. */
 char *loader_library_path(const struct target *target, const char *path, GError **error);
 
-/* Makes one thread call dlopen. `*loading_us` is how long that kept the thread from its own work. */
+/* Makes one thread call dlopen or, without glibc's linker, map memory for a copy. `*loading_us` is how long that kept
+ * the thread from its own work. */
 bool loader_load(const struct target *target, const struct images *images, const char *library_path, gint64 *loading_us,
                  GError **error);
 

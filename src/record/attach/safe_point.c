@@ -12,6 +12,7 @@
 #define SAFE_ONLY_US (300 * G_TIME_SPAN_MILLISECOND)
 #define TIMEOUT_US (10 * G_TIME_SPAN_SECOND)
 #define CONTENDED_LOCK 2U
+#define STACK_REACH (UINT64_C(1) << 30)
 
 enum safety {
     UNSAFE,
@@ -105,11 +106,18 @@ static enum safety safety_of_frame(const struct search *search, const struct tra
     return frame.interrupted && search->program_allocates ? ACCEPTABLE : SAFE;
 }
 
+/* glibc keeps a thread's control block at the top of its stack, and the kernel keeps AT_RANDOM's bytes at the top of
+ * the main one. */
+static bool is_on_thread_stack(const struct target *target, const struct user_regs_struct *regs)
+{
+    return regs->fs_base - regs->rsp < STACK_REACH || target_auxv(target, AT_RANDOM) - regs->rsp < STACK_REACH;
+}
+
 static enum safety safety_of(const struct search *search, const struct tracee *tracee)
 {
     struct live_frame frames[MOST_FRAMES];
     enum safety safety = safety_of_frame(search, tracee, (struct live_frame){tracee->regs.rip, true});
-    if (safety == UNSAFE) {
+    if (safety == UNSAFE || (search->target->is_go && !is_on_thread_stack(search->target, &tracee->regs))) {
         return UNSAFE;
     }
     const size_t count =
@@ -153,8 +161,7 @@ static bool search_threads(const struct search *search, struct tracee *tracee, g
                 return false;
             }
         }
-        char byte = 0;
-        if (!target_read(target, search->images->debug, &byte, 1)) {
+        if (!target_is_there(target)) {
             tracee_restore_and_detach(tracee);
             return target_vanished(target, error);
         }

@@ -4,6 +4,7 @@
 #include "record/host/machine.h"
 #include "record/host/proc.h"
 #include "record/host/program.h"
+#include "symbols/module_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,6 +121,9 @@ static bool check_image(struct target *target, GError **error)
         close(file);
     }
     target->needs_injection = examined.needs_injection;
+    struct module_file *program = module_file_open(executable, NULL, NULL);
+    target->is_go = program != NULL && module_file_has_go(program);
+    module_file_close(program);
     if (program_check_obstacle(name != NULL ? name : executable, examined, error)) {
         return true;
     }
@@ -181,6 +185,12 @@ bool target_read(const struct target *target, uint64_t address, void *bytes, siz
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size)
 {
     return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
+}
+
+bool target_is_there(const struct target *target)
+{
+    char byte = 0;
+    return target_read(target, target_auxv(target, AT_RANDOM), &byte, 1);
 }
 
 char *target_read_string(const struct target *target, uint64_t address)

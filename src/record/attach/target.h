@@ -14,6 +14,7 @@ struct target {
     int memory;
     struct auxv auxv;
     bool needs_injection; /* it has no dlopen of glibc's */
+    bool is_go;           /* its threads may be on stacks that have no room to spare */
 };
 
 /* Refuses a process that cannot be attached, and says why. `id` may be that of any of its threads. */
@@ -23,6 +24,9 @@ void target_deinit(struct target *target);
 /* Both fail once the process has ended or called exec. They ignore page protections. */
 bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size);
 bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size);
+
+/* False once the process has ended or called exec. */
+bool target_is_there(const struct target *target);
 
 /* The caller frees the string, which is empty if it cannot be read. */
 char *target_read_string(const struct target *target, uint64_t address);

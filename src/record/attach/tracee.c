@@ -42,12 +42,24 @@ bool tracee_check(const struct tracee *tracee, GError **error)
                      tracee->tid, dispatch.mode != 0 ? "syscall user dispatch" : "the GS register");
 }
 
-/* The kernel would abort a restartable sequence, but will not see the thread in it once we have moved it. */
-static void abort_sequence(struct tracee *tracee, const struct target *target)
+static struct kernel_ptrace_rseq_configuration rseq_of(const struct tracee *tracee)
 {
     struct kernel_ptrace_rseq_configuration configuration = {0};
     syscall(SYS_ptrace, KERNEL_PTRACE_GET_RSEQ_CONFIGURATION, tracee->tid, sizeof configuration, &configuration);
-    const uint64_t area = configuration.rseq_abi_pointer;
+    return configuration;
+}
+
+void tracee_find_rseq(const struct tracee *tracee, int64_t *offset, uint64_t *size)
+{
+    const struct kernel_ptrace_rseq_configuration configuration = rseq_of(tracee);
+    *offset = (int64_t)(configuration.rseq_abi_pointer - tracee->regs.fs_base);
+    *size = configuration.rseq_abi_pointer != 0 ? configuration.rseq_abi_size : 0;
+}
+
+/* The kernel would abort a restartable sequence, but will not see the thread in it once we have moved it. */
+static void abort_sequence(struct tracee *tracee, const struct target *target)
+{
+    const uint64_t area = rseq_of(tracee).rseq_abi_pointer;
     uint64_t current = 0;
     struct rseq_cs sequence;
     if (area != 0 && target_read(target, area + offsetof(struct rseq, rseq_cs), &current, sizeof current) &&
@@ -235,4 +247,10 @@ struct user_regs_struct tracee_resume_registers(const struct tracee *tracee)
         regs.rip -= SYSCALL_INSTRUCTION_SIZE;
     }
     return regs;
+}
+
+struct remote_thread tracee_lend(const struct tracee *tracee, const struct target *target)
+{
+    return (struct remote_thread){
+        .tid = tracee->tid, .memory = target->memory, .regs = tracee_resume_registers(tracee), .mask = tracee->mask};
 }

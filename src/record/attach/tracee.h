@@ -48,6 +48,12 @@ int64_t tracee_restart_code(const struct tracee *tracee);
 /* The registers to resume the thread with. They make an interrupted system call start again. */
 struct user_regs_struct tracee_resume_registers(const struct tracee *tracee);
 
+/* The stopped thread, for remote calls. They are to end with its `regs`. */
+struct remote_thread tracee_lend(const struct tracee *tracee, const struct target *target);
+
+/* Where its rseq area lies from its FS base, and the size that it was registered with, which is 0 if it has none. */
+void tracee_find_rseq(const struct tracee *tracee, int64_t *offset, uint64_t *size);
+
 /* Whether the kernel started it, for io_uring. Such a thread never runs the program's code. */
 static inline bool tracee_is_kernel_worker(const struct tracee *tracee)
 {

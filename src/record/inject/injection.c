@@ -100,13 +100,18 @@ static uint64_t find_spare_code(const struct remote_thread *thread, const struct
     return spare != 0 ? spare : spare_code_in(injection->segments, injection->segment_count, injection->program_bias);
 }
 
+/* MAP_STACK keeps huge pages away. */
+static int64_t map_private(const struct remote_thread *thread, uint64_t size, uint64_t protection)
+{
+    return remote_call(
+        thread, SYS_mmap,
+        (const uint64_t[6]){0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, CALL_TAG | UINT32_MAX});
+}
+
 /* The memory is born executable, as MemoryDenyWriteExecute demands. Returns its address, or a negative errno. */
 static int64_t map_image(const struct runtime_image *image, const struct remote_thread *thread)
 {
-    const int64_t base =
-        remote_call(thread, SYS_mmap,
-                    (const uint64_t[6]){0, image->size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK,
-                                        CALL_TAG | UINT32_MAX});
+    const int64_t base = map_private(thread, image->size, PROT_READ | PROT_EXEC);
     int64_t result = base;
     for (size_t i = 0; i < IMAGE_LIBRARIES && result >= 0; i++) {
         const struct image_part *part = &image->parts[i];
@@ -135,20 +140,38 @@ static bool write_image(const struct runtime_image *image, const struct remote_t
     return remote_write(thread, base, image->bytes, TRACE_PAGE);
 }
 
+static bool begin_calls(struct remote_thread *thread, struct auxv auxv, struct injection *injection, GError **error)
+{
+    if (!describe_program(injection, thread->tid, auxv)) {
+        return fail_with(error, "its program headers cannot be read, or are more than %u", INJECTION_MAX_SEGMENTS);
+    }
+    const uint64_t spare = find_spare_code(thread, injection, auxv_find(auxv, AT_SYSINFO_EHDR));
+    if (spare == 0) {
+        return fail_with(error, "it has no vDSO, and no spare bytes behind its code");
+    }
+    return remote_calls_begin(thread, spare) ||
+           fail_with(error, "the kernel lets nobody write to its code (proc_mem.force_override)");
+}
+
+uint64_t injection_map_stacks(struct remote_thread *thread, struct auxv auxv, const struct user_regs_struct *after,
+                              size_t size, GError **error)
+{
+    struct injection unused;
+    if (!begin_calls(thread, auxv, &unused, error)) {
+        return 0;
+    }
+    const int64_t start = map_private(thread, size, PROT_READ | PROT_WRITE);
+    remote_calls_end(thread, after);
+    return start >= 0 ? (uint64_t)start : fail_with(error, "it cannot map memory: %s", g_strerror((int)-start));
+}
+
 bool injector_inject(const struct injector *injector, struct remote_thread *thread, struct auxv auxv,
                      const struct user_regs_struct *after, struct injected *injected, GError **error)
 {
     const struct runtime_image *image = &injector->image;
     struct injection injection = {0};
-    if (!describe_program(&injection, thread->tid, auxv)) {
-        return fail_with(error, "its program headers cannot be read, or are more than %u", INJECTION_MAX_SEGMENTS);
-    }
-    const uint64_t spare = find_spare_code(thread, &injection, auxv_find(auxv, AT_SYSINFO_EHDR));
-    if (spare == 0) {
-        return fail_with(error, "it has no vDSO, and no spare bytes behind its code");
-    }
-    if (!remote_calls_begin(thread, spare)) {
-        return fail_with(error, "the kernel lets nobody write to its code (proc_mem.force_override)");
+    if (!begin_calls(thread, auxv, &injection, error)) {
+        return false;
     }
     const int64_t mapped = map_image(image, thread);
     remote_calls_end(thread, after);

@@ -34,6 +34,10 @@ struct injected {
 bool injector_inject(const struct injector *injector, struct remote_thread *thread, struct auxv auxv,
                      const struct user_regs_struct *after, struct injected *injected, GError **error);
 
+/* Has the thread map memory for stacks, and leaves it likewise. Returns the address, or 0. */
+uint64_t injection_map_stacks(struct remote_thread *thread, struct auxv auxv, const struct user_regs_struct *after,
+                              size_t size, GError **error);
+
 /* What the runtime needs to join the trace, however it was loaded. `library` is what later programs are to preload. */
 void attach_request_init(struct attach_request *request, const struct trace_file *file, const char *library,
                          struct auxv auxv);

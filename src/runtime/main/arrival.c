@@ -21,7 +21,8 @@
 
 #include <linux/prctl.h>
 
-_Static_assert(offsetof(struct attach_frame, mask) == 16 && offsetof(struct attach_frame, gpr) == 24,
+_Static_assert(offsetof(struct attach_frame, mask) == 16 && offsetof(struct attach_frame, gpr) == 24 &&
+                   offsetof(struct attach_frame, flags) == 152 && offsetof(struct attach_frame, rip) == 160,
                "attach_entry.S is out of date");
 
 struct attach_abi attach_abi = {.version = ATTACH_VERSION,
@@ -87,6 +88,9 @@ static enum attach_outcome start_process(struct thread *thread)
     if (trace == NULL) {
         return ATTACH_NO_TRACE;
     }
+    if (request->side_stacks != 0) {
+        memory_unmap((void *)request->side_stacks, request->side_stacks_size);
+    }
     thread->process->threads = request->threads;
     runtime.threads = request->threads;
     maps_changed(0, USER_ADDRESS_END);
@@ -129,6 +133,7 @@ bool arrival_join(struct thread *thread, struct attach_frame *frame)
     /* The frame's page may be guarded from here on. */
     const uint64_t mask = frame->mask;
     take_state(thread, frame);
+    rseq_describe(request->rseq_offset, (unsigned)request->rseq_size);
     rseq_leave(thread);
     if (count_arrival(thread_arm(thread) == 0 ? ATTACH_UNDECIDED : ATTACH_NO_DISPATCH)) {
         decide(request->failure != ATTACH_UNDECIDED ? request->failure : start_process(thread));

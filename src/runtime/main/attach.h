@@ -11,13 +11,14 @@ extern struct attach_abi attach_abi __asm__(ATTACH_ABI_SYMBOL) __attribute__((vi
 /* Where the recorder points each thread, with rsp at its attach_frame. It calls the next two. */
 extern const char attach_entry[];
 
-/* Runs on the program's stack. Returns the thread's new block, or NULL if the thread is to resume untraced. */
+/* Runs on the stack that holds the frame. Returns the thread's new block, or NULL if the thread is to resume untraced.
+ */
 struct thread *arrival_take_block(struct attach_frame *frame);
 
 /* On the block's stack. True to leave the runtime as usual, false to go back untraced. */
 bool arrival_join(struct thread *thread, struct attach_frame *frame);
 
-/* Resumes the program from the frame, which must lie where the recorder would have put it, with these vector registers
+/* Resumes the program from the frame, which must have free stack below it, with these vector registers
  * and this signal stack. Unlike rt_sigreturn, this lets the kernel keep the time left of an interrupted sleep. */
 _Noreturn void depart_without_sigreturn(const struct attach_frame *frame, const void *vector_state,
                                         const stack_t *stack);

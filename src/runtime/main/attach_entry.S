@@ -6,7 +6,7 @@
 
 #define ATTACH_FRAME_MASK 16
 #define ATTACH_FRAME_REGISTERS 24
-#define RED_ZONE 128
+#define ATTACH_FRAME_FLAGS 152
 #define SET_MASK 2
 #define FRAME_COMPONENTS 472
 
@@ -47,13 +47,22 @@ LABEL depart_without_sigreturn
     movabs $OWN_CALL_TAG << 32, %r9
     mov $SYS_rt_sigprocmask, %eax
     syscall
-    add $ATTACH_FRAME_REGISTERS, %rsp
-    /* The fifth word is rsp's slot. It is popped into rbp, which the sixth then overwrites. */
+    /* Only iretq sets the stack pointer, the flags and the instruction pointer at once. */
+    lea ATTACH_FRAME_REGISTERS(%rsp), %r15
+    mov %ss, %eax
+    push %rax
+    push 4 * 8(%r15)
+    push ATTACH_FRAME_FLAGS - ATTACH_FRAME_REGISTERS(%r15)
+    mov %cs, %eax
+    push %rax
+    push ATTACH_FRAME_FLAGS + 8 - ATTACH_FRAME_REGISTERS(%r15)
+    /* The fifth word is rsp's slot. It is loaded into rbp, which the sixth then overwrites. */
+    .set slot, 0
     .irp name, rax, rcx, rdx, rbx, rbp, rbp, rsi, rdi, r8, r9, r10, r11, r12, r13, r14, r15
-    pop %\name
+    mov slot(%r15), %\name
+    .set slot, slot + 8
     .endr
-    popfq
-    ret $RED_ZONE
+    iretq
     .cfi_endproc
 END attach_entry
 

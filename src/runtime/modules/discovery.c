@@ -134,7 +134,7 @@ static void add_list(const struct link_map *first, const Elf64_auxv_t *auxv)
 {
     for (const struct link_map *place = first; place != NULL; place = PROGRAM_VALUE(place->l_next)) {
         const struct link_map entry = PROGRAM_VALUE(*place);
-        if (module_at((uintptr_t)entry.l_ld) == NULL) {
+        if (entry.l_ld != NULL && module_at((uintptr_t)entry.l_ld) == NULL) {
             add_listed(&entry, auxv);
         }
     }
@@ -166,13 +166,17 @@ static void add_interpreter(const struct module *program, uintptr_t start)
     }
 }
 
-/* A linker that has already run, as in a process that is attached, has left its list for debuggers. */
+/* A linker that has already run, as in a process that is attached, has left its list for debuggers. Where musl's is
+ * itself the program, only its variable leads there. */
 static void add_libraries_of(const struct module *program, const Elf64_auxv_t *auxv)
 {
-    const struct r_debug *debug = (const struct r_debug *)dynamic_number(program, DT_DEBUG);
-    const struct link_map *first = debug != NULL ? PROGRAM_VALUE(debug->r_map) : NULL;
-    if (first != NULL) {
-        add_list(PROGRAM_VALUE(first->l_next), auxv);
+    uint64_t address = dynamic_number(program, DT_DEBUG);
+    const uintptr_t variable = address == 0 ? symbol_in(program, MUSL_DEBUG_SYMBOL) : 0;
+    if (variable != 0 && program_load(variable, &address) && module_at(address) != program) {
+        return;
+    }
+    if (address != 0) {
+        add_list(PROGRAM_VALUE(((const struct r_debug *)address)->r_map), auxv);
     }
 }
 

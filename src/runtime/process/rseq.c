@@ -20,10 +20,17 @@ static bool switch_rseq(int flags)
     return area_size != 0 && SYS(rseq, rseq_area(), max_u64(area_size, ORIGINAL_SIZE), flags, RSEQ_SIG) == 0;
 }
 
+void rseq_describe(ptrdiff_t offset, unsigned size)
+{
+    if (size != 0) {
+        area_offset = offset;
+        area_size = size;
+    }
+}
+
 void rseq_leave(struct thread *thread)
 {
-    area_offset = __rseq_offset;
-    area_size = __rseq_size;
+    rseq_describe(__rseq_offset, __rseq_size);
     thread->had_rseq = switch_rseq(RSEQ_FLAG_UNREGISTER);
 }
 

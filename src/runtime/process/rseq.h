@@ -5,6 +5,9 @@
 
 #include "runtime/signal/actions.h"
 
+/* Says where the areas are in a program whose glibc exports nothing. A size of 0 says nothing. */
+void rseq_describe(ptrdiff_t offset, unsigned size);
+
 /* Unregisters the calling thread's area. glibc then registers none for the threads that this one starts. */
 void rseq_leave(struct thread *thread);
 
