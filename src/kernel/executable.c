@@ -20,6 +20,7 @@
 #define SEGMENTS_PER_READ 16U
 #define MOST_DYNAMIC_ENTRIES 64U
 #define GLIBC_LINKER "ld-linux-x86-64.so.2"
+#define MUSL_LINKER "ld-musl-x86_64.so.1"
 
 #define CALL(name, ...) CALL_PADDED(SYS_##name, ##__VA_ARGS__, 0, 0, 0, 0, 0)
 #define CALL_PADDED(number, a, b, c, d, ...)                                                                           \
@@ -175,16 +176,23 @@ static int open_regular(int folder, const char *path, int flags, struct stat *st
     return (int)CALL(openat, AT_FDCWD, link, O_RDONLY | O_CLOEXEC);
 }
 
-/* A linker that cannot be read is taken for glibc's, as is one with its name. */
+/* Both sizes count the NUL. */
+static bool ends_with(const char *text, size_t size, const char *end, size_t end_size)
+{
+    return size >= end_size && memcmp(text + size - end_size, end, end_size) == 0;
+}
+
+/* The usual linkers are known by their names. Another that cannot be read is taken for glibc's. */
 static bool names_other_linker(const struct elf *program)
 {
     char path[PATH_MAX];
     const uint64_t size = program->interpreter.p_filesz;
     if (size == 0 || size > sizeof path || !read_at(program->file, path, size, program->interpreter.p_offset) ||
-        path[size - 1] != '\0' ||
-        (size >= sizeof GLIBC_LINKER &&
-         memcmp(path + size - sizeof GLIBC_LINKER, GLIBC_LINKER, sizeof GLIBC_LINKER) == 0)) {
+        path[size - 1] != '\0' || ends_with(path, size, GLIBC_LINKER, sizeof GLIBC_LINKER)) {
         return false;
+    }
+    if (ends_with(path, size, MUSL_LINKER, sizeof MUSL_LINKER)) {
+        return true;
     }
     struct stat status;
     const int file = open_regular(AT_FDCWD, path, 0, &status);
@@ -264,6 +272,7 @@ struct executable executable_examine(int folder, const char *path, int flags)
         const int file = open_regular(folder, path, flags, &status);
         if (file < 0) {
             return (struct executable){.is_missing = file == -ENOENT && status.st_mode == 0 && depth == 0,
+                                       .lacked_descriptor = file == -EMFILE,
                                        .obstacle = privilege_obstacle(file, path, &status)};
         }
         const char *interpreter = read_interpreter(file, lines[depth % 2]);

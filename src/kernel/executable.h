@@ -10,6 +10,7 @@
 /* A file that cannot be read, or is in no format that we know, has none of these set. A preload is then worth a try. */
 struct executable {
     bool is_missing;
+    bool lacked_descriptor;
     bool needs_injection; /* glibc's dynamic linker will not run */
     enum exec_obstacle obstacle;
     const char *defect; /* what is wrong, under OBSTACLE_MALFORMED */

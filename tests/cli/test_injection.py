@@ -215,7 +215,7 @@ class Obstacles(InjectionTest):
 
 class BarePreload(TestCase):
     def test_a_static_child_runs_natively_and_is_named(self):
-        parent = compile_subject("relay.c", "-include", "ichnaea.h", "-Dmain=relay_main", "-Wl,--defsym=main=relay_main")
+        parent = compile_subject("relay.c", "-include", "ichnaea.h")
         environment = {"LD_PRELOAD": str(RUNTIME)}
         self.assertEqual(run([parent, "spawn", relay(), "describe"], cwd=self.folder, env=environment).stdout,
                          run([relay(), "describe"], env=environment).stdout)

@@ -10,4 +10,7 @@ typedef void file_work(int file, void *argument);
 /* Opens the file, does the work and closes it. False if it could not be opened. */
 bool proc_file_use(const char *path, int flags, file_work *work, void *argument);
 
+/* Calls `work` on a thread that has no descriptor but `kept`, if that is not negative. False if none can be started. */
+bool proc_file_run_apart(void (*work)(void *), void *argument, int kept);
+
 #endif

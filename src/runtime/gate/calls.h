@@ -61,7 +61,7 @@ call_handler on_sigaction, on_sigprocmask, on_sigpending, on_sigaltstack, on_sig
     on_signalfd, on_thread_kill;
 
 /* clone.c, threads.c, exit.c, exec.c, kill.c */
-call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_kill;
+call_handler on_clone, on_set_tid_address, on_exit_call, on_exec, on_fcntl, on_kill;
 
 /* mappings.c */
 call_handler on_mmap, on_munmap, on_mremap, on_mprotect, on_brk, on_shmat, on_shmdt;

@@ -1,6 +1,7 @@
 /* exec ends this space's objects, and hands the runtime and the trace on to the new program. */
 #include "kernel/executable.h"
 #include "runtime/arch/sys.h"
+#include "runtime/base/proc_file.h"
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/debuggers.h"
@@ -16,6 +17,15 @@
 #include <string.h>
 
 #include <unistd.h>
+
+struct examination {
+    int folder;
+    int flags;
+    char path[PATH_MAX];
+    struct executable result;
+};
+
+static bool has_locked_files;
 
 static void name_next_program(struct process_meta *meta, uintptr_t path)
 {
@@ -61,16 +71,35 @@ static int64_t exec_for_debugger(struct thread *thread, const struct syscall_cal
     return result;
 }
 
+int64_t on_fcntl(struct thread *thread, const struct syscall_call *call)
+{
+    (void)thread;
+    if ((int)call->args[1] == F_SETLK || (int)call->args[1] == F_SETLKW) {
+        has_locked_files = true;
+    }
+    return call_as_given(call);
+}
+
+static void examine_here(void *argument)
+{
+    struct examination *job = argument;
+    job->result = executable_examine(job->folder, job->path, job->flags);
+}
+
+/* Closing a file drops the process's locks on it, unless a thread with descriptors of its own does that. */
 static struct executable examine(const struct syscall_call *call)
 {
     const bool is_at = call->number == SYS_execveat;
-    char path[PATH_MAX];
-    if (program_string_size(call->args[is_at], sizeof path) == 0) {
-        return (struct executable){0};
+    struct examination job = {.folder = is_at ? (int)call->args[0] : AT_FDCWD, .flags = is_at ? (int)call->args[4] : 0};
+    program_read_string(job.path, call->args[is_at], sizeof job.path);
+    const bool may_hold_locks = has_locked_files || runtime_has(OPTION_ATTACHED);
+    if (!may_hold_locks || !proc_file_run_apart(examine_here, &job, job.folder)) {
+        examine_here(&job);
     }
-    return executable_examine(is_at ? (int)call->args[0] : AT_FDCWD,
-                              program_read_string(path, call->args[is_at], sizeof path),
-                              is_at ? (int)call->args[4] : 0);
+    if (job.result.lacked_descriptor) {
+        proc_file_run_apart(examine_here, &job, job.folder);
+    }
+    return job.result;
 }
 
 int64_t on_exec(struct thread *thread, const struct syscall_call *call)

@@ -70,6 +70,7 @@ static call_handler *const handlers[] = {
     [SYS_open] = on_open,
     [SYS_openat] = on_open,
     [SYS_close] = on_close,
+    [SYS_fcntl] = on_fcntl,
 
     [SYS_io_uring_setup] = on_io_uring_setup,
     [SYS_io_submit] = on_io_submit,
