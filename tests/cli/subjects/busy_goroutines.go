@@ -36,8 +36,8 @@ func main() {
 		}(i)
 	}
 	fmt.Println("ready", os.Getpid())
-	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		counter++
+	for lines, count := bufio.NewScanner(os.Stdin), int32(1); lines.Scan(); count++ {
+		counter = count
 		fmt.Println("done")
 	}
 }
