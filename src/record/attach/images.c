@@ -177,7 +177,7 @@ static uint64_t linker_base(const struct target *target)
     return base != 0 ? base : target_auxv(target, AT_PHDR) & ~(uint64_t)(TRACE_PAGE - 1);
 }
 
-/* An injected runtime has no file. The kernel may have merged its code with a mapping below. */
+/* An injected runtime may have no file, and the kernel may then have merged its code with a mapping below. */
 static bool add_runtime_in(struct images *images, const struct target *target, uint64_t start, uint64_t end)
 {
     for (uint64_t page = end - TRACE_PAGE; page >= start && end - page < RUNTIME_CODE_MAX; page -= TRACE_PAGE) {
@@ -200,8 +200,9 @@ static void find_injected_runtime(struct images *images, const struct target *ta
         char *rest = NULL;
         const uint64_t start = g_ascii_strtoull(*line, &rest, 16);
         const uint64_t end = *rest == '-' ? g_ascii_strtoull(rest + 1, &rest, 16) : 0;
-        if (strcmp(g_strchomp(rest), " r-xp 00000000 00:00 0") == 0 && start != 0 &&
-            add_runtime_in(images, target, start, end)) {
+        const bool has_no_file = g_str_has_suffix(g_strchomp(rest), " 00:00 0");
+        if (g_str_has_prefix(rest, " r-xp 00000000 ") && (has_no_file || strstr(rest, "/libichnaea") != NULL) &&
+            start != 0 && add_runtime_in(images, target, start, end)) {
             return;
         }
     }

@@ -113,7 +113,7 @@ static enum exec_obstacle seize(struct job *job)
     if (would_lose_capabilities(job->tid)) {
         return OBSTACLE_PRIVILEGED;
     }
-    if (ptrace(PTRACE_SEIZE, job->tid, NULL, (void *)(PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD)) == 0) {
+    if (ptrace(PTRACE_SEIZE, job->tid, NULL, (void *)PTRACE_O_TRACEEXEC) == 0) {
         return OBSTACLE_NONE;
     }
     return thread_status_number(job->tid, "TracerPid", 10) != 0 ? OBSTACLE_DEBUGGED : OBSTACLE_NO_PTRACE;

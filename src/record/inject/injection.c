@@ -15,9 +15,24 @@
 
 #define CALL_TAG ((uint64_t)OWN_CALL_TAG << 32)
 
-static GBytes *map_file(const char *path, GError **error)
+#define ORDER_PATH_MAX 1024U
+
+/* For each library, it tries to map the code from the file, and makes the data writable. It reports 0 unless the
+ * second has failed. */
+extern const char mapping_code[], mapping_code_end[];
+
+struct mapping_orders {
+    struct {
+        uint64_t path, code, code_size, data, data_size;
+    } libraries[IMAGE_LIBRARIES];
+    uint64_t report;
+    char paths[IMAGE_LIBRARIES][ORDER_PATH_MAX]; /* empty if the process is not to try */
+};
+
+static GBytes *map_file(struct injector *injector, enum image_library library, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    stat(injector->paths[library], &injector->files[library]);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(injector->paths[library], FALSE, error);
     return file != NULL ? g_mapped_file_get_bytes(file) : NULL;
 }
 
@@ -26,12 +41,12 @@ bool injector_init(struct injector *injector, const char *runtime_path, GError *
     /* The tool is linked with the same decoder as the runtime. */
     Dl_info decoder = {0};
     dladdr(dlsym(RTLD_NEXT, G_STRINGIFY(ZydisDecoderInit)), &decoder);
-    *injector = (struct injector){.decoder_path = decoder.dli_fname};
+    *injector = (struct injector){.paths = {runtime_path, decoder.dli_fname}};
     if (decoder.dli_fname == NULL) {
         return fail_with(error, "this build has no shared libZydis; build it with the one in Debian's libzydis-dev");
     }
-    g_autoptr(GBytes) runtime_file = map_file(runtime_path, error);
-    g_autoptr(GBytes) decoder_file = runtime_file != NULL ? map_file(decoder.dli_fname, error) : NULL;
+    g_autoptr(GBytes) runtime_file = map_file(injector, IMAGE_RUNTIME, error);
+    g_autoptr(GBytes) decoder_file = runtime_file != NULL ? map_file(injector, IMAGE_DECODER, error) : NULL;
     return decoder_file != NULL &&
            runtime_image_init(&injector->image, (GBytes *[]){runtime_file, decoder_file}, error);
 }
@@ -108,36 +123,66 @@ static int64_t map_private(const struct remote_thread *thread, uint64_t size, ui
         (const uint64_t[6]){0, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, CALL_TAG | UINT32_MAX});
 }
 
-/* The memory is born executable, as MemoryDenyWriteExecute demands. Returns its address, or a negative errno. */
-static int64_t map_image(const struct runtime_image *image, const struct remote_thread *thread)
+static bool finds_same_file(const struct injector *injector, enum image_library library, pid_t tid)
 {
-    const int64_t base = map_private(thread, image->size, PROT_READ | PROT_EXEC);
-    int64_t result = base;
-    for (size_t i = 0; i < IMAGE_LIBRARIES && result >= 0; i++) {
-        const struct image_part *part = &image->parts[i];
-        result = remote_call(thread, SYS_mprotect,
-                             (const uint64_t[6]){(uint64_t)base + part->data, part->end - part->data,
-                                                 PROT_READ | PROT_WRITE, [5] = CALL_TAG});
-    }
-    if (base >= 0 && result < 0) {
-        remote_call(thread, SYS_munmap, (const uint64_t[6]){(uint64_t)base, image->size, [5] = CALL_TAG});
-    }
-    return result < 0 ? result : base;
+    const char *path = injector->paths[library];
+    const struct stat *ours = &injector->files[library];
+    g_autofree char *through_root = g_strdup_printf("/proc/%d/root%s", tid, path);
+    struct stat theirs;
+    return path[0] == '/' && strlen(path) < ORDER_PATH_MAX && stat(through_root, &theirs) == 0 &&
+           theirs.st_dev == ours->st_dev && theirs.st_ino == ours->st_ino &&
+           memcmp(&theirs.st_mtim, &ours->st_mtim, sizeof ours->st_mtim) == 0;
 }
 
-/* The runtime's first page comes last, since a later attach takes the ELF header there for a whole runtime. */
+/* The code that does this lies in a page behind the image. */
+static bool map_parts(const struct injector *injector, const struct remote_thread *thread, uint64_t base)
+{
+    const uint64_t code = base + injector->image.size;
+    const size_t code_size = (size_t)(mapping_code_end - mapping_code);
+    struct mapping_orders orders = {.report = remote_report_address(thread)};
+    for (enum image_library i = 0; i < IMAGE_LIBRARIES; i++) {
+        const struct image_part *part = &injector->image.parts[i];
+        orders.libraries[i].path = code + code_size + (size_t)(orders.paths[i] - (char *)&orders);
+        orders.libraries[i].code = base + part->start;
+        orders.libraries[i].code_size = part->data - part->start;
+        orders.libraries[i].data = base + part->data;
+        orders.libraries[i].data_size = part->end - part->data;
+        if (part->is_like_file && finds_same_file(injector, i, thread->tid)) {
+            g_strlcpy(orders.paths[i], injector->paths[i], ORDER_PATH_MAX);
+        }
+    }
+    return remote_write(thread, code, mapping_code, code_size) &&
+           remote_write(thread, code + code_size, &orders, sizeof orders) && remote_run(thread, code) == 0;
+}
+
+/* The memory is born executable, as MemoryDenyWriteExecute demands. Returns its address, or a negative errno. */
+static int64_t map_image(const struct injector *injector, const struct remote_thread *thread)
+{
+    const uint64_t size = injector->image.size + TRACE_PAGE;
+    const int64_t base = map_private(thread, size, PROT_READ | PROT_EXEC);
+    if (base >= 0 && !map_parts(injector, thread, (uint64_t)base)) {
+        remote_call(thread, SYS_munmap, (const uint64_t[6]){(uint64_t)base, size, [5] = CALL_TAG});
+        return -ENOMEM;
+    }
+    return base;
+}
+
+/* The runtime's data comes last, since a later attach takes the dynamic section there for a whole runtime. */
 static bool write_image(const struct runtime_image *image, const struct remote_thread *thread, uint64_t base)
 {
-    for (size_t i = 0; i < IMAGE_LIBRARIES; i++) {
+    for (size_t i = IMAGE_LIBRARIES; i-- > 0;) {
         const struct image_part *part = &image->parts[i];
-        const uint64_t start = MAX(part->start, TRACE_PAGE);
+        char magic[SELFMAG];
+        const bool is_mapped =
+            remote_read(thread, base + part->start, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0;
         g_autofree uint8_t *data = runtime_image_relocate(image, part, base);
-        if (!remote_write(thread, base + start, image->bytes + start, part->data - start) ||
+        if ((!is_mapped &&
+             !remote_write(thread, base + part->start, image->bytes + part->start, part->data - part->start)) ||
             !remote_write(thread, base + part->data, data, part->file_end - part->data)) {
             return false;
         }
     }
-    return remote_write(thread, base, image->bytes, TRACE_PAGE);
+    return true;
 }
 
 static bool begin_calls(struct remote_thread *thread, struct auxv auxv, struct injection *injection, GError **error)
@@ -173,7 +218,7 @@ bool injector_inject(const struct injector *injector, struct remote_thread *thre
     if (!begin_calls(thread, auxv, &injection, error)) {
         return false;
     }
-    const int64_t mapped = map_image(image, thread);
+    const int64_t mapped = map_image(injector, thread);
     remote_calls_end(thread, after);
     if (mapped < 0) {
         return fail_with(error, "it cannot map code: %s", g_strerror((int)-mapped));
@@ -182,7 +227,7 @@ bool injector_inject(const struct injector *injector, struct remote_thread *thre
     struct attach_abi abi;
     memcpy(&abi, image->bytes + image->abi, offsetof(struct attach_abi, request));
     injection.decoder = base + image->parts[IMAGE_DECODER].start;
-    g_strlcpy(injection.decoder_path, injector->decoder_path, sizeof injection.decoder_path);
+    g_strlcpy(injection.decoder_path, injector->paths[IMAGE_DECODER], sizeof injection.decoder_path);
     *injected = (struct injected){.abi = base + image->abi, .exec_entry = base + (uintptr_t)abi.exec_entry};
     const size_t used = offsetof(struct injection, segments) + injection.segment_count * sizeof(Elf64_Phdr);
     return (remote_write(thread, base + (uintptr_t)abi.injection, &injection, used) &&

@@ -1,5 +1,5 @@
-/* Copies the runtime into a process that has no dynamic linker of glibc's to load it. The process opens no file for
- * that, so it may be in any root folder. */
+/* Puts the runtime into a process that has no dynamic linker of glibc's to load it. The process maps the code from the
+ * files where it can, which is fast. Where it cannot, as in another root folder, it is given a copy. */
 #ifndef ICHNAEA_RECORD_INJECT_INJECTION_H
 #define ICHNAEA_RECORD_INJECT_INJECTION_H
 
@@ -8,11 +8,15 @@
 #include "record/inject/runtime_image.h"
 #include "record/tracefile/trace_file.h"
 
+#include <sys/stat.h>
+
 struct injector {
     struct runtime_image image;
-    const char *decoder_path;
+    const char *paths[IMAGE_LIBRARIES];
+    struct stat files[IMAGE_LIBRARIES]; /* as they were when the image was made */
 };
 
+/* The path must outlive the injector. */
 bool injector_init(struct injector *injector, const char *runtime_path, GError **error);
 void injector_deinit(struct injector *injector);
 

@@ -6,13 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define CALL_STOP (SIGTRAP | 0x80)
-
-/* The stub makes the call whose number is in r11, since a return from exec overwrites rax. If nobody stops it at
- * call_stub_return, it goes on to restore the state that lies behind it. */
-extern const char call_stub[], call_stub_return[], call_stub_end[];
+/* The stub makes the call whose number is in r11, since a return from exec overwrites rax. It then stops for us, with
+ * the result in r8, by sending itself SIGWINCH: unlike a trap, that does no harm if we have died. In that case it goes
+ * on to restore the state that lies behind it. */
+extern const char call_stub[], call_stub_report[], call_stub_stopped[], call_stub_end[];
 
 struct saved_state {
+    uint64_t mask_for_stop;
     uint64_t mask;
     uint64_t rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11;
     uint64_t rip;
@@ -48,8 +48,18 @@ bool remote_write(const struct remote_thread *thread, uint64_t address, const vo
 bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
 {
     const struct user_regs_struct *regs = &thread->regs;
-    const struct saved_state state = {thread->mask, regs->rax, regs->rcx, regs->rdx, regs->rsi, regs->rdi,
-                                      regs->r8,     regs->r9,  regs->r10, regs->r11, regs->rip};
+    const struct saved_state state = {~(UINT64_C(1) << (SIGWINCH - 1)),
+                                      thread->mask,
+                                      regs->rax,
+                                      regs->rcx,
+                                      regs->rdx,
+                                      regs->rsi,
+                                      regs->rdi,
+                                      regs->r8,
+                                      regs->r9,
+                                      regs->r10,
+                                      regs->r11,
+                                      regs->rip};
     const size_t code_size = (size_t)(call_stub_end - call_stub);
     uint8_t bytes[REMOTE_STUB_ROOM] = {0};
     g_assert(code_size + sizeof state <= sizeof bytes);
@@ -60,11 +70,26 @@ bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
            remote_write(thread, spare, bytes, sizeof bytes);
 }
 
-int64_t remote_call(const struct remote_thread *thread, uint64_t number, const uint64_t args[6])
+static int64_t run(const struct remote_thread *thread, struct user_regs_struct regs)
 {
     const uint64_t everything = UINT64_MAX;
-    struct user_regs_struct regs = thread->regs;
+    const uint64_t stopped = thread->stub + (size_t)(call_stub_stopped - call_stub);
     regs.orig_rax = UINT64_MAX;
+    ptrace(PTRACE_SETREGS, thread->tid, NULL, &regs);
+    ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof everything, &everything);
+    /* A SIGSTOP is passed on, and takes effect when we detach. */
+    for (siginfo_t stop = {0}; stop.si_status != SIGWINCH || regs.rip != stopped;) {
+        if (ptrace(PTRACE_CONT, thread->tid, NULL, remote_stop_signal(&stop)) != 0 ||
+            !remote_await_stop(P_PID, thread->tid, &stop) || ptrace(PTRACE_GETREGS, thread->tid, NULL, &regs) != 0) {
+            return -ESRCH;
+        }
+    }
+    return (int64_t)regs.r8;
+}
+
+int64_t remote_call(const struct remote_thread *thread, uint64_t number, const uint64_t args[6])
+{
+    struct user_regs_struct regs = thread->regs;
     regs.rip = thread->stub;
     regs.r11 = number;
     regs.rdi = args[0];
@@ -73,18 +98,19 @@ int64_t remote_call(const struct remote_thread *thread, uint64_t number, const u
     regs.r10 = args[3];
     regs.r8 = args[4];
     regs.r9 = args[5];
-    ptrace(PTRACE_SETREGS, thread->tid, NULL, &regs);
-    ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof everything, &everything);
-    /* A SIGSTOP is passed on, and takes effect when we detach. */
-    siginfo_t stop = {0};
-    for (unsigned call_stops = 0; call_stops < 2;) {
-        if (ptrace(PTRACE_SYSCALL, thread->tid, NULL, remote_stop_signal(&stop)) != 0 ||
-            !remote_await_stop(P_PID, thread->tid, &stop) || ptrace(PTRACE_GETREGS, thread->tid, NULL, &regs) != 0) {
-            return -ESRCH;
-        }
-        call_stops += stop.si_status == CALL_STOP && regs.rip == thread->stub + (size_t)(call_stub_return - call_stub);
-    }
-    return (int64_t)regs.rax;
+    return run(thread, regs);
+}
+
+int64_t remote_run(const struct remote_thread *thread, uint64_t code)
+{
+    struct user_regs_struct regs = thread->regs;
+    regs.rip = code;
+    return run(thread, regs);
+}
+
+uint64_t remote_report_address(const struct remote_thread *thread)
+{
+    return thread->stub + (size_t)(call_stub_report - call_stub);
 }
 
 void remote_calls_end(const struct remote_thread *thread, const struct user_regs_struct *regs)

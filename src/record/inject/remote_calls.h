@@ -1,4 +1,4 @@
-/* System calls made by a thread of another process, which we hold with ptrace and PTRACE_O_TRACESYSGOOD. They need
+/* System calls made by a thread of another process, which we hold with ptrace. They need
  * nothing of a libc. If the recorder dies meanwhile, the thread goes back to its work unaided. */
 #ifndef ICHNAEA_RECORD_INJECT_REMOTE_CALLS_H
 #define ICHNAEA_RECORD_INJECT_REMOTE_CALLS_H
@@ -10,7 +10,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#define REMOTE_STUB_ROOM 256U
+#define REMOTE_STUB_ROOM 288U
 
 struct remote_thread {
     pid_t tid;
@@ -38,6 +38,10 @@ bool remote_calls_begin(struct remote_thread *thread, uint64_t spare);
 
 /* Returns the call's result, or -ESRCH if the thread has gone. */
 int64_t remote_call(const struct remote_thread *thread, uint64_t number, const uint64_t args[6]);
+
+/* Runs code that ends with a jump to remote_report_address, and returns what it left in r8; or -ESRCH. */
+int64_t remote_run(const struct remote_thread *thread, uint64_t code);
+uint64_t remote_report_address(const struct remote_thread *thread);
 
 /* Gives the thread its signal mask back, and these registers. It stays stopped. */
 void remote_calls_end(const struct remote_thread *thread, const struct user_regs_struct *regs);

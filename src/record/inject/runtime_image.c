@@ -54,6 +54,7 @@ static bool lay_out(struct library *library, uint64_t start)
     uint64_t data = UINT64_MAX;
     uint64_t file_end = 0;
     uint64_t end = 0;
+    bool is_like_file = true;
     for (unsigned i = 0; i < library->segment_count; i++) {
         const Elf64_Phdr *segment = &library->segments[i];
         if (segment->p_type != PT_LOAD) {
@@ -66,11 +67,12 @@ static bool lay_out(struct library *library, uint64_t start)
             (is_writable ? file_end > data && data == (segment->p_vaddr & ~PAGE_MASK) : data != UINT64_MAX)) {
             return false;
         }
+        is_like_file &= is_writable || (segment->p_offset == segment->p_vaddr && segment->p_filesz == segment->p_memsz);
         file_end = segment->p_vaddr + segment->p_filesz;
         end = segment->p_vaddr + segment->p_memsz;
     }
-    *library->part =
-        (struct image_part){start, start + data, start + file_end, start + ((end + PAGE_MASK) & ~PAGE_MASK)};
+    *library->part = (struct image_part){start, start + data, start + file_end,
+                                         start + ((end + PAGE_MASK) & ~PAGE_MASK), is_like_file};
     return data <= file_end;
 }
 

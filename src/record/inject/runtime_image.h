@@ -14,6 +14,7 @@ struct image_part {
     uint64_t data;     /* the first writable page */
     uint64_t file_end; /* only zeros follow */
     uint64_t end;
+    bool is_like_file; /* the file's first pages can be mapped in place of those before `data` */
 };
 
 struct runtime_image {
