@@ -14,15 +14,15 @@ from typing import Callable
 from support import BACKENDS, ICHNAEA, ROOT, RUNTIME, has_pkeys
 
 from . import (heap_types, keyless, local_variables, locks, long_recording, misuse, operations, reading, scale,
-               services, whole_runs)
+               services, starting, whole_runs)
 from .session import Session
 from .workloads import WORKLOADS
 
 PAGE = ROOT / "docs" / "performance.md"
 SECTIONS: dict[str, Callable[[Session], str]] = {section.__name__: section for section in [
     operations.access, operations.watchers, whole_runs.programs, services.servers, services.fuzzing, scale.objects,
-    scale.depth, scale.heap, misuse.misuse, heap_types.types, keyless.keyless, local_variables.locals,
-    locks.locks, long_recording.long, operations.timeline, services.attach, reading.reading, reading.huge]}
+    scale.depth, scale.heap, misuse.misuse, heap_types.types, keyless.keyless, local_variables.locals, locks.locks,
+    long_recording.long, operations.timeline, starting.starting, services.attach, reading.reading, reading.huge]}
 PROGRAMS = [*(workload.name for workload in WORKLOADS), *services.SERVERS]
 USUAL_ROUNDS = 5
 

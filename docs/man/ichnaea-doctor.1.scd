@@ -21,7 +21,7 @@ remedy for each that is missing. It changes nothing.
 *facilities*
 	For each: its *name*, *ok*, *required*, *needed_for*, and if it is missing the
 	*problem*, with the remedy. The names are *runtime*, *dispatch*, *fsgsbase*,
-	*pkeys*, *membarrier*, *reserve*, *ptrace* and *tracepoints*.
+	*pkeys*, *membarrier*, *reserve*, *injection*, *ptrace* and *tracepoints*.
 
 # EXIT STATUS
 

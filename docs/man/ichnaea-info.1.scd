@@ -54,8 +54,8 @@ the five costliest sites and neighbours, and what would help.
 
 # JSON
 
-*format*, *backend*
-	The trace format's version; *pkey* or *mprotect*.
+*format*, *architecture*, *backend*
+	The trace format's version; *x86-64*; *pkey* or *mprotect*.
 
 *complete*, *reasons*
 	Whether nothing is missing, and a sentence for each cause if it is.

@@ -23,9 +23,9 @@ the code between them and the crash shows that they did. Otherwise it suggests
 *ichnaea-hunt*(1). Unless *--no-values* is given, the trace keeps the crashed
 thread's registers and the top 256 bytes of its stack.
 
-The program must be a dynamically linked x86-64 one whose start does not change
-its privileges. It gets the environment, signal state and descriptors that it
-would get natively.
+The program must be an x86-64 one whose start does not change its privileges. It
+gets the environment, signal state and descriptors that it would get natively.
+One that is static, or linked against musl, is held with ptrace while it starts.
 
 Every option that takes a name may be repeated, and *\** and *?* in a name are
 wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.

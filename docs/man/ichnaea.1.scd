@@ -14,7 +14,7 @@ ichnaea - record who touches an object, and explain the record
 
 Ichnaea records every read and write of the objects that you name, by any
 thread, library or system call, with the stack, the time and the old and new
-value. It takes dynamically linked x86-64 Linux programs as they are. Members
+value. It takes x86-64 Linux programs as they are, dynamic or static. Members
 and source lines need debug info.
 
 *ichnaea record* writes a trace, and the other commands read it. A trace carries
@@ -95,8 +95,8 @@ _ichnaea.trace_
 	recorded with *--no-values*.
 
 _libichnaea.so_
-	The library that *record* preloads. It is looked for beside the command's
-	real path, and in _../lib_ from there.
+	The library that *record* loads into programs. It is looked for beside the
+	command's real path, and in _../lib_ from there.
 
 # EXIT STATUS
 

@@ -76,7 +76,8 @@ LD_PRELOAD=libichnaea.so ./program
 That writes _ichnaea.trace_, or the file that *ICHNAEA_OUTPUT* names. Such a
 trace can be read while the program's binaries exist; *ichnaea-seal*(1) makes it
 self-contained. Under a prefix that the loader does not search, give the path
-that *pkg-config --variable=runtime ichnaea* prints.
+that *pkg-config --variable=runtime ichnaea* prints. Static and musl programs
+need *record*: under a bare preload they are not traced.
 
 # RETURN VALUE
 

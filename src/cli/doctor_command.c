@@ -3,6 +3,7 @@
 #include "cli/reading.h"
 #include "record/host/machine.h"
 #include "record/host/runtime_library.h"
+#include "record/inject/injection.h"
 #include "record/tracepoints/kernel_events.h"
 
 #include <unistd.h>
@@ -25,6 +26,17 @@ static bool has_runtime(GError **error)
     return found;
 }
 
+static bool can_inject(GError **error)
+{
+    g_autofree char *library = runtime_library_find(error);
+    struct injector injector;
+    if (library == NULL || !injector_init(&injector, library, error)) {
+        return false;
+    }
+    injector_deinit(&injector);
+    return machine_can_trace_children(error);
+}
+
 static bool has_tracepoints(GError **error)
 {
     struct kernel_events *events = kernel_events_create((const char *[]){"sched:sched_process_exec", NULL}, error);
@@ -40,6 +52,7 @@ static const struct facility facilities[] = {
     {"pkeys", "protection keys (pkeys)", "the pkey backend", false, machine_has_pkeys},
     {"membarrier", "membarrier", "patching hot code, and stopping threads", false, machine_can_patch},
     {"reserve", "reserving disk space", "surviving a full disk", false, machine_can_reserve},
+    {"injection", "ptrace of a child", "static, musl and Go programs", false, can_inject},
     {"ptrace", "ptrace", "record -p", false, machine_can_attach},
     {"tracepoints", "kernel tracepoints", "record --kernel", false, has_tracepoints},
 };

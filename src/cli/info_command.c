@@ -45,6 +45,9 @@ static uint32_t shown_options(const struct trace_summary *summary)
     return (options & OPTION_TYPES) != 0 ? options & ~(uint32_t)OPTION_ALLOC : options;
 }
 
+/* No trace of another can be opened. */
+static const char architecture_name[] = "x86-64";
+
 static const char *backend_name(const struct trace_summary *summary)
 {
     const uint32_t backend = summary->config.backend;
@@ -155,6 +158,7 @@ static void print_json(struct output *output, struct trace *trace)
     GString *out = output->text;
     json_open(out, '{');
     json_unsigned(json_key(out, "format"), TRACE_VERSION);
+    json_string(json_key(out, "architecture"), architecture_name);
     json_string(json_key(out, "backend"), backend_name(summary));
     json_bool(json_key(out, "complete"), summary->complete);
     json_bool(json_key(out, "verified"), summary->verified);
@@ -199,7 +203,8 @@ static void append_recording(GString *out, const struct trace *trace)
     g_autofree char *date = g_date_time_format(started, "%F %T UTC");
     g_string_append_printf(out, "recorded  %s, for ", date);
     text_duration(out, summary->duration_ns);
-    g_string_append_printf(out, ", with the %s backend, --depth %u", backend_name(summary), summary->config.depth);
+    g_string_append_printf(out, ", on %s with the %s backend, --depth %u", architecture_name, backend_name(summary),
+                           summary->config.depth);
     for (size_t i = 0; i < G_N_ELEMENTS(option_flags); i++) {
         if (shown_options(summary) & option_flags[i].bit) {
             g_string_append_printf(out, " %s", option_flags[i].flag);

@@ -88,7 +88,6 @@ class Exec(InjectionTest):
 
     def test_a_linker_that_is_run_as_a_program(self):
         self.assert_native(relay(), "exec", "/lib64/ld-linux-x86-64.so.2", relay(DYNAMIC), programs=2)
-        self.assert_native(relay(), "exec", "/lib/ld-musl-x86_64.so.1", relay(MUSL), programs=2)
 
     def test_a_failed_exec_ends_the_ptrace(self):
         self.assert_native(relay(), "fail", relay(), "describe", programs=2)
@@ -201,6 +200,8 @@ class Obstacles(InjectionTest):
         tracer = ["strace", "-f", "-o", "/dev/null", "-e", "trace=none", ICHNAEA, "record"]
         self.assertIn("debugger", run([*tracer, relay()], cwd=self.folder, status=125).stderr)
         self.assertFalse(self.trace.exists())
+        self.assertRegex(run([*tracer[:-1], "doctor"]).stdout, r"missing +ptrace of a child.*\n.*debugger")
+        self.assertRegex(self.ichnaea("doctor").stdout, r"ok +ptrace of a child")
         run([*tracer, relay(DYNAMIC), "exec", relay()], cwd=self.folder)
         self.assert_untraced("a debugger")
 

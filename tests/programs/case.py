@@ -31,17 +31,14 @@ class ProgramTest(BackendTest):
         return [ICHNAEA, "record", "-o", self.trace, *self.backend_options, *options,
                 *(word for spec in specs for word in ("-w", spec)), "--"]
 
-    def check_trace(self, title: str, specs: Sequence[str], static: Sequence[str] = ()) -> dict[str, Any]:
-        """Only the named static programs excuse an incomplete trace."""
+    def check_trace(self, title: str, specs: Sequence[str]) -> dict[str, Any]:
         facts = info(self.trace)
         self.write_row(self.row_title(title), specs, facts)
         self.check_backend(facts)
         self.assertEqual(facts["lost"], 0)
         used = {found["name"] for found in facts["objects"] if found["reads"] + found["writes"] + found["updates"]}
         self.assertEqual(used, set(specs))
-        excuses = [f"ran {program}, which could not be traced" for program in static]
-        self.assertEqual([reason for reason in facts["reasons"] if not any(part in reason for part in excuses)], [])
-        self.assertEqual(facts["complete"], not facts["reasons"])
+        self.assertEqual((facts["reasons"], facts["complete"]), ([], True))
         return facts
 
     def threads_by_object(self) -> list[set[int]]:

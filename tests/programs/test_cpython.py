@@ -19,9 +19,6 @@ NOT_RUN = ["*VSOCK*", "*CAN*Test", "ISOTPTest", "J1939Test", "*RDS*Test", "TIPC*
            "testHostnameRes", "test_host_resolution*", "testGetaddrinfo", "test_getfqdn*", "test_idna", "testSockName",
            "test_sethostname"]
 
-# ctypes.util.find_library runs this.
-STATIC_CHILDREN = {"ctypes": ["/sbin/ldconfig"]}
-
 
 def private_network():
     """A prefix that leaves a command only a loopback interface of its own."""
@@ -54,7 +51,7 @@ def define_case(module):
                      for name, (outcome, detail) in traced.items()
                      if outcome not in ("passed", native[name][0])]
         self.assertFalse(differing, "\n".join(differing))
-        self.check_trace(f"CPython `test_{module}`", [WATCHED], static=STATIC_CHILDREN.get(module, []))
+        self.check_trace(f"CPython `test_{module}`", [WATCHED])
 
     return on_each_backend(type(module, (ProgramTest,), {"test_outcomes_are_native": test, "__module__": __name__}))
 

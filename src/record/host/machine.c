@@ -2,6 +2,7 @@
 
 #include "kernel/calls.h"
 #include "kernel/constants.h"
+#include "record/host/limits.h"
 
 #include <asm/hwcap2.h>
 #include <cpuid.h>
@@ -11,6 +12,8 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 bool machine_has_pkeys(GError **error)
@@ -89,6 +92,35 @@ bool machine_can_attach(GError **error)
     return geteuid() == 0 ||
            fail_with(error, "kernel.yama.ptrace_scope is %c; use sudo, or `sysctl kernel.yama.ptrace_scope=0`",
                      scope[0]);
+}
+
+/* It tries on a child, which waits until the pipe is closed. */
+bool machine_can_trace_children(GError **error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return fail_with(error, "cannot make a pipe: %s; %s", g_strerror(errno), limits_remedy(errno));
+    }
+    const pid_t child = fork();
+    if (child == 0) {
+        char byte = 0;
+        close(ends[1]);
+        _exit(read(ends[0], &byte, 1) != 0);
+    }
+    const int cause = child > 0 && ptrace(PTRACE_SEIZE, child, NULL, NULL) == 0 ? 0 : errno;
+    close(ends[0]);
+    close(ends[1]);
+    if (child < 0) {
+        return fail_with(error, "cannot start a process: %s; %s", g_strerror(cause), limits_remedy(cause));
+    }
+    kill(child, SIGKILL);
+    while (waitpid(child, NULL, 0) == child) {
+    }
+    return cause == 0 ||
+           fail_with(error,
+                     "ptrace is refused even for a child (%s); run without a debugger, allow it in the container's "
+                     "seccomp profile, or keep kernel.yama.ptrace_scope below 2",
+                     g_strerror(cause));
 }
 
 bool machine_choose_backend(struct trace_config *config, GError **error)

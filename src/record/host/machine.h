@@ -11,6 +11,7 @@ bool machine_has_fsgsbase(GError **error);
 bool machine_can_patch(GError **error);
 bool machine_can_reserve(GError **error);
 bool machine_can_attach(GError **error);
+bool machine_can_trace_children(GError **error);
 
 /* Refuses a machine that cannot record as configured, and turns BACKEND_AUTO into a backend. */
 bool machine_choose_backend(struct trace_config *config, GError **error);

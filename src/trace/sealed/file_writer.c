@@ -93,6 +93,7 @@ static void write_summary(struct file_writer *writer, const struct trace *trace)
                 config->alloc_max, summary->started_realtime_ns, summary->duration_ns, summary->lost,
                 summary->overwritten, summary->traps, summary->other_traps, EVENT_KIND_COUNT);
     put_numbers(writer->row, summary->events_by_kind, EVENT_KIND_COUNT);
+    put_number(writer->row, config->architecture);
     end_row(writer);
     end_table(writer, SECTION_SUMMARY);
 

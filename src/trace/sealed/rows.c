@@ -38,9 +38,13 @@ static bool read_summary(struct trace *trace, struct cursor *row)
     }
     summary->duration_ns = MIN(summary->duration_ns, INT64_MAX);
     const size_t kinds = cursor_count(row);
-    for (size_t i = 0; i < MIN(kinds, EVENT_KIND_COUNT); i++) {
-        summary->events_by_kind[i] = cursor_number(row);
+    for (size_t i = 0; i < kinds; i++) {
+        const uint64_t count = cursor_number(row);
+        if (i < EVENT_KIND_COUNT) {
+            summary->events_by_kind[i] = count;
+        }
     }
+    summary->config.architecture = small_number(row);
     return true;
 }
 

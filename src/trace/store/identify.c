@@ -13,6 +13,15 @@ static bool has_sealed_section(const struct byte_source *source)
     return first.kind == SECTION_CHECKSUM || (first.kind == SECTION_SUMMARY && first.rows == 1);
 }
 
+bool trace_check_architecture(uint32_t architecture, const char *name, GError **error)
+{
+    return architecture == ARCHITECTURE_UNNAMED || architecture == ARCHITECTURE_X86_64 ||
+           fail_with(error,
+                     "%s was recorded on another architecture (ELF machine %u), and this ichnaea reads only x86-64's "
+                     "traces; read it with one for that architecture",
+                     name, architecture);
+}
+
 bool trace_identify(const struct byte_source *source, const char *name, enum trace_layout *layout, GError **error)
 {
     struct trace_preamble preamble;
@@ -28,7 +37,12 @@ bool trace_identify(const struct byte_source *source, const char *name, enum tra
                          name, preamble.version, preamble.layout, TRACE_VERSION);
     }
     *layout = has_sealed_section(source) ? LAYOUT_SEALED : preamble.layout;
-    return true;
+    uint32_t architecture = ARCHITECTURE_UNNAMED;
+    if (*layout == LAYOUT_RAW) {
+        byte_source_read(source, offsetof(struct trace_header, config.architecture), &architecture,
+                         sizeof architecture);
+    }
+    return trace_check_architecture(architecture, name, error);
 }
 
 bool trace_open_and_identify(struct byte_source *source, const char *path, enum trace_layout *layout, GError **error)

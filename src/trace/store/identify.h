@@ -11,4 +11,8 @@ bool trace_identify(const struct byte_source *source, const char *name, enum tra
 /* Opens the file too. On failure nothing is left open. */
 bool trace_open_and_identify(struct byte_source *source, const char *path, enum trace_layout *layout, GError **error);
 
+/* Registers, system calls and machine code in a trace are its architecture's. trace_identify makes this check for a raw
+ * trace only, since a sealed one names its architecture in its summary. */
+bool trace_check_architecture(uint32_t architecture, const char *name, GError **error);
+
 #endif

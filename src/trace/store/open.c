@@ -52,6 +52,15 @@ static struct trace *open_raw(struct byte_source *raw, enum replay_mode mode, GE
     return trace;
 }
 
+static struct trace *open_sealed(const struct byte_source *source, const char *name, GError **error)
+{
+    struct trace *trace = sealed_read(source);
+    if (!trace_check_architecture(trace->summary.config.architecture, name, error)) {
+        g_clear_pointer(&trace, trace_close);
+    }
+    return trace;
+}
+
 struct trace *trace_open_lazily(const char *path, GError **error)
 {
     struct byte_source source;
@@ -59,7 +68,8 @@ struct trace *trace_open_lazily(const char *path, GError **error)
     if (!trace_open_and_identify(&source, path, &layout, error)) {
         return NULL;
     }
-    struct trace *trace = layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_WHOLE, error);
+    struct trace *trace =
+        layout == LAYOUT_SEALED ? open_sealed(&source, path, error) : open_raw(&source, REPLAY_WHOLE, error);
     if (trace != NULL && !trace->has_checksums) {
         trace->summary.from_first_release = true;
         trace_mark_system_frames(trace);
@@ -88,7 +98,8 @@ struct trace *trace_open_memory(const void *bytes, size_t size, GError **error)
     if (!trace_identify(&source, "the input", &layout, error)) {
         return NULL;
     }
-    return verified(layout == LAYOUT_SEALED ? sealed_read(&source) : open_raw(&source, REPLAY_ISOLATED, error));
+    return verified(layout == LAYOUT_SEALED ? open_sealed(&source, "the input", error)
+                                            : open_raw(&source, REPLAY_ISOLATED, error));
 }
 
 bool trace_is_empty(const struct trace *trace)
