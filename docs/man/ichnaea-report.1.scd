@@ -47,19 +47,26 @@ Thread-locals, a forked child's copy and separate array elements are not shared.
 An update is lost in one of two ways:
 
 - One unlocked instruction loaded a value, another thread changed it, and the
-  instruction stored its result. The event has *loaded*. This is certain.
+  instruction stored its result. The event has *loaded*.
 - A thread read up to 8 bytes, another thread changed them, and the first then
-  stored to them without reading again.
+  stored to them without reading again. The recorded binary must show that the
+  store uses what was read, or follows from it with no lock between. Without the
+  binary, the values and the functions must suggest that.
 
-A trace shows neither locks nor data flow, so the second form needs a sign that
-the read and the store belong together: the store is the value read plus or
-minus one, or the other thread stored from the same function, or the read and a
-non-zero store are in one function. Left out are atomic stores, stores by libc
-or the kernel, and stores that mostly follow no read or that keep storing one
-value whatever was read.
+Those that prove a data race are the *collided* findings of *ichnaea-races*(1).
+Each of the others says why it is no proof, as when the read and the store are in
+two critical sections.
 
 Only *--object*, *--field*, *--from* and *--to* narrow these findings. With more
 than about 100,000 locations in play at once, some can be missed.
+
+# LOCKS
+
+On a trace with *--locks*, *--by field* names the lock that is held most often at
+each field's accesses, and lists the sites that lack it. It marks those that are in
+a race; the others are mostly the field's first store and its last read. A lock that
+is held for reading guards no store. Locks that differ only in an index or a heap
+block count as one, as in *table[\*].lock*. Atomic accesses are not counted.
 
 # JSON
 
@@ -77,6 +84,9 @@ than about 100,000 locations in play at once, some can be missed.
 	several, *type*. By thread: *pid*, *tid*, *program*
 	and *fields*. The last three also name their *writers* and *readers*. In the
 	tree, a node has *function*, *file* and *children*, and a leaf has *subject*.
+	Under *--locks* a field also has *guard*, which may be null; *guarded*, the number
+	of accesses that hold it; and *unguarded*, a list of *site*, *reads*, *writes* and
+	whether it *races*.
 
 *activity*
 	*kind*, *name*, *count*, *site* and, if timed, *total_ns* and *longest_ns*. I/O
@@ -88,6 +98,7 @@ than about 100,000 locations in play at once, some can be missed.
 *lost_updates*
 	*object*, *field*, *count*, and the first case's steps *read*, *lost* and
 	*overwrite*, each with *seq*, *pid*, *tid*, *value* (hex) and *site*.
+	*collided* says whether it proves a race, and otherwise *doubt* says why not.
 
 # EXIT STATUS
 
@@ -95,4 +106,4 @@ than about 100,000 locations in play at once, some can be missed.
 
 # SEE ALSO
 
-*ichnaea-log*(1), *ichnaea-show*(1), *ichnaea-export*(1)
+*ichnaea-log*(1), *ichnaea-races*(1), *ichnaea-show*(1), *ichnaea-export*(1)

@@ -43,6 +43,9 @@ Each has a page, such as *ichnaea-record*(1), and answers *--help* with examples
 *report*
 	Who touches what, and how often?
 
+*races*
+	Which accesses of different threads does nothing order?
+
 *show*
 	What did an object hold, and who last wrote each field?
 
@@ -100,8 +103,8 @@ _libichnaea.so_
 
 # EXIT STATUS
 
-0 if all is well, 1 for a finding of *check* or *diff*, and 2 on an error.
-*record* exits with the program's status, and *hunt* with 1 if it finds no cause.
+0 if all is well, 1 for a finding of *check*, *diff* or *races*, and 2 on an
+error. *record* exits with the program's status, and *hunt* with 1 if it finds no cause.
 
 # EXAMPLES
 
@@ -128,6 +131,7 @@ ichnaea log
 # SEE ALSO
 
 *ichnaea*(3), *ichnaea-record*(1), *ichnaea-hunt*(1), *ichnaea-control*(1),
-*ichnaea-info*(1), *ichnaea-log*(1), *ichnaea-report*(1), *ichnaea-show*(1), *ichnaea-diff*(1),
+*ichnaea-info*(1), *ichnaea-log*(1), *ichnaea-report*(1), *ichnaea-races*(1),
+*ichnaea-show*(1), *ichnaea-diff*(1),
 *ichnaea-check*(1), *ichnaea-export*(1), *ichnaea-seal*(1), *ichnaea-symbols*(1),
 *ichnaea-probes*(1), *ichnaea-doctor*(1)

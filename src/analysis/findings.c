@@ -1,6 +1,7 @@
 #include "analysis/findings.h"
 
 #include "analysis/names.h"
+#include "analysis/races/race_output.h"
 #include "base/json.h"
 #include "base/output.h"
 #include "print/value.h"
@@ -90,13 +91,13 @@ static void append_heading(GString *out, bool enabled, enum colour colour, const
 
 void findings_append_text(GString *out, const struct tally *tally, bool colour)
 {
-    g_autoptr(GPtrArray) shared = races_shared_fields(tally->races);
+    const GPtrArray *shared = tally->races->shared_fields;
     append_heading(out, colour, COLOUR_YELLOW, "Written by several threads", shared->len);
     for (unsigned i = 0; i < MIN(shared->len, LISTED_FINDINGS); i++) {
         shared_field_append_text(g_string_append(out, "  "), shared->pdata[i]);
         text_add(out, "\n");
     }
-    g_autoptr(GPtrArray) updates = races_lost_updates(tally->races);
+    const GPtrArray *updates = tally->races->lost_updates;
     append_heading(out, colour, COLOUR_RED, "Lost updates", updates->len);
     for (unsigned i = 0; i < MIN(updates->len, LISTED_FINDINGS); i++) {
         const struct lost_update *update = updates->pdata[i];
@@ -107,6 +108,13 @@ void findings_append_text(GString *out, const struct tally *tally, bool colour)
         append_step_text(out, tally->trace, update, &update->lost, "wrote");
         append_step_text(out, tally->trace, update, &update->overwrite,
                          update->has_values ? "overwrote that with" : "overwrote");
+        if (update->doubt != NULL) {
+            g_string_append_printf(out, "    This is no proof of a data race: %s.\n", update->doubt);
+        }
+    }
+    if (tally->races->races->len != 0) {
+        races_append_total(g_string_append(out, "\n"), tally->races);
+        text_add(out, ". `ichnaea races` shows their accesses.\n");
     }
 }
 
@@ -147,19 +155,21 @@ static void append_shared_json(GString *out, const struct shared_field *shared)
 
 void findings_append_json(GString *out, const struct tally *tally)
 {
-    g_autoptr(GPtrArray) shared = races_shared_fields(tally->races);
+    const GPtrArray *shared = tally->races->shared_fields;
     json_open(json_key(out, "shared_fields"), '[');
     for (unsigned i = 0; i < shared->len; i++) {
         append_shared_json(out, shared->pdata[i]);
     }
     json_close(out, ']');
 
-    g_autoptr(GPtrArray) updates = races_lost_updates(tally->races);
+    const GPtrArray *updates = tally->races->lost_updates;
     json_open(json_key(out, "lost_updates"), '[');
     for (unsigned i = 0; i < updates->len; i++) {
         const struct lost_update *update = updates->pdata[i];
         open_finding(out, update->field);
         json_unsigned(json_key(out, "count"), update->count);
+        json_bool(json_key(out, "collided"), update->doubt == NULL);
+        json_optional_string(out, "doubt", update->doubt);
         append_step_json(out, "read", update, &update->read);
         append_step_json(out, "lost", update, &update->lost);
         append_step_json(out, "overwrite", update, &update->overwrite);

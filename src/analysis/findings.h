@@ -1,4 +1,4 @@
-/* Printing what races.h finds, as sentences and as JSON. */
+/* Printing what races/races.h finds for `report`, as sentences and as JSON. */
 #ifndef ICHNAEA_ANALYSIS_FINDINGS_H
 #define ICHNAEA_ANALYSIS_FINDINGS_H
 

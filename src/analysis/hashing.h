@@ -23,4 +23,12 @@ static inline uint64_t event_copy(const struct event *event)
     return pack_pair(event->object->shared ? 0 : event->thread->space, event->object->index + 1);
 }
 
+#define PLACE_SLOTS (1U << 17)
+
+/* Neighbouring offsets get neighbouring slots, so the places in one small object never evict each other. */
+static inline uint32_t place_slot(uint64_t copy, uint32_t offset, uint32_t salt)
+{
+    return (hash_pair(copy, salt) + offset) % PLACE_SLOTS;
+}
+
 #endif

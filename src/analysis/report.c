@@ -4,6 +4,7 @@
 #include "analysis/call_tree.h"
 #include "analysis/findings.h"
 #include "analysis/names.h"
+#include "analysis/races/guards.h"
 #include "base/json.h"
 #include "print/frame.h"
 #include "print/misuse_text.h"
@@ -90,6 +91,22 @@ static void write_groups_text(struct output *output, const GPtrArray *groups, en
     }
 }
 
+static void append_guards_text(struct output *output, const struct tally *tally, const GPtrArray *groups,
+                               const struct event_filter *filter)
+{
+    struct guards *guards = guards_find(tally->races, tally->field_map, filter);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (unsigned i = 0; guards != NULL && i < groups->len; i++) {
+        guards_append_text(lines, guards, ((const struct group *)groups->pdata[i])->field, output->colour);
+    }
+    if (guards != NULL) {
+        colour_text(g_string_append(output->text, "\n"), output->colour, COLOUR_BOLD, "Locks");
+        text_add(g_string_append(output->text, "\n"),
+                 lines->len != 0 ? lines->str : "  No field is used under a lock.\n");
+    }
+    guards_destroy(guards);
+}
+
 void report_write_text(struct output *output, const struct tally *tally, unsigned view,
                        const struct event_filter *filter)
 {
@@ -108,6 +125,9 @@ void report_write_text(struct output *output, const struct tally *tally, unsigne
             text_add(output->text, has_only_misuse(tally) ? "" : "No objects were watched.\n");
         } else {
             write_groups_text(output, groups, grouping, untouched_phrase(tally, filter));
+        }
+        if (grouping == GROUP_BY_FIELD) {
+            append_guards_text(output, tally, groups, filter);
         }
         g_ptr_array_unref(groups);
     }
@@ -133,7 +153,8 @@ static void append_site_members(GString *out, const struct frame *frame)
     }
 }
 
-static void append_group_json(GString *out, const struct group *group, enum grouping grouping)
+static void append_group_json(GString *out, const struct group *group, enum grouping grouping,
+                              const struct guards *guards)
 {
     json_open(out, '{');
     if (grouping == GROUP_BY_SITE) {
@@ -158,6 +179,9 @@ static void append_group_json(GString *out, const struct group *group, enum grou
         append_set_json(out, "writers", group->writers);
         append_set_json(out, "readers", group->readers);
     }
+    if (guards != NULL) {
+        guards_append_json(out, guards, group->field);
+    }
     json_close(out, '}');
 }
 
@@ -173,10 +197,12 @@ void report_write_json(struct output *output, const struct tally *tally, unsigne
         call_tree_write_json(output, tally);
     } else {
         g_autoptr(GPtrArray) groups = groups_create(tally, view, filter);
+        struct guards *guards = view == GROUP_BY_FIELD ? guards_find(tally->races, tally->field_map, filter) : NULL;
         json_open(out, '[');
         for (unsigned i = 0; i < groups->len && output_drain(output); i++) {
-            append_group_json(out, groups->pdata[i], view);
+            append_group_json(out, groups->pdata[i], view, guards);
         }
+        guards_destroy(guards);
         json_close(out, ']');
     }
     activity_append_json(json_key(out, "activity"), tally);

@@ -153,14 +153,14 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         if (tally->events++ == 0) {
             tally->first = tally->last;
         }
-        if (event_is_access(event)) {
-            const struct field_set *fields = field_map_lookup(tally->field_map, event);
+        const struct field_set *fields = event_is_access(event) ? field_map_lookup(tally->field_map, event) : NULL;
+        if (fields != NULL) {
             count_access(counting, event, fields);
-            if (with_races) {
-                races_add(tally->races, event, fields);
-            }
         } else if (event->detail != NULL && event->kind != EVENT_SYNC) {
             count_other(counting, event);
+        }
+        if (with_races) {
+            races_add(tally->analysis, event, fields);
         }
     }
     event_reader_destroy(reader);
@@ -168,19 +168,6 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         flush_count(&counting->recent[i]);
     }
     g_free(counting);
-}
-
-static void find_races(struct tally *tally, const struct event_filter *filter)
-{
-    const struct event_filter wide = {
-        .objects = filter->objects, .fields = filter->fields, .from = filter->from, .to = filter->to};
-    struct event_reader *reader = event_reader_create(tally->trace, &wide);
-    for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
-        if (event_is_access(event)) {
-            races_add(tally->races, event, field_map_lookup(tally->field_map, event));
-        }
-    }
-    event_reader_destroy(reader);
 }
 
 static void add_counts(struct tally *tally, const struct event_filter *filter)
@@ -211,18 +198,18 @@ struct tally *tally_create(struct trace *trace, const struct event_filter *filte
     *tally = (struct tally){
         .trace = trace,
         .entries = g_ptr_array_new_with_free_func(g_free),
-        .races = races_create(),
         .field_map = field_map_create(trace, view),
         .entry_set = g_hash_table_new(entry_hash, entry_equal),
         .strings = g_string_chunk_new(4096),
     };
     const bool threaded = trace_threads(trace)->len > 1;
-    const bool hides_steps = filter->functions != NULL || filter->kinds != 0 || filter->changes || filter->freed ||
-                             filter->outside || filter->pids != NULL || filter->tids != NULL;
-    count_events(tally, filter, threaded && !hides_steps);
-    if (threaded && hides_steps) {
-        find_races(tally, filter);
+    tally->analysis = races_create(trace, tally->field_map, filter);
+    const bool in_one_pass = races_can_share_pass(trace, filter);
+    count_events(tally, filter, threaded && in_one_pass);
+    if (threaded && !in_one_pass) {
+        races_read_trace(tally->analysis);
     }
+    tally->races = races_finish(tally->analysis);
     add_counts(tally, filter);
     return tally;
 }
@@ -231,7 +218,7 @@ void tally_destroy(struct tally *tally)
 {
     g_hash_table_unref(tally->entry_set);
     g_ptr_array_unref(tally->entries);
-    races_destroy(tally->races);
+    races_destroy(tally->analysis);
     field_map_destroy(tally->field_map);
     g_string_chunk_free(tally->strings);
     g_free(tally);

@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_TALLY_H
 #define ICHNAEA_ANALYSIS_TALLY_H
 
-#include "analysis/races.h"
+#include "analysis/races/races.h"
 #include "trace/query/reader.h"
 
 /* The events that agree in the first seven members. Watches and unwatches have no entries. */
@@ -30,12 +30,13 @@ struct tally_moment {
 
 struct tally {
     struct trace *trace;
-    GPtrArray *entries;  /* in order of first occurrence */
-    struct races *races; /* filtered only by object, field and range, since other filters would hide a race's steps */
+    GPtrArray *entries; /* in order of first occurrence */
+    const struct race_results *races;
     uint64_t events;
     struct tally_moment first;
     struct tally_moment last;
 
+    struct races *analysis;
     struct field_map *field_map;
     GHashTable *entry_set;
     GStringChunk *strings;

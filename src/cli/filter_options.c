@@ -2,8 +2,9 @@
 
 #include "base/output.h"
 
-void filter_options_add(struct filter_options *options, GArray *entries)
+void filter_options_add(struct filter_options *options, GArray *entries, bool only_places)
 {
+    enum { PLACES = 2 };
     const GOptionArg list = G_OPTION_ARG_FILENAME_ARRAY;
     const GOptionEntry added[] = {
         {"object", 0, 0, list, &options->objects, "only this object: a name, a glob or NAME#ID", "NAME"},
@@ -18,7 +19,7 @@ void filter_options_add(struct filter_options *options, GArray *entries)
         {"from", 0, 0, list, &options->from, "start at this event", "SEQ"},
         {"to", 0, 0, list, &options->to, "end with this event", "SEQ"},
     };
-    g_array_append_vals(entries, added, G_N_ELEMENTS(added));
+    g_array_append_vals(entries, added, only_places ? PLACES : G_N_ELEMENTS(added));
 }
 
 static bool parse_number(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *number)

@@ -21,8 +21,8 @@ struct filter_options {
     uint32_t *tid_numbers;
 };
 
-/* Appends GOptionEntry items that fill in `options`. */
-void filter_options_add(struct filter_options *options, GArray *entries);
+/* Appends GOptionEntry items that fill in `options`: all, or only --object and --field. */
+void filter_options_add(struct filter_options *options, GArray *entries, bool only_places);
 /* False after printing an error. */
 bool filter_options_read(struct filter_options *options, struct event_filter *filter);
 void filter_options_deinit(struct filter_options *options);

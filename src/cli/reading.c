@@ -49,8 +49,8 @@ bool reading_parse(struct reading *reading, const struct reading_syntax *syntax,
     for (const GOptionEntry *entry = syntax->entries; entry != NULL && entry->long_name != NULL; entry++) {
         g_array_append_val(entries, *entry);
     }
-    if (syntax->options & READING_FILTERS) {
-        filter_options_add(&reading->filter_options, entries);
+    if (syntax->options & (READING_FILTERS | READING_PLACES)) {
+        filter_options_add(&reading->filter_options, entries, !(syntax->options & READING_FILTERS));
     }
     add_option(entries, syntax->options & (READING_FILTERS | READING_TYPES),
                (GOptionEntry){"as", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading->types,

@@ -11,6 +11,7 @@ enum reading_option {
     READING_FILTERS = 1U << 2, /* --object, --field, --kind, --changes, --function, --pid, --tid, --from, --to */
     READING_PAGER = 1U << 3,   /* pages text on a terminal; --no-pager */
     READING_TYPES = 1U << 4,   /* --as, which READING_FILTERS has too */
+    READING_PLACES = 1U << 5,  /* of the filters, only --object and --field */
 };
 
 struct reading_syntax {

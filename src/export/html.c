@@ -58,7 +58,7 @@ static int compare_seqs(const void *first, const void *second)
 
 static void find_key_events(struct page *page)
 {
-    g_autoptr(GPtrArray) updates = races_lost_updates(page->tally->races);
+    const GPtrArray *updates = page->tally->races->lost_updates;
     for (unsigned i = 0; i < updates->len && page->key_events->len < KEY_EVENTS / 2; i++) {
         const struct lost_update *update = updates->pdata[i];
         const uint64_t steps[] = {update->read.seq, update->lost.seq, update->overwrite.seq};

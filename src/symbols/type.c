@@ -76,12 +76,30 @@ static void drop_unsuitable(struct type *type)
     type->has_tags |= type->tag_size != 0;
 }
 
+/* DWARF 4 has no _Atomic, and release 0.1.0 did not keep it, so <stdatomic.h>'s typedefs count by their names too. */
+static bool has_atomic_name(const struct type *type)
+{
+    static const char *const prefixes[] = {
+        "atomic<",      "__atomic_base<",           "__atomic_flag_base",       "Atomic<", "AtomicBool", "AtomicPtr<",
+        "sync/atomic.", "runtime/internal/atomic.", "internal/runtime/atomic.",
+    };
+    const char *name = type->name != NULL ? type->name : "";
+    bool is_atomic = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
+        is_atomic |= name[0] == prefixes[i][0] && g_str_has_prefix(name, prefixes[i]);
+    }
+    const bool is_rust_integer = (g_str_has_prefix(name, "AtomicU") || g_str_has_prefix(name, "AtomicI")) &&
+                                 (g_ascii_isdigit(name[strlen("AtomicU")]) || g_str_has_suffix(name, "size"));
+    return is_atomic || is_rust_integer || (g_str_has_prefix(name, "atomic_") && type->size <= sizeof(uint64_t));
+}
+
 static void include_part(struct type *type, const struct type *part)
 {
     type->depth = MAX(type->depth, part->depth + 1);
     type->has_pointers |= part->has_pointers;
     type->has_wide_integers |= part->has_wide_integers;
     type->has_tags |= part->has_tags;
+    type->has_atomic_parts |= part->has_atomic_parts;
     type->has_plain_parts |= part->has_plain_parts;
 }
 
@@ -94,6 +112,7 @@ const struct type *type_table_add(const struct type_table *table, const struct t
     added->has_wide_integers =
         (type->kind == TYPE_SIGNED || type->kind == TYPE_UNSIGNED) && type->size > sizeof(uint64_t);
     added->has_tags = false;
+    added->has_atomic_parts = false;
     added->has_plain_parts = type->plain != NULL;
     if (type->plain != NULL) {
         include_part(added, type->plain);
@@ -112,6 +131,8 @@ const struct type *type_table_add(const struct type_table *table, const struct t
                                .notation = type->notation};
     }
     drop_unsuitable(added);
+    added->is_atomic = type->is_atomic || has_atomic_name(type);
+    added->has_atomic_parts |= added->is_atomic;
     added->index = table->types->len;
     g_ptr_array_add(table->types, added);
     return added;

@@ -89,7 +89,9 @@ struct type {
     uint32_t stride;          /* the size of the elements that a ROLE_END_POINTER counts */
     const struct type *plain; /* what a library's type stands for, as an array for a std::array; or NULL */
     uint32_t depth;
-    bool is_signed; /* of an enum or a char */
+    bool is_signed;        /* of an enum or a char */
+    bool is_atomic;        /* _Atomic, or a library's atomic type */
+    bool has_atomic_parts; /* it or a part of it is atomic */
     bool has_pointers;
     bool has_wide_integers; /* of 16 bytes, which programs store in halves */
     bool has_tags;

@@ -157,6 +157,17 @@ static void describe_enum(struct type_loader *loader, Dwarf_Die *die, struct typ
     type->enumerators = arena_adopt(loader->table.arena, g_array_free(enumerators, FALSE));
 }
 
+static const struct type *load_atomic(struct type_loader *loader, Dwarf_Die *die, int depth)
+{
+    const struct type *plain = type_load_part(loader, die, depth);
+    if (plain == NULL) {
+        return NULL;
+    }
+    struct type type = *plain;
+    type.is_atomic = true;
+    return type_table_add(&loader->table, &type);
+}
+
 /* Returns an existing type that the entry stands for, or fills in `type` and returns NULL. */
 static const struct type *describe(struct type_loader *loader, Dwarf_Die *die, struct type *type, int depth)
 {
@@ -201,9 +212,10 @@ static const struct type *describe(struct type_loader *loader, Dwarf_Die *die, s
     case DW_TAG_const_type:
     case DW_TAG_volatile_type:
     case DW_TAG_restrict_type:
-    case DW_TAG_atomic_type:
     case DW_TAG_immutable_type:
         return type_load_part(loader, die, depth);
+    case DW_TAG_atomic_type:
+        return load_atomic(loader, die, depth);
     default:
         return NULL;
     }

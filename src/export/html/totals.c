@@ -45,10 +45,9 @@ static void append_finding(GString *out, GString *text, uint64_t seq)
 
 static void append_findings(GString *out, const struct tally *tally)
 {
-    const struct races *races = tally->races;
     g_autoptr(GArray) misuses = misuse_find(tally->trace);
-    g_autoptr(GPtrArray) updates = races_lost_updates(races);
-    g_autoptr(GPtrArray) shared = races_shared_fields(races);
+    const GPtrArray *updates = tally->races->lost_updates;
+    const GPtrArray *shared = tally->races->shared_fields;
     g_autoptr(GString) text = g_string_new(NULL);
     json_unsigned(json_key(out, "moreFindings"), updates->len - MIN(updates->len, MOST_FINDINGS));
     json_open(json_key(out, "findings"), '[');

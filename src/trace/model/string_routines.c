@@ -6,20 +6,44 @@
 static const struct routine {
     const char *symbol;
     const char *name;
-    bool searches; /* it may read whole vectors past the end of its data */
+    enum read_reach reach;
 } routines[] = {
-    {"memmove", "memcpy", false},         {"memcpy", "memcpy", false},  {"mempcpy", "mempcpy", false},
-    {"memset", "memset", false},          {"bzero", "bzero", false},    {"wmemset", "wmemset", false},
-    {"memcmp", "memcmp", true},           {"memchr", "memchr", true},   {"memrchr", "memrchr", true},
-    {"rawmemchr", "rawmemchr", true},     {"strlen", "strlen", true},   {"strnlen", "strnlen", true},
-    {"strchrnul", "strchrnul", true},     {"strchr", "strchr", true},   {"strrchr", "strrchr", true},
-    {"strcmp", "strcmp", true},           {"strncmp", "strncmp", true}, {"strcasecmp", "strcasecmp", true},
-    {"strncasecmp", "strncasecmp", true}, {"strcpy", "strcpy", true},   {"strncpy", "strncpy", true},
-    {"stpcpy", "stpcpy", true},           {"stpncpy", "stpncpy", true}, {"strcat", "strcat", true},
-    {"strncat", "strncat", true},         {"strstr", "strstr", true},   {"strspn", "strspn", true},
-    {"strcspn", "strcspn", true},         {"strpbrk", "strpbrk", true}, {"wcslen", "wcslen", true},
-    {"wcsnlen", "wcsnlen", true},         {"wcschr", "wcschr", true},   {"wcsrchr", "wcsrchr", true},
-    {"wcscmp", "wcscmp", true},           {"wcsncmp", "wcsncmp", true}, {"wmemchr", "wmemchr", true},
+    {"memmove", "memcpy", REACH_EXACT},
+    {"memcpy", "memcpy", REACH_EXACT},
+    {"mempcpy", "mempcpy", REACH_EXACT},
+    {"memset", "memset", REACH_EXACT},
+    {"bzero", "bzero", REACH_EXACT},
+    {"wmemset", "wmemset", REACH_EXACT},
+    {"memcmp", "memcmp", REACH_UNKNOWN},
+    {"memchr", "memchr", REACH_UNKNOWN},
+    {"memrchr", "memrchr", REACH_UNKNOWN},
+    {"rawmemchr", "rawmemchr", REACH_UNKNOWN},
+    {"strlen", "strlen", REACH_TERMINATOR},
+    {"strnlen", "strnlen", REACH_UNKNOWN},
+    {"strchrnul", "strchrnul", REACH_TERMINATOR},
+    {"strchr", "strchr", REACH_TERMINATOR},
+    {"strrchr", "strrchr", REACH_TERMINATOR},
+    {"strcmp", "strcmp", REACH_TERMINATOR},
+    {"strncmp", "strncmp", REACH_UNKNOWN},
+    {"strcasecmp", "strcasecmp", REACH_TERMINATOR},
+    {"strncasecmp", "strncasecmp", REACH_UNKNOWN},
+    {"strcpy", "strcpy", REACH_TERMINATOR},
+    {"strncpy", "strncpy", REACH_UNKNOWN},
+    {"stpcpy", "stpcpy", REACH_TERMINATOR},
+    {"stpncpy", "stpncpy", REACH_UNKNOWN},
+    {"strcat", "strcat", REACH_TERMINATOR},
+    {"strncat", "strncat", REACH_UNKNOWN},
+    {"strstr", "strstr", REACH_TERMINATOR},
+    {"strspn", "strspn", REACH_TERMINATOR},
+    {"strcspn", "strcspn", REACH_TERMINATOR},
+    {"strpbrk", "strpbrk", REACH_TERMINATOR},
+    {"wcslen", "wcslen", REACH_UNKNOWN},
+    {"wcsnlen", "wcsnlen", REACH_UNKNOWN},
+    {"wcschr", "wcschr", REACH_UNKNOWN},
+    {"wcsrchr", "wcsrchr", REACH_UNKNOWN},
+    {"wcscmp", "wcscmp", REACH_UNKNOWN},
+    {"wcsncmp", "wcsncmp", REACH_UNKNOWN},
+    {"wmemchr", "wmemchr", REACH_UNKNOWN},
 };
 
 static const struct frame *libc_frame(const struct stack *stack)
@@ -55,6 +79,12 @@ const char *stack_string_routine(const struct stack *stack)
     return routine != NULL ? routine->name : NULL;
 }
 
+enum read_reach stack_read_reach(const struct stack *stack)
+{
+    const struct routine *routine = routine_of(stack);
+    return routine != NULL ? routine->reach : is_nameless_libc(stack) ? REACH_NAMELESS : REACH_EXACT;
+}
+
 bool event_is_piecewise(const struct event *event)
 {
     return event->kind <= EVENT_WRITE && event->via == ACCESS_VIA_CPU &&
@@ -68,7 +98,7 @@ bool event_may_over_read(const struct event *event)
         return false;
     }
     const struct routine *routine = routine_of(event->stack);
-    if (routine != NULL ? !routine->searches : !is_nameless_libc(event->stack)) {
+    if (routine != NULL ? routine->reach == REACH_EXACT : !is_nameless_libc(event->stack)) {
         return false;
     }
     /* A read of a string that the object itself holds is intended, so it is not an over-read. */

@@ -7,6 +7,16 @@
 /* The routine that the innermost frame is in, by the name that people call: "memcpy". NULL if it is in none. */
 const char *stack_string_routine(const struct stack *stack);
 
+/* How much of what an instruction loads is meant. Routines that search load whole vectors, past the end of the data. */
+enum read_reach {
+    REACH_EXACT,
+    REACH_TERMINATOR, /* up to a string's end */
+    REACH_UNKNOWN,    /* up to a length that the trace does not have */
+    REACH_NAMELESS,   /* any of those: it is in a libc without symbols */
+};
+
+enum read_reach stack_read_reach(const struct stack *stack);
+
 /* Whether the instruction is in such a routine or, in a libc without symbols, may be. */
 bool event_is_piecewise(const struct event *event);
 

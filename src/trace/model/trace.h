@@ -47,6 +47,9 @@ struct trace_summary {
     uint64_t events_by_kind[EVENT_KIND_COUNT];
     uint64_t lost; /* dropped and overwritten */
     uint64_t overwritten;
+    /* From the first time to before the second, no record was overwritten, dropped, cut off or still unwritten. */
+    uint64_t gapless_from_ns;
+    uint64_t gapless_until_ns;
     uint64_t traps;
     uint64_t other_traps;
 };

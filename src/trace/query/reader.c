@@ -183,6 +183,13 @@ static bool is_selected(struct event_reader *reader, const struct event *event)
            (filter->fields == NULL || has_field(reader, event));
 }
 
+bool event_reader_selects(struct event_reader *reader, const struct event *event)
+{
+    const struct event_filter *filter = &reader->filter;
+    return event->seq >= filter->from && event->seq <= filter->to && filter->kinds >> event->kind & 1 &&
+           (!reader->is_selective || is_selected(reader, event));
+}
+
 static bool enter_next_block(struct event_reader *reader)
 {
     const GArray *blocks = reader->trace->blocks;

@@ -36,6 +36,9 @@ const struct event *event_reader_next(struct event_reader *reader);
 /* Moves, forwards or backwards, to the first event whose seq is at least this. Costs up to one block of decoding. */
 void event_reader_seek(struct event_reader *reader, uint64_t seq);
 
+/* Whether an event, which may be another reader's, passes the reader's filter. */
+bool event_reader_selects(struct event_reader *reader, const struct event *event);
+
 /* Whether any of a --count row passes the filter's objects, functions and kinds. If so, `kept` is the part that
  * does. */
 bool event_filter_count(const struct event_filter *filter, const struct access_count *count, struct access_count *kept);

@@ -41,6 +41,18 @@ static void add_losses(struct trace *trace, const struct trace_header *header)
     }
 }
 
+static void set_gapless_time(struct replay *replay)
+{
+    const struct raw_file *file = &replay->file;
+    struct trace_summary *summary = &replay->trace->summary;
+    /* Without contents nothing is checked, so the end of the checked range is not known. */
+    const bool ends_well =
+        !file->header.full && file->header.dropped == 0 && !file->truncated && !file->damaged && !file->running;
+    const uint64_t until = replay->keeps_contents ? replay->check_until : ends_well ? UINT64_MAX : 0;
+    summary->gapless_from_ns = replay->check_after != 0 ? trace_clock_ns(&replay->clock, replay->check_after) + 1 : 0;
+    summary->gapless_until_ns = until == 0 || until == UINT64_MAX ? until : trace_clock_ns(&replay->clock, until);
+}
+
 static void add_unseen(struct trace *trace, const struct trace_header *header)
 {
     const char *hint = trace_has_diagnostic(header, GAP_PAGE_OPEN)
@@ -175,6 +187,7 @@ void replay_set_verdict(struct replay *replay)
 
     add_diagnostics(trace, header);
     add_losses(trace, header);
+    set_gapless_time(replay);
     add_unseen(trace, header);
     add_untraced_programs(replay);
     add_early_recorder_end(trace, &replay->file);

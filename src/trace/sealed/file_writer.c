@@ -94,6 +94,7 @@ static void write_summary(struct file_writer *writer, const struct trace *trace)
                 summary->overwritten, summary->traps, summary->other_traps, EVENT_KIND_COUNT);
     put_numbers(writer->row, summary->events_by_kind, EVENT_KIND_COUNT);
     put_number(writer->row, config->architecture);
+    PUT_NUMBERS(writer->row, summary->gapless_from_ns, ~summary->gapless_until_ns);
     end_row(writer);
     end_table(writer, SECTION_SUMMARY);
 
@@ -155,6 +156,7 @@ static void put_type(GString *out, const void *row, G_GNUC_UNUSED const void *pr
     for (uint32_t i = 0; type->role == ROLE_VARIANTS && i < type->count; i++) {
         PUT_NUMBERS(out, type->members[i].is_default, type->members[i].tag);
     }
+    put_number(out, type->is_atomic);
 }
 
 static void put_frame(GString *out, const void *row, G_GNUC_UNUSED const void *previous)

@@ -45,6 +45,8 @@ static bool read_summary(struct trace *trace, struct cursor *row)
         }
     }
     summary->config.architecture = small_number(row);
+    summary->gapless_from_ns = cursor_number(row);
+    summary->gapless_until_ns = ~cursor_number(row);
     return true;
 }
 
@@ -169,6 +171,7 @@ static bool read_type(struct trace *trace, struct cursor *row)
         }
     }
     read_role(trace, row, &type, members);
+    type.is_atomic = cursor_number(row) != 0;
     const struct type_table table = trace_type_table(trace);
     type_table_add(&table, &type);
     return true;

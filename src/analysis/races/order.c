@@ -1,0 +1,375 @@
+#include "analysis/races/order.h"
+
+#include "analysis/hashing.h"
+
+enum { MOST_IDLE_SLOTS = 4096 };
+
+/* A departure follows the arrivals of its own round. A quick thread's arrival in the next round must not count. */
+struct barrier {
+    struct stamp arrived;
+    struct stamp passed;
+    uint64_t round;
+};
+
+struct creation {
+    struct stamp stamp;
+    struct thread_origin origin;
+};
+
+struct thread_state {
+    struct actor *actor; /* a cache */
+    struct thread_origin origin;
+};
+
+/* The tables go from a key to a struct that starts with a stamp. */
+struct order {
+    struct clocks clocks;
+    GPtrArray *actors;
+    GHashTable *actors_by_id;
+    struct thread_state *threads;
+    GHashTable *releases;
+    GHashTable *read_releases; /* they order only a later writer */
+    GHashTable *barriers;
+    GHashTable *creations;
+    GHashTable *ended_threads; /* by pid */
+    bool has_taken_slots;
+};
+
+static unsigned key_hash(const void *key)
+{
+    return hash_pair((uintptr_t)key, 0);
+}
+
+static void *as_pointer(uint64_t key)
+{
+    return GSIZE_TO_POINTER(key); // NOLINT(performance-no-int-to-ptr): it is only a key
+}
+
+struct order *order_create(const struct trace *trace)
+{
+    struct order *order = g_new0(struct order, 1);
+    clocks_init(&order->clocks);
+    order->actors = g_ptr_array_new_with_free_func(g_free);
+    order->actors_by_id = g_hash_table_new(key_hash, NULL);
+    order->threads = g_new0(struct thread_state, trace_threads(trace)->len);
+    GHashTable **const tables[] = {&order->releases, &order->read_releases, &order->barriers, &order->creations,
+                                   &order->ended_threads};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        *tables[i] = g_hash_table_new_full(key_hash, NULL, NULL, g_free);
+    }
+    return order;
+}
+
+static void clear_entry(struct order *order, const GHashTable *table, void *entry)
+{
+    stamp_set(&order->clocks, entry, (struct stamp){0});
+    if (table == order->barriers) {
+        stamp_set(&order->clocks, &((struct barrier *)entry)->passed, (struct stamp){0});
+    }
+}
+
+void order_destroy(struct order *order)
+{
+    GHashTable *const tables[] = {order->releases, order->read_releases, order->barriers, order->creations,
+                                  order->ended_threads};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        GHashTableIter entries;
+        void *entry = NULL;
+        for (g_hash_table_iter_init(&entries, tables[i]); g_hash_table_iter_next(&entries, NULL, &entry);) {
+            clear_entry(order, tables[i], entry);
+        }
+        g_hash_table_unref(tables[i]);
+    }
+    for (guint i = 0; i < order->actors->len; i++) {
+        clock_abandon(&order->clocks, &((struct actor *)order->actors->pdata[i])->known);
+    }
+    g_ptr_array_unref(order->actors);
+    g_hash_table_unref(order->actors_by_id);
+    g_free(order->threads);
+    clocks_deinit(&order->clocks);
+    g_free(order);
+}
+
+static void *find(GHashTable *table, uint64_t key)
+{
+    return g_hash_table_lookup(table, as_pointer(key));
+}
+
+static void *find_or_add(GHashTable *table, uint64_t key, size_t size)
+{
+    void *entry = find(table, key);
+    if (entry == NULL) {
+        entry = g_malloc0(size);
+        g_hash_table_insert(table, as_pointer(key), entry);
+    }
+    return entry;
+}
+
+static void forget(struct order *order, GHashTable *table, uint64_t key)
+{
+    void *entry = find(table, key);
+    if (entry != NULL) {
+        clear_entry(order, table, entry);
+        g_hash_table_remove(table, as_pointer(key));
+    }
+}
+
+/* Whoever knows a thread's epoch knows all that the thread knew then. That does not hold from one thread of a slot to
+ * the next. */
+static bool knows(const struct order *order, const struct actor *actor, const struct stamp *stamp)
+{
+    if (stamp->slot == NO_SLOT || stamp->epoch == 0) {
+        return stamp->clock == NULL;
+    }
+    const struct actor *releaser = order->actors->pdata[stamp->slot];
+    return stamp->epoch >= releaser->first_epoch && actor_follows(actor, (struct moment){stamp->slot, stamp->epoch});
+}
+
+static void acquire(struct order *order, struct actor *actor, const struct stamp *stamp)
+{
+    if (stamp != NULL && !knows(order, actor, stamp)) {
+        clock_learn(&order->clocks, &actor->known, stamp);
+    }
+}
+
+static struct stamp end_epoch(struct actor *actor)
+{
+    const struct stamp past = {actor->known, actor->now.slot, actor->now.epoch};
+    actor->now.epoch += actor->now.epoch != INT32_MAX;
+    return past;
+}
+
+static void release(struct order *order, struct actor *actor, struct stamp *stamp)
+{
+    const struct stamp past = end_epoch(actor);
+    if (knows(order, actor, stamp)) {
+        stamp_set(&order->clocks, stamp, past);
+    } else {
+        stamp_add(&order->clocks, stamp, &past);
+    }
+}
+
+static void release_key(struct order *order, struct actor *actor, GHashTable *table, uint64_t key)
+{
+    release(order, actor, find_or_add(table, key, sizeof(struct stamp)));
+}
+
+static void exchange(struct order *order, struct actor *actor, uint64_t key)
+{
+    struct stamp *stamp = find_or_add(order->releases, key, sizeof *stamp);
+    acquire(order, actor, stamp);
+    stamp_set(&order->clocks, stamp, end_epoch(actor));
+}
+
+static void end_thread(struct order *order, struct actor *actor, uint64_t seq)
+{
+    release_key(order, actor, order->ended_threads, actor->pid);
+    clock_abandon(&order->clocks, &actor->known);
+    actor->ended_seq = seq;
+    g_hash_table_remove(order->actors_by_id, as_pointer(pack_pair(actor->pid, actor->tid)));
+}
+
+static struct actor *free_slot(struct order *order, const struct clock *known)
+{
+    struct actor *oldest = NULL;
+    unsigned idle = 0;
+    for (guint i = 0; i < order->actors->len; i++) {
+        struct actor *actor = order->actors->pdata[i];
+        if (actor->ended_seq == 0) {
+            continue;
+        }
+        if (actor->access_epoch <= clock_epoch(known, i)) {
+            return actor;
+        }
+        oldest = oldest == NULL || actor->ended_seq < oldest->ended_seq ? actor : oldest;
+        idle++;
+    }
+    if (idle >= MOST_IDLE_SLOTS) {
+        order->has_taken_slots = true;
+        return oldest;
+    }
+    struct actor *actor = g_new(struct actor, 1);
+    *actor = (struct actor){.now = {order->actors->len, 1}};
+    g_ptr_array_add(order->actors, actor);
+    return actor;
+}
+
+static struct actor *start_thread(struct order *order, const struct thread *thread, const struct stamp *creation)
+{
+    struct clock *known = NULL;
+    if (creation != NULL) {
+        clock_learn(&order->clocks, &known, creation);
+    }
+    struct actor *actor = free_slot(order, known);
+    *actor = (struct actor){.known = known,
+                            .now = actor->now,
+                            .first_epoch = actor->now.epoch,
+                            .access_epoch = actor->access_epoch,
+                            .pid = thread->pid,
+                            .tid = thread->tid};
+    g_hash_table_insert(order->actors_by_id, as_pointer(pack_pair(thread->pid, thread->tid)), actor);
+    return actor;
+}
+
+/* A thread is known by its ids, which last across exec. */
+struct actor *order_actor(struct order *order, const struct thread *thread)
+{
+    struct actor *actor = order->threads[thread->index].actor;
+    if (G_UNLIKELY(actor == NULL || actor->ended_seq != 0 || actor->tid != thread->tid || actor->pid != thread->pid)) {
+        actor = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
+        actor = actor != NULL ? actor : start_thread(order, thread, NULL);
+        order->threads[thread->index].actor = actor;
+    }
+    return actor;
+}
+
+static void add_start(struct order *order, const struct event *event)
+{
+    const struct thread *thread = event->thread;
+    struct actor *earlier = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
+    const struct creation *creation = find(order->creations, event->sync->key);
+    if (earlier != NULL) {
+        end_thread(order, earlier, event->seq);
+    }
+    start_thread(order, thread, creation != NULL ? &creation->stamp : NULL);
+    if (creation != NULL) {
+        order->threads[thread->index].origin = creation->origin;
+        forget(order, order->creations, event->sync->key);
+    }
+}
+
+static void add_creation(struct order *order, struct actor *actor, const struct event *event)
+{
+    struct creation *creation = find_or_add(order->creations, event->sync->key, sizeof *creation);
+    creation->origin = (struct thread_origin){event->thread, event->stack};
+    stamp_set(&order->clocks, &creation->stamp, end_epoch(actor));
+}
+
+static void join_process(struct order *order, struct actor *actor, const struct event *event)
+{
+    for (guint i = 0; i < order->actors->len; i++) {
+        struct actor *other = order->actors->pdata[i];
+        if (other->pid == event->sync->address && other->ended_seq == 0 && other != actor) {
+            end_thread(order, other, event->seq);
+        }
+    }
+    acquire(order, actor, find(order->ended_threads, event->sync->address));
+    forget(order, order->ended_threads, event->sync->address);
+}
+
+static void catch_up(struct order *order, struct actor *actor)
+{
+    for (guint i = 0; i < order->actors->len; i++) {
+        struct stamp past = end_epoch(order->actors->pdata[i]);
+        past.clock = NULL;
+        clock_learn(&order->clocks, &actor->known, &past);
+    }
+}
+
+static void pass_barrier(struct order *order, struct actor *actor, const struct sync *sync)
+{
+    struct barrier *barrier = find_or_add(order->barriers, sync->key, sizeof *barrier);
+    if (sync->operation == SYNC_ARRIVE) {
+        release(order, actor, &barrier->arrived);
+        actor->barrier_round = barrier->round + 1;
+        return;
+    }
+    if (actor->barrier_round == 0 || actor->barrier_round > barrier->round) {
+        stamp_set(&order->clocks, &barrier->passed, barrier->arrived);
+        barrier->round++;
+    }
+    actor->barrier_round = 0;
+    acquire(order, actor, &barrier->passed);
+}
+
+static void reset(struct order *order, const struct sync *sync)
+{
+    /* The last thread to leave a barrier or a wait may log that after another has destroyed it. */
+    if (sync->primitive != PRIMITIVE_BARRIER && sync->primitive != PRIMITIVE_CONDITION) {
+        forget(order, order->releases, sync->key);
+        forget(order, order->read_releases, sync->key);
+    }
+}
+
+void order_add(struct order *order, const struct event *event)
+{
+    const struct sync *sync = event->sync;
+    if (sync->operation == SYNC_START) {
+        add_start(order, event);
+        return;
+    }
+    struct actor *actor = order_actor(order, event->thread);
+    switch (sync->operation) {
+    case SYNC_LOCK:
+    case SYNC_READ_LOCK:
+    case SYNC_ACQUIRE:
+        acquire(order, actor, find(order->releases, sync->key));
+        if (sync->operation == SYNC_LOCK && sync->primitive == PRIMITIVE_RWLOCK) {
+            acquire(order, actor, find(order->read_releases, sync->key));
+        }
+        break;
+    case SYNC_UNLOCK:
+    case SYNC_RELEASE:
+        release_key(order, actor, order->releases, sync->key);
+        break;
+    case SYNC_READ_UNLOCK:
+        release_key(order, actor, order->read_releases, sync->key);
+        break;
+    case SYNC_EXCHANGE:
+        exchange(order, actor, sync->key);
+        break;
+    case SYNC_RESET:
+        reset(order, sync);
+        break;
+    case SYNC_ARRIVE:
+    case SYNC_DEPART:
+        pass_barrier(order, actor, sync);
+        break;
+    case SYNC_CREATE:
+        add_creation(order, actor, event);
+        break;
+    case SYNC_END:
+        stamp_set(&order->clocks, find_or_add(order->releases, sync->key, sizeof(struct stamp)), end_epoch(actor));
+        end_thread(order, actor, event->seq);
+        break;
+    case SYNC_JOIN:
+        if (sync->primitive == PRIMITIVE_PROCESS) {
+            join_process(order, actor, event);
+        } else {
+            acquire(order, actor, find(order->releases, sync->key));
+        }
+        break;
+    case SYNC_CATCH_UP:
+        catch_up(order, actor);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Processes may map a shared object at different addresses. */
+static uint64_t key_of(const struct event *access)
+{
+    return access->object->shared ? SYNC_KEY_HASHED | pack_pair(access->object->index, access->offset)
+                                  : sync_private_key(access->thread->space, event_address(access));
+}
+
+void order_acquire(struct order *order, struct actor *actor, const struct event *access)
+{
+    acquire(order, actor, find(order->releases, key_of(access)));
+}
+
+void order_release(struct order *order, struct actor *actor, const struct event *access)
+{
+    release_key(order, actor, order->releases, key_of(access));
+}
+
+struct thread_origin order_origin(const struct order *order, const struct thread *thread)
+{
+    return order->threads[thread->index].origin;
+}
+
+bool order_is_approximate(const struct order *order)
+{
+    return order->has_taken_slots || order->clocks.merged_uses != 0;
+}
