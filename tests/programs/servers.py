@@ -169,8 +169,8 @@ class Redis:
         return run(["redis-cli", "-s", self.socket, *words], status=None).stdout.strip()
 
     @contextlib.contextmanager
-    def running(self, wrapper: Words = ()) -> Iterator[None]:
-        options = ["--port", 0, "--unixsocket", self.socket, "--save", "", "--enable-debug-command", "yes"]
+    def running(self, wrapper: Words = (), more: Words = ()) -> Iterator[None]:
+        options = ["--port", 0, "--unixsocket", self.socket, "--save", "", "--enable-debug-command", "yes", *more]
         with background([*wrapper, self.program, *options], self.folder, lambda: self.ask("ping") == "PONG"):
             yield
             self.ask("shutdown", "nosave")

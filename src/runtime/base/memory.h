@@ -39,6 +39,16 @@ struct buffer {
 void *buffer_extend(struct buffer *buffer, size_t size);
 void buffer_release(struct buffer *buffer);
 
+/* buffer_extend for a hot path, and a size that is not 0. */
+static inline void *buffer_append(struct buffer *buffer, size_t size)
+{
+    if (__builtin_expect(size > buffer->capacity - buffer->size, 0)) {
+        return buffer_extend(buffer, size);
+    }
+    buffer->size += size;
+    return buffer->bytes + buffer->size - size;
+}
+
 #define POOL_BLOCK_SHIFT 14U
 #define POOL_BLOCK_ITEMS (1U << POOL_BLOCK_SHIFT)
 #define POOL_BLOCKS 4096U

@@ -92,7 +92,7 @@ static inline struct activation *add(struct thread *thread, uintptr_t slot, uint
 {
     const size_t index = count_of(thread);
     struct activation *activation =
-        index < MOST_ACTIVATIONS ? buffer_extend(&thread->returns.activations, sizeof *activation) : NULL;
+        index < MOST_ACTIVATIONS ? buffer_append(&thread->returns.activations, sizeof *activation) : NULL;
     if (activation != NULL) {
         activation->slot = slot;
         activation->return_address = return_address;

@@ -106,7 +106,7 @@ void lock_was_taken(struct thread *thread, enum sync_primitive primitive, uintpt
     if (unlikely(held != NULL || held_lock_count(thread) == SYNC_MOST_HELD)) {
         forget(thread, held != NULL ? held : held_locks(thread));
     }
-    held = buffer_extend(&thread->log.locks, sizeof *held);
+    held = buffer_append(&thread->log.locks, sizeof *held);
     if (likely(held != NULL)) {
         *held = (struct held_lock){
             .key = key, .address = address, .depth = 1, .primitive = primitive, .operation = operation, .place = place};

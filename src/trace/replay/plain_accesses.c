@@ -188,7 +188,9 @@ uint64_t replay_plain_accesses(struct replay *replay, uint64_t most)
     for (size_t count = MOST_GATHERED; count == MOST_GATHERED; done += count) {
         count = gather(replay, accesses, MIN(most - done, MOST_GATHERED));
         replay->seq += count;
-        replay->plain_sink(replay->sink_context, accesses, count);
+        if (count != 0) {
+            replay->plain_sink(replay->sink_context, accesses, count);
+        }
     }
     return done;
 }
