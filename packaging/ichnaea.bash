@@ -39,7 +39,7 @@ _ichnaea_value() {
     PID) _ichnaea_offer < <(cd /proc && printf '%s\n' [0-9]*) ;;
     VIEW) _ichnaea_offer < <(printf '%s\n' site object field thread tree) ;;
     FORMAT) _ichnaea_offer < <(printf '%s\n' json jsonl perfetto sqlite folded html) ;;
-    KIND*) _ichnaea_offer < <(printf '%s\n' read write update unseen watch unwatch mark probe kernel call return \
+    KIND*) _ichnaea_offer < <(printf '%s\n' read write update unseen watch unwatch mark probe kernel call return sync \
         syscall signal) ;;
     [a-z]*\|*) _ichnaea_offer <<<"${1//|/$'\n'}" ;;
     esac

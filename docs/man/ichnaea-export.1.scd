@@ -79,7 +79,7 @@ with a string, as in *new_value = '18446744073709551615'*. Such text sorts after
 every number. So do *nan*, *inf* and *-inf*, which are TEXT too. Addresses are
 TEXT in hex. In *detail*, the operator *->* gives a large argument's digits, while
 *->>* and *json_extract* round them. It also marks a write *outside* a heap block,
-and the *cause* of a double free.
+and the *cause* of a double free, and lists the *locks* of an access that holds any.
 
 ## folded
 

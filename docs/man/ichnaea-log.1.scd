@@ -36,7 +36,7 @@ Repeats of one access, turns of one loop, steps through one array and the pieces
 of one *memcpy* or *memset* are folded. Folding leaves out only values that repeat
 or that move by the same amount each time. Any other value is printed, such as
 one that breaks the pattern, a counter's wrap to 0, or the next enumerator. Events
-other than accesses are never folded.
+other than accesses and *sync* are never folded.
 
 One access or copy that covers more than 16 irregular fields shows the first
 three, the last, and those with the least and the greatest value. *--field* shows
@@ -172,6 +172,19 @@ is in *plain_field*. The value of a Rust enum is a string, as in *"Some(5)"*.
 	the program's own handler got the fault or abort, and the process then died or
 	exited. That event comes at the process's end, but describes the moment before
 	the handler ran. A trace of *ichnaea hunt* has every caught fault, in its place.
+
+*sync*
+	From *--locks* or *--stall*. Its *name* is *lock*, *unlock*, *read_lock*,
+	*read_unlock*, *release*, *acquire*, *exchange*, *reset*, *arrive*, *depart*,
+	*create*, *start*, *end*, *join*, *found* or *lost*, with a *primitive* such as
+	*mutex* and a *key* that is the same for one thing in every process; or else
+	*catch_up*, *resume* or *stall*. What lies in memory has *lock*, its name or else
+	its *address*, and in a watched object also *object*, *id* and *offset*. Anything
+	else may have a *number*: a descriptor, a signal or an id.
+
+Under *record --locks*, a read, write or update has *locks*: those that its thread
+holds, oldest first, each by its name or else its address. The ones that are held
+for reading are also in *read_locks*. An access that *--stall* held back has *held*.
 
 An access to a freed block has *freed*. A write outside a block has *outside*, and
 its *offset* may be negative. These and a double free have the block's stacks

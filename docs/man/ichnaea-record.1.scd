@@ -167,6 +167,12 @@ no effect, such as *--in-place* without *--alloc*.
 	Record the kernel's tracepoints that fire while a traced thread runs. It needs
 	a mounted tracefs, and root or CAP_PERFMON with the right to read tracefs.
 
+*--locks*
+	Record locking and other synchronisation, across threads and processes, for
+	*ichnaea-races*(1). Each access then shows the locks that its thread holds. It
+	covers the pthread and C11 functions, futexes, pipes, sockets, signals, and the
+	start and end of threads and processes. *--ignore* leaves none of it out.
+
 *--stall*
 	Hold some accesses to the watched objects back for up to about 20 ms. If another
 	thread makes a conflicting access in that time, *ichnaea-races*(1) reports a
