@@ -150,11 +150,12 @@ static bool read_elf(struct elf *elf, int file, struct executable *result)
     return result->obstacle == OBSTACLE_NONE;
 }
 
-/* Opening a device or a FIFO could block, or have an effect. Returns a negative errno on failure. */
+/* Opening or reading what exec would refuse, such as a FIFO, could block or have an effect. Returns a negative errno on
+ * failure. */
 static int open_regular(int folder, const char *path, int flags, struct stat *status)
 {
     const int64_t found = CALL(newfstatat, folder, path, status, flags & (AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW));
-    if (found != 0 || !S_ISREG(status->st_mode)) {
+    if (found != 0 || !S_ISREG(status->st_mode) || (status->st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) == 0) {
         status->st_mode = 0;
         return found != 0 ? (int)found : -EACCES;
     }
@@ -238,7 +239,9 @@ static enum exec_obstacle privilege_obstacle(int file, const char *path, const s
                (file >= 0 ? CALL(fgetxattr, file, capabilities) : CALL(getxattr, path, capabilities)) > 0) {
         obstacle = OBSTACLE_CAPABILITIES;
     } else {
-        return OBSTACLE_NONE;
+        const bool keeps_other_ids = status->st_mode != 0 && (status->st_mode & (S_ISUID | S_ISGID)) == 0 &&
+                                     (CALL(geteuid) != user || CALL(getegid) != CALL(getgid));
+        return keeps_other_ids ? OBSTACLE_PRIVILEGED : OBSTACLE_NONE;
     }
     struct statfs disk = {0};
     (void)(file >= 0 ? CALL(fstatfs, file, &disk) : CALL(statfs, path, &disk));

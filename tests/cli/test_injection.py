@@ -9,15 +9,21 @@ from pathlib import Path
 from support import (ICHNAEA, RUNTIME, TestCase, compile_subject, events, functions, info, needs_program,
                      on_each_backend, run, skip)
 from support.forms import DYNAMIC, MUSL, MUSL_STATIC, OTHER_FORMS, STATIC, STATIC_PIE
-from support.running import AttachTest, LiveTest, status_of
+from support.running import AttachTest, LiveTest, status_of, wait_until
 from support.subjects import marked_as_packed
 
 NOBODY = 65534
+SYS_FUTEX = 202
 AS_NOBODY = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
 
 def relay(form=STATIC):
     return form.build("relay.c")
+
+
+def in_namespaces(*options):
+    prefix = ["unshare", "--user", "--map-root-user", *options]
+    return prefix if run([*prefix, "true"], status=None).returncode == 0 else skip("namespaces cannot be made here")
 
 
 class InjectionTest(LiveTest):
@@ -95,6 +101,25 @@ class Exec(InjectionTest):
     def test_no_signal_is_lost(self):
         self.assert_native(relay(), "storm", relay(), programs=2)
 
+    def test_pending_signals_stay_pending(self):
+        self.assert_native(relay(), "pending", relay(), "describe", programs=2)
+
+    def test_a_process_that_is_stopped_meanwhile_stays_stopped(self):
+        recorder = self.start(ICHNAEA, "record", "-w", "counter", relay(), "wait", relay(), "serve").await_ready()
+        pid = recorder.subject_pid
+        recorder.send_signal(signal.SIGSTOP)
+        wait_until(lambda: all(status_of(int(tid), "State")[0] == "T" for tid in os.listdir(f"/proc/{recorder.pid}/task")),
+                   "the recorder has stopped")
+        recorder.tell("")
+        wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(f"{SYS_FUTEX} "), "the exec waits")
+        os.kill(pid, signal.SIGSTOP)
+        recorder.send_signal(signal.SIGCONT)
+        wait_until(lambda: b"wait" not in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0") and
+                   status_of(pid, "TracerPid") == "0" and status_of(pid, "State")[0] == "T", "it stops after its exec")
+        os.kill(pid, signal.SIGCONT)
+        recorder.await_ready().finish()
+        self.assert_counted(2)
+
     def test_a_lock_on_the_program_is_kept(self):
         program = shutil.copy(relay(), self.folder)
         self.assert_native(program, "lock", program, "locks", programs=2)
@@ -119,10 +144,7 @@ class Exec(InjectionTest):
         self.assert_native(program, "nobody", program, "ids", programs=2)
 
     def test_in_another_pid_namespace(self):
-        unshare = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
-        if run([*unshare, "true"], status=None).returncode != 0:
-            skip("namespaces cannot be made here")
-        self.assert_native(*unshare, relay(), "thread", relay(), "spawn", relay(), programs=3)
+        self.assert_native(*in_namespaces("--pid", "--fork"), relay(), "thread", relay(), "spawn", relay(), programs=3)
 
     def test_a_recording_within_a_recording(self):
         inner = self.folder / "inner.trace"
@@ -163,6 +185,8 @@ class Obstacles(InjectionTest):
     def test_a_packed_program(self):
         packed = marked_as_packed(relay(), self.folder)
         self.assertIn("upx -d", self.record(packed, status=125).stderr)
+        self.assertEqual(self.record(relay(), "descriptor", packed, "ids").stdout, run([packed, "ids"]).stdout)
+        self.assertIn(f"{packed}, which", info(self.trace)["reasons"][0])
         self.assertEqual(self.record(relay(), "exec", packed, "describe").stdout, run([packed, "describe"]).stdout)
         self.assert_untraced("packed")
 
@@ -255,6 +279,15 @@ class Attach(AttachTest):
                 self.assertEqual(self.count_attached(target, 1), [12])
                 self.assertEqual((status_of(target.pid, "VmExe"), status_of(target.pid, "VmLib")), size)
                 target.finish()
+
+    def test_in_a_root_folder_that_holds_only_proc(self):
+        shutil.copy(relay(), self.folder)
+        script = "mkdir proc && mount --rbind /proc proc && exec ./relay chroot . /relay serve"
+        target = self.start(*in_namespaces("--mount"), "sh", "-c", script).await_ready()
+        self.assertEqual(self.count_attached(target, 1), [2])
+        self.assertNotIn("libichnaea", Path(f"/proc/{target.pid}/maps").read_text())
+        size = status_of(target.pid, "VmLib")
+        self.assertEqual((self.count_attached(target, 1), status_of(target.pid, "VmLib")), ([3], size))
 
     def test_children_of_an_attached_process(self):
         target = self.start(relay(), "serve").await_ready()

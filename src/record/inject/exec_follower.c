@@ -1,7 +1,6 @@
 #include "record/inject/exec_follower.h"
 
 #include "base/futex.h"
-#include "base/output.h"
 #include "format/writer.h"
 #include "record/control/pid_namespace.h"
 #include "record/host/limits.h"
@@ -19,6 +18,7 @@
 #define EXEC_STOP (SIGTRAP | PTRACE_EVENT_EXEC << 8)
 #define USER_CODE_SEGMENT 0x33U
 #define END_POLL_US 200U
+#define END_TIMEOUT_US (5 * G_TIME_SPAN_SECOND)
 
 struct exec_follower {
     const struct trace_file *file;
@@ -48,8 +48,11 @@ struct exec_follower *exec_follower_create(const struct trace_file *file, const 
 
 void exec_follower_destroy(struct exec_follower *follower)
 {
-    while (follower->jobs != 0) {
-        g_usleep(END_POLL_US);
+    for (const gint64 deadline = g_get_monotonic_time() + END_TIMEOUT_US; follower->jobs != 0; g_usleep(END_POLL_US)) {
+        /* A job whose process is frozen keeps the follower, and ends with the recorder. */
+        if (g_get_monotonic_time() > deadline) {
+            return;
+        }
     }
     injector_deinit(&follower->injector);
     g_clear_error(&follower->injector_error);
@@ -119,6 +122,13 @@ static enum exec_obstacle seize(struct job *job)
     return thread_status_number(job->tid, "TracerPid", 10) != 0 ? OBSTACLE_DEBUGGED : OBSTACLE_NO_PTRACE;
 }
 
+static void note_outcome(const struct job *job, enum exec_obstacle obstacle)
+{
+    if (job->process != NULL) {
+        job->process->obstacle = (uint8_t)obstacle;
+    }
+}
+
 /* Passes signals on meanwhile. One that stops the process takes effect when we detach. */
 static bool await_exec(struct job *job)
 {
@@ -137,6 +147,7 @@ static bool await_exec(struct job *job)
         }
         ptrace(PTRACE_CONT, job->tid, NULL, remote_stop_signal(&stop));
     }
+    note_outcome(job, OBSTACLE_NONE);
     return false;
 }
 
@@ -185,11 +196,14 @@ static enum exec_obstacle start_runtime(const struct job *job, GError **error)
 static void finish_exec(const struct job *job)
 {
     g_autoptr(GError) error = NULL;
-    const enum exec_obstacle obstacle = start_runtime(job, &error);
-    if (job->process != NULL) {
-        job->process->obstacle = (uint8_t)obstacle;
+    enum exec_obstacle obstacle = start_runtime(job, &error);
+    unsigned long unused = 0;
+    if (obstacle != OBSTACLE_NONE && ptrace(PTRACE_GETEVENTMSG, job->tid, NULL, &unused) != 0) {
+        /* It has been killed meanwhile. */
+        obstacle = OBSTACLE_NONE;
     }
-    if (obstacle != OBSTACLE_NONE && (job->process == NULL || error != NULL) && !thread_has_ended(job->tid)) {
+    note_outcome(job, obstacle);
+    if (obstacle != OBSTACLE_NONE && (job->process == NULL || error != NULL)) {
         g_autofree char *text =
             error != NULL ? g_strdup_printf("The runtime could not be copied into a program: %s.", error->message)
                           : g_strdup_printf("The program %s.", exec_obstacle_text(obstacle));

@@ -11,7 +11,7 @@ struct exec_follower;
 /* `library` is the runtime's path. */
 struct exec_follower *exec_follower_create(const struct trace_file *file, const char *library);
 
-/* Waits for the execs that are under way. */
+/* Waits a few seconds for the execs that are under way. */
 void exec_follower_destroy(struct exec_follower *follower);
 
 /* Has the request answered, without waiting for that. */

@@ -1,10 +1,14 @@
 #include "record/inject/remote_calls.h"
 
+#include "kernel/calls.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define PEEKED_SIGNALS 8
 
 /* The stub makes the call whose number is in r11, since a return from exec overwrites rax. It then stops for us, with
  * the result in r8, by sending itself SIGWINCH: unlike a trap, that does no harm if we have died. In that case it goes
@@ -45,6 +49,20 @@ bool remote_write(const struct remote_thread *thread, uint64_t address, const vo
     return pwrite(thread->memory, bytes, size, (off_t)address) == (ssize_t)size;
 }
 
+static bool has_own_winch(pid_t tid)
+{
+    siginfo_t queued[PEEKED_SIGNALS];
+    struct __ptrace_peeksiginfo_args range = {.nr = PEEKED_SIGNALS};
+    for (long count = 0; (count = ptrace(PTRACE_PEEKSIGINFO, tid, &range, queued)) > 0; range.off += (uint64_t)count) {
+        for (long i = 0; i < count; i++) {
+            if (queued[i].si_signo == SIGWINCH) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
 {
     const struct user_regs_struct *regs = &thread->regs;
@@ -66,6 +84,7 @@ bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
     memcpy(bytes, call_stub, code_size);
     memcpy(bytes + code_size, &state, sizeof state);
     thread->stub = spare;
+    thread->had_winch = has_own_winch(thread->tid);
     return remote_read(thread, spare, thread->displaced, sizeof thread->displaced) &&
            remote_write(thread, spare, bytes, sizeof bytes);
 }
@@ -118,4 +137,7 @@ void remote_calls_end(const struct remote_thread *thread, const struct user_regs
     ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof thread->mask, &thread->mask);
     ptrace(PTRACE_SETREGS, thread->tid, NULL, regs);
     remote_write(thread, thread->stub, thread->displaced, sizeof thread->displaced);
+    if (thread->had_winch) {
+        syscall(SYS_tkill, thread->tid, SIGWINCH);
+    }
 }

@@ -20,6 +20,7 @@ struct remote_thread {
 
     /* For remote_calls.c alone. */
     uint64_t stub;
+    bool had_winch; /* one was pending for this thread, and has merged with the stub's */
     uint8_t displaced[REMOTE_STUB_ROOM];
 };
 

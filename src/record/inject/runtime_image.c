@@ -10,13 +10,16 @@
 #define PAGE_MASK ((uint64_t)TRACE_PAGE - 1)
 #define RELR_BITS 63U
 
+/* DT_RELRSZ and DT_RELR, which the headers of glibc 2.35 lack. */
+enum { TAG_RELR_SIZE = 35, TAG_RELR = 36, TAG_COUNT };
+
 struct library {
     const uint8_t *file;
     size_t file_size;
     Elf64_Phdr segments[MOST_SEGMENTS];
     unsigned segment_count;
     struct image_part *part;
-    uint64_t dynamic[DT_NUM]; /* by tag */
+    uint64_t dynamic[TAG_COUNT]; /* by tag */
 };
 
 struct linker {
@@ -61,10 +64,11 @@ static bool lay_out(struct library *library, uint64_t start)
             continue;
         }
         const bool is_writable = (segment->p_flags & PF_W) != 0;
-        data = is_writable ? MIN(data, segment->p_vaddr & ~PAGE_MASK) : data;
+        const bool starts_data = is_writable && data == UINT64_MAX;
+        data = starts_data ? segment->p_vaddr & ~PAGE_MASK : data;
         if (!fits(segment->p_offset, segment->p_filesz, library->file_size) || segment->p_filesz > segment->p_memsz ||
             !fits(segment->p_vaddr, segment->p_memsz, LARGEST_LIBRARY) || segment->p_vaddr < end ||
-            (is_writable ? file_end > data && data == (segment->p_vaddr & ~PAGE_MASK) : data != UINT64_MAX)) {
+            (starts_data && end > data) || (!is_writable && data != UINT64_MAX)) {
             return false;
         }
         is_like_file &= is_writable || (segment->p_offset == segment->p_vaddr && segment->p_filesz == segment->p_memsz);
@@ -106,15 +110,14 @@ static void read_dynamic(const struct linker *linker, struct library *library)
              library->segments[i].p_type == PT_DYNAMIC && load(linker, library, at, &entry, sizeof entry) &&
              entry.d_tag != DT_NULL;
              at += sizeof entry) {
-            if (entry.d_tag > 0 && entry.d_tag < DT_NUM) {
+            if (entry.d_tag > 0 && entry.d_tag < TAG_COUNT) {
                 library->dynamic[entry.d_tag] = entry.d_un.d_val;
             }
         }
     }
 }
 
-/* Returns the symbol's name, or NULL if there is no such symbol. Linkers put the names right behind the symbols, or
- * behind tables that follow them. */
+/* Returns the symbol's name, or NULL if the entry makes no sense. Nothing else tells where the table ends. */
 static const char *read_symbol(const struct linker *linker, const struct library *library, uint64_t index,
                                Elf64_Sym *symbol)
 {
@@ -206,8 +209,8 @@ static bool apply_in_place(const struct linker *linker, const struct library *li
 static bool apply_packed_table(const struct linker *linker, const struct library *library)
 {
     uint64_t next = 0;
-    for (uint64_t at = 0, entry = 0; at < library->dynamic[DT_RELRSZ]; at += sizeof entry) {
-        if (!load(linker, library, library->dynamic[DT_RELR] + at, &entry, sizeof entry)) {
+    for (uint64_t at = 0, entry = 0; at < library->dynamic[TAG_RELR_SIZE]; at += sizeof entry) {
+        if (!load(linker, library, library->dynamic[TAG_RELR] + at, &entry, sizeof entry)) {
             return false;
         }
         const bool is_bitmap = (entry & 1) != 0;

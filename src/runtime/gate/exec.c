@@ -3,6 +3,7 @@
 #include "runtime/arch/sys.h"
 #include "runtime/base/proc_file.h"
 #include "runtime/base/runtime.h"
+#include "runtime/base/text.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/debuggers.h"
 #include "runtime/gate/exec_handover.h"
@@ -27,13 +28,19 @@ struct examination {
 
 static bool has_locked_files;
 
-static void name_next_program(struct process_meta *meta, uintptr_t path)
+static void name_next_program(struct process_meta *meta, const struct syscall_call *call)
 {
+    const uintptr_t path = call->args[call->number == SYS_execveat];
     const size_t size = program_string_size(path, PATH_MAX);
     const size_t kept = min_u64(size, sizeof meta->next_program);
     memset(meta->next_program, 0, sizeof meta->next_program);
     program_read(meta->next_program, path + size - kept, kept);
     meta->next_program[sizeof meta->next_program - 1] = '\0';
+    if (meta->next_program[0] == '\0' && call->number == SYS_execveat) {
+        char link[sizeof "/proc/thread-self/fd/4294967295"];
+        text_format(link, sizeof link, "/proc/thread-self/fd/%u", (unsigned)call->args[0]);
+        SYS(readlink, link, meta->next_program, sizeof meta->next_program - 1);
+    }
     meta->state = PROCESS_EXECING;
 }
 
@@ -127,7 +134,7 @@ int64_t on_exec(struct thread *thread, const struct syscall_call *call)
     process_freeze(thread, &last_contents);
     if (meta != NULL) {
         meta->obstacle = (uint8_t)next.obstacle;
-        name_next_program(meta, args[first]);
+        name_next_program(meta, call);
         control_await_senders();
     }
     const int64_t result = exec_with_own_signals(thread, call->number, args, can_be_traced && next.needs_injection);

@@ -19,7 +19,6 @@
 #define NOBODY 65534
 #define STORM_EXECS 40
 
-extern char **environ;
 volatile int counter;
 static volatile int handled;
 
@@ -71,11 +70,13 @@ static void describe(char **arguments)
     print_file("/proc/self/comm");
     print_status("TracerPid");
     sigset_t blocked;
+    sigset_t pending;
+    sigpending(&pending);
     sigprocmask(SIG_BLOCK, NULL, &blocked);
     for (int number = 1; number < SIGSYS + 1; number++) {
         struct sigaction action = {0};
         sigaction(number, NULL, &action);
-        printf("%d%d ", sigismember(&blocked, number), action.sa_handler == SIG_IGN);
+        printf("%d%d%d ", sigismember(&blocked, number), sigismember(&pending, number), action.sa_handler == SIG_IGN);
     }
     printf("first free descriptor %d\n", dup(0));
 }
@@ -104,7 +105,7 @@ static void count_signal(int number)
 /* The kernel finds the environment unreadable only after the recorder has seized the thread. */
 static void fail_exec(char **command)
 {
-    require(execve(command[0], command, (char **)8) == -1 && errno == EFAULT, "a bad execve");
+    require(syscall(SYS_execve, command[0], command, 8) == -1 && errno == EFAULT, "a bad execve");
 }
 
 /* Real-time signals queue, so each that a child sends during the failing execs must arrive. */
@@ -177,6 +178,14 @@ static void prepare(const char *order, char ***command)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64});
         while (open("/dev/null", O_RDONLY | O_CLOEXEC) >= 0) {
         }
+    } else if (strcmp(order, "pending") == 0) {
+        sigset_t signals;
+        sigemptyset(&signals);
+        sigaddset(&signals, SIGWINCH);
+        sigaddset(&signals, SIGTERM);
+        sigprocmask(SIG_BLOCK, &signals, NULL);
+        raise(SIGWINCH);
+        kill(getpid(), SIGTERM);
     } else if (strcmp(order, "wait") == 0) {
         printf("ready %d\n", getpid());
         fflush(stdout);

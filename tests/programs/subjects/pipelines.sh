@@ -1,3 +1,4 @@
+# shellcheck shell=dash
 # For busybox's shell. Every command is run through $BUSYBOX, so that each is a static program of its own.
 b=$BUSYBOX
 $b seq 1 2000 | $b awk '{ print $1 % 17, $1 }' > table
