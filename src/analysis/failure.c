@@ -289,6 +289,14 @@ static bool is_fault(int signal, int code)
     return code > 0 && (signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL);
 }
 
+/* musl runs a `hlt` where glibc would abort: for a damaged canary, and otherwise for a damaged heap. */
+static bool is_halted_by_libc(const struct failure *failure, const struct crash_state *state)
+{
+    enum { OPCODE_HALT = 0xf4 };
+    return failure->signal == SIGSEGV && state->instruction_size != 0 && state->instruction_bytes[0] == OPCODE_HALT &&
+           failure->stack->depth != 0 && failure->stack->frames[0]->in_libc;
+}
+
 static int signal_of(const struct trace_process *process)
 {
     return process->crash_state != NULL ? process->crash_state->signal : (int)process->signal;
@@ -346,7 +354,10 @@ struct failure *failure_find(struct trace *trace)
         .has_registers = (state->flags & CRASH_HAS_VALUES) != 0,
     };
     memcpy(failure->registers, state->registers, sizeof failure->registers);
-    if (is_fault(failure->signal, state->code)) {
+    if (is_halted_by_libc(failure, state)) {
+        read_abort(failure, trace);
+        failure->kind = failure->kind == FAILURE_ABORT ? FAILURE_HEAP : failure->kind;
+    } else if (is_fault(failure->signal, state->code)) {
         failure->has_address = (state->code != SI_KERNEL || state->arrival != ARRIVAL_NONE) &&
                                (failure->signal == SIGSEGV || failure->signal == SIGBUS);
         failure->address = failure->has_address ? state->address : 0;

@@ -14,14 +14,15 @@ enum plan_kind {
     PLAN_ALLOC = 4,   /* code, likewise: watch the blocks allocated while a frame lies in it */
     PLAN_PROBE = 5,
     PLAN_CALL = 6,
-    PLAN_SYSTEM_CODE = 7, /* code of the C++ library, `size` bytes at `address`: under --count, keep its caller too */
-    PLAN_LOCAL = 8,       /* at the instruction at `address`, watch something in the frame or behind an argument */
-    PLAN_ALLOCATOR = 9,   /* the function at `address` hands out or takes back the blocks of a pool */
-    PLAN_TYPE = 10,       /* ask what each allocation site makes (site_question.h); a wanted type has `size` bytes */
-    PLAN_STACK = 11,      /* watch the main thread's stack */
-    PLAN_MAPPINGS = 12,   /* watch every heap block, and each private, writable mapping of the program's */
-    PLAN_SYNC = 13,       /* the function at `address`, of `size` bytes, is row `id` of sync_functions.def */
-    PLAN_GO = 20,         /* Go's code, `size` bytes at `address`. It is a plan's first item */
+    PLAN_SYSTEM_CODE = 7,  /* code of the C++ library, `size` bytes at `address`: under --count, keep its caller too */
+    PLAN_LOCAL = 8,        /* at the instruction at `address`, watch something in the frame or behind an argument */
+    PLAN_ALLOCATOR = 9,    /* the function at `address` hands out or takes back the blocks of a pool */
+    PLAN_TYPE = 10,        /* ask what each allocation site makes (site_question.h); a wanted type has `size` bytes */
+    PLAN_STACK = 11,       /* watch the main thread's stack */
+    PLAN_MAPPINGS = 12,    /* watch every heap block, and each private, writable mapping of the program's */
+    PLAN_SYNC = 13,        /* the function at `address`, of `size` bytes, is row `id` of sync_functions.def */
+    PLAN_GO = 20,          /* Go's code, `size` bytes at `address`. It is a plan's first item */
+    PLAN_DESCRIPTION = 21, /* a plan's last item: `address` is the file offset of one (description.h) */
 };
 
 enum plan_flag {

@@ -159,10 +159,10 @@ bool overstep_by_address(struct inquiry *inquiry, const struct suspect_access *a
     const struct holder pointed =
         pointer->kind != FROM_FRAME ? holder_of_anchor(inquiry, access, pointer->bits) : (struct holder){0};
     if (has_left_block(inquiry, access, &pointed, found)) {
-        found->is_indexed = !access->site->module->is_libc && (sum.count > 1 || sum.is_stepped);
+        found->is_indexed = !access->site->in_libc && (sum.count > 1 || sum.is_stepped);
         return pointer->bits == found->start || found->end - pointer->bits > HEAP_GAP;
     }
-    if ((sum.count == 1 && !sum.is_stepped) || access->site->module->is_libc) {
+    if ((sum.count == 1 && !sum.is_stepped) || access->site->in_libc) {
         return false;
     }
     const struct anchor anchor = {pointer->bits + (uint64_t)sum.offset, &sum};
@@ -189,8 +189,7 @@ bool overstep_by_fault(struct inquiry *inquiry, const struct suspect_access *acc
         holder.type->kind != TYPE_ARRAY) {
         return has_left_block(inquiry, access, &holder, found);
     }
-    *found =
-        (struct overstep){holder.name, holder.start, holder.start + holder.size, NULL, !access->site->module->is_libc};
+    *found = (struct overstep){holder.name, holder.start, holder.start + holder.size, NULL, !access->site->in_libc};
     return true;
 }
 
@@ -296,8 +295,8 @@ bool overstep_by_run(struct inquiry *inquiry, const struct suspect_access *acces
     /* A run may have begun below what this trace has. */
     enum { REACH = 64 };
     const struct object *first = history_object_at(inquiry->history, access->moment, run->start);
-    const bool may_be_longer = run->start < access->address || access->size != WORD_BYTES || access->site == NULL ||
-                               access->site->module->is_libc;
+    const bool may_be_longer =
+        run->start < access->address || access->size != WORD_BYTES || access->site == NULL || access->site->in_libc;
     if (inquiry->coverage >= COVERS_CHOSEN && may_be_longer && first != NULL && first->address == run->start &&
         access->address - run->start < REACH) {
         inquiry_has_watch(inquiry, run->start - REACH, REACH);

@@ -141,8 +141,8 @@ static enum progress pass_write(struct walk *walk, const struct event *write)
     const bool is_aggregate =
         link->holder.type != NULL && link->holder.type->kind >= TYPE_ARRAY && link->holder.size > WORD_BYTES;
     link->is_spill = (is_own && site_accesses_own_frame(walk->load->site) && !is_aggregate) ||
-                     (site != NULL && site->module->is_libc && holder_is_on_stack(&link->holder) &&
-                      walk->load->site != NULL && walk->load->site->module->is_libc);
+                     (site != NULL && site->in_libc && holder_is_on_stack(&link->holder) && walk->load->site != NULL &&
+                      walk->load->site->in_libc);
     const bool is_whole = stored != NULL && copies_whole_value(walk, stored, start - link->address, size);
     const struct frame_hint hint = find_frame(walk, write);
     const struct suspect_access access = {moment_of(write), start, write->size, site, &link->holder, hint, is_whole};

@@ -4,6 +4,7 @@
 #include "print/frame.h"
 #include "symbols/elf_file.h"
 #include "symbols/linkage.h"
+#include "symbols/linked_libc.h"
 #include "trace/replay/modules.h"
 #include "trace/store/binaries.h"
 
@@ -119,6 +120,7 @@ const struct code_site *code_site_at(struct code_module *module, uint64_t offset
     GElf_Phdr segment;
     if (known == NULL && elf_file_segment_at(module_file_elf(module->file), offset, &segment) &&
         (segment.p_flags & PF_X) != 0 && operation_decode(module->file, offset, &site.operation)) {
+        site.in_libc = module->is_libc || linked_libc_has_code(module->file, offset);
         known = g_memdup2(&site, sizeof site);
         id_map_put(&module->sites, offset, known);
     }
@@ -156,7 +158,7 @@ const struct code_site *code_call_of_frame(struct code *code, const struct frame
 {
     struct code_module *module = module_of(code, frame);
     const struct code_site *inside =
-        module != NULL ? &(struct code_site){{.address = frame->offset - 1}, module} : NULL;
+        module != NULL ? &(struct code_site){.operation.address = frame->offset - 1, .module = module} : NULL;
     const struct frame_variables *function = inside != NULL ? code_function_of(inside) : NULL;
     const uint32_t next = function != NULL ? function_code_seek(function->frame.code, frame->offset) : 0;
     const struct code_site *call =

@@ -24,6 +24,7 @@ struct code_module {
 struct code_site {
     struct operation operation;
     struct code_module *module;
+    bool in_libc;
 };
 
 struct code;

@@ -119,7 +119,7 @@ static struct pointer find_pointer(struct inquiry *inquiry, struct moment moment
     function = code_function_of(source->site);
     if (function != NULL && frame_variables_operand(function, source->site->operation.address, &slot) &&
         frame_variable_at(function, source->site->operation.address, slot, &variable) && variable.size == WORD_BYTES &&
-        !source->site->module->is_libc) {
+        !source->site->in_libc) {
         name_local(inquiry, source->site, &variable, &pointer);
         return pointer;
     }

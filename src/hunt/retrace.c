@@ -585,8 +585,8 @@ static uint64_t find_start(const struct retracer *retracer, uint64_t length)
         }
         const struct code_site *site = code_site_of_event(inquiry->code, event);
         uint64_t pushed = 0;
-        if (site != NULL && !site->module->is_libc && site->operation.kind == OPERATION_CALL &&
-            !site->operation.has_memory && event_read_number(event, event_address(event), WORD_BYTES, true, &pushed) &&
+        if (site != NULL && !site->in_libc && site->operation.kind == OPERATION_CALL && !site->operation.has_memory &&
+            event_read_number(event, event_address(event), WORD_BYTES, true, &pushed) &&
             pushed == site->module->bias + operation_end(&site->operation)) {
             break;
         }

@@ -171,7 +171,7 @@ enum progress walk_end_at_maker(const struct walk *walk, const struct origin *or
     }
     finding->count = walk->first_link;
     if (is_returned) {
-        if (origin->kind == FROM_CONSTANT && origin->site != NULL && !origin->site->module->is_libc) {
+        if (origin->kind == FROM_CONSTANT && origin->site != NULL && !origin->site->in_libc) {
             walk_remark(walk, "The value is a constant in %s.", place);
         }
         finding->returned_value = origin->bits;

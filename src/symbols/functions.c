@@ -2,6 +2,7 @@
 
 #include "symbols/entries.h"
 #include "symbols/function_names.h"
+#include "symbols/linked_libc.h"
 
 #include <string.h>
 
@@ -54,10 +55,13 @@ static void clear_function(gpointer function)
 }
 
 /* `places` maps an address to its index in `functions`, plus one. */
-static void add_function(GArray *functions, GHashTable *places, const struct module_symbol *symbol, const char *name,
-                         enum name_match match, struct code_range code)
+static void add_function(struct module_file *file, GArray *functions, GHashTable *places,
+                         const struct module_symbol *symbol, const char *name, enum name_match match,
+                         struct code_range code)
 {
     struct function function = {.name = g_strdup(name), .code = code, .match = match, .exported = symbol->dynamic};
+    function.in_libc = linked_libc_has_code(file, symbol->address);
+    function.exported |= function.in_libc && symbol->source == NULL && name_is_exported_by_libc(symbol->name);
     if (strstr(symbol->name, ".cold") != NULL) {
         function.part = PART_COLD;
     } else if (strstr(symbol->name, ".part.") != NULL) {
@@ -111,7 +115,7 @@ GArray *functions_find(struct module_file *file, const struct name_pattern *patt
             g_array_append_val(bodies, code);
         }
         for (guint i = 0; i < bodies->len; i++) {
-            add_function(functions, places, symbol, name, match, g_array_index(bodies, struct code_range, i));
+            add_function(file, functions, places, symbol, name, match, g_array_index(bodies, struct code_range, i));
         }
     }
     function_names_deinit(&names);

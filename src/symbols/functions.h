@@ -17,6 +17,7 @@ struct function {
     enum function_part part;
     enum name_match match;
     bool exported;
+    bool in_libc; /* it is part of the C library that is linked into a static program */
 };
 
 /* Matches the pattern against the function's source name, its name with parameters, or its symbol. */

@@ -1,5 +1,6 @@
 #include "symbols/linkage.h"
 
+#include "format/description.h"
 #include "symbols/elf_file.h"
 
 #include <fcntl.h>
@@ -42,6 +43,25 @@ const char *linkage_soname(const struct module_file *file)
     return dynamic_entry(elf, DT_STRTAB, &strings) && dynamic_entry(elf, DT_SONAME, &name)
                ? string_at(elf, strings + name)
                : NULL;
+}
+
+bool linkage_is_musl(struct module_file *file)
+{
+    GElf_Ehdr header;
+    uint64_t needed = 0;
+    /* This spares other libraries the reading of their symbols. */
+    if (gelf_getehdr(module_file_elf(file), &header) == NULL || header.e_type != ET_DYN || header.e_entry == 0 ||
+        dynamic_entry(module_file_elf(file), DT_NEEDED, &needed)) {
+        return false;
+    }
+    g_autoptr(GArray) symbols = g_array_new(FALSE, FALSE, sizeof(struct module_symbol));
+    elf_file_read_symbols(module_file_elf(file), SHT_DYNSYM, symbols, NULL);
+    for (guint i = 0; i < symbols->len; i++) {
+        if (strcmp(g_array_index(symbols, struct module_symbol, i).name, MUSL_LINKER_SYMBOL) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool linkage_is_executable(const struct module_file *file)
@@ -171,7 +191,29 @@ static void add_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GAr
     }
 }
 
-GArray *linkage_imports(const struct module_file *file)
+/* A static glibc reaches its string functions through slots too. Each has several names. */
+static void add_chosen_functions(struct module_file *file, Elf_Scn *section, GArray *imports)
+{
+    g_autoptr(GPtrArray) choosers = g_ptr_array_new();
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(file, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].type == STT_GNU_IFUNC) {
+            g_ptr_array_insert(choosers, symbols[i].name[0] != '_' ? 0 : -1, (void *)&symbols[i]);
+        }
+    }
+    Elf_Data *relocations = elf_getdata(section, NULL);
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(relocations, i, &relocation) != NULL; i++) {
+        for (guint j = 0; GELF_R_TYPE(relocation.r_info) == R_X86_64_IRELATIVE && j < choosers->len; j++) {
+            const struct module_symbol *symbol = choosers->pdata[j];
+            const struct import import = {.name = symbol->name, .address = relocation.r_offset};
+            g_array_append_vals(imports, &import, symbol->address == (uint64_t)relocation.r_addend);
+        }
+    }
+}
+
+GArray *linkage_imports(struct module_file *file)
 {
     GArray *imports = g_array_new(FALSE, FALSE, sizeof(struct import));
     Elf *elf = module_file_elf(file);
@@ -179,6 +221,9 @@ GArray *linkage_imports(const struct module_file *file)
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) != NULL && header.sh_type == SHT_RELA) {
             add_imports(elf, section, &header, imports);
+            if (linkage_kind(file) == LINKAGE_STATIC) {
+                add_chosen_functions(file, section, imports);
+            }
         }
     }
     return imports;

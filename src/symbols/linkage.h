@@ -17,6 +17,8 @@ enum linkage_kind linkage_kind(const struct module_file *file);
 /* Whether it was linked as a program. A library such as libc can be run too. */
 bool linkage_is_executable(const struct module_file *file);
 const char *linkage_soname(const struct module_file *file);
+/* Whether it is musl's shared library, which is also its dynamic linker. */
+bool linkage_is_musl(struct module_file *file);
 
 /* Whether its code uses its own definitions even where an earlier module exports the same name. */
 bool linkage_binds_locally(const struct module_file *file);
@@ -33,6 +35,6 @@ struct import {
     bool is_lazy; /* that may happen as late as the first call */
 };
 
-GArray *linkage_imports(const struct module_file *file);
+GArray *linkage_imports(struct module_file *file);
 
 #endif

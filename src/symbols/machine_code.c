@@ -1,6 +1,7 @@
 #include "symbols/machine_code.h"
 
 #include "symbols/elf_file.h"
+#include "symbols/unwind_index.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -134,7 +135,11 @@ bool machine_code_function_at(struct module_file *file, uint64_t address, struct
             return true;
         }
     }
-    return false;
+    const struct described_function *listed = unwind_index_find(file, address);
+    if (listed != NULL) {
+        *function = (struct code_range){listed->start, listed->size};
+    }
+    return listed != NULL;
 }
 
 static bool is_code(struct module_file *file, uint64_t address)

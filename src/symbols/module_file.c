@@ -7,8 +7,10 @@
 #include "symbols/fortran_names.h"
 #include "symbols/go_table.h"
 #include "symbols/inflated.h"
+#include "symbols/linked_libc.h"
 #include "symbols/red_zones.h"
 #include "symbols/type_index.h"
+#include "symbols/unwind_index.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -58,6 +60,8 @@ struct module_file {
     GArray *symbols;
     GStringChunk *names;
     struct type_index *types;
+    struct linked_libc *libc;
+    struct unwind_index *unwind_index;
 };
 
 static struct debug_info begin_dwarf(Elf *elf)
@@ -136,6 +140,8 @@ void module_file_close(struct module_file *file)
     }
     g_string_chunk_free(file->names);
     g_clear_pointer(&file->types, type_index_destroy);
+    g_clear_pointer(&file->libc, linked_libc_free);
+    g_clear_pointer(&file->unwind_index, unwind_index_free);
     g_strfreev(file->debug_dirs);
     g_free(file->debug_problem);
     g_free(file->debug_path);
@@ -201,6 +207,22 @@ bool module_file_has_symtab(struct module_file *file)
     return elf_with_symtab(file) != NULL;
 }
 
+/* musl's entry point is a bare label, and so are those of programs in assembly. It reaches to the next function. */
+static void size_entry_point(GArray *symbols, uint64_t address)
+{
+    struct module_symbol *entry = NULL;
+    uint64_t next = UINT64_MAX;
+    for (guint i = 0; i < symbols->len; i++) {
+        struct module_symbol *symbol = &g_array_index(symbols, struct module_symbol, i);
+        entry = symbol->address == address && symbol->size == 0 && strcmp(symbol->name, "_start") == 0 ? symbol : entry;
+        next = symbol->address > address && symbol->type == STT_FUNC ? MIN(next, symbol->address) : next;
+    }
+    if (entry != NULL && next != UINT64_MAX) {
+        entry->type = STT_FUNC;
+        entry->size = next - address;
+    }
+}
+
 const struct module_symbol *module_file_symbols(struct module_file *file, size_t *count)
 {
     if (file->symbols == NULL) {
@@ -214,9 +236,29 @@ const struct module_symbol *module_file_symbols(struct module_file *file, size_t
         }
         elf_file_read_symbols(file->elf, SHT_DYNSYM, file->symbols, file->names);
         red_zones_trim(file->elf, file->symbols);
+        GElf_Ehdr header;
+        if (gelf_getehdr(file->elf, &header) != NULL) {
+            size_entry_point(file->symbols, header.e_entry);
+        }
     }
     *count = file->symbols->len;
     return (const struct module_symbol *)(void *)file->symbols->data;
+}
+
+const struct linked_libc *module_file_libc(struct module_file *file)
+{
+    if (file->libc == NULL) {
+        file->libc = linked_libc_find(file);
+    }
+    return file->libc;
+}
+
+const struct unwind_index *module_file_unwind_index(struct module_file *file)
+{
+    if (file->unwind_index == NULL) {
+        file->unwind_index = unwind_index_create(file);
+    }
+    return file->unwind_index;
 }
 
 bool module_file_has_fortran(struct module_file *file)

@@ -60,6 +60,10 @@ const struct module_symbol *module_file_symbols(struct module_file *file, size_t
 /* Whether there is a full symbol table, so that a name which it lacks has no storage in this module. */
 bool module_file_has_symtab(struct module_file *file);
 
+/* See linked_libc.h and unwind_index.h. Never NULL. */
+const struct linked_libc *module_file_libc(struct module_file *file);
+const struct unwind_index *module_file_unwind_index(struct module_file *file);
+
 /* Whether some of its code is in that language. Neither reads the debug info. */
 bool module_file_has_fortran(struct module_file *file);
 bool module_file_has_go(const struct module_file *file);

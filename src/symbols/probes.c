@@ -164,7 +164,7 @@ static const struct module_symbol *find_symbol(const struct symbol_scope *scope,
     return chosen;
 }
 
-static bool find_slot(const struct module_file *file, const char *name, uint64_t *slot)
+static bool find_slot(struct module_file *file, const char *name, uint64_t *slot)
 {
     g_autoptr(GArray) imports = linkage_imports(file);
     for (guint i = 0; i < imports->len; i++) {

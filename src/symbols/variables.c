@@ -3,6 +3,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/fortran_names.h"
 #include "symbols/fortran_variables.h"
+#include "symbols/linked_libc.h"
 #include "symbols/members.h"
 #include "symbols/rust_names.h"
 
@@ -269,6 +270,14 @@ static void prefer_go_main(GPtrArray *found)
     }
 }
 
+/* The user's own variable may have one of libc's names, but then it has debug info, if anything has. */
+static void mark_if_libcs(struct variable_index *index, struct variable *variable)
+{
+    variable->in_libc = linked_libc_may_have_data(variable_index_file(index), variable->symbol, variable->source) &&
+                        (variable->source != NULL || variable_describe(index, variable) == NULL);
+    variable->exported |= variable->in_libc && variable->source == NULL && name_is_exported_by_libc(variable->symbol);
+}
+
 GPtrArray *variables_find(struct variable_index *index, const struct name_pattern *pattern, const char *file)
 {
     const struct search search = {index, pattern, file, g_ptr_array_new_with_free_func(variable_free)};
@@ -296,6 +305,7 @@ GPtrArray *variables_find(struct variable_index *index, const struct name_patter
     }
     drop_superseded(search.found);
     for (guint i = 0; i < search.found->len; i++) {
+        mark_if_libcs(index, search.found->pdata[i]);
         narrow_to_value(index, search.found->pdata[i]);
     }
     if (!pattern->is_glob && module_file_has_go(variable_index_file(index))) {

@@ -14,6 +14,7 @@ struct variable {
     bool thread_local;
     bool is_static;
     bool exported;
+    bool in_libc; /* it is part of the C library that is linked into a static program */
     bool superseded;
     enum name_match match;
 

@@ -26,7 +26,7 @@ struct module {
     const char *name; /* a part of its path, or "" for this program */
     const char *path;
     uintptr_t bias;
-    uintptr_t frame_index;
+    struct frame_index frame_index;
     struct range code;
     int descriptor;
     Elf *elf;
@@ -54,7 +54,7 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
     for (const Elf64_Phdr *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum; segment++) {
         const uintptr_t start = module->bias + segment->p_vaddr;
         if (segment->p_type == PT_GNU_EH_FRAME)
-            module->frame_index = start;
+            module->frame_index.header = start;
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) != 0)
             module->code = (struct range){start, start + segment->p_memsz};
     }
@@ -181,7 +181,7 @@ static uintptr_t check_address(const struct module *module, uintptr_t pc)
 {
     struct unwind_rule rule;
     Dwarf_Frame *frame = NULL;
-    const bool found = cfi_find_rule(module->frame_index, pc, &rule);
+    const bool found = cfi_find_rule(&module->frame_index, pc, &rule);
     expect(module, pc, "found", found, dwarf_cfi_addrframe(module->cfi, pc - module->bias, &frame) == 0);
     if (!found)
         return 0;
@@ -248,16 +248,16 @@ static void what_cannot_be_followed_gives_no_rule(void **state)
     const char *const faulty[] = {unknown_instruction, restores_too_often, remembers_too_often};
     struct unwind_rule rule;
     for (size_t i = 0; i < COUNT_OF(faulty); i++) {
-        assert_true(cfi_find_rule(module.frame_index, (uintptr_t)faulty[i], &rule));
-        assert_false(cfi_find_rule(module.frame_index, (uintptr_t)faulty[i] + 1, &rule));
+        assert_true(cfi_find_rule(&module.frame_index, (uintptr_t)faulty[i], &rule));
+        assert_false(cfi_find_rule(&module.frame_index, (uintptr_t)faulty[i] + 1, &rule));
     }
-    assert_true(cfi_find_rule(module.frame_index, (uintptr_t)unknown_expression + 1, &rule));
+    assert_true(cfi_find_rule(&module.frame_index, (uintptr_t)unknown_expression + 1, &rule));
     assert_int_equal(rule.cfa.kind, PLACE_UNKNOWN);
-    assert_false(cfi_find_rule(module.frame_index, 0, &rule));
-    assert_false(cfi_find_rule(module.frame_index, UINTPTR_MAX, &rule));
-    assert_false(cfi_find_rule(0, (uintptr_t)rare_rules, &rule));
-    unreadable = (struct range){module.frame_index, UINTPTR_MAX};
-    const bool found = cfi_find_rule(module.frame_index, (uintptr_t)rare_rules, &rule);
+    assert_false(cfi_find_rule(&module.frame_index, 0, &rule));
+    assert_false(cfi_find_rule(&module.frame_index, UINTPTR_MAX, &rule));
+    assert_false(cfi_find_rule(&(struct frame_index){0}, (uintptr_t)rare_rules, &rule));
+    unreadable = (struct range){module.frame_index.header, UINTPTR_MAX};
+    const bool found = cfi_find_rule(&module.frame_index, (uintptr_t)rare_rules, &rule);
     unreadable = (struct range){0};
     assert_false(found);
     close_module(&module);
@@ -270,13 +270,13 @@ static void a_long_program_is_resumed_until_code_changes(void **state)
     const struct module module = open_module("");
     const uintptr_t middle = (uintptr_t)long_rules + 200;
     struct frame_entry entry;
-    assert_true(eh_frame_find(module.frame_index, middle, &entry));
+    assert_true(eh_frame_find(&module.frame_index, middle, &entry));
     assert_int_not_equal(check_address(&module, middle), 0);
     unreadable = (struct range){entry.program.at, entry.program.at + 1};
     assert_int_not_equal(check_address(&module, middle + 50), 0);
     cfi_forget_code();
     struct unwind_rule rule;
-    const bool found = cfi_find_rule(module.frame_index, middle + 100, &rule);
+    const bool found = cfi_find_rule(&module.frame_index, middle + 100, &rule);
     unreadable = (struct range){0};
     assert_false(found);
     assert_int_not_equal(check_address(&module, middle + 100), 0);

@@ -127,7 +127,8 @@ static bool add_all(struct search *search, GError **error)
     g_autoptr(GArray) functions = functions_find(lookup->module->file, &request->pattern, search->source);
     for (guint i = 0; i < functions->len; i++) {
         const struct function *function = &g_array_index(functions, struct function, i);
-        const enum rank rank = request_rank(request, lookup->module, function->match, function->exported);
+        const enum rank rank =
+            request_rank(request, lookup->module, function->match, function->exported, function->in_libc);
         const bool is_outranked = rank == RANK_SYSTEM_PRIVATE && request->best > rank;
         if (function->part == PART_ENTRY && !is_outranked && !add_function(search, function, rank, error)) {
             return false;

@@ -49,13 +49,19 @@ static GArray *find_functions(const struct lookup *lookup, const char *source, e
     const struct request *request = lookup->request;
     GArray *functions = functions_find(lookup->module->file, &request->pattern, source);
     *best = RANK_NONE;
-    for (guint i = 0; i < functions->len; i++) {
+    for (guint i = functions->len; i-- > 0;) {
         const struct function *function = &g_array_index(functions, struct function, i);
-        *best = MAX(*best, request_rank(request, lookup->module, function->match, function->exported));
+        if (request_allows_part(request, lookup->module, function->in_libc)) {
+            *best = MAX(*best,
+                        request_rank(request, lookup->module, function->match, function->exported, function->in_libc));
+        } else {
+            g_array_remove_index(functions, i);
+        }
     }
     for (guint i = functions->len; i-- > 0 && MAX(*best, request->best) > RANK_SYSTEM_PRIVATE;) {
         const struct function *function = &g_array_index(functions, struct function, i);
-        if (request_rank(request, lookup->module, function->match, function->exported) == RANK_SYSTEM_PRIVATE &&
+        if (request_rank(request, lookup->module, function->match, function->exported, function->in_libc) ==
+                RANK_SYSTEM_PRIVATE &&
             (function->part == PART_ENTRY || *best == RANK_SYSTEM_PRIVATE)) {
             g_array_remove_index(functions, i);
         }
@@ -199,7 +205,7 @@ static bool is_never_called(const struct lookup *lookup, const struct function *
     return function->part == PART_COLD || strcmp(function->name, "__restore_rt") == 0 ||
            g_str_has_prefix(function->name, "_dl_runtime_") ||
            (gelf_getehdr(module_file_elf(lookup->module->file), &header) != NULL &&
-            header.e_entry == function->code.start && linkage_kind(lookup->module->file) == LINKAGE_DYNAMIC);
+            header.e_entry == function->code.start && linkage_kind(lookup->module->file) != LINKAGE_LIBRARY);
 }
 
 /* glibc binds these names straight to the kernel's code. */

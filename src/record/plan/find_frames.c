@@ -80,7 +80,7 @@ bool find_frames(const struct lookup *lookup, GError **error)
     g_autoptr(GError) failure = NULL;
     for (guint i = 0; i < functions->len; i++) {
         const struct function *function = &g_array_index(functions, struct function, i);
-        const enum rank rank = request_rank(request, module, function->match, function->exported);
+        const enum rank rank = request_rank(request, module, function->match, function->exported, function->in_libc);
         const bool is_outranked = rank == RANK_SYSTEM_PRIVATE && request->best > rank;
         /* A glob passes over the functions that cannot be served. */
         if (function->part != PART_COLD && !is_outranked) {

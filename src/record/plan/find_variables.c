@@ -4,6 +4,8 @@
 #include "record/plan/variable_candidates.h"
 
 #define CANDIDATES_LISTED 20U
+/* More than the rest of any score. */
+#define OWN_BEFORE_LIBCS 8
 
 static bool are_pieces_of_one(struct known_module *module, const GPtrArray *variables)
 {
@@ -53,10 +55,15 @@ static void keep_best(const struct lookup *lookup, GPtrArray *variables)
         const struct variable *variable = variables->pdata[i];
         scores[i] =
             request->pattern.is_glob ? 0 : (int)variable->match + (request->pattern.rooted && !variable->is_static);
-        if (lookup->module->is_system_library && !request->pattern.is_glob) {
+        const bool is_systems = lookup->module->is_system_library || variable->in_libc;
+        if (is_systems && !request->pattern.is_glob) {
             scores[i] += variable->exported && variable->match == MATCH_WHOLE;
         }
-        if (lookup->module->is_system_library && unqualified && !variable->exported && variable->match == MATCH_TAIL) {
+        if (!is_systems && !request->pattern.is_glob) {
+            scores[i] += OWN_BEFORE_LIBCS;
+        }
+        if ((is_systems && unqualified && !variable->exported && variable->match == MATCH_TAIL) ||
+            !request_allows_part(request, lookup->module, variable->in_libc)) {
             scores[i] = -1;
         }
         if (request->spec.parameters != NULL && variable->symbol != NULL &&
@@ -125,8 +132,8 @@ bool find_variables(const struct lookup *lookup, GError **error)
     bool system_private = true;
     for (guint i = 0; i < variables->len; i++) {
         const struct variable *variable = variables->pdata[i];
-        system_private =
-            system_private && request_rank(request, module, variable->match, variable->exported) == RANK_SYSTEM_PRIVATE;
+        system_private = system_private && request_rank(request, module, variable->match, variable->exported,
+                                                        variable->in_libc) == RANK_SYSTEM_PRIVATE;
     }
     if (system_private && request->best > RANK_SYSTEM_PRIVATE) {
         return true;

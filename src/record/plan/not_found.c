@@ -2,6 +2,7 @@
 
 #include "symbols/debug_server.h"
 #include "symbols/functions.h"
+#include "symbols/linked_libc.h"
 #include "symbols/local_listing.h"
 #include "symbols/members.h"
 #include "symbols/probes.h"
@@ -48,6 +49,11 @@ static void gather_symbols(struct request *request, const struct known_module *m
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
         const bool is_function = symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
         if (symbol->type == STT_NOTYPE || (only_exports && !symbol->dynamic)) {
+            continue;
+        }
+        const bool in_libc = is_function ? linked_libc_has_code(module->file, symbol->address)
+                                         : linked_libc_may_have_data(module->file, symbol->name, symbol->source);
+        if (in_libc && !request_names_module(request, module) && !name_is_exported_by_libc(symbol->name)) {
             continue;
         }
         if (is_function != wants_data) {

@@ -1,5 +1,6 @@
 #include "record/plan/plan_writer.h"
 
+#include "record/plan/description_writer.h"
 #include "record/plan/go_plan.h"
 #include "record/plan/library_code.h"
 #include "record/plan/sync_code.h"
@@ -109,7 +110,8 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
     if (trace->config.options & OPTION_LOCKS && module->file != NULL) {
         sync_code_find(trace, module, library_code);
     }
-    const size_t items = candidates->len + library_code->len;
+    const uint64_t description = description_write(trace, module->file);
+    const size_t items = (description != 0) + candidates->len + library_code->len;
     size_t size = sizeof(struct plan_meta) + items * sizeof(struct plan_item);
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = candidates->pdata[i];
@@ -133,6 +135,9 @@ uint64_t plan_write(struct trace_header *trace, struct known_module *module, uin
     }
     for (guint i = 0; i < library_code->len; i++) {
         plan->items[plan->count++] = g_array_index(library_code, struct plan_item, i);
+    }
+    if (description != 0) {
+        plan->items[plan->count++] = (struct plan_item){.kind = PLAN_DESCRIPTION, .address = description};
     }
     trace_publish_meta(plan, META_PLAN);
     return trace_offset_of(trace, plan);

@@ -2,6 +2,7 @@
 
 #include "record/plan/allocator_syntax.h"
 #include "record/plan/comparison.h"
+#include "symbols/linked_libc.h"
 
 #include <string.h>
 
@@ -126,9 +127,22 @@ bool request_is_one_variable(const struct request *request)
            !request_is_address(request);
 }
 
+static bool names_linked_libc(const struct request *request, const struct known_module *module)
+{
+    static const char *const names[] = {"libc", "libc.so", "libc.so.6", NULL};
+    return request->spec.qualifiers[0] != NULL && g_strv_contains(names, request->spec.qualifiers[0]) &&
+           module->file != NULL && module_file_libc(module->file)->kind != LIBC_NONE;
+}
+
 bool request_names_module(const struct request *request, const struct known_module *module)
 {
-    return request->spec.qualifiers[0] != NULL && known_module_is_named(module, request->spec.qualifiers[0]);
+    return request->spec.qualifiers[0] != NULL &&
+           (known_module_is_named(module, request->spec.qualifiers[0]) || names_linked_libc(request, module));
+}
+
+bool request_allows_part(const struct request *request, const struct known_module *module, bool in_libc)
+{
+    return in_libc || !names_linked_libc(request, module);
 }
 
 bool request_allows_module(const struct request *request, const struct known_module *module, const char **source)
@@ -140,9 +154,10 @@ bool request_allows_module(const struct request *request, const struct known_mod
 }
 
 enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
-                       bool exported)
+                       bool exported, bool in_libc)
 {
-    if (!module->is_system_library || request_names_module(request, module)) {
+    const bool is_named = in_libc ? names_linked_libc(request, module) : request_names_module(request, module);
+    if (!(module->is_system_library || in_libc) || is_named) {
         return match == MATCH_WHOLE ? RANK_EXACT : RANK_INNER_SCOPE;
     }
     return match == MATCH_WHOLE && exported ? RANK_SYSTEM_EXPORT : RANK_SYSTEM_PRIVATE;

@@ -106,8 +106,10 @@ bool request_is_one_variable(const struct request *request);
 /* Whether the qualifiers allow the module. `*source` becomes the source file that they name in it, or NULL. */
 bool request_allows_module(const struct request *request, const struct known_module *module, const char **source);
 bool request_names_module(const struct request *request, const struct known_module *module);
+/* `libc:` names the part of a static program that is libc, and `in_libc` says that a match lies there. */
+bool request_allows_part(const struct request *request, const struct known_module *module, bool in_libc);
 enum rank request_rank(const struct request *request, const struct known_module *module, enum name_match match,
-                       bool exported);
+                       bool exported, bool in_libc);
 
 /* Sets `failure_reason`, unless it is set already. */
 void request_note_failure(struct request *request, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -5,6 +5,7 @@
 #include "record/plan/given_type.h"
 #include "record/tracefile/trace_file.h"
 #include "symbols/block_type.h"
+#include "symbols/linked_libc.h"
 #include "symbols/members.h"
 #include "trace/model/system_code.h"
 #include "trace/replay/modules.h"
@@ -102,6 +103,7 @@ void site_judge_add_module(struct site_judge *judge, const struct module_meta *l
 /* Chooses the line that asked for a block, as object_allocating_frame does. */
 struct line_search {
     const struct known_module *module;
+    bool in_libc;
     uint32_t to_skip;
     bool is_own;
     char *line;
@@ -114,7 +116,8 @@ static void consider_place(const struct code_place *place, void *context)
         search->to_skip--;
         return;
     }
-    const bool is_own = !search->module->is_system_library && !function_is_from_system(place->plain_name, place->path);
+    const bool is_own = !search->module->is_system_library && !search->in_libc &&
+                        !function_is_from_system(place->plain_name, place->path);
     if (search->line == NULL || (is_own && !search->is_own)) {
         g_autofree char *position = place->path != NULL ? g_strdup_printf("%s:%u", path_tail(place->path), place->line)
                                                         : g_strdup(search->module->name);
@@ -133,6 +136,7 @@ static void note_site(struct site_judge *judge, struct trace_header *trace, cons
         const struct judged_module *module = open_module(judge, FRAME_MODULE(frame));
         if (module != NULL) {
             search.module = module->known;
+            search.in_libc = linked_libc_has_code(module->known->file, FRAME_ADDRESS(frame));
             code_map_visit(module->code, FRAME_ADDRESS(frame) - ((frame & FRAME_EXACT) == 0), consider_place, &search);
         }
     }

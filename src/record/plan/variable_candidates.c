@@ -160,7 +160,8 @@ bool candidate_add_variable(const struct lookup *lookup, const GArray *steps, st
     for (guint i = before; i < lookup->candidates->len; i++) {
         struct candidate *candidate = lookup->candidates->pdata[i];
         candidate->is_original = is_original;
-        candidate->rank = request_rank(lookup->request, lookup->module, variable->match, variable->exported);
+        candidate->rank =
+            request_rank(lookup->request, lookup->module, variable->match, variable->exported, variable->in_libc);
         g_free(candidate->qualified_name);
         candidate->qualified_name = g_strconcat(lookup->module->name, ":", variable->name, NULL);
         candidate->variable_address = variable->address;

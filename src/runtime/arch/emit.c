@@ -163,6 +163,14 @@ void emit_word(struct emitter *emitter, uint64_t word)
     bytes(emitter, &word, sizeof word);
 }
 
+void emit_far_jump(struct emitter *emitter, uintptr_t target)
+{
+    byte(emitter, OPCODE_INDIRECT);
+    fields(emitter, MOD_MEMORY, INDIRECT_JUMP, RM_RIP);
+    relative_32(emitter, emit_here(emitter) + sizeof(int32_t));
+    emit_word(emitter, target);
+}
+
 static void load_address(struct emitter *emitter, enum gpr reg, const struct operand *operand, int32_t beyond)
 {
     const bool has_base = operand->base != NO_GPR;
@@ -325,6 +333,16 @@ uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter)
 {
     byte(emitter, OPCODE_JRCXZ);
     byte(emitter, 0);
+    return emitter->at;
+}
+
+uint8_t *emit_skip_if_r10_is(struct emitter *emitter, int32_t value)
+{
+    static const uint8_t compare_r10[] = {REX | REX_W | REX_B, 0x81, 0xfa};
+    static const uint8_t skip_if_equal[] = {0x74, 0};
+    bytes(emitter, compare_r10, sizeof compare_r10);
+    bytes(emitter, &value, sizeof value);
+    bytes(emitter, skip_if_equal, sizeof skip_if_equal);
     return emitter->at;
 }
 

@@ -49,6 +49,8 @@ void emit_branch(struct emitter *emitter, uint8_t condition, uintptr_t target);
 void emit_push_from(struct emitter *emitter, uintptr_t constant);
 void emit_word(struct emitter *emitter, uint64_t word);
 
+void emit_far_jump(struct emitter *emitter, uintptr_t target);
+
 /* rcx = filter[bits 12 to 27 of (the operand's address + beyond)]. */
 void emit_filter_lookup(struct emitter *emitter, const struct operand *operand, int32_t beyond, uintptr_t filter);
 
@@ -93,6 +95,7 @@ void emit_add_to_rsp(struct emitter *emitter, int32_t amount);
 
 /* A short jump to where emit_land is then called. */
 uint8_t *emit_skip_if_rcx_zero(struct emitter *emitter);
+uint8_t *emit_skip_if_r10_is(struct emitter *emitter, int32_t value); /* changes the flags */
 void emit_land(struct emitter *emitter, uint8_t *skip);
 
 /* A jump of any length to where emit_land_far is then called. */

@@ -45,6 +45,11 @@ struct range {
     uintptr_t end;
 };
 
+ALWAYS_INLINE bool range_holds(struct range range, uintptr_t address)
+{
+    return address >= range.start && address < range.end;
+}
+
 static inline bool sys_failed(int64_t result)
 {
     return result < 0 && result > -4096;

@@ -39,6 +39,17 @@ const Elf64_Phdr *module_segment(const struct module *module, uint32_t type)
     return NULL;
 }
 
+bool module_is_static(const struct module *module)
+{
+    return module->is_program && module_segment(module, PT_INTERP) == NULL;
+}
+
+bool module_is_libc_code(uintptr_t address)
+{
+    const struct module *module = module_at(address);
+    return module != NULL && range_holds(module->libc_code, address);
+}
+
 bool module_has_code_in_page(uintptr_t page)
 {
     const struct module *module = module_at(page);

@@ -18,6 +18,7 @@ struct runtime {
     bool ended;    /* the last contents are logged, or we have given up: record nothing more */
     bool filtered; /* some option or state needs a look at each access before it is logged */
     const char *library_path;
+    uintptr_t stack_end; /* about where the main thread's rsp stood at the start */
 };
 
 extern struct runtime runtime;

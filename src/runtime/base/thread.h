@@ -60,6 +60,7 @@ struct thread {
     struct thread *vfork_parent;
     struct shared_vm_child *shared_vm_child; /* see gate/clone.c */
     uintptr_t loading;                       /* where the dynamic linker has begun to map a library */
+    struct range file_mapped;                /* by musl, since the last close: it may turn out to be a library */
     uintptr_t retried_at;                    /* see patch_resolve_trap */
     uint64_t retried_generation;
     struct buffer scratch; /* for the system call in hand */

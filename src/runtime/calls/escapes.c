@@ -2,10 +2,11 @@
 
 #include "runtime/base/lock.h"
 #include "runtime/calls/returns.h"
+#include "runtime/modules/libc.h"
 #include "runtime/modules/symbols.h"
 #include "runtime/unwind/walk.h"
 
-/* glibc's jmp_buf, and how it mangles the pointers there. */
+/* The jmp_buf of glibc and of musl, and how glibc mangles the pointers there. */
 enum { JUMP_RSP = 6, JUMP_RIP = 7, POINTER_GUARD_OFFSET = 0x30, POINTER_ROTATION = 17 };
 
 static const struct {
@@ -68,10 +69,13 @@ void escapes_stop(void)
 
 static uintptr_t saved_pointer(uintptr_t buffer, unsigned index)
 {
-    uint64_t word;
+    const struct module *libc = libc_module();
+    uint64_t word = 0;
     uint64_t secret;
-    if (!program_load(buffer + index * sizeof word, &word) ||
-        !program_load(cpu_fs_base() + POINTER_GUARD_OFFSET, &secret)) {
+    if (!program_load(buffer + index * sizeof word, &word) || (libc != NULL && libc->libc == LIBC_MUSL)) {
+        return word;
+    }
+    if (!program_load(cpu_fs_base() + POINTER_GUARD_OFFSET, &secret)) {
         return 0;
     }
     return (word >> POINTER_ROTATION | word << (64 - POINTER_ROTATION)) ^ secret;

@@ -1,6 +1,7 @@
 #include "runtime/code/draft.h"
 
 #include "runtime/arch/emit.h"
+#include "runtime/base/runtime.h"
 #include "runtime/base/table.h"
 #include "runtime/code/site.h"
 
@@ -64,8 +65,9 @@ static void list_choices(const struct patch *patch, unsigned offset, bool is_sig
 /* A page there would stop the main stack from growing. */
 static bool is_below_stack(uintptr_t pad)
 {
+    /* Nothing grows past the first file that was mapped, which holds this variable. */
     extern void *stack_end __asm__("__libc_stack_end");
-    return (uintptr_t)stack_end - pad < STACK_ROOM && pad > (uintptr_t)&stack_end + (16U << 20);
+    return runtime.stack_end - pad < STACK_ROOM && pad > (uintptr_t)&stack_end + (16U << 20);
 }
 
 /* Gives up on the low byte at once where there is no page. Searches start at different values, as the first are soon

@@ -3,6 +3,7 @@
 #include "runtime/arch/emit.h"
 #include "runtime/arch/span.h"
 #include "runtime/arch/xstate.h"
+#include "runtime/code/diversions.h"
 #include "runtime/code/points.h"
 #include "runtime/code/site.h"
 #include "runtime/guard/filter.h"
@@ -308,11 +309,26 @@ static void pass_point(struct writer *writer, const struct point *point)
     enter_runtime(writer, site_by_index(point->entry_site));
 }
 
+/* The point sees the call that the program makes, and not the one that the wrapper makes for it. */
+static void divert(struct writer *writer, const struct site *site)
+{
+    uint8_t *is_undiverted = emit_skip_if_r10_is(&writer->code, UNDIVERTED_MARK);
+    if (site->point != NULL && !site->point->only_diverts) {
+        pass_point(writer, site->point);
+    }
+    emit_far_jump(&writer->code, site->diversion);
+    emit_land(&writer->code, is_undiverted);
+    /* The mark must not outlive the call. */
+    emit_move(&writer->code, R10, RSP);
+}
+
 static bool stand_in(struct writer *writer, struct site *site)
 {
     const struct instruction *instruction = &site->instruction;
     note_origin(writer, site_address(site), false);
-    if (site->point != NULL) {
+    if (site->diversion != 0) {
+        divert(writer, site);
+    } else if (site->point != NULL) {
         pass_point(writer, site->point);
         writer->has_passed_point = true;
     }
@@ -362,7 +378,7 @@ static bool write_stub(struct draft *draft, bool has_far_detours)
                             .spilled_register = NO_GPR,
                             .has_far_detours = has_far_detours};
     for (unsigned i = 0; i < patch->site_count; i++) {
-        enum { LARGEST_STAND_IN = 384, LARGEST_DETOUR = 96, MOST_ORIGINS = 10 };
+        enum { LARGEST_STAND_IN = 416, LARGEST_DETOUR = 96, MOST_ORIGINS = 10 };
         const size_t room = LARGEST_STAND_IN + writer.detour_count * LARGEST_DETOUR;
         draft->entries[i] = emit_here(&writer.code);
         if (draft->stub == 0 || writer.code.at + room > draft->code + STUB_MAX ||

@@ -68,6 +68,18 @@ void patches_remove_if(patch_test *test, const void *context)
     }
 }
 
+uintptr_t patches_find_entry(uintptr_t address)
+{
+    for (const struct patch *patch = patches; patch != NULL; patch = patch->next) {
+        for (unsigned i = 1; i < patch->site_count; i++) {
+            if (site_address(patch->sites[i]) == address) {
+                return patch->sites[i]->entry;
+            }
+        }
+    }
+    return address;
+}
+
 static bool lies_in(const struct patch *patch, const void *context)
 {
     const uintptr_t *range = context;
@@ -124,7 +136,8 @@ static bool is_known_code(const struct site *site)
     const struct module *module = module_at(site_address(site));
     struct frame_entry function;
     return site->instruction.is_nop ||
-           (module != NULL && eh_frame_find(module->frame_index, site_address(site), &function));
+           (module != NULL && eh_frame_find(&module->frame_index, site_address(site), &function) &&
+            !function.is_derived);
 }
 
 /* glibc branches over a lock prefix while there is one thread. Such an instruction has two starts, and a patch knows
@@ -149,7 +162,7 @@ static bool covers_breakpoint(const struct patch *patch)
     struct frame_entry function;
     for (unsigned offset = patch->size; offset < patch->span; offset++) {
         if (patch->original[offset] == OPCODE_BREAKPOINT &&
-            (module == NULL || eh_frame_find(module->frame_index, patch->start + offset, &function))) {
+            (module == NULL || eh_frame_find(&module->frame_index, patch->start + offset, &function))) {
             return true;
         }
     }
@@ -207,7 +220,7 @@ static struct site *site_before(const struct site *site)
     const uintptr_t address = site_address(site);
     const struct module *module = module_at(address);
     struct frame_entry function;
-    if (module == NULL || !eh_frame_find(module->frame_index, address, &function) ||
+    if (module == NULL || !eh_frame_find(&module->frame_index, address, &function) ||
         address - function.start > LONGEST_FUNCTION_DECODED) {
         return NULL;
     }

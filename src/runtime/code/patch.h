@@ -18,6 +18,10 @@ bool patch_first_byte(struct site *site, uint8_t byte);
 /* A stub that stands in for the site alone, and that no jump leads to. 0 if there is no room. */
 uintptr_t patch_make_stub(struct site *site);
 
+/* The stand-in for an instruction that a patch hides, or else the address. It needs no table of sites, and no lock
+ * while every thread is held. */
+uintptr_t patches_find_entry(uintptr_t address);
+
 void patch_remove(struct patch *patch);
 
 typedef bool patch_test(const struct patch *patch, const void *context);

@@ -67,7 +67,7 @@ static struct point *create(struct site *site)
     if (runtime_has(OPTION_NO_PATCH)) {
         report(NOTICE_BEHAVIOUR,
                "In spite of --no-patch, one byte of code was made a trap at each place where a probe, "
-               "a call, a function's return or the life of a local had to be seen.");
+               "a call, a function's return, the allocator or the life of a local had to be seen.");
     }
     return point;
 }
@@ -78,7 +78,13 @@ struct point *point_set(uintptr_t address)
     if (site == NULL) {
         return NULL;
     }
-    return site->point != NULL ? site->point : create(site);
+    struct point *point = site->point;
+    if (point != NULL && point->only_diverts) {
+        point->only_diverts = false;
+        point->stub = 0;
+        patch_site(site);
+    }
+    return point != NULL ? point : create(site);
 }
 
 /* What follows a function's last instruction may be anything, and a call there does not return. */
@@ -86,7 +92,7 @@ static bool ends_function(uintptr_t address)
 {
     const struct module *module = module_at(address - 1);
     struct frame_entry function;
-    return module != NULL && eh_frame_find(module->frame_index, address - 1, &function) && function.end == address;
+    return module != NULL && eh_frame_find(&module->frame_index, address - 1, &function) && function.end == address;
 }
 
 bool point_set_after_call(uintptr_t address)
@@ -114,6 +120,7 @@ static void withdraw(struct point *point)
     point->locals = NULL;
     point->follows_call = false;
     point->sync = 0;
+    point->site->diversion = 0;
     code_hooks.withdrawing_point(point);
     take_out(point);
 }
@@ -191,6 +198,7 @@ static bool restore(struct point *point)
         return false;
     }
     site->is_target = old->is_target;
+    site->diversion = old->diversion;
     return put_in(point, site);
 }
 

@@ -26,6 +26,7 @@ struct point {
     uint8_t escape;  /* enum escape */
     uint8_t looping; /* enum looping; of the function that starts here */
     bool follows_call;
+    bool only_diverts;    /* it keeps a diversion in place (code/diversions.h), and the runtime need not run */
     _Atomic uint8_t sync; /* which function of sync/functions.c starts here, or 0 */
     const struct plan_item *call;
     const struct allocator_role *_Atomic allocator; /* what the function that starts here does to blocks, or NULL */

@@ -19,6 +19,7 @@ struct site {
     _Atomic uintptr_t resume; /* the next instruction, or its stand-in */
     struct instruction instruction;
     struct point *_Atomic point; /* runs before the instruction (code/points.h) */
+    uintptr_t diversion;         /* the wrapper that its stub leads to first (code/diversions.h), or 0 */
 
     /* These belong to the patcher. */
     struct patch *patch;            /* the patch that covers it, or NULL */

@@ -29,7 +29,9 @@ static bool is_read_only_text(uintptr_t address)
                "A process could not open /proc, so no more of its code was patched: it ran more slowly, "
                "and no further probe, call or return could be set.");
     }
-    return mapping.inode != 0 && !mapping.shared && mapping.protection == (PROT_READ | PROT_EXEC);
+    /* An injected runtime has no file behind it. */
+    return (mapping.inode != 0 || runtime_owns(address)) && !mapping.shared &&
+           mapping.protection == (PROT_READ | PROT_EXEC);
 }
 
 bool text_is_patchable(uintptr_t start, size_t size)

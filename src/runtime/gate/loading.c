@@ -21,7 +21,14 @@ LARGE_STATIC static char opened_path[PATH_MAX];
 bool loading_is_caller(const struct thread *thread)
 {
     const struct module *module = module_at(thread->regs.rip);
-    return module != NULL && module->is_linker;
+    return module != NULL && module->is_linker && module->libc != LIBC_MUSL;
+}
+
+/* musl and a static glibc load libraries with the same instructions that make the program's own calls. */
+static bool may_be_loading(const struct thread *thread)
+{
+    const struct module *module = module_at(thread->regs.rip);
+    return module != NULL && (module->is_linker || module_is_static(module));
 }
 
 int64_t on_open(struct thread *thread, const struct syscall_call *call)
@@ -48,9 +55,17 @@ int64_t on_open(struct thread *thread, const struct syscall_call *call)
 
 void loading_note_mapping(struct thread *thread, const struct syscall_call *call, uintptr_t start)
 {
-    if ((call->args[3] & MAP_DENYWRITE) != 0 && call->args[5] == 0 && thread->loading == 0 &&
-        loading_is_caller(thread)) {
-        thread->loading = start;
+    const uint64_t flags = call->args[3];
+    if ((flags & MAP_ANONYMOUS) != 0 || thread->loading != 0 || !may_be_loading(thread)) {
+        return;
+    }
+    /* glibc has a flag of its own. musl maps the whole file privately, and then its later segments over that. */
+    if ((flags & MAP_DENYWRITE) != 0) {
+        thread->loading = call->args[5] == 0 ? start : 0;
+    } else if (flags == MAP_PRIVATE && call->args[5] == 0 && module_at(thread->regs.rip)->is_linker) {
+        thread->file_mapped = (struct range){start, start + call->args[1]};
+    } else if (flags == (MAP_PRIVATE | MAP_FIXED) && range_holds(thread->file_mapped, start - 1)) {
+        thread->loading = thread->file_mapped.start;
     }
 }
 
@@ -59,7 +74,7 @@ void loading_forget(void)
     opened_path[0] = '\0';
 }
 
-/* For a library that was opened just before we attached. */
+/* For a library that was opened just before we attached, or by code that opens other files too. */
 static void name_descriptor(unsigned descriptor)
 {
     char link[sizeof "/proc/thread-self/fd/4294967295"];
@@ -72,8 +87,9 @@ static void name_descriptor(unsigned descriptor)
 int64_t on_close(struct thread *thread, const struct syscall_call *call)
 {
     in_place_note_close((int)call->args[0]);
-    if (unlikely(thread->loading != 0) && loading_is_caller(thread)) {
-        if (opened_path[0] == '\0') {
+    thread->file_mapped = (struct range){0};
+    if (unlikely(thread->loading != 0) && may_be_loading(thread)) {
+        if (opened_path[0] == '\0' || !loading_is_caller(thread)) {
             name_descriptor((unsigned)call->args[0]);
         }
         runtime_lock();

@@ -14,7 +14,7 @@ bool loading_overlaps_module(uintptr_t start, uintptr_t end);
 /* Forgets the modules that lie wholly in the range, which is about to be unmapped. Needs the runtime lock. */
 void loading_unmapping(uintptr_t start, uintptr_t end);
 
-/* Whether the system call in hand is the dynamic linker's. */
+/* Whether the system call in hand is that of glibc's dynamic linker. */
 bool loading_is_caller(const struct thread *thread);
 
 /* Forgets the library being loaded. Call when detaching. */

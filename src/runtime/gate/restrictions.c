@@ -1,6 +1,7 @@
 /* The calls by which a program would take from the runtime something that it needs. */
 #include "kernel/constants.h"
 #include "runtime/arch/sys.h"
+#include "runtime/base/module.h"
 #include "runtime/base/runtime.h"
 #include "runtime/gate/calls.h"
 #include "runtime/gate/seccomp.h"
@@ -8,6 +9,7 @@
 #include "runtime/guard/program_memory.h"
 #include "runtime/process/control.h"
 #include "runtime/process/rseq.h"
+#include "runtime/watch/lifetimes.h"
 
 #include <asm/prctl.h>
 #include <linux/prctl.h>
@@ -49,8 +51,14 @@ int64_t on_arch_prctl(struct thread *thread, const struct syscall_call *call)
     if ((int)call->args[0] == ARCH_GET_GS) {
         return program_write(call->args[1], &none, sizeof none) == sizeof none ? 0 : -EFAULT;
     }
-    return (int)call->args[0] == ARCH_SET_GS ? detach_or_refuse(thread, "it set the GS register", "the GS register")
-                                             : call_as_given(call);
+    if ((int)call->args[0] == ARCH_SET_GS) {
+        return detach_or_refuse(thread, "it set the GS register", "the GS register");
+    }
+    const int64_t result = call_as_given(call);
+    if ((int)call->args[0] == ARCH_SET_FS && result == 0) {
+        lifetimes_control_block_set(thread);
+    }
+    return result;
 }
 
 int64_t on_rseq(struct thread *thread, const struct syscall_call *call)
@@ -62,7 +70,15 @@ int64_t on_rseq(struct thread *thread, const struct syscall_call *call)
         thread->had_rseq = true;
         return 0;
     }
-    report(NOTICE_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
+    /* A static glibc asks as it starts, and does without, as a dynamic one must too. */
+    static bool has_asked;
+    const bool is_glibcs = !has_asked && !runtime_has(OPTION_ATTACHED) && call->args[3] == RSEQ_SIG &&
+                           modules_first() != NULL && module_is_static(modules_first()) &&
+                           modules_first()->libc != LIBC_MUSL && cpu_fs_base() != 0;
+    has_asked = true;
+    if (!is_glibcs) {
+        report(NOTICE_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
+    }
     return -ENOSYS;
 }
 

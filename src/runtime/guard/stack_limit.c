@@ -2,6 +2,7 @@
 
 #include "runtime/arch/sys.h"
 #include "runtime/base/memory.h"
+#include "runtime/base/runtime.h"
 
 #include <sys/resource.h>
 
@@ -13,8 +14,7 @@ static uintptr_t fence;
 
 uintptr_t stack_limit_top(void)
 {
-    extern void *stack_end __asm__("__libc_stack_end");
-    return page_floor((uintptr_t)stack_end) + PAGE_BYTES;
+    return page_floor(runtime.stack_end) + PAGE_BYTES;
 }
 
 static uint64_t present_limit(void)

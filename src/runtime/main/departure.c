@@ -2,6 +2,7 @@
 #include "kernel/constants.h"
 #include "runtime/arch/context.h"
 #include "runtime/arch/sys.h"
+#include "runtime/code/diversions.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/views.h"
 #include "runtime/main/attach.h"
@@ -60,6 +61,7 @@ void departure_from_handler(struct thread *thread, struct kernel_context *contex
     guard_open_in_handler(thread);
     restart_settle(thread, context);
     interrupt_if_signalled(thread, context);
+    context->rip = diversions_resume_at(context->rip);
     departure_disarm(thread);
     detach_await_others();
     if (thread->signals.restart == RESTART_REMAINDER) {

@@ -26,6 +26,9 @@ struct thread *start_space(void)
 {
     static struct signal_actions actions;
     static struct process process = {.actions = &actions};
+    extern void *stack_end __asm__("__libc_stack_end");
+    /* Without glibc's linker that is null. The random bytes lie just above the pointers to the arguments. */
+    runtime.stack_end = (uintptr_t)stack_end ?: auxv_value((const Elf64_auxv_t *)attach_abi.request.auxv, AT_RANDOM);
     wiring_connect();
     process.pid = 0;
     process_identify(&process);
@@ -92,6 +95,7 @@ static void start_and_return(struct thread *thread, struct site *site)
 static void start_and_run_program(struct thread *thread, struct site *site)
 {
     (void)site;
+    runtime.stack_end = thread->regs.gpr[RSP];
     start_tracing(thread);
     thread_continue_at(thread, attach_abi.request.first_instruction);
 }

@@ -1,11 +1,13 @@
 #include "runtime/modules/cancellation.h"
 
-#include "runtime/base/text.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/modules/eh_frame.h"
 #include "runtime/modules/symbols.h"
 
+#include <string.h>
+
 #define OPCODE_CALL 0xe8U
+#define OPCODE_TAIL_CALL 0xe9U
 #define CALL_SIZE 5U
 /* Several times the size of the largest helper. */
 #define MAX_HELPER_SIZE 512U
@@ -19,7 +21,7 @@ struct function {
 
 static bool starts_function(const struct module *module, uintptr_t address, struct frame_entry *entry)
 {
-    return eh_frame_find(module->frame_index, address, entry) && entry->start == address;
+    return eh_frame_find(&module->frame_index, address, entry) && entry->start == address;
 }
 
 /* This needs no decoder, since bytes that only look like a call do not lead to the start of a function. */
@@ -34,7 +36,8 @@ static bool examine(const struct module *module, uintptr_t start, struct functio
     *function = (struct function){.start = start, .end = start + size};
     for (size_t i = 0; i + 1 < size; i++) {
         function->has_syscall |= code[i] == 0x0f && code[i + 1] == 0x05;
-        if (function->first_callee == 0 && code[i] == OPCODE_CALL && i + CALL_SIZE <= size) {
+        if (function->first_callee == 0 && (code[i] == OPCODE_CALL || (i == 0 && code[i] == OPCODE_TAIL_CALL)) &&
+            i + CALL_SIZE <= size) {
             int32_t displacement;
             memcpy(&displacement, &code[i + 1], sizeof displacement);
             const uintptr_t target = start + i + CALL_SIZE + (uintptr_t)(intptr_t)displacement;
@@ -44,14 +47,19 @@ static bool examine(const struct module *module, uintptr_t start, struct functio
     return true;
 }
 
+/* A static program may have no `read`, but it has the helpers' names. */
+static uintptr_t find_first_helper(const struct module *module)
+{
+    const uintptr_t named = symbol_in(module, module->libc == LIBC_MUSL ? "__syscall_cp" : "__syscall_cancel");
+    struct function read;
+    return named == 0 && examine(module, symbol_in(module, "read"), &read) && !read.has_syscall ? read.first_callee
+                                                                                                : named;
+}
+
 void cancel_helpers_find(struct module *module)
 {
     struct cancel_helpers *helpers = &module->cancel_helpers;
-    struct function function;
-    if (!text_contains(module->path, "/libc.so") || !examine(module, symbol_in(module, "read"), &function) ||
-        function.has_syscall) {
-        return;
-    }
+    struct function function = {.first_callee = find_first_helper(module)};
     /* Each helper calls the next, unless the compiler has inlined that. */
     for (unsigned i = 0; i < MAX_CANCEL_HELPERS && examine(module, function.first_callee, &function); i++) {
         helpers->code[i].start = function.start;

@@ -6,7 +6,6 @@
 #include "runtime/base/runtime.h"
 #include "runtime/base/text.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/modules/cancellation.h"
 #include "runtime/modules/notes.h"
 #include "runtime/modules/symbols.h"
 
@@ -43,7 +42,7 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
         }
     }
     const Elf64_Phdr *frames = module_segment(module, PT_GNU_EH_FRAME);
-    module->frame_index = frames != NULL ? bias + frames->p_vaddr : 0;
+    module->frame_index.header = frames != NULL ? bias + frames->p_vaddr : 0;
     module->is_linker = PROGRAM_VALUE(_r_debug.r_ldbase) - module->start < module->end - module->start;
     module->is_ours = module->start == runtime_text_start() || text_contains(path, "/libZydis.") ||
                       text_contains(path, "/libZycore.");
@@ -56,7 +55,6 @@ static struct module *add(uintptr_t bias, const Elf64_Phdr *segments, unsigned c
     if (module->start == runtime_text_start() && runtime.library_path == NULL) {
         runtime.library_path = path;
     }
-    cancel_helpers_find(module);
 
     module_append(module);
     return module;

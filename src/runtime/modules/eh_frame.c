@@ -130,9 +130,8 @@ static bool read_common_part(uintptr_t address, struct frame_entry *entry)
     return true;
 }
 
-bool eh_frame_find(uintptr_t frame_index, uintptr_t pc, struct frame_entry *entry)
+static bool read_entry(uintptr_t address, uintptr_t pc, struct frame_entry *entry)
 {
-    const uintptr_t address = frame_index != 0 ? search_index(frame_index, pc) : 0;
     if (address == 0) {
         return false;
     }
@@ -148,4 +147,31 @@ bool eh_frame_find(uintptr_t frame_index, uintptr_t pc, struct frame_entry *entr
     }
     entry->program = reader;
     return !reader.failed && !entry->common_program.failed && pc >= entry->start && pc < entry->end;
+}
+
+static bool find_described(const struct description *description, uintptr_t bias, uintptr_t pc,
+                           struct frame_entry *entry)
+{
+    const struct described_function *function = described_function_at(
+        description_list(description, description->functions), description->functions.count, pc - bias);
+    if (function == NULL || function->kind == RULES_IN_EH_FRAME) {
+        return function != NULL && read_entry(bias + function->rules, pc, entry);
+    }
+    const uintptr_t program = (uintptr_t)description_list(description, description->programs) + function->rules;
+    *entry = (struct frame_entry){.start = bias + function->start,
+                                  .end = bias + function->start + function->size,
+                                  .code_factor = 1,
+                                  .data_factor = DERIVED_DATA_FACTOR,
+                                  .return_column = DERIVED_RETURN_COLUMN,
+                                  .is_signal_frame = function->kind == RULES_SIGNAL_RETURN,
+                                  .is_derived = true,
+                                  .program = {.at = program, .end = program + function->rules_size}};
+    return true;
+}
+
+bool eh_frame_find(const struct frame_index *index, uintptr_t pc, struct frame_entry *entry)
+{
+    const struct description *description = index->description;
+    return (index->header != 0 && read_entry(search_index(index->header, pc), pc, entry)) ||
+           (description != NULL && find_described(description, index->bias, pc, entry));
 }

@@ -2,6 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_MODULES_EH_FRAME_H
 #define ICHNAEA_RUNTIME_MODULES_EH_FRAME_H
 
+#include "runtime/base/module.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,10 +27,11 @@ struct frame_entry {
     uint64_t return_column;
     uint8_t encoding;
     bool is_signal_frame;
+    bool is_derived; /* the recorder has inferred it, and may have taken data for code */
     struct reader common_program;
     struct reader program;
 };
 
-bool eh_frame_find(uintptr_t frame_index, uintptr_t pc, struct frame_entry *entry);
+bool eh_frame_find(const struct frame_index *index, uintptr_t pc, struct frame_entry *entry);
 
 #endif

@@ -95,8 +95,29 @@ bool symbol_has_name(const Elf64_Sym *symbol, uintptr_t names, const char *name)
     return program_read(found, names + symbol->st_name, size) == size && memcmp(found, name, size) == 0;
 }
 
+static uintptr_t described_symbol(const struct module *module, const char *name)
+{
+    const struct described_symbol *symbols = description_list(module->description, module->description->symbols);
+    const uint64_t key = description_key(name);
+    for (uint32_t low = 0, high = module->description->symbols.count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (symbols[middle].key == key) {
+            return module->bias + symbols[middle].address;
+        }
+        if (symbols[middle].key < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return 0;
+}
+
 uintptr_t symbol_in(const struct module *module, const char *name)
 {
+    if (module->description != NULL && module->description->symbols.count != 0) {
+        return described_symbol(module, name);
+    }
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_address(module, DT_SYMTAB);
     const uintptr_t names = dynamic_address(module, DT_STRTAB);
     const Elf64_Half *versions = (const Elf64_Half *)dynamic_address(module, DT_VERSYM);

@@ -13,7 +13,8 @@ size_t symbols_count(const struct module *module);
 /* `names` is the module's DT_STRTAB. */
 bool symbol_has_name(const Elf64_Sym *symbol, uintptr_t names, const char *name);
 
-/* Where the module defines that function or variable, or 0. */
+/* Where the module defines that function or variable, or 0. In a static program, the name must be one that its
+ * description lists. */
 uintptr_t symbol_in(const struct module *module, const char *name);
 
 /* The first module that defines it, from `first` on in load order; or NULL. */

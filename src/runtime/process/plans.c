@@ -7,6 +7,7 @@
 #include "runtime/calls/calls.h"
 #include "runtime/calls/probes.h"
 #include "runtime/log/recorder.h"
+#include "runtime/modules/libc.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/sync/functions.h"
@@ -26,9 +27,10 @@ static struct table bound;
 
 static bool wants_plan(const struct module *module)
 {
-    /* Go's code cannot be unwound without a plan, so it gets one whenever there is a recorder. */
+    /* Some modules cannot be unwound without a plan, so they get one whenever there is a recorder. */
     return module->meta != NULL && !module->is_ours &&
-           (runtime_has(OPTION_PLANS) || (module->is_go && (runtime.trace->mailbox_owner & FUTEX_TID_MASK) != 0));
+           (runtime_has(OPTION_PLANS) || ((module->is_go || module_needs_description(module)) &&
+                                          (runtime.trace->mailbox_owner & FUTEX_TID_MASK) != 0));
 }
 
 void plan_request(const struct module *module)
@@ -107,6 +109,8 @@ static void apply_item(struct thread *thread, const struct module *module, struc
     case PLAN_GO:
         goroutines_follow(module, item);
         break;
+    case PLAN_DESCRIPTION:
+        break;
     case PLAN_IGNORE:
     case PLAN_SYSTEM_CODE:
         /* The unwinder reads these from the module's plan. */
@@ -115,6 +119,17 @@ static void apply_item(struct thread *thread, const struct module *module, struc
         report(GAP_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
         break;
     }
+}
+
+const struct description *plan_await_description(const struct module *module)
+{
+    if (!wants_plan(module) || !module_needs_description(module) || recorder_wait(&module->meta->plan_state) != NULL ||
+        module->meta->plan == 0) {
+        return NULL;
+    }
+    const struct plan_meta *plan = trace_at(runtime.trace, module->meta->plan);
+    const struct plan_item *last = &plan->items[plan->count - 1];
+    return plan->count != 0 && last->kind == PLAN_DESCRIPTION ? trace_at(runtime.trace, last->address) : NULL;
 }
 
 void plan_apply(struct thread *thread, struct module *module)

@@ -6,6 +6,7 @@
 #include "runtime/guard/heap_map.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/file.h"
+#include "runtime/modules/libc.h"
 #include "runtime/modules/notes.h"
 #include "runtime/modules/records.h"
 #include "runtime/process/api.h"
@@ -84,10 +85,18 @@ void recording_add_modules(struct thread *thread)
             if (module->is_annotated) {
                 notes_set_hook(module, api_enter);
             }
-            stacks_forget_code(module->start, module->end);
             plan_request(module);
-            escapes_module_added(module);
         }
+    }
+    runtime_unlock();
+    for (struct module *module = first_new; module != NULL; module = module->next) {
+        libc_identify(module, plan_await_description(module));
+    }
+    runtime_lock();
+    for (const struct module *module = first_new; module != NULL; module = module->next) {
+        stacks_forget_code(module->start, module->end);
+        escapes_module_added(module);
+        allocator_module_added(module);
     }
     if (runtime.trace != NULL) {
         allocator_start(thread);
@@ -106,4 +115,5 @@ void recording_withdraw_module(struct module *module)
     }
     module->meta = NULL;
     module->plan = NULL;
+    module->description = module->frame_index.description = NULL;
 }

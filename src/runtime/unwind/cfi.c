@@ -211,10 +211,10 @@ static bool run_from_start(struct machine *machine, struct reader *program)
     return started && run(machine, program);
 }
 
-bool cfi_find_rule(uintptr_t frame_index, uintptr_t pc, struct unwind_rule *rule)
+bool cfi_find_rule(const struct frame_index *index, uintptr_t pc, struct unwind_rule *rule)
 {
     struct frame_entry entry;
-    if (!eh_frame_find(frame_index, pc, &entry)) {
+    if (!eh_frame_find(index, pc, &entry)) {
         return false;
     }
     struct machine machine = {.entry = &entry, .pc = pc, .location = entry.start};

@@ -2,6 +2,8 @@
 #ifndef ICHNAEA_RUNTIME_UNWIND_CFI_H
 #define ICHNAEA_RUNTIME_UNWIND_CFI_H
 
+#include "runtime/base/module.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,7 +32,7 @@ struct unwind_rule {
 };
 
 /* False if the index has no entry for `pc`, or one that cannot be followed. The guard is open. */
-bool cfi_find_rule(uintptr_t frame_index, uintptr_t pc, struct unwind_rule *rule);
+bool cfi_find_rule(const struct frame_index *index, uintptr_t pc, struct unwind_rule *rule);
 
 /* Drops cached state. Call when code is mapped or unmapped. */
 void cfi_forget_code(void);

@@ -41,8 +41,8 @@ static void apply_plan(struct frame_info *info, const struct module *module, uin
 static bool is_system_library(const struct module *module)
 {
     const char *path = module->path;
-    return !module->is_program && (text_after(path, "/usr/lib") != NULL || text_after(path, "/lib") != NULL ||
-                                   text_contains(path, "/libc.so") || text_equal(path, "[vdso]"));
+    return !module->is_program &&
+           (text_after(path, "/usr/lib") != NULL || text_after(path, "/lib") != NULL || text_equal(path, "[vdso]"));
 }
 
 static __attribute__((noinline)) const struct frame_info *learn(uintptr_t address)
@@ -55,12 +55,12 @@ static __attribute__((noinline)) const struct frame_info *learn(uintptr_t addres
     info->frame = module_frame(address);
     info->is_hidden =
         runtime_owns(address) || (module != NULL && cancel_helpers_contain(&module->cancel_helpers, address));
-    info->is_guess = module == NULL || !cfi_find_rule(module->frame_index, address, &info->rule);
+    info->is_guess = module == NULL || !cfi_find_rule(&module->frame_index, address, &info->rule);
     if (info->is_guess) {
         info->rule = frame_pointer_rule;
     }
     if (module != NULL) {
-        info->is_system = is_system_library(module);
+        info->is_system = range_holds(module->libc_code, address) || is_system_library(module);
         apply_plan(info, module, address);
     }
     table_put(&infos, address, info);

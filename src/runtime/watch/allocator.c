@@ -1,7 +1,9 @@
 #include "runtime/watch/allocator.h"
 
 #include "runtime/base/runtime.h"
+#include "runtime/code/diversions.h"
 #include "runtime/guard/heap_map.h"
+#include "runtime/modules/libc.h"
 #include "runtime/modules/notes.h"
 #include "runtime/modules/rebind.h"
 #include "runtime/modules/symbols.h"
@@ -47,8 +49,14 @@ static bool has_sanitizer(void)
     return symbol_definer(modules_first(), "__sanitizer_get_allocated_size") != NULL;
 }
 
+/* musl's functions call one another through names that others can replace, and it is known before they are bound. */
+static bool must_divert(const struct module *libc)
+{
+    return libc != NULL && (libc->is_program || libc->libc == LIBC_MUSL);
+}
+
 /* The program calls its own functions directly, but they may pass the work on to a library's. */
-static bool find_functions(void)
+static const struct module *find_bound_functions(void)
 {
     const struct module *libraries = modules_first()->next;
     const struct module *home = symbol_definer(libraries, "malloc");
@@ -57,13 +65,39 @@ static bool find_functions(void)
         allocator.real[i] =
             (allocator_function *)(definers[i] != NULL ? symbol_in(definers[i], allocator_symbols[i]) : 0);
     }
-    allocator.is_glibc = home != NULL && definers[HEAP_FREE] == home && symbol_in(home, "gnu_get_libc_version") != 0;
+    return home;
+}
+
+/* A static program has only the functions that it uses. */
+static const struct module *find_diverted_functions(const struct module *libc)
+{
+    const bool has_malloc = range_holds(libc->libc_code, symbol_in(libc, "malloc"));
+    for (unsigned i = 0; has_malloc && i < HEAP_MALLOCX; i++) {
+        const uintptr_t function = symbol_in(libc, allocator_symbols[i]);
+        definers[i] = range_holds(libc->libc_code, function) ? libc : NULL;
+        allocator.real[i] = (allocator_function *)(definers[i] != NULL ? function : 0);
+    }
+    return has_malloc ? libc : NULL;
+}
+
+static bool find_functions(void)
+{
+    const struct module *libc = libc_module();
+    allocator.is_diverted = must_divert(libc);
+    allocator.wrappers_code = (struct range){runtime_text_start(), runtime_text_end()};
+    const struct module *home = allocator.is_diverted ? find_diverted_functions(libc) : find_bound_functions();
+    const enum libc_kind kind = home != NULL && definers[HEAP_FREE] == home ? home->libc : LIBC_NONE;
+    allocator.is_glibc = kind == LIBC_GLIBC;
+    allocator.is_musl = kind == LIBC_MUSL;
     /* A sanitizer grants no slack, and dies if it is asked while it starts. */
     allocator.can_measure = home != NULL && definers[HEAP_USABLE_SIZE] == home && !has_sanitizer();
-    if (home != NULL) {
-        freed_accesses_start(home);
-    }
+    freed_accesses_start(home);
     return home != NULL;
+}
+
+static bool is_wrapped(enum heap_function function, enum wrapping wrapping)
+{
+    return wrapping == WRAP_ALL || (wrapping == WRAP_FREES && (allocator_frees(function) || function == HEAP_REALLOC));
 }
 
 static bool bind_callers(enum wrapping wrapping)
@@ -72,18 +106,77 @@ static bool bind_callers(enum wrapping wrapping)
     for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
         const uintptr_t real = (uintptr_t)allocator.real[i];
         const uintptr_t wrapper = real != 0 ? (uintptr_t)allocator_wrappers[i] : 0;
-        const bool wraps =
-            wrapping == WRAP_ALL || (wrapping == WRAP_FREES && (allocator_frees(i) || i == HEAP_REALLOC));
+        const bool wraps = is_wrapped(i, wrapping);
         list[i] = (struct rebinding){definers[i], wraps ? real : wrapper, wraps ? wrapper : real};
     }
     allocator.wrapping = wrapping;
     return rebind(list, HEAP_FUNCTIONS);
 }
 
+/* Returns the worst outcome. */
+static enum diversion divert_functions(enum wrapping wrapping)
+{
+    enum diversion worst = DIVERSION_JUMPS;
+    allocator.wrapping = wrapping;
+    for (unsigned i = 0; i < HEAP_FUNCTIONS; i++) {
+        if (allocator.real[i] != NULL && is_wrapped(i, wrapping)) {
+            worst = min_u64(worst, diversion_add((uintptr_t)allocator.real[i], (uintptr_t)allocator_wrappers[i]));
+        }
+    }
+    return worst;
+}
+
+static bool has_own_malloc(const struct module *module)
+{
+    const uintptr_t function = symbol_in(module, "malloc") ?: symbol_in(module, "free");
+    return function != 0 && !(module == libc_module() && range_holds(module->libc_code, function));
+}
+
+/* A program that has no malloc has no heap blocks, but a stripped one may have one that cannot be found. */
+static void report_missing_malloc(const struct module *program, enum wrapping needed)
+{
+    const struct description *description = program->description;
+    const bool is_hidden = description == NULL || description->is_stripped;
+    const char *cause = !module_is_static(program) ? "no library has malloc"
+                        : description == NULL      ? "the recorder did not say where this static program has malloc"
+                        : is_hidden ? "this static program is stripped, so its malloc cannot be found; keep its symbol "
+                                      "table, or give its debug file with --debug-dir"
+                                    : "this program has no malloc; name its allocator with --allocator";
+    if (takes_blocks() ? is_hidden || runtime_has(OPTION_MISUSE) : is_hidden && needed == WRAP_ALL) {
+        report(GAP_NOT_ARMED, "Heap blocks were not followed: %s.", cause);
+    } else if (is_hidden) {
+        report(NOTICE_BEHAVIOUR, "An object in a heap block stays watched after that is freed: %s.", cause);
+    }
+    if (is_hidden) {
+        freed_blocks_give_up(thread_self());
+    }
+}
+
+/* False if no block may be moved. */
+static bool intercept(enum wrapping wrapping)
+{
+    const enum diversion outcome = allocator.is_diverted    ? divert_functions(wrapping)
+                                   : bind_callers(wrapping) ? DIVERSION_JUMPS
+                                                            : DIVERSION_FAILED;
+    if (outcome == DIVERSION_FAILED) {
+        report(GAP_NOT_ARMED,
+               "Some calls of malloc and free could not be intercepted, since the kernel would not "
+               "let a module's %s be written.",
+               allocator.is_diverted ? "code" : "tables");
+        freed_blocks_give_up(thread_self());
+    }
+    return outcome == DIVERSION_JUMPS;
+}
+
 static void wrap(const struct thread *thread, enum wrapping needed)
 {
-    if ((allocator.wrapping == WRAP_NOTHING && !find_functions()) || !sizes_start()) {
-        report(GAP_NOT_ARMED, "Heap blocks were not followed, for want of memory or of a library with malloc.");
+    const struct module *program = modules_first();
+    const bool is_programs_own = has_own_malloc(program);
+    if (allocator.wrapping == WRAP_NOTHING && !find_functions() && !is_programs_own) {
+        report_missing_malloc(program, needed);
+    }
+    if (!sizes_start()) {
+        report(GAP_NOT_ARMED, "Heap blocks were not followed, for want of memory.");
         freed_blocks_give_up(thread_self());
         return;
     }
@@ -92,24 +185,29 @@ static void wrap(const struct thread *thread, enum wrapping needed)
         heap_map->is_full = true;
     }
     allocator.came_late = thread->site != SITE_INDEX_STARTING || runtime_has(OPTION_ATTACHED);
-    const bool is_whole = bind_callers(allocator.is_glibc ? needed : WRAP_ALL);
-    if (!is_whole) {
-        report(GAP_NOT_ARMED, "Some calls of malloc and free could not be intercepted, since the kernel would not "
-                              "let a module's tables be written.");
-        freed_blocks_give_up(thread_self());
-    }
+    const bool is_whole = intercept(allocator.is_glibc ? needed : WRAP_ALL);
 
     /* Points cost each call an entry to the runtime, which registered objects alone do not justify. */
-    const struct module *program = modules_first();
-    const bool is_programs_own = symbol_in(program, "malloc") != 0 || symbol_in(program, "free") != 0;
     if (is_programs_own && needed == WRAP_ALL) {
         allocator_points_arm_own_malloc(program);
-    } else if (allocator.came_late && takes_blocks()) {
+    } else if (allocator.came_late && takes_blocks() && !allocator.is_diverted) {
         allocator_points_arm_wrapped();
     }
     const bool is_jemalloc = allocator.real[HEAP_MALLOCX] != NULL && definers[HEAP_FREE] == definers[HEAP_MALLOC];
     allocator.can_move = takes_blocks() && !runtime_has(OPTION_IN_PLACE) && is_whole &&
-                         (allocator.is_glibc || is_jemalloc) && !is_programs_own && !allocator.came_late;
+                         (allocator.is_glibc || allocator.is_musl || is_jemalloc) && !is_programs_own &&
+                         !allocator.came_late;
+    for (const struct module *module = program->next; module != NULL; module = module->next) {
+        allocator_module_added(module);
+    }
+}
+
+/* A library may replace musl's malloc, and one that a static glibc loads brings a second libc. */
+void allocator_module_added(const struct module *module)
+{
+    if (allocator.is_diverted && allocator.wrapping == WRAP_ALL && !module->is_ours && has_own_malloc(module)) {
+        allocator_points_arm_own_malloc(module);
+    }
 }
 
 void allocator_start(const struct thread *thread)
@@ -139,7 +237,7 @@ void allocator_add_site(void)
     if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE)) {
         report(NOTICE_BEHAVIOUR,
                "Blocks were watched in place, where a freed one can be reused at once: they are moved "
-               "only in a program that starts under record and uses glibc's malloc or jemalloc.");
+               "only in a program that starts under record and uses glibc's or musl's malloc, or a shared jemalloc.");
     }
     allocator.has_sites = true;
 }
@@ -152,8 +250,16 @@ void allocator_stop(void)
     freed_blocks_clear();
     /* Blocks in the arena need the wrappers even after a detach. */
     if (allocator.wrapping != WRAP_NOTHING && !allocator.can_move) {
-        bind_callers(WRAP_NOTHING);
+        if (!allocator.is_diverted) {
+            bind_callers(WRAP_NOTHING);
+        }
+        allocator.wrapping = WRAP_NOTHING;
         sizes_clear();
+    }
+    for (unsigned i = 0; allocator.is_diverted && allocator.can_move && i < HEAP_FUNCTIONS; i++) {
+        if (allocator.real[i] != NULL) {
+            diversion_keep((uintptr_t)allocator.real[i], (uintptr_t)allocator_wrappers[i]);
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 #ifndef ICHNAEA_RUNTIME_WATCH_ALLOCATOR_H
 #define ICHNAEA_RUNTIME_WATCH_ALLOCATOR_H
 
+#include "runtime/base/module.h"
 #include "runtime/base/thread.h"
 #include "runtime/signal/actions.h"
 
@@ -32,6 +33,9 @@ struct allocator {
     bool moves_empty_blocks;
     bool came_late; /* there are blocks of which no size was noted */
     bool is_glibc;
+    bool is_musl;
+    bool is_diverted; /* at the functions' entries, as in a static program; else their callers are rebound */
+    struct range wrappers_code;
     bool can_measure;  /* malloc_usable_size knows the blocks of malloc */
     uint64_t smallest; /* of the blocks that --alloc takes */
     uint64_t largest;
@@ -60,6 +64,9 @@ static inline bool allocator_frees(enum heap_function function)
 }
 
 /* These need the runtime lock and an open guard. */
+
+/* Call for each new module, before allocator_start. */
+void allocator_module_added(const struct module *module);
 
 /* Wraps the allocator if there is cause. Call when modules have been announced, before their plans are applied. */
 void allocator_start(const struct thread *thread);

@@ -4,12 +4,14 @@
 #include "runtime/code/site.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/modules/eh_frame.h"
+#include "runtime/modules/libc.h"
 #include "runtime/modules/symbols.h"
 #include "runtime/objects/access_records.h"
 #include "runtime/objects/line_locks.h"
 #include "runtime/unwind/walk.h"
 #include "runtime/watch/arena.h"
 #include "runtime/watch/freed_blocks.h"
+#include "runtime/watch/libc_malloc.h"
 #include "runtime/watch/sizes.h"
 
 #include <string.h>
@@ -22,30 +24,8 @@
 
 static struct range libc;
 static struct range linker;
-static struct range glibc_malloc;
+static struct range glibc_helpers;
 static struct range other_malloc; /* all of a library, such as jemalloc */
-
-static bool holds(struct range range, uintptr_t address)
-{
-    return address >= range.start && address < range.end;
-}
-
-/* Whatever enters glibc's allocator lies between the first and the last of these, even the private function that
- * empties a thread's cache. Only helpers lie before them. */
-static struct range find_glibc_malloc(const struct module *module)
-{
-    static const char *const names[] = {"malloc",   "free",    "realloc",      "calloc",      "posix_memalign",
-                                        "mallinfo", "mallopt", "malloc_stats", "malloc_trim", "malloc_info"};
-    struct range code = {UINTPTR_MAX, 0};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        struct frame_entry function;
-        const uintptr_t address = symbol_in(module, names[i]);
-        if (holds(libc, address) && eh_frame_find(module->frame_index, address, &function)) {
-            code = (struct range){min_u64(code.start, function.start), max_u64(code.end, function.end)};
-        }
-    }
-    return code;
-}
 
 /* The allocator may leave the work to its helpers or to libc, as to memset. Those may end in a jump, and then only a
  * wrapper's frame is left to tell. */
@@ -54,10 +34,10 @@ bool runs_for_malloc(const struct thread *thread, uintptr_t pc)
     struct walk walk;
     bool more = walk_start(&walk, &thread->regs, pc, NULL);
     for (unsigned depth = 0; more && depth < MOST_FRAMES; depth++) {
-        if (holds(glibc_malloc, walk.pc) || holds(other_malloc, walk.pc) || (depth != 0 && runtime_owns(walk.pc))) {
+        if (libc_malloc_holds(walk.pc) || range_holds(other_malloc, walk.pc) || (depth != 0 && runtime_owns(walk.pc))) {
             return true;
         }
-        more = holds(libc, walk.pc) && !walk.info->rule.is_signal_frame && walk_to_caller(&walk);
+        more = range_holds(libc, walk.pc) && !walk.info->rule.is_signal_frame && walk_to_caller(&walk);
     }
     return false;
 }
@@ -68,9 +48,9 @@ static bool has_argument_in(const struct thread *thread, const struct operand *o
     const uint64_t *gpr = thread->regs.gpr;
     const bool is_shift_count = gpr[RCX] - operand_address(operand, &thread->regs) < operand->size;
     const bool is_rounded_up = operand->base == RDI && operand->displacement == 1 - (int64_t)operand->size;
-    return (!is_rounded_up && holds(block, gpr[RDI])) || holds(block, gpr[RSI]) ||
-           (operand->base != RDX && holds(block, gpr[RDX])) ||
-           (operand->base != RCX && is_shift_count && holds(block, gpr[RCX]));
+    return (!is_rounded_up && range_holds(block, gpr[RDI])) || range_holds(block, gpr[RSI]) ||
+           (operand->base != RDX && range_holds(block, gpr[RDX])) ||
+           (operand->base != RCX && is_shift_count && range_holds(block, gpr[RCX]));
 }
 
 /* Whether `and $-N, base` stands just before the instruction. */
@@ -93,7 +73,7 @@ static bool may_be_rounded_down(const struct instruction *instruction, uintptr_t
     const uintptr_t pc = instruction->address;
     const struct module *module = loaded % instruction->operands[0].size == 0 ? module_at(pc) : NULL;
     struct frame_entry function;
-    return module != NULL && eh_frame_find(module->frame_index, pc, &function) &&
+    return module != NULL && eh_frame_find(&module->frame_index, pc, &function) &&
            (pc - function.start > FIRST_LOAD_BY || follows_rounding(pc, instruction->operands[0].base));
 }
 
@@ -116,7 +96,7 @@ static bool loads_upper_half(const struct instruction *instruction)
 
 bool freed_accesses_in_libc(uintptr_t pc)
 {
-    return holds(libc, pc) || holds(linker, pc);
+    return range_holds(libc, pc) || range_holds(linker, pc);
 }
 
 /* libc's string routines load whole vectors from around a string, and so from freed neighbours. The register that
@@ -140,7 +120,8 @@ static bool looks_around_other_block(const struct thread *thread, const struct i
     if (loaded == block.start && has_live_block((struct range){block.end, loaded + operand->size}) &&
         may_be_rounded_down(instruction, loaded)) {
         const uint64_t *gpr = thread->regs.gpr;
-        return (operand->base == RDI || !holds(block, gpr[RDI])) && (operand->base == RSI || !holds(block, gpr[RSI]));
+        return (operand->base == RDI || !range_holds(block, gpr[RDI])) &&
+               (operand->base == RSI || !range_holds(block, gpr[RSI]));
     }
     if (!(ends_page || is_in_tail) || !may_be_rounded_down(instruction, loaded)) {
         return is_outside;
@@ -155,14 +136,15 @@ bool freed_accesses_in_malloc(const struct thread *thread)
     while (more && runtime_owns(walk.pc)) {
         more = walk_to_caller(&walk);
     }
-    return more && holds(other_malloc, walk.pc);
+    return more && range_holds(other_malloc, walk.pc);
 }
 
 /* Code that the allocator shares with others, such as memset, lies elsewhere in libc than its own helpers do. */
 static void note_work_for_malloc(struct site *site)
 {
-    const struct range with_helpers = {glibc_malloc.start - GLIBC_HELPERS_BYTES, glibc_malloc.end};
-    if (!site->is_allocators && (holds(with_helpers, site_address(site)) || holds(other_malloc, site_address(site)))) {
+    const uintptr_t address = site_address(site);
+    if (!site->is_allocators &&
+        (range_holds(glibc_helpers, address) || libc_malloc_holds(address) || range_holds(other_malloc, address))) {
         site->is_allocators = true;
         site->is_out_of_date = site->patch != NULL;
     }
@@ -196,15 +178,19 @@ static bool is_misuse(const struct thread *thread, const struct access *access)
 
 void freed_accesses_start(const struct module *home)
 {
-    const struct module *glibc = symbol_definer(modules_first(), "gnu_get_libc_version");
-    if (glibc != NULL) {
-        libc = (struct range){glibc->start, glibc->end};
-        glibc_malloc = find_glibc_malloc(glibc);
+    const struct module *library = libc_module();
+    if (library != NULL) {
+        libc = library->libc_code;
+        libc_malloc_find(library);
+    }
+    if (library != NULL && library->libc == LIBC_GLIBC && libc_malloc.hull.end != 0) {
+        glibc_helpers =
+            (struct range){max_u64(libc.start, libc_malloc.hull.start - GLIBC_HELPERS_BYTES), libc_malloc.hull.start};
     }
     const struct module *loader = symbol_definer(modules_first(), "__tls_get_addr");
     if (loader != NULL && loader != modules_first()) {
         linker = (struct range){loader->start, loader->end};
     }
-    other_malloc = home != glibc ? (struct range){home->start, home->end} : (struct range){0};
+    other_malloc = home != NULL && home != library ? (struct range){home->start, home->end} : (struct range){0};
     misuse_test = is_misuse;
 }

@@ -5,7 +5,7 @@
 #include "runtime/base/module.h"
 #include "runtime/objects/access.h"
 
-/* Finds the allocator's code, before its symbols are rebound. `home` is the library with malloc. */
+/* Finds the allocator's code, before its symbols are rebound. `home` is the module with malloc, or NULL. */
 void freed_accesses_start(const struct module *home);
 
 /* Whether the code there may be one of libc's string routines. */

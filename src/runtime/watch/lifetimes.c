@@ -17,6 +17,17 @@ void lifetimes_thread_begin(struct thread *thread, bool independent)
     runtime_unlock();
 }
 
+void lifetimes_control_block_set(struct thread *thread)
+{
+    runtime_lock();
+    if (thread->lifetimes.control_block != cpu_fs_base()) {
+        thread_locals_end(thread, thread);
+        thread->lifetimes.control_block = cpu_fs_base();
+        thread_locals_begin(thread);
+    }
+    runtime_unlock();
+}
+
 void lifetimes_thread_end(struct thread *thread, struct thread *owner)
 {
     runtime_lock();

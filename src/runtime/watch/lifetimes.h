@@ -10,6 +10,9 @@
 /* On the new thread. A child that has its parent's thread-locals is not `independent`. */
 void lifetimes_thread_begin(struct thread *thread, bool independent);
 
+/* The thread has set FS, as a static program and musl's linker do when they start. */
+void lifetimes_control_block_set(struct thread *thread);
+
 /* `owner` is the calling thread, or one that a fork has left behind. */
 void lifetimes_thread_end(struct thread *thread, struct thread *owner);
 

@@ -3,6 +3,7 @@
 #include "runtime/arch/span.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/program_memory.h"
+#include "runtime/modules/libc.h"
 #include "runtime/modules/symbols.h"
 #include "runtime/objects/classes.h"
 #include "runtime/objects/handle.h"
@@ -11,8 +12,9 @@
 
 #include <link.h>
 
-/* The control block's second word points to the thread's vector (the DTV), which has an entry for each module, and its
- * length in the entry before the first. An entry starts with the address of the module's block. */
+/* The control block's second word points to the thread's vector (the DTV), which has an entry for each module. An entry
+ * starts with the address of the module's block. glibc keeps the length in the entry before the first. musl keeps it in
+ * the first, and its entries are single words. */
 #define VECTOR_POINTER 8U
 #define ENTRY_BYTES 16U
 #define NO_BLOCK_YET UINT64_MAX
@@ -20,7 +22,9 @@
 struct variable {
     const struct module *module; /* NULL if this place in the list is free */
     const struct plan_item *item;
-    uintptr_t link_map; /* 0 until the linker lists the module */
+    uintptr_t fixed_distance; /* of its block below the control block, if the program was linked for one */
+    uint64_t musl_number;     /* its module's, under musl's dynamic linker */
+    uintptr_t link_map;       /* otherwise; 0 until glibc's linker lists the module */
     struct handle watch;
     bool is_dynamic; /* some thread has allocated a block */
 };
@@ -122,14 +126,38 @@ static uintptr_t find_entry(const struct thread *owner, const struct variable *v
     return entry;
 }
 
+/* musl gives every thread its block as it loads a module, and then stores the address of a new vector. */
+static void settle_under_musl(struct thread *thread, const struct thread *owner, struct instance *instance,
+                              size_t number)
+{
+    const struct variable *variable = variable_at(number);
+    const uintptr_t pointer = owner->lifetimes.control_block + VECTOR_POINTER;
+    const uintptr_t vector = word_at(pointer);
+    if (variable->musl_number <= word_at(vector)) {
+        place(thread, instance, variable->item, word_at(vector + variable->musl_number * sizeof(uintptr_t)));
+    } else {
+        keep_hidden_watch(thread, &instance->vector_watch, pointer, number);
+    }
+}
+
+static bool is_located(const struct variable *variable)
+{
+    return variable->fixed_distance != 0 || variable->musl_number != 0 || variable->link_map != 0;
+}
+
 static void settle_instance(struct thread *thread, struct thread *owner, size_t number)
 {
     struct variable *variable = variable_at(number);
-    struct instance *instance = variable->link_map != 0 ? instance_of(owner, number) : NULL;
+    struct instance *instance = is_located(variable) ? instance_of(owner, number) : NULL;
     if (instance == NULL || instance->is_placed) {
         return;
     }
-    const int64_t distance = (int64_t)word_at(variable->link_map + static_distance_offset);
+    if (variable->musl_number != 0) {
+        settle_under_musl(thread, owner, instance, number);
+        return;
+    }
+    const int64_t distance =
+        (int64_t)(variable->fixed_distance ?: word_at(variable->link_map + static_distance_offset));
     if (distance > 0) {
         handle_drop(thread, &variable->watch, 0);
         place(thread, instance, variable->item, owner->lifetimes.control_block - (uintptr_t)distance);
@@ -184,7 +212,7 @@ static void find_link_map(struct thread *thread, size_t number)
 
 static void settle(struct thread *thread, size_t number)
 {
-    if (variable_at(number)->module != NULL && variable_at(number)->link_map == 0) {
+    if (variable_at(number)->module != NULL && !is_located(variable_at(number))) {
         find_link_map(thread, number);
     }
     for (struct thread *owner = thread_list(); owner != NULL; owner = owner->next) {
@@ -194,15 +222,48 @@ static void settle(struct thread *thread, size_t number)
     }
 }
 
-void thread_locals_add(struct thread *thread, const struct module *module, const struct plan_item *item)
+/* musl numbers the modules that have thread-locals in the order in which it loads them. */
+static uint64_t number_under_musl(const struct module *module)
 {
-    const struct variable wanted = {.module = module, .item = item};
+    uint64_t number = 1;
+    for (const struct module *earlier = modules_first(); earlier != module; earlier = earlier->next) {
+        const Elf64_Phdr *segment = module_segment(earlier, PT_TLS);
+        number += segment != NULL && segment->p_memsz != 0 && !earlier->is_ours;
+    }
+    return number;
+}
+
+/* Returns why it cannot be found, or NULL. */
+static const char *locate(struct variable *variable)
+{
+    const struct module *libc = libc_module();
+    const Elf64_Phdr *segment = module_segment(variable->module, PT_TLS);
+    if (libc != NULL && libc->libc == LIBC_MUSL && libc->is_linker) {
+        variable->musl_number = number_under_musl(variable->module);
+        return NULL;
+    }
+    if (variable->module->is_program && segment != NULL) {
+        /* The ABI puts the program's block just below the control block. */
+        const uint64_t padding = -(segment->p_vaddr + segment->p_memsz) & (max_u64(segment->p_align, 1) - 1);
+        variable->fixed_distance = segment->p_memsz + padding;
+        return NULL;
+    }
+    if (PROGRAM_VALUE(_r_debug.r_map) == NULL) {
+        return "those of a library can be found only under the dynamic linker of glibc or of musl";
+    }
     if (module_number_offset == 0) {
         module_number_offset = published_offset("_thread_db_link_map_l_tls_modid");
         static_distance_offset = published_offset("_thread_db_link_map_l_tls_offset");
     }
-    if (module_number_offset == 0 || static_distance_offset == 0) {
-        report_failure(&wanted, "that takes glibc 2.35 or later");
+    return module_number_offset == 0 || static_distance_offset == 0 ? "that takes glibc 2.35 or later" : NULL;
+}
+
+void thread_locals_add(struct thread *thread, const struct module *module, const struct plan_item *item)
+{
+    struct variable wanted = {.module = module, .item = item};
+    const char *failure = locate(&wanted);
+    if (failure != NULL) {
+        report_failure(&wanted, failure);
         return;
     }
     size_t number = 0;

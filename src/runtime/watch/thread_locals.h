@@ -2,10 +2,11 @@
  * Thread-local variables: an object, or a followed pointer, for each thread. Everything needs the runtime lock and an
  * open guard.
  *
- * A module that was loaded at the start has its variables at a fixed distance from each thread's control block. For one
- * that is loaded later, the dynamic linker decides afterwards whether they go there too, or into a block that it
- * allocates when a thread first asks. Hidden watches on the words where it records each decision show when it makes
- * one.
+ * The program has its variables at a fixed distance from each thread's control block. Under musl's dynamic linker, each
+ * thread's vector says where a module's are. Under glibc's, a module that was loaded at the start has a fixed distance
+ * too. For one that is loaded later, the dynamic linker decides afterwards whether they go there too, or into a block
+ * that it allocates when a thread first asks. Hidden watches on the words where it records each decision show when it
+ * makes one.
  */
 #ifndef ICHNAEA_RUNTIME_WATCH_THREAD_LOCALS_H
 #define ICHNAEA_RUNTIME_WATCH_THREAD_LOCALS_H

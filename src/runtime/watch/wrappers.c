@@ -6,6 +6,7 @@
  * then moved to the arena, the real one is given back.
  */
 #include "runtime/base/runtime.h"
+#include "runtime/code/diversions.h"
 #include "runtime/guard/pages.h"
 #include "runtime/objects/index.h"
 #include "runtime/objects/registry.h"
@@ -13,6 +14,7 @@
 #include "runtime/watch/arena.h"
 #include "runtime/watch/blocks.h"
 #include "runtime/watch/glibc_chunks.h"
+#include "runtime/watch/libc_malloc.h"
 #include "runtime/watch/pool_blocks.h"
 #include "runtime/watch/sizes.h"
 
@@ -32,12 +34,12 @@ struct arguments {
 
 WRAPPER call_real(struct arguments call)
 {
-    return allocator.real[call.function](call.first, call.second, call.third, call.fourth);
+    return CALL_UNDIVERTED(allocator.real[call.function](call.first, call.second, call.third, call.fourth));
 }
 
 PROGRAM_CODE static uintptr_t real(enum heap_function function, uintptr_t argument)
 {
-    return allocator.real[function](argument, 0, 0, 0);
+    return CALL_UNDIVERTED(allocator.real[function](argument, 0, 0, 0));
 }
 
 WRAPPER note(uintptr_t block, size_t size)
@@ -197,7 +199,7 @@ WRAPPER freeing(struct arguments call)
 PROGRAM_CODE static uintptr_t resize_moved(struct arguments call, size_t alignment)
 {
     const size_t size = call.second;
-    if (size == 0) {
+    if (size == 0 && !allocator.is_musl) {
         free_moved(call.first);
         return 0;
     }
@@ -257,12 +259,19 @@ WRAPPER stretching(struct arguments call)
     return size;
 }
 
+/* A diversion also catches the calls that the allocator makes of itself, as calloc does of malloc. */
+WRAPPER is_inner_call(void)
+{
+    const uintptr_t caller = allocator.is_diverted ? (uintptr_t)__builtin_return_address(0) : 0;
+    return caller != 0 && (range_holds(allocator.wrappers_code, caller) || libc_malloc_holds(caller));
+}
+
 #define FUNCTION(constant, symbol, wrapper)                                                                            \
     PROGRAM_CODE static uintptr_t wrap_##constant(uintptr_t first, uintptr_t second, uintptr_t third,                  \
                                                   uintptr_t fourth)                                                    \
     {                                                                                                                  \
         const struct arguments call = {HEAP_##constant, first, second, third, fourth};                                 \
-        return likely(allocator.wrapping != WRAP_NOTHING) ? wrapper(call) : call_real(call);                           \
+        return likely(allocator.wrapping != WRAP_NOTHING && !is_inner_call()) ? wrapper(call) : call_real(call);       \
     }
 #include "runtime/watch/heap_functions.def"
 #undef FUNCTION

@@ -48,7 +48,13 @@ bool path_is_libc_header(const char *path)
 bool function_is_from_system(const char *name, const char *source_path)
 {
     if (source_path == NULL) {
-        return name != NULL && (g_str_has_prefix(name, "std::") || g_str_has_prefix(name, "__gnu_cxx::"));
+        static const char *const prefixes[] = {"std::",        "__gnu_cxx::",     "__cxxabiv1::", "__cxa_",
+                                               "operator new", "operator delete", "__gxx_"};
+        bool found = false;
+        for (size_t i = 0; name != NULL && i < G_N_ELEMENTS(prefixes); i++) {
+            found |= g_str_has_prefix(name, prefixes[i]);
+        }
+        return found;
     }
     /* clang reaches the system's headers through its own folder and a row of "..". */
     g_autofree char *plain = g_path_is_absolute(source_path) ? g_canonicalize_filename(source_path, "/") : g_strdup("");

@@ -34,8 +34,9 @@ static bool is_one_of(const char *path, const char *const *stems)
 
 bool module_path_is_libc(const char *path)
 {
-    static const char *const stems[] = {"libc",  "libm", "libmvec",         "libpthread", "libdl",
-                                        "librt", "ld",   "ld-linux-x86-64", "[vdso]",     NULL};
+    static const char *const stems[] = {"libc",   "libm", "libmvec",         "libpthread",     "libdl",
+                                        "librt",  "ld",   "ld-linux-x86-64", "ld-musl-x86_64", "libc.musl-x86_64",
+                                        "[vdso]", NULL};
     return is_one_of(path, stems);
 }
 

@@ -1,5 +1,6 @@
 #include "trace/replay/stacks.h"
 
+#include "symbols/linked_libc.h"
 #include "trace/model/system_code.h"
 
 struct expansion {
@@ -7,6 +8,7 @@ struct expansion {
     const struct module *module;
     uint64_t offset;
     GPtrArray *frames;
+    bool is_libc;
 };
 
 static guint hash_stack(const void *key)
@@ -101,8 +103,8 @@ static void add_place(const struct code_place *place, void *context)
         .build_id = module != NULL ? intern(stacks, module->build_id) : NULL,
         .offset = expansion->offset,
         .inlined = place->inlined,
-        .in_libc = (module != NULL && module->is_libc) || (place->inlined && path_is_libc_header(place->path)),
-        .in_system = place->is_system || (module != NULL && module->is_system) ||
+        .in_libc = expansion->is_libc || (place->inlined && path_is_libc_header(place->path)),
+        .in_system = expansion->is_libc || place->is_system || (module != NULL && module->is_system) ||
                      function_is_from_system(place->plain_name, place->path),
     };
     frame.file = path_tail(frame.path);
@@ -133,7 +135,10 @@ static const struct stack *expand(struct stacks *stacks, uint64_t raw_frame)
     }
     const struct module *module = modules_get(stacks->modules, FRAME_MODULE(raw_frame));
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    struct expansion expansion = {stacks, module, FRAME_ADDRESS(raw_frame), frames};
+    const bool is_libc =
+        module != NULL && (module->is_libc || (module->file != NULL &&
+                                               linked_libc_has_code(module->file, raw_frame_instruction(raw_frame))));
+    struct expansion expansion = {stacks, module, FRAME_ADDRESS(raw_frame), frames, is_libc};
     if (module != NULL && module->code != NULL) {
         code_map_visit(module->code, raw_frame_instruction(raw_frame), add_place, &expansion);
     } else if (module == NULL || !module->is_ichnaea) {
