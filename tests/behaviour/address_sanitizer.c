@@ -3,6 +3,8 @@
  *
  * record: -w counter
  * compile: -fsanitize=address
+ * dynamic: AddressSanitizer is a shared library
+ * glibc: AddressSanitizer is built for it
  */
 #include "expect.h"
 

@@ -5,6 +5,7 @@
  * record: --alloc site --in-place
  * compile: -fno-builtin
  * varies: count
+ * glibc: it calls malloc_trim
  */
 #include "expect.h"
 

@@ -4,6 +4,7 @@
  * record: --alloc site
  * status: 134
  * summary: freed twice
+ * glibc: musl ends a double free by SIGSEGV
  */
 #include "expect.h"
 

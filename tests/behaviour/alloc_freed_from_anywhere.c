@@ -3,6 +3,8 @@
  *
  * record: --alloc site
  * load: frees
+ * dynamic: it looks up free with dlsym
+ * glibc: it uses RTLD_DEEPBIND
  */
 #include "expect.h"
 

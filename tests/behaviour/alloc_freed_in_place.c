@@ -4,6 +4,7 @@
  * record: --alloc site --in-place
  * compile: -fno-builtin -Wno-use-after-free
  * summary: uses of a freed block
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "expect.h"
 

@@ -4,6 +4,7 @@
  * record: --alloc site --in-place
  * compile: -fno-builtin -Wno-use-after-free
  * summary: More than 16384 freed blocks
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "expect.h"
 

@@ -4,6 +4,7 @@
  * record: --alloc make
  * compile: -w
  * summary: writes outside a block
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "misuse.h"
 

@@ -4,6 +4,7 @@
  *
  * record: --alloc site
  * varies: values
+ * glibc: musl's realloc does not free a block that shrinks to nothing
  */
 #include "expect.h"
 

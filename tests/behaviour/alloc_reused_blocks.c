@@ -6,6 +6,7 @@
  * compile: -Wno-use-after-free
  * summary: made 3 uses of a freed block
  * varies: values
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "expect.h"
 

@@ -26,6 +26,8 @@ int main(void)
         EXPECT("call name=twice args=?%d?", i);
         EXPECT("return name=twice unwound=true");
     }
+    /* This call is made above the last one's frame, and so shows that it has ended. */
+    CHECK(syscall(SYS_getpid) > 0);
     CHECK(memcmp(code, template_start, size) == 0);
     return 0;
 }

@@ -2,6 +2,7 @@
  * Calls on different stacks of one thread return in any order, and none is taken for skipped.
  *
  * record: --call step
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

@@ -4,6 +4,8 @@
  *
  * record: --call looker --call _setjmp --call vfork --call dlsym
  * varies: values
+ * dynamic: it names its caller with dladdr
+ * glibc: it calls backtrace
  */
 #include "expect.h"
 

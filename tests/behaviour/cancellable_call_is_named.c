@@ -19,8 +19,8 @@ static OPAQUE void exchange(void)
         EXPECT("read buffer via=syscall:write stack=*write,exchange");
         EXPECT("write buffer via=syscall:read stack=*read,exchange");
         CHECK(send(ends[1], buffer, 4, 0) == 4 && recv(ends[0], buffer, 4, 0) == 4);
-        EXPECT("read buffer via=syscall:sendto stack=*send,exchange");
-        EXPECT("write buffer via=syscall:recvfrom stack=*recv,exchange");
+        EXPECT("read buffer via=syscall:sendto stack=*send*,exchange");
+        EXPECT("write buffer via=syscall:recvfrom stack=*recv*,exchange");
     }
 }
 

@@ -1,13 +1,15 @@
 /*
- * A thread is cancelled in a call that blocks or has not begun, and never after one that has taken effect. From 2.41
- * on, glibc tells these apart by the address at which its signal interrupts the thread.
+ * A thread is cancelled in a call that blocks or has not begun, and never after one that has taken effect. musl, and
+ * glibc from 2.41 on, tell these apart by the address at which its signal interrupts the thread.
  *
  * record: -w byte
  * varies: count
  */
 #include "expect.h"
 
+#ifdef __GLIBC__
 #include <gnu/libc-version.h>
+#endif
 #include <poll.h>
 #include <semaphore.h>
 #include <sys/ioctl.h>
@@ -78,8 +80,12 @@ int main(void)
         cancel(thread);
     }
 
+#ifdef __GLIBC__
     /* An older glibc may cancel a thread whose read has just succeeded. */
     const bool is_exact = strverscmp(gnu_get_libc_version(), "2.41") >= 0;
+#else
+    const bool is_exact = true;
+#endif
     for (int i = 0; i < RACES; i++) {
         char bytes[BYTES] = {0};
         received = 0;

@@ -70,7 +70,7 @@ int main(void)
         EXPECT_TOTAL(2 * THREADS * LAPS, "write counts offset=%zu", kind * sizeof(long));
         EXPECT_TOTAL(2 * THREADS * LAPS + 1, "read counts offset=%zu", kind * sizeof(long));
     }
-    EXPECT_SOME("access mutexes via=cpu module=libc.so.6");
+    EXPECT_SOME("access mutexes via=cpu module=" LIBC);
     EXPECT_SOME("access mutexes via=syscall:futex");
     return 0;
 }

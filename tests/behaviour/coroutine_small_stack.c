@@ -3,6 +3,7 @@
  *
  * record: -w counter
  * compile: -Wl,-z,now
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

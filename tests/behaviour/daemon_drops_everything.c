@@ -21,7 +21,7 @@ int main(void)
     if (daemon(0, 1) != 0)
         return 1;
     usleep(50000);
-    closefrom(0);
+    CHECK(syscall(SYS_close_range, 0, ~0U, 0) == 0);
     CHECK(setgroups(0, NULL) == 0 && setgid(NOBODY) == 0 && setuid(NOBODY) == 0);
     for (int i = 0; i < STORES; i++)
         counter = i;

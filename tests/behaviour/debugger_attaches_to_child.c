@@ -54,7 +54,7 @@ static int next_signal(pid_t child)
     }
 }
 
-static void debug(enum state state, enum __ptrace_request request)
+static void debug(enum state state, int request)
 {
     int ends[2];
     CHECK(pipe2(ends, O_CLOEXEC) == 0);

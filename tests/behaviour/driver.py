@@ -9,6 +9,7 @@ from typing import Any, Optional
 
 from patterns import check_statements, key_matches
 from support import BACKENDS, Result, compile_subject, cpu_has, events, ichnaea, info, run, skip
+from support.forms import DYNAMIC, Form
 from support.invariants import check_history, check_timeline
 from support.traces import Event
 
@@ -24,7 +25,15 @@ MODES = {mode: options for mode, options in ALL_MODES.items() if options[1] in B
 PATCHED = {"pkey": "patched", "mprotect": "mprotect"}
 UNPATCHED = {"pkey": "no_patch", "mprotect": "mprotect_no_patch"}
 DIRECTIVES = ("record", "compile", "link", "load", "preload", "needs", "status", "info", "reason", "summary",
-              "history", "varies", "traps")
+              "history", "varies", "traps", "dynamic", "glibc")
+# Under glibc's dynamic linker a recording starts after these.
+START_UP = """
+@any write stack=_dl_relocate_static_pie,...
+@any write stack=_start_c,...
+@any write stack=...,__dls3,...
+@any syscall stack=...,_dl_non_dynamic_init,...
+@any syscall stack=...,__dls3,...
+"""
 
 
 def forbid_core_dumps() -> None:
@@ -39,15 +48,16 @@ def build_subject(name: str, *flags: str) -> Path:
     return compile_subject(FOLDER / "subjects" / f"{name}.c", *flags)
 
 
-def build_library(name: str) -> Path:
-    return compile_subject(FOLDER / "libraries" / f"{name}.c", "-shared", "-fPIC", name=f"lib{name}.so")
+def build_library(name: str, form: Form = DYNAMIC) -> Path:
+    return form.build_library(FOLDER / "libraries" / f"{name}.c", name=f"lib{name}.so")
 
 
 class Behaviour:
-    def __init__(self, name: str, *flags: str, compiler: str = "gcc") -> None:
+    def __init__(self, name: str, *flags: str, compiler: str = "gcc", form: Form = DYNAMIC) -> None:
         self.source = FOLDER / name
         self.flags = flags
         self.compiler = compiler
+        self.form = form
         comment = self.source.read_text().partition("*/")[0]
         self.directives = dict(re.findall(r"^ \* ([a-z]+): (.*)$", comment, re.MULTILINE))
         # Flags may take several lines.
@@ -64,18 +74,35 @@ class Behaviour:
     def modes(self) -> list[str]:
         return [mode for mode in MODES if "pkey" in MODES[mode] or "pkeys" not in self.words("needs")]
 
+    @property
+    def obstacle(self) -> Optional[str]:
+        """Why the program cannot be tested in its form, or None."""
+        if self.form.is_static and "link" in self.directives:
+            return "it is linked against a library"
+        if self.form != DYNAMIC and "preload" in self.directives:
+            return "the library would be preloaded into the recorder too, so both must be linked alike"
+        if self.form.is_static and self.form.is_musl and "load" in self.directives:
+            return "a static musl has no dlopen"
+        if self.form.is_musl and self.source.suffix == ".cc":
+            return "there is no C++ library for musl"
+        return (self.directives.get("dynamic") if self.form.is_static else None) or \
+            (self.directives.get("glibc") if self.form.is_musl else None)
+
+    def libraries(self, directive: str) -> list[Path]:
+        return [build_library(name, self.form) for name in self.words(directive)]
+
     @functools.cached_property
     def command(self) -> list[object]:
         for flag in set(self.words("needs")) - {"pkeys"}:
             if not cpu_has(flag):
                 skip(f"the CPU lacks {flag}")
         flags = ["-Wall", "-Wextra", "-fno-optimize-sibling-calls", *self.words("compile"), *self.flags]
-        program = compile_subject(self.source, *flags, *map(build_library, self.words("link")), compiler=self.compiler)
-        return [program, *map(build_library, self.words("load"))]
+        program = self.form.build(self.source, *flags, *self.libraries("link"), compiler=self.compiler)
+        return [program, *self.libraries("load")]
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"LD_PRELOAD": str(build_library(name)) for name in self.words("preload")}
+        return {"LD_PRELOAD": str(library) for library in self.libraries("preload")}
 
     def run_natively(self, folder: Path) -> Result:
         if not self.native:
@@ -105,7 +132,7 @@ class Behaviour:
         facts = info(trace)
         recorded = events(trace)
         check_timeline(recorded)
-        check_statements(output, recorded)
+        check_statements(output + (START_UP if self.form != DYNAMIC else ""), recorded)
         if self.directives.get("history") != "none":
             check_history(recorded, across_processes=self.directives.get("history") == "shared")
         self.check_verdict(facts)

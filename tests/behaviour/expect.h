@@ -20,6 +20,15 @@
 /* ROUNDS is enough for a site to be patched, and then to run patched. */
 enum { ROUNDS = 12, PAGE = 4096, EXIT_SKIP = 77, EXIT_CHECK = 99 };
 
+/* A pattern for the module that has libc's code. */
+#ifdef STATIC_PROGRAM
+#define LIBC "*"
+#elif defined __GLIBC__
+#define LIBC "libc.so.6"
+#else
+#define LIBC "ld-musl-*"
+#endif
+
 #define NOINLINE __attribute__((noinline))
 /* Also keeps gcc from cloning the function, and its callers from relying on what it does. */
 #ifdef __clang__

@@ -1,5 +1,7 @@
 /*
  * The first thread can be joined although the id that the kernel clears for it lies on a guarded page.
+ *
+ * glibc: under musl a thread must not leave by the exit call
  */
 #include "expect.h"
 

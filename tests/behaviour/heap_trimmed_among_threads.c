@@ -3,6 +3,7 @@
  *
  * record: --depth 1
  * varies: count
+ * glibc: it calls malloc_trim
  */
 #include "company.h"
 

@@ -65,9 +65,9 @@ int main(void)
     CHECK(mkdir("store", 0700) == 0);
     EXPECT("syscall name=mkdir path=/*/store");
     const int folder = open("store", O_RDONLY);
-    EXPECT("syscall name=openat path=/*/store");
+    EXPECT("syscall name=open* path=/*/store");
     const int file = open("store/log", O_RDWR | O_CREAT, 0600);
-    EXPECT("syscall name=openat path=/*/store/log");
+    EXPECT("syscall name=open* path=/*/store/log");
     write_and_read(file);
     make_durable(file);
     use_other_descriptors(file, folder);
@@ -78,7 +78,7 @@ int main(void)
     EXPECT("syscall name=unlink path=/*/done");
     CHECK(rmdir("store") == 0 && open("/no/such", O_RDONLY) == -1 && syscall(SYS_unlink, 16) == -1);
     EXPECT("syscall name=rmdir");
-    EXPECT("syscall name=openat path=/no/such result=%d", -ENOENT);
+    EXPECT("syscall name=open* path=/no/such result=%d", -ENOENT);
     EXPECT("syscall name=unlink path=none result=%d", -EFAULT);
     return 0;
 }

@@ -14,7 +14,7 @@ int main(void)
 {
     struct stat status;
     const int file = open("data", O_RDWR | O_CREAT, 0600);
-    EXPECT("syscall name=openat path=/*/data");
+    EXPECT("syscall name=open* path=/*/data");
     CHECK(lseek(file, 7, SEEK_SET) == 7 && lseek(file, -9, SEEK_CUR) == -1);
     EXPECT("syscall name=lseek path=/*/data result=7 stack=...,main");
     EXPECT("syscall name=lseek path=/*/data result=%d", -EINVAL);

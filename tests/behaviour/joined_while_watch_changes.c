@@ -3,6 +3,7 @@
  *
  * record: --depth 1
  * varies: values
+ * glibc: musl unmaps a thread's control block when it is joined
  */
 #include "changes.h"
 
@@ -13,7 +14,8 @@ static pthread_barrier_t barrier;
 
 THREAD(offer_local)
 {
-    skip_unless(pthread_self() / PAGE == (uintptr_t)&local / PAGE, "the control block has a page of its own");
+    skip_unless((uintptr_t)pthread_self() / PAGE == (uintptr_t)&local / PAGE,
+                "the control block has a page of its own");
     offered = &local;
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);

@@ -21,6 +21,6 @@ int main(void)
     ualarm(5000, 5000);
     CHECK(nanosleep(&(struct timespec){100, 0}, &left) == -1 && errno == EINTR);
     ualarm(0, 0);
-    EXPECT("write left offset=0 size=16 via=syscall:clock_nanosleep");
+    EXPECT("write left offset=0 size=16 via=syscall:*nanosleep");
     return 0;
 }

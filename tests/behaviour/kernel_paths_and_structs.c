@@ -20,7 +20,7 @@ int main(void)
     int unbound = socket(AF_INET, SOCK_DGRAM, 0);
     for (int i = 0; i < ROUNDS; i++) {
         CHECK(open(path, O_RDONLY) == -1 && errno == ENOENT);
-        EXPECT("read path offset=0 size=14 via=syscall:openat");
+        EXPECT("read path offset=0 size=14 via=syscall:open*");
         CHECK(syscall(SYS_stat, path, &status) == -1);
         EXPECT("read path offset=0 size=14 via=syscall:stat");
         CHECK(syscall(SYS_stat, path + 14, &status) == 0);

@@ -4,6 +4,7 @@
  *
  * record: --depth 1
  * varies: count
+ * glibc: musl copies a msghdr before it gives it to the kernel
  */
 #include "company.h"
 

@@ -2,6 +2,7 @@
  * A process ends when its first thread leaves by the exit call while the only other one is still on its way out.
  *
  * record: -w counter
+ * glibc: under musl a thread must not leave by the exit call
  */
 #include "expect.h"
 

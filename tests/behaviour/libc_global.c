@@ -2,6 +2,8 @@
  * A copy-relocated variable of libc has one history, whichever module touches it.
  *
  * record: -w optind
+ * dynamic: a static program has no copy relocations
+ * glibc: it counts the writes of glibc's getopt
  */
 #include "expect.h"
 
@@ -12,8 +14,8 @@ int main(void)
         continue;
     int parsed = *(volatile int *)&optind;
     CHECK(parsed == 3);
-    EXPECT_TOTAL(3, "write optind module=libc.so.6");
-    EXPECT_SOME("read optind module=libc.so.6");
+    EXPECT_TOTAL(3, "write optind module=" LIBC);
+    EXPECT_SOME("read optind module=" LIBC);
     EXPECT("read optind value=3 stack=main");
     return 0;
 }

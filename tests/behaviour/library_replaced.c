@@ -3,6 +3,7 @@
  *
  * record: -w alpha_state -w beta_state
  * load: alpha beta
+ * glibc: musl's dlclose unloads nothing
  */
 #include "expect.h"
 

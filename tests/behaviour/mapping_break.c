@@ -1,5 +1,7 @@
 /*
  * An object below the break stays guarded as the break moves, and one that the break drops past ends.
+ *
+ * glibc: musl's sbrk does not move the break
  */
 #include "expect.h"
 

@@ -7,6 +7,7 @@
  * history: none
  * varies: values
  * summary: (?s)read after free: 1 byte at offset 100 .* by peek .*allocated by make .* freed by release
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "misuse.h"
 

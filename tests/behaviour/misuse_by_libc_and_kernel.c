@@ -6,6 +6,7 @@
  * info: verified=false
  * history: none
  * varies: values count
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "misuse.h"
 

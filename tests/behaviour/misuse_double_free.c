@@ -7,6 +7,7 @@
  * history: none
  * status: 134
  * summary: (?s)double free: heap#.* freed by release .*SIGABRT
+ * glibc: musl ends a double free by SIGSEGV
  */
 #include "misuse.h"
 

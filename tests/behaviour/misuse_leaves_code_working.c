@@ -7,6 +7,7 @@
  * history: none
  * traps: 1000
  * varies: values
+ * glibc: musl has no makecontext or setcontext
  */
 #include "misuse.h"
 

@@ -3,6 +3,7 @@
  *
  * record: -w serve::total
  * varies: values
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

@@ -3,6 +3,7 @@
  *
  * record: -w step::mine
  * varies: values
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

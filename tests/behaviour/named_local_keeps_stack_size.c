@@ -3,6 +3,7 @@
  *
  * record: -w measure::size --writes
  * varies: values
+ * glibc: musl's pthread_getattr_np gives the part of the main stack that is mapped
  */
 #include "expect.h"
 

@@ -2,6 +2,7 @@
  * A coroutine's local lasts beyond the thread that started the call, and ends when its stack is freed.
  *
  * record: -w body::kept --writes
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

@@ -3,6 +3,7 @@
  *
  * record: -w counter
  * summary: (?s)rseq.*mlockall
+ * glibc: it reads __rseq_offset
  */
 #include "expect.h"
 

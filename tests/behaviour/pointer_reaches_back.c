@@ -2,6 +2,7 @@
  * A negative index watches the bytes before a block, and goes on when the block that they lie in is freed.
  *
  * record: -w later[-2] --changes
+ * glibc: it relies on how glibc lays out blocks
  */
 #include "expect.h"
 

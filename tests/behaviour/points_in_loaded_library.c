@@ -3,6 +3,7 @@
  *
  * record: --probe plugin:run --call plugin_run
  * load: probed
+ * glibc: musl's dlclose unloads nothing
  */
 #include "expect.h"
 

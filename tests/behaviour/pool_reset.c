@@ -7,6 +7,7 @@
  * record: --deallocator 'clear(block=1)' --deallocator 'reset_both(pool=all)'
  * compile: -fno-builtin -Wno-use-after-free
  * varies: values
+ * glibc: musl's malloc unmaps or checks what this program misuses, so it crashes natively
  */
 #include "expect.h"
 

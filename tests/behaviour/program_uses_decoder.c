@@ -4,6 +4,8 @@
  * compile: -Wl,--no-as-needed -lZydis
  * record: -w decoded
  * varies: values
+ * dynamic: Debian has only a shared Zydis
+ * glibc: Zydis is built for it
  */
 #include "expect.h"
 

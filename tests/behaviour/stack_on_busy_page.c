@@ -3,6 +3,7 @@
  * started.
  *
  * record: -w data.counter
+ * glibc: musl has no makecontext or setcontext
  */
 #include "expect.h"
 

@@ -4,6 +4,8 @@
  *
  * record: -w library_local
  * load: locals static_locals
+ * dynamic: a static glibc crashes on the thread-locals of a library that it loads
+ * glibc: musl's dlclose unloads nothing
  */
 #include "expect.h"
 

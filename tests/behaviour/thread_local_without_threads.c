@@ -3,6 +3,8 @@
  *
  * record: -w own -w library_local -w '*cursor'
  * load: locals static_locals
+ * dynamic: a static glibc crashes on the thread-locals of a library that it loads
+ * glibc: musl's dlclose unloads nothing
  */
 #include "expect.h"
 

@@ -24,7 +24,8 @@ static OPAQUE void add(long *counter) // NOLINT(readability-non-const-parameter)
 THREAD(visit_all)
 {
     const size_t self = (size_t)argument;
-    skip_unless(pthread_self() / PAGE == (uintptr_t)&visits / PAGE, "the control block has a page of its own");
+    skip_unless((uintptr_t)pthread_self() / PAGE == (uintptr_t)&visits / PAGE,
+                "the control block has a page of its own");
     long local = 0;
     watch(&local, sizeof local, "local");
     offered[self].local = &local;

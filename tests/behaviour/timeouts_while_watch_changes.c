@@ -4,6 +4,7 @@
  *
  * record: --depth 1
  * varies: count
+ * glibc: musl's select gives the kernel a copy of its timeout
  */
 #include "expect.h"
 

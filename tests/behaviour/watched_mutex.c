@@ -4,6 +4,7 @@
  * record: -w mutex -w changed -w turn --depth 4
  * varies: count
  * history: none
+ * glibc: under musl a waiter sleeps on a word of its own
  */
 #include "expect.h"
 
@@ -31,8 +32,8 @@ int main(void)
     run_threads(THREADS, take_turns);
     EXPECT_TOTAL(THREADS * TURNS, "write turn");
     EXPECT_SOME("read turn");
-    EXPECT_SOME("access mutex module=libc.so.6");
+    EXPECT_SOME("access mutex module=" LIBC);
     EXPECT_SOME("read changed via=syscall:futex");
-    EXPECT_SOME("access changed module=libc.so.6");
+    EXPECT_SOME("access changed module=" LIBC);
     return 0;
 }

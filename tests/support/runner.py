@@ -21,7 +21,7 @@ from .paths import BUILD, ROOT
 from .process import run
 
 TESTS = ROOT / "tests"
-QUICK_SUITES = ["unit", "cli", "behaviour", "instructions", "shipping", "bench", "bugbench"]
+QUICK_SUITES = ["unit", "cli", "behaviour", "forms", "instructions", "shipping", "bench", "bugbench"]
 CMOCKA_OUTCOMES = {"OK": "passed", "FAILED": "failed", "SKIPPED": "skipped"}
 
 
