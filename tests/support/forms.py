@@ -37,7 +37,8 @@ class Form:
 
     def build(self, source: Union[str, Path], *flags: object, compiler: Optional[str] = None) -> Path:
         """As compile_subject."""
-        return self.compile(source, *flags, *self.flags, *["-DSTATIC_PROGRAM"] * self.is_static, compiler=compiler, name=None)
+        marks = ["-DSTATIC_PROGRAM"] if self.is_static else []
+        return self.compile(source, *flags, *self.flags, *marks, compiler=compiler, name=None)
 
     def build_library(self, source: Union[str, Path], name: str) -> Path:
         return self.compile(source, "-shared", "-fPIC", compiler=None, name=name)

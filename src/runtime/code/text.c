@@ -135,10 +135,10 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
         protect(pages, PROT_READ | PROT_EXEC);
         /* Constants among the code may have become watched since it was patched. */
         guard_protected(pages.start, pages.end, PROT_READ | PROT_EXEC, -1);
-    } else if (opened == -EACCES || opened == -EPERM) {
-        /* MemoryDenyWriteExecute still allows writing through /proc, as debuggers do. */
+    } else if (opened == -EACCES || opened == -EPERM || opened == -ENOMEM) {
+        /* MemoryDenyWriteExecute still allows writing through /proc, as debuggers do, and that takes no mapping. */
         proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
-        if (!change.is_done) {
+        if (!change.is_done && opened != -ENOMEM) {
             report(NOTICE_BEHAVIOUR,
                    "A process may not make its code writable, as under MemoryDenyWriteExecute, nor write "
                    "to /proc/self/mem. Its code is not patched, so it runs much more slowly.");

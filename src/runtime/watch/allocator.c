@@ -136,7 +136,7 @@ static bool has_own_malloc(const struct module *module)
 static void report_missing_malloc(const struct module *program, enum wrapping needed)
 {
     const struct description *description = program->description;
-    const bool is_hidden = description == NULL || description->is_stripped;
+    const bool is_hidden = !program->is_go && (description == NULL || description->is_stripped);
     const char *cause = !module_is_static(program) ? "no library has malloc"
                         : description == NULL      ? "the recorder did not say where this static program has malloc"
                         : is_hidden ? "this static program is stripped, so its malloc cannot be found; keep its symbol "
