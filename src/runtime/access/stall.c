@@ -2,6 +2,7 @@
 
 #include "runtime/arch/span.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/module.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/views.h"
 #include "runtime/log/sync_records.h"
@@ -21,7 +22,7 @@
 #define PRICE 10U
 #define MOST_DEBT (1000 * MILLISECOND * PRICE)
 
-enum { TRIAL_SLOTS = 1 << 15, MOST_TRIES = 255, SHORTENING_TRIES = 15, HOLDS_TO_SPARE = 32 };
+enum { TRIAL_SLOTS = 1 << 15, MOST_TRIES = 255, SHORTENING_TRIES = 15, BRIEF_DIVISOR = 64, HOLDS_TO_SPARE = 32 };
 
 /* Accesses are told apart by their whole stack, since a helper may have one caller that forgets the lock. Threads
  * update a trial without a lock, which at worst holds an access once more or less. */
@@ -80,9 +81,17 @@ static bool meets_logged_object(struct thread *thread, struct span span)
     return found;
 }
 
+/* A lock inside a watched struct is used by many of libc's instructions, and long holds of those would only keep the
+ * thread from the accesses that matter. A short copy looks the same, so they are still tried. */
+static bool looks_like_lock_word(const struct site *site, struct span span)
+{
+    return site->instruction.form == FORM_PLAIN && (span.size == 4 || span.size == 8) && span.start % span.size == 0 &&
+           module_is_libc_code(site_address(site));
+}
+
 /* How long to hold the access, or 0. The more often a stack has been tried, the less debt it may run up, so the budget
  * goes to the rare ones first. */
-static uint64_t take_turn(struct trial *trial)
+static uint64_t take_turn(struct trial *trial, bool is_brief)
 {
     const uint64_t now = cpu_ticks();
     const uint64_t debt = max_u64(runtime.trace->stall_spent_until, now) - now;
@@ -92,7 +101,8 @@ static uint64_t take_turn(struct trial *trial)
         return 0;
     }
     const uint64_t longest = min_u64(LONGEST_HOLD, (MOST_DEBT - debt) / PRICE / HOLDS_TO_SPARE);
-    const uint64_t length = max_u64(longest / (1 + min_u64(tries, SHORTENING_TRIES)), SHORTEST_HOLD);
+    const uint64_t share = longest / (1 + min_u64(tries, SHORTENING_TRIES));
+    const uint64_t length = max_u64(is_brief ? share / BRIEF_DIVISOR : share, SHORTEST_HOLD);
     /* The debt is added now, so that a thousand threads cannot all spend the same budget. */
     uint64_t spent_until = runtime.trace->stall_spent_until;
     while (!atomic_compare_exchange_weak(&runtime.trace->stall_spent_until, &spent_until,
@@ -116,7 +126,7 @@ static uint64_t begin_hold(struct thread *thread, const struct site *site, struc
     guard_enter(thread);
     const struct stack *stack = stack_capture(thread, site_address(site));
     const bool is_wanted = stall_is_due(site, stack) && meets_logged_object(thread, span);
-    const uint64_t length = is_wanted ? take_turn(trial_of(stack)) : 0;
+    const uint64_t length = is_wanted ? take_turn(trial_of(stack), looks_like_lock_word(site, span)) : 0;
     if (length != 0) {
         log_start(thread, stack);
     }
