@@ -1,6 +1,7 @@
 """Traces name their architecture, and one of another is refused."""
 
 import ctypes
+import re
 import struct
 
 from support import ROOT, info
@@ -9,6 +10,7 @@ from support.recordings import ReadingTest
 X86_64, AARCH64 = 62, 183
 RAW_OFFSET = 36
 SUMMARY_OFFSET = 48  # behind the preamble and the checksum's section
+KINDS_COLUMN = 13  # how many counts of events follow
 ROOM = 4096
 READERS = [["info"], ["log"], ["report"], ["show", "settings"], ["export", "--format", "folded", "-o", "-"]]
 
@@ -34,8 +36,11 @@ class Architecture(ReadingTest):
         kind, rows, size = struct.unpack_from("<IIQ", whole, SUMMARY_OFFSET)
         start = SUMMARY_OFFSET + 16
         table = through_zstd("ZSTD_decompress", whole[start:start + size])
-        self.assertEqual((kind, table[0], table[-1]), (1, len(table) - 1, X86_64))
-        changed = through_zstd("ZSTD_compress", bytes([table[0] + 1, *table[1:-1], AARCH64, 1]), 1)
+        length, *columns = re.findall(rb"[\x80-\xff]*[\x00-\x7f]", table)
+        column = KINDS_COLUMN + columns[KINDS_COLUMN][0] + 1
+        self.assertEqual((kind, columns[column]), (1, bytes([X86_64])))
+        columns[column] = bytes([AARCH64, 1])  # as LEB128
+        changed = through_zstd("ZSTD_compress", bytes([length[0] + 1]) + b"".join(columns), 1)
         self.trace.write_bytes(whole[:SUMMARY_OFFSET] + struct.pack("<IIQ", kind, rows, len(changed)) + changed +
                                whole[start + size:])
         self.assert_refused(READERS)

@@ -94,6 +94,7 @@ class Exec(InjectionTest):
 
     def test_a_linker_that_is_run_as_a_program(self):
         self.assert_native(relay(), "exec", "/lib64/ld-linux-x86-64.so.2", relay(DYNAMIC), programs=2)
+        self.assert_native(relay(), "exec", "/lib/ld-musl-x86_64.so.1", relay(MUSL), programs=2)
 
     def test_a_failed_exec_ends_the_ptrace(self):
         self.assert_native(relay(), "fail", relay(), "describe", programs=2)
@@ -108,8 +109,8 @@ class Exec(InjectionTest):
         recorder = self.start(ICHNAEA, "record", "-w", "counter", relay(), "wait", relay(), "serve").await_ready()
         pid = recorder.subject_pid
         recorder.send_signal(signal.SIGSTOP)
-        wait_until(lambda: all(status_of(int(tid), "State")[0] == "T" for tid in os.listdir(f"/proc/{recorder.pid}/task")),
-                   "the recorder has stopped")
+        threads = Path(f"/proc/{recorder.pid}/task")
+        wait_until(lambda: all(status_of(tid, "State")[0] == "T" for tid in os.listdir(threads)), "the recorder stops")
         recorder.tell("")
         wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(f"{SYS_FUTEX} "), "the exec waits")
         os.kill(pid, signal.SIGSTOP)

@@ -1,4 +1,4 @@
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016
 # For busybox's shell. Every command is run through $BUSYBOX, so that each is a static program of its own.
 b=$BUSYBOX
 $b seq 1 2000 | $b awk '{ print $1 % 17, $1 }' > table
@@ -8,7 +8,7 @@ done
 $b sort table | $b gzip | $b gunzip | $b md5sum
 $b yes | $b head -n 5 | $b wc -l
 $b seq 1 20 | $b xargs -n 4 "$b" echo | $b tac
-echo "$($b echo inner | /bin/cat | $b rev)"
+echo "reversed $($b echo inner | /bin/cat | $b rev)"
 $b sleep 60 &
 kill $!
 wait $! 2> /dev/null
