@@ -201,9 +201,12 @@ static void explain_empty(struct module_file *file, const char *name, const stru
 {
     if ((query->types || query->function != NULL) && module_file_dwarf(file) == NULL) {
         complain("%s has no debug info, which alone knows its %s: %s", name, query->types ? "types" : "locals",
-                 debug_info_remedy());
+                 debug_info_remedy(file));
     } else if (query->function != NULL && !has_function(file, query->function)) {
         complain("%s has no function that matches '%s'; --functions lists them", name, query->function);
+    } else if (query->function != NULL && module_file_has_go(file)) {
+        complain("%s has no local of C's in %s that matches '%s', and Go's cannot be watched, since its stacks move",
+                 name, query->function, query->glob);
     } else if (query->function != NULL) {
         complain("the debug info of %s has no local of %s that matches '%s'", name, query->function, query->glob);
     } else if (query->functions || query->types) {
@@ -261,9 +264,10 @@ static int run(int argc, char **argv)
     if (listing->len == 0) {
         explain_empty(file, reading.operands[0], &query);
     }
-    if (!query.types && function == NULL && !module_file_has_symtab(file)) {
+    if (!query.types && function == NULL && !module_file_has_symtab(file) &&
+        !(query.functions && module_file_go_table(file, NULL) != NULL)) {
         complain("%s is stripped, so only its exported names are known: %s", reading.operands[0],
-                 module_file_dwarf(file) == NULL ? debug_info_remedy() : "keep its symbol table");
+                 module_file_dwarf(file) == NULL ? debug_info_remedy(file) : "keep its symbol table");
     }
     if (module_file_dwarf_problem(file) != NULL) {
         complain("not all debug info of %s can be read: %s", reading.operands[0], module_file_dwarf_problem(file));

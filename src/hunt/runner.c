@@ -7,6 +7,7 @@
 #include "record/host/program.h"
 #include "record/launch/launch.h"
 #include "record/tracefile/rotation.h"
+#include "symbols/module_file.h"
 #include "trace/store/open.h"
 
 #include <errno.h>
@@ -61,8 +62,15 @@ static bool check_program(const char *name, GError **error)
 {
     struct program program;
     const bool fine = program_init(&program, name, error);
+    struct module_file *file = fine && program.image != NULL ? module_file_open(program.image, NULL, NULL) : NULL;
+    const bool is_go = file != NULL && module_file_has_go(file);
+    module_file_close(file);
     program_deinit(&program);
-    return fine;
+    return fine &&
+           (!is_go || fail_with(error,
+                                "%s is in Go, whose stacks and heap a hunt cannot follow; Go's traceback "
+                                "names the fault, and `ichnaea record -w main.NAME` shows who wrote a package variable",
+                                name));
 }
 
 static bool check_output(const char *path, GError **error)

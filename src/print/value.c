@@ -231,7 +231,10 @@ static void append_pointer(GString *out, const struct value_scope *scope, const 
                            enum field_view view)
 {
     g_autoptr(GString) name = g_string_new(NULL);
-    if (leaf->type->role == ROLE_MEASURED_POINTER) {
+    const bool is_null = (leaf->type->role == ROLE_MEASURED_POINTER ? value << (64 - MEASURED_SHIFT) : value) == 0;
+    if (is_null && view == VIEW_PLAIN && leaf->type->notation & NOTATION_GO) {
+        text_add(name, "nil");
+    } else if (leaf->type->role == ROLE_MEASURED_POINTER) {
         const uint64_t top = value >> MEASURED_SHIFT;
         pointee_append_counted(name, scope, value ^ top << MEASURED_SHIFT, top != 0 ? top - 1 : UNKNOWN_COUNT, view);
     } else if (leaf->type->role == ROLE_COUNTED_POINTER) {

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 #include "base/text.h"
+#include "symbols/module_file.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
@@ -49,8 +50,11 @@ bool debug_server_is_set(void)
     return urls != NULL && urls[strspn(urls, " \t")] != '\0';
 }
 
-const char *debug_info_remedy(void)
+const char *debug_info_remedy(const struct module_file *file)
 {
+    if (module_file_has_go(file)) {
+        return "build it without -s and -w in -ldflags, or name the folder of its debug symbols with --debug-dir";
+    }
     return debug_server_is_set()
                ? "no debuginfod server gave any, so rebuild it with -g, install its debug symbols, or "
                  "name their folder with --debug-dir"

@@ -18,7 +18,9 @@ bool debug_server_is_set(void);
  * any failure but that the servers lack the file. */
 char *debug_server_fetch(const struct debug_query *query);
 
+struct module_file;
+
 /* What gets debug info for a file that has none, to follow a colon. */
-const char *debug_info_remedy(void);
+const char *debug_info_remedy(const struct module_file *file);
 
 #endif

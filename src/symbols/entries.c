@@ -293,9 +293,6 @@ char *entry_qualified_name(Dwarf_Die *entry)
     }
     Dwarf_Die declaration = declaration_of(entry);
     const char *name = dwarf_diename(entry);
-    if (name != NULL && dwarf_tag(entry) == DW_TAG_variable && entry_language(entry) == DW_LANG_Go) {
-        return name_of_variable(name);
-    }
     return name == NULL || language_is_c(entry_language(&declaration)) ? g_strdup(name) : name_in_scopes(entry, NULL);
 }
 

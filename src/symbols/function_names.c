@@ -3,6 +3,7 @@
 #include "symbols/entries.h"
 #include "symbols/fortran_names.h"
 #include "symbols/functions.h"
+#include "symbols/go_names.h"
 
 #include <string.h>
 
@@ -31,34 +32,12 @@ void function_names_deinit(struct function_names *names)
     g_hash_table_unref(names->procedures);
 }
 
-/* `main::Quota::Raise` for `main.(*Quota).Raise`. */
-static char *with_go_scopes(const char *name)
-{
-    GString *scoped = g_string_new(name);
-    g_string_replace(scoped, "(*", "", 0);
-    g_string_replace(scoped, ")", "", 0);
-    g_string_replace(scoped, ".", "::", 0);
-    return g_string_free(scoped, FALSE);
-}
-
-static enum name_match match_go_function(const struct name_pattern *pattern, const char *symbol)
-{
-    g_autofree char *name = with_go_scopes(symbol);
-    g_autofree char *text = with_go_scopes(pattern->text);
-    struct name_pattern scoped = *pattern;
-    scoped.text = text;
-    /* Go's runtime has a `write` and an `open` of its own, and a name without a package means libc's. */
-    const bool is_bare = !pattern->is_glob && strstr(text, "::") == NULL;
-    return is_bare && !g_str_has_prefix(symbol, "main.") ? MATCH_NONE : name_pattern_match(&scoped, name);
-}
-
 enum name_match function_names_match(const struct function_names *names, const struct name_pattern *pattern,
                                      const struct module_symbol *symbol, char **name)
 {
-    if (names->has_go && strchr(symbol->name, '.') != NULL && symbol->type == STT_FUNC &&
-        (symbol->source == NULL || strcmp(symbol->source, GO_SYMBOL_SOURCE) == 0)) {
-        *name = g_strdup(symbol->name);
-        return match_go_function(pattern, symbol->name);
+    if (names->has_go && symbol_is_go(symbol)) {
+        *name = go_source_name(symbol->name);
+        return go_function_match(pattern, symbol->name);
     }
     enum name_match match = function_symbol_match(pattern, symbol->name);
     if (names->has_fortran) {

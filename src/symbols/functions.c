@@ -3,6 +3,8 @@
 #include "symbols/entries.h"
 #include "symbols/function_names.h"
 #include "symbols/linked_libc.h"
+#include "symbols/go_names.h"
+#include "symbols/go_table.h"
 
 #include <string.h>
 
@@ -166,7 +168,7 @@ static bool consider_instance(Dwarf_Die *entry, Dwarf_Die *function, void *conte
     const struct inline_search *search = context;
     Dwarf_Attribute link;
     Dwarf_Die origin;
-    if (dwarf_tag(entry) != DW_TAG_inlined_subroutine ||
+    if (dwarf_tag(entry) != DW_TAG_inlined_subroutine || entry_language(entry) == DW_LANG_Go ||
         dwarf_formref_die(dwarf_attr(entry, DW_AT_abstract_origin, &link), &origin) == NULL) {
         return true;
     }
@@ -183,12 +185,36 @@ static bool consider_instance(Dwarf_Die *entry, Dwarf_Die *function, void *conte
     return true;
 }
 
+static void consider_go_instance(const char *name, uint64_t start, uint64_t end, void *context)
+{
+    const struct inline_search *search = context;
+    if (name_pattern_may_match(search->pattern, name) && go_function_match(search->pattern, name) != MATCH_NONE) {
+        add_range(search->ranges, start, end);
+    }
+}
+
+void functions_add_inlined_go(struct module_file *file, const struct name_pattern *pattern, GArray *ranges)
+{
+    const struct go_table *table = module_file_go_table(file, NULL);
+    struct go_function function;
+    for (uint32_t i = 0; table != NULL && i < table->function_count; i++) {
+        if (go_table_function(table, i, &function)) {
+            go_function_visit_inlined(table, &function, consider_go_instance,
+                                      &(struct inline_search){.pattern = pattern, .ranges = ranges});
+        }
+    }
+}
+
 void functions_add_inlined(struct module_file *file, const struct name_pattern *pattern, const char *source,
                            GArray *ranges)
 {
     g_autoptr(GHashTable) cache = g_hash_table_new(NULL, NULL);
     struct inline_search search = {pattern, source, cache, ranges};
     entries_walk(module_file_dwarf(file), WALK_ALL, consider_instance, &search);
+    /* Go's names are distinct without their file. */
+    if (source == NULL || g_str_has_suffix(source, ".go")) {
+        functions_add_inlined_go(file, pattern, ranges);
+    }
 }
 
 struct line_search {

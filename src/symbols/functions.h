@@ -30,6 +30,9 @@ GArray *functions_find(struct module_file *file, const struct name_pattern *patt
 void functions_add_inlined(struct module_file *file, const struct name_pattern *pattern, const char *source,
                            GArray *ranges);
 
+/* The part of that which comes from Go's function table, and needs no debug info. */
+void functions_add_inlined_go(struct module_file *file, const struct name_pattern *pattern, GArray *ranges);
+
 /* The lines with code on either side of one that was asked for; 0 where there is none. */
 struct line_neighbours {
     bool file_known;

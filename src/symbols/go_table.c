@@ -1,6 +1,7 @@
 #include "symbols/go_table.h"
 
 #include "base/error.h"
+#include "symbols/go_names.h"
 
 enum { INLINE_INDEX_TABLE = 2, INLINE_TREE_DATA = 3, NO_VALUE = -1 };
 
@@ -312,11 +313,4 @@ void go_table_add_symbols(const struct go_table *table, GArray *symbols)
             g_array_append_val(symbols, symbol);
         }
     }
-}
-
-char *go_source_name(const char *symbol)
-{
-    GString *name = g_string_new(symbol);
-    g_string_replace(name, "%2e", ".", 0);
-    return g_string_free(name, FALSE);
 }

@@ -55,7 +55,4 @@ void go_function_visit_inlined(const struct go_table *table, const struct go_fun
 /* Appends a struct module_symbol for each function. */
 void go_table_add_symbols(const struct go_table *table, GArray *symbols);
 
-/* The linker writes a dot in the last part of a package's path as %2e. The caller frees the result. */
-char *go_source_name(const char *symbol);
-
 #endif

@@ -148,7 +148,7 @@ static bool visit_entry(Dwarf_Die *entry, Dwarf_Die *around, void *context)
 {
     (void)around;
     const struct walk *walk = context;
-    if (dwarf_tag(entry) != DW_TAG_subprogram || !has_code(entry)) {
+    if (dwarf_tag(entry) != DW_TAG_subprogram || !has_code(entry) || entry_language(entry) == DW_LANG_Go) {
         return true;
     }
     g_autoptr(GArray) named = gather_named(entry, walk->name);

@@ -29,7 +29,7 @@ struct function_locals {
 typedef bool function_locals_visitor(const struct function_locals *function, void *context);
 
 /* Visits each function that has a local called `name` in any letter case; or every function, if that is NULL. It reads
- * all of the debug info. */
+ * all of the debug info, and leaves out Go's functions, whose locals cannot be watched. */
 void locals_walk(struct module_file *file, const char *name, function_locals_visitor *visit, void *context);
 
 /* The `locals` of one function. */

@@ -84,7 +84,7 @@ static void spell(GString *out, Dwarf_Die *type, int depth)
     const char *keyword = tag == DW_TAG_structure_type ? "struct " : "";
     keyword = tag == DW_TAG_union_type ? "union " : keyword;
     keyword = tag == DW_TAG_enumeration_type ? "enum " : keyword;
-    if (name != NULL && entry_language(type) == DW_LANG_Rust) {
+    if (name != NULL && (entry_language(type) == DW_LANG_Rust || entry_language(type) == DW_LANG_Go)) {
         keyword = "";
     }
     if (name != NULL || type_has_members(type) || *keyword != '\0' || depth == ENTRY_MAX_DEPTH) {

@@ -104,15 +104,6 @@ char *name_of_variable(const char *symbol)
     if (dot == NULL || dot == symbol || symbol_is_mangled(symbol)) {
         return name_of_function(symbol);
     }
-    /* Go calls a variable `path/package.name`, where the path may have dots, and its own tables `package..name`. */
-    const char *package = strrchr(symbol, '/');
-    dot = package != NULL ? strchr(package, '.') : dot;
-    if (dot == NULL || dot[1] == '.') {
-        return g_strdup(symbol);
-    }
-    if (package != NULL) {
-        return g_strdup_printf("%.*s::%s", (int)(dot - symbol), symbol, dot + 1);
-    }
     /* clang calls a C function's static `function.name`; gcc calls it `name.NUMBER`. */
     g_auto(GStrv) parts = g_strsplit(symbol, ".", 3);
     if (g_ascii_isdigit(parts[1][0]) || parts[1][0] == '\0' || g_strv_contains(suffixes, parts[1])) {

@@ -12,8 +12,7 @@ bool symbol_is_mangled(const char *symbol);
 char *name_of_function(const char *symbol);
 /* The same with its parameters, if it is a C++ function. */
 char *name_with_parameters(const char *symbol);
-/* The same as name_of_function, but a function's static becomes `function::name` if the symbol names the function, and
- * a variable of Go's `package::name`. */
+/* The same as name_of_function, but a function's static becomes `function::name` if the symbol names the function. */
 char *name_of_variable(const char *symbol);
 
 /* A symbol demangled for display. Unlike the names above, which are matched against what people type, it keeps ABI tags

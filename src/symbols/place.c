@@ -219,7 +219,7 @@ static bool start_untyped(struct walker *walker, const struct variable *variable
     return fail_with(error,
                      "%s has no debug info for %s, so its members and elements are unknown; watch all of it, or "
                      "%s/SIZE, or %s",
-                     path, variable->name, variable->name, debug_info_remedy());
+                     path, variable->name, variable->name, debug_info_remedy(walker->file));
 }
 
 /* A reference and a descriptor stand for what they lead to, also where no step follows. */

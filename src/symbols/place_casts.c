@@ -129,7 +129,7 @@ static bool set_type(struct walker *walker, const char *name, GError **error)
                ? fail_with(error, "%s has no type '%s'; `ichnaea symbols --types %s` lists those that it has", path,
                            name, path)
                : fail_with(error, "%s has no debug info, so only C's own types, such as int, are known; %s", path,
-                           debug_info_remedy());
+                           debug_info_remedy(walker->file));
 }
 
 enum descent { NOT_DERIVED, DERIVED, VIRTUALLY_DERIVED };

@@ -106,6 +106,19 @@ static bool refuse_type(struct walker *walker, Dwarf_Die *type, enum container_k
                              ? "a vector<bool> packs them into bits"
                              : "it does not keep them in one array of a known layout");
     }
+    const char *name = entry_language(type) == DW_LANG_Go ? dwarf_diename(type) : NULL;
+    if (name != NULL && (g_str_has_prefix(name, "hash<") || g_str_has_prefix(name, "map<"))) {
+        return fail_with(
+            error,
+            "the entries of a Go map cannot be named, since they move as it grows; a * before the map's name watches "
+            "its header, which every lookup and change touches");
+    }
+    if (name != NULL && (strcmp(name, "runtime.iface") == 0 || strcmp(name, "runtime.eface") == 0)) {
+        return fail_with(
+            error,
+            "only the running program knows what an interface holds; watch its member `data` as a pointer, as in "
+            "-w '*main.value.data/48' --as main.Config");
+    }
     if (subscript_is_next(walker)) {
         return walker_wrong_type(walker, "is neither an array nor a pointer", error);
     }

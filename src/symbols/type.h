@@ -52,6 +52,7 @@ enum type_notation {
     NOTATION_PARENTHESES = 1U << 1,  /* m(2,3) */
     NOTATION_JOINED = 1U << 2,       /* the array's element is its next dimension, within the same parentheses */
     NOTATION_COLUMN_MAJOR = 1U << 3, /* the dimensions are written innermost first */
+    NOTATION_GO = 1U << 4,           /* [3]int and nil. A string's length is stored before its pointer */
 };
 
 #define TYPE_MAX_RANK 15U

@@ -39,7 +39,7 @@ static size_t stem_length(const struct type *element)
 static const char *name_array(struct type_loader *loader, const struct type *element, const struct array_bounds *bounds,
                               unsigned rank, bool in_parentheses)
 {
-    const size_t stem = stem_length(element);
+    const size_t stem = element->notation & NOTATION_GO ? 0 : stem_length(element);
     GString *name = g_string_new_len(element->name, (gssize)stem);
     for (unsigned i = 0; i < rank; i++) {
         g_string_append(name, !in_parentheses ? "[" : i == 0 ? "(" : ",");
@@ -72,8 +72,8 @@ const struct type *type_make_array(struct type_loader *loader, const struct type
             .size = fits ? (uint32_t)(bounds->count * type->size) : 0,
             .element = type,
             .role = done == layout->rank ? layout->role : ROLE_NONE,
-            .notation =
-                layout->notation | (in_parentheses ? NOTATION_PARENTHESES : 0) | (is_joined ? NOTATION_JOINED : 0),
+            .notation = layout->notation | (element->notation & NOTATION_GO) |
+                        (in_parentheses ? NOTATION_PARENTHESES : 0) | (is_joined ? NOTATION_JOINED : 0),
             .first_index = bounds->first,
         };
         type = type_table_add(&loader->table, &array);

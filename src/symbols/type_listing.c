@@ -62,13 +62,18 @@ static void add_members(struct module_file *file, Dwarf_Die *type, struct member
 static void add_type(struct search *search, Dwarf_Die *entry, const char *name)
 {
     struct listed_symbol listed = {.kind = kind_of(dwarf_tag(entry))};
+    Dwarf_Die target;
+    /* Go has a typedef of the same name for each struct. */
+    if (dwarf_tag(entry) == DW_TAG_typedef && entry_language(entry) == DW_LANG_Go && entry_type(entry, &target) &&
+        type_has_members(&target) && g_strcmp0(dwarf_diename(&target), name) == 0) {
+        return;
+    }
     dwarf_decl_line(entry, &listed.line);
     if (!g_hash_table_add(search->seen,
                           g_strdup_printf("%s %s %d %d", listed.kind, name, listed.line, dwarf_bytesize(entry))) ||
         entry_match(entry, &search->pattern, name) == MATCH_NONE) {
         return;
     }
-    Dwarf_Die target;
     listed.name = g_strdup(name);
     listed.spec = g_strdup(name);
     listed.size = type_size(search->file, entry, 0);

@@ -29,6 +29,8 @@ static uint32_t notation_of(int language)
     case LANGUAGE_ADA_2005:
     case LANGUAGE_ADA_2012:
         return NOTATION_ANY_CASE | NOTATION_PARENTHESES;
+    case DW_LANG_Go:
+        return NOTATION_GO;
     case DW_LANG_Pascal83:
         return NOTATION_ANY_CASE;
     default:
@@ -182,6 +184,10 @@ static const struct type *describe(struct type_loader *loader, Dwarf_Die *die, s
         type->kind = TYPE_POINTER;
         type->size = sizeof(uint64_t);
         type->role = dwarf_tag(die) != DW_TAG_pointer_type ? ROLE_REFERENCE : ROLE_NONE;
+        return NULL;
+    case DW_TAG_subroutine_type:
+        /* Go's function values point to a closure. */
+        type->kind = type->notation & NOTATION_GO ? TYPE_POINTER : TYPE_OPAQUE;
         return NULL;
     case DW_TAG_enumeration_type:
         describe_enum(loader, die, type, depth);

@@ -4,6 +4,7 @@
 #include "symbols/fortran_names.h"
 #include "symbols/fortran_variables.h"
 #include "symbols/linked_libc.h"
+#include "symbols/go_names.h"
 #include "symbols/members.h"
 #include "symbols/rust_names.h"
 
@@ -34,8 +35,11 @@ bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol
 }
 
 /* Tables, guards and markers that no source file declares. */
-static bool is_compiler_made(const struct module_symbol *symbol)
+static bool is_compiler_made(const struct module_symbol *symbol, bool is_go)
 {
+    if (is_go) {
+        return symbol->size == 0 || go_symbol_is_generated(symbol->name);
+    }
     static const char *const prefixes[] = {"_ZT",
                                            "_ZG",
                                            "DW.ref.",
@@ -56,14 +60,8 @@ static bool is_compiler_made(const struct module_symbol *symbol)
                                            "__asan_global_",
                                            "___asan_g",
                                            "__unnamed_",
-                                           "go.itab.",
-                                           "go:",
-                                           "type:",
-                                           "$f32.",
-                                           "$f64.",
-                                           "$i64.",
                                            "__rustc_debug_gdb_scripts_section__"};
-    static const char *const fragments[] = {"..inittask", "..stmp_", "_MOD___", "__getit5STATE"};
+    static const char *const fragments[] = {"_MOD___", "__getit5STATE"};
     for (size_t i = 0; i < G_N_ELEMENTS(fragments); i++) {
         if (strstr(symbol->name, fragments[i]) != NULL) {
             return true;
@@ -92,8 +90,7 @@ const struct definition *variable_describe(struct variable_index *index, struct 
     }
     variable->described = true;
     /* rustc gives all thread_local! statics one name, and Go's debug info calls a variable as its symbol does. */
-    const bool by_symbol = variable->symbol != NULL &&
-                           (symbol_is_rust(variable->symbol) || module_file_has_go(variable_index_file(index)));
+    const bool by_symbol = variable->symbol != NULL && (symbol_is_rust(variable->symbol) || variable->is_go);
     variable->entry = variable_index_at(index, variable->address, variable->thread_local,
                                         by_symbol ? variable->symbol : name_last_part(variable->name));
     char *name = variable->entry != NULL && is_numbered(variable->symbol) ? definition_name(variable->entry) : NULL;
@@ -106,6 +103,9 @@ const struct definition *variable_describe(struct variable_index *index, struct 
 
 char *variable_qualified_name(struct variable_index *index, struct variable *variable, bool with_folders)
 {
+    if (variable->is_go) {
+        return g_strdup(variable->name);
+    }
     const struct definition *definition = variable_describe(index, variable);
     Dwarf_Die entry = definition != NULL ? definition->variable : (Dwarf_Die){0};
     g_autofree char *path = definition != NULL ? entry_unit_path(&entry) : g_strdup(variable->source);
@@ -144,6 +144,9 @@ static enum name_match match_variable(const struct search *search, struct variab
     const struct name_pattern *pattern = search->pattern;
     if (strcmp(variable->symbol, pattern->text) == 0) {
         return MATCH_WHOLE;
+    }
+    if (variable->is_go) {
+        return go_name_match(pattern, variable->symbol);
     }
     enum name_match match = name_pattern_match_symbol(pattern, variable->symbol, variable->name);
     if (is_numbered(variable->symbol) && (match != MATCH_NONE || strstr(pattern->text, "::") != NULL)) {
@@ -204,12 +207,12 @@ static void drop_superseded(GPtrArray *found)
     }
 }
 
-static struct variable *variable_of_symbol(const struct module_symbol *symbol)
+static struct variable *variable_of_symbol(const struct module_symbol *symbol, bool is_go)
 {
     const char *source = g_strcmp0(symbol->source, GO_SYMBOL_SOURCE) != 0 ? symbol->source : NULL;
     struct variable *variable = g_new(struct variable, 1);
     *variable = (struct variable){
-        .name = name_of_variable(symbol->name),
+        .name = is_go ? go_source_name(symbol->name) : name_of_variable(symbol->name),
         .symbol = symbol->name,
         .source = source,
         .address = symbol->address,
@@ -218,6 +221,7 @@ static struct variable *variable_of_symbol(const struct module_symbol *symbol)
         .is_static = symbol->binding == STB_LOCAL && source != NULL,
         .exported = symbol->dynamic,
         .superseded = symbol->superseded,
+        .is_go = is_go,
     };
     return variable;
 }
@@ -252,7 +256,7 @@ static void narrow_to_value(struct variable_index *index, struct variable *varia
 
 static bool is_in_go_main(const struct variable *variable)
 {
-    return g_str_has_prefix(variable->name, "main::");
+    return variable->is_go && g_str_has_prefix(variable->name, "main.");
 }
 
 /* Every Go program holds the runtime and many other packages, whose names its author does not know. */
@@ -285,12 +289,15 @@ GPtrArray *variables_find(struct variable_index *index, const struct name_patter
     g_autoptr(GHashTable) thread_locals = g_hash_table_new(g_int64_hash, g_int64_equal);
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(variable_index_file(index), &count);
+    const bool has_go = module_file_has_go(variable_index_file(index));
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
+        const bool is_go = has_go && symbol_is_go(symbol);
         if (symbol->type == STT_FUNC || !name_pattern_may_match(pattern, symbol->name) ||
-            !symbol_is_data(variable_index_file(index), symbol) || (pattern->is_glob && is_compiler_made(symbol))) {
+            !symbol_is_data(variable_index_file(index), symbol) ||
+            (pattern->is_glob && is_compiler_made(symbol, is_go))) {
             continue;
         }
-        struct variable *variable = variable_of_symbol(symbol);
+        struct variable *variable = variable_of_symbol(symbol, is_go);
         GHashTable *seen = variable->thread_local ? thread_locals : plain;
         struct variable *kept = g_hash_table_lookup(seen, &variable->address);
         variable->match = match_variable(&search, variable);
@@ -308,7 +315,7 @@ GPtrArray *variables_find(struct variable_index *index, const struct name_patter
         mark_if_libcs(index, search.found->pdata[i]);
         narrow_to_value(index, search.found->pdata[i]);
     }
-    if (!pattern->is_glob && module_file_has_go(variable_index_file(index))) {
+    if (!pattern->is_glob && has_go) {
         prefer_go_main(search.found);
     }
     fortran_variables_add(index, pattern, file, search.found);

@@ -16,6 +16,7 @@ struct variable {
     bool exported;
     bool in_libc; /* it is part of the C library that is linked into a static program */
     bool superseded;
+    bool is_go;
     enum name_match match;
 
     bool described;                 /* variable_describe has been called */

@@ -14,7 +14,7 @@ static bool is_that_symbol(G_GNUC_UNUSED struct variable_index *index, struct va
 static bool is_from_go(G_GNUC_UNUSED struct variable_index *index, struct variable *variable,
                        G_GNUC_UNUSED const char *name)
 {
-    return variable->symbol != NULL && !symbol_is_mangled(variable->symbol) && strchr(variable->symbol, '.') != NULL;
+    return variable->is_go;
 }
 
 static bool is_from_ada(struct variable_index *index, struct variable *variable, G_GNUC_UNUSED const char *name)
@@ -55,17 +55,15 @@ static GPtrArray *find_joined(struct variable_index *index, const struct spec *s
         g_autofree char *symbol = join(spec, members, ".");
         return find_passing(index, symbol, source, is_that_symbol);
     }
-    g_autofree char *in_go = join(spec, members, "::");
+    g_autofree char *in_go = join(spec, members, ".");
     g_autofree char *in_ada = join(spec, members, "__");
     g_autofree char *folded = g_ascii_strdown(in_ada, -1);
-    GPtrArray *found = members == 1 && module_file_has_go(variable_index_file(index))
-                           ? find_passing(index, in_go, source, is_from_go)
-                           : NULL;
+    GPtrArray *found =
+        module_file_has_go(variable_index_file(index)) ? find_passing(index, in_go, source, is_from_go) : NULL;
     return found != NULL || has_plain_match ? found : find_passing(index, folded, source, is_from_ada);
 }
 
-void dotted_name_prefer(struct variable_index *index, const struct spec *spec, const char *source,
-                        GPtrArray **variables, GArray **steps)
+static guint count_members(const struct spec *spec)
 {
     enum { MOST_MEMBERS = 3 };
     guint members = 0;
@@ -73,7 +71,20 @@ void dotted_name_prefer(struct variable_index *index, const struct spec *spec, c
            g_array_index(spec->steps, struct step, members).kind == STEP_MEMBER) {
         members++;
     }
-    for (; members > 0; members--) {
+    return members;
+}
+
+char *dotted_name_of(const struct spec *spec)
+{
+    g_autofree char *joined = join(spec, count_members(spec), ".");
+    g_auto(GStrv) parts = g_strsplit(joined, "::", -1);
+    return g_strjoinv(".", parts);
+}
+
+void dotted_name_prefer(struct variable_index *index, const struct spec *spec, const char *source,
+                        GPtrArray **variables, GArray **steps)
+{
+    for (guint members = count_members(spec); members > 0; members--) {
         GPtrArray *found = find_joined(index, spec, members, source, (*variables)->len > 0);
         if (found != NULL) {
             g_ptr_array_unref(*variables);

@@ -11,4 +11,7 @@
 void dotted_name_prefer(struct variable_index *index, const struct spec *spec, const char *source,
                         GPtrArray **variables, GArray **steps);
 
+/* The SPEC's name and its first members, with dots between them and for each `::`. The caller frees it. */
+char *dotted_name_of(const struct spec *spec);
+
 #endif

@@ -38,7 +38,7 @@ static bool refuse_unknown(const struct lookup *lookup, const char *name, GError
     if (module->file != NULL && module_file_dwarf(module->file) == NULL) {
         return fail_with(
             error, "--as: %s has no debug info, so only C's own types, such as 'int' or 'char[16]', are known: %s",
-            module->name, debug_info_remedy());
+            module->name, debug_info_remedy(module->file));
     }
     return fail_with(error, "--as: there is no type '%s'; `ichnaea symbols --types %s` lists those that exist", name,
                      module->name);

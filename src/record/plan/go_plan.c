@@ -116,6 +116,9 @@ void go_plan_add(struct trace_header *trace, const struct known_module *module, 
         }
         return;
     }
+    if ((trace->config.options & OPTION_MISUSE) != 0) {
+        tell(trace, module, "--misuse follows only malloc and free", "Go's own heap was not checked");
+    }
     struct plan_go go = {.rows = table->rows,
                          .tables = table->tables,
                          .function_count = table->function_count,

@@ -1,8 +1,10 @@
 #include "record/plan/not_found.h"
 
+#include "record/plan/dotted_name.h"
 #include "symbols/debug_server.h"
 #include "symbols/functions.h"
 #include "symbols/linked_libc.h"
+#include "symbols/go_names.h"
 #include "symbols/local_listing.h"
 #include "symbols/members.h"
 #include "symbols/probes.h"
@@ -43,12 +45,13 @@ static void gather_probes(struct not_found_hints *hints, struct request *request
 static void gather_symbols(struct request *request, const struct known_module *module)
 {
     const bool wants_data = request->kind == REQUEST_WATCH;
+    const bool has_go = module_file_has_go(module->file);
     const bool only_exports = module->is_system_library && !request_names_module(request, module);
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(module->file, &count);
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
         const bool is_function = symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
-        if (symbol->type == STT_NOTYPE || (only_exports && !symbol->dynamic)) {
+        if (symbol->type == STT_NOTYPE || (has_go && symbol_is_go(symbol)) || (only_exports && !symbol->dynamic)) {
             continue;
         }
         const bool in_libc = is_function ? linked_libc_has_code(module->file, symbol->address)
@@ -70,6 +73,56 @@ static void gather_symbols(struct request *request, const struct known_module *m
                                              : "variable, not a function; -w watches it");
         }
     }
+}
+
+static bool is_in_package(const char *name, const char *package)
+{
+    const char *found = strstr(name, package);
+    return found != NULL && (found == name || found[-1] == '/') && found[strlen(package)] == '.';
+}
+
+/* True if the request starts with the name of a Go package, and so is not for any of C's symbols. */
+static bool gather_go_symbols(struct request *request, const struct known_module *module)
+{
+    const bool wants_data = request->kind == REQUEST_WATCH;
+    g_autofree char *dotted = dotted_name_of(&request->spec);
+    const size_t folders = (size_t)(name_last_part(dotted) - dotted);
+    g_autofree char *package = g_strndup(dotted, folders + strcspn(dotted + folders, "."));
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(module->file, &count);
+    bool has_package = false;
+    for (size_t i = 0; i < count && !has_package && dotted[strlen(package)] == '.'; i++) {
+        has_package = is_in_package(symbols[i].name, package);
+    }
+    if (has_package) {
+        g_auto(GStrv) parts = g_strsplit(dotted + strlen(package) + 1, ".", -1);
+        suggestions_deinit(&request->suggestions);
+        suggestions_init(&request->suggestions, wants_data && parts[0] != NULL ? parts[0] : strrchr(dotted, '.') + 1);
+    }
+    for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
+        if (!symbol_is_go(symbol) || go_symbol_is_generated(symbol->name)) {
+            continue;
+        }
+        g_autofree char *name = go_source_name(symbol->name);
+        if ((symbol->type == STT_FUNC) != wants_data && is_in_package(name, has_package ? package : "main")) {
+            suggestions_offer_as(&request->suggestions, strrchr(name, '.') + 1, name);
+        } else if (strcmp(name, dotted) == 0) {
+            request_note_failure(request, "in %s it is a %s", module->name,
+                                 wants_data ? "function, not a variable" : "variable, not a function; -w watches it");
+        }
+    }
+    if (wants_data && !module_file_has_symtab(module->file)) {
+        request_note_failure(request,
+                             "%s is stripped, so its variables have no names: %s, or watch an address, as in "
+                             "-w 0x5c4a80/8",
+                             module->name, debug_info_remedy(module->file));
+    } else if (wants_data && has_package && request->suggestions.count == 0) {
+        request_note_failure(request,
+                             "Go's linker leaves out a variable that nothing uses, and a constant has no "
+                             "address; `ichnaea symbols FILE '%s.*'` lists what exists",
+                             package);
+    }
+    return has_package;
 }
 
 static bool offer_type(Dwarf_Die *entry, Dwarf_Die *function, void *suggestions)
@@ -145,7 +198,9 @@ void not_found_hints_gather(struct not_found_hints *hints, struct request *reque
     }
     if (request->kind == REQUEST_TYPE) {
         gather_types(request, module);
-    } else if (request->spec.name != NULL) {
+    } else if (request->spec.name != NULL && module_file_has_go(module->file) && gather_go_symbols(request, module)) {
+        request->names_go_package = true;
+    } else if (request->spec.name != NULL && !request->names_go_package) {
         gather_symbols(request, module);
     }
     if (request->kind == REQUEST_WATCH && !module->is_system_library && module_file_has_fortran(module->file)) {
@@ -159,6 +214,7 @@ void not_found_hints_gather(struct not_found_hints *hints, struct request *reque
         g_free(hints->without_debug_info);
         /* Debug info that cannot be read has had its own message, and -g would not help. */
         const bool lacks = module_file_dwarf(module->file) == NULL && module_file_dwarf_problem(module->file) == NULL;
+        hints->remedy = debug_info_remedy(module->file);
         hints->stripped = lacks && !module_file_has_symtab(module->file) ? g_strdup(module->name) : NULL;
         hints->without_debug_info = lacks ? g_strdup(module->name) : NULL;
     }
@@ -192,7 +248,7 @@ static void explain_listing(const struct not_found_hints *hints, const struct re
 
 void not_found_hints_explain(const struct not_found_hints *hints, const struct request *request, GString *out)
 {
-    const char *remedy = debug_info_remedy();
+    const char *remedy = hints->remedy;
     const struct spec *spec = &request->spec;
     suggestions_append(&request->suggestions, out);
     if (request->failure_reason != NULL) {

@@ -8,6 +8,7 @@
 struct not_found_hints {
     GPtrArray *probes;        /* each "provider:name" once */
     GHashTable *functions;    /* by request: the function that has locals, but none of the name */
+    const char *remedy;       /* for the next two */
     char *stripped;           /* the last program that has no symbol table, or NULL */
     char *without_debug_info; /* the last program that has no debug info, or NULL */
 };

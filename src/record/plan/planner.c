@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "record/plan/finders.h"
 #include "record/plan/given_type.h"
+#include "record/plan/go_limits.h"
 #include "record/plan/idle_requests.h"
 #include "record/plan/not_found.h"
 #include "record/plan/plan_writer.h"
@@ -19,6 +20,7 @@ struct planner {
     struct not_found_hints hints;
     struct site_judge *judge;
     bool seen_program;
+    bool finds_misuse;
 };
 
 struct planner *planner_create(const struct record_options *options, GError **error)
@@ -29,6 +31,7 @@ struct planner *planner_create(const struct record_options *options, GError **er
     }
     struct planner *planner = g_new0(struct planner, 1);
     planner->requests = requests;
+    planner->finds_misuse = (options->config.options & OPTION_MISUSE) != 0;
     module_set_init(&planner->modules, options->debug_dirs);
     not_found_hints_init(&planner->hints);
     planner->judge = site_judge_create(&planner->modules, planner->requests);
@@ -123,7 +126,8 @@ static bool search_module(struct planner *planner, finder *find, struct known_mo
 {
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
     const struct lookup lookup = {&planner->modules, module, request, candidates};
-    const bool fine = find(&lookup, error) && given_type_apply(&lookup, error);
+    const bool fine = go_limits_check(&lookup, error) && find(&lookup, error) && go_limits_filter(&lookup, error) &&
+                      given_type_apply(&lookup, error);
     report_debug_problem(module);
     if (!fine) {
         return false;
@@ -140,7 +144,8 @@ static bool search_module(struct planner *planner, finder *find, struct known_mo
 }
 
 /* For a name that no symbol table has, in the order in which they are tried. */
-static finder *const slow_finders[] = {find_type_members, find_locals, find_variables_without_symbols};
+static finder *const slow_finders[] = {go_limits_refuse_name, find_type_members, find_locals,
+                                       find_variables_without_symbols};
 
 static bool needs_slow_finders(const struct request *request)
 {
@@ -194,9 +199,12 @@ static void choose_fetching(const struct planner *planner, struct known_module *
 
 bool planner_check(struct planner *planner, const char *program, const char *const *libraries, GError **error)
 {
-    struct known_module *first =
-        program == NULL || planner->requests->len == 0 ? NULL : module_set_add(&planner->modules, program, true, NULL);
-    if (first == NULL) {
+    const bool needs_program = program != NULL && (planner->requests->len != 0 || planner->finds_misuse);
+    struct known_module *first = needs_program ? module_set_add(&planner->modules, program, true, NULL) : NULL;
+    if (first != NULL && planner->finds_misuse && !go_limits_check_misuse(first, error)) {
+        return false;
+    }
+    if (first == NULL || planner->requests->len == 0) {
         return true;
     }
     g_autoptr(GPtrArray) modules =

@@ -12,7 +12,8 @@
  *     SITE      = {QUALIFIER} (FUNCTION | LINE)
  *
  * An ADDRESS or a SIZE is an integer as in C, and a CONSTANT is as in symbols/constant.h. A FILE or a NAME may stand in
- * quotes. The dots in `calls.0` and `main.counter` are steps here, and find_variables.c may join the parts again.
+ * quotes, and a NAME may start with the path of a Go package. The dots in `calls.0` and `main.counter` are steps here,
+ * and find_variables.c may join the parts again.
  */
 #ifndef ICHNAEA_RECORD_PLAN_SPEC_H
 #define ICHNAEA_RECORD_PLAN_SPEC_H

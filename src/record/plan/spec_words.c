@@ -206,9 +206,33 @@ static bool take_name(struct spec_parser *parser, bool variable, char **result)
     }
 }
 
+/* The length of a Go package's name where that would not parse as members: the path in `net/http.Client`, or all
+ * that comes before the glob in `main.*`. A slash before a number gives a size. */
+static size_t go_prefix_length(const char *text)
+{
+    static const char prefix[] = "^(?:[\\w.~%-]+/)+(?=[A-Za-z_])(?:[\\w.~%-]+[-.](?=\\w*[*?])|[\\w~%-]+(?=\\.|::))"
+                                 "|^main\\.(?=\\w*[*?])";
+    g_autoptr(GRegex) regex = g_regex_new(prefix, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int end = 0;
+    return g_regex_match(regex, text, 0, &match) && g_match_info_fetch_pos(match, 0, NULL, &end) ? (size_t)end : 0;
+}
+
 bool spec_take_variable(struct spec_parser *parser, char **name)
 {
-    return take_name(parser, true, name);
+    spec_peek(parser);
+    const char *start = parser->at;
+    const size_t length = go_prefix_length(start);
+    if (length == 0) {
+        return take_name(parser, true, name);
+    }
+    parser->at += length;
+    parser->at += g_str_has_prefix(parser->at, "::") ? strlen("::") : 0;
+    while (is_letter_of(true, *parser->at)) {
+        parser->at++;
+    }
+    *name = g_strndup(start, (size_t)(parser->at - start));
+    return true;
 }
 
 bool spec_take_member(struct spec_parser *parser, char **name)

@@ -105,12 +105,17 @@ static const uint8_t *measure(uint8_t *room, const uint8_t *pointer, uint64_t le
     return pointer != NULL ? replace_word(room, load_small(pointer, WORD) | top << MEASURED_SHIFT) : NULL;
 }
 
-/* Programs store the pointer and the length in the order in which they lie. So a store to the pointer alone finds a
- * length that belongs to only one of its two values. */
+/* Programs store the pointer and the length in the order in which they lie, but Go the length first. So a store to the
+ * pointer alone finds a length that belongs to only one of its two values. */
 static void measure_pointer(struct leaf_values *values, const struct event *event)
 {
-    static const struct type measured = {
-        .kind = TYPE_POINTER, .name = "pointer", .size = WORD, .role = ROLE_MEASURED_POINTER};
+    static const struct type measured[] = {
+        {.kind = TYPE_POINTER, .name = "pointer", .size = WORD, .role = ROLE_MEASURED_POINTER},
+        {.kind = TYPE_POINTER,
+         .name = "pointer",
+         .size = WORD,
+         .role = ROLE_MEASURED_POINTER,
+         .notation = NOTATION_GO}};
     const struct leaf *leaf = &values->part;
     const uint64_t old = values->before != NULL ? load_small(values->before, WORD) : 0;
     if ((old | load_small(values->after, WORD)) >> MEASURED_SHIFT != 0 || values->loaded != NULL) {
@@ -119,11 +124,12 @@ static void measure_pointer(struct leaf_values *values, const struct event *even
     const bool is_in_step = !event_is_store(event) ||
                             (uint64_t)((int64_t)leaf->offset + leaf->type->tag_offset - event->offset) < event->size;
     uint64_t length = 0;
-    const bool knows_old = (is_in_step || leaf->type->tag_offset > 0) && load_tag(leaf, event, false, &length);
+    const bool is_length_last = leaf->type->tag_offset > 0 && (leaf->type->notation & NOTATION_GO) == 0;
+    const bool knows_old = (is_in_step || is_length_last) && load_tag(leaf, event, false, &length);
     values->before = measure(values->completed[0], values->before, length, knows_old);
-    const bool knows_new = (is_in_step || leaf->type->tag_offset < 0) && load_tag(leaf, event, true, &length);
+    const bool knows_new = (is_in_step || !is_length_last) && load_tag(leaf, event, true, &length);
     values->after = measure(values->completed[1], values->after, length, knows_new);
-    values->part.type = &measured;
+    values->part.type = &measured[(leaf->type->notation & NOTATION_GO) != 0];
 }
 
 /* Zeros are the empty string, unless the other value is no text. */

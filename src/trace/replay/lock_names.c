@@ -156,7 +156,7 @@ static void name_in_module(struct lock_names *names, const struct mapping_meta *
     if (variable->symbol != symbol) {
         g_free(variable->name);
         /* The debug info of the system's libraries is slow to load. */
-        *variable = (struct holding_variable){symbol, symbol_source_name(symbol->name, false),
+        *variable = (struct holding_variable){symbol, module_symbol_name(module, symbol),
                                               module->is_system ? NULL : type_of_variable(names, module, symbol)};
     }
     text_add(names->text, variable->name);

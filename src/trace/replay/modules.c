@@ -1,6 +1,7 @@
 #include "trace/replay/modules.h"
 
 #include "base/text.h"
+#include "symbols/go_names.h"
 #include "symbols/names.h"
 #include "trace/model/system_code.h"
 
@@ -179,6 +180,12 @@ struct module *modules_get(struct modules *modules, uint32_t id)
     return module;
 }
 
+char *module_symbol_name(const struct module *module, const struct module_symbol *symbol)
+{
+    return module_file_has_go(module->file) && symbol_is_go(symbol) ? go_source_name(symbol->name)
+                                                                    : symbol_source_name(symbol->name, false);
+}
+
 const char *modules_name_address(struct modules *modules, uint32_t id, uint64_t address, const char *data_prefix)
 {
     const struct module *module = modules_get(modules, id);
@@ -187,7 +194,10 @@ const char *modules_name_address(struct modules *modules, uint32_t id, uint64_t 
     if (symbol == NULL) {
         return NULL;
     }
-    g_autofree char *name = symbol_source_name(symbol->name, false);
+    if (symbol_is_go(symbol) && go_symbol_is_generated(symbol->name) && module_file_has_go(module->file)) {
+        return NULL;
+    }
+    g_autofree char *name = module_symbol_name(module, symbol);
     return arena_printf(&modules->trace->arena, "%s%s%s%.0" G_GUINT64_FORMAT,
                         symbol->type == STT_OBJECT ? data_prefix : "", name, address != symbol->address ? "+" : "",
                         address - symbol->address);

@@ -3,13 +3,15 @@
 #define ICHNAEA_TRACE_REPLAY_MODULES_H
 
 #include "symbols/code_map.h"
+#include "symbols/go_names.h"
 #include "trace/model/tables.h"
 #include "trace/replay/meta_store.h"
 
 struct module {
     const struct module_meta *meta;
     const char *name;
-    const char *build_id; /* as hex */
+    const char *build_id;         /* as hex */
+    struct go_strings go_strings; /* all zeros until they are needed */
     bool is_libc;
     bool is_system;
     bool is_ichnaea;
@@ -39,5 +41,8 @@ bool module_has_version(const struct module_file *file, const char *version);
 /* Whether the file is part of the C library. */
 bool module_path_is_libc(const char *path);
 bool module_path_is_ichnaea(const char *path);
+
+/* As the source has it. The caller frees it. */
+char *module_symbol_name(const struct module *module, const struct module_symbol *symbol);
 
 #endif

@@ -51,9 +51,42 @@ const struct mapping_meta *pointer_names_mapping(struct pointer_names *names, co
     return address_key(use->space, value) - names->gap_start < names->gap_size ? NULL : find_mapping(names, use, value);
 }
 
+static const char *quote(struct modules *modules, const char *text, size_t length, bool goes_on)
+{
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    text_quoted(quoted, text, length);
+    text_add(quoted, goes_on ? "..." : "");
+    return arena_string(&modules->trace->arena, quoted->str);
+}
+
+/* Go's literals lie one after the other with no terminators, so whoever knows the length cuts the text. */
+static const char *go_literal_at(struct modules *modules, struct module *module, uint64_t address)
+{
+    if (module->go_strings.end == 0) {
+        module->go_strings = go_strings_find(module->file);
+    }
+    size_t available = 0;
+    const char *text = (const char *)elf_file_bytes_at(module_file_elf(module->file), address, &available);
+    if (text == NULL || address < module->go_strings.start || address >= module->go_strings.end) {
+        return NULL;
+    }
+    const char *end = text + MIN(available, LONGEST_LITERAL);
+    const char *at = text;
+    for (gunichar letter; at < end; at = g_utf8_next_char(at)) {
+        letter = g_utf8_get_char_validated(at, end - at);
+        if (!g_unichar_validate(letter) || !(g_unichar_isprint(letter) || letter == '\n' || letter == '\t')) {
+            break;
+        }
+    }
+    return at != text ? quote(modules, text, (size_t)(at - text), true) : NULL;
+}
+
 static const char *string_literal_at(struct modules *modules, uint32_t module_id, uint64_t address)
 {
-    const struct module *module = modules_get(modules, module_id);
+    struct module *module = modules_get(modules, module_id);
+    if (module != NULL && module->file != NULL && module_file_has_go(module->file)) {
+        return go_literal_at(modules, module, address);
+    }
     Elf *elf = module != NULL && module->file != NULL ? module_file_elf(module->file) : NULL;
     GElf_Shdr section;
     if (elf == NULL || elf_file_section_named(elf, ".rodata", &section) == NULL ||
@@ -70,10 +103,7 @@ static const char *string_literal_at(struct modules *modules, uint32_t module_id
     if (length == 0 || length == available || (length < LONGEST_LITERAL && text[length] != '\0')) {
         return NULL;
     }
-    g_autoptr(GString) quoted = g_string_new(NULL);
-    text_quoted(quoted, text, length);
-    text_add(quoted, text[length] != '\0' ? "..." : "");
-    return arena_string(&modules->trace->arena, quoted->str);
+    return quote(modules, text, length, text[length] != '\0');
 }
 
 void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value)
