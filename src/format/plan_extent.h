@@ -62,6 +62,7 @@ enum extent_flag {
     EXTENT_COLUMN_MAJOR = 1U << 5, /* the first index is the fastest, and shapes are written as in Fortran */
     EXTENT_SIZED = 1U << 6,        /* the item's size counts, whatever is chosen */
     EXTENT_LAST = 1U << 7,         /* no other plan_extent follows */
+    EXTENT_POINTER_LAST = 1U << 8, /* an assignment may store the bounds before the pointer, as Go's mostly do */
 };
 
 /* The pointer means something only while the word is from `least` to `most`, or only while it is not. */

@@ -104,9 +104,10 @@ void type_append_short(GString *out, const struct type *type)
     while (element->kind == TYPE_ARRAY) {
         element = element->element;
     }
-    const bool is_standard = (element->plain != NULL && starts_with_any(type->name, standard)) ||
-                             (strstr(type->name, "std::allocator<") != NULL && g_ascii_islower(type->name[0]) &&
-                              g_str_has_prefix(type->name + strcspn(type->name, "<:"), "<"));
+    const bool is_standard =
+        (element->plain != NULL && (element->notation & NOTATION_GO) == 0 && starts_with_any(type->name, standard)) ||
+        (strstr(type->name, "std::allocator<") != NULL && g_ascii_islower(type->name[0]) &&
+         g_str_has_prefix(type->name + strcspn(type->name, "<:"), "<"));
     text_add(out, is_standard ? "std::" : "");
     name_append_short(out, type->name);
 }

@@ -312,10 +312,13 @@ static enum container_kind describe_go(const struct inspection *inspection)
     enum { GO_KIND = 0x2900, KIND_SLICE = 23, KIND_STRING = 24 };
     uint64_t kind = 0;
     entry_number(inspection->type, GO_KIND, &kind);
-    return (kind == KIND_SLICE || kind == KIND_STRING) &&
-                   describe_slice(inspection, kind == KIND_SLICE ? "array" : "str", "len", kind == KIND_STRING)
-               ? CONTAINER_SEQUENCE
-               : CONTAINER_NONE;
+    const bool is_slice = kind == KIND_SLICE && describe_slice(inspection, "array", "len", false) &&
+                          find_term(inspection, "cap", -1, &inspection->container->capacity);
+    if (!is_slice && !(kind == KIND_STRING && describe_slice(inspection, "str", "len", true))) {
+        return CONTAINER_NONE;
+    }
+    inspection->container->flags = EXTENT_POINTER_LAST;
+    return CONTAINER_SEQUENCE;
 }
 
 static enum container_kind describe_type(const struct inspection *inspection)

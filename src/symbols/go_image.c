@@ -129,7 +129,8 @@ static bool read_fields(const struct go_image *image, uint64_t first, const stru
             break;
         }
         last_offset = offset;
-        if (field_is_named(image, field, fields[found].name)) {
+        /* The table of relocations has the names' addresses too, with the same number behind each. */
+        if (field_is_named(image, field, fields[found].name) && (found == 0 || offset > *fields[found - 1].offset)) {
             *fields[found++].offset = (uint32_t)offset;
         }
     }

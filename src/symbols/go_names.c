@@ -4,7 +4,7 @@
 
 bool symbol_is_go(const struct module_symbol *symbol)
 {
-    return strchr(symbol->name, '.') != NULL && !symbol_is_mangled(symbol->name) &&
+    return strpbrk(symbol->name, ".:") != NULL && !symbol_is_mangled(symbol->name) &&
            (symbol->source == NULL || strcmp(symbol->source, GO_SYMBOL_SOURCE) == 0);
 }
 

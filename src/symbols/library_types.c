@@ -181,6 +181,15 @@ static const struct library_type rust_types[] = {
     {0},
 };
 
+/* A named string type is a struct of its own, so it goes by its members. */
+static const struct library_type go_types[] = {
+    {"sync/atomic.Int", {{"v", NULL, ""}}, NULL},
+    {"sync/atomic.Uint", {{"v", NULL, ""}}, NULL},
+    {"sync/atomic.Pointer[", {{"v", NULL, ""}}, NULL},
+    {"", {{"str", "str", ""}, {"len", "len", ""}}, NULL},
+    {0},
+};
+
 /* A struct's own members come before those inside them. The name "" stands for an anonymous union. */
 static bool find_part(const struct type *type, const struct part *part, struct type_member *found, unsigned *steps)
 {
@@ -230,6 +239,9 @@ static const struct type *plain_type_of(struct view *view, const struct type *ty
     if (entry_language(view->die) == DW_LANG_Rust && !is_rusts_own(view->die, type, known)) {
         return NULL;
     }
+    if (entry_language(view->die) == DW_LANG_Go && known->prefix[0] == '\0' && !has_counted_pointer(type)) {
+        return NULL;
+    }
     struct type_member *members = ARENA_NEW(view->loader->table.arena, struct type_member, count);
     view->members = memcpy(members, found, count * sizeof *found);
     view->type =
@@ -277,7 +289,9 @@ void library_type_describe(struct type_loader *loader, Dwarf_Die *die, struct ty
     }
     describe_counted_pointer(&view, type);
     const char *name = dwarf_diename(die);
-    const struct library_type *known = entry_language(die) == DW_LANG_Rust ? rust_types : cplusplus_types;
+    const struct library_type *known = entry_language(die) == DW_LANG_Rust ? rust_types
+                                       : entry_language(die) == DW_LANG_Go ? go_types
+                                                                           : cplusplus_types;
     for (; name != NULL && type->plain == NULL && type->role == ROLE_NONE && known->prefix != NULL; known++) {
         type->plain = g_str_has_prefix(name, known->prefix) ? plain_type_of(&view, type, known) : NULL;
     }

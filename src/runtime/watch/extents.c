@@ -140,6 +140,22 @@ static bool choose(struct reader *reader, unsigned number, struct bounds bounds,
     return true;
 }
 
+bool extent_bounds_stored(struct extent_history *history, uintptr_t pc)
+{
+    const bool follows_pointer = history->awaits_bounds;
+    history->awaits_bounds = false;
+    history->bounds_stored_at = follows_pointer ? 0 : pc;
+    return follows_pointer;
+}
+
+/* Bounds from further away may be an earlier statement's. To await others in vain misses nothing. */
+void extent_pointer_stored(struct extent_history *history, uintptr_t pc)
+{
+    enum { ASSIGNMENT_CODE_SIZE = 96 };
+    history->awaits_bounds = pc - history->bounds_stored_at > ASSIGNMENT_CODE_SIZE;
+    history->bounds_stored_at = 0;
+}
+
 void extent_select(const struct plan_extent *extent, uintptr_t address, uintptr_t pointer,
                    struct extent_history *history, struct selection *selection)
 {
@@ -151,6 +167,9 @@ void extent_select(const struct plan_extent *extent, uintptr_t address, uintptr_
     if (found && block == 0 && (extent->flags & EXTENT_ONLY_BLOCK) != 0) {
         selection->kind = SELECTION_UNKNOWN;
         return;
+    }
+    if (!found && (extent->flags & EXTENT_POINTER_LAST) != 0) {
+        evaluate(&reader, &extent_dimensions(extent)->upper); /* which has the bounds watched */
     }
     int64_t packed_size = (int64_t)extent->element_size;
     const unsigned rank = found ? extent->rank : 0;

@@ -43,7 +43,16 @@ struct extent_history {
     bool was_block;       /* that pointer was the start of a heap block */
     bool end_moved_alone; /* in the latest change */
     bool may_fall_short;  /* the caller has seen an unsettled array in use, so EXTENT_IS_BLOCK does not hold */
+    /* Under EXTENT_POINTER_LAST: */
+    uintptr_t bounds_stored_at; /* the instruction whose bounds await their pointer, or 0 */
+    bool awaits_bounds;         /* the pointer has come first */
 };
+
+/* New bounds on the old array could take in others' memory. So under EXTENT_POINTER_LAST, stores of the pointer and of
+ * the bounds are paired, and bounds that come first wait for their pointer: this is then false. If they only shorten
+ * the array, none comes, and it stays watched as it was. */
+bool extent_bounds_stored(struct extent_history *history, uintptr_t pc);
+void extent_pointer_stored(struct extent_history *history, uintptr_t pc);
 
 /* `pointer` was loaded from `address`. The guard is open. */
 void extent_select(const struct plan_extent *extent, uintptr_t address, uintptr_t pointer,

@@ -198,6 +198,24 @@ static unsigned node_number(const struct pointer_chain *chain, uint32_t watch)
     return NOTHING_STORED;
 }
 
+/* Tells each hop whose pointer or bounds the watch is on. False if the store is to be left for the next one. */
+static bool completes_assignment(struct pointer_chain *chain, uint32_t watch, uintptr_t pc)
+{
+    bool completes = true;
+    for (unsigned hop = 0; hop < chain->hop_count; hop++) {
+        struct chain_node *node = &chain->nodes[hop];
+        if (chain->extents[hop] == NULL || (chain->extents[hop]->flags & EXTENT_POINTER_LAST) == 0) {
+            continue;
+        }
+        if (node->handle.index == watch) {
+            extent_pointer_stored(&node->history, pc);
+        } else if (node->sources[0].index == watch) {
+            completes = extent_bounds_stored(&node->history, pc);
+        }
+    }
+    return completes;
+}
+
 void pointers_watch_touched(struct thread *thread, uint32_t watch, unsigned use)
 {
     const uint32_t index = object_at(watch)->cookie;
@@ -213,6 +231,9 @@ void pointers_watch_touched(struct thread *thread, uint32_t watch, unsigned use)
     }
     const uintptr_t pc =
         thread->site >= SITE_INDEX_FIRST ? site_address(site_by_index(thread->site)) : thread->regs.rip;
+    if (!completes_assignment(chain, watch, pc)) {
+        return;
+    }
     chain->awaits_store = false;
     update(thread, index, &(struct update_cause){.pc = pc, .stored = number});
 }

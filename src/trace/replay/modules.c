@@ -194,7 +194,8 @@ const char *modules_name_address(struct modules *modules, uint32_t id, uint64_t 
     if (symbol == NULL) {
         return NULL;
     }
-    if (symbol_is_go(symbol) && go_symbol_is_generated(symbol->name) && module_file_has_go(module->file)) {
+    /* Go marks whole regions with such names as `go:func.*`. */
+    if (g_str_has_suffix(symbol->name, ".*")) {
         return NULL;
     }
     g_autofree char *name = module_symbol_name(module, symbol);

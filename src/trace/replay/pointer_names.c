@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/elf_file.h"
+#include "symbols/go_table.h"
 
 enum { LONGEST_SEARCH = 8192, LONGEST_LITERAL = 64 };
 
@@ -81,11 +82,22 @@ static const char *go_literal_at(struct modules *modules, struct module *module,
     return at != text ? quote(modules, text, (size_t)(at - text), true) : NULL;
 }
 
-static const char *string_literal_at(struct modules *modules, uint32_t module_id, uint64_t address)
+/* A function value points to a closure, which starts with the address of its code. */
+static const char *go_closure_at(struct modules *modules, const struct module *module, uint64_t address)
+{
+    const struct go_table *table = module_file_go_table(module->file, NULL);
+    const uint64_t code = table != NULL ? go_image_number(table->image, address, sizeof code) : 0;
+    struct go_function function;
+    return code != 0 && go_table_function_at(table, code, &function) && function.start == code
+               ? arena_adopt(&modules->trace->arena, go_source_name(function.name))
+               : NULL;
+}
+
+static const char *unnamed_data_at(struct modules *modules, uint32_t module_id, uint64_t address)
 {
     struct module *module = modules_get(modules, module_id);
     if (module != NULL && module->file != NULL && module_file_has_go(module->file)) {
-        return go_literal_at(modules, module, address);
+        return go_literal_at(modules, module, address) ?: go_closure_at(modules, module, address);
     }
     Elf *elf = module != NULL && module->file != NULL ? module_file_elf(module->file) : NULL;
     GElf_Shdr section;
@@ -125,7 +137,7 @@ void pointer_names_note(struct pointer_names *names, const struct pointer_use *u
     id_map_put(&names->named, address_key(image, value), (void *)mapping);
     const char *name = modules_name_address(names->modules, mapping->module, value - mapping->bias, "&");
     if (name == NULL) {
-        name = string_literal_at(names->modules, mapping->module, value - mapping->bias);
+        name = unnamed_data_at(names->modules, mapping->module, value - mapping->bias);
     }
     if (g_strcmp0(name, earlier) != 0) {
         trace_add_named_address(

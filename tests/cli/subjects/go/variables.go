@@ -8,6 +8,11 @@ type Config struct {
 	Next         *Config
 }
 
+type Pair struct {
+	Items []int32
+	Spare [3]int
+}
+
 type Celsius float64
 
 var (
@@ -16,6 +21,7 @@ var (
 	current  *Config
 	label    string
 	list     []int32
+	pair     Pair
 	grid     [4]int64
 	names    []string
 	heat     Celsius
@@ -33,6 +39,12 @@ func bump() { add() }
 
 //go:noinline
 func keep(text string) string { return text }
+
+//go:noinline
+func sized(length int) []int32 { return make([]int32, length) }
+
+//go:noinline
+func copyPair(to, from *Pair) { *to = *from }
 
 //go:noinline
 func raise(config *Config, limit int) {
@@ -53,6 +65,15 @@ func main() {
 	ready = true
 	list = make([]int32, 3, 8)
 	list[1] = 11
+	for i := int32(0); i < 6; i++ {
+		list = append(list, 20+i)
+	}
+	list = sized(100)
+	list[99] = 12
+	pair = Pair{Items: sized(2)}
+	copyPair(&pair, &Pair{Items: sized(50)})
+	pair.Items[49] = 13
+	label = keep("größer")
 	names = []string{"ann", "bo"}
 	names[1] = keep("cy")
 	table = map[string]int{"a": 1}
