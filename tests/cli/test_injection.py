@@ -315,7 +315,7 @@ class Attach(AttachTest):
         self.assertEqual(self.count_attached(recorder, 2), [2, 3])
 
     def test_nothing_is_pushed_on_the_stacks_of_goroutines(self):
-        for flags in (["-ldflags="], []):
+        for flags in ([], ["-ldflags=-linkmode=external"]):
             with self.subTest(flags):
                 target = self.start(compile_subject("busy_goroutines.go", *flags),
                                     env={**os.environ, "GOMAXPROCS": "1"}).await_ready()

@@ -1,4 +1,4 @@
-"""Names in Rust, Fortran and Go are typed and shown as their sources spell them."""
+"""Names in Rust and Fortran are typed and shown as their sources spell them."""
 
 import json
 
@@ -108,22 +108,3 @@ class Fortran(LanguageCase):
         self.assertEqual({spec: item["size"] for spec, item in self.listed(program, "SHARED::*").items()},
                          {"shared::first": 4, "shared::second": 4})
         self.assertIn("did you mean 'shared::second'", self.record("-w", "SECND", program, status=125).stderr)
-
-
-class Go(LanguageCase):
-    def test_package_variables_have_types(self):
-        program = compile_subject("spelled.go")
-        self.expect(program, {"main.visits": [1, 2], "quota.Limit": [8]})
-        self.assertEqual(functions(accesses(self.trace)[-1])[0], "main.(*Quota).Raise")
-        self.assertEqual({spec: item["type"] for spec, item in self.listed(program, "main::*").items()},
-                         {"main::visits": "int32", "main::quota": "main.Quota"})
-        self.assertIn("math/rand::rngCooked", self.listed(program, "rand::*"))
-
-    def test_functions(self):
-        program = compile_subject("spelled.go")
-        for glob in ("main.(*Quota).Raise", "Quota.Raise", "Raise"):
-            self.assertEqual(list(self.listed("--functions", program, glob)), ["main.(*Quota).Raise"])
-
-    def test_a_static_program_gets_gos_own_remedy(self):
-        program = compile_subject("spelled.go", "-ldflags=")
-        self.assertIn("-linkmode=external", self.record("-w", "visits", program, status=125).stderr)

@@ -14,8 +14,8 @@ from .process import run
 DEFAULT_FLAGS = ["-g", "-O2", "-pthread", "-D_GNU_SOURCE", f"-I{INCLUDE}"]
 CXX_DRIVERS = {"gcc": "g++", "clang": "clang++"}
 OTHER_LANGUAGES = {".rs": "rustc", ".f90": "gfortran", ".go": "go"}
-GO_ENVIRONMENT = {"GOCACHE": str(BUILD / "subjects" / "go-cache"), "GOPATH": str(BUILD / "subjects" / "go"),
-                  "GOPROXY": "off", "GOFLAGS": "", "CGO_ENABLED": "1"}
+GO_ENVIRONMENT = {"GOCACHE": str(BUILD / "subjects" / "go-cache"), "GOPATH": str(SUBJECTS / "go"), "GO111MODULE": "off",
+                  "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOFLAGS": "", "CGO_ENABLED": "1"}
 
 
 def compile_subject(source: Union[str, Path], *flags: object, compiler: Optional[str] = None,
@@ -23,7 +23,7 @@ def compile_subject(source: Union[str, Path], *flags: object, compiler: Optional
     """Returns the built file, which other tests share: copy it before changing it.
 
     A relative `source` is in tests/cli/subjects. Its suffix gives the language: C and C++ (.cc) are optimised, and
-    Rust, Fortran (.f90) and Go are built as their compilers do by default, with debug info and dynamically linked.
+    Rust, Fortran (.f90) and Go are built as their compilers do by default, with debug info.
     `flags` follow the defaults, so they may override those, and name further sources and libraries. The file is called
     `name`, or else after the source.
     """
@@ -31,7 +31,7 @@ def compile_subject(source: Union[str, Path], *flags: object, compiler: Optional
     driver = OTHER_LANGUAGES.get(path.suffix, "gcc") if compiler is None else compiler
     driver = CXX_DRIVERS.get(driver, driver) if path.suffix == ".cc" else driver
     if path.suffix == ".go":
-        before, after = [driver, "build", "-ldflags=-linkmode=external", *map(str, flags)], [str(path)]
+        before, after = [driver, "build", *map(str, flags)], [str(path)]
     else:
         defaults = {".rs": ["-g", "--edition=2021"], ".f90": ["-g"]}.get(path.suffix, DEFAULT_FLAGS)
         before, after = [driver, *defaults, str(path), *map(str, flags)], []

@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 
-#define LOWEST_FIXED_ADDRESS 0x400000U
 #define LOWEST_MAPPABLE_ADDRESS 0x1000U
 #define USER_SPACE_END (UINT64_C(1) << 47)
 
@@ -14,9 +13,12 @@ bool find_address(const struct lookup *lookup, GError **error)
 {
     const struct spec *spec = &lookup->request->spec;
     GElf_Phdr segment;
+    GElf_Ehdr header;
     /* Nothing is mapped this low under a position-independent program, so this must be a file address from nm or
      * objdump. */
-    const bool in_file = spec->address < LOWEST_FIXED_ADDRESS && spec->address >= LOWEST_MAPPABLE_ADDRESS &&
+    const bool is_movable =
+        gelf_getehdr(module_file_elf(lookup->module->file), &header) != NULL && header.e_type == ET_DYN;
+    const bool in_file = is_movable && spec->address >= LOWEST_MAPPABLE_ADDRESS &&
                          elf_file_segment_at(module_file_elf(lookup->module->file), spec->address, &segment);
     struct place place;
     if (!place_resolve_address(lookup->module->variables, spec->address, spec->steps, spec->size, &place, error)) {

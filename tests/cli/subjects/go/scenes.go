@@ -254,10 +254,22 @@ func serve() {
 	}
 }
 
+// It stays on one thread, and waits for the end of its input before the last update.
+func marathon() {
+	runtime.LockOSThread()
+	for i := 0; i < 100000; i++ {
+		add()
+	}
+	os.Stdin.Read(make([]byte, 1))
+	add()
+}
+
+func addresses() { fmt.Printf("%p/8 %p/%d\n", &counter, &buffer, len(buffer)) }
+
 func main() {
 	map[string]func(){
 		"stacks": stacks, "goroutines": goroutines, "pipe": pipe, "growth": growth, "preemption": preemption,
 		"collection": collection, "recovery": recovery, "crash": crash, "children": children, "child": child,
-		"signals": signals, "profile": profile, "serve": serve,
+		"signals": signals, "profile": profile, "serve": serve, "marathon": marathon, "addresses": addresses,
 	}[os.Args[1]]()
 }

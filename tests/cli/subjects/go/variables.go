@@ -1,5 +1,7 @@
-// Package variables of many types. It imports nothing, so that each way of building it is quick.
+// Package variables of many types. It uses none of the standard library, so that each way of building it is quick.
 package main
+
+import "example.org/go-tally.v2"
 
 type Config struct {
 	Floor, Limit int
@@ -80,6 +82,8 @@ func main() {
 	queue = make(chan int)
 	anything = &cfg
 	hook = bump
+	tally.Total.Add(4)
+	tally.Total.Rows = 2
 
 	first, second := new(Config), new(Config)
 	current = first
