@@ -8,9 +8,9 @@ import time
 import unittest
 from functools import partial
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Union
 
-from programs.servers import Nginx, PostgreSQL, number_after
+from programs.servers import GoServer, Nginx, PostgreSQL, number_after
 from support import ROOT, ichnaea, run, skip
 
 from .figures import backend_table
@@ -44,9 +44,9 @@ def postgresql(folder: Path, quick: bool) -> Load:
     return load
 
 
-def nginx(folder: Path, quick: bool) -> Load:
+def web(kind: Union[type[Nginx], type[GoServer]], folder: Path, quick: bool) -> Load:
     need("wrk")
-    server = Nginx(folder)
+    server = kind(folder)
 
     def load(wrapper: list[object]) -> float:
         with server.running(wrapper):
@@ -72,7 +72,8 @@ def afl(folder: Path, quick: bool) -> Load:
 
 
 SERVERS = {"PostgreSQL": Service("PostgreSQL: transactions", postgresql, PostgreSQL.GLOBALS, 1.4),
-           "nginx": Service("nginx: requests", nginx, Nginx.GLOBALS, 1.15)}
+           "nginx": Service("nginx: requests", partial(web, Nginx), Nginx.GLOBALS, 1.15),
+           "Go": Service("Go's net/http: requests", partial(web, GoServer), GoServer.GLOBALS, 1.25)}
 
 
 def measure_service(session: Session, service: Service) -> dict[str, Results]:

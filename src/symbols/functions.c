@@ -2,9 +2,9 @@
 
 #include "symbols/entries.h"
 #include "symbols/function_names.h"
-#include "symbols/linked_libc.h"
 #include "symbols/go_names.h"
 #include "symbols/go_table.h"
+#include "symbols/linked_libc.h"
 
 #include <string.h>
 

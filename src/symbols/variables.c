@@ -3,8 +3,8 @@
 #include "symbols/elf_file.h"
 #include "symbols/fortran_names.h"
 #include "symbols/fortran_variables.h"
-#include "symbols/linked_libc.h"
 #include "symbols/go_names.h"
+#include "symbols/linked_libc.h"
 #include "symbols/members.h"
 #include "symbols/rust_names.h"
 

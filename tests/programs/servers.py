@@ -1,4 +1,4 @@
-"""PostgreSQL, nginx, Redis and memcached, each in a folder of its own and reachable only from this machine."""
+"""PostgreSQL, nginx, Redis, memcached and a Go server, each in a folder of its own and reachable only from this machine."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from typing import Callable, Iterator, Optional, Sequence
 
-from support import BUILD, run, skip
+from support import BUILD, ROOT, compile_subject, run, skip
 from support.process import TIMEOUT
 
 UNPACKED = BUILD / "servers"
@@ -109,14 +109,44 @@ class PostgreSQL:
                 run([*control, "-m", "immediate", "stop"], cwd=self.folder, status=None)
 
 
-class Nginx:
-    GLOBALS = ["ngx_http_core_module", "ngx_cycle"]
+class WebServer:
+    """It has a free port of loopback, and serves /page.txt."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.command = [unpacked("usr/sbin/nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
+
+    def get(self, path: str) -> str:
+        """The body, or nothing while the server is down."""
+        with contextlib.suppress(ConnectionRefusedError):
+            with socket.create_connection(("127.0.0.1", self.port), TIMEOUT) as connection:
+                connection.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
+                return connection.makefile(newline="").read().partition("\r\n\r\n")[2]
+        return ""
+
+    def load(self, seconds: int, *options: object) -> str:
+        return run(["wrk", "-t1", "-c8", f"-d{seconds}", "--timeout", 30, *options,
+                    f"http://127.0.0.1:{self.port}/page.txt"]).stdout
+
+
+class GoServer(WebServer):
+    GLOBALS = ["main.requests"]
+
+    @contextlib.contextmanager
+    def running(self, wrapper: Words = ()) -> Iterator[None]:
+        program = compile_subject(ROOT / "tests" / "programs" / "subjects" / "server.go")
+        with background([*wrapper, program, self.port], self.folder, lambda: self.get("/missing")):
+            yield
+            self.get("/quit")
+
+
+class Nginx(WebServer):
+    GLOBALS = ["ngx_http_core_module", "ngx_cycle"]
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.command = [unpacked("usr/sbin/nginx"), "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
         folder.chmod(0o755)  # root's workers change to `nobody`
         (folder / "page.txt").write_text("".join(f"line {number}\n" for number in range(100)))
         (folder / "page.txt").chmod(0o644)
@@ -134,18 +164,6 @@ class Nginx:
                     location /edition {{ return 200 {edition}; }}
                 }}
             }}""")
-
-    def get(self, path: str) -> str:
-        """The body, or nothing while the server is down."""
-        with contextlib.suppress(ConnectionRefusedError):
-            with socket.create_connection(("127.0.0.1", self.port), TIMEOUT) as connection:
-                connection.sendall(f"GET {path} HTTP/1.0\r\n\r\n".encode())
-                return connection.makefile(newline="").read().partition("\r\n\r\n")[2]
-        return ""
-
-    def load(self, seconds: int, *options: object) -> str:
-        return run(["wrk", "-t1", "-c8", f"-d{seconds}", "--timeout", 30, *options,
-                    f"http://127.0.0.1:{self.port}/page.txt"]).stdout
 
     def tell(self, order: str) -> None:
         run([*self.command, "-s", order])
