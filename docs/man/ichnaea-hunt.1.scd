@@ -17,7 +17,8 @@ far it got, and which *record* command to try next.
 
 A crash is a fault or an abort in any process that _PROGRAM_ starts, so a wrapper
 script can be hunted. It also counts if the program's own handler catches it, and
-the process then dies or exits. An exit status alone is no crash.
+the process then dies or exits. An exit status alone is no crash. A Go program is
+refused.
 
 *The program runs several times*, and repeats whatever it does to files and the
 network. If a run changes what the next one finds, hunt a script that first puts

@@ -116,7 +116,8 @@ take them too.
 Every event has *seq*, *time_ns*, *pid*, *tid*, *kind* and *stack*. The stack is
 innermost first, and includes inlined frames. A frame has *function*, *file*,
 *line*, *module* and *offset*, as far as they are known. Where the first frame in your
-own code is not the innermost, the event also has it as *site*.
+own code is not the innermost, the event also has it as *site*. An event of a Go
+program has *goroutine*, which is 0 where none ran. The text shows it as *g*_N_.
 
 An event about an object has *object*, *id*, *address*, *offset* and *size*. *id*
 tells apart objects of one name, and two lives of one address. An access also has

@@ -275,6 +275,17 @@ _SPEC_ as typed, or the variable that a glob matched.
 A function, as in *make_node*, *ns::Pool::take* or *'take(int)'*, or a line, as
 in *pool.c:42*. A module or a file may precede it, as in a _SPEC_.
 
+# GO
+
+A SPEC names a package variable, as in *main.counter* or
+*net/http.DefaultServeMux*, a part of one, or what it points to. *'main.\*'* takes
+a whole package. Each event has its goroutine and its stack, also in a stripped
+program. *--ignore 'runtime.gcDrain\*'* leaves out the collector's reads.
+
+Go's stacks move, and its heap has no *malloc*. So locals, *--frame*, *--call*,
+*--alloc*, *--type*, *--allocator* and *--misuse* work only for the C code of a cgo
+program, and *--all* and *--holders* are refused.
+
 # EARLIER TRACES
 
 While the program runs, _FILE_ is the new trace and _FILE.old_ the one before.

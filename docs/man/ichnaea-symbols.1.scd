@@ -14,6 +14,7 @@ Lists the variables of _FILE_, or those that match _GLOB_, by the names that
 *ichnaea record -w* takes. _FILE_ is a path, or a program on PATH. Variables that
 the compiler adds, such as vtables and guards, are left out. A _GLOB_ that spells
 out a function, as *'serve::\*'* does, also lists that function's locals.
+*'main.\*'* lists a Go package. A stripped Go program still has its functions.
 
 # OPTIONS
 
