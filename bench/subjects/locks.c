@@ -47,7 +47,7 @@ static void *idle(void *unused)
 /* Each lock has an address of its own. */
 static void *churn(void *unused)
 {
-    pthread_mutex_t *locks = calloc((size_t)locks_each, sizeof *locks);
+    pthread_mutex_t *locks = calloc((size_t)locks_each, sizeof(pthread_mutex_t));
     require(locks != NULL, "allocate the locks");
     for (long i = 0; i < locks_each; i++) {
         pthread_mutex_init(&locks[i], NULL);
@@ -56,7 +56,8 @@ static void *churn(void *unused)
         pthread_mutex_unlock(&locks[i]);
         pthread_mutex_destroy(&locks[i]);
     }
-    return unused;
+    (void)unused;
+    return locks;
 }
 
 int main(int argc, char **argv)

@@ -73,10 +73,11 @@ class Held(Locking):
     def test_locks_have_the_names_of_what_they_lie_in(self):
         address = self.obey(["names"], "-w", "counter", "-w", "*current", "--alloc", "open_account", "--as", "account")
         block = next(item["id"] for item in info(self.trace)["objects"] if item["name"] == "open_account")
-        self.assertEqual(held(self.trace), [(1, []), (2, ["plain"]), (3, ["table", "accounts[3].lock"]),
-                                            (4, ["current->lock"]), (5, [f"open_account#{block}.lock"]), (6, [address])])
-        self.assertEqual([event.get("read_locks") for event in events(self.trace, "--object", "counter", "--kind", "write")],
-                         [None, None, ["table"], None, None, None])
+        self.assertEqual(held(self.trace),
+                         [(1, []), (2, ["plain"]), (3, ["table", "accounts[3].lock"]), (4, ["current->lock"]),
+                          (5, [f"open_account#{block}.lock"]), (6, [address])])
+        writes = events(self.trace, "--object", "counter", "--kind", "write")
+        self.assertEqual([event.get("read_locks") for event in writes], [None, None, ["table"], None, None, None])
 
     def test_only_what_succeeds_counts(self):
         self.obey(["kinds"], "-w", "counter")
@@ -89,7 +90,8 @@ class Held(Locking):
     def test_contending_threads_take_turns_under_signals(self):
         self.obey(["contend 4000"], "-w", "counter")
         turns = [event for event in events(self.trace) if event["kind"] == "write" or event.get("lock") == "plain"]
-        self.assertEqual([event.get("name") or event["locks"] for event in turns], ["lock", ["plain"], "unlock"] * 12000)
+        self.assertEqual([event.get("name") or event["locks"] for event in turns],
+                         ["lock", ["plain"], "unlock"] * 12000)
         self.assertEqual([event["tid"] for event in turns[::3]], [event["tid"] for event in turns[2::3]])
         self.assert_whole()
 
@@ -175,7 +177,8 @@ class Output(Locking):
             self.ichnaea("export", "--format", form, "-o", form)
         rows = sqlite3.connect(self.folder / "sqlite").execute("SELECT kind, name, detail FROM events").fetchall()
         self.assertIn(("write", None, '{"locks":["plain"]}'), rows)
-        self.assertIn(("read_lock", "table"), [(name, json.loads(detail).get("lock")) for _, name, detail in rows if name])
+        self.assertIn(("read_lock", "table"),
+                      [(name, json.loads(detail).get("lock")) for _, name, detail in rows if name])
         slices = json.loads((self.folder / "perfetto").read_text())["traceEvents"]
         self.assertIn("lock mutex accounts[3].lock", [item["name"] for item in slices])
         self.assertIn(["plain"], [item["args"].get("locks") for item in slices])

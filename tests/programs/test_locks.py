@@ -26,7 +26,7 @@ class Locks(ProgramTest):
             elif event["name"] == "unlock" and event["key"] in holders:
                 self.assertEqual(holders.pop(event["key"])["tid"], event["tid"])
             elif event["name"] == "unlock":
-                self.assertNotEqual(event["pid"], found[0]["pid"], "only a child of fork unlocks what it has not locked")
+                self.assertNotEqual(event["pid"], found[0]["pid"], "only a forked child has locks from before")
         return found
 
     def test_memcached_holds_its_lock_at_each_write_to_its_statistics(self):

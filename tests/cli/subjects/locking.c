@@ -226,11 +226,12 @@ static void use_words(long how_many)
 
 static void churn(long how_many)
 {
-    pthread_mutex_t *locks = calloc((size_t)how_many, sizeof *locks);
+    pthread_mutex_t *locks = calloc((size_t)how_many, sizeof(pthread_mutex_t));
     for (long i = 0; i < how_many; i++) {
         write_under(&locks[i], i);
     }
     printf("%p ", (void *)locks);
+    free(locks);
 }
 
 int main(void)
