@@ -111,6 +111,12 @@ class Recordings(Locking):
         self.assertEqual((lock == unlock, lock == in_child), (True, False))
         self.assert_whole()
 
+    def test_lock_beside_a_watched_member_is_named(self):
+        for options, name in (["-w", "current->cents"], "current->lock"), (["--type", "account.cents"], "account#1.lock"):
+            self.obey(["pay 5"], *options)
+            self.assertEqual([event["locks"] for event in events(self.trace, "--kind", "write")], [[name]] * 2)
+            self.assertEqual(operations(self.trace, name), ["unlock", "lock", "unlock"])
+
     def test_ring_remembers_a_lock_whose_event_is_gone(self):
         self.obey(["lock", "count 5000"], "-w", "counter", "--ring", "64K")
         self.assertEqual(operations(self.trace, "plain"), [])

@@ -267,3 +267,41 @@ void classes_add_row(struct classes *classes, uint32_t id, const struct object_r
 {
     find_class(classes, id, record, true);
 }
+
+/* False unless the path is a member's name, or several with dots between. */
+static bool find_offset(const struct type *type, const char *path, uint32_t *offset)
+{
+    g_auto(GStrv) names = g_strsplit(path, ".", -1);
+    for (char **name = names; type != NULL && *name != NULL; name++) {
+        const struct type *outer = g_steal_pointer(&type);
+        for (uint32_t i = 0; type == NULL && outer->kind == TYPE_STRUCT && i < outer->count; i++) {
+            if (g_strcmp0(outer->members[i].name, *name) == 0) {
+                *offset += outer->members[i].offset;
+                type = outer->members[i].type;
+            }
+        }
+    }
+    return type != NULL;
+}
+
+struct enclosing_struct classes_find_enclosing(struct classes *classes, const struct object_class *class)
+{
+    const struct raw_class *raw = (const struct raw_class *)class;
+    const struct class_meta *meta = id_map_get(&classes->catalog->meta.classes, raw->id);
+    const bool is_typed = meta != NULL && (meta->flags & CLASS_MEMBER) != 0;
+    const char *dot = is_typed ? strchr(class->name, '.') : NULL;
+    const char *split = dot != NULL                       ? dot
+                        : is_typed                        ? g_strrstr(class->name, "::")
+                        : class->origin == ORIGIN_POINTER ? g_strrstr(class->name, "->")
+                                                          : NULL;
+    if (split == NULL || meta == NULL || class->name[0] == '*') {
+        return (struct enclosing_struct){0};
+    }
+    struct enclosing_struct found = {.name_length = (uint32_t)(split - class->name)};
+    g_autofree char *outer = g_strndup(class->name, found.name_length);
+    const char *scope_end = g_strrstr(outer, "::");
+    found.type = is_typed ? type_by_name(classes, meta->module, &(struct type_query){.name = outer, .is_literal = true})
+                          : type_of_pointee(classes->catalog, meta->module, scope_end != NULL ? scope_end + 2 : outer,
+                                            raw->first_stack);
+    return find_offset(found.type, split + (dot != NULL ? 1 : 2), &found.offset) ? found : (struct enclosing_struct){0};
+}

@@ -31,4 +31,14 @@ const struct object_class *classes_get(struct classes *classes, uint32_t id, con
 /* The same, but it adds a row even if that now looks like an earlier one for want of debug info. */
 void classes_add_row(struct classes *classes, uint32_t id, const struct object_record *record);
 
+/* The struct that the objects of a class are members of, as for `--type conn.hits` or `-w 'conn->hits'`. */
+struct enclosing_struct {
+    const struct type *type; /* NULL if they are none, or it is unknown */
+    uint32_t offset;         /* of the object in it */
+    uint32_t name_length;    /* of the part of the class's name that stands for it, or for the pointer to it */
+};
+
+/* It may read all the debug info. */
+struct enclosing_struct classes_find_enclosing(struct classes *classes, const struct object_class *class);
+
 #endif

@@ -4,6 +4,7 @@
 #include "symbols/names.h"
 #include "symbols/variable_index.h"
 #include "trace/model/fields.h"
+#include "trace/replay/classes.h"
 
 #define MEMO_SLOTS 8192U
 
@@ -13,6 +14,7 @@ struct name_memo {
     const struct mapping_meta *mapping;
     uint32_t epoch; /* of the pointer_names that found the mapping */
     const char *name;
+    const struct object *member; /* if not NULL, the name lasts only as long as this object */
 };
 
 /* The last variable that held a lock, since an array of locks has more than the memo can keep. */
@@ -25,7 +27,8 @@ struct holding_variable {
 struct lock_names {
     struct catalog *catalog;
     struct pointer_names *pointers;
-    struct id_map indexes; /* struct variable_index, by module */
+    struct id_map indexes;   /* struct variable_index, by module */
+    struct id_map enclosing; /* struct enclosing_struct, by class */
     struct holding_variable variable;
     GString *text;
     struct name_memo memo[MEMO_SLOTS];
@@ -59,6 +62,7 @@ void lock_names_destroy(struct lock_names *names)
         lock_name_release(names->memo[i].name);
     }
     id_map_deinit(&names->indexes, destroy_index);
+    id_map_deinit(&names->enclosing, g_free);
     g_free(names->variable.name);
     g_string_free(names->text, TRUE);
     g_free(names);
@@ -110,21 +114,34 @@ static void append_path(GString *out, const struct type *type, uint64_t offset)
     }
 }
 
+static void append_id(GString *out, const struct object *object)
+{
+    if (object->class->origin == ORIGIN_ALLOC) {
+        text_unsigned(g_string_append_c(out, '#'), object->id);
+    }
+}
+
+/* The text before `path` is a pointer. */
+static void dereference(GString *out, size_t path)
+{
+    if (out->str[path] == '.') {
+        out->str[path] = '>';
+        g_string_insert_c(out, (gssize)path, '-');
+    } else if (out->str[path] != '[') {
+        g_string_prepend_c(out, '*');
+    }
+}
+
 static void name_in_object(GString *out, const struct object *object, uint64_t offset)
 {
     const struct type *type = object->class->type;
     const bool is_target = object->name[0] == '*';
     text_add(out, object->name + is_target);
-    if (object->class->origin == ORIGIN_ALLOC) {
-        text_unsigned(g_string_append_c(out, '#'), object->id);
-    }
+    append_id(out, object);
     const size_t path = out->len;
     append_path(out, type, object_is_array_of_type(object) ? append_index(out, 0, type, offset) : offset);
-    if (is_target && out->str[path] == '.') {
-        out->str[path] = '>';
-        g_string_insert_c(out, (gssize)path, '-');
-    } else if (is_target && out->str[path] != '[') {
-        g_string_prepend_c(out, '*');
+    if (is_target) {
+        dereference(out, path);
     }
 }
 
@@ -163,6 +180,11 @@ static void name_in_module(struct lock_names *names, const struct mapping_meta *
     append_path(names->text, variable->type, address - mapping->bias - symbol->address);
 }
 
+static struct name_memo *memo_for(struct lock_names *names, uint64_t place)
+{
+    return &names->memo[(place * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SLOTS];
+}
+
 static void renew(struct lock_names *names, struct name_memo *memo, const struct mapping_meta *mapping,
                   uint64_t address, uint32_t offset)
 {
@@ -182,16 +204,45 @@ const char *lock_names_find(struct lock_names *names, const struct pointer_use *
 {
     const uint64_t place = address_key(use->space, address);
     struct pointer_names *pointers = names->pointers;
-    struct name_memo *memo = &names->memo[(place * UINT64_C(0x9e3779b97f4a7c15) >> 40) % MEMO_SLOTS];
-    const bool is_same = memo->place == place && memo->object == object;
+    struct name_memo *memo = memo_for(names, place);
+    const bool is_same =
+        memo->place == place && memo->object == object && (memo->member == NULL || memo->member->unwatch_seq == 0);
     if (is_same && memo->epoch == pointers->epoch && use->ticks < pointers->memo_until) {
         return memo->name;
     }
     const struct mapping_meta *mapping = pointer_names_mapping(pointers, use, address);
     const bool has_changed = !is_same || memo->mapping != mapping;
-    *memo = (struct name_memo){place, object, mapping, pointers->epoch, memo->name};
+    *memo = (struct name_memo){place, object, mapping, pointers->epoch, memo->name, has_changed ? NULL : memo->member};
     if (has_changed) {
         renew(names, memo, mapping, address, offset);
     }
+    return memo->name;
+}
+
+const char *lock_names_find_beside(struct lock_names *names, uint32_t space, uint64_t address,
+                                   const struct object *member)
+{
+    struct enclosing_struct *outer = id_map_get(&names->enclosing, member->class->index);
+    if (outer == NULL) {
+        outer = g_new(struct enclosing_struct, 1);
+        *outer = classes_find_enclosing(names->catalog->classes, member->class);
+        id_map_put(&names->enclosing, member->class->index, outer);
+    }
+    const uint64_t offset = address - (member->address - outer->offset);
+    if (outer->type == NULL || offset >= outer->type->size) {
+        return NULL;
+    }
+    GString *text = g_string_truncate(names->text, 0);
+    text_bytes(text, member->name, outer->name_length);
+    append_id(text, member);
+    const size_t path = text->len;
+    append_path(text, outer->type, offset);
+    if (member->class->origin == ORIGIN_POINTER) {
+        dereference(text, path);
+    }
+    const uint64_t place = address_key(space, address);
+    struct name_memo *memo = memo_for(names, place);
+    lock_name_release(memo->name);
+    *memo = (struct name_memo){.place = place, .name = lock_name_create(text->str), .member = member};
     return memo->name;
 }

@@ -32,4 +32,9 @@ void lock_names_destroy(struct lock_names *names);
 const char *lock_names_find(struct lock_names *names, const struct pointer_use *use, uint64_t address,
                             const struct object *object, uint32_t offset);
 
+/* The same for a lock that may lie in the struct of which only `member` is watched. lock_names_find then knows it too.
+ */
+const char *lock_names_find_beside(struct lock_names *names, uint32_t space, uint64_t address,
+                                   const struct object *member);
+
 #endif

@@ -96,7 +96,7 @@ void replay_emit(struct replay *replay, struct event *event)
     }
     event->seq = replay->seq;
     if (replay->lock_holders->len != 0 && event->kind <= EVENT_UPDATE) {
-        event->locks = replay_locks_of(replay, event->thread);
+        event->locks = replay_locks_at(replay, event);
     }
     /* The thread has not logged a kernel event, and so has not said which goroutine it was running. */
     event->goroutine = event->kind != EVENT_KERNEL ? replay_goroutine(replay, event->thread) : 0;

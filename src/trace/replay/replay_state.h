@@ -183,6 +183,8 @@ void replay_sync(struct replay *replay);
 void replay_held_locks(struct replay *replay);
 /* NULL if the thread holds none. */
 const struct held_locks *replay_locks_of(const struct replay *replay, const struct thread *thread);
+/* The same for an access, whose object may give one of them a name. */
+const struct held_locks *replay_locks_at(struct replay *replay, const struct event *access);
 void replay_transfer_locks(struct replay *replay, struct transfer *transfer);
 void replay_forget_locks(struct replay *replay);
 

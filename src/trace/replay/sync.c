@@ -18,6 +18,20 @@ const struct held_locks *replay_locks_of(const struct replay *replay, const stru
     return holder != NULL && holder->held.count != 0 ? &holder->held : NULL;
 }
 
+const struct held_locks *replay_locks_at(struct replay *replay, const struct event *access)
+{
+    struct lock_holder *holder = find_holder(replay, access->thread);
+    for (uint32_t i = 0; holder != NULL && i < holder->held.count; i++) {
+        struct sync *lock = &holder->locks[i];
+        if (lock->name == NULL) {
+            lock->name =
+                lock_names_find_beside(replay->lock_names, access->thread->space, lock->address, access->object);
+            lock_name_keep(lock->name);
+        }
+    }
+    return replay_locks_of(replay, access->thread);
+}
+
 static void remove_at(struct lock_holder *holder, uint32_t position)
 {
     struct sync *lock = &holder->locks[position];

@@ -15,8 +15,9 @@
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d failed\n", __LINE__), _exit(1)))
 
 struct account {
-    long cents;
+    long number;
     pthread_mutex_t lock;
+    long cents;
 } accounts[5], *current;
 
 volatile long counter;
@@ -65,6 +66,16 @@ static void use_names(long unused)
     pthread_mutex_t local = PTHREAD_MUTEX_INITIALIZER;
     write_under(&local, 6);
     printf("%p ", (void *)&local);
+}
+
+static void pay(long cents)
+{
+    current = open_account();
+    for (int i = 0; i < 2; i++) {
+        pthread_mutex_lock(&current->lock);
+        current->cents = cents;
+        pthread_mutex_unlock(&current->lock);
+    }
 }
 
 static void *lock_only(void *mutex)
@@ -241,7 +252,7 @@ int main(void)
         void (*obey)(long);
     } orders[] = {{"names", use_names}, {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
                   {"unlock", unlock},   {"count", count},     {"contend", contend},   {"waiter", start_waiter},
-                  {"wake", end_waiter}, {"words", use_words}, {"churn", churn}};
+                  {"wake", end_waiter}, {"words", use_words}, {"churn", churn},       {"pay", pay}};
     printf("ready %d\n", getpid());
     fflush(stdout);
     for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
