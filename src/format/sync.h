@@ -41,17 +41,18 @@ enum sync_primitive {
     PRIMITIVE_ONCE = 8,
     PRIMITIVE_GUARD = 9, /* of a C++ static local */
     PRIMITIVE_FUTEX = 10,
+    PRIMITIVE_OPENMP = 11, /* a lock; or a team or the tasks, which go by the address of a function */
     /* From here on, an address is a number: an id, a descriptor or a signal. */
-    PRIMITIVE_THREAD = 11,  /* the creator's id at its start, its own at its end, or else 0 */
-    PRIMITIVE_PROCESS = 12, /* the parent's id at its start, its own at a join, or else 0 */
-    PRIMITIVE_PIPE = 13,
-    PRIMITIVE_SOCKET = 14,
-    PRIMITIVE_EVENTFD = 15,
-    PRIMITIVE_EPOLL = 16,
-    PRIMITIVE_FILE_LOCK = 17,
-    PRIMITIVE_MESSAGE_QUEUE = 18,
-    PRIMITIVE_SEMAPHORE_SET = 19,
-    PRIMITIVE_SIGNAL = 20,
+    PRIMITIVE_THREAD = 12,  /* the creator's id at its start, its own at its end, or else 0 */
+    PRIMITIVE_PROCESS = 13, /* the parent's id at its start, its own at a join, or else 0 */
+    PRIMITIVE_PIPE = 14,
+    PRIMITIVE_SOCKET = 15,
+    PRIMITIVE_EVENTFD = 16,
+    PRIMITIVE_EPOLL = 17,
+    PRIMITIVE_FILE_LOCK = 18,
+    PRIMITIVE_MESSAGE_QUEUE = 19,
+    PRIMITIVE_SEMAPHORE_SET = 20,
+    PRIMITIVE_SIGNAL = 21,
     PRIMITIVE_COUNT
 };
 

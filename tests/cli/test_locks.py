@@ -40,12 +40,13 @@ class HandingOver(TestCase):
                 given = keys(reversed(between), write["tid"], GIVING, primitive)
                 taken = keys(between, read["tid"], TAKING, primitive)
                 self.assertTrue([key for key in given if given[key] < taken.get(key, 0)], between)
-                if primitive in ("mutex", "rwlock", "spin_lock", "stream"):
+                if primitive in ("mutex", "rwlock", "spin_lock", "stream") or name.endswith(("critical", "lock_t")):
                     self.assertEqual((len(write["locks"]), len(read["locks"])), (1, 1))
                 else:
                     self.assertEqual((write["locks"], read["locks"]), ([], []))
         facts = info(self.trace)
-        self.assertEqual((facts["complete"], facts["verified"], facts["notices"]), (True, True, []))
+        self.assertEqual((facts["reasons"], facts["verified"]), ([], True))
+        self.assertNotIn("--locks", " ".join(facts["notices"]))
         return found
 
 
@@ -60,6 +61,22 @@ class Ways(HandingOver):
         found = self.check_ways(compile_subject("locking.cc", "-std=c++17"), "values", 5)
         self.assertEqual([event["locks"] for event in found if event["kind"] == "read"][:2],
                          [["bank::vault.door"], ["bank::ledger"]])
+
+
+class OtherForms(HandingOver):
+    def test_every_way_of_openmp(self):
+        self.check_ways(compile_subject("teamwork.c", "-fopenmp"), "values", 10)
+
+    def test_static_glibc(self):
+        self.check_ways(compile_subject("handing_over.c", "-static", "-DSTATIC"), "*values", 50)
+
+    def test_musl(self):
+        for flags in [], ["-static"]:
+            self.check_ways(compile_subject("handing_over.c", *flags, compiler="musl-gcc"), "*values", 44)
+
+    def test_stripped_static_program_gets_a_notice(self):
+        self.record("--locks", "--", compile_subject("handing_over.c", "-static", "-DSTATIC", "-s"))
+        self.assertRegex(" ".join(info(self.trace)["notices"]), "--locks cannot see its lock functions")
 
 
 class Locking(LiveTest):

@@ -46,8 +46,8 @@ static void tell_what_is_unseen(struct trace_header *trace, const struct known_m
     } else if (module->is_program && !is_libc && !has_interpreter(module_file_elf(module->file)) &&
                !module_file_has_symtab(module->file)) {
         what = "its lock functions, since it is static and stripped";
-    } else if (defines(module->file, "GOMP_parallel")) {
-        what = "OpenMP's barriers and locks, until a thread sleeps in them";
+    } else if (defines(module->file, "__kmpc_fork_call")) {
+        what = "the teams, barriers and critical sections of code that clang has compiled";
     }
     if (what != NULL) {
         g_autofree char *sentence = g_strdup_printf("In %s, --locks cannot see %s.", module->name, what);
@@ -60,8 +60,10 @@ void sync_code_find(struct trace_header *trace, const struct known_module *modul
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     /* Elsewhere these names are wrappers, which go on to libc. */
     const bool is_libc = defines(module->file, "__libc_start_main");
+    const bool is_openmp = defines(module->file, "GOMP_parallel");
     for (size_t row = 0; row < G_N_ELEMENTS(functions); row++) {
-        if (is_libc || functions[row].primitive == PRIMITIVE_GUARD) {
+        const enum sync_primitive primitive = functions[row].primitive;
+        if (primitive == PRIMITIVE_OPENMP ? is_openmp : is_libc || primitive == PRIMITIVE_GUARD) {
             g_hash_table_insert(rows, (char *)functions[row].name, GSIZE_TO_POINTER(row + 1));
         }
     }

@@ -4,40 +4,22 @@
 #include "runtime/base/runtime.h"
 #include "runtime/calls/returns.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/sync/libc.h"
+#include "runtime/sync/libraries.h"
 #include "runtime/sync/locks.h"
 #include "runtime/sync/memos.h"
+#include "runtime/sync/openmp.h"
 #include "runtime/sync/words.h"
-
-/* The first argument is the operand. A result of 0 is success. */
-enum role {
-    ROLE_LOCK,
-    ROLE_SURE_LOCK, /* it has no result */
-    ROLE_READ_LOCK,
-    ROLE_UNLOCK,
-    ROLE_WAIT, /* the second argument is a mutex */
-    ROLE_RELEASE,
-    ROLE_ACQUIRE,
-    ROLE_RESET,
-    ROLE_BARRIER,
-    ROLE_ONCE,    /* the second argument is a routine */
-    ROLE_ROUTINE, /* such a routine. Its end is the release, since other threads go on before pthread_once returns */
-    ROLE_BEGIN_STATIC,
-    ROLE_END_STATIC,
-    ROLE_JOIN,
-    ROLE_SYSCALL,
-};
 
 struct function {
     uint8_t role;      /* enum role */
     uint8_t primitive; /* enum sync_primitive */
 };
 
-enum { NO_FUNCTION, ONCE_ROUTINE, FIRST_ROW };
-
 /* By point.sync. */
 static const struct function functions[] = {
     [ONCE_ROUTINE] = {ROLE_ROUTINE, PRIMITIVE_ONCE},
+    [TEAM_BODY] = {ROLE_BODY, PRIMITIVE_OPENMP},
+    [TASK_BODY] = {ROLE_TASK, PRIMITIVE_OPENMP},
 #define SYNC_FUNCTION(name, role, primitive) {ROLE_##role, PRIMITIVE_##primitive},
 #include "format/sync_functions.def"
 #undef SYNC_FUNCTION
@@ -48,6 +30,8 @@ enum { CALL_OPERAND, CALL_FUNCTION, CALL_STACK, CALL_OTHER };
 
 /* Both libraries leave this in a pthread_once_t. */
 #define ONCE_DONE 2U
+
+struct sync_libraries sync_libraries;
 
 static _Atomic uint32_t routines_run;
 
@@ -61,15 +45,30 @@ static bool set_point(uintptr_t address, uint8_t function)
     return point != NULL;
 }
 
+void sync_function_follow(uintptr_t address, uint8_t function)
+{
+    const struct site *site = address != 0 ? site_find(address) : NULL;
+    const struct point *point = site != NULL ? site->point : NULL;
+    if (point != NULL && point->sync != NO_FUNCTION) {
+        return;
+    }
+    runtime_lock();
+    const bool is_set = set_point(address, function);
+    runtime_unlock();
+    if (!is_set) {
+        report(NOTICE_UNSEEN_LOCKS, "--locks cannot follow a routine of pthread_once or of OpenMP in writable code.");
+    }
+}
+
 void sync_function_arm(const struct module *module, const struct plan_item *item)
 {
     const uintptr_t address = module->bias + item->address;
     const struct function *function = &functions[FIRST_ROW + item->id];
-    if (function->primitive != PRIMITIVE_GUARD) {
-        sync_libc_note(module);
+    if (function->primitive == PRIMITIVE_OPENMP) {
+        openmp_note_function(module, function->role, address);
     }
     if (function->role == ROLE_SYSCALL) {
-        sync_libc_note_syscall(address, address + item->size);
+        sync_libraries.syscall_function = (struct range){address, address + item->size};
     } else if (!set_point(address, (uint8_t)(FIRST_ROW + item->id))) {
         report(NOTICE_UNSEEN_LOCKS, "In %s, --locks cannot see some lock functions, since their code is writable.",
                module->path);
@@ -89,7 +88,7 @@ static void end_locking(struct thread *thread, const struct function *function, 
                         uint32_t stack)
 {
     const bool has_dead_owner = result == EOWNERDEAD && function->primitive == PRIMITIVE_MUTEX;
-    if (result == 0 || has_dead_owner || function->role == ROLE_SURE_LOCK) {
+    if ((result == 0) != (function->role == ROLE_TEST_LOCK) || has_dead_owner || function->role == ROLE_SURE_LOCK) {
         lock_was_taken(thread, function->primitive, lock, function->role == ROLE_READ_LOCK ? SYNC_READ_LOCK : SYNC_LOCK,
                        stack);
     }
@@ -104,8 +103,7 @@ static void end_wait(struct thread *thread, const struct activation *call, int r
     if (result == 0) {
         log_at(thread, PRIMITIVE_CONDITION, call->data[CALL_OTHER], SYNC_ACQUIRE, stack);
     }
-    const bool was_seen =
-        lock_depth(thread, call->data[CALL_OPERAND]) != 0 || (result == ECANCELED && sync_libc_is_musl());
+    const bool was_seen = lock_depth(thread, call->data[CALL_OPERAND]) != 0 || (result == ECANCELED && libc_is_musl());
     if (!was_seen && result != EPERM && result != ENOTRECOVERABLE) {
         end_locking(thread, &(struct function){ROLE_LOCK, PRIMITIVE_MUTEX}, call->data[CALL_OPERAND],
                     result == EOWNERDEAD ? result : 0, stack);
@@ -200,12 +198,7 @@ static void begin_once(struct thread *thread, const struct point *point, uintptr
         return;
     }
     const uintptr_t routine = thread->regs.gpr[RSI];
-    runtime_lock();
-    const bool is_set = set_point(routine, ONCE_ROUTINE);
-    runtime_unlock();
-    if (!is_set) {
-        report(NOTICE_UNSEEN_LOCKS, "--locks cannot see the end of a routine of pthread_once in writable code.");
-    }
+    sync_function_follow(routine, ONCE_ROUTINE);
     await_return(thread, point->sync, control, routine, order_stack(thread, site_address(point->site)));
 }
 
@@ -263,6 +256,8 @@ void sync_function_enter(struct thread *thread, const struct point *point)
     const bool is_in_wait = is_inner && role_of(outer) == ROLE_WAIT && role != ROLE_WAIT;
     if (role == ROLE_UNLOCK) {
         begin_unlock(thread, point, operand, is_in_wait);
+    } else if (unlikely(role >= ROLE_PARALLEL)) {
+        openmp_enter(thread, role, site_address(point->site));
     } else if (role == ROLE_ROUTINE) {
         if (outer != NULL && role_of(outer) == ROLE_ONCE && outer->data[CALL_OTHER] == site_address(point->site)) {
             const struct activation once = *outer;

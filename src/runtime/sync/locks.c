@@ -3,7 +3,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/log/sync_records.h"
-#include "runtime/sync/libc.h"
+#include "runtime/sync/libraries.h"
 
 #include <linux/futex.h>
 
@@ -30,7 +30,7 @@ static struct mutex_state read_mutex(uintptr_t address)
 {
     uint32_t words[MUTEX_WORDS] = {0};
     program_read(words, address, sizeof words);
-    const bool is_musl = sync_libc_is_musl();
+    const bool is_musl = libc_is_musl();
     const uint32_t kind = words[is_musl ? MUSL_KIND : GLIBC_KIND];
     const uint32_t type = kind & KIND_TYPE;
     return (struct mutex_state){.is_recursive = type == KIND_RECURSIVE,
@@ -43,7 +43,7 @@ static struct mutex_state read_mutex(uintptr_t address)
 bool mutex_is_owned(const struct thread *thread, uintptr_t address)
 {
     uint32_t words[MUTEX_WORDS];
-    return !sync_libc_is_musl() && address % sizeof(uint64_t) == 0 &&
+    return !libc_is_musl() && address % sizeof(uint64_t) == 0 &&
            program_read(words, address, sizeof words) == sizeof words && words[GLIBC_OWNER] == thread->tid &&
            words[GLIBC_USERS] != 0 && words[GLIBC_KIND] <= GLIBC_KIND_BITS &&
            (words[GLIBC_LOCK] == 1 || words[GLIBC_LOCK] == 2 || (words[GLIBC_LOCK] & FUTEX_TID_MASK) == thread->tid);
@@ -87,7 +87,8 @@ ALWAYS_INLINE struct object_place log_change(struct thread *thread, struct sync_
 /* Otherwise another thread has unlocked it meanwhile. */
 static bool is_taken_again(const struct held_lock *held, enum sync_primitive primitive, enum sync_operation operation)
 {
-    return primitive == PRIMITIVE_STREAM || (operation == SYNC_READ_LOCK && held->operation == operation) ||
+    return primitive == PRIMITIVE_STREAM || primitive == PRIMITIVE_OPENMP ||
+           (operation == SYNC_READ_LOCK && held->operation == operation) ||
            (primitive == PRIMITIVE_MUTEX && read_mutex(held->address).is_recursive);
 }
 

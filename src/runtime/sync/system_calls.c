@@ -5,7 +5,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/sync/channels.h"
-#include "runtime/sync/libc.h"
+#include "runtime/sync/libraries.h"
 #include "runtime/sync/threads.h"
 #include "runtime/sync/words.h"
 
@@ -230,7 +230,7 @@ void sync_call_begin(struct thread *thread, const struct syscall_call *call, uin
         begin_epoll_control(caller);
         break;
     case SYS_futex:
-        if (!sync_libc_calls_for_itself(pc)) {
+        if (is_programs_futex_call(pc)) {
             begin_futex(caller);
         }
         break;
@@ -362,7 +362,7 @@ void sync_call_end(struct thread *thread, const struct syscall_call *call, uintp
     if (!runtime_is_recording()) {
         return;
     }
-    if (call->number == SYS_futex && !sync_libc_calls_for_itself(pc)) {
+    if (call->number == SYS_futex && is_programs_futex_call(pc)) {
         end_futex(caller);
     } else if (call->result >= 0) {
         end_successful_call(caller, call->number);

@@ -4,7 +4,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/calls/returns.h"
 #include "runtime/log/log.h"
-#include "runtime/sync/libc.h"
+#include "runtime/sync/libraries.h"
 #include "runtime/sync/locks.h"
 #include "runtime/sync/memos.h"
 #include "runtime/sync/words.h"
@@ -23,7 +23,7 @@ static uint32_t creating_stack(struct thread *thread, uint64_t clone_flags)
 {
     const uintptr_t pc = thread->regs.rip - SYSCALL_SIZE;
     uint64_t caller = 0;
-    if ((clone_flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM || !sync_libc_has(pc) ||
+    if ((clone_flags & (CLONE_VM | CLONE_VFORK)) != CLONE_VM || !is_in_sync_library(pc) ||
         !program_load(thread->regs.gpr[RSP], &caller) || !module_has_code_in_page(page_floor(caller))) {
         return order_stack(thread, pc);
     }
@@ -135,7 +135,7 @@ void sync_arriving(struct thread *thread)
     size_t count = 0;
     struct walk walk;
     bool more = walk_start(&walk, &thread->regs, thread->regs.rip, NULL);
-    while (more && count < MOST_LIBC_FRAMES && sync_libc_has(walk.pc)) {
+    while (more && count < MOST_LIBC_FRAMES && is_in_sync_library(walk.pc)) {
         more = walk_to_caller(&walk) && walk.return_slot != 0;
         slots[count] = walk.return_slot;
         count += more;
@@ -147,8 +147,8 @@ void sync_arriving(struct thread *thread)
                              : place < slots[count - 1] ? PROGRAM_VALUE(*(const uint64_t *)place)
                                                         : 0);
     }
-    /* Where libc ends is known unless the program is static. */
-    const size_t first = more && !sync_libc_has(walk.pc) && count != 0 ? count - 1 : 0;
+    /* Frames of the library that lead nowhere else, as in a pool of its own, are each hooked. */
+    const size_t first = more && !is_in_sync_library(walk.pc) && count != 0 ? count - 1 : 0;
     while (count-- > first) {
         returns_hook(thread, slots[count], leave_libc);
     }

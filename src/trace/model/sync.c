@@ -56,6 +56,7 @@ const char *sync_primitive_name(enum sync_primitive primitive)
         [PRIMITIVE_ONCE] = "once",
         [PRIMITIVE_GUARD] = "guard",
         [PRIMITIVE_FUTEX] = "futex",
+        [PRIMITIVE_OPENMP] = "openmp",
         [PRIMITIVE_THREAD] = "thread",
         [PRIMITIVE_PROCESS] = "process",
         [PRIMITIVE_PIPE] = "pipe",

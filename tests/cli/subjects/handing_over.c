@@ -4,7 +4,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -28,7 +27,7 @@
 
 #define CHECK(condition) ((condition) ? (void)0 : (fprintf(stderr, "line %d: errno %d\n", __LINE__, errno), _exit(1)))
 
-enum { MOST_WAYS = 64, PAGE = 4096 };
+enum { MOST_WAYS = 64, PAGE = 4096, FUTEX_WAKE_PRIVATE = 129 };
 
 /* It is in shared memory, so that processes can use it too. */
 volatile int (*values)[MOST_WAYS];
