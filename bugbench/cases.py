@@ -20,6 +20,8 @@ class Case:
     worker: str = ""  # the function in which forked processes start
     long_run: bool = False
     guilty: str = ""  # of a crash: a part of the line that does the damage, or allocates what is never written
+    shared: str = ""  # of a race: the variable to watch
+    racing: str = ""  # and a part of the line that stores without order
     flags: tuple[str, ...] = ()  # for the compiler
 
 
@@ -33,7 +35,7 @@ CASES = [
     Case("use_after_free", "--alloc session_open --writes", "log --freed", r"session_abort",
          "*console", "check_console"),
     Case("lost_update", "-w balance", "report --by tree", r"(?s)refund.*Lost updates",
-         "balance", threads=True),
+         "balance", threads=True, shared="balance", racing="balance = before"),
     Case("read_overrun", "-w user->role --changes", "log --stacks", r"receive_message",
          "user->role", "check_role"),
     Case("stack_smash", "--frame parse_header --changes", "log --changes", r"copy_name",
@@ -55,4 +57,8 @@ CASES = [
     Case("double_free", signal=SIGABRT, guilty="free(finished"),
     Case("never_written", signal=SIGSEGV, guilty="malloc("),
     Case("zero_divisor", signal=SIGFPE, guilty="hits[i] = 0"),
+    Case("wrong_lock", threads=True, shared="accounts", racing="cents = before"),
+    Case("write_under_read_lock", threads=True, shared="table", racing="lookups = earlier"),
+    Case("early_publish", threads=True, shared="queue", racing="too late"),
+    Case("early_unlock", threads=True, shared="sequence", racing="too late"),
 ]

@@ -32,7 +32,7 @@ Scores = dict[tuple[str, str], Union[Score, CannotRun]]  # by case and tool
 
 def lines_in_log(program: Program, folder: Path) -> set[int]:
     """The innermost line of the program's on each stack, whichever report it is part of."""
-    stacks = re.findall(r"(?m)(?:^(?:==\d+==)? +(?:at|by|#\d+) 0x.*\n)+", read_logs(folder))
+    stacks = re.findall(r"(?m)(?:^(?:==\d+==)? +(?:at 0x|by 0x|#\d+ ).*\n)+", read_logs(folder))
     return {int(found[1]) for stack in stacks if (found := re.search(rf"{program.source.name}:(\d+)", stack))}
 
 

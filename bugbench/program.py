@@ -5,7 +5,7 @@ import re
 import resource
 import signal
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Optional, Sequence
@@ -78,6 +78,12 @@ class Program:
             output_of(["gcc", *FLAGS, *self.case.flags, *flags, self.source, "-o", path], self.folder)
         return path
 
+    def fixed(self) -> "Program":
+        """The same case with its fix, so that a tool which runs `faulty` runs that."""
+        folder = self.folder / "with-fix"
+        folder.mkdir(exist_ok=True)
+        return Program(replace(self.case, flags=(*self.case.flags, "-DFIXED")), folder)
+
     def failed(self, result: Run) -> bool:
         """Whether the run ended as the faulty form does natively."""
         return result.status == 128 + self.case.signal if self.case.signal else "FAILED: " in result.output
@@ -91,11 +97,13 @@ class Program:
         """The functions that the fix touches."""
         return {name for name, body in self.bodies.items() if "#ifdef FIXED" in body}
 
+    def line_of(self, part: str) -> int:
+        number, = (number for number, line in enumerate(self.source.read_text().splitlines(), 1) if part in line)
+        return number
+
     @cached_property
     def guilty_line(self) -> int:
-        lines = self.source.read_text().splitlines()
-        number, = (number for number, line in enumerate(lines, 1) if self.case.guilty in line)
-        return number
+        return self.line_of(self.case.guilty)
 
     def distance(self, reported: set[str]) -> Optional[int]:
         """The fewest calls, followed in either direction, between a reported function and a critical one."""

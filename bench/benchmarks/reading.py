@@ -24,10 +24,10 @@ def make_trace(session: Session, count: int, accesses: int) -> Path:
     return session.trace.rename(session.folder / f"{count}.trace")
 
 
-def read(session: Session, trace: Path, *words: str) -> Numbers:
+def read(session: Session, trace: Path, *words: str, status: int = 0) -> Numbers:
     """GNU time measures the memory, since a child of this process starts with this process's peak."""
     result = session.execute(["time", "-f", "peak_kib=%M", "-o", "peak", ICHNAEA, *words, "-i", trace],
-                             output=Path(os.devnull))
+                             output=Path(os.devnull), status=status)
     peak_kib = float((session.folder / "peak").read_text().partition("=")[2])
     return {"millions": info(trace)["events"] / result.seconds / 1e6, "mib": peak_kib / 1024}
 

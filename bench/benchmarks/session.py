@@ -99,7 +99,7 @@ class Session:
         return facts
 
     def execute(self, command: Words, *, limit: Optional[int] = None, output: Optional[Path] = None,
-                sample: Optional[Callable[[int], None]] = None) -> Run:
+                sample: Optional[Callable[[int], None]] = None, status: int = 0) -> Run:
         """`seconds` is the processor time of the command and all its descendants. No process may use over `limit` s.
 
         `sample` is called with the command's pid, again and again while it runs.
@@ -128,7 +128,8 @@ class Session:
         seconds = usage.ru_utime + usage.ru_stime
         if limit and seconds >= 0.97 * limit:  # the kernel enforces the limit by a coarser clock
             raise CutShort(min(seconds, limit))
-        assert child.returncode == 0, f"{shlex.join(words)} failed:\n{errors.read_text(errors='replace')[-2000:]}"
+        assert os.waitstatus_to_exitcode(child.returncode) == status, (
+            f"{shlex.join(words)} failed:\n{errors.read_text(errors='replace')[-2000:]}")
         return Run(seconds, elapsed, output)
 
     def report(self, what: object, problem: Exception) -> None:

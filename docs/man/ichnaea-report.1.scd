@@ -66,7 +66,8 @@ On a trace with *--locks*, *--by field* names the lock that is held most often a
 each field's accesses, and lists the sites that lack it. It marks those that are in
 a race; the others are mostly the field's first store and its last read. A lock that
 is held for reading guards no store. Locks that differ only in an index or a heap
-block count as one, as in *table[\*].lock*. Atomic accesses are not counted.
+block count as one, as in *table[\*].lock*. Atomic accesses are not counted, and a
+field that is only read under locks has no guard unless it is in a race.
 
 # JSON
 

@@ -102,7 +102,7 @@ static void append_guards_text(struct output *output, const struct tally *tally,
     if (guards != NULL) {
         colour_text(g_string_append(output->text, "\n"), output->colour, COLOUR_BOLD, "Locks");
         text_add(g_string_append(output->text, "\n"),
-                 lines->len != 0 ? lines->str : "  No field is used under a lock.\n");
+                 lines->len != 0 ? lines->str : "  No field is written under a lock.\n");
     }
     guards_destroy(guards);
 }

@@ -11,6 +11,7 @@ from cases import CASES  # noqa: E402
 from crashes import score  # noqa: E402
 from measures import measure, native_seconds  # noqa: E402
 from program import CannotRun, Program  # noqa: E402
+from races import score_race  # noqa: E402
 
 
 class Bug(TestCase):
@@ -50,7 +51,7 @@ class Ichnaea(Bug):
         self.check(case for case in CASES if case.record and not case.threads)
 
     def test_two_commands_show_the_cause_among_threads(self):
-        self.check(case for case in CASES if case.threads)
+        self.check(case for case in CASES if case.record and case.threads)
 
 
 class Hunt(Bug):
@@ -63,6 +64,14 @@ class Hunt(Bug):
         for name in ("heap_off_by_one", "read_into_frame", "write_after_free", "double_free"):
             with self.subTest(name):
                 self.assertTrue(score(self.program(name), "hunt", 1, 1).named)
+
+
+class Races(Bug):
+    def test_it_names_the_store_and_is_silent_after_the_fix(self):
+        for case in (case for case in CASES if case.racing):
+            with self.subTest(case.name):
+                found = score_race(self.program(case.name), "races", 1, 1)
+                self.assertEqual((found.named, found.silent), (True, True))
 
 
 class Peers(Bug):

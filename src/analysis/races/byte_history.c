@@ -220,7 +220,8 @@ static inline void check_line(const struct check *check, struct line *line, uint
         if (list == NULL || !(stores || kind & LIST_STORES)) {
             continue;
         }
-        for (const struct entry *entry = list->entries; entry != list->entries + list->count; entry++) {
+        const uint32_t start = entry_list_start(list, mask);
+        for (const struct entry *entry = list->entries + start; entry != list->entries + list->count; entry++) {
             if (entry->mask & mask && !actor_follows(check->actor, entry->moment) &&
                 entry->seq > check->history->horizon &&
                 traits_conflict(entry->traits, check->traits, marks_of(line, entry->mask & mask),
@@ -229,7 +230,7 @@ static inline void check_line(const struct check *check, struct line *line, uint
             }
         }
         /* Whatever races with those from now on races with this store too, unless they have just been reported. */
-        if (list->count > SHORT_LIST && stores && !is_atomic) {
+        if (list->count - start > SHORT_LIST && stores && !is_atomic) {
             entry_list_clear(list, mask);
         }
     }

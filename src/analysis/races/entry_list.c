@@ -4,10 +4,23 @@
 
 #include <stdlib.h>
 
+void entry_list_set_aside(struct entry_list *list, uint64_t mask)
+{
+    list->aside = mask & ~list->asked ? 0 : list->aside;
+    list->asked |= mask;
+    for (uint32_t i = list->aside; i < list->count; i++) {
+        if ((list->entries[i].mask & list->asked) == 0) {
+            const struct entry entry = list->entries[i];
+            list->entries[i] = list->entries[list->aside];
+            list->entries[list->aside++] = entry;
+        }
+    }
+}
+
 void entry_list_clear(struct entry_list *list, uint64_t mask)
 {
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < list->count; i++) {
+    uint32_t kept = list->aside;
+    for (uint32_t i = kept; i < list->count; i++) {
         list->entries[kept] = list->entries[i];
         list->entries[kept].mask &= ~mask;
         kept += list->entries[kept].mask != 0;
@@ -20,11 +33,18 @@ static bool is_same_site(const struct entry *entry, const struct entry *other)
     return entry->stack == other->stack && entry->moment.slot == other->moment.slot && entry->traits == other->traits;
 }
 
-/* Whether the entry now stands for the new access too. If not, it gives up that access's bytes. */
-static bool absorb(struct entry *entry, const struct entry *added, uint64_t horizon)
+/* Whether the entry is of the same instruction, and now stands for the new access too. If it cannot, it gives up that
+ * access's bytes. */
+static inline bool absorb(struct entry_list *list, uint32_t position, const struct entry *added, uint64_t horizon)
 {
+    struct entry *entry = &list->entries[position];
+    if (!is_same_site(entry, added) || (position < list->aside && added->mask & list->asked)) {
+        return false;
+    }
     if ((entry->mask & ~added->mask) == 0 || entry->seq <= horizon) {
-        *entry = *added;
+        entry->mask = added->mask;
+        entry->seq = added->seq;
+        entry->moment.epoch = added->moment.epoch;
         return true;
     }
     if (entry->moment.epoch == added->moment.epoch) {
@@ -47,6 +67,7 @@ static int compare_entries(const void *first, const void *second)
 /* An access stands in for those that come before it: whatever races with them races with it too. */
 static void drop_superseded(struct entry_list *list, const struct entry *added, const struct actor *actor)
 {
+    list->aside = 0;
     for (uint32_t i = 0; i < list->count; i++) {
         list->entries[i].mask &= actor_follows(actor, list->entries[i].moment) ? ~added->mask : UINT64_MAX;
     }
@@ -75,7 +96,7 @@ static void make_room(struct entry_list **list, const struct entry *added, const
     if (count >= room / 2) {
         const uint32_t larger = MAX(2 * room, 1);
         *list = g_realloc(*list, sizeof **list + larger * sizeof(struct entry));
-        **list = (struct entry_list){count, larger};
+        **list = (struct entry_list){.count = count, .room = larger};
     }
 }
 
@@ -86,13 +107,12 @@ void entry_list_add(struct entry_list **list, struct entry_hints *hints, const s
     uint32_t *hint = NULL;
     if (count > SHORT_LIST) {
         hint = &hints->positions[hash_pair((uintptr_t)list, pack_pair(entry->stack, entry->moment.slot)) % ENTRY_HINTS];
-        if (*hint < count && is_same_site(&(*list)->entries[*hint], entry) &&
-            absorb(&(*list)->entries[*hint], entry, horizon)) {
+        if (*hint < count && absorb(*list, *hint, entry, horizon)) {
             return;
         }
     }
     for (uint32_t i = count; hint == NULL && i-- > 0;) {
-        if (is_same_site(&(*list)->entries[i], entry) && absorb(&(*list)->entries[i], entry, horizon)) {
+        if (absorb(*list, i, entry, horizon)) {
             return;
         }
     }

@@ -15,10 +15,13 @@ struct entry {
     uint32_t traits;
 };
 
-/* It is one block of memory. */
+/* It is one block of memory. A thousand threads' reads of a constant must not slow down the stores beside it, so a long
+ * list sets aside the entries whose bytes nobody has asked about. */
 struct entry_list {
     uint32_t count;
     uint32_t room;
+    uint32_t aside; /* that many come first */
+    uint64_t asked;
     struct entry entries[];
 };
 
@@ -30,6 +33,20 @@ struct entry_hints {
 /* `*list` may be NULL. Entries up to the seq `horizon` count no longer. */
 void entry_list_add(struct entry_list **list, struct entry_hints *hints, const struct entry *entry,
                     const struct actor *actor, uint64_t horizon);
+
+void entry_list_set_aside(struct entry_list *list, uint64_t mask);
+
+/* The position from which entries may have some of those bytes. */
+static inline uint32_t entry_list_start(struct entry_list *list, uint64_t mask)
+{
+    if (list->count <= SHORT_LIST && list->aside == 0) {
+        return 0;
+    }
+    entry_list_set_aside(list, mask);
+    return list->aside;
+}
+
+/* Takes those bytes from the entries that are not set aside. */
 void entry_list_clear(struct entry_list *list, uint64_t mask);
 
 #endif

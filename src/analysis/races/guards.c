@@ -99,23 +99,34 @@ static bool is_guarded_by(const struct usage *usage, const char *lock)
     return false;
 }
 
+/* A field that is only read under a lock does not need it, unless it is in a race. */
+static void try_lock(struct guard *guard, const char *lock)
+{
+    uint64_t guarded = 0;
+    bool is_needed = g_hash_table_size(guard->racing_lines) != 0;
+    for (guint i = 0; i < guard->usages->len; i++) {
+        const struct usage *usage = guard->usages->pdata[i];
+        if (is_guarded_by(usage, lock)) {
+            guarded += usage->count;
+            is_needed |= usage->stores;
+        }
+    }
+    if (is_needed && guarded > guard->guarded) {
+        guard->lock = lock;
+        guard->guarded = guarded;
+    }
+}
+
 /* The lock that is held most often. One lock goes before its family, and an inner lock before an outer one. */
 static void choose_lock(struct guard *guard)
 {
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    struct usage *const *usages = (struct usage *const *)guard->usages->pdata;
     for (guint i = 0; i < guard->usages->len; i++) {
-        guard->accesses += usages[i]->count;
-        for (uint32_t j = usages[i]->locks->count; j-- > 0;) {
-            const char *lock = usages[i]->locks->labels[j].text;
-            uint64_t guarded = 0;
-            for (guint k = g_hash_table_add(tried, (void *)lock) ? i : guard->usages->len; k < guard->usages->len;
-                 k++) {
-                guarded += is_guarded_by(usages[k], lock) ? usages[k]->count : 0;
-            }
-            if (guarded > guard->guarded) {
-                guard->lock = lock;
-                guard->guarded = guarded;
+        const struct usage *usage = guard->usages->pdata[i];
+        guard->accesses += usage->count;
+        for (uint32_t j = usage->locks->count; j-- > 0;) {
+            if (g_hash_table_add(tried, (void *)usage->locks->labels[j].text)) {
+                try_lock(guard, usage->locks->labels[j].text);
             }
         }
     }

@@ -5,7 +5,7 @@
 #include "trace/store/binaries.h"
 
 static const struct caveat rust = {"rust", "Rust's locks and channels, which make no call unless they wait"};
-static const struct caveat openmp = {"openmp", "OpenMP's barriers and critical sections, which spin before they wait"};
+static const struct caveat openmp = {"openmp", "the barriers and critical sections of LLVM's or Intel's OpenMP"};
 static const struct caveat futex = {"futex", "a futex word of the program's own, in a time when it was not watched"};
 static const struct caveat moves = {"moves", "the accesses themselves, as nothing shows that they are not atomic"};
 static const struct caveat incomplete = {"incomplete", "what is missing from this incomplete trace"};
@@ -53,8 +53,7 @@ static bool has_openmp(const struct trace_summary *summary)
     bool found = false;
     for (const char *const *binary = summary->binaries; *binary != NULL; binary++) {
         const char *name = path_tail(binary_path(*binary));
-        found |=
-            g_str_has_prefix(name, "libgomp") || g_str_has_prefix(name, "libomp") || g_str_has_prefix(name, "libiomp");
+        found |= g_str_has_prefix(name, "libomp") || g_str_has_prefix(name, "libiomp");
     }
     return found;
 }

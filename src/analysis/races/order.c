@@ -127,9 +127,13 @@ static bool knows(const struct order *order, const struct actor *actor, const st
 
 static void acquire(struct order *order, struct actor *actor, const struct stamp *stamp)
 {
-    if (stamp != NULL && !knows(order, actor, stamp)) {
-        clock_learn(&order->clocks, &actor->known, stamp);
+    if (stamp == NULL || knows(order, actor, stamp)) {
+        return;
     }
+    /* A lock that goes from thread to thread has mostly heard all that its next holder knows. */
+    const bool has_heard = clock_epoch(stamp->clock, actor->now.slot) >= actor->learned_epoch;
+    (has_heard ? clock_adopt : clock_learn)(&order->clocks, &actor->known, stamp);
+    actor->learned_epoch = actor->now.epoch;
 }
 
 static struct stamp end_epoch(struct actor *actor)
@@ -204,6 +208,7 @@ static struct actor *start_thread(struct order *order, const struct thread *thre
     *actor = (struct actor){.known = known,
                             .now = actor->now,
                             .first_epoch = actor->now.epoch,
+                            .learned_epoch = actor->now.epoch,
                             .access_epoch = actor->access_epoch,
                             .pid = thread->pid,
                             .tid = thread->tid};
@@ -264,6 +269,7 @@ static void catch_up(struct order *order, struct actor *actor)
         past.clock = NULL;
         clock_learn(&order->clocks, &actor->known, &past);
     }
+    actor->learned_epoch = actor->now.epoch;
 }
 
 static void pass_barrier(struct order *order, struct actor *actor, const struct sync *sync)

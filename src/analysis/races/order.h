@@ -16,8 +16,9 @@ struct moment {
 struct actor {
     struct clock *known;
     struct moment now;
-    int32_t first_epoch;  /* of this thread */
-    int32_t access_epoch; /* of the slot's last access; the caller keeps it up */
+    int32_t first_epoch;   /* of this thread */
+    int32_t learned_epoch; /* in which its clock last changed */
+    int32_t access_epoch;  /* of the slot's last access; the caller keeps it up */
     uint32_t pid;
     uint32_t tid;
     uint64_t ended_seq;     /* 0 while the thread lives */

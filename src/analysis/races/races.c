@@ -134,8 +134,8 @@ static void check_access(struct races *races, const struct event *access, bool i
         traits & TRAIT_SEARCHES ? meant_bytes(&notes->scan, access) : (struct byte_range){access->offset, access->size};
     is_selected &= bytes.size != 0;
     stalls_add(races->stalls, access, is_selected ? bytes : (struct byte_range){0}, traits, marks);
-    races->results.has_go |= (traits & TRAIT_IN_GO) != 0;
-    if (races->order == NULL || traits & TRAIT_IN_GO) {
+    races->results.has_go |= access->goroutine != 0;
+    if (races->order == NULL || access->goroutine != 0) {
         return;
     }
     struct actor *actor = order_actor(races->order, access->thread);

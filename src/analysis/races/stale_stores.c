@@ -9,8 +9,9 @@ enum { THREAD_SLOTS = 1 << 12, STORE_SLOTS = 1 << 12, WIDEST_UPDATE = 8 };
 struct place {
     uint64_t copy;
     uint32_t offset;
-    uint32_t size : 31;
-    uint32_t followed_read : 1;
+    uint16_t size; /* longer accesses match no place */
+    bool followed_read;
+    uint32_t owner;
     struct race_step step;
     struct moment moment;
 };
@@ -61,23 +62,32 @@ static bool has_values(const struct event *access)
     return access->size <= WIDEST_UPDATE && access->kept == access->size && access->after != NULL;
 }
 
-static uint64_t value_of(const struct event *access, const uint8_t *bytes)
+static inline uint64_t value_of(const struct event *access, const uint8_t *bytes)
 {
     return has_values(access) && bytes != NULL ? load_small(bytes, access->size) : 0;
 }
 
-static struct race_step step_of(const struct event *access, const uint8_t *bytes)
+static inline struct race_step step_of(const struct event *access, const uint8_t *bytes)
 {
     return (struct race_step){access->seq, access->thread, access->stack, value_of(access, bytes)};
 }
 
-static struct place place_of(const struct event *access, const struct actor *actor)
+/* A goroutine may change threads between its read and its store. */
+static uint32_t owner_of(const struct event *access)
 {
-    return (struct place){.copy = event_copy(access),
-                          .offset = access->offset,
-                          .size = access->size,
-                          .step = step_of(access, access->after),
-                          .moment = actor != NULL ? actor->now : (struct moment){0}};
+    return access->goroutine > 1 ? (uint32_t)access->goroutine | 1U << 31 : access->thread->tid;
+}
+
+static inline void set_place(struct place *place, const struct event *access, const struct actor *actor)
+{
+    place->copy = event_copy(access);
+    place->offset = access->offset;
+    place->owner = owner_of(access);
+    place->size = access->size <= UINT16_MAX ? (uint16_t)access->size : 0;
+    place->step = step_of(access, access->after);
+    if (actor != NULL) {
+        place->moment = actor->now;
+    }
 }
 
 static bool is_place_of(const struct place *place, const struct event *access)
@@ -87,7 +97,7 @@ static bool is_place_of(const struct place *place, const struct event *access)
 
 static struct place *read_slot(struct stale_stores *stale, const struct event *access, uint32_t offset)
 {
-    return &stale->reads[place_slot(event_copy(access), offset, access->thread->index)];
+    return &stale->reads[place_slot(event_copy(access), offset, owner_of(access))];
 }
 
 static struct stale_store *add_stale(struct stale_stores *stale, const struct event *store, const struct field *field,
@@ -153,9 +163,9 @@ static void add_store(struct stale_stores *stale, const struct event *store, con
 {
     struct place *change = &stale->changes[place_slot(event_copy(store), store->offset, 0)];
     struct place *read = read_slot(stale, store, store->offset);
-    const bool changed_by_other = is_place_of(change, store) && change->step.thread->tid != store->thread->tid;
-    const bool after_read = is_place_of(read, store) && read->step.thread == store->thread &&
-                            read->step.seq > stale->last_wide_read[store->thread->index % THREAD_SLOTS];
+    const bool changed_by_other = is_place_of(change, store) && change->owner != owner_of(store);
+    const bool after_read = is_place_of(read, store) && read->owner == owner_of(store) &&
+                            read->step.seq > stale->last_wide_read[owner_of(store) % THREAD_SLOTS];
     if (store->loaded != NULL && (store->flags & EVENT_ATOMIC) == 0) {
         const struct race_step lost = changed_by_other ? change->step : (struct race_step){0};
         add_stale(stale, store, field, (struct race_step[]){step_of(store, store->loaded), lost}, false);
@@ -176,7 +186,7 @@ static void add_store(struct stale_stores *stale, const struct event *store, con
         read->copy = 0;
     }
     if (!has_values(store) || value_of(store, store->before) != value_of(store, store->after)) {
-        *change = place_of(store, actor);
+        set_place(change, store, actor);
         change->followed_read = after_read || store->kind == EVENT_UPDATE;
     }
 }
@@ -185,13 +195,13 @@ static void add_read(struct stale_stores *stale, const struct event *read, const
 {
     /* A wide read may have reloaded any value, so the thread's earlier reads no longer count as stale. */
     if (read->size > WIDEST_UPDATE) {
-        stale->last_wide_read[read->thread->index % THREAD_SLOTS] = read->seq;
+        stale->last_wide_read[owner_of(read) % THREAD_SLOTS] = read->seq;
         return;
     }
     if (read->size == WIDEST_UPDATE) {
         read_slot(stale, read, read->offset + WIDEST_UPDATE / 2)->copy = 0;
     }
-    *read_slot(stale, read, read->offset) = place_of(read, actor);
+    set_place(read_slot(stale, read, read->offset), read, actor);
 }
 
 void stale_stores_add(struct stale_stores *stale, const struct event *access, const struct field_set *fields,

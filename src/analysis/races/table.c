@@ -2,12 +2,23 @@
 
 #include "analysis/hashing.h"
 
+enum { RECENT_RACES = 1 << 10 };
+
+/* A conflict within one field. */
+struct recent_race {
+    const struct object *object;
+    uint64_t bytes;
+    uint64_t stacks;
+    struct race *race;
+};
+
 struct race_table {
     struct field_map *fields;
     struct traits *traits;
     struct event_reader *selector;
     GPtrArray *list;
     GHashTable *set;
+    struct recent_race recent[RECENT_RACES];
 };
 
 static unsigned race_hash(const void *key)
@@ -26,8 +37,11 @@ static int race_equal(const void *first, const void *second)
 struct race_table *race_table_create(struct field_map *fields, struct traits *traits, struct event_reader *selector)
 {
     struct race_table *table = g_new(struct race_table, 1);
-    *table = (struct race_table){fields, traits, selector, g_ptr_array_new_with_free_func(g_free),
-                                 g_hash_table_new(race_hash, race_equal)};
+    *table = (struct race_table){.fields = fields,
+                                 .traits = traits,
+                                 .selector = selector,
+                                 .list = g_ptr_array_new_with_free_func(g_free),
+                                 .set = g_hash_table_new(race_hash, race_equal)};
     return table;
 }
 
@@ -74,6 +88,13 @@ static void add_case(struct race *race, const struct conflict *conflict, uint32_
 
 void race_table_add(struct race_table *table, const struct conflict *conflict)
 {
+    const uint64_t bytes = pack_pair(conflict->bytes.offset, conflict->bytes.size);
+    const uint64_t stacks = pack_pair(conflict->first.stack->index, conflict->second.stack->index);
+    struct recent_race *recent = &table->recent[hash_pair(bytes, stacks) % RECENT_RACES];
+    if (recent->object == conflict->event->object && recent->bytes == bytes && recent->stacks == stacks) {
+        add_case(recent->race, conflict, conflict->bytes.offset);
+        return;
+    }
     /* The values of the whole access tell which bitfield it changed. */
     struct event part = *conflict->event;
     if (!event_is_access(&part) || part.offset != conflict->bytes.offset || part.size != conflict->bytes.size) {
@@ -91,8 +112,11 @@ void race_table_add(struct race_table *table, const struct conflict *conflict)
             part.kept = 0;
         }
         if (event_reader_selects(table->selector, &part)) {
-            add_case(find_race(table, touched->field, conflict->first.stack, conflict->second.stack), conflict,
-                     part.offset);
+            struct race *race = find_race(table, touched->field, conflict->first.stack, conflict->second.stack);
+            add_case(race, conflict, part.offset);
+            if (fields->count == 1 && !fields->has_bitfields) {
+                *recent = (struct recent_race){part.object, bytes, stacks, race};
+            }
         }
     }
 }

@@ -52,36 +52,49 @@ uint32_t traits_line(struct traits *traits, const struct stack *stack)
     return site->line;
 }
 
-/* glibc's own names for a function start with underscores, and perhaps with "GI_" or "libc_". */
+/* glibc's own names for a function start with underscores, and perhaps with "GI_", "libc_" or "IO_". */
 static bool has_prefix_among(const struct frame *frame, const char *const *prefixes)
 {
-    const char *name = frame->function != NULL ? frame->function + strspn(frame->function, "_") : "";
-    name += g_str_has_prefix(name, "GI_") ? strspn(name, "GI_") : 0;
-    name += g_str_has_prefix(name, "libc_") ? strlen("libc_") : 0;
+    static const char *const decorations[] = {"", "GI_", "libc_", "IO_"};
+    const char *name = frame->function != NULL ? frame->function : "";
+    for (size_t i = 0; i < G_N_ELEMENTS(decorations); i++) {
+        name += g_str_has_prefix(name, decorations[i]) ? strlen(decorations[i]) : 0;
+        name += strspn(name, "_");
+    }
     while (*prefixes != NULL && !g_str_has_prefix(name, *prefixes)) {
         prefixes++;
     }
     return *prefixes != NULL;
 }
 
-/* In a static program, libc's frames are among the program's own, but have no source. */
-static bool is_internal(const struct stack *stack)
+static bool is_internal_frame(const struct frame *frame, bool stores)
 {
-    static const char *const prefixes[] = {
-        "pthread_", "sem_",       "new_sem_", "mtx_",   "cnd_",    "thrd_", "call_once",  "lll_",     "futex_", "nptl_",
-        "condvar_", "cxa_guard_", "malloc",   "calloc", "realloc", "free",  "int_malloc", "int_free", NULL};
-    for (uint32_t i = 0; i < stack->depth; i++) {
-        const struct frame *frame = stack->frames[i];
-        if ((frame->in_system ||
-             (frame->line == 0 && g_strrstr(frame->function != NULL ? frame->function : "", "pthread_"))) &&
-            has_prefix_among(frame, prefixes)) {
-            return true;
-        }
-        if (!frame->in_libc) {
-            break;
-        }
+    static const char *const machinery[] = {"pthread_", "sem_",       "new_sem_",  "mtx_",        "cnd_",
+                                            "thrd_",    "call_once",  "lll_",      "futex_",      "nptl_",
+                                            "condvar_", "cxa_guard_", "flockfile", "funlockfile", "ftrylockfile",
+                                            "malloc",   "calloc",     "realloc",   "free",        NULL};
+    /* These store only to their stream, and those read only from it, under its lock. */
+    static const char *const writers[] = {"fput",   "puts",    "putc",    "fwrite",   "fflush",
+                                          "printf", "fprintf", "vprintf", "vfprintf", NULL};
+    static const char *const readers[] = {"fget", "getc", "getline", "getdelim", "fread", NULL};
+    if (!frame->in_libc) {
+        /* In a static program, the pthread functions are among the program's own, but have no source. */
+        const bool is_linked_in = frame->line == 0 && frame->function != NULL && strstr(frame->function, "pthread_");
+        return (frame->in_system || is_linked_in) && has_prefix_among(frame, machinery);
     }
-    return false;
+    /* The dynamic linker binds a function in whichever thread calls it first. */
+    return has_prefix_among(frame, machinery) || has_prefix_among(frame, stores ? writers : readers) ||
+           (frame->module != NULL && g_str_has_prefix(frame->module, "ld-linux"));
+}
+
+static bool is_internal(const struct stack *stack, bool stores)
+{
+    bool found = is_internal_frame(stack->frames[0], stores);
+    for (uint32_t i = 1; !found && i < stack->depth && stack->frames[i]->in_libc && stack->frames[i - 1]->in_libc;
+         i++) {
+        found = is_internal_frame(stack->frames[i], stores);
+    }
+    return found;
 }
 
 bool object_belongs_to_libc(const struct object *object)
@@ -91,7 +104,8 @@ bool object_belongs_to_libc(const struct object *object)
         "strdup", "strndup", "asprintf", "vasprintf",     "getline",        "getdelim", "realpath", NULL};
     const struct type *type = object->class->type;
     const struct frame *entry = object->allocated_by != NULL ? stack_library_entry(object->allocated_by) : NULL;
-    return (entry != NULL && entry->in_libc && !has_prefix_among(entry, for_the_caller)) ||
+    return g_str_has_prefix(object->name, "libc.so.") || g_str_has_prefix(object->name, "_IO_") ||
+           (entry != NULL && entry->in_libc && !has_prefix_among(entry, for_the_caller)) ||
            (type != NULL && (strcmp(type->name, "FILE") == 0 || strstr(type->name, "_IO_FILE") != NULL));
 }
 
@@ -113,15 +127,6 @@ static bool has_only_plain_stores(const struct frame *frame)
     return frame->path != NULL && (g_str_has_suffix(frame->path, ".rs") ||
                                    (g_str_has_suffix(frame->path, ".go") && strstr(frame->path, "/runtime/") == NULL) ||
                                    (frame->in_system && strstr(frame->path, "/c++/") != NULL));
-}
-
-static bool is_in_go(const struct stack *stack)
-{
-    bool found = false;
-    for (uint32_t i = 0; i < stack->depth; i++) {
-        found |= stack->frames[i]->file != NULL && g_str_has_suffix(stack->frames[i]->file, ".go");
-    }
-    return found;
 }
 
 /* The last identifier in the name of the field. Free it. */
@@ -151,7 +156,7 @@ static unsigned traits_of_site(struct trace *trace, const struct event *access, 
         return TRAIT_WORD | TRAIT_SWAPS;
     }
     const struct frame *frame = stack->frames[0];
-    if (is_internal(stack)) {
+    if (is_internal(stack, stores)) {
         return TRAIT_INTERNAL;
     }
     if (frame->in_libc && !is_in_atomic_library(frame)) {
@@ -211,14 +216,14 @@ unsigned traits_of(struct traits *traits, const struct event *access)
     const bool stores = access->kind != EVENT_READ;
     uint16_t *site = &traits->sites[access->stack->index].traits[stores];
     if (G_UNLIKELY(*site == 0)) {
-        *site = (uint16_t)(traits_of_site(traits->trace, access, stores) | (stores ? TRAIT_STORES : 0) |
-                           (is_in_go(access->stack) ? TRAIT_IN_GO : 0) | SITE_KNOWN);
+        *site = (uint16_t)(traits_of_site(traits->trace, access, stores) | (stores ? TRAIT_STORES : 0) | SITE_KNOWN);
     }
     unsigned found = *site & ~(unsigned)SITE_KNOWN;
     if (G_UNLIKELY(access->via != ACCESS_VIA_CPU)) {
-        const bool waits = access->via == SYS_futex || access->via == SYS_futex_waitv;
-        return (found & (TRAIT_STORES | TRAIT_INTERNAL | TRAIT_IN_LIBC | TRAIT_IN_GO)) |
-               (waits ? TRAIT_INTERNAL : TRAIT_SURELY_PLAIN);
+        const bool is_for_threads = access->via == SYS_futex || access->via == SYS_futex_waitv ||
+                                    access->via == SYS_clone || access->via == SYS_clone3 || access->via == SYS_exit;
+        return (found & (TRAIT_STORES | TRAIT_INTERNAL | TRAIT_IN_LIBC)) |
+               (is_for_threads ? TRAIT_INTERNAL : TRAIT_SURELY_PLAIN);
     }
     if (access->flags & EVENT_ATOMIC) {
         /* libc's own locks, such as a stream's, are no order that the program may count on. */

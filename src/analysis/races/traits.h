@@ -16,10 +16,9 @@ enum trait {
     TRAIT_IN_LIBC = 1U << 7,
     TRAIT_NAMELESS = 1U << 8,  /* in a libc without symbols */
     TRAIT_SEARCHES = 1U << 9,  /* a read that may reach past its data */
-    TRAIT_INTERNAL = 1U << 10, /* by the functions that implement locks, threads and the heap */
+    TRAIT_INTERNAL = 1U << 10, /* by the functions that implement locks, threads, linking and the heap */
     TRAIT_FREES = 1U << 11,
     TRAIT_UPDATES = 1U << 12, /* one unlocked instruction that reads and writes */
-    TRAIT_IN_GO = 1U << 13,
 };
 
 #define TRAITS_OF_FREE (TRAIT_STORES | TRAIT_SURELY_PLAIN | TRAIT_FREES)
