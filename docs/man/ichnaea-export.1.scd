@@ -56,14 +56,14 @@ track, on which calls and I/O are slices and other events are instants. Each
 numeric field has a counter, up to 2,048 of them. A counter is a double, so it
 rounds integers above 2^53, and it skips NaN and the infinities. Each event's
 *what* has the exact values. An event that a library made has the first frame in
-your own code as its *site*.
+your own code as its *site*. An event of a Go program has its *goroutine*.
 
 ## sqlite
 
 Five indexed tables. *.schema* in *sqlite3*(1) describes their columns.
 
 [[ *events*
-:[ a row for each event, with its site, its bytes in hex and its typed values
+:[ a row for each event, with its site, its bytes in hex, its typed values and any goroutine
 |  *frames*
 :  a row for each frame of each stack; join on *stack*
 |  *objects*

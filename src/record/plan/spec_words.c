@@ -212,6 +212,9 @@ static size_t go_prefix_length(const char *text)
 {
     static const char prefix[] = "^(?:[\\w.~%-]+/)+(?=[A-Za-z_])(?:[\\w.~%-]+[-.](?=\\w*[*?])|[\\w~%-]+(?=\\.|::))"
                                  "|^main\\.(?=\\w*[*?])";
+    if (strpbrk(text, "/*?") == NULL) {
+        return 0;
+    }
     g_autoptr(GRegex) regex = g_regex_new(prefix, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int end = 0;
