@@ -252,6 +252,15 @@ static void load_entry(struct emitter *emitter, uintptr_t table)
     signed_32(emitter, (int64_t)table);
 }
 
+void emit_load_word(struct emitter *emitter, enum gpr reg, uintptr_t table)
+{
+    byte(emitter, REX | REX_W);
+    byte(emitter, OPCODE_LOAD);
+    fields(emitter, MOD_MEMORY, reg, RM_SIB);
+    fields(emitter, 0, SIB_NO_INDEX, SIB_NO_BASE);
+    signed_32(emitter, (int64_t)table);
+}
+
 void emit_add_entry(struct emitter *emitter, enum gpr reg, uintptr_t table)
 {
     load_entry(emitter, table);

@@ -62,6 +62,9 @@ void emit_address(struct emitter *emitter, enum gpr reg, const struct operand *o
 /* rcx = table[bits 12 to 27 of reg]. */
 void emit_page_lookup(struct emitter *emitter, enum gpr reg, uintptr_t table);
 
+/* reg = the word at `table`. */
+void emit_load_word(struct emitter *emitter, enum gpr reg, uintptr_t table);
+
 /* reg += the word table[rcx]. It uses rcx. */
 void emit_add_entry(struct emitter *emitter, enum gpr reg, uintptr_t table);
 

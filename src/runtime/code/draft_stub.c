@@ -8,6 +8,7 @@
 #include "runtime/code/site.h"
 #include "runtime/guard/filter.h"
 #include "runtime/guard/heap_map.h"
+#include "runtime/guard/shortcuts.h"
 
 /* The rare part of a look at the heap map. It follows the stub's end, so that the common part has fewer cache lines. */
 struct detour {
@@ -263,6 +264,28 @@ static void take_shortcut(struct writer *writer, const struct site *site)
     run_through_spare(writer, instruction);
 }
 
+/* The same in a quarter of the instructions, for an operand whose address never changes. If its shortcut ends, it
+ * faults and gets another stub. False if it has none. */
+static bool take_fixed_shortcut(struct writer *writer, const struct site *site)
+{
+    const struct instruction *instruction = &site->instruction;
+    const struct operand *operand = &instruction->operands[0];
+    const bool is_fixed = instruction->form == FORM_PLAIN && instruction->is_explicit && operand_is_fixed(operand);
+    const uintptr_t word = is_fixed ? shortcut_fixed((uintptr_t)operand->displacement, operand->size) : 0;
+    if (word == 0) {
+        return false;
+    }
+    const enum gpr spare = instruction_spare_register(instruction, RCX);
+    emit_store_field(&writer->code, THREAD_SECOND_SPILL, spare);
+    writer->spilled_register = spare;
+    note_origin(writer, site_address(site), false);
+    emit_load_word(&writer->code, spare, word);
+    emit_through(&writer->code, instruction, spare);
+    note_origin(writer, instruction_end(instruction), false);
+    restore_spare(writer, instruction_end(instruction));
+    return true;
+}
+
 static void test_page(struct writer *writer, const struct site *site, const struct operand *operand, int32_t beyond)
 {
     emit_filter_lookup(&writer->code, operand, beyond, (uintptr_t)guard_filter->marks);
@@ -343,7 +366,9 @@ static bool stand_in(struct writer *writer, struct site *site)
             return true;
         }
         if (site->has_shortcut && !site->crosses_page) {
-            take_shortcut(writer, site);
+            if (!take_fixed_shortcut(writer, site)) {
+                take_shortcut(writer, site);
+            }
             return true;
         }
         if (!can_filter(instruction)) {

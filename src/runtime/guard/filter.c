@@ -2,6 +2,7 @@
 
 #include "runtime/base/lock.h"
 #include "runtime/base/memory.h"
+#include "runtime/guard/shortcuts.h"
 
 #include <sys/mman.h>
 
@@ -32,7 +33,11 @@ void filter_count_page(uintptr_t address, int change)
         uint8_t *mark = &guard_filter->marks[filter_slot(address)];
         leaf_lock();
         counts[filter_slot(address)] += (uint32_t)change;
+        const bool had_shortcut = *mark >= FILTER_FIRST_SHORTCUT;
         *mark = counts[filter_slot(address)] != 0 ? (uint8_t)max_u64(*mark, FILTER_GUARDED) : FILTER_CLEAR;
+        if (had_shortcut && *mark == FILTER_CLEAR) {
+            shortcuts_refresh_fixed();
+        }
         leaf_unlock();
     }
 }

@@ -6,6 +6,7 @@
 #include "runtime/arch/sys.h"
 
 #define FILTER_SLOTS 0x10000U
+#define FILTER_FIXED_OPERANDS 512U
 
 /* Any greater mark is the number of a shortcut, which one of the pages with that slot has. */
 enum filter_mark { FILTER_CLEAR, FILTER_GUARDED, FILTER_FIRST_SHORTCUT, FILTER_MARKS = 256 };
@@ -18,6 +19,8 @@ struct filter {
     uint64_t to_length[FILTER_MARKS];
     uint64_t to_view[FILTER_MARKS];
     uint8_t marks[FILTER_SLOTS]; /* by bits 12 to 27 of an address */
+    /* What those tables say for some operands whose address never changes: the view, or else that address. */
+    _Atomic uint64_t fixed[FILTER_FIXED_OPERANDS];
 };
 
 /* NULL until a page is guarded, or if there is no room. */

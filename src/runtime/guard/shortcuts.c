@@ -8,6 +8,8 @@
 struct shortcut_hooks shortcut_hooks;
 
 LARGE_STATIC static uintptr_t pages[FILTER_MARKS];
+LARGE_STATIC static struct range fixed_operands[FILTER_FIXED_OPERANDS];
+static unsigned fixed_count;
 
 /* The number of the page's shortcut, or 0. */
 static unsigned number_of(uintptr_t page)
@@ -22,8 +24,46 @@ uint8_t *shortcut_lengths(uintptr_t page)
     return number != 0 ? guard_filter->lengths[number] : NULL;
 }
 
+static uintptr_t where_to_reach(struct range operand)
+{
+    const unsigned number = number_of(page_floor(operand.start));
+    const bool passes =
+        number != 0 && guard_filter->lengths[number][operand.start % PAGE_BYTES] >= operand.end - operand.start;
+    return operand.start + (passes ? guard_filter->to_length[number] + guard_filter->to_view[number] : 0);
+}
+
+void shortcuts_refresh_fixed(void)
+{
+    ASSERT(leaf_lock_is_held());
+    for (unsigned i = 0; i < fixed_count; i++) {
+        atomic_store_explicit(&guard_filter->fixed[i], where_to_reach(fixed_operands[i]), memory_order_release);
+    }
+}
+
+uintptr_t shortcut_fixed(uintptr_t address, size_t size)
+{
+    const struct range operand = {address, address + size};
+    leaf_lock();
+    unsigned i = 0;
+    while (i < fixed_count && (fixed_operands[i].start != operand.start || fixed_operands[i].end != operand.end)) {
+        i++;
+    }
+    const uintptr_t view = where_to_reach(operand);
+    const bool has_word = i < FILTER_FIXED_OPERANDS && view != address;
+    if (has_word) {
+        fixed_operands[i] = operand;
+        fixed_count += i == fixed_count;
+        guard_filter->fixed[i] = view;
+    }
+    leaf_unlock();
+    return has_word ? (uintptr_t)&guard_filter->fixed[i] : 0;
+}
+
 void shortcuts_shortened(void)
 {
+    leaf_lock();
+    shortcuts_refresh_fixed();
+    leaf_unlock();
     stop_interrupt_others(thread_self());
 }
 
@@ -70,6 +110,7 @@ static bool grant(uintptr_t page, bool insists)
     guard_filter->to_view[number] = (uintptr_t)distance - guard_filter->to_length[number];
     atomic_thread_fence(memory_order_release);
     guard_filter->marks[filter_slot(page)] = (uint8_t)number;
+    shortcuts_refresh_fixed();
     return true;
 }
 

@@ -29,10 +29,17 @@ struct view shortcut_near_view(uintptr_t address);
 /* The lengths of the page's shortcut, or NULL. */
 uint8_t *shortcut_lengths(uintptr_t page);
 
+/* If an operand that is always at that address has a shortcut now: a word in the low 2 GiB that leads there for as long
+ * as it lasts, and to the address itself at other times. Else 0. */
+uintptr_t shortcut_fixed(uintptr_t address, size_t size);
+
 /* Call after lowering lengths. Any thread that is in a stub starts that again. */
 void shortcuts_shortened(void);
 
 /* For guard/, under the leaf lock: the range's second addresses are about to go. */
 void shortcuts_revoke(uintptr_t start, uintptr_t end);
+
+/* Likewise: a page's mark has changed. */
+void shortcuts_refresh_fixed(void);
 
 #endif
