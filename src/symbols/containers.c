@@ -306,10 +306,24 @@ static enum container_kind describe_rust(const struct inspection *inspection)
     return describe_known(inspection, true);
 }
 
+/* Its pointer has no type, but an empty array of such pointers stands before it. That array's entry gives the type. */
+static enum container_kind describe_go_atomic(const struct inspection *inspection)
+{
+    struct member marker = {0};
+    struct member *inner = &inspection->container->inner;
+    const bool is_known = find_part(inspection->file, inspection->type, "_", false, &marker, 0) &&
+                          find_part(inspection->file, inspection->type, "v", false, inner, 0) &&
+                          entry_type(&marker.entry, &inner->entry) && dwarf_tag(&inner->entry) == DW_TAG_array_type;
+    return is_known ? CONTAINER_WRAPPER : CONTAINER_NONE;
+}
+
 /* A slice type may have any name, but Go says what kind each type is. */
 static enum container_kind describe_go(const struct inspection *inspection)
 {
     enum { GO_KIND = 0x2900, KIND_SLICE = 23, KIND_STRING = 24 };
+    if (g_str_has_prefix(inspection->name, "sync/atomic.Pointer[")) {
+        return describe_go_atomic(inspection);
+    }
     uint64_t kind = 0;
     entry_number(inspection->type, GO_KIND, &kind);
     const bool is_slice = kind == KIND_SLICE && describe_slice(inspection, "array", "len", false) &&

@@ -64,7 +64,7 @@ class GoTest(LiveTest):
 class Names(GoTest):
     def test_variables_fields_and_elements_in_each_kind_of_build(self):
         expected = {"main.counter": [1, 2, 3], "cfg.Limit": [5], "main::cfg.Ports[1]": [443], "main.grid[2]": [-7],
-                    "main.list[99]": [12], "main.current.Limit": [1, 3],
+                    "main.list[99]": [12], "main.current.Limit": [1, 3], "main.latest->Limit": [4],
                     "example.org/go-tally.v2.Total.Sum": [4], "Total.Rows": [2]}
         for name, flags in BUILDS.items():
             with self.subTest(name):
@@ -82,6 +82,7 @@ class Names(GoTest):
                      'main.cfg.Name.str nil -> "inner"', '-> "größer"', "main.list.len 0 -> 3", "main.list.cap 0 -> 8",
                      "main.hook nil -> main.bump", "main.anything.data nil -> &main.cfg"]:
             self.assertIn(line, text)
+        self.assertEqual(len(accesses(self.trace, "--function", "raise")), 1)
         self.assertRegex(self.ichnaea("show", "main.label").stdout, r'str +"größer"')
 
     def test_a_slice_is_followed_and_never_takes_new_bounds_on_its_old_array(self):
@@ -187,8 +188,9 @@ class Stacks(GoTest):
         for program, specs in [(scenes(), ["main.counter", "main.buffer"]), (scenes(STRIPPED), stripped_specs())]:
             self.watch(specs, program, "stacks")
             found = {tuple(functions(event)) for event in accesses(self.trace)}
-            self.assertEqual(found, {("main.add", "main.leaf", "main.middle", "main.stacks", "main.main", "runtime.main"),
-                                     ("runtime.memmove", "main.fill", "main.stacks", "main.main", "runtime.main")})
+            outer = ("main.stacks", "main.main", "runtime.main")
+            self.assertEqual(found, {("main.add", "main.leaf", "main.middle", *outer),
+                                     ("runtime.memmove", "main.fill", *outer)})
             add, leaf = self.stores(specs[0])[-1]["stack"][:2]
             self.assertEqual([(frame["file"], frame["line"], frame.get("inlined", False)) for frame in (add, leaf)],
                              [("scenes.go", line_of("scenes.go", "func add()"), True),
@@ -207,7 +209,7 @@ class Stacks(GoTest):
         stacks = [(functions(event), event) for event in accesses(self.trace)]
         self.assertTrue(any(has_in_order(stack, "runtime.newproc1", "runtime.systemstack", "runtime.newproc",
                                          "main.together", "main.growth", "main.main") for stack, _ in stacks))
-        growing = [(stack, event) for stack, event in stacks if "runtime.copystack" in stack and "main.descend" in stack]
+        growing = [(stack, event) for stack, event in stacks if {"runtime.copystack", "main.descend"} <= set(stack)]
         self.assertTrue(growing)
         for stack, event in growing:
             first = stack.index("runtime.morestack") + 1

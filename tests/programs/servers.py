@@ -1,4 +1,4 @@
-"""PostgreSQL, nginx, Redis, memcached and a Go server, each in a folder of its own and reachable only from this machine."""
+"""Real servers, each in a folder of its own and reachable only from this machine."""
 
 import contextlib
 import os

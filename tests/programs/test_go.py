@@ -56,4 +56,5 @@ class ShfmtTest(ProgramTest):
         self.assertEqual({event["goroutine"] for event in printing}, {1})
         self.assertEqual([event for event in printing if "?" in functions(event)], [])
         self.assertTrue(any(frame.get("inlined") for event in printing for frame in event["stack"]))
-        self.assertIn("main.main", functions(events(self.trace, "--kind", "syscall", "--function", "main.formatPath")[0]))
+        calls = events(self.trace, "--kind", "syscall", "--function", "main.formatPath")
+        self.assertIn("main.main", functions(calls[0]))

@@ -141,6 +141,20 @@ bool go_limits_filter(const struct lookup *lookup, GError **error)
     return true;
 }
 
+static bool has_function(struct module_file *file, const char *name)
+{
+    struct name_pattern pattern;
+    name_pattern_init(&pattern, name);
+    g_autoptr(GArray) functions = functions_find(file, &pattern, NULL);
+    name_pattern_deinit(&pattern);
+    return functions->len != 0;
+}
+
+static bool may_run_programs(struct module_file *file)
+{
+    return has_function(file, "syscall.forkExec") || has_function(file, "syscall.Exec");
+}
+
 static bool has_go_local(const struct lookup *lookup, const char *source)
 {
     g_autoptr(GPtrArray) found =
@@ -165,21 +179,22 @@ bool go_limits_refuse_name(const struct lookup *lookup, GError **error)
     if (starts_with(lookup, names_go_type, 1)) {
         return fail_with(error, "that is a field of a type of Go's, and " HEAP_REASON);
     }
-    /* A program that runs later may have a local of the same name by chance. */
-    return !lookup->module->loaded_at_start || !has_go_local(lookup, source) ||
-           fail_with(error, "only locals have that name, and " LOCAL_REASON);
+    if (!lookup->module->loaded_at_start || strcmp(lookup->request->spec.name, "main") == 0 ||
+        !has_go_local(lookup, source)) {
+        return true;
+    }
+    /* The name may be a global's in a program that this one runs. */
+    if (may_run_programs(lookup->module->file)) {
+        request_note_failure(lookup->request, "only locals have that name so far, and " LOCAL_REASON);
+        return true;
+    }
+    return fail_with(error, "only locals have that name, and " LOCAL_REASON);
 }
 
 bool go_limits_check_misuse(const struct known_module *program, GError **error)
 {
-    if (!module_file_has_go(program->file)) {
-        return true;
-    }
-    struct name_pattern entry_from_c;
-    name_pattern_init(&entry_from_c, "crosscall2");
-    g_autoptr(GArray) functions = functions_find(program->file, &entry_from_c, NULL);
-    name_pattern_deinit(&entry_from_c);
-    return functions->len != 0 ||
+    return !module_file_has_go(program->file) || has_function(program->file, "crosscall2") ||
+           may_run_programs(program->file) ||
            fail_with(error,
                      "--misuse has nothing to check in %s: Go's heap has no malloc and free to follow, and the "
                      "program has no C code",

@@ -14,7 +14,7 @@ bool go_limits_filter(const struct lookup *lookup, GError **error);
 /* A finder for a name that no symbol table has. It finds nothing, and fails if that is a local or a type of Go's. */
 bool go_limits_refuse_name(const struct lookup *lookup, GError **error);
 
-/* Fails if the program is in Go and has no heap but Go's. */
+/* Fails if the program is in Go and has no heap but Go's, and runs no other. */
 bool go_limits_check_misuse(const struct known_module *program, GError **error);
 
 #endif

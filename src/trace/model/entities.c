@@ -1,5 +1,6 @@
 #include "trace/model/entities.h"
 
+#include "symbols/go_names.h"
 #include "trace/model/field_patterns.h"
 
 const struct frame *stack_frame_outside_libc(const struct stack *stack)
@@ -98,6 +99,15 @@ static char *without_template_arguments(const char *name)
     return g_string_free(bare, FALSE);
 }
 
+static bool is_go_function(const struct frame *frame, const char *typed)
+{
+    struct name_pattern pattern;
+    name_pattern_init(&pattern, typed);
+    const bool is_match = go_function_match(&pattern, frame->function) != MATCH_NONE;
+    name_pattern_deinit(&pattern);
+    return is_match;
+}
+
 bool frame_is_function(const struct frame *frame, const char *pattern)
 {
     if (frame->function == NULL) {
@@ -105,6 +115,9 @@ bool frame_is_function(const struct frame *frame, const char *pattern)
     }
     if (matches(pattern, frame->function) || matches_in_any_scope(pattern, frame->plain_name)) {
         return true;
+    }
+    if (frame->file != NULL && g_str_has_suffix(frame->file, ".go")) {
+        return is_go_function(frame, pattern);
     }
     g_autofree char *bare = strpbrk(frame->plain_name, "<[") ? without_template_arguments(frame->plain_name) : NULL;
     return bare != NULL && matches_in_any_scope(pattern, bare);

@@ -93,16 +93,10 @@ static const char *go_closure_at(struct modules *modules, const struct module *m
                : NULL;
 }
 
-static const char *unnamed_data_at(struct modules *modules, uint32_t module_id, uint64_t address)
+static const char *c_literal_at(struct modules *modules, Elf *elf, uint64_t address, size_t shortest)
 {
-    struct module *module = modules_get(modules, module_id);
-    if (module != NULL && module->file != NULL && module_file_has_go(module->file)) {
-        return go_literal_at(modules, module, address) ?: go_closure_at(modules, module, address);
-    }
-    Elf *elf = module != NULL && module->file != NULL ? module_file_elf(module->file) : NULL;
     GElf_Shdr section;
-    if (elf == NULL || elf_file_section_named(elf, ".rodata", &section) == NULL ||
-        address - section.sh_addr >= section.sh_size) {
+    if (elf_file_section_named(elf, ".rodata", &section) == NULL || address - section.sh_addr >= section.sh_size) {
         return NULL;
     }
     size_t available = 0;
@@ -112,10 +106,23 @@ static const char *unnamed_data_at(struct modules *modules, uint32_t module_id, 
            (g_ascii_isprint(text[length]) || text[length] == '\n' || text[length] == '\t')) {
         length++;
     }
-    if (length == 0 || length == available || (length < LONGEST_LITERAL && text[length] != '\0')) {
+    if (length < shortest || length == available || (length < LONGEST_LITERAL && text[length] != '\0')) {
         return NULL;
     }
     return quote(modules, text, length, text[length] != '\0');
+}
+
+static const char *unnamed_data_at(struct modules *modules, uint32_t module_id, uint64_t address)
+{
+    struct module *module = modules_get(modules, module_id);
+    if (module == NULL || module->file == NULL) {
+        return NULL;
+    }
+    const bool has_go = module_file_has_go(module->file);
+    const char *name =
+        has_go ? go_literal_at(modules, module, address) ?: go_closure_at(modules, module, address) : NULL;
+    /* Go's description of a type starts with its size, which could pass for a letter or two. */
+    return name ?: c_literal_at(modules, module_file_elf(module->file), address, has_go ? 3 : 1);
 }
 
 void pointer_names_note(struct pointer_names *names, const struct pointer_use *use, uint64_t value)

@@ -1,7 +1,11 @@
-// Package variables of many types. It uses none of the standard library, so that each way of building it is quick.
+// Package variables of many types. It uses little of the standard library, so that each way of building it is quick.
 package main
 
-import "example.org/go-tally.v2"
+import (
+	"sync/atomic"
+
+	"example.org/go-tally.v2"
+)
 
 type Config struct {
 	Floor, Limit int
@@ -21,6 +25,7 @@ var (
 	counter  int
 	cfg      Config
 	current  *Config
+	latest   atomic.Pointer[Config]
 	label    string
 	list     []int32
 	pair     Pair
@@ -92,5 +97,6 @@ func main() {
 	raise(first, 2)
 	raise(second, 3)
 	current = nil
+	latest.Store(second)
 	raise(second, 4)
 }
