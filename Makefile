@@ -38,7 +38,7 @@ test-debug:
 test-long:
 	$(call prepare,test)
 	@ICHNAEA_CASES=400 tests/run --suite instructions
-	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance test_stress
+	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance test_stress test_under_locks
 
 test-programs:
 	$(call prepare,test programs)

@@ -15,6 +15,8 @@
 
 static struct point *points;
 
+LARGE_STATIC _Atomic uintptr_t points_after_calls[POINTS_REMEMBERED];
+
 static bool put_in(struct point *point, struct site *site)
 {
     point->site = site;
@@ -29,6 +31,7 @@ static bool put_in(struct point *point, struct site *site)
 static void take_out(struct point *point)
 {
     struct site *site = point->site;
+    points_after_calls[site_address(site) % POINTS_REMEMBERED] = 0;
     if (site->point == point && patch_first_byte(site, site->instruction.bytes[0])) {
         site->point = NULL;
     }
@@ -95,7 +98,7 @@ static bool ends_function(uintptr_t address)
     return module != NULL && eh_frame_find(&module->frame_index, address - 1, &function) && function.end == address;
 }
 
-bool point_set_after_call(uintptr_t address)
+bool point_ensure_after_call(uintptr_t address)
 {
     const struct site *known = address != 0 ? site_find(address) : NULL;
     const struct point *set = known != NULL ? known->point : NULL;
@@ -107,6 +110,7 @@ bool point_set_after_call(uintptr_t address)
     if (point != NULL) {
         point->site->is_target = true;
         point->follows_call = true;
+        points_after_calls[address % POINTS_REMEMBERED] = address;
     }
     runtime_unlock();
     return point != NULL;

@@ -41,8 +41,19 @@ struct point {
  * instruction cannot run elsewhere. Needs the runtime lock. */
 struct point *point_set(uintptr_t address);
 
+/* Some addresses at which a point follows a call, so that a hot call needs no search. */
+#define POINTS_REMEMBERED 1024U
+extern _Atomic uintptr_t points_after_calls[POINTS_REMEMBERED];
+
+bool point_ensure_after_call(uintptr_t address);
+
 /* Sets a point where a call returns to. False if it may return there unseen. */
-bool point_set_after_call(uintptr_t address);
+static inline bool point_set_after_call(uintptr_t address)
+{
+    return (address != 0 &&
+            atomic_load_explicit(&points_after_calls[address % POINTS_REMEMBERED], memory_order_relaxed) == address) ||
+           point_ensure_after_call(address);
+}
 
 /* For SIGILL at a point that no patch hides: where to go on. */
 uintptr_t point_resolve_trap(struct point *point);

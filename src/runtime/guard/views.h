@@ -69,8 +69,11 @@ static inline void guard_close(struct thread *thread)
     guard_note_open(thread, false);
     if (likely(guard_key_bits != 0)) {
         cpu_set_key_rights((cpu_key_rights() & ~guard_key_bits) | guard_key_closed);
-    } else {
+    } else if (unlikely((thread->guard.opened_pages.size | thread->guard.pinned_pages.size |
+                         thread->guard.stop.has_begun) != 0)) {
         mprotect_close(thread);
+    } else {
+        thread->guard.is_open = false;
     }
 }
 

@@ -116,14 +116,16 @@ static void end_call(struct thread *thread, const struct activation *call, enum 
     const uintptr_t operand = call->data[CALL_OPERAND];
     const uint32_t stack = (uint32_t)call->data[CALL_STACK];
     const int result = ending == ENDING_RETURNED ? (int)thread->regs.gpr[RAX] : ECANCELED;
-    if (function->role == ROLE_WAIT) {
+    if (likely(function->role == ROLE_LOCK && result == 0)) {
+        lock_was_taken(thread, function->primitive, operand, SYNC_LOCK, stack);
+    } else if (function->role == ROLE_WAIT) {
         end_wait(thread, call, result, stack);
     } else if (function->role == ROLE_ROUTINE) {
         routines_run++;
         log_at(thread, PRIMITIVE_ONCE, operand, SYNC_RELEASE, stack);
     } else if (unlikely(ending != ENDING_RETURNED)) {
         return;
-    } else if (likely(function->role <= ROLE_READ_LOCK)) {
+    } else if (function->role <= ROLE_READ_LOCK) {
         end_locking(thread, function, operand, result, stack);
     } else if (function->role == ROLE_BARRIER) {
         log_at(thread, PRIMITIVE_BARRIER, operand, SYNC_DEPART, stack);
@@ -161,7 +163,8 @@ static enum role role_of(const struct activation *call)
     return functions[call->data[CALL_FUNCTION]].role;
 }
 
-static void await_return(struct thread *thread, uint8_t function, uintptr_t operand, uintptr_t other, uint32_t stack)
+static inline void await_return(struct thread *thread, uint8_t function, uintptr_t operand, uintptr_t other,
+                                uint32_t stack)
 {
     struct activation *call = returns_hook(thread, thread->regs.gpr[RSP], end_call);
     if (unlikely(call == NULL)) {
@@ -211,7 +214,7 @@ static void end_static(struct thread *thread, uintptr_t guard, uint32_t stack)
     log_at(thread, PRIMITIVE_GUARD, guard, SYNC_RELEASE, stack);
 }
 
-static void begin_unlock(struct thread *thread, const struct point *point, uintptr_t lock, bool is_in_wait)
+static inline void begin_unlock(struct thread *thread, const struct point *point, uintptr_t lock, bool is_in_wait)
 {
     const bool is_repeated =
         unlikely(thread->sync.interrupted_at == thread->regs.gpr[RSP]) && thread->sync.unlocked == lock;
@@ -247,7 +250,7 @@ static void begin_other(struct thread *thread, const struct point *point, uintpt
     await_return(thread, point->sync, operand, thread->regs.gpr[RDI], stack);
 }
 
-void sync_function_enter(struct thread *thread, const struct point *point)
+static __attribute__((noinline)) void enter_any(struct thread *thread, const struct point *point)
 {
     const enum role role = functions[point->sync].role;
     const uintptr_t operand = thread->regs.gpr[role == ROLE_WAIT ? RSI : RDI];
@@ -272,6 +275,21 @@ void sync_function_enter(struct thread *thread, const struct point *point)
         begin_once(thread, point, operand);
     } else {
         begin_other(thread, point, operand, order_stack(thread, site_address(point->site)));
+    }
+}
+
+/* Nearly every call is a lock or an unlock that is made by no other such function. */
+void sync_function_enter(struct thread *thread, const struct point *point)
+{
+    const enum role role = functions[point->sync].role;
+    const uintptr_t lock = thread->regs.gpr[RDI];
+    if (unlikely(role > ROLE_UNLOCK || returns_are_awaited(thread))) {
+        enter_any(thread, point);
+    } else if (role == ROLE_UNLOCK) {
+        begin_unlock(thread, point, lock, false);
+    } else {
+        thread->sync.unlocked = 0;
+        await_return(thread, point->sync, lock, 0, order_stack(thread, site_address(point->site)));
     }
 }
 
