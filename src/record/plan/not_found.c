@@ -42,21 +42,27 @@ static void gather_probes(struct not_found_hints *hints, struct request *request
     }
 }
 
+/* Whether it is one of a system library's own, which the user cannot have meant. */
+static bool is_private(const struct request *request, const struct known_module *module,
+                       const struct module_symbol *symbol, bool is_function)
+{
+    const bool in_libc = is_function ? linked_libc_has_code(module->file, symbol->address)
+                                     : linked_libc_may_have_data(module->file, symbol->name, symbol->source);
+    const bool is_hidden =
+        (module->is_system_library && !symbol->dynamic) || (in_libc && !name_is_exported_by_libc(symbol->name));
+    return is_hidden && !request_names_module(request, module);
+}
+
 static void gather_symbols(struct request *request, const struct known_module *module)
 {
     const bool wants_data = request->kind == REQUEST_WATCH;
     const bool has_go = module_file_has_go(module->file);
-    const bool only_exports = module->is_system_library && !request_names_module(request, module);
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(module->file, &count);
     for (const struct module_symbol *symbol = symbols; symbol != symbols + count; symbol++) {
         const bool is_function = symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
-        if (symbol->type == STT_NOTYPE || (has_go && symbol_is_go(symbol)) || (only_exports && !symbol->dynamic)) {
-            continue;
-        }
-        const bool in_libc = is_function ? linked_libc_has_code(module->file, symbol->address)
-                                         : linked_libc_may_have_data(module->file, symbol->name, symbol->source);
-        if (in_libc && !request_names_module(request, module) && !name_is_exported_by_libc(symbol->name)) {
+        if (symbol->type == STT_NOTYPE || (has_go && symbol_is_go(symbol)) ||
+            is_private(request, module, symbol, is_function)) {
             continue;
         }
         if (is_function != wants_data) {

@@ -110,10 +110,9 @@ static void apply_item(struct thread *thread, const struct module *module, struc
         goroutines_follow(module, item);
         break;
     case PLAN_DESCRIPTION:
-        break;
     case PLAN_IGNORE:
     case PLAN_SYSTEM_CODE:
-        /* The unwinder reads these from the module's plan. */
+        /* Those who need these read them from the module's plan. */
         break;
     default:
         report(GAP_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
