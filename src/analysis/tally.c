@@ -156,7 +156,8 @@ static void count_events(struct tally *tally, const struct event_filter *filter,
         const struct field_set *fields = event_is_access(event) ? field_map_lookup(tally->field_map, event) : NULL;
         if (fields != NULL) {
             count_access(counting, event, fields);
-        } else if (event->detail != NULL && event->kind != EVENT_SYNC) {
+        } else if (event->detail != NULL && (event->kind != EVENT_SYNC || filter->kinds != 0)) {
+            /* Synchronisation differs from run to run and would swamp the rest, so it must be asked for by kind. */
             count_other(counting, event);
         }
         if (with_races) {

@@ -53,9 +53,8 @@ class HandingOver(TestCase):
 @on_each_backend
 class Ways(HandingOver):
     def test_every_way_of_c(self):
-        found = self.check_ways(compile_subject("handing_over.c"), "*values", 50)
-        creators = {functions(event)[0] for event in found if event.get("name") == "create"}
-        self.assertTrue(all("main" in functions(event) for event in found if event.get("name") == "create"), creators)
+        found = self.check_ways(compile_subject("handing_over.c"), "*values", 57)
+        self.assertEqual({"main" in functions(event) for event in found if event.get("name") == "create"}, {True})
 
     def test_every_way_of_cxx(self):
         found = self.check_ways(compile_subject("locking.cc", "-std=c++17"), "values", 5)
@@ -68,11 +67,11 @@ class OtherForms(HandingOver):
         self.check_ways(compile_subject("teamwork.c", "-fopenmp"), "values", 10)
 
     def test_static_glibc(self):
-        self.check_ways(compile_subject("handing_over.c", "-static", "-DSTATIC"), "*values", 50)
+        self.check_ways(compile_subject("handing_over.c", "-static", "-DSTATIC"), "*values", 57)
 
     def test_musl(self):
         for flags in [], ["-static"]:
-            self.check_ways(compile_subject("handing_over.c", *flags, compiler="musl-gcc"), "*values", 44)
+            self.check_ways(compile_subject("handing_over.c", *flags, compiler="musl-gcc"), "*values", 50)
 
     def test_stripped_static_program_gets_a_notice(self):
         self.record("--locks", "--", compile_subject("handing_over.c", "-static", "-DSTATIC", "-s"))
@@ -118,6 +117,11 @@ class Held(Locking):
         self.assertEqual([event["lock"] for event in events(self.trace) if event.get("name") == "lost"],
                          ["words[0]", "words[1]"])
         self.assert_whole()
+
+    def test_futex_word_ends_with_its_frame(self):
+        self.obey(["frame 100"], "-w", "counter")
+        names = [event["name"] for event in events(self.trace) if event.get("primitive") == "futex"]
+        self.assertEqual(names[:5], ["found", "acquire", "release", "reset", "found"])
 
 
 class Recordings(Locking):
@@ -177,6 +181,10 @@ class Recordings(Locking):
         self.obey(["fork"], "-w", "counter", "--ignore", "fork_holding")
         self.assertEqual((held(self.trace), operations(self.trace, "plain")), ([], ["lock", "unlock", "unlock"]))
 
+    def test_without_patches(self):
+        self.obey(["fork"], "-w", "counter", "--no-patch")
+        self.assertEqual(held(self.trace), [(1, ["plain"]), (2, [])])
+
     def test_count_is_refused(self):
         said = self.record("--locks", "--count", "--", "true", status=125).stderr
         self.assertIn("--count keeps no events, so --locks", said)
@@ -189,6 +197,11 @@ class Output(Locking):
         self.assertRegex(free, r"counter 0 -> 50 .*locking.c:\d+$")
         self.assertRegex(locked, r"counter 50 -> 100 .*, holding plain$")
         self.assertRegex(self.ichnaea("log", "--kind", "sync").stdout, r"sync +unlock mutex plain ")
+
+    def test_report_counts_synchronisation_only_on_request(self):
+        self.obey(["contend 10"], "-w", "counter")
+        self.assertRegex(self.ichnaea("report", "--kind", "sync").stdout, r"30 +sync +unlock .*count_under_lock")
+        self.assertNotIn("unlock", self.ichnaea("report").stdout)
 
     def test_live_prints_the_locks(self):
         result = self.record("--locks", "--live", "-w", "counter", "--", compile_subject("locking.c"), input="names\n")

@@ -72,7 +72,9 @@ static void print_summary(struct trace *trace, const struct final_report *report
     failure_append_summary(out, trace, colour);
     summary_append_verdict(out, trace, colour);
     append_predecessor(out, report, trace);
-    text_add(out, counts_only ? "Next: ichnaea report" : "Next: ichnaea log");
+    const bool seeks_races =
+        (options->config.options & (OPTION_LOCKS | OPTION_STALL)) != 0 && trace_objects(trace)->len != 0;
+    text_add(out, counts_only ? "Next: ichnaea report" : seeks_races ? "Next: ichnaea races" : "Next: ichnaea log");
     text_safe(out, input);
     text_add(out, "\n");
     fputs(out->str, stderr);

@@ -56,11 +56,11 @@ static bool renew(struct thread *thread, uintptr_t address)
     return word != NULL;
 }
 
-static void give_up(struct thread *thread, struct word *word)
+static void give_up(struct thread *thread, struct word *word, enum sync_operation why)
 {
     if (handle_is_live(word->watch)) {
         struct sync_operand operand = operand_of(word);
-        order_log(thread, operand, SYNC_LOST, 0);
+        order_log(thread, operand, why, 0);
         handle_drop(thread, &word->watch, 0);
     }
 }
@@ -86,7 +86,7 @@ static struct word *least_wanted(void)
 static void add(struct thread *thread, struct sync_operand *operand, uint32_t stack)
 {
     struct word *word = least_wanted();
-    give_up(thread, word);
+    give_up(thread, word, SYNC_LOST);
     *word = (struct word){.address = operand->address,
                           .shared_key = (operand->key & SYNC_KEY_HASHED) != 0 ? operand->key : 0,
                           .asked_at = cpu_ticks(),
@@ -145,11 +145,20 @@ static bool has_acquired(struct thread *thread, struct word *word, enum sync_ope
     return is_known;
 }
 
+/* A `pop` or a `ret` has just taken it, so the frame that it was made in has ended. */
+static bool has_left_stack(const struct thread *thread, const struct word *word)
+{
+    return thread->regs.gpr[RSP] - word->address - 1 < sizeof(uintptr_t);
+}
+
 bool words_accessed(struct thread *thread, const struct access *access)
 {
     struct word *word = &words[access->object->cookie];
     if (access->via != ACCESS_VIA_CPU || !runtime_is_recording()) {
         return false;
+    }
+    if (has_left_stack(thread, word)) {
+        return true;
     }
     const enum sync_operation operation = operation_of(access);
     if (!has_acquired(thread, word, operation)) {
@@ -166,7 +175,8 @@ bool words_accessed(struct thread *thread, const struct access *access)
 void words_touched(struct thread *thread, uint32_t object, unsigned use)
 {
     (void)use;
-    give_up(thread, &words[object_at(object)->cookie]);
+    struct word *word = &words[object_at(object)->cookie];
+    give_up(thread, word, has_left_stack(thread, word) ? SYNC_RESET : SYNC_LOST);
 }
 
 void words_release(struct thread *thread, uintptr_t address, uint32_t stack)

@@ -17,7 +17,9 @@
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/msg.h>
 #include <sys/sem.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
@@ -147,6 +149,33 @@ static int has_signal(void)
     return sigwaitinfo(&wanted, NULL) == SIGUSR1;
 }
 
+static int has_signal_on_descriptor(void)
+{
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGUSR1);
+    struct signalfd_siginfo info;
+    return read(signalfd(-1, &wanted, 0), &info, sizeof info) > 0;
+}
+
+static void on_signal(int unused)
+{
+    (void)unused;
+}
+
+static int has_run_handler(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    signal(SIGUSR1, on_signal);
+    return sigsuspend(&none) != 0;
+}
+
+static int set_file_lock(int file, short type)
+{
+    return fcntl(file, F_OFD_SETLKW, &(struct flock){.l_type = type});
+}
+
 BY_MUTEX(lock, pthread_mutex_lock(&mutex))
 BY_MUTEX(trylock, pthread_mutex_trylock(&mutex))
 BY_MUTEX(timedlock, pthread_mutex_timedlock(&mutex, &far_off))
@@ -172,6 +201,12 @@ BY_CHANNEL(select, "pipe", is_ready_in_select())
 BY_CHANNEL(epoll, "eventfd", is_ready_in_epoll())
 HAND_OVER(close, "pipe", , close(ends[1]), read(ends[0], &byte, 1) == 0, close(ends[0]))
 HAND_OVER(signal, "signal", , kill(getpid(), SIGUSR1), has_signal(), )
+HAND_OVER(signalfd, "signal", , kill(getpid(), SIGUSR1), has_signal_on_descriptor(), )
+HAND_OVER(handler, "signal", , kill(getpid(), SIGUSR1), has_run_handler(), )
+HAND_OVER(fcntl, "file_lock", set_file_lock(ends[1], F_WRLCK), set_file_lock(ends[1], F_UNLCK),
+          set_file_lock(ends[0], F_WRLCK) == 0, )
+HAND_OVER(message, "message_queue", , msgsnd(set, &(long){1}, 0, 0), msgrcv(set, &(long){0}, 0, 0, 0) == 0,
+          msgctl(set, IPC_RMID, NULL))
 HAND_OVER(flock, "file_lock", flock(ends[1], LOCK_EX), flock(ends[1], LOCK_UN), flock(ends[0], LOCK_EX) == 0, )
 HAND_OVER(semop, "semaphore_set", , semop(set, &(struct sembuf){.sem_op = 1}, 1),
           semop(set, &(struct sembuf){.sem_op = -1}, 1) == 0, semctl(set, 0, IPC_RMID))
@@ -246,6 +281,29 @@ static void by_wait(const char *name, void (*giver)(void), const struct timespec
     }
     take_and_join(name, "mutex");
     pthread_mutex_unlock(&mutex);
+}
+
+static cnd_t standard_condition;
+
+static void give_and_broadcast(void)
+{
+    mtx_lock(&standard_mutex);
+    give();
+    *step = 1;
+    cnd_broadcast(&standard_condition);
+    mtx_unlock(&standard_mutex);
+}
+
+static void by_standard_wait(void)
+{
+    cnd_init(&standard_condition);
+    mtx_lock(&standard_mutex);
+    start(give_and_broadcast);
+    while (*step == 0) {
+        cnd_wait(&standard_condition, &standard_mutex);
+    }
+    take_and_join("cnd_wait", "mutex");
+    mtx_unlock(&standard_mutex);
 }
 
 static void by_timeout(void)
@@ -383,6 +441,13 @@ static void by_processes(void)
     take_and_go_on("shared", "mutex");
     pthread_mutex_unlock(own);
     CHECK(wait(NULL) > 0);
+
+    if (fork() == 0) {
+        give();
+        _exit(0);
+    }
+    CHECK(waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED) == 0);
+    take_and_go_on("waitid", "process");
 }
 
 static void connect_ends(void *address, socklen_t length)
@@ -418,7 +483,7 @@ static void by_descriptors(void)
     by_socket();
     ends[0] = open("file", O_CREAT | O_RDWR, 0600);
     ends[1] = open("file", O_RDWR);
-    by_flock();
+    by_flock(), by_fcntl();
 }
 
 #ifdef __GLIBC__
@@ -455,6 +520,13 @@ BY_SEMAPHORE(sem_clockwait, sem_clockwait(&semaphore, CLOCK_MONOTONIC, &far_off)
 
 static void by_glibc_alone(void)
 {
+    pthread_mutex_lock(&mutex);
+    start(give_and_signal);
+    while (*step == 0) {
+        pthread_cond_clockwait(&condition, &mutex, CLOCK_MONOTONIC, &far_off);
+    }
+    take_and_join("clockwait", "mutex");
+    pthread_mutex_unlock(&mutex);
     by_clocklock(), by_clockrdlock(), by_clockwrlock(), by_sem_clockwait();
 #ifndef STATIC
     by_first_version();
@@ -492,12 +564,15 @@ int main(void)
     by_rdlock(), by_tryrdlock(), by_timedrdlock(), by_trywrlock(), by_timedwrlock();
     by_mtx_lock(), by_mtx_trylock(), by_mtx_timedlock();
     by_sem_wait(), by_sem_trywait(), by_sem_timedwait();
-    by_barrier(), by_once(), by_threads(), by_own_word(), by_signal();
+    by_barrier(), by_once(), by_threads(), by_own_word(), by_standard_wait();
+    by_signal(), by_signalfd(), by_handler();
     by_wait("cond_wait", give_and_signal, NULL);
     by_wait("cond_timedwait", give_and_signal, &far_off);
     by_timeout(), by_cancellation(), by_descriptors(), by_processes();
     set = semget(IPC_PRIVATE, 1, 0600);
     by_semop();
+    set = msgget(IPC_PRIVATE, 0600);
+    by_message();
 #ifdef __GLIBC__
     by_glibc_alone();
 #endif

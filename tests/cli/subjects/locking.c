@@ -235,6 +235,22 @@ static void use_words(long how_many)
     }
 }
 
+static __attribute__((noinline)) void wait_in_frame(void)
+{
+    atomic_int words_in_frame[64] = {0};
+    syscall(SYS_futex, &words_in_frame[31], FUTEX_WAIT_PRIVATE, 1, NULL);
+}
+
+/* Its calls push and pop every word of that frame. */
+static void reuse_frame(long times)
+{
+    wait_in_frame();
+    while (times-- > 0) {
+        __asm__ volatile(".rept 128; push %%rax; .endr; .rept 128; pop %%rax; .endr" : : : "rax", "memory");
+    }
+    wait_in_frame();
+}
+
 static void churn(long how_many)
 {
     pthread_mutex_t *locks = calloc((size_t)how_many, sizeof(pthread_mutex_t));
@@ -250,9 +266,10 @@ int main(void)
     static const struct {
         const char *name;
         void (*obey)(long);
-    } orders[] = {{"names", use_names}, {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
-                  {"unlock", unlock},   {"count", count},     {"contend", contend},   {"waiter", start_waiter},
-                  {"wake", end_waiter}, {"words", use_words}, {"churn", churn},       {"pay", pay}};
+    } orders[] = {{"names", use_names},  {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
+                  {"unlock", unlock},    {"count", count},     {"contend", contend},   {"waiter", start_waiter},
+                  {"wake", end_waiter},  {"words", use_words}, {"churn", churn},       {"pay", pay},
+                  {"frame", reuse_frame}};
     printf("ready %d\n", getpid());
     fflush(stdout);
     for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
