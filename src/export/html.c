@@ -12,6 +12,7 @@
 #include "export/html/totals.h"
 #include "print/event_json.h"
 #include "print/event_text.h"
+#include "print/sync_text.h"
 
 /* A trace with more than WHOLE_TRACE events is sampled: evenly, at its end, and where something is new, rare or
  * extreme. */
@@ -98,6 +99,9 @@ static void append_event(GString *out, struct page *page, const struct event *ev
 {
     g_autoptr(GString) text = g_string_new(NULL);
     event_append_description(text, page->job->trace, event);
+    if (event->locks != NULL) {
+        held_locks_append_text(g_string_append(text, ", holding "), event->locks);
+    }
     json_open(out, '{');
     json_open(json_key(out, "at"), '[');
     json_unsigned(out, event->time_ns);

@@ -53,7 +53,7 @@ class HandingOver(TestCase):
 @on_each_backend
 class Ways(HandingOver):
     def test_every_way_of_c(self):
-        found = self.check_ways(compile_subject("handing_over.c"), "*values", 57)
+        found = self.check_ways(compile_subject("handing_over.c"), "*values", 58)
         self.assertEqual({"main" in functions(event) for event in found if event.get("name") == "create"}, {True})
 
     def test_every_way_of_cxx(self):
@@ -67,11 +67,11 @@ class OtherForms(HandingOver):
         self.check_ways(compile_subject("teamwork.c", "-fopenmp"), "values", 10)
 
     def test_static_glibc(self):
-        self.check_ways(compile_subject("handing_over.c", "-static", "-DSTATIC"), "*values", 57)
+        self.check_ways(compile_subject("handing_over.c", "-static", "-DSTATIC"), "*values", 58)
 
     def test_musl(self):
         for flags in [], ["-static"]:
-            self.check_ways(compile_subject("handing_over.c", *flags, compiler="musl-gcc"), "*values", 50)
+            self.check_ways(compile_subject("handing_over.c", *flags, compiler="musl-gcc"), "*values", 51)
 
     def test_stripped_static_program_gets_a_notice(self):
         self.record("--locks", "--", compile_subject("handing_over.c", "-static", "-DSTATIC", "-s"))
@@ -133,7 +133,7 @@ class Recordings(Locking):
         self.assert_whole()
 
     def test_lock_beside_a_watched_member_is_named(self):
-        for options, name in (["-w", "current->cents"], "current->lock"), (["--type", "account.cents"], "account#1.lock"):
+        for *options, name in ("-w", "current->cents", "current->lock"), ("--type", "account.cents", "account#1.lock"):
             self.obey(["pay 5"], *options)
             self.assertEqual([event["locks"] for event in events(self.trace, "--kind", "write")], [[name]] * 2)
             self.assertEqual(operations(self.trace, name), ["unlock", "lock", "unlock"])
@@ -219,6 +219,7 @@ class Output(Locking):
         self.assertIn("lock mutex accounts[3].lock", [item["name"] for item in slices])
         self.assertIn(["plain"], [item["args"].get("locks") for item in slices])
         self.assertIn('"locks":["plain"]', (self.folder / "json").read_text())
+        self.assertIn("counter 1 -> 2, holding plain", (self.folder / "html").read_text().replace("\\u003e", ">"))
 
     def test_names_outlast_the_program(self):
         program = shutil.copy(compile_subject("locking.c"), self.folder / "copy")

@@ -190,13 +190,9 @@ static struct sync_operand two_way_operand(const struct caller *caller, uint64_t
                : (struct sync_operand){0};
 }
 
-void sync_call_begin(struct thread *thread, const struct syscall_call *call, uintptr_t pc)
+static void log_releases(const struct caller *caller, const struct syscall_call *call)
 {
     const uint64_t *args = call->args;
-    const struct caller *caller = &(struct caller){thread, args, 0, pc};
-    if (!runtime_is_recording()) {
-        return;
-    }
     switch (call->number) {
     case SYS_write:
     case SYS_writev:
@@ -230,7 +226,7 @@ void sync_call_begin(struct thread *thread, const struct syscall_call *call, uin
         begin_epoll_control(caller);
         break;
     case SYS_futex:
-        if (is_programs_futex_call(pc)) {
+        if (is_programs_futex_call(caller->pc)) {
             begin_futex(caller);
         }
         break;
@@ -255,7 +251,8 @@ void sync_call_begin(struct thread *thread, const struct syscall_call *call, uin
     }
 }
 
-static void note_changes(const struct syscall_call *call)
+/* Both before and after the call: the kernel frees a number at once, and a close may then block. */
+static void forget_descriptors(const struct syscall_call *call)
 {
     const uint64_t *args = call->args;
     switch (call->number) {
@@ -272,6 +269,23 @@ static void note_changes(const struct syscall_call *call)
     case SYS_close_range:
         channels_forget((uint32_t)args[0], (uint32_t)args[1]);
         break;
+    default:
+        break;
+    }
+}
+
+void sync_call_begin(struct thread *thread, const struct syscall_call *call, uintptr_t pc)
+{
+    if (runtime_is_recording()) {
+        log_releases(&(struct caller){thread, call->args, 0, pc}, call);
+    }
+    forget_descriptors(call);
+}
+
+static void forget_mappings(const struct syscall_call *call)
+{
+    const uint64_t *args = call->args;
+    switch (call->number) {
     case SYS_mmap:
         if ((args[3] & (MAP_SHARED | MAP_FIXED)) != 0) {
             keys_mapping_changed((uintptr_t)call->result, range_end((uintptr_t)call->result, args[1]),
@@ -358,7 +372,8 @@ static void end_successful_call(const struct caller *caller, uint64_t number)
 void sync_call_end(struct thread *thread, const struct syscall_call *call, uintptr_t pc)
 {
     const struct caller *caller = &(struct caller){thread, call->args, call->result, pc};
-    note_changes(call);
+    forget_descriptors(call);
+    forget_mappings(call);
     if (!runtime_is_recording()) {
         return;
     }

@@ -461,6 +461,38 @@ static void connect_ends(void *address, socklen_t length)
     close(listener);
 }
 
+static int lingering;
+
+static void *close_slowly(void *unused)
+{
+    close(lingering);
+    return unused;
+}
+
+/* The pipe gets the number of a socket whose close has yet to return, since its peer has not read. */
+static void by_reused_number(void)
+{
+    connect_ends(&(struct sockaddr_in){.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}},
+                 sizeof(struct sockaddr_in));
+    const int peer = ends[0];
+    lingering = ends[1];
+    static char filler[1 << 16];
+    while (send(lingering, filler, sizeof filler, MSG_DONTWAIT) > 0) {
+    }
+    setsockopt(lingering, SOL_SOCKET, SO_LINGER, &(struct linger){1, 60}, sizeof(struct linger));
+    CHECK(pipe(ends) == 0);
+    pthread_t closer;
+    CHECK(pthread_create(&closer, NULL, close_slowly, NULL) == 0);
+    while (fcntl(lingering, F_GETFD) >= 0) {
+        sched_yield();
+    }
+    ends[1] = fcntl(ends[1], F_DUPFD, lingering);
+    by_pipe();
+    while (read(peer, filler, sizeof filler) > 0) {
+    }
+    pthread_join(closer, NULL);
+}
+
 static void by_descriptors(void)
 {
     void (*const with_pipe[])(void) = {by_pipe, by_poll, by_select, by_close};
@@ -483,7 +515,7 @@ static void by_descriptors(void)
     by_socket();
     ends[0] = open("file", O_CREAT | O_RDWR, 0600);
     ends[1] = open("file", O_RDWR);
-    by_flock(), by_fcntl();
+    by_flock(), by_fcntl(), by_reused_number();
 }
 
 #ifdef __GLIBC__
