@@ -55,7 +55,7 @@ def many_locks(session: Session) -> str:
 
 
 def server(session: Session) -> str:
-    requests = 20_000 if session.quick else 100_000
+    requests = 20_000 if session.quick else 200_000
     program = subject("cache_server")
 
     def run(prefix: list[object], which: Path = program, share: int = 1) -> Numbers:
