@@ -177,15 +177,18 @@ struct go_table *go_table_open(Elf *elf, GError **error)
         record = find_module_record(table, &formats[i]);
     }
     uint32_t unused = 0;
+    uint32_t lowest = 0;
     uint32_t code = 0;
     uint32_t data = 0;
-    const struct go_field fields[] = {{"findfunctab", &unused}, {"text", &code}, {"gofunc", &data}};
+    const struct go_field fields[] = {{"findfunctab", &unused}, {"minpc", &lowest}, {"text", &code}, {"gofunc", &data}};
     if (record != 0 && go_image_find_fields(table->image, fields, G_N_ELEMENTS(fields))) {
         table->code_start = read_u64(table, record + code);
         table->code_end = entry_of(table, table->function_count);
         table->function_data = read_u64(table, record + data);
     }
-    if (go_image_at(table->image, table->code_start).failed || table->code_start == 0) {
+    /* The runtime makes the same check, so one that fails here means that the record was misread. */
+    if (table->code_start == 0 || entry_of(table, 0) != read_u64(table, record + lowest) ||
+        go_image_at(table->image, table->code_start).failed) {
         fail_with(error,
                   "its function table is not in a format that Ichnaea knows, which are those of Go 1.19 to 1.26");
         go_table_close(table);

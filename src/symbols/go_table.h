@@ -1,5 +1,5 @@
 /* Go's function table, .gopclntab: each function's name and code, its lines and what is inlined in it. Go's own
- * tracebacks need it, so a stripped program has it too. The formats of Go 1.18 and of Go 1.20 on are known. */
+ * tracebacks need it, so a stripped program has it too. The formats of Go 1.19 and of Go 1.20 on are known. */
 #ifndef ICHNAEA_SYMBOLS_GO_TABLE_H
 #define ICHNAEA_SYMBOLS_GO_TABLE_H
 

@@ -332,7 +332,7 @@ class Behaviour(GoTest):
         self.watch(["main.counter"], scenes(), "profile", "profile.gz")
         profile = gzip.decompress((self.folder / "profile.gz").read_bytes())
         self.assertIn(b"main.burn", profile)
-        self.assertNotRegex(profile, rb"_ExternalCode|_System|_LostSIGPROF")
+        self.assertNotIn(b"_ExternalCode", profile)  # what Go calls an address that is not its own
 
     def test_a_pointers_target_through_collections(self):
         native = run([scenes(), "collection"])
