@@ -22,7 +22,14 @@
 #define PRICE 10U
 #define MOST_DEBT (1000 * MILLISECOND * PRICE)
 
-enum { TRIAL_SLOTS = 1 << 15, MOST_TRIES = 255, SHORTENING_TRIES = 15, BRIEF_DIVISOR = 64, HOLDS_TO_SPARE = 32 };
+enum {
+    TRIAL_SLOTS = 1 << 15,
+    MOST_TRIES = 255,
+    EAGER_TRIES = 12,
+    SHORTENING_TRIES = 15,
+    BRIEF_DIVISOR = 64,
+    HOLDS_TO_SPARE = 32
+};
 
 /* Accesses are told apart by their whole stack, since a helper may have one caller that forgets the lock. Threads
  * update a trial without a lock, which at worst holds an access once more or less. */
@@ -109,7 +116,8 @@ static uint64_t take_turn(struct trial *trial, bool is_brief)
                                          max_u64(spent_until, now) + length * PRICE)) {
     }
     trial->tries = (uint32_t)min_u64(tries + 1, MOST_TRIES);
-    trial->next_turn = now + length + tries * MILLISECOND;
+    /* The first tries follow one another, or a short loop would be over while the other thread is held elsewhere. */
+    trial->next_turn = now + length + (tries < EAGER_TRIES ? 0 : tries * MILLISECOND);
     return length;
 }
 
