@@ -123,9 +123,11 @@ static void go_to_caller(struct search *search, const struct function_code *code
     struct bad_load *load = &trail.load;
     const struct stack *stack = search->failure->stack;
     /* Any other function may have been reached by a tail call that changed the arguments. */
-    const bool is_routine = stack_string_routine(stack) != NULL && load->site_count > 1 &&
-                            g_strcmp0(load->sites[0].module, stack->frames[0]->module) == 0 &&
-                            g_strcmp0(load->sites[0].module, load->sites[1].module) != 0;
+    const bool is_routine =
+        stack_string_routine(stack) != NULL && load->site_count > 1 &&
+        g_strcmp0(load->sites[0].module, stack->frames[0]->module) == 0 &&
+        (g_strcmp0(load->sites[0].module, load->sites[1].module) != 0 ||
+         (stack->depth > 1 && load->sites[0].offset == stack->frames[0]->offset && !stack->frames[1]->in_libc));
     if (load->site_count > 1) {
         const bool is_same_module = g_strcmp0(load->sites[0].module, load->sites[1].module) == 0;
         trail.callee = is_routine ? 0 : is_same_module ? code->instructions[code->entry].address : UINT64_MAX;

@@ -79,6 +79,7 @@ struct process_meta {
     union {
         char next_program[104];     /* PROCESS_EXECING: the end of the path, if it is longer */
         struct process_crash crash; /* PROCESS_CRASHED, unless `signal` is 0 */
+        uint64_t injected_runtime;  /* while `break_tid` is set: its address if no linker knows of it, or 0 */
     };
     uint32_t pid_namespace; /* the inode number of the PID namespace of `pid`, or 0 if it is unknown */
     uint64_t caught_crash;  /* the offset of the crash_meta of the last fault that its handler got, or 0 */

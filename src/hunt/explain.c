@@ -5,7 +5,8 @@
 
 bool failure_is_in_allocator(const struct failure *failure)
 {
-    static const char *const names[] = {"*malloc", "*calloc", "*realloc", "*free", "*memalign", "*aligned_alloc"};
+    static const char *const names[] = {"*malloc", "*malloc_impl", "*calloc",       "*realloc",
+                                        "*free",   "*memalign",    "*aligned_alloc"};
     bool is_in = failure->kind == FAILURE_HEAP;
     for (uint32_t i = 0; i < failure->stack->depth && failure->stack->frames[i]->in_libc; i++) {
         for (size_t j = 0; j < G_N_ELEMENTS(names); j++) {

@@ -13,7 +13,8 @@ uint64_t block_resized_from(const struct inquiry *inquiry, const struct object *
             continue;
         }
         if (event->kind == EVENT_CALL) {
-            return has_returned && event->detail->arg_count != 0 ? event->detail->args[0] : 0;
+            /* Where realloc is diverted, its block is watched before it returns. */
+            return event->detail->arg_count != 0 ? event->detail->args[0] : 0;
         }
         const bool is_other_return = event->kind == EVENT_RETURN && (uint64_t)event->detail->result != block->address;
         if (!has_returned &&

@@ -7,6 +7,7 @@
 #include "hunt/finding_output.h"
 #include "hunt/heap_damage.h"
 #include "hunt/tail_calls.h"
+#include "symbols/linked_libc.h"
 #include "trace/query/deaths.h"
 
 #include <sys/resource.h>
@@ -100,6 +101,21 @@ static void add_heap_and_variables(const struct search *search, GStrvBuilder *op
     }
 }
 
+/* A static program has only the functions that it uses. */
+static void add_call_of_libc(const struct search *search, GStrvBuilder *options, const char *function)
+{
+    const GPtrArray *modules = code_modules(search->code);
+    bool exists = false;
+    for (guint i = 0; i < modules->len; i++) {
+        const struct code_module *module = modules->pdata[i];
+        exists |= module->is_libc || linked_libc_has_function(module->file, function);
+    }
+    if (exists) {
+        g_autofree char *spec = g_strconcat("libc:", function, NULL);
+        g_strv_builder_add_many(options, "--call", spec, NULL);
+    }
+}
+
 static GStrv options_for(const struct search *search, enum coverage coverage, const struct wishes *wishes)
 {
     g_autoptr(GStrvBuilder) options = g_strv_builder_new();
@@ -112,7 +128,7 @@ static GStrv options_for(const struct search *search, enum coverage coverage, co
         g_strv_builder_add(options, "--writes");
     }
     if (wishes->resizings) {
-        g_strv_builder_add_many(options, "--call", "libc:realloc", NULL);
+        add_call_of_libc(search, options, "realloc");
     }
     for (guint i = 0; i < wishes->watches->len; i++) {
         g_strv_builder_add_many(options, "-w", wishes->watches->pdata[i], NULL);
@@ -166,12 +182,16 @@ static struct run *record(struct search *search, GStrv options, double seconds, 
 /* Where several misuses have damaged the heap, a second run shows which block the allocator was given. */
 static enum ending try_misuse(struct search *search)
 {
-    static const char *const options[] = {"--misuse --in-place",
-                                          "--misuse --in-place --call libc:free --call libc:realloc"};
     enum ending ending = IS_STUCK;
     bool wants_block = true;
-    for (size_t i = 0; wants_block && i < G_N_ELEMENTS(options); i++) {
-        struct run *run = record(search, g_strsplit(options[i], " ", 0), LONG_TRY, &ending);
+    for (int with_calls = 0; wants_block && with_calls < 2; with_calls++) {
+        g_autoptr(GStrvBuilder) options = g_strv_builder_new();
+        g_strv_builder_add_many(options, "--misuse", "--in-place", NULL);
+        if (with_calls) {
+            add_call_of_libc(search, options, "free");
+            add_call_of_libc(search, options, "realloc");
+        }
+        struct run *run = record(search, g_strv_builder_end(options), LONG_TRY, &ending);
         if (run == NULL) {
             return ending;
         }

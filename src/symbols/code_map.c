@@ -1,9 +1,14 @@
 #include "symbols/code_map.h"
 
 #include "symbols/address_index.h"
+#include "symbols/code_instruction.h"
+#include "symbols/elf_file.h"
 #include "symbols/entries.h"
 #include "symbols/go_table.h"
+#include "symbols/linkage.h"
+#include "symbols/linked_libc.h"
 #include "symbols/names.h"
+#include "symbols/unwind_index.h"
 
 struct code_range {
     uint64_t start;
@@ -22,6 +27,7 @@ struct code_map {
     struct module_file *file;
     bool use_dwarf;
     struct address_index *symbols;
+    GArray *unsized;     /* struct module_symbol, or NULL before the first use */
     GArray *units;       /* struct code_unit */
     GArray *unit_ranges; /* struct code_range. Clang writes no .debug_aranges, so libdw's own lookup will not do */
 };
@@ -47,7 +53,53 @@ void code_map_destroy(struct code_map *map)
         g_array_unref(map->unit_ranges);
     }
     address_index_destroy(map->symbols);
+    g_clear_pointer(&map->unsized, g_array_unref);
     g_free(map);
+}
+
+/* musl's functions in assembly, such as memcpy, have no size. Its malloc, free and realloc are each one jump, to a
+ * function that has no name once the library is stripped. */
+static void list_unsized_functions(struct code_map *map)
+{
+    static const char *const names[] = {"malloc", "free", "realloc", NULL};
+    map->unsized = g_array_new(FALSE, FALSE, sizeof(struct module_symbol));
+    size_t count = 0;
+    const bool has_musl = linkage_is_musl(map->file) || module_file_libc(map->file)->kind == LIBC_MUSL;
+    const struct module_symbol *symbols = has_musl ? module_file_symbols(map->file, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct module_symbol symbol = symbols[i];
+        size_t available = 0;
+        const uint8_t *bytes = g_strv_contains(names, symbol.name)
+                                   ? elf_file_bytes_at(module_file_elf(map->file), symbol.address, &available)
+                                   : NULL;
+        struct code_instruction first;
+        if (bytes != NULL && code_instruction_decode(bytes, available, symbol.address, &first) &&
+            first.operation == CODE_JUMP && first.target != 0) {
+            symbol.address = first.target;
+            g_array_append_val(map->unsized, symbol);
+        } else if (symbol.type == STT_FUNC && symbol.size == 0) {
+            g_array_append_val(map->unsized, symbol);
+        }
+    }
+}
+
+static const struct module_symbol *find_unsized(struct code_map *map, uint64_t address)
+{
+    /* This spares most traces the making of the index. */
+    enum { LARGEST_FUNCTION = 4096 };
+    if (map->unsized == NULL) {
+        list_unsized_functions(map);
+    }
+    for (guint i = 0; i < map->unsized->len; i++) {
+        struct module_symbol *symbol = &g_array_index(map->unsized, struct module_symbol, i);
+        const struct described_function *function =
+            address - symbol->address < LARGEST_FUNCTION ? unwind_index_find(map->file, address) : NULL;
+        if (function != NULL && function->start == symbol->address) {
+            symbol->size = function->size;
+            return symbol;
+        }
+    }
+    return NULL;
 }
 
 const struct module_symbol *code_map_symbol(struct code_map *map, uint64_t address)
@@ -55,7 +107,7 @@ const struct module_symbol *code_map_symbol(struct code_map *map, uint64_t addre
     if (map->symbols == NULL) {
         map->symbols = address_index_create(map->file);
     }
-    return address_index_find(map->symbols, address);
+    return address_index_find(map->symbols, address) ?: find_unsized(map, address);
 }
 
 static void add_ranges(GArray *ranges, Dwarf_Die *die, size_t unit)

@@ -46,6 +46,7 @@ struct derivation {
     struct step *steps;
     uint32_t count;
     GArray *edges[CERTAINTIES];
+    GHashTable *dead_ends; /* the functions of which some call is seen not to return */
 };
 
 static enum passage passage_of(const struct code_instruction *instruction, const uint8_t *bytes)
@@ -143,15 +144,31 @@ static void start_function(struct derivation *derivation, uint32_t index, struct
     }
 }
 
-/* Whether a function may start there, in place of the code that a call before it returns to. */
-static bool pads_to_function(const struct derivation *derivation, uint32_t index)
+static uint32_t skip_padding(const struct derivation *derivation, uint32_t index)
 {
-    const uint32_t first = index;
     while (index < derivation->count && derivation->steps[index].passage == PASSES_AS_PADDING) {
         index++;
     }
-    return index == derivation->count || derivation->steps[index].starts_function ||
-           (index != first && frame_effect_grows_stack(derivation->steps[index].effect));
+    return index;
+}
+
+/* Whether another function seems to start after the call. */
+static bool ends_function(const struct derivation *derivation, uint32_t call)
+{
+    const uint32_t next = skip_padding(derivation, call + 1);
+    return next == derivation->count || derivation->steps[next].starts_function ||
+           (next != call + 1 && frame_effect_grows_stack(derivation->steps[next].effect));
+}
+
+static void find_dead_ends(struct derivation *derivation)
+{
+    for (uint32_t index = 0; index < derivation->count; index++) {
+        const struct step *step = &derivation->steps[index];
+        const uint32_t next = step->passage == PASSES_IF_CALL_RETURNS ? skip_padding(derivation, index + 1) : NO_STEP;
+        if (step->target != 0 && next < derivation->count && derivation->steps[next].starts_function) {
+            g_hash_table_add(derivation->dead_ends, GSIZE_TO_POINTER(step->target));
+        }
+    }
 }
 
 static void follow(struct derivation *derivation, struct edge edge)
@@ -168,7 +185,10 @@ static void follow(struct derivation *derivation, struct edge edge)
             return;
         }
         if (step->passage == PASSES_IF_CALL_RETURNS) {
-            add_edge(derivation, AFTER_CALL, pads_to_function(derivation, index + 1) ? NO_STEP : index + 1, edge.state);
+            if (!ends_function(derivation, index) &&
+                !g_hash_table_contains(derivation->dead_ends, GSIZE_TO_POINTER(step->target))) {
+                add_edge(derivation, AFTER_CALL, index + 1, edge.state);
+            }
             return;
         }
     }
@@ -209,8 +229,8 @@ static void start_known_functions(struct derivation *derivation, struct module_f
     }
 }
 
-/* Whether straight code from there could be a case of a switch that jumps with that state. */
-static bool may_be_case(const struct derivation *derivation, uint32_t index, struct frame_state state)
+/* Whether straight code from there could run with that state, as a case of a switch does with that of its jump. */
+static bool may_run_with(const struct derivation *derivation, uint32_t index, struct frame_state state)
 {
     if (state.rsp != FRAME_AT_ENTRY.rsp && frame_effect_grows_stack(derivation->steps[index].effect)) {
         return false;
@@ -230,7 +250,11 @@ static void reach_the_rest(struct derivation *derivation)
         const struct step *step = &derivation->steps[index];
         dispatch = step->starts_function || !follows_previous(derivation, index) ? NULL : dispatch;
         if (!step->is_reached && step->passage != PASSES_AS_PADDING) {
-            if (dispatch != NULL && may_be_case(derivation, index, dispatch->state)) {
+            /* A function such as error(3) returns from some of its calls only. */
+            const bool follows_call = follows_previous(derivation, index) && step[-1].passage == PASSES_IF_CALL_RETURNS;
+            if (follows_call && may_run_with(derivation, index, step[-1].state)) {
+                add_edge(derivation, SURE, index, step[-1].state);
+            } else if (dispatch != NULL && may_run_with(derivation, index, dispatch->state)) {
                 add_edge(derivation, SURE, index, dispatch->state);
             } else {
                 dispatch = NULL;
@@ -314,8 +338,10 @@ void derived_rules_add(struct module_file *file, const GArray *code, GArray *fun
     }
     g_autoptr(GArray) sure = g_array_new(FALSE, FALSE, sizeof(struct edge));
     g_autoptr(GArray) after_call = g_array_new(FALSE, FALSE, sizeof(struct edge));
-    struct derivation derivation = {(struct step *)(void *)steps->data, steps->len, {sure, after_call}};
+    g_autoptr(GHashTable) dead_ends = g_hash_table_new(NULL, NULL);
+    struct derivation derivation = {(struct step *)(void *)steps->data, steps->len, {sure, after_call}, dead_ends};
     start_known_functions(&derivation, file);
+    find_dead_ends(&derivation);
     follow_all(&derivation);
     start_addressed_functions(&derivation);
     follow_all(&derivation);

@@ -161,6 +161,7 @@ void elf_file_read_symbols(Elf *elf, uint32_t table_type, GArray *symbols, GStri
             .size = entry.st_size,
             .type = GELF_ST_TYPE(entry.st_info),
             .binding = GELF_ST_BIND(entry.st_info),
+            .hidden = GELF_ST_VISIBILITY(entry.st_other) == STV_HIDDEN,
             .dynamic = table_type == SHT_DYNSYM,
             .superseded = (version_index & VERSION_HIDDEN) != 0 || (version != NULL && version[1] != '@'),
         };

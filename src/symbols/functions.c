@@ -63,7 +63,7 @@ static void add_function(struct module_file *file, GArray *functions, GHashTable
 {
     struct function function = {.name = g_strdup(name), .code = code, .match = match, .exported = symbol->dynamic};
     function.in_libc = linked_libc_has_code(file, symbol->address);
-    function.exported |= function.in_libc && symbol->source == NULL && name_is_exported_by_libc(symbol->name);
+    function.exported |= function.in_libc && symbol_was_global(symbol) && name_is_exported_by_libc(symbol->name);
     if (strstr(symbol->name, ".cold") != NULL) {
         function.part = PART_COLD;
     } else if (strstr(symbol->name, ".part.") != NULL) {

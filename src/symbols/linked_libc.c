@@ -1,6 +1,7 @@
 #include "symbols/linked_libc.h"
 
 #include "symbols/linkage.h"
+#include "symbols/machine_code.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -66,7 +67,7 @@ static enum owner owner_of(const struct search *search, guint index)
     enum owner owner = OWNER_UNKNOWN;
     for (guint i = 0; i < function.count && owner != OWNER_LIBC; i++) {
         const struct module_symbol *symbol = function.symbols[i];
-        if (symbol->source == NULL) {
+        if (symbol_was_global(symbol)) {
             owner = name_is_libcs(symbol->name) ? OWNER_LIBC : OWNER_OTHER;
         } else if (is_archive_member(symbol->source)) {
             owner = OWNER_LIBC;
@@ -113,7 +114,7 @@ static void take(const struct search *search, guint first, guint last)
         for (guint j = 0; j < function.count; j++) {
             const struct module_symbol *symbol = function.symbols[j];
             range.size = MAX(range.size, symbol->address + symbol->size - range.start);
-            if (symbol->source != NULL) {
+            if (!symbol_was_global(symbol)) {
                 g_hash_table_add(search->libc->sources, (void *)symbol->source);
             }
         }
@@ -129,7 +130,7 @@ static void take(const struct search *search, guint first, guint last)
 static bool is_set_apart(const struct search *search, guint index)
 {
     const struct module_symbol *symbol = function_at(search, index).symbols[0];
-    if (symbol->source != NULL) {
+    if (!symbol_was_global(symbol)) {
         return is_archive_member(symbol->source) || g_hash_table_contains(search->libc->sources, symbol->source);
     }
     return strcmp(symbol->name, "abort") == 0 || strcmp(symbol->name, "exit") == 0;
@@ -232,6 +233,41 @@ bool linked_libc_has_code(struct module_file *file, uint64_t address)
     return false;
 }
 
+bool linked_libc_has_function(struct module_file *file, const char *name)
+{
+    size_t count = 0;
+    const struct module_symbol *symbols =
+        module_file_libc(file)->kind != LIBC_NONE ? module_file_symbols(file, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(symbols[i].name, name) == 0 && linked_libc_has_code(file, symbols[i].address)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool linked_libc_is_called(struct module_file *file, const char *const *globs)
+{
+    g_autoptr(GHashTable) targets = g_hash_table_new(NULL, NULL);
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(file, &count);
+    for (size_t i = 0; i < count; i++) {
+        for (const char *const *glob = globs; symbol_was_global(&symbols[i]) && *glob != NULL; glob++) {
+            if (linked_libc_has_code(file, symbols[i].address) && g_pattern_match_simple(*glob, symbols[i].name)) {
+                g_hash_table_add(targets, GSIZE_TO_POINTER(symbols[i].address));
+            }
+        }
+    }
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    machine_code_add_calls(file, targets, CALLERS_THROUGH_TAIL_CALLS, calls);
+    for (guint i = 0; i < calls->len; i++) {
+        if (!linked_libc_has_code(file, g_array_index(calls, struct code_range, i).start)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Programs, too, start names with one underscore. */
 static bool is_libcs_data(const char *name)
 {
@@ -244,12 +280,13 @@ static bool is_libcs_data(const char *name)
     return (name[0] == '_' && g_ascii_isupper(name[1]) && name_is_libcs(name)) || name_is_exported_by_libc(name);
 }
 
-bool linked_libc_may_have_data(struct module_file *file, const char *name, const char *source)
+bool linked_libc_may_have_data(struct module_file *file, const struct module_symbol *symbol)
 {
     const struct linked_libc *libc = module_file_libc(file);
     if (libc->kind == LIBC_NONE) {
         return false;
     }
-    return source != NULL ? is_archive_member(source) || g_hash_table_contains(libc->sources, source)
-                          : is_libcs_data(name);
+    return (symbol->source != NULL &&
+            (is_archive_member(symbol->source) || g_hash_table_contains(libc->sources, symbol->source))) ||
+           (symbol_was_global(symbol) && is_libcs_data(symbol->name));
 }

@@ -19,9 +19,13 @@ struct linked_libc *linked_libc_find(struct module_file *file);
 void linked_libc_free(struct linked_libc *libc);
 
 bool linked_libc_has_code(struct module_file *file, uint64_t address);
+bool linked_libc_has_function(struct module_file *file, const char *name);
 
-/* Whether a variable's symbol may be libc's. `source` is that of a local symbol, or NULL. */
-bool linked_libc_may_have_data(struct module_file *file, const char *name, const char *source);
+/* Whether other code calls a function of libc's that one of the globs matches. The list ends with NULL. */
+bool linked_libc_is_called(struct module_file *file, const char *const *globs);
+
+/* Whether a variable's symbol may be libc's. */
+bool linked_libc_may_have_data(struct module_file *file, const struct module_symbol *symbol);
 
 /* Whether C reserves the name for the implementation, or the C library exports it. */
 bool name_is_libcs(const char *name);

@@ -21,9 +21,15 @@ struct module_symbol {
     uint64_t size;      /* without a sanitizer's red zone */
     uint8_t type;       /* STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS or STT_NOTYPE */
     uint8_t binding;    /* STB_* */
+    bool hidden;        /* it was global until it was linked; lld and gold give it a source all the same */
     bool dynamic;       /* from .dynsym */
     bool superseded;    /* an old version, kept for programs linked long ago */
 };
+
+static inline bool symbol_was_global(const struct module_symbol *symbol)
+{
+    return symbol->source == NULL || symbol->hidden;
+}
 
 /* What Go's linker gives as the source of all its symbols. */
 #define GO_SYMBOL_SOURCE "go.go"

@@ -275,11 +275,11 @@ static void prefer_go_main(GPtrArray *found)
 }
 
 /* The user's own variable may have one of libc's names, but then it has debug info, if anything has. */
-static void mark_if_libcs(struct variable_index *index, struct variable *variable)
+static void mark_if_libcs(struct variable_index *index, const struct module_symbol *symbol, struct variable *variable)
 {
-    variable->in_libc = linked_libc_may_have_data(variable_index_file(index), variable->symbol, variable->source) &&
-                        (variable->source != NULL || variable_describe(index, variable) == NULL);
-    variable->exported |= variable->in_libc && variable->source == NULL && name_is_exported_by_libc(variable->symbol);
+    variable->in_libc = linked_libc_may_have_data(variable_index_file(index), symbol) &&
+                        (!symbol_was_global(symbol) || variable_describe(index, variable) == NULL);
+    variable->exported |= variable->in_libc && symbol_was_global(symbol) && name_is_exported_by_libc(symbol->name);
 }
 
 GPtrArray *variables_find(struct variable_index *index, const struct name_pattern *pattern, const char *file)
@@ -306,13 +306,13 @@ GPtrArray *variables_find(struct variable_index *index, const struct name_patter
         } else if (kept != NULL) {
             merge_alias(kept, variable);
         } else {
+            mark_if_libcs(index, symbol, variable);
             g_hash_table_insert(seen, &variable->address, variable);
             g_ptr_array_add(search.found, variable);
         }
     }
     drop_superseded(search.found);
     for (guint i = 0; i < search.found->len; i++) {
-        mark_if_libcs(index, search.found->pdata[i]);
         narrow_to_value(index, search.found->pdata[i]);
     }
     if (!pattern->is_glob && has_go) {

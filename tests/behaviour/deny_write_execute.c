@@ -11,7 +11,7 @@
 
 enum { SET_MDWE = 65, BUSY = 300 };
 
-volatile int counter;
+volatile int counter ICHNAEA_ISOLATE_GLOBAL;
 
 OPAQUE void bump(int value);
 void bump(int value)

@@ -8,6 +8,9 @@
 #include "runtime/harness.h"
 #include "runtime/modules/eh_frame.h"
 #include "runtime/unwind/cfi.h"
+#include "symbols/code_instruction.h"
+#include "symbols/derived_rules.h"
+#include "symbols/elf_file.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -22,7 +25,7 @@ enum { COLUMN_RBX = 3, COLUMN_RBP = 6, UNKNOWN = 0 };
 extern const char rare_rules[], rare_rules_end[], long_rules[], long_rules_end[];
 extern const char unknown_instruction[], restores_too_often[], remembers_too_often[], unknown_expression[];
 
-struct module {
+struct loaded {
     const char *name; /* a part of its path, or "" for this program */
     const char *path;
     uintptr_t bias;
@@ -46,7 +49,7 @@ size_t program_read(void *to, uintptr_t from, size_t size)
 static int match_module(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    struct module *module = data;
+    struct loaded *module = data;
     if (strstr(info->dlpi_name, module->name) == NULL)
         return 0;
     module->path = info->dlpi_name[0] != '\0' ? info->dlpi_name : "/proc/self/exe";
@@ -61,9 +64,9 @@ static int match_module(struct dl_phdr_info *info, size_t size, void *data)
     return 1;
 }
 
-static struct module open_module(const char *name)
+static struct loaded open_module(const char *name)
 {
-    struct module module = {.name = name, .path = ""};
+    struct loaded module = {.name = name, .path = ""};
     assert_true(dl_iterate_phdr(match_module, &module));
     elf_version(EV_CURRENT);
     module.descriptor = open(module.path, O_RDONLY);
@@ -73,7 +76,7 @@ static struct module open_module(const char *name)
     return module;
 }
 
-static void close_module(const struct module *module)
+static void close_module(const struct loaded *module)
 {
     dwarf_cfi_end(module->cfi);
     elf_end(module->elf);
@@ -170,14 +173,14 @@ static uint64_t libdw_value(Dwarf_Frame *frame, int column, uintptr_t pc, uint64
     return ops[count - 1].atom == DW_OP_stack_value ? result : memory_value(result);
 }
 
-static void expect(const struct module *module, uintptr_t pc, const char *what, uint64_t ours, uint64_t libdws)
+static void expect(const struct loaded *module, uintptr_t pc, const char *what, uint64_t ours, uint64_t libdws)
 {
     if (ours != libdws)
         fail_msg("%s+%#lx: %s is %#lx, but %#lx by libdw", module->path, pc - module->bias, what, ours, libdws);
 }
 
 /* Returns the end of the code that has the same rule as `pc`, or 0 if `pc` has none. */
-static uintptr_t check_address(const struct module *module, uintptr_t pc)
+static uintptr_t check_address(const struct loaded *module, uintptr_t pc)
 {
     struct unwind_rule rule;
     Dwarf_Frame *frame = NULL;
@@ -204,7 +207,7 @@ static uintptr_t check_address(const struct module *module, uintptr_t pc)
 }
 
 /* Checks both ends of every rule, every byte that has none, and then addresses in no order. Returns how many rules. */
-static unsigned check_code(const struct module *module, uintptr_t start, uintptr_t end)
+static unsigned check_code(const struct loaded *module, uintptr_t start, uintptr_t end)
 {
     unsigned rules = 0;
     for (uintptr_t pc = start; pc < end; pc++) {
@@ -225,7 +228,7 @@ static void libraries_agree_with_libdw(void **state)
     (void)state;
     static const char *const names[] = {"/libc.so", "/ld-linux", "/libdw"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const struct module module = open_module(names[i]);
+        const struct loaded module = open_module(names[i]);
         assert_true(check_code(&module, module.code.start - 1, module.code.end + 1) > 500);
         close_module(&module);
     }
@@ -234,7 +237,7 @@ static void libraries_agree_with_libdw(void **state)
 static void this_program_agrees_with_libdw(void **state)
 {
     (void)state;
-    const struct module module = open_module("");
+    const struct loaded module = open_module("");
     assert_true(check_code(&module, module.code.start - 1, (uintptr_t)rare_rules) > 20);
     assert_true(check_code(&module, (uintptr_t)rare_rules, (uintptr_t)rare_rules_end) > 20);
     assert_int_equal(check_code(&module, (uintptr_t)long_rules, (uintptr_t)long_rules_end), 401);
@@ -244,7 +247,7 @@ static void this_program_agrees_with_libdw(void **state)
 static void what_cannot_be_followed_gives_no_rule(void **state)
 {
     (void)state;
-    const struct module module = open_module("");
+    const struct loaded module = open_module("");
     const char *const faulty[] = {unknown_instruction, restores_too_often, remembers_too_often};
     struct unwind_rule rule;
     for (size_t i = 0; i < COUNT_OF(faulty); i++) {
@@ -267,7 +270,7 @@ static void what_cannot_be_followed_gives_no_rule(void **state)
 static void a_long_program_is_resumed_until_code_changes(void **state)
 {
     (void)state;
-    const struct module module = open_module("");
+    const struct loaded module = open_module("");
     const uintptr_t middle = (uintptr_t)long_rules + 200;
     struct frame_entry entry;
     assert_true(eh_frame_find(&module.frame_index, middle, &entry));
@@ -283,6 +286,72 @@ static void a_long_program_is_resumed_until_code_changes(void **state)
     close_module(&module);
 }
 
+static struct description *derive_all(const struct loaded *module)
+{
+    struct module_file *file = module_file_open(module->path, NULL, NULL);
+    GElf_Shdr text;
+    assert_non_null(elf_file_section_named(module_file_elf(file), ".text", &text));
+    g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(struct described_range));
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(struct described_function));
+    g_autoptr(GByteArray) programs = g_byte_array_new();
+    g_array_append_vals(code, &(struct described_range){text.sh_addr, text.sh_size}, 1);
+    derived_rules_add(file, code, functions, programs);
+    module_file_close(file);
+
+    const uint32_t size = functions->len * sizeof(struct described_function);
+    struct description *description = g_malloc0(sizeof *description + size + programs->len);
+    description->functions = (struct described_list){sizeof *description, functions->len};
+    description->programs = (struct described_list){sizeof *description + size, programs->len};
+    memcpy(mempcpy(description + 1, functions->data, size), programs->data, programs->len);
+    return description;
+}
+
+/* Where the compiler's rule counts from rsp, a derived one may count from an rbp that it knows to be a copy. */
+static bool can_compare(const struct unwind_rule *stated, const struct unwind_rule *derived)
+{
+    return stated->cfa.reg == RBP || derived->cfa.reg == RSP;
+}
+
+static bool have_same_caller(const struct unwind_rule *stated, const struct unwind_rule *derived)
+{
+    return stated->cfa.reg == derived->cfa.reg && stated->cfa.offset == derived->cfa.offset &&
+           stated->return_address.kind == derived->return_address.kind;
+}
+
+/* Each library is treated as if it had no rules, and those that are derived are compared with its own at each call. */
+static void derived_rules_agree_with_the_compilers(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"/libdw", "/libglib", "/libz.so"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const struct loaded module = open_module(names[i]);
+        g_autofree struct description *description = derive_all(&module);
+        const struct frame_index index = {.bias = module.bias, .description = description};
+        const struct described_function *functions = description_list(description, description->functions);
+        unsigned calls = 0;
+        unsigned wrong = 0;
+        for (uint32_t j = 0; j < description->functions.count; j++) {
+            const uintptr_t end = module.bias + functions[j].start + functions[j].size;
+            struct code_instruction instruction;
+            for (uintptr_t pc = module.bias + functions[j].start;
+                 pc < end && code_instruction_decode((const uint8_t *)pc, end - pc, pc, &instruction);
+                 pc += instruction.length) {
+                struct unwind_rule stated;
+                struct unwind_rule derived;
+                if (instruction.operation == CODE_CALL && cfi_find_rule(&module.frame_index, pc, &stated) &&
+                    cfi_find_rule(&index, pc, &derived) && can_compare(&stated, &derived)) {
+                    calls++;
+                    wrong += !have_same_caller(&stated, &derived);
+                }
+            }
+        }
+        print_message("%s: %u of %u calls have a wrong rule\n", names[i], wrong, calls);
+        assert_true(calls > 300);
+        assert_true(wrong * 50 <= calls);
+        close_module(&module);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -290,6 +359,7 @@ int main(void)
         cmocka_unit_test(this_program_agrees_with_libdw),
         cmocka_unit_test(what_cannot_be_followed_gives_no_rule),
         cmocka_unit_test(a_long_program_is_resumed_until_code_changes),
+        cmocka_unit_test(derived_rules_agree_with_the_compilers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

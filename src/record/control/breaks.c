@@ -7,8 +7,10 @@
 #include "record/host/limits.h"
 #include "record/host/proc.h"
 #include "record/tracefile/meta_list.h"
+#include "trace/replay/modules.h"
 #include "trace/store/follower.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ptrace.h>
@@ -121,13 +123,33 @@ static char *gdb_settings(void)
     return g_strdup("-ex '" PASS_OUR_SIGNALS "'");
 }
 
+/* The settings stop at a function of the runtime's, which gdb cannot find by itself if it was injected. */
+static void append_runtime_symbols(GString *out, const struct trace_file *file, uint64_t address)
+{
+    g_autoptr(GPtrArray) modules = meta_list_modules(file->header, file->mapped_size, 0);
+    for (guint i = 0; address != 0 && i < modules->len; i++) {
+        const struct module_meta *module = modules->pdata[i];
+        g_autofree char *path = g_strndup(module->path, RECORD_SIZE(module->head) - offsetof(struct module_meta, path));
+        if (module_path_is_ichnaea(path) && strpbrk(path, "\"\\\n") == NULL) {
+            g_autofree char *order =
+                g_strdup_printf("with confirm off -- add-symbol-file \"%s\" -o 0x%" PRIx64, path, address);
+            g_autofree char *word = g_shell_quote(order);
+            text_add(out, " -ex ");
+            text_safe(out, word);
+            return;
+        }
+    }
+}
+
 /* gdb numbers the threads in the order in which /proc lists them. */
-static void append_advice(GString *out, pid_t pid, pid_t tid)
+static void append_advice(GString *out, const struct breaks *breaks, const struct process_meta *process, pid_t pid,
+                          pid_t tid)
 {
     g_autoptr(GArray) threads = proc_threads(pid);
     g_autofree char *settings = gdb_settings();
     g_string_append_printf(out, "ichnaea: process %d is stopped right after that write. To look:\n  gdb -p %d %s", pid,
                            pid, settings);
+    append_runtime_symbols(out, breaks->file, process->injected_runtime);
     for (guint i = 1; i < threads->len; i++) {
         if (g_array_index(threads, pid_t, i) == tid) {
             g_string_append_printf(out, " -ex 'thread %u'", i + 1);
@@ -159,7 +181,7 @@ static void handle_break(struct breaks *breaks, const struct process_meta *proce
     g_string_append(out, breaks->unprinted->str);
     g_string_truncate(breaks->unprinted, 0);
     if (stopped) {
-        append_advice(out, pid, tid);
+        append_advice(out, breaks, process, pid, tid);
     }
     if (stopped && !in_program) {
         text_add(out, "ptrace is not allowed here, so gdb will show the tracer's signal handler above the writer\n");

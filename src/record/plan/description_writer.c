@@ -12,7 +12,7 @@
 static bool may_be_sought(const struct module_symbol *symbol)
 {
     const char *name = symbol->name;
-    return symbol->source == NULL && (symbol->type == STT_FUNC || symbol->type == STT_OBJECT) &&
+    return symbol_was_global(symbol) && (symbol->type == STT_FUNC || symbol->type == STT_OBJECT) &&
            (g_str_has_prefix(name, "_Zn") || g_str_has_prefix(name, "_Zd") || g_str_has_suffix(name, "allocx") ||
             name_is_libcs(name));
 }

@@ -1,6 +1,6 @@
 #include "record/plan/local_candidates.h"
-#include "symbols/functions.h"
 #include "symbols/linkage.h"
+#include "symbols/linked_libc.h"
 #include "symbols/members.h"
 #include "symbols/place.h"
 #include "symbols/variables.h"
@@ -227,12 +227,7 @@ static bool may_load_code(const struct known_module *module)
     static const char *const loaders[] = {"dlopen",       "dlmopen", "exec*", "fexecve",
                                           "posix_spawn*", "system",  "popen", NULL};
     if (linkage_kind(module->file) == LINKAGE_STATIC) {
-        /* Every static glibc has dlopen, for its own use. */
-        struct name_pattern pattern;
-        name_pattern_init(&pattern, "*execve");
-        g_autoptr(GArray) functions = functions_find(module->file, &pattern, NULL);
-        name_pattern_deinit(&pattern);
-        return functions->len != 0;
+        return linked_libc_is_called(module->file, loaders);
     }
     return !known_module_is_named(module, "libc.so.6") && !g_str_has_prefix(module->name, "ld-") &&
            imports_any(module, loaders);

@@ -47,7 +47,7 @@ static bool is_private(const struct request *request, const struct known_module 
                        const struct module_symbol *symbol, bool is_function)
 {
     const bool in_libc = is_function ? linked_libc_has_code(module->file, symbol->address)
-                                     : linked_libc_may_have_data(module->file, symbol->name, symbol->source);
+                                     : linked_libc_may_have_data(module->file, symbol);
     const bool is_hidden =
         (module->is_system_library && !symbol->dynamic) || (in_libc && !name_is_exported_by_libc(symbol->name));
     return is_hidden && !request_names_module(request, module);

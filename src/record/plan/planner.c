@@ -158,7 +158,10 @@ static bool explain_not_found(struct planner *planner, struct request *request, 
     const struct known_module *named = NULL;
     for (guint i = 0; i < modules->len; i++) {
         not_found_hints_gather(&planner->hints, request, modules->pdata[i]);
-        named = request_names_module(request, modules->pdata[i]) ? modules->pdata[i] : named;
+        /* What a static program's libc lacks may be in that of a program which it starts. */
+        const bool is_named =
+            request_names_module(request, modules->pdata[i]) && request_allows_part(request, modules->pdata[i], false);
+        named = is_named ? modules->pdata[i] : named;
     }
     g_autoptr(GString) explanation = g_string_new(NULL);
     not_found_hints_explain(&planner->hints, request, explanation);

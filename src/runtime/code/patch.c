@@ -137,7 +137,7 @@ static bool is_known_code(const struct site *site)
     struct frame_entry function;
     return site->instruction.is_nop ||
            (module != NULL && eh_frame_find(&module->frame_index, site_address(site), &function) &&
-            !function.is_derived);
+            (!function.is_derived || range_holds(module->libc_code, site_address(site))));
 }
 
 /* glibc branches over a lock prefix while there is one thread. Such an instruction has two starts, and a patch knows

@@ -3,7 +3,7 @@
 #include "runtime/arch/sys.h"
 #include "runtime/base/runtime.h"
 #include "runtime/guard/program_memory.h"
-#include "runtime/unwind/stacks.h"
+#include "runtime/unwind/walk.h"
 
 #include <asm/ioctls.h>
 #include <errno.h>
@@ -18,10 +18,16 @@ static bool is_noting(void)
 /* stdio asks only to choose how to buffer. The program's own question is at most two frames of libc away. */
 static bool is_from_stdio(struct thread *thread)
 {
-    const struct stack_meta *stack = stack_capture_deep(thread, thread->regs.rip - SYSCALL_SIZE)->meta;
-    return stack != NULL && RECORD_SIZE(stack->head) >= sizeof *stack + 3 * sizeof *stack->frames &&
-           FRAME_MODULE(stack->frames[1]) == FRAME_MODULE(stack->frames[0]) &&
-           FRAME_MODULE(stack->frames[2]) == FRAME_MODULE(stack->frames[0]);
+    enum { FRAMES = 3 };
+    const uintptr_t pc = thread->regs.rip - SYSCALL_SIZE;
+    const struct module *module = module_at(pc);
+    struct walk walk;
+    bool is_inside = module != NULL && walk_start(&walk, &thread->regs, pc, NULL);
+    for (unsigned depth = 1; is_inside && depth < FRAMES; depth++) {
+        is_inside = walk_to_caller(&walk) && module_at(walk.pc) == module &&
+                    (module->libc == LIBC_NONE || range_holds(module->libc_code, walk.pc));
+    }
+    return is_inside;
 }
 
 void terminal_note_ioctl(struct thread *thread, const struct syscall_call *call, int64_t result)

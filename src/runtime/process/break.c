@@ -5,6 +5,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/code/policy.h"
 #include "runtime/guard/guard.h"
+#include "runtime/modules/discovery.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -29,6 +30,7 @@ void break_stop(struct thread *thread)
     for (uint32_t nobody = 0; !atomic_compare_exchange_strong(&meta->break_tid, &nobody, thread->tid); nobody = 0) {
         sleep_ns(TURN_NS);
     }
+    meta->injected_runtime = modules_injection.decoder != 0 ? runtime_text_start() : 0;
     guard_before_debugger();
     runtime.trace->breaks++;
     runtime.trace->doorbell++;

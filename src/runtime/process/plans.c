@@ -74,6 +74,7 @@ static void apply_item(struct thread *thread, const struct module *module, struc
     }
     switch (item->kind) {
     case PLAN_POINTER:
+        allocator_require();
         pointers_follow(thread, address, item, meta_by_id(META_CLASS, item->id), 0);
         break;
     case PLAN_ALLOC:

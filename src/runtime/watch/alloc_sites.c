@@ -48,6 +48,7 @@ const struct class_meta *alloc_sites_whole_class(const struct class_meta *part)
 
 void alloc_sites_add(const struct plan_item *item)
 {
+    allocator_require();
     if (item->kind == PLAN_TYPE && !runtime_has(OPTION_TYPES)) {
         report(GAP_NOT_ARMED, "A member was to be watched in every heap block of a type that turned up only after the "
                               "start; name it with --type.");

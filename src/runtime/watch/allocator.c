@@ -13,6 +13,7 @@
 #include "runtime/watch/freed_accesses.h"
 #include "runtime/watch/freed_blocks.h"
 #include "runtime/watch/glibc_chunks.h"
+#include "runtime/watch/musl_slots.h"
 #include "runtime/watch/overruns.h"
 #include "runtime/watch/pool_blocks.h"
 #include "runtime/watch/pools.h"
@@ -27,6 +28,7 @@ const char *const allocator_symbols[HEAP_FUNCTIONS] = {
 struct allocator allocator;
 
 static const struct module *definers[HEAP_FUNCTIONS];
+static const char *why_hidden; /* the program's malloc, or NULL if it is not */
 
 static bool takes_blocks(void)
 {
@@ -86,7 +88,9 @@ static bool find_functions(void)
     allocator.is_diverted = must_divert(libc);
     allocator.wrappers_code = (struct range){runtime_text_start(), runtime_text_end()};
     const struct module *home = allocator.is_diverted ? find_diverted_functions(libc) : find_bound_functions();
-    const enum libc_kind kind = home != NULL && definers[HEAP_FREE] == home ? home->libc : LIBC_NONE;
+    /* A static musl may have no free. */
+    const bool is_whole = home != NULL && (definers[HEAP_FREE] == home || home->libc == LIBC_MUSL);
+    const enum libc_kind kind = is_whole ? home->libc : LIBC_NONE;
     allocator.is_glibc = kind == LIBC_GLIBC;
     allocator.is_musl = kind == LIBC_MUSL;
     /* A sanitizer grants no slack, and dies if it is asked while it starts. */
@@ -133,22 +137,34 @@ static bool has_own_malloc(const struct module *module)
 }
 
 /* A program that has no malloc has no heap blocks, but a stripped one may have one that cannot be found. */
-static void report_missing_malloc(const struct module *program, enum wrapping needed)
+static void note_missing_malloc(const struct module *program)
 {
-    const struct description *description = program->description;
-    const bool is_hidden = !program->is_go && (description == NULL || description->is_stripped);
-    const char *cause = !module_is_static(program) ? "no library has malloc"
-                        : description == NULL      ? "the recorder did not say where this static program has malloc"
-                        : is_hidden ? "this static program is stripped, so its malloc cannot be found; keep its symbol "
-                                      "table, or give its debug file with --debug-dir"
-                                    : "this program has no malloc; name its allocator with --allocator";
-    if (takes_blocks() ? is_hidden || runtime_has(OPTION_MISUSE) : is_hidden && needed == WRAP_ALL) {
-        report(GAP_NOT_ARMED, "Heap blocks were not followed: %s.", cause);
-    } else if (is_hidden) {
-        report(NOTICE_BEHAVIOUR, "An object in a heap block stays watched after that is freed: %s.", cause);
+    if (!module_is_static(program)) {
+        why_hidden = "no library has malloc";
+    } else if (program->description == NULL) {
+        why_hidden = "the recorder did not say where this static program has malloc";
+    } else if (program->description->is_stripped) {
+        why_hidden = "this static program is stripped, so its malloc cannot be found; keep its symbol table, or give "
+                     "its debug file with --debug-dir";
+    } else if (program->libc == LIBC_GLIBC || symbol_in(program, "free") != 0) {
+        why_hidden = "the symbol table of this static program lacks malloc; keep its local symbols too";
     }
-    if (is_hidden) {
-        freed_blocks_give_up(thread_self());
+    why_hidden = program->is_go ? NULL : why_hidden;
+    if (why_hidden == NULL) {
+        return;
+    }
+    freed_blocks_give_up(thread_self());
+    if (runtime_has(OPTION_MISUSE) || notes_mark_pointers(program)) {
+        allocator_require();
+    } else if (program->is_annotated) {
+        report(NOTICE_BEHAVIOUR, "An object in a heap block stays watched after that is freed: %s.", why_hidden);
+    }
+}
+
+void allocator_require(void)
+{
+    if (why_hidden != NULL) {
+        report(GAP_NOT_ARMED, "Heap blocks were not followed: %s.", why_hidden);
     }
 }
 
@@ -173,7 +189,7 @@ static void wrap(const struct thread *thread, enum wrapping needed)
     const struct module *program = modules_first();
     const bool is_programs_own = has_own_malloc(program);
     if (allocator.wrapping == WRAP_NOTHING && !find_functions() && !is_programs_own) {
-        report_missing_malloc(program, needed);
+        note_missing_malloc(program);
     }
     if (!sizes_start()) {
         report(GAP_NOT_ARMED, "Heap blocks were not followed, for want of memory.");
@@ -234,7 +250,7 @@ void allocator_follow_frees(const struct thread *thread)
 
 void allocator_add_site(void)
 {
-    if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE)) {
+    if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE) && why_hidden == NULL) {
         report(NOTICE_BEHAVIOUR,
                "Blocks were watched in place, where a freed one can be reused at once: they are moved "
                "only in a program that starts under record and uses glibc's or musl's malloc, or a shared jemalloc.");
@@ -245,6 +261,7 @@ void allocator_add_site(void)
 void allocator_stop(void)
 {
     allocator.has_sites = false;
+    why_hidden = NULL;
     alloc_sites_stop();
     pool_blocks_clear();
     freed_blocks_clear();
@@ -275,6 +292,9 @@ size_t allocator_block_size(uintptr_t address, size_t at_least)
     }
     const size_t noted = allocator.wrapping == WRAP_ALL ? sizes_find(address) : 0;
     const bool may_be_unnoted = allocator.came_late || allocator.wrapping != WRAP_ALL;
+    if (noted == 0 && may_be_unnoted && allocator.is_musl) {
+        return musl_block_size(address);
+    }
     if (noted != 0 || !may_be_unnoted || !allocator.is_glibc || module_at(address) != NULL) {
         return noted;
     }

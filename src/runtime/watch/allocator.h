@@ -74,6 +74,9 @@ void allocator_start(const struct thread *thread);
 /* The same for objects that may turn out to lie in heap blocks, as the locals on a coroutine's stack do. */
 void allocator_follow_frees(const struct thread *thread);
 
+/* Call for what is wrong without the heap's blocks. It reports a gap if the program's malloc could not be found. */
+void allocator_require(void);
+
 /* Call for each PLAN_ALLOC item of a plan. */
 void allocator_add_site(void);
 

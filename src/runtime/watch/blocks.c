@@ -148,6 +148,8 @@ static uintptr_t serve_locked(struct thread *thread, const struct call *call, st
     case HEAP_RESIZING:
         block_objects_end(thread, &resized);
         return true;
+    case HEAP_SIZING:
+        return allocator_block_size(call->block, 0);
     case HEAP_MEASURED:
         block_objects_grant(thread, call->block, call->size);
         return true;
@@ -171,7 +173,7 @@ uintptr_t heap_untraced(enum heap_request request, uintptr_t block, size_t size,
     if (request == HEAP_REPLACING) {
         memcpy((void *)block, (const void *)other, min_u64(size, arena_find(other).size));
     }
-    return block;
+    return request != HEAP_SIZING ? block : 0;
 }
 
 PROGRAM_CODE static void plain_return(void)

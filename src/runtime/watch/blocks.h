@@ -27,6 +27,8 @@ enum heap_request {
     HEAP_STRETCHED,
     /* The program is about to be told that it may use `size` bytes of `block`. */
     HEAP_MEASURED,
+    /* Gives the size of `block`, which is older than the wrappers, or 0. */
+    HEAP_SIZING,
 };
 
 /* Called by the wrappers, as program code. `other` is 0 where nothing else is said. `room` is 0 too, unless

@@ -8,6 +8,7 @@
 #include "runtime/objects/classes.h"
 #include "runtime/objects/registry.h"
 #include "runtime/unwind/stacks.h"
+#include "runtime/watch/allocator.h"
 #include "runtime/watch/freed_accesses.h"
 
 #include <sys/mman.h>
@@ -79,8 +80,9 @@ static struct range next_unwatched(uintptr_t start, uintptr_t end)
 
 void regions_mapped(struct thread *thread, uintptr_t start, uintptr_t end, uintptr_t pc)
 {
-    /* The allocator's memory is watched block by block. */
-    if (runs_for_malloc(thread, pc)) {
+    /* The allocator's memory is watched block by block. In musl nothing else moves the break. */
+    if (runs_for_malloc(thread, pc) ||
+        (allocator.is_musl && thread->regs.gpr[RAX] == SYS_brk && module_is_libc_code(pc))) {
         return;
     }
     const uint32_t stack = stack_capture(thread, pc)->id;

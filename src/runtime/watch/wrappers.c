@@ -15,6 +15,7 @@
 #include "runtime/watch/blocks.h"
 #include "runtime/watch/glibc_chunks.h"
 #include "runtime/watch/libc_malloc.h"
+#include "runtime/watch/musl_slots.h"
 #include "runtime/watch/pool_blocks.h"
 #include "runtime/watch/sizes.h"
 
@@ -71,6 +72,8 @@ PROGRAM_CODE static size_t kept_room(uintptr_t block, size_t size)
     size_t room = max_u64(size, 1);
     if (allocator.is_glibc) {
         room += GLIBC_MOST_SLACK;
+    } else if (allocator.is_musl) {
+        room += allocator.real[HEAP_FREE] != NULL ? MUSL_HEADER_BYTES : 0;
     } else if (allocator.can_measure) {
         room = max_u64(room, real(HEAP_USABLE_SIZE, block));
     }
@@ -85,7 +88,10 @@ PROGRAM_CODE static uintptr_t offer(enum heap_request request, uintptr_t block, 
     const uintptr_t chosen = may_matter ? heap_enter(request, block, size, alignment, other, room) : block;
     if (chosen != block) {
         sizes_take(block);
-        real(HEAP_FREE, block);
+        /* A static musl that never frees has a simpler malloc, and no free. */
+        if (allocator.real[HEAP_FREE] != NULL) {
+            real(HEAP_FREE, block);
+        }
     }
     return chosen;
 }
@@ -165,6 +171,9 @@ WRAPPER take_size(uintptr_t block)
         return size;
     }
     const bool can_ask = allocator.came_late && allocator.real[HEAP_USABLE_SIZE] != NULL;
+    if (allocator.came_late && !can_ask) {
+        return max_u64(heap_enter(HEAP_SIZING, block, 0, 0, 0, 0), 1);
+    }
     return can_ask ? max_u64(real(HEAP_USABLE_SIZE, block), 1) : 1;
 }
 
