@@ -34,11 +34,13 @@ test-debug:
 	@scripts/install-packages build test
 	@$(MAKE) all BUILD=$(BUILD)/debug CMAKE_FLAGS='$(CMAKE_FLAGS) -DICHNAEA_ASSERTIONS=ON'
 	@ICHNAEA_BUILD=$(ICHNAEA_BUILD)/debug tests/run --suite behaviour $(TESTS)
+	@ICHNAEA_BUILD=$(ICHNAEA_BUILD)/debug tests/run --suite forms test_features.Static. test_features.Musl.
 
 test-long:
 	$(call prepare,test)
 	@ICHNAEA_CASES=400 tests/run --suite instructions
 	@ICHNAEA_LONG=1 tests/run --suite behaviour test_endurance test_stress test_under_locks
+	@ICHNAEA_LONG=1 tests/run --suite forms test_behaviour
 
 test-programs:
 	$(call prepare,test programs)

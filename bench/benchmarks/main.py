@@ -13,7 +13,7 @@ from typing import Callable
 
 from support import BACKENDS, ICHNAEA, ROOT, RUNTIME, has_pkeys
 
-from . import (heap_types, keyless, local_variables, locks, long_recording, misuse, operations, races, reading,
+from . import (heap_types, keyless, linking, local_variables, locks, long_recording, misuse, operations, races, reading,
                scale, services, starting, whole_runs)
 from .session import Session
 from .workloads import WORKLOADS
@@ -22,8 +22,8 @@ PAGE = ROOT / "docs" / "performance.md"
 SECTIONS: dict[str, Callable[[Session], str]] = {section.__name__: section for section in [
     operations.access, operations.watchers, whole_runs.programs, services.servers, services.fuzzing, scale.objects,
     scale.depth, scale.heap, misuse.misuse, heap_types.types, keyless.keyless, local_variables.locals, locks.locks,
-    long_recording.long, operations.timeline, starting.starting, services.attach, reading.reading, reading.huge,
-    races.races]}
+    long_recording.long, operations.timeline, starting.starting, linking.linking, services.attach, reading.reading,
+    reading.huge, races.races]}
 PROGRAMS = [*(workload.name for workload in WORKLOADS), *services.SERVERS]
 USUAL_ROUNDS = 5
 

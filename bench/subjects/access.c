@@ -1,7 +1,9 @@
 /* One kind of operation in a loop: `access KIND [FRAMES]`, where FRAMES is the stack's depth at the operation. */
 #include "timing.h"
 
+#ifdef __GLIBC__
 #include <execinfo.h>
+#endif
 #include <ichnaea.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -139,11 +141,23 @@ static NOINLINE void time_each_store(long count)
            count);
 }
 
+/* Call once from each level of `descend`. */
+static inline __attribute__((always_inline)) int count_frames(void)
+{
+#ifdef __GLIBC__
+    void *addresses[MOST_FRAMES];
+    return backtrace(addresses, MOST_FRAMES);
+#else
+    /* musl cannot unwind. Below the first level lie main, libc's start and _start. */
+    static __thread int depth = 3;
+    return ++depth;
+#endif
+}
+
 static NOINLINE struct timing descend(batch_function *batch)
 {
-    void *addresses[MOST_FRAMES];
     struct timing timing = {0};
-    if (backtrace(addresses, MOST_FRAMES) + 1 < frames) {
+    if (count_frames() + 1 < frames) {
         timing = descend(batch);
     } else if (batch == time_each_store) {
         batch(SAMPLES);

@@ -7,6 +7,8 @@
 #include <dwarf.h>
 #include <string.h>
 
+#define MOST_DERIVED_BYTES (4U << 20)
+
 bool unwind_index_is_needed(struct module_file *file)
 {
     GElf_Phdr segment;
@@ -84,6 +86,18 @@ static void list_gaps(Elf *elf, const GArray *functions, GArray *gaps)
     }
 }
 
+/* Deriving takes time and memory for each instruction. Linkers put libc last, so the end is kept. */
+static void keep_affordable(GArray *gaps)
+{
+    uint64_t room = MOST_DERIVED_BYTES;
+    for (guint i = gaps->len; i-- > 0;) {
+        struct described_range *gap = &g_array_index(gaps, struct described_range, i);
+        const uint64_t size = MIN(gap->size, room);
+        *gap = (struct described_range){gap->start + gap->size - size, size};
+        room -= size;
+    }
+}
+
 struct unwind_index *unwind_index_create(struct module_file *file)
 {
     struct unwind_index *index = g_new(struct unwind_index, 1);
@@ -97,6 +111,7 @@ struct unwind_index *unwind_index_create(struct module_file *file)
     /* Go has a table of its own. */
     if (!module_file_has_go(file)) {
         list_gaps(elf, index->functions, gaps);
+        keep_affordable(gaps);
     }
     GElf_Phdr segment;
     if (elf_file_segment(elf, PT_GNU_EH_FRAME, &segment)) {

@@ -28,7 +28,7 @@ def define_case(source):
     modes = Behaviour(source.name).modes
     if IS_LONG:
         runs = [(form, mode) for form in OTHER_FORMS if Behaviour(source.name, form=form).obstacle is None
-                for mode in modes if "no_patch" not in mode or form in (STATIC, MUSL)]
+                for mode in modes if "no_patch" not in mode or form == MUSL_STATIC]
     else:
         runs = [(form, mode) for form in choose(source.name) for mode in modes[:1]]
     members = {f"test_{form.name}_{mode}": test_in(form, mode) for form, mode in runs}
