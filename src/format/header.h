@@ -220,7 +220,8 @@ struct trace_header {
     _Atomic uint32_t pause_requests;      /* how often `control` has set `paused` */
     struct chunk_pool pool;
     _Atomic uint64_t newest_question;
-    _Atomic uint32_t lacked_terminal; /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint32_t lacked_terminal;     /* under OPTION_HUNTED: some process asked for a terminal, and had none */
+    _Atomic uint32_t has_locked_programs; /* some process has put an fcntl lock on an executable file */
     _Atomic uint64_t newest_exec_request;
     _Atomic uint64_t stall_spent_until; /* ticks: see access/stall.c */
 };

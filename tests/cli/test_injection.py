@@ -102,10 +102,13 @@ class Exec(InjectionTest):
     def test_no_signal_is_lost(self):
         self.assert_native(relay(), "storm", relay(), programs=2)
 
+    def test_no_timer_is_lost_if_it_fails(self):
+        self.assert_native(relay(), "timer", relay(), programs=2)
+
     def test_pending_signals_stay_pending(self):
         self.assert_native(relay(), "pending", relay(), "describe", programs=2)
 
-    def test_a_process_that_is_stopped_meanwhile_stays_stopped(self):
+    def signal_during_exec(self, number):
         recorder = self.start(ICHNAEA, "record", "-w", "counter", relay(), "wait", relay(), "serve").await_ready()
         pid = recorder.subject_pid
         recorder.send_signal(signal.SIGSTOP)
@@ -113,8 +116,18 @@ class Exec(InjectionTest):
         wait_until(lambda: all(status_of(tid, "State")[0] == "T" for tid in os.listdir(threads)), "the recorder stops")
         recorder.tell("")
         wait_until(lambda: Path(f"/proc/{pid}/syscall").read_text().startswith(f"{SYS_FUTEX} "), "the exec waits")
-        os.kill(pid, signal.SIGSTOP)
+        os.kill(pid, number)
         recorder.send_signal(signal.SIGCONT)
+        return recorder
+
+    def test_a_signal_that_would_be_discarded_does_not_restart_it(self):
+        """A stream of them would do so for ever. This one's handler ends the program."""
+        self.signal_during_exec(signal.SIGURG).await_ready().finish()
+        self.assert_counted(2)
+
+    def test_a_process_that_is_stopped_meanwhile_stays_stopped(self):
+        recorder = self.signal_during_exec(signal.SIGSTOP)
+        pid = recorder.subject_pid
         wait_until(lambda: b"wait" not in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0") and
                    status_of(pid, "TracerPid") == "0" and status_of(pid, "State")[0] == "T", "it stops after its exec")
         os.kill(pid, signal.SIGCONT)
@@ -124,6 +137,11 @@ class Exec(InjectionTest):
     def test_a_lock_on_the_program_is_kept(self):
         program = shutil.copy(relay(), self.folder)
         self.assert_native(program, "lock", program, "locks", programs=2)
+        self.assert_native(program, "lock", program, "exec", program, "locks", programs=3)
+
+    def test_a_path_that_only_the_calling_thread_can_follow(self):
+        program = shutil.copy(relay(), self.folder)
+        self.assert_native(program, "lock", program, "thread-self", relay(MUSL_STATIC), programs=3)
 
     def test_with_no_descriptor_to_spare(self):
         self.assert_native(relay(), "no-descriptors", relay(), "describe", programs=2)

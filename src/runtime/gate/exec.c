@@ -7,6 +7,7 @@
 #include "runtime/gate/calls.h"
 #include "runtime/gate/debuggers.h"
 #include "runtime/gate/exec_handover.h"
+#include "runtime/gate/exec_signals.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/process/control.h"
 #include "runtime/process/environment.h"
@@ -16,7 +17,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct examination {
@@ -25,8 +26,6 @@ struct examination {
     char path[PATH_MAX];
     struct executable result;
 };
-
-static bool has_locked_files;
 
 static void name_next_program(struct process_meta *meta, const struct syscall_call *call)
 {
@@ -55,6 +54,8 @@ static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, con
     loans_before_exec(thread);
     kernel_views_begin(thread, number, viewed);
     struct exec_request *request = is_followed ? handover_request(thread) : NULL;
+    struct exec_signals signals;
+    exec_signals_set_aside(thread, &signals);
     actions_give_back(process->actions, ignored);
     SYS(rt_sigprocmask, SIG_BLOCK, &blocked, NULL, sizeof blocked);
     const int64_t result = gate_syscall(number, viewed);
@@ -63,6 +64,7 @@ static int64_t exec_with_own_signals(struct thread *thread, uint64_t number, con
     if (request != NULL) {
         handover_withdraw(request);
     }
+    exec_signals_resend(thread, &signals);
     kernel_views_end(thread, number, result);
     loans_after_exec(thread);
     return result;
@@ -78,11 +80,19 @@ static int64_t exec_for_debugger(struct thread *thread, const struct syscall_cal
     return result;
 }
 
+static bool is_executable(int file)
+{
+    struct stat status = {0};
+    return SYS(fstat, file, &status) == 0 && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0;
+}
+
+/* A lock outlasts an exec, so it is noted in the trace. */
 int64_t on_fcntl(struct thread *thread, const struct syscall_call *call)
 {
     (void)thread;
-    if ((int)call->args[1] == F_SETLK || (int)call->args[1] == F_SETLKW) {
-        has_locked_files = true;
+    const bool sets_lock = (int)call->args[1] == F_SETLK || (int)call->args[1] == F_SETLKW;
+    if (sets_lock && runtime.trace != NULL && is_executable((int)call->args[0])) {
+        runtime.trace->has_locked_programs = 1;
     }
     return call_as_given(call);
 }
@@ -99,12 +109,14 @@ static struct executable examine(const struct syscall_call *call)
     const bool is_at = call->number == SYS_execveat;
     struct examination job = {.folder = is_at ? (int)call->args[0] : AT_FDCWD, .flags = is_at ? (int)call->args[4] : 0};
     program_read_string(job.path, call->args[is_at], sizeof job.path);
-    const bool may_hold_locks = has_locked_files || runtime_has(OPTION_ATTACHED);
-    if (!may_hold_locks || !proc_file_run_apart(examine_here, &job, job.folder)) {
+    const bool may_hold_locks = runtime.trace->has_locked_programs != 0 || runtime_has(OPTION_ATTACHED);
+    /* That thread misses what a path through /proc/thread-self/fd leads to. */
+    if (!may_hold_locks || !proc_file_run_apart(examine_here, &job, job.folder) || job.result.is_missing) {
         examine_here(&job);
     }
     if (job.result.lacked_descriptor) {
         proc_file_run_apart(examine_here, &job, job.folder);
+        job.result.is_missing = false;
     }
     return job.result;
 }

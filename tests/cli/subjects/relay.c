@@ -13,11 +13,13 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SET_MDWE 65
 #define NOBODY 65534
 #define STORM_EXECS 40
+#define TICK_NS 50000
 
 volatile int counter;
 static volatile int handled;
@@ -128,6 +130,22 @@ static void fail_in_storm(char **command)
     printf("%d signals\n", handled);
 }
 
+/* Each time, the timer most likely fires during an exec that fails. */
+static void fail_under_timer(char **command)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN};
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = count_signal}, NULL);
+    require(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0, "timer_create");
+    for (int fired = 0; fired < STORM_EXECS; fired++) {
+        timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = TICK_NS}, NULL);
+        while (handled == fired) {
+            fail_exec(command);
+        }
+    }
+    printf("%d signals\n", handled);
+}
+
 static void *spin(void *unused)
 {
     for (;;) {
@@ -164,6 +182,8 @@ static void prepare(const char *order, char ***command)
         print_status("TracerPid");
     } else if (strcmp(order, "storm") == 0) {
         fail_in_storm(*command);
+    } else if (strcmp(order, "timer") == 0) {
+        fail_under_timer(*command);
     } else if (strcmp(order, "chroot") == 0) {
         require(chroot(*(*command)++) == 0 && chdir("/") == 0, "chroot");
     } else if (strcmp(order, "nobody") == 0) {
@@ -187,6 +207,7 @@ static void prepare(const char *order, char ***command)
         raise(SIGWINCH);
         kill(getpid(), SIGTERM);
     } else if (strcmp(order, "wait") == 0) {
+        signal(SIGURG, _exit);
         printf("ready %d\n", getpid());
         fflush(stdout);
         getchar();
@@ -213,6 +234,9 @@ static int pass_on(const char *order, char **command)
     } else if (strcmp(order, "path-descriptor") == 0) {
         syscall(SYS_execveat, dup3(open(command[0], O_PATH | O_CLOEXEC), 120, O_CLOEXEC), "", command, environ,
                 AT_EMPTY_PATH);
+    } else if (strcmp(order, "thread-self") == 0) {
+        dup3(open(command[0], O_PATH | O_CLOEXEC), 120, O_CLOEXEC);
+        execv("/proc/thread-self/fd/120", command);
     } else if (strcmp(order, "folder") == 0) {
         syscall(SYS_execveat, open("/", O_PATH | O_CLOEXEC), command[0] + 1, command, environ, 0);
     } else {
