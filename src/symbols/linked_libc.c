@@ -69,14 +69,13 @@ static enum owner owner_of(const struct search *search, guint index)
         const struct module_symbol *symbol = function.symbols[i];
         if (symbol_was_global(symbol)) {
             owner = name_is_libcs(symbol->name) ? OWNER_LIBC : OWNER_OTHER;
-        } else if (is_archive_member(symbol->source)) {
+        } else if (is_archive_member(symbol->source) || g_str_has_prefix(symbol->name, "__libc_")) {
             owner = OWNER_LIBC;
         }
     }
     return owner;
 }
 
-/* A library that the user links may have lost its sources' names too, so only a name of libc's moves the start. */
 static guint find_first(const struct search *search, guint anchor)
 {
     guint first = anchor;
@@ -87,9 +86,7 @@ static guint find_first(const struct search *search, guint anchor)
             symbol->address < search->users_end) {
             break;
         }
-        const bool shares_source =
-            symbol->source != NULL && g_strcmp0(symbol->source, function_at(search, first).symbols[0]->source) == 0;
-        first = owner == OWNER_LIBC || shares_source ? i : first;
+        first = owner == OWNER_LIBC ? i : first;
     }
     return first;
 }
@@ -114,8 +111,10 @@ static void take(const struct search *search, guint first, guint last)
         for (guint j = 0; j < function.count; j++) {
             const struct module_symbol *symbol = function.symbols[j];
             range.size = MAX(range.size, symbol->address + symbol->size - range.start);
-            if (!symbol_was_global(symbol)) {
-                g_hash_table_add(search->libc->sources, (void *)symbol->source);
+            const struct module_symbol *known =
+                symbol->source != NULL ? g_hash_table_lookup(search->libc->sources, symbol->source) : NULL;
+            if (symbol->source != NULL && (known == NULL || symbol < known)) {
+                g_hash_table_insert(search->libc->sources, (void *)symbol->source, (void *)symbol);
             }
         }
     }
@@ -126,12 +125,20 @@ static void take(const struct search *search, guint first, guint last)
     g_array_append_val(search->libc->code, range);
 }
 
+/* lld names no source for a member that has lost its own, which then seems to go on from the user's last file. */
+static bool is_from_libcs_source(const struct linked_libc *libc, const struct module_symbol *symbol)
+{
+    const struct module_symbol *first =
+        symbol->source != NULL ? g_hash_table_lookup(libc->sources, symbol->source) : NULL;
+    return (first != NULL && symbol >= first) || (symbol->source != NULL && is_archive_member(symbol->source));
+}
+
 /* What seldom runs, such as abort, is placed before all other code. */
 static bool is_set_apart(const struct search *search, guint index)
 {
     const struct module_symbol *symbol = function_at(search, index).symbols[0];
     if (!symbol_was_global(symbol)) {
-        return is_archive_member(symbol->source) || g_hash_table_contains(search->libc->sources, symbol->source);
+        return is_from_libcs_source(search->libc, symbol);
     }
     return strcmp(symbol->name, "abort") == 0 || strcmp(symbol->name, "exit") == 0;
 }
@@ -286,7 +293,5 @@ bool linked_libc_may_have_data(struct module_file *file, const struct module_sym
     if (libc->kind == LIBC_NONE) {
         return false;
     }
-    return (symbol->source != NULL &&
-            (is_archive_member(symbol->source) || g_hash_table_contains(libc->sources, symbol->source))) ||
-           (symbol_was_global(symbol) && is_libcs_data(symbol->name));
+    return is_from_libcs_source(libc, symbol) || (symbol_was_global(symbol) && is_libcs_data(symbol->name));
 }

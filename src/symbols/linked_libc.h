@@ -11,7 +11,7 @@
 struct linked_libc {
     enum libc_kind kind; /* LIBC_NONE also for a dynamic module, and for a stripped one */
     GArray *code;        /* struct described_range: the run, and then the parts that seldom run */
-    GHashTable *sources; /* the names that the symbol table gives its files */
+    GHashTable *sources; /* each file that the symbol table names for it -> its first function in the table */
 };
 
 /* module_file_libc keeps the result. */
