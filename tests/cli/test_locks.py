@@ -1,5 +1,6 @@
 """record --locks: what orders threads, and the locks that each access holds."""
 
+import collections
 import json
 import shutil
 import signal
@@ -110,6 +111,11 @@ class Held(Locking):
                          ["lock", ["plain"], "unlock"] * 12000)
         self.assertEqual([event["tid"] for event in turns[::3]], [event["tid"] for event in turns[2::3]])
         self.assert_whole()
+
+    def test_signals_do_not_upset_the_depth_of_a_recursive_lock(self):
+        self.obey(["nest 4000", "count 1"], "-w", "counter")
+        self.assertEqual(collections.Counter(operations(self.trace, "recursive")), {"lock": 4000, "unlock": 4000})
+        self.assertEqual(held(self.trace), [(1, [])])
 
     def test_futex_word_shows_each_change_and_only_so_many_are_watched(self):
         self.obey(["words 258"], "-w", "counter")

@@ -123,7 +123,7 @@ static void end_call(struct thread *thread, const struct activation *call, enum 
     } else if (function->role == ROLE_ROUTINE) {
         routines_run++;
         log_at(thread, PRIMITIVE_ONCE, operand, SYNC_RELEASE, stack);
-    } else if (unlikely(ending != ENDING_RETURNED)) {
+    } else if (unlikely(ending != ENDING_RETURNED || function->role == ROLE_UNLOCK)) {
         return;
     } else if (function->role <= ROLE_READ_LOCK) {
         end_locking(thread, function, operand, result, stack);
@@ -214,14 +214,21 @@ static void end_static(struct thread *thread, uintptr_t guard, uint32_t stack)
     log_at(thread, PRIMITIVE_GUARD, guard, SYNC_RELEASE, stack);
 }
 
+/* After a signal the point runs again. That looks just like the next unlock of a lock that is held several times over,
+ * so an inner unlock is awaited, which tells them apart. */
 static inline void begin_unlock(struct thread *thread, const struct point *point, uintptr_t lock, bool is_in_wait)
 {
     const bool is_repeated =
         unlikely(thread->sync.interrupted_at == thread->regs.gpr[RSP]) && thread->sync.unlocked == lock;
     thread->sync.interrupted_at = 0;
     thread->sync.unlocked = lock;
-    if (!is_repeated && (!is_in_wait || lock_depth(thread, lock) != 0)) {
-        lock_is_leaving(thread, functions[point->sync].primitive, lock, order_stack(thread, site_address(point->site)));
+    if (is_repeated || (is_in_wait && lock_depth(thread, lock) == 0)) {
+        return;
+    }
+    const uint32_t stack = order_stack(thread, site_address(point->site));
+    if (unlikely(!lock_is_leaving(thread, functions[point->sync].primitive, lock, stack))) {
+        thread->sync.unlocked = 0;
+        await_return(thread, point->sync, lock, 0, stack);
     }
 }
 
@@ -257,7 +264,7 @@ static __attribute__((noinline)) void enter_any(struct thread *thread, const str
     const struct activation *outer = unlikely(returns_are_awaited(thread)) ? outer_call(thread) : NULL;
     const bool is_inner = outer != NULL && outer->data[CALL_OPERAND] == operand;
     const bool is_in_wait = is_inner && role_of(outer) == ROLE_WAIT && role != ROLE_WAIT;
-    if (role == ROLE_UNLOCK) {
+    if (role == ROLE_UNLOCK && !(is_inner && role_of(outer) == ROLE_UNLOCK)) {
         begin_unlock(thread, point, operand, is_in_wait);
     } else if (unlikely(role >= ROLE_PARALLEL)) {
         openmp_enter(thread, role, site_address(point->site));
@@ -269,7 +276,7 @@ static __attribute__((noinline)) void enter_any(struct thread *thread, const str
             await_return(thread, ONCE_ROUTINE, once.data[CALL_OPERAND], 0, (uint32_t)once.data[CALL_STACK]);
         }
     } else if (is_inner && !is_in_wait && role != ROLE_RELEASE && role_of(outer) != ROLE_ROUTINE) {
-        /* One of these functions has passed its work on to another. */
+        /* One of these functions has passed its work on to another, or its point runs again after a signal. */
         return;
     } else if (role == ROLE_ONCE) {
         begin_once(thread, point, operand);

@@ -125,12 +125,14 @@ static __attribute__((noinline)) void leave_unknown(struct thread *thread, enum 
     }
 }
 
-void lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintptr_t address, uint32_t stack)
+bool lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintptr_t address, uint32_t stack)
 {
     struct held_lock *held = find(thread, address);
     if (unlikely(held == NULL)) {
         leave_unknown(thread, primitive, address, stack);
-    } else if (likely(--held->depth == 0)) {
+    } else if (unlikely(--held->depth != 0)) {
+        return false;
+    } else {
         const struct sync_operand operand = {.key = held->key,
                                              .address = address,
                                              .primitive = primitive,
@@ -139,6 +141,7 @@ void lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintp
         forget(thread, held);
         log_change(thread, operand, stack);
     }
+    return true;
 }
 
 void locks_after_fork(struct thread *thread)

@@ -168,10 +168,46 @@ static void ignore(int number)
     (void)number;
 }
 
-static void contend(long times)
+static void start_ticking(void)
 {
     signal(SIGALRM, ignore);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
+}
+
+/* The trap flag raises SIGTRAP at the function's entry. */
+int call_with_signal(pthread_mutex_t *mutex, int (*function)(pthread_mutex_t *));
+__asm__(".text; call_with_signal: pushf; orl $0x100, (%rsp); popf; jmp *%rsi");
+
+static void end_stepping(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~0x100;
+}
+
+/* The trap comes before the tracer has seen an unlock, and the timer's signal mostly afterwards. */
+static void nest(long times)
+{
+    enum { DEPTH = 8 };
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = end_stepping, .sa_flags = SA_SIGINFO}, NULL);
+    start_ticking();
+    while (times-- > 0) {
+        for (int i = 0; i < DEPTH; i++) {
+            pthread_mutex_lock(&recursive);
+        }
+        for (int i = 0; i < DEPTH; i++) {
+            if (times == 1) {
+                call_with_signal(&recursive, pthread_mutex_unlock);
+            } else {
+                pthread_mutex_unlock(&recursive);
+            }
+        }
+    }
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
+static void contend(long times)
+{
+    start_ticking();
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) {
         CHECK(pthread_create(&threads[i], NULL, count_under_lock, (void *)times) == 0);
@@ -266,10 +302,10 @@ int main(void)
     static const struct {
         const char *name;
         void (*obey)(long);
-    } orders[] = {{"names", use_names},  {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
-                  {"unlock", unlock},    {"count", count},     {"contend", contend},   {"waiter", start_waiter},
-                  {"wake", end_waiter},  {"words", use_words}, {"churn", churn},       {"pay", pay},
-                  {"frame", reuse_frame}};
+    } orders[] = {{"names", use_names},   {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
+                  {"unlock", unlock},     {"count", count},     {"contend", contend},   {"waiter", start_waiter},
+                  {"wake", end_waiter},   {"words", use_words}, {"churn", churn},       {"pay", pay},
+                  {"frame", reuse_frame}, {"nest", nest}};
     printf("ready %d\n", getpid());
     fflush(stdout);
     for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
