@@ -92,8 +92,8 @@ Each finding has these keys:
 	*pause*, *writes*, *changes*, *ignore*, *unhooked* or *incomplete*.
 
 *threads*
-	For each of the two, *pid* and *tid*. Under *--locks*, a thread that began during
-	the recording also has *creator_tid* and the stack *created_by*.
+	For each of the two, *pid* and *tid*. Under *--locks* or *--stall*, a thread that
+	began during the recording also has *creator_tid* and the stack *created_by*.
 
 *allocated_by*
 	The stack that allocated the block, under *--alloc* or *--type*.

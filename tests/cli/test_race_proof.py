@@ -53,6 +53,8 @@ class Stalls(RaceTest):
         race, = answer["races"]
         self.assertEqual([race[key] for key in ("field", "grade", "proof")], ["plain", "collided", "stall"])
         self.assertTrue(race["second"]["held"])
+        for thread in race["threads"]:
+            self.assertIn("run_both", [frame.get("function") for frame in thread["created_by"]])
         self.assertEqual({race["first"]["kind"], race["second"]["kind"]}, {"read", "write"})
 
 
@@ -63,6 +65,12 @@ class UnknownCode(RaceTest):
         answer = self.answer()
         self.assertEqual(answer["races"], [])
         self.assertRegex(" ".join(answer["limits"]), r"leaves out \d+ collisions? between moves")
+
+    def test_nor_is_an_update_that_they_lose(self):
+        run(["gcc", "-O2", "-pthread", SUBJECTS / "races/updates.c", "-o", "bare"], cwd=self.folder)
+        self.record("-w", "relaxed", "--", "./bare")
+        self.assertEqual(self.races(), [])
+        self.assertIn("could be atomic", self.ichnaea("report").stdout)
 
     def test_correct_programs_never_collide(self):
         for source, flags in (("orders.c", []), ("orders.cc", ["-std=c++20", "-O2"])):

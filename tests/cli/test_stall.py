@@ -18,6 +18,10 @@ def holds(trace):
     return found
 
 
+def stalls(trace):
+    return [event for event in events(trace, "--kind", "sync") if event["name"] == "stall"]
+
+
 def conflicts(trace):
     return [(held, other) for held, meanwhile in holds(trace) for other in meanwhile
             if held["offset"] == other["offset"] and {held["kind"], other["kind"]} != {"read"}]
@@ -46,11 +50,11 @@ class Stall(TestCase):
 
     def test_a_neighbour_is_not_held(self):
         self.run_subject("idle", "-w", "account.cents", "-w", "account.note")
-        self.assertEqual(len(events(self.trace, "--kind", "sync")), len(holds(self.trace)))
+        self.assertEqual(len(stalls(self.trace)), len(holds(self.trace)))
 
     def test_with_writes_only_reads_are_not_held(self):
         self.run_subject("idle", "--writes", "-w", "account")
-        self.assertEqual(len(events(self.trace, "--kind", "sync")), len(holds(self.trace)))
+        self.assertEqual(len(stalls(self.trace)), len(holds(self.trace)))
         self.assertEqual({event["kind"] for event, _ in holds(self.trace)}, {"write"})
 
     def test_nothing_comes_between_under_a_lock_and_signals_lose_nothing(self):

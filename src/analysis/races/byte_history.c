@@ -178,6 +178,25 @@ bool byte_history_mark(struct byte_history *history, const struct event *access,
     return is_new;
 }
 
+/* A libc without symbols shows where a lock is only by its locked instructions, so all that could be its rest is
+ * marked. */
+void byte_history_mark_lock(struct byte_history *history, const struct event *access)
+{
+    enum { LARGEST_LOCK = 56 };
+    if (!(access->flags & EVENT_ATOMIC)) {
+        return;
+    }
+    struct copy *copy = find_copy(history, access, true);
+    const uint64_t position = position_of(access->object, access->offset);
+    const uint64_t end = position + LARGEST_LOCK;
+    for (uint64_t at = position - MIN(position, LARGEST_LOCK); at < end; at = (at | (LINE_SIZE - 1)) + 1) {
+        struct line *line = find_line(copy, at / LINE_SIZE, true);
+        if (line != NULL) {
+            line->marked[__builtin_ctz(MARK_INTERNAL)] |= mask_of(at, end);
+        }
+    }
+}
+
 bool traits_conflict(unsigned first, unsigned second, unsigned marks, const struct object *object)
 {
     const bool is_lock_at_work = marks & MARK_INTERNAL && (first | second) & TRAIT_NAMELESS;

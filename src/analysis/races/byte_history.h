@@ -15,7 +15,7 @@
 enum byte_mark {
     MARK_LOCKED = 1U << 0,   /* a locked instruction has touched them */
     MARK_SWAPPED = 1U << 1,  /* one that may take a lock */
-    MARK_INTERNAL = 1U << 2, /* a lock's functions have */
+    MARK_INTERNAL = 1U << 2, /* they may be part of a lock of libc's */
 };
 
 struct byte_history;
@@ -26,6 +26,8 @@ void byte_history_destroy(struct byte_history *history);
 /* Sets of enum byte_mark, for the start of an access. Marking returns whether any mark was new. */
 unsigned byte_history_marks(struct byte_history *history, const struct event *access);
 bool byte_history_mark(struct byte_history *history, const struct event *access, unsigned marks);
+/* For an access with TRAIT_INTERNAL. */
+void byte_history_mark_lock(struct byte_history *history, const struct event *access);
 
 /* Whether an access with those traits counts as atomic, on bytes with those marks. */
 static inline bool counts_as_atomic(unsigned traits, unsigned marks)

@@ -5,6 +5,7 @@
 #include "trace/query/reader.h"
 
 #define DOUBT_ATOMIC "the read or the store is atomic"
+#define DOUBT_MOVES "with no type and no source, the read and the store could be atomic"
 #define DOUBT_ORDERED "the recorded synchronisation orders the three"
 #define DOUBT_LOCK "a lock may be taken or released between the read and the store"
 #define DOUBT_CALL "the threads may synchronise between the read and the store"
@@ -104,6 +105,19 @@ static struct judgement judge(const struct stale_store *stale, const struct know
     return judge_by_values(stale, traits, code->verdict == CODE_MISSING ? DOUBT_MISSING : DOUBT_FLOW);
 }
 
+static const char *final_doubt(const struct stale_store *stale, const char *doubt)
+{
+    if ((stale->read_traits | stale->store_traits) & TRAIT_ATOMIC) {
+        return DOUBT_ATOMIC;
+    }
+    if (stale->unordered == 0) {
+        return DOUBT_ORDERED;
+    }
+    const bool is_plain =
+        stale->store_traits & (TRAIT_SURELY_PLAIN | TRAIT_UPDATES) || stale->update.object->class->type != NULL;
+    return doubt != NULL || is_plain ? doubt : DOUBT_MOVES;
+}
+
 /* The store that an instruction lost was of another size, or its place had been forgotten. */
 static void find_lost_store(struct event_reader *reader, struct lost_update *update)
 {
@@ -147,9 +161,7 @@ GPtrArray *lost_updates_judge(struct trace *trace, const GPtrArray *stale_stores
         }
         if (judgement.is_lost) {
             find_lost_store(stores, &update);
-            update.doubt = (stale->read_traits | stale->store_traits) & TRAIT_ATOMIC ? DOUBT_ATOMIC
-                           : stale->unordered == 0                                   ? DOUBT_ORDERED
-                                                                                     : judgement.doubt;
+            update.doubt = final_doubt(stale, judgement.doubt);
             g_ptr_array_add(updates, g_memdup2(&update, sizeof update));
         }
     }

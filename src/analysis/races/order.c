@@ -11,27 +11,17 @@ struct barrier {
     uint64_t round;
 };
 
-struct creation {
-    struct stamp stamp;
-    struct thread_origin origin;
-};
-
-struct thread_state {
-    struct actor *actor; /* a cache */
-    struct thread_origin origin;
-};
-
 /* The tables go from a key to a struct that starts with a stamp. */
 struct order {
     struct clocks clocks;
     GPtrArray *actors;
     GHashTable *actors_by_id;
-    struct thread_state *threads;
+    struct actor **recent_actors; /* by thread */
     GHashTable *releases;
     GHashTable *read_releases; /* they order only a later writer */
     GHashTable *barriers;
-    GHashTable *creations;
     GHashTable *ended_threads; /* by pid */
+    uint64_t ends;
     bool has_taken_slots;
 };
 
@@ -51,9 +41,8 @@ struct order *order_create(const struct trace *trace)
     clocks_init(&order->clocks);
     order->actors = g_ptr_array_new_with_free_func(g_free);
     order->actors_by_id = g_hash_table_new(key_hash, NULL);
-    order->threads = g_new0(struct thread_state, trace_threads(trace)->len);
-    GHashTable **const tables[] = {&order->releases, &order->read_releases, &order->barriers, &order->creations,
-                                   &order->ended_threads};
+    order->recent_actors = g_new0(struct actor *, trace_threads(trace)->len);
+    GHashTable **const tables[] = {&order->releases, &order->read_releases, &order->barriers, &order->ended_threads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         *tables[i] = g_hash_table_new_full(key_hash, NULL, NULL, g_free);
     }
@@ -70,8 +59,7 @@ static void clear_entry(struct order *order, const GHashTable *table, void *entr
 
 void order_destroy(struct order *order)
 {
-    GHashTable *const tables[] = {order->releases, order->read_releases, order->barriers, order->creations,
-                                  order->ended_threads};
+    GHashTable *const tables[] = {order->releases, order->read_releases, order->barriers, order->ended_threads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         GHashTableIter entries;
         void *entry = NULL;
@@ -85,7 +73,7 @@ void order_destroy(struct order *order)
     }
     g_ptr_array_unref(order->actors);
     g_hash_table_unref(order->actors_by_id);
-    g_free(order->threads);
+    g_free(order->recent_actors);
     clocks_deinit(&order->clocks);
     g_free(order);
 }
@@ -165,11 +153,11 @@ static void exchange(struct order *order, struct actor *actor, uint64_t key)
     stamp_set(&order->clocks, stamp, end_epoch(actor));
 }
 
-static void end_thread(struct order *order, struct actor *actor, uint64_t seq)
+static void end_thread(struct order *order, struct actor *actor)
 {
     release_key(order, actor, order->ended_threads, actor->pid);
     clock_abandon(&order->clocks, &actor->known);
-    actor->ended_seq = seq;
+    actor->end_number = ++order->ends;
     g_hash_table_remove(order->actors_by_id, as_pointer(pack_pair(actor->pid, actor->tid)));
 }
 
@@ -179,13 +167,13 @@ static struct actor *free_slot(struct order *order, const struct clock *known)
     unsigned idle = 0;
     for (guint i = 0; i < order->actors->len; i++) {
         struct actor *actor = order->actors->pdata[i];
-        if (actor->ended_seq == 0) {
+        if (actor->end_number == 0) {
             continue;
         }
         if (actor->access_epoch <= clock_epoch(known, i)) {
             return actor;
         }
-        oldest = oldest == NULL || actor->ended_seq < oldest->ended_seq ? actor : oldest;
+        oldest = oldest == NULL || actor->end_number < oldest->end_number ? actor : oldest;
         idle++;
     }
     if (idle >= MOST_IDLE_SLOTS) {
@@ -210,20 +198,38 @@ static struct actor *start_thread(struct order *order, const struct thread *thre
                             .first_epoch = actor->now.epoch,
                             .learned_epoch = actor->now.epoch,
                             .access_epoch = actor->access_epoch,
+                            .space = thread->space,
                             .pid = thread->pid,
                             .tid = thread->tid};
     g_hash_table_insert(order->actors_by_id, as_pointer(pack_pair(thread->pid, thread->tid)), actor);
     return actor;
 }
 
-/* A thread is known by its ids, which last across exec. */
+/* The actor comes after all other threads of that process, which are gone. */
+static void join_process(struct order *order, struct actor *actor, uint64_t pid)
+{
+    for (guint i = 0; i < order->actors->len; i++) {
+        struct actor *other = order->actors->pdata[i];
+        if (other->pid == pid && other->end_number == 0 && other != actor) {
+            end_thread(order, other);
+        }
+    }
+    acquire(order, actor, find(order->ended_threads, pid));
+    forget(order, order->ended_threads, pid);
+}
+
+/* A thread is known by its ids, which last across exec. That ends the other threads. */
 struct actor *order_actor(struct order *order, const struct thread *thread)
 {
-    struct actor *actor = order->threads[thread->index].actor;
-    if (G_UNLIKELY(actor == NULL || actor->ended_seq != 0 || actor->tid != thread->tid || actor->pid != thread->pid)) {
+    struct actor *actor = order->recent_actors[thread->index];
+    if (G_UNLIKELY(actor == NULL || actor->end_number != 0 || actor->tid != thread->tid || actor->pid != thread->pid)) {
         actor = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
         actor = actor != NULL ? actor : start_thread(order, thread, NULL);
-        order->threads[thread->index].actor = actor;
+        order->recent_actors[thread->index] = actor;
+        if (actor->space != thread->space) {
+            actor->space = thread->space;
+            join_process(order, actor, thread->pid);
+        }
     }
     return actor;
 }
@@ -232,34 +238,11 @@ static void add_start(struct order *order, const struct event *event)
 {
     const struct thread *thread = event->thread;
     struct actor *earlier = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
-    const struct creation *creation = find(order->creations, event->sync->key);
     if (earlier != NULL) {
-        end_thread(order, earlier, event->seq);
+        end_thread(order, earlier);
     }
-    start_thread(order, thread, creation != NULL ? &creation->stamp : NULL);
-    if (creation != NULL) {
-        order->threads[thread->index].origin = creation->origin;
-        forget(order, order->creations, event->sync->key);
-    }
-}
-
-static void add_creation(struct order *order, struct actor *actor, const struct event *event)
-{
-    struct creation *creation = find_or_add(order->creations, event->sync->key, sizeof *creation);
-    creation->origin = (struct thread_origin){event->thread, event->stack};
-    stamp_set(&order->clocks, &creation->stamp, end_epoch(actor));
-}
-
-static void join_process(struct order *order, struct actor *actor, const struct event *event)
-{
-    for (guint i = 0; i < order->actors->len; i++) {
-        struct actor *other = order->actors->pdata[i];
-        if (other->pid == event->sync->address && other->ended_seq == 0 && other != actor) {
-            end_thread(order, other, event->seq);
-        }
-    }
-    acquire(order, actor, find(order->ended_threads, event->sync->address));
-    forget(order, order->ended_threads, event->sync->address);
+    start_thread(order, thread, find(order->releases, event->sync->key));
+    forget(order, order->releases, event->sync->key);
 }
 
 static void catch_up(struct order *order, struct actor *actor)
@@ -316,6 +299,7 @@ void order_add(struct order *order, const struct event *event)
         break;
     case SYNC_UNLOCK:
     case SYNC_RELEASE:
+    case SYNC_CREATE:
         release_key(order, actor, order->releases, sync->key);
         break;
     case SYNC_READ_UNLOCK:
@@ -331,16 +315,13 @@ void order_add(struct order *order, const struct event *event)
     case SYNC_DEPART:
         pass_barrier(order, actor, sync);
         break;
-    case SYNC_CREATE:
-        add_creation(order, actor, event);
-        break;
     case SYNC_END:
-        stamp_set(&order->clocks, find_or_add(order->releases, sync->key, sizeof(struct stamp)), end_epoch(actor));
-        end_thread(order, actor, event->seq);
+        release_key(order, actor, order->releases, sync->key);
+        end_thread(order, actor);
         break;
     case SYNC_JOIN:
         if (sync->primitive == PRIMITIVE_PROCESS) {
-            join_process(order, actor, event);
+            join_process(order, actor, sync->address);
         } else {
             acquire(order, actor, find(order->releases, sync->key));
         }
@@ -368,11 +349,6 @@ void order_acquire(struct order *order, struct actor *actor, const struct event 
 void order_release(struct order *order, struct actor *actor, const struct event *access)
 {
     release_key(order, actor, order->releases, key_of(access));
-}
-
-struct thread_origin order_origin(const struct order *order, const struct thread *thread)
-{
-    return order->threads[thread->index].origin;
 }
 
 bool order_is_approximate(const struct order *order)

@@ -19,15 +19,11 @@ struct actor {
     int32_t first_epoch;   /* of this thread */
     int32_t learned_epoch; /* in which its clock last changed */
     int32_t access_epoch;  /* of the slot's last access; the caller keeps it up */
+    uint32_t space;
     uint32_t pid;
     uint32_t tid;
-    uint64_t ended_seq;     /* 0 while the thread lives */
+    uint64_t end_number;    /* in the order of threads' ends; 0 while it lives */
     uint64_t barrier_round; /* in which it arrived */
-};
-
-struct thread_origin {
-    const struct thread *creator; /* NULL if the trace does not have the creation */
-    const struct stack *stack;
 };
 
 struct order;
@@ -48,8 +44,6 @@ static inline bool actor_follows(const struct actor *actor, struct moment moment
 {
     return moment.slot == actor->now.slot || moment.epoch <= clock_epoch(actor->known, moment.slot);
 }
-
-struct thread_origin order_origin(const struct order *order, const struct thread *thread);
 
 /* Whether some order was assumed in order to bound memory, which can hide a race. */
 bool order_is_approximate(const struct order *order);

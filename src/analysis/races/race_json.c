@@ -15,8 +15,7 @@ static void append_thread(GString *out, const struct race_results *results, cons
     json_open(out, '{');
     json_unsigned(json_key(out, "pid"), thread->pid);
     json_unsigned(json_key(out, "tid"), thread->tid);
-    const struct thread_origin origin =
-        results->order != NULL ? order_origin(results->order, thread) : (struct thread_origin){0};
+    const struct thread_origin origin = origins_find(results->origins, thread);
     if (origin.creator != NULL) {
         json_unsigned(json_key(out, "creator_tid"), origin.creator->tid);
         stack_append_json(json_key(out, "created_by"), results->trace, origin.stack);

@@ -56,7 +56,7 @@ static void print_event(GString *out, struct trace *trace, const struct event *e
 static void append_origin(GString *out, const struct race_results *results, const struct thread *thread)
 {
     const struct thread_origin origin =
-        results->order != NULL && thread != NULL ? order_origin(results->order, thread) : (struct thread_origin){0};
+        thread != NULL ? origins_find(results->origins, thread) : (struct thread_origin){0};
     if (origin.creator != NULL) {
         g_string_append_printf(out, "  Thread %u was created by thread %u at ", thread->tid, origin.creator->tid);
         site_append_text(out, origin.stack);

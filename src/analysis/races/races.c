@@ -17,6 +17,7 @@ struct races {
     struct field_map *fields;
     struct event_reader *selector;
     bool selects_all;
+    uint64_t last_seq; /* that is selected, or 0 for no limit */
     uint64_t gapless_from_ns;
     uint64_t gapless_until_ns;
     struct shared_fields *shared;
@@ -46,9 +47,11 @@ struct races *races_create(struct trace *trace, struct field_map *fields, const 
     struct races *races = g_new0(struct races, 1);
     races->results.trace = trace;
     races->results.traits = traits_create(trace);
+    races->results.origins = origins_create(trace);
     races->fields = fields;
     races->selector = event_reader_create(trace, &wide);
     races->selects_all = wide.objects == NULL && wide.fields == NULL && wide.from == 0 && wide.to == 0;
+    races->last_seq = wide.to;
     races->gapless_from_ns = summary->gapless_from_ns;
     races->gapless_until_ns = is_damaged(summary) ? 0 : summary->gapless_until_ns;
     races->shared = shared_fields_create();
@@ -86,6 +89,7 @@ void races_destroy(struct races *races)
     stale_stores_destroy(races->stale);
     shared_fields_destroy(races->shared);
     event_reader_destroy(races->selector);
+    origins_destroy(races->results.origins);
     traits_destroy(races->results.traits);
     g_free(races);
 }
@@ -103,7 +107,7 @@ static unsigned mark_bytes(struct races *races, const struct event *access, unsi
         return 0;
     }
     if (traits & TRAIT_INTERNAL) {
-        byte_history_mark(races->history, access, access->via == ACCESS_VIA_CPU ? MARK_INTERNAL : 0);
+        byte_history_mark_lock(races->history, access);
     } else if (access->flags & EVENT_ATOMIC &&
                byte_history_mark(races->history, access, MARK_LOCKED | (traits & TRAIT_SWAPS ? MARK_SWAPPED : 0)) &&
                traits & TRAIT_SWAPS) {
@@ -195,8 +199,14 @@ static void add_sync(struct races *races, const struct event *event)
 {
     const struct sync *sync = event->sync;
     if (sync->operation == SYNC_STALL) {
-        stalls_begin(races->stalls, event);
+        /* In a damaged trace, the next held access may be another stall's. */
+        if (races->gapless_until_ns != 0) {
+            stalls_begin(races->stalls, event);
+        }
         return;
+    }
+    if (sync->operation == SYNC_CREATE || sync->operation == SYNC_START) {
+        origins_add(races->results.origins, event);
     }
     if (races->order == NULL) {
         return;
@@ -243,7 +253,8 @@ bool races_can_share_pass(const struct trace *trace, const struct event_filter *
 
 void races_read_trace(struct races *races)
 {
-    struct event_reader *reader = event_reader_create(races->results.trace, NULL);
+    struct event_reader *reader =
+        event_reader_create(races->results.trace, &(struct event_filter){.to = races->last_seq});
     for (const struct event *event = event_reader_next(reader); event != NULL; event = event_reader_next(reader)) {
         races_add(races, event, NULL);
     }

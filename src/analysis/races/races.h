@@ -3,6 +3,7 @@
 #ifndef ICHNAEA_ANALYSIS_RACES_RACES_H
 #define ICHNAEA_ANALYSIS_RACES_RACES_H
 
+#include "analysis/races/origins.h"
 #include "analysis/races/shared_fields.h"
 #include "analysis/races/stalls.h"
 
@@ -12,6 +13,7 @@ struct race_results {
     GPtrArray *lost_updates;        /* struct lost_update, one for each field and store */
     const GPtrArray *shared_fields; /* struct shared_field */
     const struct order *order;      /* NULL without --locks */
+    struct origins *origins;
     struct traits *traits;
 
     uint64_t accesses;    /* that were selected */

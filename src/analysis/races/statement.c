@@ -12,6 +12,9 @@ struct scan {
     bool is_operand;
     bool is_elsewhere;
     bool has_strong_order;
+    bool is_outside_calls;
+    unsigned own_calls; /* these two count on the line itself */
+    unsigned own_statements;
 };
 
 static bool has_any(const char *text, const char *const *words)
@@ -37,18 +40,20 @@ static bool is_atomic_operation(const char *word)
            (HAS_ANY(word, "load", "store") && (is_in_capitals(word) || HAS_ANY(word, "acq", "release", "relaxed")));
 }
 
-static void add_word(struct scan *scan, const char *word, bool is_called)
+static void add_word(struct scan *scan, const char *word, bool is_called, bool is_own)
 {
     static const char *const keywords[] = {"if", "while", "for", "switch", "return", "else", "do", "sizeof", NULL};
     scan->statement.is_relaxed |= HAS_ANY(word, "relaxed");
     scan->has_strong_order |= HAS_ANY(word, "acquire", "release", "acq_rel", "acqrel", "seq_cst", "seqcst", "consume");
     if (strcmp(word, scan->variable) == 0) {
         *(scan->operand_depth != 0 ? &scan->is_operand : &scan->is_elsewhere) = true;
+        scan->is_outside_calls |= scan->calls == 0;
     }
     if (!is_called || g_strv_contains(keywords, word)) {
         return;
     }
     scan->calls |= UINT64_C(1) << MIN(scan->depth, MOST_NESTING);
+    scan->own_calls += is_own;
     scan->statement.has_macro |= is_in_capitals(word);
     scan->statement.counts |= HAS_ANY(word, "add", "sub", "inc", "dec");
     if (is_atomic_operation(word)) {
@@ -85,10 +90,11 @@ static void add_line(struct scan *scan, const char *line, bool is_own)
         const size_t length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
         if (length != 0) {
             g_autofree char *word = g_strndup(at, length);
-            add_word(scan, word, at[length + strspn(at + length, " \t")] == '(');
+            add_word(scan, word, at[length + strspn(at + length, " \t")] == '(', is_own);
             at += length - 1;
         } else {
             scan->statement.assigns |= is_own && scan->calls == 0 && is_assignment(line, at);
+            scan->own_statements += is_own && *at == ';';
             add_punctuation(scan, *at);
         }
     }
@@ -146,6 +152,8 @@ struct statement statement_read(struct trace *trace, const struct frame *frame, 
         add_line(&scan, lines[i], i == OWN);
     }
     scan.statement.is_atomic = has_directive || (scan.has_operation && (scan.is_operand || !scan.is_elsewhere));
+    /* In `done = 1; publish(flag);`, the store to `flag` may be a macro's. */
+    scan.statement.assigns &= scan.is_outside_calls || scan.own_calls == 0 || scan.own_statements <= 1;
     scan.statement.is_relaxed &= !scan.has_strong_order && !has_fence;
     for (unsigned i = 0; i < LINES; i++) {
         g_free(lines[i]);

@@ -124,9 +124,10 @@ static bool is_in_atomic_library(const struct frame *frame)
 /* Whether every atomic store in the frame's code would show as a locked instruction, or as a frame of a library. */
 static bool has_only_plain_stores(const struct frame *frame)
 {
-    return frame->path != NULL && (g_str_has_suffix(frame->path, ".rs") ||
-                                   (g_str_has_suffix(frame->path, ".go") && strstr(frame->path, "/runtime/") == NULL) ||
-                                   (frame->in_system && strstr(frame->path, "/c++/") != NULL));
+    return frame->path != NULL && strstr(frame->file, "atomic") == NULL &&
+           (g_str_has_suffix(frame->path, ".rs") ||
+            (g_str_has_suffix(frame->path, ".go") && strstr(frame->path, "/runtime/") == NULL) ||
+            (frame->in_system && strstr(frame->path, "/c++/") != NULL));
 }
 
 /* The last identifier in the name of the field. Free it. */
@@ -156,7 +157,9 @@ static unsigned traits_of_site(struct trace *trace, const struct event *access, 
         return TRAIT_WORD | TRAIT_SWAPS;
     }
     const struct frame *frame = stack->frames[0];
-    if (is_internal(stack, stores)) {
+    const bool is_libcs_own_work = stack_frame_outside_libc(stack) == NULL && stack_string_routine(stack) == NULL &&
+                                   stack->depth < trace_summary(trace)->config.depth;
+    if (is_libcs_own_work || is_internal(stack, stores)) {
         return TRAIT_INTERNAL;
     }
     if (frame->in_libc && !is_in_atomic_library(frame)) {
@@ -234,8 +237,8 @@ unsigned traits_of(struct traits *traits, const struct event *access)
         return (found | TRAIT_ATOMIC) & ~(unsigned)TRAIT_SURELY_PLAIN;
     }
     found |= access->kind == EVENT_UPDATE ? TRAIT_UPDATES : 0;
-    if (!is_aligned_word(access)) {
-        return (found | TRAIT_SURELY_PLAIN) & ~(unsigned)TRAIT_WORD;
+    if (!is_aligned_word(access) || (found & TRAIT_NAMELESS && access->size > sizeof(uint64_t))) {
+        return (found | TRAIT_SURELY_PLAIN) & ~(unsigned)(TRAIT_WORD | TRAIT_NAMELESS);
     }
-    return found;
+    return found & TRAIT_NAMELESS ? found & ~(unsigned)TRAIT_SURELY_PLAIN : found;
 }

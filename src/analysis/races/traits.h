@@ -14,7 +14,7 @@ enum trait {
     TRAIT_LOOKS_PLAIN = 1U << 5, /* its source shows nothing that could be atomic */
     TRAIT_SURELY_PLAIN = 1U << 6,
     TRAIT_IN_LIBC = 1U << 7,
-    TRAIT_NAMELESS = 1U << 8,  /* in a libc without symbols */
+    TRAIT_NAMELESS = 1U << 8,  /* of a word, in a libc without symbols */
     TRAIT_SEARCHES = 1U << 9,  /* a read that may reach past its data */
     TRAIT_INTERNAL = 1U << 10, /* by the functions that implement locks, threads, linking and the heap */
     TRAIT_FREES = 1U << 11,

@@ -38,13 +38,15 @@ static uint32_t creating_stack(struct thread *thread, uint64_t clone_flags)
 
 void sync_creating(struct thread *thread, uint64_t clone_flags, uintptr_t clear_tid)
 {
-    if (!runtime_has(OPTION_LOCKS)) {
+    /* A race that --stall proves is shown with where its threads were created. */
+    if (!runtime_has(OPTION_LOCKS) && !runtime_has(OPTION_STALL)) {
         return;
     }
     const enum sync_primitive primitive = made_by(clone_flags);
     const uint32_t stack = creating_stack(thread, clone_flags);
     /* No libc makes such a thread, and whoever waits for it may never need to sleep. */
-    if ((clone_flags & (CLONE_VM | CLONE_CHILD_CLEARTID | CLONE_SETTLS)) == (CLONE_VM | CLONE_CHILD_CLEARTID)) {
+    if (runtime_has(OPTION_LOCKS) &&
+        (clone_flags & (CLONE_VM | CLONE_CHILD_CLEARTID | CLONE_SETTLS)) == (CLONE_VM | CLONE_CHILD_CLEARTID)) {
         words_watch(thread, PRIMITIVE_FUTEX, clear_tid, stack);
     }
     thread->sync.start_key = key_hashed(primitive, thread->lock_owner, log_now(thread));
@@ -61,14 +63,14 @@ static void forget_memos(struct thread *thread)
 
 void sync_starting(struct thread *thread, bool has_forked)
 {
-    if (!runtime_has(OPTION_LOCKS)) {
+    if (!runtime_has(OPTION_LOCKS) && !runtime_has(OPTION_STALL)) {
         return;
     }
     forget_memos(thread);
     struct sync_operand operand = {
         .key = thread->sync.start_key, .address = thread->sync.creator, .primitive = made_by(thread->clone_flags)};
     order_log(thread, operand, SYNC_START, 0);
-    if (has_forked) {
+    if (has_forked && runtime_has(OPTION_LOCKS)) {
         locks_after_fork(thread);
     }
 }

@@ -29,7 +29,8 @@ static STEP void store(void)
         __atomic_store_n(&words.builtin, 1, __ATOMIC_RELEASE);
         break;
     case 3:
-        publish(words.hidden);
+        for (int i = 0; i < 1; i++, publish(words.hidden)) {
+        }
         break;
     default:
         require(__sync_lock_test_and_set(&words.spin, 2) == 0);
