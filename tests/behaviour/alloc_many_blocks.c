@@ -3,6 +3,7 @@
  *
  * record: --alloc site --depth 2
  * varies: values
+ * glibc: it relies on how glibc lays out blocks
  */
 #include "expect.h"
 

@@ -6,6 +6,7 @@
  * info: verified=false
  * history: none
  * varies: values
+ * glibc: it relies on how glibc lays out blocks
  */
 #include "misuse.h"
 

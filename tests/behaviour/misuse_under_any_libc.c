@@ -19,7 +19,7 @@ int main(void)
         void *aligned = NULL;
         CHECK(posix_memalign(&aligned, 64, SIZE) == 0);
         release(realloc(used(calloc(SIZE, 2), 2 * SIZE), 3 * SIZE));
-        release(realloc(used(aligned, SIZE), 0));
+        release(realloc(used(aligned, SIZE), 0)); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
         release(strdup("a string that is read by words"));
     }
     for (size_t i = 0; i < LENGTH(kept); i++)

@@ -44,7 +44,8 @@ int main(void)
     ualarm(0, 0);
     CHECK(counter == turns + TICKS);
     for (int i = 0; i < TICKS; i++) {
-        extern const char program_start[] __asm__("__executable_start"), etext[];
+        extern const char program_start[] __asm__("__executable_start");
+        extern const char etext[];
         Dl_info place;
         CHECK((uintptr_t)interrupted[i] - (uintptr_t)program_start < (uintptr_t)etext - (uintptr_t)program_start ||
               (dladdr((void *)interrupted[i], &place) && !strstr(place.dli_fname, "libichnaea")));

@@ -99,7 +99,7 @@ class Features:
         self.assertEqual(self.written("--from", info(self.trace)["events"] - 1), [200000])
 
     def test_hunt_finds_a_bad_store_and_a_double_free(self):
-        self.assertIn(f"tour.c:{line_of('the bad store')}", self.ichnaea("hunt", self.tour, "crash", status=None).stdout)
+        self.assertIn(f"tour.c:{line_of('the bad store')}", self.ichnaea("hunt", self.tour, "crash").stdout)
         self.assertRegex(self.ichnaea("hunt", self.tour, "free_twice", status=None).stdout,
                          rf"(?s)freed twice.*tour\.c:{line_of('the second free')}")
 
@@ -155,7 +155,8 @@ class Stripped:
     def test_a_stripped_program_is_watched_by_address_with_whole_stacks(self):
         watch = ["-w", address_of(self.tour, "counter") + "/8", "--writes"]
         self.record(*watch, self.tour, "stacks")
-        named = [[frame["offset"] for frame in event["stack"] if not frame.get("inlined")] for event in accesses(self.trace)]
+        named = [[frame["offset"] for frame in event["stack"] if not frame.get("inlined")]
+                 for event in accesses(self.trace)]
         self.record(*watch, stripped(self.tour, self.folder), "stacks")
         self.assert_whole()
         self.assertEqual([[frame["offset"] for frame in event["stack"]] for event in accesses(self.trace)], named)

@@ -115,5 +115,6 @@ void recording_withdraw_module(struct module *module)
     }
     module->meta = NULL;
     module->plan = NULL;
-    module->description = module->frame_index.description = NULL;
+    module->description = NULL;
+    module->frame_index.description = NULL;
 }

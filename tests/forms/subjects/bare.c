@@ -3,7 +3,11 @@
 #include <ichnaea.h>
 #include <sys/syscall.h>
 
+#ifdef __clang__
+#define APART __attribute__((noinline))
+#else
 #define APART __attribute__((noipa))
+#endif
 
 volatile long counter;
 static __thread volatile long visits;

@@ -8,7 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define APART __attribute__((noinline))
+#else
 #define APART __attribute__((noipa))
+#endif
 
 volatile long counter;
 char text[64];
