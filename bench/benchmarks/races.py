@@ -28,6 +28,7 @@ LOADS = [
     Load("4 threads with no lock", "race", 4, 1_000_000, races=True),
     Load("1,000 threads that read a field and add to an atomic", "count", 1000, 2_000_000),
     Load("1,000 threads, and 1,000,000 locks that come and go", "churn", 1000, 1_000_000),
+    Load("the same, with a change of thread after each lock", "rotate", 1000, 1_000_000),
     Load("4 threads that fill 8 MiB", "sweep", 4, 1 << 20, watch="cells"),
 ]
 

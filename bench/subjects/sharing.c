@@ -34,12 +34,18 @@ static void lock(long round)
     pthread_mutex_unlock(&mutex);
 }
 
-/* Each lock is used once and never destroyed. Its thread has just heard from another, so no two have the same clock. */
+/* Each lock is used once and never destroyed. */
 static void churn(long round)
 {
     pthread_mutex_lock(&passing_locks[round]);
     lock(round);
     pthread_mutex_unlock(&passing_locks[round]);
+}
+
+/* Each thread has just heard from another, so no two locks have the same clock. */
+static void rotate(long round)
+{
+    churn(round);
     sched_yield();
 }
 
@@ -67,7 +73,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*step)(long round);
-    } ways[] = {{"race", race}, {"lock", lock}, {"churn", churn}, {"count", count}, {"sweep", sweep}};
+    } ways[] = {{"race", race},     {"lock", lock},   {"churn", churn},
+                {"rotate", rotate}, {"count", count}, {"sweep", sweep}};
     for (size_t i = 0; argc == 4 && i < sizeof ways / sizeof *ways; i++) {
         step = strcmp(argv[1], ways[i].name) == 0 ? ways[i].step : step;
     }

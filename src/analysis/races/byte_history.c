@@ -36,6 +36,7 @@ struct byte_history {
     GHashTable *copies_by_pid; /* of sets of those that are not of the first process */
     struct release *frees;     /* by object */
     uint64_t horizon;
+    bool has_marks;
     struct entry_hints hints;
 };
 
@@ -158,6 +159,9 @@ static unsigned marks_of(const struct line *line, uint64_t mask)
 
 unsigned byte_history_marks(struct byte_history *history, const struct event *access)
 {
+    if (!history->has_marks) {
+        return 0;
+    }
     const uint64_t position = position_of(access->object, access->offset);
     const struct line *line = find_line(find_copy(history, access, false), position / LINE_SIZE, false);
     return line != NULL ? marks_of(line, mask_of(position, position + access->size)) : 0;
@@ -171,6 +175,7 @@ bool byte_history_mark(struct byte_history *history, const struct event *access,
     if (line == NULL) {
         return false;
     }
+    history->has_marks = true;
     const bool is_new = (marks & ~marks_of(line, mask)) != 0;
     for (unsigned i = 0; i < MARK_KINDS; i++) {
         line->marked[i] |= marks >> i & 1 ? mask : 0;
@@ -189,6 +194,7 @@ void byte_history_mark_lock(struct byte_history *history, const struct event *ac
     struct copy *copy = find_copy(history, access, true);
     const uint64_t position = position_of(access->object, access->offset);
     const uint64_t end = position + LARGEST_LOCK;
+    history->has_marks = true;
     for (uint64_t at = position - MIN(position, LARGEST_LOCK); at < end; at = (at | (LINE_SIZE - 1)) + 1) {
         struct line *line = find_line(copy, at / LINE_SIZE, true);
         if (line != NULL) {
@@ -211,9 +217,15 @@ struct check {
     const struct actor *actor;
 };
 
-static void report(const struct check *check, const struct entry *entry, uint64_t line_number, uint64_t mask)
+/* Takes an entry that the actor does not follow. */
+static void check_entry(const struct check *check, const struct entry *entry, const struct line *line,
+                        uint64_t line_number, uint64_t mask)
 {
     const struct event *event = check->event;
+    const unsigned marks = check->history->has_marks ? marks_of(line, mask) : 0;
+    if (entry->seq <= check->history->horizon || !traits_conflict(entry->traits, check->traits, marks, event->object)) {
+        return;
+    }
     struct conflict conflict = {
         .evidence = EVIDENCE_UNORDERED,
         .first = {entry->seq, check->history->stacks->pdata[entry->stack], entry->traits},
@@ -222,11 +234,32 @@ static void report(const struct check *check, const struct entry *entry, uint64_
     };
     while (mask != 0) {
         const unsigned start = (unsigned)__builtin_ctzll(mask);
-        const uint64_t rest = mask & (mask + (UINT64_C(1) << start));
+        const uint64_t carried = mask + (UINT64_C(1) << start);
         conflict.bytes.offset = (uint32_t)(line_number * LINE_SIZE + start - position_of(event->object, 0));
-        conflict.bytes.size = (uint32_t)__builtin_popcountll(mask & ~rest);
+        conflict.bytes.size = (carried != 0 ? (uint32_t)__builtin_ctzll(carried) : LINE_SIZE) - start;
         race_table_add(check->history->table, &conflict);
-        mask = rest;
+        mask &= carried;
+    }
+}
+
+/* Of several threads' like accesses in a row, the newest stands for all. */
+static inline void check_list(const struct check *check, const struct entry *entry, const struct entry *end,
+                              const struct line *line, uint64_t line_number, uint64_t mask)
+{
+    const struct entry *newest = NULL;
+    for (; entry != end; entry++) {
+        if (!(entry->mask & mask) || actor_follows(check->actor, entry->moment)) {
+            continue;
+        }
+        if (newest != NULL &&
+            (newest->stack != entry->stack || newest->traits != entry->traits || (newest->mask ^ entry->mask) & mask)) {
+            check_entry(check, newest, line, line_number, newest->mask & mask);
+            newest = NULL;
+        }
+        newest = newest == NULL || newest->seq < entry->seq ? entry : newest;
+    }
+    if (newest != NULL) {
+        check_entry(check, newest, line, line_number, newest->mask & mask);
     }
 }
 
@@ -234,20 +267,14 @@ static inline void check_line(const struct check *check, struct line *line, uint
 {
     const bool stores = check->traits & TRAIT_STORES;
     const bool is_atomic = check->traits & TRAIT_ATOMIC;
-    for (unsigned kind = 0; kind < (is_atomic ? LIST_ATOMIC : LIST_COUNT); kind++) {
+    for (unsigned kind = stores ? 0 : LIST_STORES; kind < (is_atomic ? LIST_ATOMIC : LIST_COUNT);
+         kind += stores ? 1 : LIST_ATOMIC) {
         struct entry_list *list = line->lists[kind];
-        if (list == NULL || !(stores || kind & LIST_STORES)) {
+        if (list == NULL) {
             continue;
         }
         const uint32_t start = entry_list_start(list, mask);
-        for (const struct entry *entry = list->entries + start; entry != list->entries + list->count; entry++) {
-            if (entry->mask & mask && !actor_follows(check->actor, entry->moment) &&
-                entry->seq > check->history->horizon &&
-                traits_conflict(entry->traits, check->traits, marks_of(line, entry->mask & mask),
-                                check->event->object)) {
-                report(check, entry, number, entry->mask & mask);
-            }
-        }
+        check_list(check, list->entries + start, list->entries + list->count, line, number, mask);
         /* Whatever races with those from now on races with this store too, unless they have just been reported. */
         if (list->count - start > SHORT_LIST && stores && !is_atomic) {
             entry_list_clear(list, mask);

@@ -29,8 +29,12 @@ static void drop_parts(struct clocks *clocks, struct clock *clock)
     clock->length = 0;
 }
 
+/* Neighbours in the queue share most of their parts, so this order is much quicker than a table's. */
 void clocks_deinit(struct clocks *clocks)
 {
+    for (struct clock *clock = clocks->queue.newer; clock != &clocks->queue; clock = clock->newer) {
+        drop_parts(clocks, clock);
+    }
     drop_parts(clocks, &clocks->merged);
 }
 

@@ -46,6 +46,7 @@ struct clocks {
 };
 
 void clocks_init(struct clocks *clocks);
+/* Stamps and clocks may be dropped before or after it. */
 void clocks_deinit(struct clocks *clocks);
 
 /* It is 0 for a clock that is NULL or merged. */

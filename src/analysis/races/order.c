@@ -59,6 +59,7 @@ static void clear_entry(struct order *order, const GHashTable *table, void *entr
 
 void order_destroy(struct order *order)
 {
+    clocks_deinit(&order->clocks);
     GHashTable *const tables[] = {order->releases, order->read_releases, order->barriers, order->ended_threads};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         GHashTableIter entries;
@@ -74,7 +75,6 @@ void order_destroy(struct order *order)
     g_ptr_array_unref(order->actors);
     g_hash_table_unref(order->actors_by_id);
     g_free(order->recent_actors);
-    clocks_deinit(&order->clocks);
     g_free(order);
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/races/traits.h"
 
+#include "analysis/hashing.h"
 #include "analysis/races/statement.h"
 #include "trace/model/fields.h"
 #include "trace/model/string_routines.h"
@@ -9,8 +10,11 @@
 enum { SITE_KNOWN = 1U << 15, WIDEST_ATOMIC = 16 };
 
 struct site {
-    uint16_t traits[2]; /* of its reads and of its stores, where those have the form of a word */
-    uint32_t line;      /* 0 until it is asked for */
+    uint16_t traits[2];          /* of its reads and of its stores, where those have the form of a word */
+    uint32_t line;               /* 0 until it is asked for */
+    const struct object *object; /* these three are of its last access to a type with atomic parts */
+    uint64_t bytes;
+    bool is_atomic;
 };
 
 struct traits {
@@ -150,7 +154,7 @@ static unsigned traits_of_libc(const struct stack *stack, bool stores)
            (reach != REACH_EXACT && !stores ? TRAIT_SEARCHES : 0);
 }
 
-static unsigned traits_of_site(struct trace *trace, const struct event *access, bool stores)
+__attribute__((noinline)) static unsigned traits_of_site(struct trace *trace, const struct event *access, bool stores)
 {
     const struct stack *stack = access->stack;
     if (stack->depth == 0) {
@@ -200,12 +204,19 @@ static bool lies_in_atomic(const struct type *type, uint64_t offset, uint32_t si
     return false;
 }
 
-static bool has_atomic_type(const struct event *access)
+static bool has_atomic_type(struct site *site, const struct event *access)
 {
     const struct type *type = access->object->class->type;
-    return type != NULL && type->has_atomic_parts &&
-           lies_in_atomic(type, object_is_array_of_type(access->object) ? access->offset % type->size : access->offset,
-                          access->size, &(unsigned){0});
+    if (type == NULL || !type->has_atomic_parts) {
+        return false;
+    }
+    if (site->object != access->object || site->bytes != pack_pair(access->offset, access->size)) {
+        const uint32_t offset = object_is_array_of_type(access->object) ? access->offset % type->size : access->offset;
+        site->object = access->object;
+        site->bytes = pack_pair(access->offset, access->size);
+        site->is_atomic = lies_in_atomic(type, offset, access->size, &(unsigned){0});
+    }
+    return site->is_atomic;
 }
 
 static bool is_aligned_word(const struct event *access)
@@ -217,11 +228,12 @@ static bool is_aligned_word(const struct event *access)
 unsigned traits_of(struct traits *traits, const struct event *access)
 {
     const bool stores = access->kind != EVENT_READ;
-    uint16_t *site = &traits->sites[access->stack->index].traits[stores];
-    if (G_UNLIKELY(*site == 0)) {
-        *site = (uint16_t)(traits_of_site(traits->trace, access, stores) | (stores ? TRAIT_STORES : 0) | SITE_KNOWN);
+    struct site *site = &traits->sites[access->stack->index];
+    if (G_UNLIKELY(site->traits[stores] == 0)) {
+        site->traits[stores] =
+            (uint16_t)(traits_of_site(traits->trace, access, stores) | (stores ? TRAIT_STORES : 0) | SITE_KNOWN);
     }
-    unsigned found = *site & ~(unsigned)SITE_KNOWN;
+    unsigned found = site->traits[stores] & ~(unsigned)SITE_KNOWN;
     if (G_UNLIKELY(access->via != ACCESS_VIA_CPU)) {
         const bool is_for_threads = access->via == SYS_futex || access->via == SYS_futex_waitv ||
                                     access->via == SYS_clone || access->via == SYS_clone3 || access->via == SYS_exit;
@@ -233,7 +245,7 @@ unsigned traits_of(struct traits *traits, const struct event *access)
         return found & TRAIT_IN_LIBC ? TRAIT_INTERNAL : (found | TRAIT_ATOMIC) & ~(unsigned)TRAIT_SURELY_PLAIN;
     }
     found &= ~(unsigned)TRAIT_SWAPS;
-    if (found & TRAIT_ATOMIC || has_atomic_type(access)) {
+    if (found & TRAIT_ATOMIC || has_atomic_type(site, access)) {
         return (found | TRAIT_ATOMIC) & ~(unsigned)TRAIT_SURELY_PLAIN;
     }
     found |= access->kind == EVENT_UPDATE ? TRAIT_UPDATES : 0;
