@@ -117,6 +117,11 @@ class Held(Locking):
         self.assertEqual(collections.Counter(operations(self.trace, "recursive")), {"lock": 4000, "unlock": 4000})
         self.assertEqual(held(self.trace), [(1, [])])
 
+    def test_lock_that_is_made_anew_is_held_no_longer(self):
+        self.obey(["renew"], "-w", "counter")
+        self.assertEqual(held(self.trace), [(1, ["recursive"]), (2, [])])
+        self.assertEqual(operations(self.trace, "recursive"), ["lock", "lock", "unlock"])
+
     def test_futex_word_shows_each_change_and_only_so_many_are_watched(self):
         self.obey(["words 258"], "-w", "counter")
         self.assertEqual(operations(self.trace, "words[257]"), ["found", "acquire", "exchange", "release", "acquire"])

@@ -237,8 +237,11 @@ static void begin_other(struct thread *thread, const struct point *point, uintpt
     const struct function *function = &functions[point->sync];
     switch (function->role) {
     case ROLE_RELEASE:
+        log_at(thread, function->primitive, operand, SYNC_RELEASE, stack);
+        return;
     case ROLE_RESET:
-        log_at(thread, function->primitive, operand, function->role == ROLE_RESET ? SYNC_RESET : SYNC_RELEASE, stack);
+        lock_is_reset(thread, operand);
+        log_at(thread, function->primitive, operand, SYNC_RESET, stack);
         return;
     case ROLE_END_STATIC:
         end_static(thread, operand, stack);

@@ -10,18 +10,20 @@
 /* The first words of a pthread_mutex_t. The low bits of its kind are the same in both libraries. */
 enum {
     GLIBC_LOCK = 0,
+    GLIBC_DEPTH = 1,
     GLIBC_OWNER = 2,
     GLIBC_USERS = 3,
     GLIBC_KIND = 4,
     MUSL_KIND = 0,
     MUSL_LOCK = 1,
-    MUTEX_WORDS = 5
+    MUSL_INNER_TURNS = 5,
+    MUTEX_WORDS = 6
 };
 enum { KIND_TYPE = 3, KIND_RECURSIVE = 1, KIND_ERROR_CHECKING = 2 };
 enum { GLIBC_ROBUST_OR_INHERITING = 16 | 32, GLIBC_KIND_BITS = 1023, MUSL_ROBUST_OR_INHERITING = 4 | 8 };
 
 struct mutex_state {
-    bool is_recursive;
+    bool is_nested; /* its owner has taken it more than once */
     bool checks_owner;
     uint32_t owner;
 };
@@ -33,11 +35,11 @@ static struct mutex_state read_mutex(uintptr_t address)
     const bool is_musl = libc_is_musl();
     const uint32_t kind = words[is_musl ? MUSL_KIND : GLIBC_KIND];
     const uint32_t type = kind & KIND_TYPE;
-    return (struct mutex_state){.is_recursive = type == KIND_RECURSIVE,
-                                .checks_owner =
-                                    type == KIND_RECURSIVE || type == KIND_ERROR_CHECKING ||
-                                    (kind & (is_musl ? MUSL_ROBUST_OR_INHERITING : GLIBC_ROBUST_OR_INHERITING)) != 0,
-                                .owner = words[is_musl ? MUSL_LOCK : GLIBC_OWNER] & FUTEX_TID_MASK};
+    return (struct mutex_state){
+        .is_nested = type == KIND_RECURSIVE && (is_musl ? words[MUSL_INNER_TURNS] > 0 : words[GLIBC_DEPTH] > 1),
+        .checks_owner = type == KIND_RECURSIVE || type == KIND_ERROR_CHECKING ||
+                        (kind & (is_musl ? MUSL_ROBUST_OR_INHERITING : GLIBC_ROBUST_OR_INHERITING)) != 0,
+        .owner = words[is_musl ? MUSL_LOCK : GLIBC_OWNER] & FUTEX_TID_MASK};
 }
 
 bool mutex_is_owned(const struct thread *thread, uintptr_t address)
@@ -84,12 +86,12 @@ ALWAYS_INLINE struct object_place log_change(struct thread *thread, struct sync_
                                                         : order_log(thread, operand, operand.operation, stack);
 }
 
-/* Otherwise another thread has unlocked it meanwhile. */
+/* Otherwise another thread has unlocked it meanwhile, or it has been given a fresh value. */
 static bool is_taken_again(const struct held_lock *held, enum sync_primitive primitive, enum sync_operation operation)
 {
     return primitive == PRIMITIVE_STREAM || primitive == PRIMITIVE_OPENMP ||
            (operation == SYNC_READ_LOCK && held->operation == operation) ||
-           (primitive == PRIMITIVE_MUTEX && read_mutex(held->address).is_recursive);
+           (primitive == PRIMITIVE_MUTEX && read_mutex(held->address).is_nested);
 }
 
 void lock_was_taken(struct thread *thread, enum sync_primitive primitive, uintptr_t address,
@@ -142,6 +144,15 @@ bool lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintp
         log_change(thread, operand, stack);
     }
     return true;
+}
+
+void lock_is_reset(struct thread *thread, uintptr_t address)
+{
+    struct held_lock *held = find(thread, address);
+    if (held != NULL) {
+        forget(thread, held);
+        log_restate_locks(thread);
+    }
 }
 
 void locks_after_fork(struct thread *thread)

@@ -11,6 +11,9 @@ void lock_was_taken(struct thread *thread, enum sync_primitive primitive, uintpt
 /* The thread is about to unlock it, whether or not it was seen to take it. False if it will still hold it. */
 bool lock_is_leaving(struct thread *thread, enum sync_primitive primitive, uintptr_t address, uint32_t stack);
 
+/* The thread initialises or destroys it. A child of fork may do so to a lock that it holds. */
+void lock_is_reset(struct thread *thread, uintptr_t address);
+
 /* How many times over the thread is known to hold it. */
 uint32_t lock_depth(const struct thread *thread, uintptr_t address);
 

@@ -134,6 +134,18 @@ static void fork_holding(long unused)
     pthread_mutex_unlock(&plain);
 }
 
+/* As a child of fork does, which cannot unlock what its parent's thread has locked. */
+static void renew(long unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&plain);
+    pthread_mutex_lock(&recursive);
+    pthread_mutex_init(&plain, NULL);
+    recursive = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    write_under(&recursive, 1);
+    counter = 2;
+}
+
 static void lock(long unused)
 {
     (void)unused;
@@ -305,7 +317,7 @@ int main(void)
     } orders[] = {{"names", use_names},   {"kinds", use_kinds}, {"fork", fork_holding}, {"lock", lock},
                   {"unlock", unlock},     {"count", count},     {"contend", contend},   {"waiter", start_waiter},
                   {"wake", end_waiter},   {"words", use_words}, {"churn", churn},       {"pay", pay},
-                  {"frame", reuse_frame}, {"nest", nest}};
+                  {"frame", reuse_frame}, {"nest", nest},       {"renew", renew}};
     printf("ready %d\n", getpid());
     fflush(stdout);
     for (char line[64]; fgets(line, sizeof line, stdin) != NULL;) {
