@@ -1,6 +1,7 @@
 #include "analysis/races/order.h"
 
 #include "analysis/hashing.h"
+#include "analysis/races/stamp_table.h"
 
 enum { MOST_IDLE_SLOTS = 4096 };
 
@@ -11,16 +12,15 @@ struct barrier {
     uint64_t round;
 };
 
-/* The tables go from a key to a struct that starts with a stamp. */
 struct order {
     struct clocks clocks;
     GPtrArray *actors;
     GHashTable *actors_by_id;
     struct actor **recent_actors; /* by thread */
-    GHashTable *releases;
-    GHashTable *read_releases; /* they order only a later writer */
+    struct stamp_table *releases;
+    struct stamp_table *read_releases; /* they order only a later writer */
     GHashTable *barriers;
-    GHashTable *ended_threads; /* by pid */
+    struct stamp_table *ended_threads; /* by pid */
     uint64_t ends;
     bool has_taken_slots;
 };
@@ -42,33 +42,26 @@ struct order *order_create(const struct trace *trace)
     order->actors = g_ptr_array_new_with_free_func(g_free);
     order->actors_by_id = g_hash_table_new(key_hash, NULL);
     order->recent_actors = g_new0(struct actor *, trace_threads(trace)->len);
-    GHashTable **const tables[] = {&order->releases, &order->read_releases, &order->barriers, &order->ended_threads};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        *tables[i] = g_hash_table_new_full(key_hash, NULL, NULL, g_free);
-    }
+    order->releases = stamp_table_create(&order->clocks);
+    order->read_releases = stamp_table_create(&order->clocks);
+    order->ended_threads = stamp_table_create(&order->clocks);
+    order->barriers = g_hash_table_new_full(key_hash, NULL, NULL, g_free);
     return order;
-}
-
-static void clear_entry(struct order *order, const GHashTable *table, void *entry)
-{
-    stamp_set(&order->clocks, entry, (struct stamp){0});
-    if (table == order->barriers) {
-        stamp_set(&order->clocks, &((struct barrier *)entry)->passed, (struct stamp){0});
-    }
 }
 
 void order_destroy(struct order *order)
 {
     clocks_deinit(&order->clocks);
-    GHashTable *const tables[] = {order->releases, order->read_releases, order->barriers, order->ended_threads};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        GHashTableIter entries;
-        void *entry = NULL;
-        for (g_hash_table_iter_init(&entries, tables[i]); g_hash_table_iter_next(&entries, NULL, &entry);) {
-            clear_entry(order, tables[i], entry);
-        }
-        g_hash_table_unref(tables[i]);
+    stamp_table_destroy(order->releases);
+    stamp_table_destroy(order->read_releases);
+    stamp_table_destroy(order->ended_threads);
+    GHashTableIter barriers;
+    void *barrier = NULL;
+    for (g_hash_table_iter_init(&barriers, order->barriers); g_hash_table_iter_next(&barriers, NULL, &barrier);) {
+        stamp_set(&order->clocks, &((struct barrier *)barrier)->arrived, (struct stamp){0});
+        stamp_set(&order->clocks, &((struct barrier *)barrier)->passed, (struct stamp){0});
     }
+    g_hash_table_unref(order->barriers);
     for (guint i = 0; i < order->actors->len; i++) {
         clock_abandon(&order->clocks, &((struct actor *)order->actors->pdata[i])->known);
     }
@@ -81,25 +74,6 @@ void order_destroy(struct order *order)
 static void *find(GHashTable *table, uint64_t key)
 {
     return g_hash_table_lookup(table, as_pointer(key));
-}
-
-static void *find_or_add(GHashTable *table, uint64_t key, size_t size)
-{
-    void *entry = find(table, key);
-    if (entry == NULL) {
-        entry = g_malloc0(size);
-        g_hash_table_insert(table, as_pointer(key), entry);
-    }
-    return entry;
-}
-
-static void forget(struct order *order, GHashTable *table, uint64_t key)
-{
-    void *entry = find(table, key);
-    if (entry != NULL) {
-        clear_entry(order, table, entry);
-        g_hash_table_remove(table, as_pointer(key));
-    }
 }
 
 /* Whoever knows a thread's epoch knows all that the thread knew then. That does not hold from one thread of a slot to
@@ -141,14 +115,14 @@ static void release(struct order *order, struct actor *actor, struct stamp *stam
     }
 }
 
-static void release_key(struct order *order, struct actor *actor, GHashTable *table, uint64_t key)
+static void release_key(struct order *order, struct actor *actor, struct stamp_table *table, uint64_t key)
 {
-    release(order, actor, find_or_add(table, key, sizeof(struct stamp)));
+    release(order, actor, stamp_table_get(table, key));
 }
 
 static void exchange(struct order *order, struct actor *actor, uint64_t key)
 {
-    struct stamp *stamp = find_or_add(order->releases, key, sizeof *stamp);
+    struct stamp *stamp = stamp_table_get(order->releases, key);
     acquire(order, actor, stamp);
     stamp_set(&order->clocks, stamp, end_epoch(actor));
 }
@@ -214,8 +188,8 @@ static void join_process(struct order *order, struct actor *actor, uint64_t pid)
             end_thread(order, other);
         }
     }
-    acquire(order, actor, find(order->ended_threads, pid));
-    forget(order, order->ended_threads, pid);
+    acquire(order, actor, stamp_table_find(order->ended_threads, pid));
+    stamp_table_remove(order->ended_threads, pid);
 }
 
 /* A thread is known by its ids, which last across exec. That ends the other threads. */
@@ -241,8 +215,8 @@ static void add_start(struct order *order, const struct event *event)
     if (earlier != NULL) {
         end_thread(order, earlier);
     }
-    start_thread(order, thread, find(order->releases, event->sync->key));
-    forget(order, order->releases, event->sync->key);
+    start_thread(order, thread, stamp_table_find(order->releases, event->sync->key));
+    stamp_table_remove(order->releases, event->sync->key);
 }
 
 static void catch_up(struct order *order, struct actor *actor)
@@ -257,7 +231,11 @@ static void catch_up(struct order *order, struct actor *actor)
 
 static void pass_barrier(struct order *order, struct actor *actor, const struct sync *sync)
 {
-    struct barrier *barrier = find_or_add(order->barriers, sync->key, sizeof *barrier);
+    struct barrier *barrier = find(order->barriers, sync->key);
+    if (barrier == NULL) {
+        barrier = g_new0(struct barrier, 1);
+        g_hash_table_insert(order->barriers, as_pointer(sync->key), barrier);
+    }
     if (sync->operation == SYNC_ARRIVE) {
         release(order, actor, &barrier->arrived);
         actor->barrier_round = barrier->round + 1;
@@ -275,8 +253,8 @@ static void reset(struct order *order, const struct sync *sync)
 {
     /* The last thread to leave a barrier or a wait may log that after another has destroyed it. */
     if (sync->primitive != PRIMITIVE_BARRIER && sync->primitive != PRIMITIVE_CONDITION) {
-        forget(order, order->releases, sync->key);
-        forget(order, order->read_releases, sync->key);
+        stamp_table_remove(order->releases, sync->key);
+        stamp_table_remove(order->read_releases, sync->key);
     }
 }
 
@@ -292,9 +270,9 @@ void order_add(struct order *order, const struct event *event)
     case SYNC_LOCK:
     case SYNC_READ_LOCK:
     case SYNC_ACQUIRE:
-        acquire(order, actor, find(order->releases, sync->key));
+        acquire(order, actor, stamp_table_find(order->releases, sync->key));
         if (sync->operation == SYNC_LOCK && sync->primitive == PRIMITIVE_RWLOCK) {
-            acquire(order, actor, find(order->read_releases, sync->key));
+            acquire(order, actor, stamp_table_find(order->read_releases, sync->key));
         }
         break;
     case SYNC_UNLOCK:
@@ -323,7 +301,7 @@ void order_add(struct order *order, const struct event *event)
         if (sync->primitive == PRIMITIVE_PROCESS) {
             join_process(order, actor, sync->address);
         } else {
-            acquire(order, actor, find(order->releases, sync->key));
+            acquire(order, actor, stamp_table_find(order->releases, sync->key));
         }
         break;
     case SYNC_CATCH_UP:
@@ -343,7 +321,7 @@ static uint64_t key_of(const struct event *access)
 
 void order_acquire(struct order *order, struct actor *actor, const struct event *access)
 {
-    acquire(order, actor, find(order->releases, key_of(access)));
+    acquire(order, actor, stamp_table_find(order->releases, key_of(access)));
 }
 
 void order_release(struct order *order, struct actor *actor, const struct event *access)
