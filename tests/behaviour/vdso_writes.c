@@ -3,6 +3,7 @@
  *
  * record: -w now -w seconds
  * varies: count
+ * glibc: musl's time stores the result itself
  */
 #include "expect.h"
 

@@ -163,7 +163,7 @@ class Stripped:
 
     def test_a_stripped_programs_heap_is_said_to_be_out_of_reach(self):
         self.record("--misuse", stripped(self.tour, self.folder), "heap")
-        self.assertRegex(" ".join(info(self.trace)["reasons"]), "Heap blocks were not followed: .* is stripped")
+        self.assertRegex(" ".join(info(self.trace)["reasons"]), "/stripped were not followed: .* is stripped")
         # Its heap is then among the mappings.
         self.record("--all", self.folder / "stripped", "heap")
         self.assertEqual(info(self.trace)["reasons"], [])

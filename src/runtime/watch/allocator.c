@@ -157,14 +157,15 @@ static void note_missing_malloc(const struct module *program)
     if (runtime_has(OPTION_MISUSE) || notes_mark_pointers(program)) {
         allocator_require();
     } else if (program->is_annotated) {
-        report(NOTICE_BEHAVIOUR, "An object in a heap block stays watched after that is freed: %s.", why_hidden);
+        report(NOTICE_BEHAVIOUR, "In %s, an object in a heap block stays watched after that is freed: %s.",
+               program->path, why_hidden);
     }
 }
 
 void allocator_require(void)
 {
     if (why_hidden != NULL) {
-        report(GAP_NOT_ARMED, "Heap blocks were not followed: %s.", why_hidden);
+        report(GAP_NOT_ARMED, "The heap blocks of %s were not followed: %s.", modules_first()->path, why_hidden);
     }
 }
 
