@@ -54,6 +54,7 @@ static void *deposit_for_ever(void *unused)
 {
     while (!is_over) {
         deposit(&account);
+        usleep(50);
     }
     return unused;
 }
