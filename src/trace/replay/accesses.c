@@ -27,19 +27,17 @@ static inline bool decode(const struct raw_record *record, struct event *event)
         kept = flags & ACCESS_NO_VALUES ? 0 : MIN(kept, payload / values);
     }
     const uint8_t *first = kept != 0 ? (const uint8_t *)(access + 1) : NULL;
-    event->kind = !stores ? EVENT_READ : flags & ACCESS_READ ? EVENT_UPDATE : EVENT_WRITE;
-    event->flags = event_flags_of(flags);
-    event->via = access->via;
-    event->offset = access->offset;
-    event->size = access->length;
-    event->kept = kept;
-    event->before = first;
-    event->after = stores && kept != 0 ? first + kept : first;
-    event->loaded = values == 3 && kept != 0 ? first + 2 * (size_t)kept : NULL;
-    event->adjacent = NULL;
-    event->detail = NULL;
-    event->sync = NULL;
-    event->locks = NULL;
+    *event = (struct event){.kind = !stores               ? EVENT_READ
+                                    : flags & ACCESS_READ ? EVENT_UPDATE
+                                                          : EVENT_WRITE,
+                            .flags = event_flags_of(flags),
+                            .via = access->via,
+                            .offset = access->offset,
+                            .size = access->length,
+                            .kept = kept,
+                            .before = first,
+                            .after = stores && kept != 0 ? first + kept : first,
+                            .loaded = values == 3 && kept != 0 ? first + 2 * (size_t)kept : NULL};
     return (uint64_t)kept * values <= payload;
 }
 
