@@ -42,6 +42,7 @@ enum code_operation {
 };
 
 #define NO_INSTRUCTION UINT32_MAX
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 struct code_instruction {
     uint64_t address;

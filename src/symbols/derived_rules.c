@@ -28,6 +28,7 @@ struct step {
     struct frame_state state; /* before it runs */
     uint8_t length;
     uint8_t passage; /* enum passage */
+    bool is_endbr;
     bool starts_function;
     bool is_reached;
     bool returns_from_signal; /* with the next one */
@@ -70,6 +71,22 @@ static enum passage passage_of(const struct code_instruction *instruction, const
     }
 }
 
+/* Under -fstack-clash-protection, a loop takes a large frame a page at a time until rsp reaches r11. It is followed
+ * only once, so the lea that sets r11 stands for its other turns. */
+static struct frame_effect effect_of(const struct code_instruction *instruction, const uint8_t *next, size_t size)
+{
+    enum { R11 = 11, PAGE = 4096 };
+    static const uint8_t take_page[] = {0x48, 0x81, 0xec, 0x00, 0x10, 0x00, 0x00};
+    struct code_instruction taken = *instruction;
+    if (instruction->operation == CODE_LEA && instruction->first == R11 && instruction->base == CODE_RSP &&
+        size >= sizeof take_page && memcmp(next, take_page, sizeof take_page) == 0) {
+        taken.first = CODE_RSP;
+        taken.changed = 1U << CODE_RSP;
+        taken.displacement += PAGE;
+    }
+    return frame_effect_of(&taken);
+}
+
 static void decode(const uint8_t *bytes, size_t size, uint64_t address, struct step *step)
 {
     struct code_instruction instruction;
@@ -82,9 +99,11 @@ static void decode(const uint8_t *bytes, size_t size, uint64_t address, struct s
     const bool is_constant = instruction.operation == CODE_MOVE && instruction.second == LOCAL_BASE_NONE;
     *step = (struct step){.address = address,
                           .target = is_constant ? (uint64_t)instruction.immediate : instruction.target,
-                          .effect = frame_effect_of(&instruction),
+                          .effect = effect_of(&instruction, bytes + instruction.length, size - instruction.length),
                           .length = instruction.length,
-                          .passage = passage_of(&instruction, bytes)};
+                          .passage = passage_of(&instruction, bytes),
+                          .is_endbr =
+                              instruction.length == strlen(ENDBR64) && memcmp(bytes, ENDBR64, instruction.length) == 0};
     if (instruction.operation == CODE_LEA && instruction.base == LOCAL_BASE_MODULE) {
         step->target = (uint64_t)instruction.displacement;
     }
@@ -156,8 +175,13 @@ static uint32_t skip_padding(const struct derivation *derivation, uint32_t index
 static bool ends_function(const struct derivation *derivation, uint32_t call)
 {
     const uint32_t next = skip_padding(derivation, call + 1);
-    return next == derivation->count || derivation->steps[next].starts_function ||
-           (next != call + 1 && frame_effect_grows_stack(derivation->steps[next].effect));
+    if (next == derivation->count || derivation->steps[next].starts_function) {
+        return true;
+    }
+    /* An endbr64 may also follow a call of setjmp, or start a landing pad, but then the stack does not grow. */
+    const bool is_endbr = derivation->steps[next].is_endbr && next + 1 < derivation->count;
+    return (is_endbr && next != call + 1) ||
+           ((is_endbr || next != call + 1) && frame_effect_grows_stack(derivation->steps[next + is_endbr].effect));
 }
 
 static void find_dead_ends(struct derivation *derivation)
@@ -232,6 +256,7 @@ static void start_known_functions(struct derivation *derivation, struct module_f
 /* Whether straight code from there could run with that state, as a case of a switch does with that of its jump. */
 static bool may_run_with(const struct derivation *derivation, uint32_t index, struct frame_state state)
 {
+    index += derivation->steps[index].is_endbr && index + 1 < derivation->count;
     if (state.rsp != FRAME_AT_ENTRY.rsp && frame_effect_grows_stack(derivation->steps[index].effect)) {
         return false;
     }

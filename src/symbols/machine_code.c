@@ -1,5 +1,6 @@
 #include "symbols/machine_code.h"
 
+#include "symbols/code_instruction.h"
 #include "symbols/elf_file.h"
 #include "symbols/unwind_index.h"
 
@@ -21,7 +22,6 @@ enum opcode {
 #define IS_RIP_RELATIVE(modrm) (((modrm)&0xc7U) == 0x05U)
 #define MODRM_CALL_THROUGH_RIP 0x15U
 #define MODRM_JUMP_THROUGH_RIP 0x25U
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define TAIL_CALL_ROUNDS 6
 
 enum reference_kind { REFERENCE_NONE, REFERENCE_CALL, REFERENCE_JUMP, REFERENCE_SLOT_JUMP, REFERENCE_ADDRESS };
