@@ -166,6 +166,15 @@ const struct code_site *code_call_of_frame(struct code *code, const struct frame
     return call != NULL && call->operation.kind == OPERATION_CALL ? call : NULL;
 }
 
+struct callee code_callee(const struct code_site *call)
+{
+    const struct code_module *module = call->module;
+    struct decoded_instruction instruction;
+    return instruction_decode_at(module->file, call->operation.address, &instruction)
+               ? callee_of(module->file, module->map, module->imports, &instruction)
+               : (struct callee){.symbol = ""};
+}
+
 const struct frame_variables *code_function_of(const struct code_site *site)
 {
     struct code_module *module = site->module;

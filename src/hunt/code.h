@@ -3,6 +3,7 @@
 #define ICHNAEA_HUNT_CODE_H
 
 #include "base/id_map.h"
+#include "symbols/callees.h"
 #include "symbols/frame_variables.h"
 #include "symbols/operation.h"
 #include "trace/query/history.h"
@@ -45,6 +46,8 @@ const struct code_site *code_site_of_event(struct code *code, const struct event
 const struct code_site *code_site_in_process(struct code *code, uint64_t address);
 /* The call that returns to a frame other than the innermost. */
 const struct code_site *code_call_of_frame(struct code *code, const struct frame *frame);
+
+struct callee code_callee(const struct code_site *call);
 
 /* The function that holds the site, or NULL if its code cannot be followed. */
 const struct frame_variables *code_function_of(const struct code_site *site);

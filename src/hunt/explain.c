@@ -3,18 +3,35 @@
 #include "hunt/ask.h"
 #include "hunt/chain.h"
 
-bool failure_is_in_allocator(const struct failure *failure)
+static bool is_allocator_function(const struct frame *frame)
 {
     static const char *const names[] = {"*malloc", "*malloc_impl", "*calloc",       "*realloc",
                                         "*free",   "*memalign",    "*aligned_alloc"};
-    bool is_in = failure->kind == FAILURE_HEAP;
-    for (uint32_t i = 0; i < failure->stack->depth && failure->stack->frames[i]->in_libc; i++) {
-        for (size_t j = 0; j < G_N_ELEMENTS(names); j++) {
-            is_in |= frame_is_function(failure->stack->frames[i], names[j]) &&
-                     !frame_is_function(failure->stack->frames[i], "*regfree");
-        }
+    bool is_one = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        is_one |= frame_is_function(frame, names[i]);
     }
-    return is_in;
+    return is_one && !frame_is_function(frame, "*regfree");
+}
+
+/* In a stripped musl, free jumps to a function that has no name. */
+static bool calls_allocator(struct code *code, const struct frame *frame)
+{
+    const struct code_site *call = code_call_of_frame(code, frame);
+    const char *symbol = call != NULL ? code_callee(call).symbol : "";
+    return is_allocator_function(&(struct frame){.function = symbol, .plain_name = symbol});
+}
+
+bool failure_is_in_allocator(struct code *code, const struct failure *failure)
+{
+    const struct stack *stack = failure->stack;
+    bool is_in = failure->kind == FAILURE_HEAP;
+    uint32_t i = 0;
+    for (; i < stack->depth && stack->frames[i]->in_libc; i++) {
+        is_in |= is_allocator_function(stack->frames[i]);
+    }
+    return is_in || (i != 0 && i < stack->depth && stack->frames[i - 1]->function == NULL &&
+                     calls_allocator(code, stack->frames[i]));
 }
 
 bool failure_has_lead(const struct failure *failure, const char **reason)
@@ -163,7 +180,7 @@ void explain_by_values(struct inquiry *inquiry, struct finding *finding)
         finding->remark = "The trace has nothing of the thread that failed.";
         return;
     }
-    if (failure_is_in_allocator(failure)) {
+    if (failure_is_in_allocator(inquiry->code, failure)) {
         explain_allocator(inquiry, finding);
         return;
     }

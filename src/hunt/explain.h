@@ -5,7 +5,7 @@
 #include "hunt/finding.h"
 
 /* Whether the allocator aborted or faulted, so that it is its own memory which is damaged. */
-bool failure_is_in_allocator(const struct failure *failure);
+bool failure_is_in_allocator(struct code *code, const struct failure *failure);
 
 /* Whether some value can be followed back from the failure. If not, `*reason` is a sentence. */
 bool failure_has_lead(const struct failure *failure, const char **reason);

@@ -296,7 +296,7 @@ static double processor_seconds(const struct runner *runner)
 
 static enum ending try_each_method(struct search *search, double seconds)
 {
-    enum ending ending = failure_is_in_allocator(search->first->failure) ? try_misuse(search) : IS_STUCK;
+    enum ending ending = failure_is_in_allocator(search->code, search->first->failure) ? try_misuse(search) : IS_STUCK;
     if (is_over(search, ending)) {
         return ending;
     }

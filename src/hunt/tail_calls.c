@@ -94,10 +94,7 @@ static struct way find_way(const struct code_site *call, const struct frame *inn
     struct code_module *module = call->module;
     struct search search = {module, inner,
                             .is_inner_here = inner != NULL && g_strcmp0(inner->module, module->name) == 0};
-    struct decoded_instruction instruction;
-    const uint64_t callee = instruction_decode_at(module->file, call->operation.address, &instruction)
-                                ? callee_of(module->file, module->map, module->imports, &instruction).address
-                                : 0;
+    const uint64_t callee = code_callee(call).address;
     if (callee != 0) {
         follow(&search, callee, (struct way){0});
     }
