@@ -10,7 +10,8 @@ static const struct caveat futex = {"futex", "a futex word of the program's own,
 static const struct caveat moves = {"moves", "the accesses themselves, as nothing shows that they are not atomic"};
 static const struct caveat incomplete = {"incomplete", "what is missing from this incomplete trace"};
 static const struct caveat unhooked = {"unhooked", "lock functions that were not found, as `ichnaea info` says"};
-static const struct caveat atomics = {"atomics", "atomics or a home-made lock on memory that is not watched"};
+static const struct caveat atomics = {"atomics",
+                                      "atomics or a home-made lock on memory that is not watched, or a fence"};
 
 static const struct {
     enum trace_option option;
