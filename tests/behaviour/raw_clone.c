@@ -25,6 +25,9 @@ int main(void)
         static volatile pid_t alive;
         pid_t id =
             clone(store, top, thread | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID, (void *)i, &alive, NULL, &alive);
+#ifndef __GLIBC__
+        skip_unless(id > 0 || errno != EINVAL, "from 1.2.5 on, musl's clone makes no threads");
+#endif
         CHECK(id > 0);
         while (alive)
             syscall(SYS_futex, &alive, FUTEX_WAIT, id, NULL);

@@ -34,9 +34,11 @@ static bool examine(const struct module *module, uintptr_t start, struct functio
         return false;
     }
     *function = (struct function){.start = start, .end = start + size};
-    for (size_t i = 0; i + 1 < size; i++) {
+    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
+    const size_t first = size > sizeof endbr64 && memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
+    for (size_t i = first; i + 1 < size; i++) {
         function->has_syscall |= code[i] == 0x0f && code[i + 1] == 0x05;
-        if (function->first_callee == 0 && (code[i] == OPCODE_CALL || (i == 0 && code[i] == OPCODE_TAIL_CALL)) &&
+        if (function->first_callee == 0 && (code[i] == OPCODE_CALL || (i == first && code[i] == OPCODE_TAIL_CALL)) &&
             i + CALL_SIZE <= size) {
             int32_t displacement;
             memcpy(&displacement, &code[i + 1], sizeof displacement);
