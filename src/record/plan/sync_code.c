@@ -3,6 +3,7 @@
 #include "format/plan.h"
 #include "format/sync.h"
 #include "format/writer.h"
+#include "symbols/elf_file.h"
 
 #include <string.h>
 
@@ -27,23 +28,14 @@ static bool defines(struct module_file *file, const char *name)
     return false;
 }
 
-static bool has_interpreter(Elf *elf)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++) {
-        if (segment.p_type == PT_INTERP) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void tell_what_is_unseen(struct trace_header *trace, const struct known_module *module, bool is_libc)
 {
     const char *what = NULL;
+    GElf_Phdr interpreter;
     if (module_file_has_go(module->file)) {
         what = "its goroutines, channels and locks";
-    } else if (module->is_program && !is_libc && !has_interpreter(module_file_elf(module->file)) &&
+    } else if (module->is_program && !is_libc &&
+               !elf_file_segment(module_file_elf(module->file), PT_INTERP, &interpreter) &&
                !module_file_has_symtab(module->file)) {
         what = "its lock functions, since it is static and stripped";
     } else if (defines(module->file, "__kmpc_fork_call")) {

@@ -37,11 +37,6 @@ const struct event_detail *sync_detail(enum sync_operation operation)
     return &details[operation];
 }
 
-const char *sync_operation_name(enum sync_operation operation)
-{
-    return details[operation].name;
-}
-
 const char *sync_primitive_name(enum sync_primitive primitive)
 {
     static const char *const names[PRIMITIVE_COUNT] = {

@@ -27,7 +27,6 @@ struct held_locks *held_locks_copy(const struct held_locks *held);
 /* A number that differs for different sets, but for a chance of 2^-64. It is 0 for NULL. */
 uint64_t held_locks_hash(const struct held_locks *held);
 
-const char *sync_operation_name(enum sync_operation operation);
 const char *sync_primitive_name(enum sync_primitive primitive);
 
 /* Appends its name, or else its address or number. Not escaped. */
