@@ -48,7 +48,7 @@ static bool write_file(struct reading *reading, const struct format *format, str
 {
     struct output output;
     output_init_descriptor(&output, destination->descriptor);
-    const struct export_job job = {reading->trace, &reading->filter, &output, destination->temporary};
+    const struct export_job job = {reading->trace, &reading->filter, &output, destination->temporary, reading->input};
     const bool written = format->write(&job, error);
     return output_finish(&output, written ? error : NULL) && written && destination_commit(destination, error);
 }

@@ -16,7 +16,9 @@ bool event_visit_decoded(const struct event *event, enum field_view view, unsign
 struct series {
     uint64_t copy;
     uint64_t bits; /* where the field is */
-    char *name;    /* "config.timeout"; with " #ID" or " in PID" where that is needed to tell it from an earlier one */
+    uint32_t offset;
+    uint32_t size;
+    char *name; /* "config.timeout"; with " #ID" or " in PID" where that is needed to tell it from an earlier one */
     bool has_value;
     double value;
     void *data; /* the caller's */

@@ -10,6 +10,7 @@ struct export_job {
     const struct event_filter *filter;
     struct output *output; /* a failure to write shows in its output_finish */
     const char *path;      /* of the empty file that `output` writes to; NULL for a pipe or a device */
+    const char *input;     /* the trace's path, as it was typed */
 };
 
 typedef bool exporter(const struct export_job *job, GError **error);

@@ -20,6 +20,7 @@ struct printer {
     struct inquiry *inquiry;
     const struct finding *finding;
     bool colour;
+    GArray *line_seqs;
 };
 
 static const struct link *last_link(const struct finding *finding)
@@ -98,9 +99,21 @@ static size_t begin_line(const struct printer *printer, const char *kind, bool i
     return printer->out->len;
 }
 
+static void note_seq(const struct printer *printer, uint64_t seq)
+{
+    guint line = 0;
+    for (const char *at = printer->out->str; *at != '\0'; at++) {
+        line += *at == '\n';
+    }
+    g_array_append_val(g_array_set_size(printer->line_seqs, line), seq);
+}
+
 static void end_line(const struct printer *printer, size_t start, const struct event *event)
 {
     GString *out = printer->out;
+    if (printer->line_seqs != NULL) {
+        note_seq(printer, event->seq);
+    }
     const struct frame *allocating = event->kind == EVENT_WATCH ? object_allocating_frame(event->object) : NULL;
     const struct stack *stack = event_stack_with_tail_calls(printer->inquiry->code, printer->inquiry->trace, event);
     const struct frame *frame = allocating != NULL ? allocating : stack_user_frame(stack);
@@ -337,9 +350,10 @@ static void append_headline(const struct printer *printer)
     text_add(out, has_events ? ":\n" : ".\n");
 }
 
-void finding_append_text(GString *out, struct inquiry *inquiry, const struct finding *finding, bool colour)
+void finding_append_text(GString *out, struct inquiry *inquiry, const struct finding *finding, bool colour,
+                         GArray *line_seqs)
 {
-    const struct printer printer = {out, inquiry, finding, colour};
+    const struct printer printer = {out, inquiry, finding, colour, line_seqs};
     if (finding->cause != CAUSE_UNKNOWN || finding->count != 0) {
         append_headline(&printer);
     }

@@ -4,8 +4,10 @@
 
 #include "hunt/finding.h"
 
-/* What follows the sentence on the failure. */
-void finding_append_text(GString *out, struct inquiry *inquiry, const struct finding *finding, bool colour);
+/* What follows the sentence on the failure. `line_seqs` is NULL, or an array of uint64_t that clears new elements. It
+ * gets the seq of each line of `out` that shows an event, at that line's number. */
+void finding_append_text(GString *out, struct inquiry *inquiry, const struct finding *finding, bool colour,
+                         GArray *line_seqs);
 
 /* Appends members to an open object. */
 void finding_append_json(GString *out, struct inquiry *inquiry, const struct finding *finding);

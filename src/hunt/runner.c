@@ -8,6 +8,7 @@
 #include "record/launch/launch.h"
 #include "record/tracefile/rotation.h"
 #include "symbols/module_file.h"
+#include "trace/store/conclusion.h"
 #include "trace/store/open.h"
 
 #include <errno.h>
@@ -262,20 +263,30 @@ static void publish(struct runner *runner)
     rotation_deinit(&rotation);
 }
 
-void runner_keep(struct runner *runner, const struct run *run)
+static bool copy_as_it_is(int from, int to, off_t size)
+{
+    if (ftruncate(to, 0) != 0 || lseek(to, 0, SEEK_SET) != 0) {
+        return false;
+    }
+    off_t done = 0;
+    while (done < size && sendfile(to, from, &done, (size_t)(size - done)) > 0) {
+    }
+    return done == size;
+}
+
+void runner_keep(struct runner *runner, const struct run *run, const GArray *conclusion)
 {
     struct stat status;
-    if (run->file < 0 || fstat(run->file, &status) != 0 || status.st_nlink != 0) {
+    if (run->file < 0 || fstat(run->file, &status) != 0) {
         return;
     }
     const int copy = open(runner->partial_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & ACCESSPERMS);
     if (copy < 0) {
         return;
     }
-    off_t done = 0;
-    while (done < status.st_size && sendfile(copy, run->file, &done, (size_t)(status.st_size - done)) > 0) {
-    }
-    if (close(copy) == 0 && done == status.st_size) {
+    const bool copied = conclusion_copy_trace(run->file, copy, conclusion) ||
+                        (status.st_nlink == 0 && copy_as_it_is(run->file, copy, status.st_size));
+    if (close(copy) == 0 && copied) {
         publish(runner);
     }
     unlink(runner->partial_path);

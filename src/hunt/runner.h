@@ -73,8 +73,8 @@ struct run *runner_reproduce(struct runner *runner, const struct run_request *re
 bool run_failed_like(const struct run *run, const struct failure *wanted);
 void run_free(struct run *run);
 
-/* Makes an earlier run's trace the output file again, as when the conclusion rests on it. */
-void runner_keep(struct runner *runner, const struct run *run);
+/* Makes the run's trace the output file, and stores in it an array of struct conclusion_line if it is sealed. */
+void runner_keep(struct runner *runner, const struct run *run, const GArray *conclusion);
 
 unsigned runner_runs(const struct runner *runner);
 unsigned runner_runs_left(const struct runner *runner);

@@ -9,6 +9,7 @@
 #include "hunt/tail_calls.h"
 #include "symbols/linked_libc.h"
 #include "trace/query/deaths.h"
+#include "trace/store/conclusion.h"
 
 #include <sys/resource.h>
 
@@ -342,22 +343,47 @@ static char *next_command(const struct search *search)
     return g_strconcat(g_strv_contains(options, "-w") ? "setarch -R " : "", command, NULL);
 }
 
-static void append_text(const struct search *search, struct output *output)
+static void append_conclusion(const struct search *search, GString *out, bool colour, GArray *line_seqs)
 {
     const struct runner_options *options = runner_options(search->runner);
     struct attempt *best = search->best;
-    GString *out = output->text;
     if (is_of_other_failure(search)) {
-        failure_append_sentence(out, search->first->failure, options->command[0], output->colour);
+        failure_append_sentence(out, search->first->failure, options->command[0], colour);
         text_add(out, "While it was watched it failed in another place. What follows is the cause of that failure:\n");
     }
     struct failure failure = *best->inquiry.failure;
     failure.stack = stack_with_tail_calls(search->code, best->inquiry.trace, failure.stack);
-    failure_append_sentence(out, &failure, options->command[0], output->colour);
-    finding_append_text(out, &best->inquiry, &best->finding, output->colour);
+    failure_append_sentence(out, &failure, options->command[0], colour);
+    finding_append_text(out, &best->inquiry, &best->finding, colour, line_seqs);
     if (!is_found(best) && search->obstacle != NULL) {
         g_string_append_printf(out, "%s\n", search->obstacle);
     }
+}
+
+/* The trace keeps the conclusion, so that the viewer can open on it. */
+static void keep_trace(const struct search *search)
+{
+    const struct attempt *best = search->best;
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GArray) seqs = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+    append_conclusion(search, text, false, seqs);
+    g_auto(GStrv) texts = g_strsplit(g_strchomp(text->str), "\n", 0);
+    g_array_set_size(seqs, g_strv_length(texts));
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct conclusion_line));
+    for (guint i = 0; texts[i] != NULL; i++) {
+        const uint64_t seq = g_array_index(seqs, uint64_t, i);
+        const struct conclusion_line line = {seq, seq != 0 && seq == best->finding.culprit_seq, texts[i]};
+        g_array_append_val(lines, line);
+    }
+    runner_keep(search->runner, best->run != NULL ? best->run : search->first, lines);
+}
+
+static void append_text(const struct search *search, struct output *output)
+{
+    const struct runner_options *options = runner_options(search->runner);
+    const struct attempt *best = search->best;
+    GString *out = output->text;
+    append_conclusion(search, out, output->colour, NULL);
     text_add(out, is_found(best) ? "Found in " : "No cause found in ");
     text_counted(out, runner_runs(search->runner), "run");
     text_add(out, ". The last trace is ");
@@ -407,8 +433,8 @@ bool search_for_cause(struct runner *runner, const struct run *first, bool json,
     if (has_found && finding->is_unchecked && finding->remark == NULL) {
         finding->remark = "Whether these accesses went through stale pointers has not been checked.";
     }
-    runner_keep(runner, best->run != NULL ? best->run : first);
     inquiry_use_code(&best->inquiry);
+    keep_trace(&search);
     if (json) {
         append_json(&search, output->text);
     } else {

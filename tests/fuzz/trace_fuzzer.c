@@ -85,7 +85,7 @@ static void write_exports(struct output *output, struct trace *trace)
 {
     static exporter *const exporters[] = {export_jsonl, export_json, export_perfetto, export_folded, export_html};
     for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++) {
-        exporters[i](&(struct export_job){trace, &first_events, output, NULL}, NULL);
+        exporters[i](&(struct export_job){trace, &first_events, output, NULL, "fuzzed.trace"}, NULL);
     }
 }
 

@@ -56,12 +56,13 @@ GArray *examples_read(struct trace *trace, const GPtrArray *races, example_print
         }
         for (guint i = open->len; i-- > 0;) {
             struct example *example = open->pdata[i];
-            if (is_wanted(example, event)) {
+            example->seq = is_wanted(example, event) ? seq : 0;
+            if (example->seq != 0 && print != NULL) {
                 GString *text = g_string_new(NULL);
                 print(text, trace, event, context);
                 example->text = g_string_free(text, FALSE);
             }
-            if (example->text != NULL || seq >= example->race->second.seq) {
+            if (example->seq != 0 || seq >= example->race->second.seq) {
                 g_ptr_array_remove_index_fast(open, i);
             }
         }

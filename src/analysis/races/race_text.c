@@ -66,7 +66,7 @@ static void append_origin(GString *out, const struct race_results *results, cons
     }
 }
 
-static void append_grounds(GString *out, const struct race_results *results, const struct race *race)
+void race_append_grounds(GString *out, const struct race_results *results, const struct race *race)
 {
     if (race->evidence == EVIDENCE_HELD) {
         text_add(out, "  The first came while --stall held the second back.\n");
@@ -89,26 +89,33 @@ static void append_grounds(GString *out, const struct race_results *results, con
     }
 }
 
+void race_append_heading(GString *out, const GPtrArray *group, bool colour)
+{
+    const struct race *race = group->pdata[0];
+    colour_text(out, colour, race_has_collided(race) ? COLOUR_RED : COLOUR_YELLOW, race_grade(race));
+    for (guint i = 0; i < MIN(group->len, LISTED_FIELDS); i++) {
+        text_add(out, i == 0 ? ": " : ", ");
+        colour_text(out, colour, COLOUR_BOLD, ((const struct race *)group->pdata[i])->field->label);
+    }
+    if (group->len > LISTED_FIELDS) {
+        g_string_append_printf(out, " and %u more", group->len - LISTED_FIELDS);
+    }
+    text_counted(g_string_append(out, " ("), race_count(race), "time");
+    text_add(out, ")");
+}
+
 /* `group` has the races that differ from the examples' only in their field. */
 static void append_race(struct output *output, const struct race_results *results, const struct example examples[2],
                         const GPtrArray *group)
 {
     GString *out = output->text;
     const struct race *race = examples->race;
-    colour_text(out, output->colour, race_has_collided(race) ? COLOUR_RED : COLOUR_YELLOW, race_grade(race));
-    for (guint i = 0; i < MIN(group->len, LISTED_FIELDS); i++) {
-        text_add(out, i == 0 ? ": " : ", ");
-        colour_text(out, output->colour, COLOUR_BOLD, ((const struct race *)group->pdata[i])->field->label);
-    }
-    if (group->len > LISTED_FIELDS) {
-        g_string_append_printf(out, " and %u more", group->len - LISTED_FIELDS);
-    }
-    text_counted(g_string_append(out, " ("), race_count(race), "time");
-    text_add(out, ")\n");
+    race_append_heading(out, group, output->colour);
+    text_add(out, "\n");
     for (unsigned i = 0; i < 2; i++) {
         text_add(out, examples[i].text != NULL ? examples[i].text : "  (the trace lacks this access)\n");
     }
-    append_grounds(out, results, race);
+    race_append_grounds(out, results, race);
     const struct frame *allocating = object_allocating_frame(race->object);
     if (allocating != NULL) {
         frame_append_text(g_string_append(out, "  The block was allocated at "), allocating);
@@ -167,32 +174,38 @@ static void append_ending(GString *out, const struct race_results *results)
     }
 }
 
-void races_write_text(struct output *output, const struct race_results *results)
+GPtrArray *races_group(const struct race_results *results)
 {
-    g_autoptr(GHashTable) groups =
-        g_hash_table_new_full(group_hash, group_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_race = g_hash_table_new(group_hash, group_equal);
     for (guint i = 0; i < results->races->len; i++) {
         struct race *race = results->races->pdata[i];
-        GPtrArray *group = g_hash_table_lookup(groups, race);
+        GPtrArray *group = g_hash_table_lookup(by_race, race);
         if (group == NULL) {
             group = g_ptr_array_new();
-            g_hash_table_insert(groups, race, group);
-            if (listed->len < LISTED_RACES) {
-                g_ptr_array_add(listed, race);
-            }
+            g_hash_table_insert(by_race, race, group);
+            g_ptr_array_add(groups, group);
         }
         g_ptr_array_add(group, race);
+    }
+    return groups;
+}
+
+void races_write_text(struct output *output, const struct race_results *results)
+{
+    g_autoptr(GPtrArray) groups = races_group(results);
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    for (guint i = 0; i < MIN(groups->len, LISTED_RACES); i++) {
+        g_ptr_array_add(listed, ((GPtrArray *)groups->pdata[i])->pdata[0]);
     }
     const struct style style = {output->colour, results->order != NULL};
     g_autoptr(GArray) examples = examples_read(results->trace, listed, print_event, &style);
     for (guint i = 0; i < listed->len && output_drain(output); i++) {
-        append_race(output, results, &g_array_index(examples, struct example, (size_t)2 * i),
-                    g_hash_table_lookup(groups, listed->pdata[i]));
+        append_race(output, results, &g_array_index(examples, struct example, (size_t)2 * i), groups->pdata[i]);
     }
-    if (listed->len < g_hash_table_size(groups)) {
+    if (listed->len < groups->len) {
         g_string_append_printf(output->text, "Those are the first %u of %u pairs of lines; --json has all.\n",
-                               listed->len, g_hash_table_size(groups));
+                               listed->len, groups->len);
     }
     append_ending(output->text, results);
 }

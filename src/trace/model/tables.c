@@ -22,14 +22,14 @@ static gboolean same_place(const void *left, const void *right)
 
 static void publish_texts(struct trace *trace)
 {
-    const char *const **lists[TEXT_LIST_COUNT] = {
+    const char *const **lists[] = {
         [TEXT_COMMAND] = &trace->summary.command,   [TEXT_SPECS] = &trace->summary.specs,
         [TEXT_REASONS] = &trace->summary.reasons,   [TEXT_UNVERIFIED] = &trace->summary.unverified,
         [TEXT_NOTICES] = &trace->summary.notices,   [TEXT_WARNINGS] = &trace->summary.warnings,
         [TEXT_REQUESTS] = &trace->summary.requests, [TEXT_TYPE_SITES] = &trace->summary.type_sites,
         [TEXT_BINARIES] = &trace->summary.binaries, [TEXT_DEBUG_DIRS] = &trace->summary.debug_dirs,
     };
-    for (size_t i = 0; i < TEXT_LIST_COUNT; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         *lists[i] = (const char *const *)trace->texts[i]->pdata;
     }
 }

@@ -23,6 +23,7 @@ enum text_list {
     TEXT_TYPE_SITES = 7,
     TEXT_BINARIES = 8,
     TEXT_DEBUG_DIRS = 9,
+    TEXT_CONCLUSION = 10, /* not in the summary; see store/conclusion.h */
     TEXT_LIST_COUNT
 };
 

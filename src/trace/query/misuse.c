@@ -1,5 +1,6 @@
 #include "trace/query/misuse.h"
 
+#include "trace/model/string_routines.h"
 #include "trace/query/reader.h"
 
 const char *misuse_kind_name(enum misuse_kind kind)
@@ -7,6 +8,12 @@ const char *misuse_kind_name(enum misuse_kind kind)
     static const char *const names[MISUSE_KIND_COUNT] = {
         [MISUSE_OUTSIDE] = "overrun", [MISUSE_AFTER_FREE] = "use after free", [MISUSE_DOUBLE_FREE] = "double free"};
     return names[kind];
+}
+
+bool misuse_is_certain(const struct trace *trace, const struct event *event)
+{
+    return event_misuse(event) != MISUSE_NONE &&
+           ((trace_summary(trace)->config.options & OPTION_MISUSE) != 0 || !event_may_over_read(event));
 }
 
 struct misuse_key {
@@ -45,20 +52,23 @@ static void add_event(GArray *found, GHashTable *positions, const struct event *
     }
 }
 
-GArray *misuse_find(struct trace *trace)
+GArray *misuse_find_in_any(struct trace *trace)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct misuse));
-    if ((trace_summary(trace)->config.options & OPTION_MISUSE) == 0) {
-        return found;
-    }
     g_autoptr(GHashTable) positions =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     struct event_reader *reader = event_reader_create(trace, NULL);
     for (const struct event *event; (event = event_reader_next(reader)) != NULL;) {
-        if (event_misuse(event) != MISUSE_NONE) {
+        if (misuse_is_certain(trace, event)) {
             add_event(found, positions, event, event_misuse(event));
         }
     }
     event_reader_destroy(reader);
     return found;
+}
+
+GArray *misuse_find(struct trace *trace)
+{
+    return trace_summary(trace)->config.options & OPTION_MISUSE ? misuse_find_in_any(trace)
+                                                                : g_array_new(FALSE, FALSE, sizeof(struct misuse));
 }

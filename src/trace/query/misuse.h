@@ -21,6 +21,11 @@ struct misuse {
 
 /* An array of struct misuse, in the order of their first events. It is empty unless the trace is from --misuse. */
 GArray *misuse_find(struct trace *trace);
+/* The same for a trace of any kind. */
+GArray *misuse_find_in_any(struct trace *trace);
+
+/* Whether the event is a misuse, and not perhaps a vector that libc loaded for the sake of a neighbour. */
+bool misuse_is_certain(const struct trace *trace, const struct event *event);
 
 /* As in JSON: "overrun", "use after free" or "double free". */
 const char *misuse_kind_name(enum misuse_kind kind);
