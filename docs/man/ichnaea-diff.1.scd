@@ -6,70 +6,96 @@ ichnaea-diff - compare a good run with a bad one
 
 # SYNOPSIS
 
-*ichnaea diff* [*--json*] _GOOD_ _BAD_
+*ichnaea diff* [_OPTION_]... _GOOD_ _BAD_
 
 # DESCRIPTION
 
-Lists what one trace has and the other lacks, each with its source line, its
-callers and its first event. These are compared:
+*ichnaea diff* compares two traces, and lists what the program did in only one
+of them. For example, it shows a line that wrote a field only in the bad run.
+Each difference is printed with its source line, its callers and its first
+event.
 
-[[ *Events*
-:[ *By*
-|  reads and writes (an update is both)
-:  field and site
-|  probes, calls, kernel events and fatal signals
-:  name and site
-|  I/O calls
-:  name, error, site and the site's two callers
-|  returns that are negative, NULL, false or unwound
-:  the same
-|  unseen changes
-:  field
-
-Addresses, values, array indices, file paths, threads, order and counts are not
-compared. A sync that the bad run makes less often gets a note, which does not
-count as a difference. So does an I/O call that fails alike in both runs, but more
-often in the bad one.
-
-Where both runs used the same build, sites must have the same line. Between
-builds, the sites that do one thing in one function are paired by source text,
-then by line, then in order, so that only a surplus is a difference.
-
-It warns when a trace is incomplete or was paused, when the two watched different
-objects, probes or calls, and when they were recorded with options that keep
-different events. It compares reads and fields only if both have them.
+Record both runs with the same options. *diff* warns you if a trace is
+incomplete or was paused, or if the two recordings watched different things or
+kept different events. It compares reads and fields only if both traces have
+them.
 
 # OPTIONS
 
 *--json*
-	Print one JSON object.
+	Print the result as one JSON object. See *JSON*.
+
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
 
 *--no-pager*
-	Do not page the text on a terminal.
+	Do not send the text to a pager, even on a terminal.
+
+# WHAT IS COMPARED
+
+An event counts as a difference if the other trace has no event that matches it.
+
+- Reads match if the same line read the same field, and so do writes. An update
+  counts as both a read and a write.
+- Probes, calls, kernel events and fatal signals match if they have the same
+  name and come from the same line.
+- I/O calls match if they have the same name and the same error, and come from
+  the same line through the same two callers.
+- A function's return is compared only if it looks like a failure: the result is
+  negative, NULL or false, or the function was left by *longjmp* or an
+  exception. Such returns match in the same way as I/O calls.
+- *unseen* events, which are changes with no recorded writer, match if they
+  changed the same field.
+
+Addresses, values, array indices, file paths, threads, the order of events and
+their number are not compared. However, *diff* prints a note if the bad run
+calls *fsync* or a similar function less often, or if an I/O call that fails in
+both runs fails more often in the bad one. A note does not count as a
+difference.
+
+The two traces may come from different builds of the program, in which lines
+have moved. *diff* then takes the lines of a function that do the same thing,
+and pairs them by their source text, then by line number, and then in order.
+Only a line that is left without a partner is a difference.
 
 # JSON
 
 *same*
-	Whether there is no difference.
+	True if there is no difference.
 
 *good*, *bad*
-	*complete*, *verified* and *reasons* for each trace.
+	The verdict of each trace, with *complete*, *verified* and *reasons* as in
+	*ichnaea-info*(1).
 
 *only_good*, *only_bad*
-	*kind*, *name* (of the field or event), *object*, *count* and *site*, and the
-	first event's *seq*, *stack* and *path*. A call that failed has *failure*: the
-	error's name, or *negative*, *NULL*, *false* or *unwound*.
+	The things that happened in only that run. Each has its *kind*, the *name*
+	of the field or event, the *object*, the *site* in the code, and a *count*
+	of events. *seq*, *stack* and *path* describe the first event. A call that
+	failed also has *failure*, which is the error's name, *negative*, *NULL*,
+	*false* or *unwound*.
 
 *fewer_syncs*, *more_failures*
-	The same from the good run, with *bad_count*.
+	The two sorts of note. Each item describes the good run with the keys above,
+	and has the bad run's count in *bad_count*.
 
 *warnings*
-	A sentence for each way in which the recordings were not alike.
+	A sentence for each way in which the two recordings were made differently.
 
 # EXIT STATUS
 
-0 if there is no difference, 1 if there is one, and 2 on an error.
+The status is 0 if there is no difference, 1 if there is one, and 2 on an error.
+
+# EXAMPLES
+
+Find what a bad input makes the program do differently:
+
+```
+ichnaea record -w config -o good.trace -- ./server good.conf
+ichnaea record -w config -o bad.trace -- ./server bad.conf
+ichnaea diff good.trace bad.trace
+```
 
 # SEE ALSO
 
-*ichnaea-record*(1), *ichnaea-check*(1)
+*ichnaea*(1), *ichnaea-record*(1), *ichnaea-check*(1)

@@ -2,7 +2,7 @@ ichnaea-hunt(1)
 
 # NAME
 
-ichnaea-hunt - rerun a program that crashes, and find the access that doomed it
+ichnaea-hunt - rerun a program that crashes, and find the cause
 
 # SYNOPSIS
 
@@ -10,139 +10,182 @@ ichnaea-hunt - rerun a program that crashes, and find the access that doomed it
 
 # DESCRIPTION
 
-Runs _PROGRAM_ until it crashes, and then again with memory watched, to find the
-access that caused the crash. It needs no name to watch and no rebuild. It prints
-the recorded events on which its conclusion rests. If it reaches none, it says how
-far it got, and which *record* command to try next.
+*ichnaea hunt* runs _PROGRAM_ until it crashes. It then runs the program again
+with memory watched, and follows the bad value back to the access that caused
+the crash. You do not have to name anything to watch, or rebuild the program.
 
-A crash is a fault or an abort in any process that _PROGRAM_ starts, so a wrapper
-script can be hunted. It also counts if the program's own handler catches it, and
-the process then dies or exits. An exit status alone is no crash. A Go program is
-refused.
+*hunt* prints the access that it blames (the culprit), and the events that lead
+from there to the crash (the chain). If it finds no cause, it says how far it
+got, and suggests a *record* command to try next.
 
-*The program runs several times*, and repeats whatever it does to files and the
-network. If a run changes what the next one finds, hunt a script that first puts
-things back.
+*The program runs several times*, so it repeats whatever it does to files and
+the network. If one run changes what the next run finds, write a script that
+restores the starting state and then runs the program, and hunt that script.
 
-# RUNS
-
-Each run gets the same arguments, environment, folder and standard input. Address
-randomisation is off, unless the system forbids that. If 12 runs pass with no
-crash, every other one has it on, and if such a run crashes it stays on. The
-program's output goes to standard error.
-
-[[ *Standard input*
-:[ *Each run gets*
-|  a file
-:  that file, from the same position
-|  a pipe, socket or device
-:  a pipe with the same bytes, up to 1 GiB, which are kept in _TMPDIR_
-|  closed, or _/dev/null_
-:  the same
-|  a terminal
-:  an empty pipe, since typing cannot be repeated
-
-A run has no controlling terminal, and dumps no core. Processes that are left a
-second after a crash, or at the timeout, are killed.
-
-A run that does not crash is repeated. Without *--runs*, the hunt gives up if 20 runs
-or 30 seconds have passed with no crash.
-
-Ctrl-C ends the hunt, and keeps the last trace.
+A crash is a fault or an abort in _PROGRAM_ or in any process that it starts. It
+still counts if the program's own signal handler catches it, provided that the
+process then ends. A non-zero exit status alone is not a crash. *hunt* does not
+work on Go programs.
 
 # OPTIONS
 
 *--runs* _N_
-	Run the program at most _N_ times in all. The default is 40. Raise it for a
-	crash that comes only now and then.
+	Run the program at most _N_ times in total. The default is 40, but without
+	this option *hunt* also gives up after 20 runs or 30 seconds without a
+	crash. Raise the number for a crash that happens only now and then.
 
-*--timeout* _SECONDS_
-	How long the program may take to crash with nothing watched. The default is 30
-	seconds, or 8 in which it uses no processor time. Runs that watch memory have
-	limits of their own, which grow with the time that the first crash took.
+*--timeout* _TIME_
+	Wait this long for the program to crash in a run in which nothing is
+	watched. _TIME_ is a number of seconds, or has a unit, as in *500ms* or
+	*2m*. By default, *hunt* waits for 30 seconds, or until the program has been
+	idle for 8 seconds. Runs that watch memory get longer limits, based on how
+	long the first crash took.
 
 *-o*, *--output* _FILE_
-	Where the last trace stays. The default is _ichnaea.trace_. A trace that was
-	there moves to _FILE_.old, and any other file is refused.
+	Keep the trace of the last run in _FILE_ instead of _ichnaea.trace_. *%p* in
+	the name stands for the process id of that run. An earlier trace of that
+	name is renamed to _FILE.old_. *hunt* refuses to overwrite a file that is
+	not a trace.
 
 *--debug-dir* _DIR_
-	Also look there for separate debug files.
+	Look for separate debug files in _DIR_, as well as in the usual places.
 
 *--json*
-	Print one JSON object.
+	Print the result as one JSON object. See *JSON*.
+
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
+
+# HOW THE PROGRAM IS RUN
+
+Every run gets the same arguments, environment and current folder. The program's
+output goes to standard error. The program has no controlling terminal, and does
+not dump core.
+
+Every run also gets the same standard input. A file is read again from the same
+position. Input from a pipe, a socket or a device is saved in *TMPDIR*, up to 1
+GiB, and is sent to each run through a pipe. Typing cannot be repeated, so if
+standard input is a terminal, the program gets empty input.
+
+*hunt* turns address randomisation off, if the system allows that. Some crashes
+need randomisation, so after 12 runs without a crash, *hunt* turns it on for
+every second run. If such a run crashes, randomisation stays on.
+
+Processes that are still running one second after a crash, or at the timeout,
+are killed. Ctrl-C ends the hunt and keeps the last trace.
+
+# CAUSES
+
+*overwritten*
+	A write stored the bad value. If the value was copied afterwards, the
+	culprit is the original write and not a copy.
+
+*overrun*
+	A write went outside a heap block. The culprit is that write.
+
+*overread*
+	A read went outside an array or a heap block, and either faulted or fetched
+	the bad value. The culprit is that read.
+
+*use after free*
+	The program used a heap block after freeing it. The culprit is that access.
+
+*use after return*
+	The program used a pointer to a local variable after its function had
+	returned. The culprit is that access.
+
+*double free*
+	The program freed a block twice. The culprit is the second *free*.
+
+*never written*
+	The bad value was read from memory that nothing had written. The culprit is
+	the event that created the memory: the allocation of a block, the call that
+	made a stack frame, or the *watch* event of a variable.
+
+*returned*
+	A function returned the bad value, often NULL, and the program used it
+	without storing it. The culprit is that return.
 
 # JSON
 
+Events have the JSON form that *ichnaea-log*(1) describes. A stack frame has
+*tail_call* if *hunt* restored it after a tail call had removed it from the
+stack.
+
 *failure*
-	The signal's name, or *null* if the program did not crash.
+	The name of the fatal signal, or *null* if the program did not crash.
 
 *runs*
-	How often the program ran.
+	The number of times that the program ran.
 
 *found*
-	Whether a cause was found.
+	True if a cause was found.
 
 *cause*, *culprit*
-	What went wrong, and the event to blame, as *ichnaea log --json* prints it:
+	One of the causes above, and the event that is to blame.
 
-[[ *cause*
-:[ *culprit*
-|  *overwritten*
-:  the write that left the fatal value, at the far end of any copies
-|  *overrun*
-:  the write outside a heap block
-|  *overread*
-:  the read outside an array or a block that gave the fatal value, or that faulted
-|  *use after free*
-:  the access; *freed* is the event of the *free*
-|  *double free*
-:  the second *free*; *freed* is the event of the first
-|  *never written*
-:  the allocation of the block that the fatal value was read from; for a variable, its *watch*; for a local, the call that made its frame
-|  *use after return*
-:  the access through a pointer into a frame that had ended
-|  *returned*
-:  the return of the function that gave the fatal value, if no write stored it
+*freed*
+	For a use after free or a double free, the event of the block's first
+	*free*.
 
 *damaged*
-	The variable or member that held the fatal value, if one did.
+	The variable or member that held the bad value, if there was one.
 
 *left*
-	The array or block that the culprit went outside, if it did.
+	The array or block whose bounds the culprit overstepped, if it did.
 
 *chain*
-	The events that lead from the culprit to the crash; or, if no cause was found, as
-	far as the search got.
+	The events that lead from the culprit to the crash. If no cause was found,
+	these are the events that the search reached.
 
 *remark*
-	A sentence on where the value began, or on why the search ended.
+	A sentence that says where the bad value came from, or why the search ended.
 
 *other_failure*
-	*true* if the program failed in another place while it was watched, and the cause
-	is that of the other failure.
+	True if the program crashed in a different place while it was watched. The
+	cause then explains that other crash.
 
 *obstacle*, *next*
-	If no cause was found: why no further run could tell more, and the *record* command
-	to try next.
+	If no cause was found, *obstacle* says why more runs would not help, and
+	*next* is the *record* command to try.
 
 *ended*
-	If there was no crash: *exited*, with *status*; *killed*, with *signal*;
-	*timed out*; *input limit*; or *interrupted*. With *wanted_terminal*, the
-	program asked for a terminal.
+	If the program did not crash, how it ended: *exited*, *killed*, *timed out*,
+	*input limit* or *interrupted*. The key *status* accompanies *exited*, and
+	*signal* accompanies *killed*.
+
+*wanted_terminal*
+	True if the program did not crash and had tried to use a terminal.
 
 # EXIT STATUS
 
-0 if a cause was found, 1 if not or if the program did not crash, and 2 on an
-error.
+The status is 0 if a cause was found. It is 1 if no cause was found or the
+program did not crash, and 2 on an error.
 
 # EXAMPLES
 
+Hunt a crash that one input causes:
+
 ```
 ichnaea hunt -- ./server < request
-ichnaea hunt --runs 200 -- ./test_threads
+```
+
+Hunt a crash that happens only in some runs:
+
+```
+ichnaea hunt --runs 200 --timeout 2m -- ./test_threads
+```
+
+Hunt a server that crashes when a client talks to it:
+
+```
 ichnaea hunt -- sh -c './server & sleep 1; ./client; wait'
 ```
 
 # SEE ALSO
 
 *ichnaea*(1), *ichnaea-record*(1), *ichnaea-log*(1)
+
+In the guide, see _docs/crashes.md_ and _docs/hunt.md_. *ichnaea*(1) says where
+the guide is installed.

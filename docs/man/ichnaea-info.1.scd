@@ -6,107 +6,198 @@ ichnaea-info - say what was recorded, and whether it is complete
 
 # SYNOPSIS
 
-*ichnaea info* [*-i* _FILE_] [*--json*] [*--as* _OBJECT_=_TYPE_[+_OFFSET_]]
+*ichnaea info* [_OPTION_]... [_TRACE_]
 
 # DESCRIPTION
 
-Prints the command and options, the accesses to each object, the processes that
-a signal ended and where, the verdict, and where the recording's time went. It
-checks all of a sealed trace for damage, and also reads a trace that is still
-being written.
+*ichnaea info* prints a summary of a trace. It reads the file _TRACE_, or
+_ichnaea.trace_ if you name none. The trace may still be being written.
 
-Heap blocks are listed by type and by the line that allocated them, and a type
-that was inferred is marked. Under *record --type*, it also lists the allocation
-sites that were taken, and those that could not be judged.
+The summary shows the recorded command, the number of accesses to each object,
+any process that died of a signal, the verdict, and what made the recording
+slow. *info* also checks the whole of a sealed trace for damage.
 
-A trace is _complete_ unless an access that was asked for may be missing. It is
-_verified_ if replaying its writes reproduced every object's last contents.
+Heap blocks are grouped by their type and by the line that allocated them. If
+you recorded with *--type*, *info* also lists the lines whose blocks were
+watched, and the lines whose blocks had the right size but an unknown type.
 
 # OPTIONS
 
-*-i* _FILE_
-	The trace. The default is _ichnaea.trace_.
-
-*--json*
-	Print one JSON object.
+*-i*, *--input* _TRACE_
+	Read this trace. This is the same as giving _TRACE_ as the last argument.
 
 *--as* _OBJECT_=_TYPE_[+_OFFSET_]
-	Read the object under that type, as in *ichnaea-log*(1).
+	Treat _OBJECT_ as if it held a _TYPE_ that starts _OFFSET_ bytes into it, as
+	in *--as 'buffer=struct header+8'*. See *ichnaea-log*(1).
+
+*--json*
+	Print the result as one JSON object. See *JSON*.
+
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
+
+# THE VERDICT
+
+A trace is *complete* if Ichnaea knows of no access that you asked for and that
+may be missing. Otherwise *info* prints each reason.
+
+A trace is *verified* if it passed a further check, called replay. Ichnaea
+applies the recorded writes, in order, to each object's first contents. The
+result must match every value that the program saw, and the object's last
+contents. Replay is not always possible, for example after *record --no-values*.
+The trace is then not verified, but that does not mean that anything was missed.
 
 # WHERE THE TIME WENT
 
-A _trap_ is a fault on a guarded page, and a _site_ is an instruction that took
-one. A _neighbour_ is other memory that such an instruction touched. *info* lists
-the five costliest sites and neighbours, and what would help.
+Ichnaea protects each page of memory that holds a watched object. An access to
+such a page causes a page fault, called a trap, which is slow. Unwatched data on
+the same page, called a neighbour, causes traps too. When an instruction traps
+often, Ichnaea patches it in memory, so that it is recorded without a trap.
 
-[[ *A site is*
-:[ *if*
-|  trapping
-:  it was never hot enough to patch, or with *--no-patch*
-|  patched
-:  it jumps to its stub, and traps no more
-|  redirected
-:  it reaches a neighbour through a second mapping, at no cost
-|  unpatchable
-:  no jump fits, or its code is not a file's read-only text
-|  undone
-:  its patch caused more traps than it saved
+*info* lists the five instructions with the most traps and the five busiest
+neighbours, and suggests how to make the recording faster. Each instruction is
+in one of these states:
+
+*trapping*
+	It still traps, because it ran too rarely to be patched or you gave
+	*--no-patch*.
+
+*patched*
+	It was patched and no longer traps.
+
+*redirected*
+	It touches only a neighbour, and was changed to reach the neighbour at full
+	speed.
+
+*unpatchable*
+	It cannot be patched, so it traps every time. Either there is no room for a
+	patch, or the code is writable or was generated at run time.
+
+*undone*
+	Its patch was removed again, because the patch caused more traps than it
+	saved.
 
 # JSON
 
+## The recording
+
+*command*, *specs*, *options*
+	The recorded command, what was to be watched, and the main options of
+	*record*.
+
+*depth*, *ring*
+	The values of *--depth* and *--ring*. *ring* is 0 if that option was not
+	given.
+
+*run*, *host*
+	A unique id of the recording, and the name of the machine on which it was
+	made.
+
+*started_ns*, *duration_ns*
+	When the recording began, in nanoseconds since 1970, and how long it took.
+
 *format*, *architecture*, *backend*
-	The trace format's version; *x86-64*; *pkey* or *mprotect*.
+	The version of the trace format, the processor (*x86-64*), and the backend
+	that was used (*pkey* or *mprotect*).
+
+*sealed*
+	True if the trace can be read without the program's files. See
+	*ichnaea-seal*(1).
+
+*running*
+	True if the trace is still being written.
+
+## The verdict
 
 *complete*, *reasons*
-	Whether nothing is missing, and a sentence for each cause if it is.
+	Whether the trace is complete. If it is not, *reasons* has a sentence for
+	each cause.
 
 *verified*, *unverified*
-	Whether replay succeeded, and a sentence for each thing that it could not check.
+	Whether the trace is verified. *unverified* has a sentence for each thing
+	that replay could not check.
 
 *notices*, *warnings*
-	Sentences that leave the verdict alone: about the run, and about reading it.
+	Remarks that do not affect the verdict. *notices* are about the run, and
+	*warnings* are about reading the trace now.
+
+## The contents
 
 *events*, *kinds*
-	The number of events, in all and by kind.
+	The total number of events, and the number of each kind.
 
 *lost*, *overwritten*
-	Events that were dropped or overwritten; those that a ring overwrote.
+	*lost* counts the events that happened but are not in the trace.
+	*overwritten* counts those of them that *--ring* overwrote.
 
 *objects*
-	*id*, *name*, *size*, *reads*, *writes*, *updates*, *unseen*, *address* and,
-	where it is known, *type*; for an array of heap elements, that of one. A heap
-	block has *allocated*, the frame that asked for it, and *inferred* if its type was.
+	The watched objects. Each has an *id*, a *name*, an *address* and a *size*,
+	and the numbers of its *reads*, *writes*, *updates* and *unseen* changes.
+	*type* is its type, if that is known. For a heap block that is an array, it
+	is the type of one element.
+
+	A heap block also has *allocated*, the stack frame that allocated it.
+	*inferred* is true if Ichnaea worked out the block's type from that code.
 
 *type_sites*
-	The allocation sites that *--type* met: *object*, *taken*, *site* and *function*.
+	The allocating lines that *record --type* considered. Each has its *site*
+	and *function*, and the name of the *object*. *taken* says whether the
+	line's blocks were watched.
 
-*processes*, *threads*
-	*pid*, *parent*, *name* and *end* (*exited*, *crashed*, *killed*, *replaced*,
-	*untraced*, *detached* or *running*); the number of threads with events.
+*threads*
+	The number of threads that have events.
 
-	A process that a signal ended has *signal*, such as *SIGSEGV*. Where they are
-	known it also has *tid*, the fault's *address*, *stack*, and *frame*, the
-	first frame in the user's own code. Only a process's parent sees SIGKILL, so
-	unless that was *record*, a process that ended without a word has *SIGKILL*
-	and *presumed*.
+*processes*
+	The recorded processes. Each has a *pid*, a *parent*, a *name* and an *end*.
+	The *end* is *exited*, *crashed*, *killed*, *detached*, *running*,
+	*replaced* (it ran another program with *exec*) or *untraced* (it ran a
+	program that could not be traced). A process that exited has its
+	*exit_status*.
 
-*command*, *specs*, *options*, *depth*, *ring*, *started_ns*, *duration_ns*
-	How and when it was recorded.
+	A process that died of a signal has *signal*, such as *SIGSEGV*. Where they
+	are known, it also has the thread's *tid*, the fault's *address*, the
+	*stack*, and the innermost *frame* of your own code.
 
-*sealed*, *running*
-	Whether it is self-contained; whether it is still being written.
+	Ichnaea can observe SIGKILL only in the program that it started itself. If
+	another process vanishes, its *signal* is given as *SIGKILL*, and *presumed*
+	is true.
+
+## Where the time went
 
 *traps*, *other_traps*
-	Page faults; traps for system calls and patched bytes.
+	*traps* counts the page faults on watched pages. *other_traps* counts the
+	traps for system calls and for patched code.
 
-*sites*, *trapping_sites*, *neighbours*, *advice*
-	Where the time went.
+*sites*
+	The number of instructions in each of the states above.
+
+*trapping_sites*
+	The instructions with the most traps. Each has its *frame*, its number of
+	*traps*, and its state in *fate*.
+
+*neighbours*
+	The busiest neighbours. Each has a *name* and a number of *accesses*.
+
+*advice*
+	Sentences that suggest how to make the recording faster.
 
 # EXIT STATUS
 
-0, whatever the verdict, or 2 on an error. *ichnaea-check*(1) turns the verdict
-into a status.
+The status is 0 even if the trace is incomplete, and 2 on an error. Use
+*ichnaea-check*(1) to get the verdict as an exit status.
+
+# EXAMPLES
+
+Print the reasons why a trace is incomplete:
+
+```
+ichnaea info --json bad.trace | jq -r '.reasons[]'
+```
 
 # SEE ALSO
 
-*ichnaea-log*(1), *ichnaea-check*(1), *ichnaea-doctor*(1)
+*ichnaea*(1), *ichnaea-log*(1), *ichnaea-check*(1), *ichnaea-doctor*(1)
+
+In the guide, see _docs/verdict.md_. *ichnaea*(1) says where the guide is
+installed.

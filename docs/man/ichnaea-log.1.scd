@@ -6,205 +6,421 @@ ichnaea-log - show what happened, in order
 
 # SYNOPSIS
 
-*ichnaea log* [*-i* _FILE_] [*--json*] [*--stacks*] [*--raw*] [*--graph*] [_FILTER_]...
+*ichnaea log* [_OPTION_]... [_FILTER_]... [_TRACE_]
 
 # DESCRIPTION
 
-Prints a line for each event: its number (_SEQ_), the seconds since the start,
-the thread, the kind, what happened, and the first frame in your own code. *via*
-names the library function or system call that made an access. Values are typed
-from debug info, and are hex without it. A heap block or a thread-local has
-*#*_ID_ after its name.
+*ichnaea log* prints the events of a trace in the order in which they happened.
+It reads the file _TRACE_, or _ichnaea.trace_ if you name none. If the trace is
+incomplete, *log* warns you on standard error.
 
-Your own code is the program, wherever it is installed, and the libraries outside
-_/usr/lib_ and _/lib_. A program with a folder of its own there also owns the
-libraries in that folder. Code from the system's headers and from the C++ and Rust
-standard libraries is not yours, wherever it was compiled to. A stack with no
-frame of yours is shown by its innermost frame outside libc.
+A line of output looks like this:
 
-Arrays have the indices and the order of their language. The common types of
-libstdc++ and of Rust's library are shown as what they stand for, as in
-*name "" -> "short"*, *vec.size 3 -> 4* and *None -> Some(5)*, and template names
-lose their default arguments. An array of bytes is text if it looks like text, and
-otherwise hex. Bytes that no field describes are named as *+*_OFFSET_*/*_SIZE_.
+```
+2  0.0343  17740  write  config.timeout 0 -> 30  load demo.c:17
+```
 
-An access to part of a number shows the whole number, and which of its bytes were
-touched. A read by a string routine that may only have been looking at a
-neighbour is marked as a possible over-read.
-
-Repeats of one access, turns of one loop, steps through one array and the pieces
-of one *memcpy* or *memset* are folded. Folding leaves out only values that repeat
-or that move by the same amount each time. Any other value is printed, such as
-one that breaks the pattern, a counter's wrap to 0, or the next enumerator. Events
-other than accesses and *sync* are never folded.
-
-One access or copy that covers more than 16 irregular fields shows the first
-three, the last, and those with the least and the greatest value. *--field* shows
-any of the others.
-
-On a terminal the text is coloured and paged. Control characters from the traced
-program appear as *\\x*_NN_. If the trace is incomplete, *log* says so on
-standard error.
+The columns are the event's number (_SEQ_), the seconds since the recording
+began, the thread, the kind of event, what happened, and the place in your own
+code where it happened. If a library function or a system call made the access
+for your code, the line ends with its name, as in *via memcpy*.
 
 # OPTIONS
 
-*-i* _FILE_
-	The trace. The default is _ichnaea.trace_.
+*-i*, *--input* _TRACE_
+	Read this trace. This is the same as giving _TRACE_ as the last argument.
+
+*-n*, *--head* _N_
+	Print only the first _N_ lines. Lines are counted after the filters have
+	been applied and repeats have been folded. An event and its stack count as
+	one line.
+
+*--tail* _N_
+	Print only the last _N_ lines, counted in the same way. You cannot give both
+	*--head* and *--tail*. This shows what happened just before a crash:
+
+	```
+	ichnaea log --tail 20
+	```
 
 *-s*, *--stacks*
-	Show the whole stack under each event.
+	Print the whole call stack under each event.
 
 *--raw*
-	One line for each event: fold nothing.
+	Print a line for every event, without folding repeats. See *Folding* below.
 
 *--graph*
-	Nest events inside the calls that *record --call* traced, for each thread.
+	Indent each thread's events inside the function calls that *record --call*
+	recorded.
+
+*--as* _OBJECT_=_TYPE_[+_OFFSET_]
+	Show _OBJECT_ as if it held a _TYPE_ that starts _OFFSET_ bytes into it. Use
+	this when an object has no type, or the wrong one. The type is looked up in
+	the recorded program and its libraries, so those files must still exist. C's
+	own types, such as *int* or *char[16]*, need no files.
+
+	```
+	ichnaea log --as 'buffer=struct header+8'
+	```
 
 *--json*
-	Print one JSON object for each event, one a line. Nothing is folded.
+	Print each event as a JSON object on a line of its own. See *JSON*.
 
-*--as* _OBJECT_*=*_TYPE_[*+*_OFFSET_]
-	Read the object under that type, starting _OFFSET_ bytes in. It needs the
-	recorded binaries, except for C's own types such as *int* or *char[16]*.
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
 
 *--no-pager*
-	Do not page the text on a terminal.
+	Do not send the text to a pager, even on a terminal.
 
 # FILTERS
 
-An event must pass all that are given. A filter that is given twice selects either
-value, so the earliest *--from* and the latest *--to* count. *report* and *export*
-take them too.
+An event is printed only if it passes every filter that you give. If you give
+the same filter twice, an event needs to match only one of the two values.
+*ichnaea report* and *ichnaea export* take the same filters.
+
+If the trace has no such object, field or source line, the command reports an
+error. If it has no such function, the command prints a warning.
 
 *--object* _NAME_
-	A name, a glob, or _NAME_*#*_ID_.
+	Keep the events of this object. _NAME_ may contain the wildcards *\** and
+	*?*. To choose one of several objects with the same name, add its id:
+
+	```
+	ichnaea log --object 'session_open#3'
+	```
 
 *--field* _PATH_
-	Accesses that overlap that field or anything in it, as in *timeout*,
-	*config.limits*, *'limits[\*].max'*, *'cells[2..5]'* or *'c%m(:,3)'*.
-	A member of a library's type
-	may have the name that the text shows, or the library's own. In a heap block that
-	is an array, a member's name means that member of each element.
+	Keep the accesses that touch any part of this field. The object's name is
+	optional, so *timeout* and *config.timeout* both work. An index may be a
+	range, as in *cells[2..5]*, or *\** for every element. Fortran's *c%m(:,3)*
+	works too.
 
-*--field* [_NAME_]*+*_OFFSET_[*/*_SIZE_]
-	Accesses that overlap those bytes, whether or not the object has a type. _NAME_
-	is an object, or a field as *log* prints it. The default _SIZE_ is 1.
+	```
+	ichnaea log --field 'limits[*].max'
+	```
 
-*--kind* _KIND_[,_KIND_]
-	The kinds are listed below.
+	If a heap block is an array of structs, a member's name selects that member
+	in every element. A member of a library's type can be given by the name that
+	*log* prints or by the name that the library uses.
+
+*--field* [_NAME_]+_OFFSET_[/_SIZE_]
+	Keep the accesses that touch _SIZE_ bytes at _OFFSET_, whether or not the
+	object has a type. The offset counts from the start of _NAME_, which is an
+	object or a field. The default _SIZE_ is 1.
+
+	```
+	ichnaea log --field buffer+8/4
+	```
+
+*--kind* _KIND_[,_KIND_]...
+	Keep the events of these kinds. See *KINDS OF EVENT*.
+
+	```
+	ichnaea log --kind write,update
+	```
 
 *--changes*
-	Accesses that change a watched bit; with *--field*, a bit of that field.
+	Keep the accesses that changed the object's value. Together with *--field*,
+	keep only those that changed that field.
 
 *--freed*
-	Accesses to a heap block after its *free*, which *record --alloc* sees.
+	Keep the accesses to heap blocks that had already been freed.
 
 *--outside*
-	Writes outside a heap block. With *--freed*, both sorts.
+	Keep the writes that fell outside the bounds of a heap block. If you give
+	both *--freed* and *--outside*, you get both sorts of access.
 
 *--function* _NAME_
-	Events with that function, or a match of that glob, anywhere on the stack.
+	Keep the events that have this function anywhere on their stack. _NAME_ may
+	contain wildcards.
+
+	```
+	ichnaea log --function 'load_*'
+	```
+
+*--line* _FILE_[:_LINE_[-_LAST_]]
+	Keep the events that have this source line anywhere on their stack. You can
+	also give a range of lines, or a whole file. _FILE_ is the end of the file's
+	path, and may contain wildcards.
+
+	```
+	ichnaea log --line server.c:40-60
+	```
 
 *--pid* _N_, *--tid* _N_
-	That process or thread.
+	Keep the events of this process, or of this thread.
 
 *--from* _SEQ_, *--to* _SEQ_
-	That range, with both ends.
+	Start at this event, or end with this event. Both ends are included. If you
+	repeat these options, the earliest start and the latest end apply.
+
+# KINDS OF EVENT
+
+*read*, *write*
+	An instruction or a system call read the object, or wrote to it.
+
+*update*
+	One instruction both read and wrote the object, as *counter++* often does.
+
+*unseen*
+	The object's bytes changed, although no write was recorded.
+
+*watch*, *unwatch*
+	Ichnaea started or stopped watching the object. For a heap block, these
+	events are its allocation and its *free*.
+
+*mark*
+	The program called *ichnaea_mark*(). See *ichnaea*(3).
+
+*call*, *return*
+	A function that you named with *record --call* was entered, or returned.
+
+*probe*, *syscall*, *kernel*
+	These events come from *record --probe*, *record --io* and
+	*record --kernel*.
+
+*sync*
+	A thread took a lock or synchronised in another way. These events come from
+	*record --locks* and *record --stall*.
+
+*signal*
+	A process received a signal that ended it.
+
+# READING THE TEXT
+
+## Your own code
+
+Each line names the innermost stack frame that belongs to your own code. If the
+stack has no such frame, the line names the innermost frame outside libc.
+
+Your own code is the program itself, wherever it is installed, and every library
+outside _/usr/lib_ and _/lib_. If the program is installed in a folder of its
+own under one of those, the libraries in that folder count too. Code from the
+system's headers and from the C++ and Rust standard libraries never counts as
+yours, even when it was compiled into your program.
+
+## Names and values
+
+Values are printed according to their types in the debug info. Without debug
+info they are printed in hex, and bytes are named by their position, as in
+*buffer+8/4* for 4 bytes at offset 8. The name of a heap block or a thread-local
+variable is followed by its id, as in *session_open#3*.
+
+Arrays are indexed as in the program's language. An array of bytes is printed as
+text if it looks like text, and otherwise in hex. Common C++ and Rust library
+types are printed by their meaning, as in *vec.size 3 -> 4* or *None ->
+Some(5)*. A control character from the program is printed as an escape, such as
+*\\x1b*.
+
+If an access touches only part of a number, the line shows the whole number and
+says which bytes were touched. String functions such as *strlen* often read past
+the end of a string. If such a read may have reached the object only because the
+object lies next to a string, it is marked as a possible over-read.
+
+If one access covers more than 16 fields whose values follow no pattern, *log*
+prints the first three fields, the last one, and the ones with the least and the
+greatest value. Use *--field* to see any of the others.
+
+## Folding
+
+To keep the output short, *log* folds a run of similar events into one line. It
+does this for a repeated access, a loop, a walk through an array, and the parts
+of one *memcpy* or *memset*. Only accesses and *sync* events are folded.
+
+Folding hides a value only if the value repeats, or changes by the same amount
+each time. A value that breaks the pattern is always printed.
 
 # JSON
 
-Every event has *seq*, *time_ns*, *pid*, *tid*, *kind* and *stack*. The stack is
-innermost first, and includes inlined frames. A frame has *function*, *file*,
-*line*, *module* and *offset*, as far as they are known. Where the first frame in your
-own code is not the innermost, the event also has it as *site*. An event of a Go
-program has *goroutine*, which is 0 where none ran. The text shows it as *g*_N_.
+With *--json*, nothing is folded. Keys that this page describes as "true if" are
+absent when they would be false.
 
-An event about an object has *object*, *id*, *address*, *offset* and *size*. *id*
-tells apart objects of one name, and two lives of one address. An access also has
-*via* (*cpu* or *syscall:*_NAME_), *field*, and *decoded*, the typed values of up
-to 16 fields. Bytes are hex, in memory order. A *field* names members as the debug
-info does, as in *\_M\_elems[2]*; where the text has another path, such as *[2]*, that
-is in *plain_field*. The value of a Rust enum is a string, as in *"Some(5)"*.
+## Every event
 
-*read*
-	*value*; *over_read* if it may be one.
+*seq*, *time_ns*, *pid*, *tid*, *kind*
+	The event's number, the nanoseconds since the recording began, the process,
+	the thread, and the kind of event.
 
-*write*
-	*old*, *new*; *inferred* if it was found by comparing contents around a system
-	call or a container's move; *break* if *--break* stopped there.
+*stack*
+	The call stack, with the innermost frame first. Inlined functions have
+	frames of their own. Each frame has *function*, *file*, *line*, *module* and
+	*offset*, as far as they are known.
 
-*update*
-	One instruction that reads and writes: *old*, *new*; *atomic* if it is locked;
-	*loaded* if it computed from an older value than *old*.
+*site*
+	The innermost frame of your own code. This key is absent if that frame is
+	the first one in *stack*.
 
-*unseen*
-	Bytes that changed with no recorded writer: *old*, *new*.
+*goroutine*
+	In a Go program, the goroutine's number, or 0 if no goroutine was running.
+	The text shows goroutine 7 as *g7*.
 
-*watch*, *unwatch*
-	An object's life starts, with its *type*, or ends, perhaps with the *cause*
-	*free*, *double free* or *exit*. Under *record --misuse* they have *late* if they
-	are timed at the block's first misuse.
+## Events about an object
 
-*mark*
-	*name*.
+*object*, *id*
+	The object's name and id. Objects with the same name have different ids. A
+	new object at a reused address gets a new id too.
+
+*address*, *offset*, *size*
+	The address of the bytes that the event is about, their offset in the
+	object, and their number.
+
+*type*
+	In a *watch* event, the object's type.
+
+*cause*
+	In an *unwatch* event, why the watch ended: *free*, *double free* or *exit*.
+	The key is absent if the watch ended for another reason.
+
+*allocated_by*, *freed_by*
+	The stacks that allocated and freed the heap block, where they are known.
+	They appear on an access after *free*, a write outside a block, and a double
+	free.
+
+*late*
+	True if the event is listed later than it happened. Under *record --misuse*,
+	a block's *watch* and *unwatch* events are listed just before its first
+	misuse. A system call and its reads are normally listed at the time of the
+	call, but at the time of its return if very many other events came while it
+	was blocked.
+
+## Accesses
+
+*via*
+	What made the access: *cpu* for an instruction, or a system call, as in
+	*syscall:read*.
+
+*value*, *old*, *new*
+	A read has the bytes that it read in *value*. A *write*, *update* or
+	*unseen* event has the bytes before and after it in *old* and *new*. Bytes
+	are in hex, in the order in which they lie in memory.
+
+*decoded*
+	The same values by type, for up to 16 fields. Each item has *field*, and
+	either *value* or both *old* and *new*. A Rust enum is a string, such as
+	*"Some(5)"*.
+
+*field*, *plain_field*
+	*field* names the field as the debug info does, as in *\_M\_elems[2]*. If
+	the text output uses a simpler name, such as *[2]*, that name is in
+	*plain_field*.
+
+*truncated*
+	True if the access was so large that only its first bytes were kept.
+
+*atomic*
+	True if the instruction was an atomic update.
+
+*loaded*
+	The bytes that an update read, if another thread changed them before the
+	update stored its result. That other thread's write was lost.
+
+*inferred*
+	True if the write was found by comparing the bytes before and after a system
+	call, or before and after a container moved its elements.
+
+*over_read*
+	True if the read is a possible over-read by a string function.
+
+*freed*
+	True if the heap block had already been freed.
+
+*outside*
+	True if the write fell outside the heap block. Its *offset* can be negative.
+
+*break*
+	True if *record --break* stopped the process at this write.
+
+*held*
+	True if *record --stall* delayed this access.
+
+*locks*, *read_locks*
+	Under *record --locks*, *locks* lists the locks that the thread held, oldest
+	first. Each is given by its name, or by its address if it has no name. The
+	locks that were held only for reading are also in *read_locks*.
+
+## Other events
+
+Each of these events has a *name*: the mark's label, or the name of the
+function, probe, system call, tracepoint, signal or operation.
 
 *probe*, *call*
-	*name*, *args*, and *parameters* where their names or types are known. An
-	argument that is unknown or could not be read is *null*. Of a call, these two
-	list the integers, enums and pointers. Its *arguments* has the *name*, *type*
-	and *value* of every parameter, with a struct as an object of its fields.
+	*args* lists the values of the arguments, with *null* for one that could not
+	be read. *parameters* describes them, if their names or types are known. For
+	a call, these two lists cover only integers, enums and pointers. A call also
+	has *arguments*, which gives the *name*, *type* and *value* of every
+	parameter.
 
 *return*
-	*name*, *duration_ns*, and *result* or, after *longjmp* or an exception,
-	*unwound*. A result is a number, an object of fields, or *null* if it is
-	unknown. An integer that the optimiser may have dropped is *null*, with the
-	register's contents in *rax*. With *void*, the result means nothing.
+	*duration_ns* is the time that the call took. *result* is a number, an
+	object with a struct's fields, or *null* if the result is unknown. If the
+	optimiser may have removed an integer result, *result* is *null* and *rax*
+	holds the contents of that register. The *result* of a *void* function means
+	nothing. A call that was left by *longjmp* or an exception has *unwound* and
+	no result.
 
 *syscall*
-	From *--io*: *name*, *args*, *result*, *duration_ns*, and where they apply
-	*path*, *new_path*, *offset*, *length* and the *object* that holds the buffer.
+	The event has *args*, *result* and *duration_ns*. Where they apply, it also
+	has the file's *path*, the *new_path* of a rename or link, the *offset* in
+	the file, and the *length*. If the buffer lies in a watched object, *object*
+	and *id* name it.
 
 *kernel*
-	*name* as _SYSTEM_:_EVENT_, and *fields*.
+	*name* has the form _SYSTEM_:_EVENT_, and *fields* holds the tracepoint's
+	fields.
 
 *signal*
-	A fatal one: *name*, a fault's *address*, and *registers*, which has the sixteen
-	general ones, *rip* and *eflags*, unless *--no-values* was given. With *caught*,
-	the program's own handler got the fault or abort, and the process then died or
-	exited. That event comes at the process's end, but describes the moment before
-	the handler ran. A trace of *ichnaea hunt* has every caught fault, in its place.
+	*address* is the address that caused a fault. *registers* holds the sixteen
+	general registers, *rip* and *eflags*, unless you recorded with
+	*--no-values*.
+
+	*caught* is true if the program's own handler received the fault or abort
+	before the process ended. Such an event is listed at the end of the process,
+	but it describes the moment before the handler ran. A trace from *ichnaea
+	hunt* instead lists every caught fault at the time when it happened.
 
 *sync*
-	From *--locks* or *--stall*. Its *name* is *lock*, *unlock*, *read_lock*,
-	*read_unlock*, *release*, *acquire*, *exchange*, *reset*, *arrive*, *depart*,
-	*create*, *start*, *end*, *join*, *found* or *lost*, with a *primitive* such as
-	*mutex* and a *key* that is the same for one thing in every process; or else
-	*catch_up*, *resume* or *stall*. What lies in memory has *lock*, its name or else
-	its *address*, and in a watched object also *object*, *id* and *offset*. Anything
-	else may have a *number*: a descriptor, a signal or an id.
+	*name* is one of *lock*, *unlock*, *read_lock*, *read_unlock*, *release*,
+	*acquire*, *exchange*, *reset*, *arrive*, *depart*, *create*, *start*,
+	*end*, *join*, *found*, *lost*, *catch_up*, *resume* and *stall*. The
+	guide's _docs/locks.md_ explains them.
 
-Under *record --locks*, a read, write or update has *locks*: those that its thread
-holds, oldest first, each by its name or else its address. The ones that are held
-for reading are also in *read_locks*. An access that *--stall* held back has *held*.
-
-An access to a freed block has *freed*. A write outside a block has *outside*, and
-its *offset* may be negative. These and a double free have the block's stacks
-*allocated_by* and *freed_by*, as far as they are known. An access whose values are a prefix of its
-bytes has *truncated*. A system call that was blocked for very many events, and
-its reads, have *late*: they are timed at its return, not at its entry.
+	All but the last three have a *primitive*, such as *mutex*, and a *key*. One
+	lock has the same key in every process. A lock in memory has its name in
+	*lock*, or else its *address*. If it lies in a watched object, the event
+	also has *object*, *id* and *offset*. A descriptor, a signal or an id is
+	given in *number*.
 
 # EXIT STATUS
 
-0, also for a truncated trace or a closed pipe, or 2 on an error.
+The status is 0 on success and 2 on an error. A truncated trace is not an error,
+and neither is a pipe that closes early.
 
 # EXAMPLES
 
+See who changed a field, with the stack of each change:
+
 ```
 ichnaea log --field config.timeout --changes --stacks
-ichnaea log --graph --from 1200 --to 1300
-ichnaea log --json | jq -r '(.site // .stack[0]).function' | sort | uniq -c
+```
+
+See a range of events inside the calls that made them:
+
+```
+ichnaea log --graph --from 10 --to 30 bad.trace
+```
+
+Count the events of each function:
+
+```
+ichnaea log --json | jq -r '(.site // .stack[0]).function' |
+    sort | uniq -c
 ```
 
 # SEE ALSO
 
-*ichnaea-info*(1), *ichnaea-report*(1), *ichnaea-show*(1), *ichnaea-export*(1)
+*ichnaea*(1), *ichnaea-info*(1), *ichnaea-report*(1), *ichnaea-show*(1),
+*ichnaea-export*(1)
+
+In the guide, see _docs/reading.md_. *ichnaea*(1) says where the guide is
+installed.

@@ -6,35 +6,59 @@ ichnaea-probes - list the USDT probes of a program or library
 
 # SYNOPSIS
 
-*ichnaea probes* [*--json*] [*--no-pager*] _FILE_ [_GLOB_]
+*ichnaea probes* [_OPTION_]... _FILE_ [_GLOB_]
 
 # DESCRIPTION
 
-Lists each SystemTap probe site in _FILE_, or those that match _GLOB_, by the
-names that *ichnaea record --probe* takes. _FILE_ is a path, or a program on PATH.
-A glob without a colon matches the name alone, and a dash in it may stand for two
-underscores.
+A SystemTap (USDT) probe is a marker that a program's authors built into it for
+tracers. *ichnaea probes* lists the probes in _FILE_, by the names that *ichnaea
+record --probe* takes. _FILE_ is the path of a program or library, or the name
+of a program on your *PATH*.
 
-Malformed notes, and arguments that cannot be read, are reported on standard
-error.
+With _GLOB_, only the matching probes are listed. A probe's full name is
+_PROVIDER_:_NAME_. If _GLOB_ has no colon, it is matched against _NAME_ alone.
+You can write a dash for two underscores, so *gc-start* matches *gc\_\_start*.
+
+If a probe's description is malformed, or Ichnaea would not be able to read one
+of its arguments, *probes* says so on standard error.
+
+# OPTIONS
+
+*--json*
+	Print each probe as a JSON object on a line of its own. See *JSON*.
+
+*--no-pager*
+	Do not send the text to a pager, even on a terminal.
 
 # JSON
 
-One object a line.
-
 *name*, *provider*
-	_PROVIDER_:_NAME_, and its first part.
+	The probe's full name, and the part of it before the colon.
 
 *address*, *semaphore*
-	In the file, before any load bias. *semaphore* is absent if there is none.
+	The addresses of the probe and of its semaphore in the file, not in a
+	running process. *semaphore* is absent if the probe has none.
 
 *arguments*
-	As the note gives them, such as *-4@%edi 8@16(%rsp)*.
+	The sizes and places of the arguments, in SystemTap's notation, such as
+	*-4@%edi 8@16(%rsp)*.
 
 # EXIT STATUS
 
-0, also when there are no probes. 2 on an error.
+The status is 0 even if there are no probes, and 2 on an error.
+
+# EXAMPLES
+
+List the probes of Python's garbage collector, and record one of them:
+
+```
+ichnaea probes /usr/bin/python3 'gc*'
+ichnaea record --probe gc-start -- /usr/bin/python3 -c pass
+```
 
 # SEE ALSO
 
-*ichnaea-record*(1), *ichnaea-symbols*(1)
+*ichnaea*(1), *ichnaea-record*(1), *ichnaea-symbols*(1)
+
+In the guide, see _docs/timeline.md_. *ichnaea*(1) says where the guide is
+installed.

@@ -8,337 +8,525 @@ ichnaea-record - run a program and record who touches its objects
 
 *ichnaea record* [_OPTION_]... [*--*] _PROGRAM_ [_ARG_]...
 
-*ichnaea record* [_OPTION_]... *-p* _PID_ [*--duration* _SECONDS_]
+*ichnaea record* [_OPTION_]... *-p* _PID_[,_PID_]... [*--duration* _TIME_]
 
 # DESCRIPTION
 
-Runs _PROGRAM_, follows every thread and child process, and returns when the
-last of them has ended. It then seals the trace and prints a summary. Standard
-input and output are the program's; *record* writes only to standard error.
+*ichnaea record* runs _PROGRAM_ and records every read and write of the objects
+that you name. An object is a range of memory, such as a variable, a member or a
+heap block. The events go into a trace file, which you then read with
+*ichnaea-log*(1) and the other commands.
 
-If a signal ended the program or a child, the summary names the signal, and the
-function, file and line of the first frame in the user's own code. After a crash it
-shows the recorded write and read that supplied the bad pointer or divisor, where
-the code between them and the crash shows that they did. Otherwise it suggests
-*ichnaea-hunt*(1). Unless *--no-values* is given, the trace keeps the crashed
-thread's registers and the top 256 bytes of its stack.
+```
+ichnaea record -w config -- ./server
+```
 
-The program must be an x86-64 one whose start does not change its privileges. It
-gets the environment, signal state and descriptors that it would get natively.
-One that is static, or linked against musl, is held with ptrace while it starts.
+*record* follows all threads and child processes, and returns when the last of
+them has ended. It then prints a summary, which says whether the trace is
+complete. The program keeps its standard input and output, because *record*
+writes only to standard error. The program also gets the same environment,
+signal settings and open files that it would get without Ichnaea.
 
-Every option that takes a name may be repeated, and *\** and *?* in a name are
-wildcards. A _SIZE_ is a number of bytes, or has the unit *K*, *M*, *G* or *T*.
+If a process dies of a signal, the summary names the signal and the line in your
+code. After a crash, it also shows the recorded write and read that supplied the
+bad pointer or divisor, if it can tell. Otherwise it suggests *ichnaea-hunt*(1).
 
-If another option is given two values, the last one holds and *record* warns;
-two processes for *-p* are an error. It also warns of an option that would have
-no effect, such as *--in-place* without *--alloc*.
+The program must be an x86-64 program that does not gain privileges when it
+starts, as a setuid program does. If it is static or uses musl, Ichnaea needs
+ptrace for a moment while it starts.
 
-# A RUNNING PROCESS
+# OPTIONS
 
-*-p*, *--pid* _PID_
-	Attach to that process and its threads, and follow what it starts from then
-	on. SIGINT, SIGTERM or SIGHUP detaches, and the process runs on. The exit
-	status is 0, or 125 if the process could not be attached.
+You can repeat every option that takes a name, and use the wildcards *\** and
+*?* in the name. If you give any other option two values, the last one applies
+and *record* warns you. It also warns about an option that would have no effect.
 
-*--duration* _SECONDS_
-	Detach after that long.
+A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 
-# WHAT TO WATCH
+## Watching variables
 
 *-w*, *--watch* _SPEC_
-	Watch an object. With none, the program's own annotations decide.
+	Watch the object that _SPEC_ names. See *NAMING AN OBJECT*. Objects that the
+	program registers through *ichnaea*(3) are watched without this option.
 
-*--alloc* _SITE_
-	Watch every heap block that is allocated while _SITE_ is on the stack. The
-	objects are named _SITE_.
+	```
+	ichnaea record -w config.timeout -w '*current' -- ./server
+	```
 
 *--as* _TYPE_[+_OFFSET_]
-	The type of the objects of the *-w* or *--alloc* just before it, starting
-	_OFFSET_ bytes in. Without it, a heap block's type is inferred from the code
-	that allocates it.
+	Give a type to the objects of the *-w* or *--alloc* option just before this
+	one. The type starts _OFFSET_ bytes into each object. Without *--as*,
+	Ichnaea infers the type of a heap block from the code that allocates it.
 
-*--type* _TYPE_[._MEMBER_]
-	Watch every heap block that holds a _TYPE_, or only that member of each. The
-	word *struct* may be left out, and the objects are named as typed.
-	*ichnaea-info*(1) lists the allocation sites that were taken, and those of the
-	same size whose type could not be inferred.
-
-*--misuse*
-	Of the watched heap blocks, record only writes outside their bounds, accesses
-	after their *free*, and double frees, each with the allocating and the freeing
-	stack. Alone it watches every block, under the name *heap*. With *--alloc*,
-	*--type*, *--alloc-size* or a _SPEC_ that follows a pointer, it watches their
-	blocks, and *--allocator* adds a pool's. The summary lists the findings, and
-	*ichnaea-check*(1) exits with 1 on any. Blocks lie further apart than natively
-	and are reused later, which can hide a symptom; *--in-place* keeps it.
-
-*--alloc-size* _N_, *--alloc-size* _MIN_:_MAX_
-	Only blocks of that size, or in that range. Either end may be left out.
-
-*--in-place*
-	Leave those blocks where the program's allocator puts them. A freed block stays
-	watched until its bytes are handed out again.
-
-*--allocator* '_FUNCTION_(*size=*_ARG_)'
-	_FUNCTION_ returns a block of that size, which *--alloc*, *--type* and *'\*p'*
-	treat as one from *malloc*. _ARG_ is a parameter's name, its position from 1, or
-	a global variable. A size may also be _N_ *bytes*, or a product such as
-	*n\*size*. With *block=*_ARG_ the function resizes that block, and *pool=*_ARG_
-	says which pool it uses.
-
-*--deallocator* '_FUNCTION_(*block=*_ARG_)'
-	_FUNCTION_ frees such a block. With *pool=*_ARG_ in place of *block=*, it ends all
-	blocks of that pool, and with *pool=all*, those of every pool.
+	```
+	ichnaea record -w buffer --as 'struct header+8' -- ./server
+	```
 
 *--frame* _FUNCTION_
-	Watch the return address and the stack canary of each call of it, from the end
-	of its prologue. The objects are named _FUNCTION_. The summary and *log* say
-	which local a write ran out of, or else which it may have.
+	Watch the return address and the stack canary in each call of _FUNCTION_, to
+	find who overwrites them. The watch starts when the function has set up its
+	frame, and the objects are named after the function. The summary and *log*
+	say which local variable a write overflowed, or which ones it may have
+	overflowed.
 
-*--all*
-	Watch all of the program's private memory: each variable, each heap block in
-	place, the top 2 MiB of the main stack, and each writable mapping that the program
-	makes, such as a thread's stack. The blocks are named *heap*, the stack *(stack)*
-	and the mappings *(mapping)*. Data that has no symbol, and all data of the system's
-	libraries, is named by its module and address, as in *libc.so.6+0x1cf8d0*.
-	Memory that the allocator keeps for itself is left out. The program runs some
-	hundred times slower.
-
-*--holders*
-	With each *-w* of an address, also watch the variable that lies there, and each heap
-	block that comes to lie there. Those have names, types and lifetimes.
+	```
+	ichnaea record --frame parse -- ./server
+	```
 
 *--break* '_SPEC_ [_OP_ _VALUE_]'
-	Watch the object, and stop the process right after each write to it, or only
-	after one that leaves a value for which the comparison holds. _OP_ is one of
-	*= == != < <= > >=*. _VALUE_ is a literal as in C, such as *42*, *0x2a*, *0644*,
-	*'c'*, *true* or *NULL*, or an *errno* name such as *ENOENT*. With debug info it can
-	also be an enumerator, a floating-point number, *inf* or *nan*, which stands for
-	every NaN. The object must be a number, or have at most 8 bytes, and a comparison
-	that can never hold is refused. *record* prints the write and a *gdb* command;
-	SIGCONT lets the process go on.
+	Watch the object, and stop the process right after each write to it, so that
+	you can attach a debugger. *record* prints the write and the *gdb* command
+	to use. Send the process SIGCONT to let it continue.
 
-# WHAT TO KEEP
+	With _OP_ and _VALUE_, the process stops only if the new value satisfies the
+	comparison. The object must then be a number, or be at most 8 bytes long.
+	_OP_ is one of *=*, *==*, *!=*, *<*, *<=*, *>* and *>=*. A comparison that
+	can never be true is an error.
+
+	_VALUE_ is a C literal, such as *42*, *0x2a*, *'c'*, *true* or *NULL*, or an
+	*errno* name, such as *ENOENT*. With debug info it can also be an
+	enumerator, a floating-point number, *inf* or *nan*. The value *nan* matches
+	every NaN.
+
+	```
+	ichnaea record --break 'config.timeout > 60' -- ./server
+	```
+
+*--holders*
+	For each address that you give to *-w*, also watch the variable that
+	contains the address, and every heap block that comes to contain it. Unlike
+	a bare address, these objects have names, types and lifetimes.
+
+	```
+	ichnaea record -w 0x404040/8 --holders -- ./server
+	```
+
+*--all*
+	Watch all of the program's private memory. This makes the program very much
+	slower, so use it only for short runs.
+
+	The objects are every variable, every heap block (named *heap*), the top 2
+	MiB of the main stack (named *(stack)*), and every writable mapping that the
+	program makes, such as a thread's stack (named *(mapping)*). Data that has
+	no symbol or belongs to a system library is named by its module and address,
+	as in *libc.so.6+0x1cf8d0*. Heap blocks stay in place, and the allocator's
+	own memory is not watched.
+
+## Watching heap blocks
+
+*--alloc* _SITE_
+	Watch every heap block that is allocated while _SITE_ is on the stack.
+	_SITE_ is a function or a source line; see *NAMING CODE*. The blocks are
+	named after _SITE_.
+
+	```
+	ichnaea record --alloc session_open -- ./server
+	```
+
+*--type* _TYPE_[._MEMBER_]
+	Watch every heap block that holds a _TYPE_, or only that member of each
+	block. You can leave out the word *struct*. *ichnaea-info*(1) lists the
+	lines whose blocks were watched, and the lines that allocate blocks of the
+	same size but of an unknown type.
+
+	```
+	ichnaea record --type session.state -- ./server
+	```
+
+*--alloc-size* _SIZE_, *--alloc-size* [_MIN_]:[_MAX_]
+	Watch only the heap blocks of this size, or in this range of sizes.
+
+	```
+	ichnaea record --alloc main --alloc-size 16:64 -- ./server
+	```
+
+*--misuse*
+	Look for writes outside a heap block, accesses to a freed block, and double
+	frees. Other accesses to heap blocks are not recorded. The summary lists
+	each finding with the stacks that allocated and freed the block, and
+	*ichnaea-check*(1) exits with 1 if there is any.
+
+	By itself, *--misuse* watches every block, under the name *heap*. To watch
+	fewer blocks, add *--alloc*, *--type*, *--alloc-size* or a _SPEC_ that
+	follows a pointer. To cover the blocks of a custom allocator too, add
+	*--allocator*.
+
+	Under *--misuse*, blocks lie further apart than usual and are reused later.
+	That can make a crash disappear. Add *--in-place* if you need the crash to
+	happen.
+
+*--in-place*
+	Leave watched blocks where the program's allocator puts them. By default,
+	Ichnaea places them in a heap of its own, which is faster but changes what
+	an overflow hits. A freed block stays watched until the allocator reuses its
+	bytes.
+
+*--allocator* '_FUNCTION_(size=_ARG_)'
+	Declare that _FUNCTION_ is a custom allocator. *--alloc*, *--type* and
+	pointer SPECs then treat its blocks like blocks from *malloc*.
+
+	_ARG_ says where the size comes from. It is a parameter's name, a
+	parameter's position counted from 1, or a global variable. It can also be a
+	fixed size, as in *size=64 bytes*, or a product, as in *size=count\*width*.
+	Add *block=*_ARG_ if the function resizes a block, as *realloc* does. Add
+	*pool=*_ARG_ to say which pool the block comes from.
+
+*--deallocator* '_FUNCTION_(block=_ARG_)'
+	Declare that _FUNCTION_ frees a block of a custom allocator. If the function
+	frees all blocks of one pool, write *pool=*_ARG_ instead of *block=*_ARG_.
+	If it frees the blocks of every pool, write *pool=all*.
+
+	```
+	ichnaea record --alloc pool_get \\
+	    --allocator 'pool_get(size=n)' \\
+	    --deallocator 'pool_put(block=p)' -- ./server
+	```
+
+## Attaching to a running process
+
+*-p*, *--pid* _PID_[,_PID_]...
+	Attach to a running process instead of starting a program. *record* follows
+	all of its threads, and the children that it starts from then on. Ctrl-C,
+	SIGTERM or SIGHUP makes *record* detach, and the process keeps running.
+
+	To record several processes in one trace, repeat *-p*, or separate the ids
+	with commas or spaces. If one of them cannot be attached, none is.
+
+	```
+	ichnaea record -w config -p "$(pidof server)"
+	```
+
+*--duration* _TIME_
+	Detach after this time, such as *500ms*, *1.5s*, *2m* or *1h30m*. The units
+	are *us*, *ms*, *s*, *m*, *h* and *d*. A number without a unit means
+	seconds.
+
+## Recording less
 
 *--writes*
-	Record no plain reads.
+	Record writes and updates, but no reads.
 
 *--changes*
-	Record only accesses that change a watched bit.
+	Record only the accesses that change an object's value.
 
 *--ignore* _SITE_
-	Record nothing while it is on the stack. *--kernel* events have no stack, and
-	are all kept.
+	Record nothing while this function or line is on the stack. Events from
+	*--locks* and *--kernel* are still recorded.
+
+	```
+	ichnaea record -w config --ignore serve -- ./server
+	```
 
 *--no-values*
-	Keep no contents, for objects that hold secrets.
+	Keep the contents of objects out of the trace. Use this for objects that
+	hold secrets. It also leaves out the registers and the top 256 bytes of the
+	stack, which a trace otherwise keeps after a crash.
 
 *--count*
-	Keep counts per object and instruction, and no events. An instruction in a
-	system library is counted for each place in your code that led to it.
+	Record no events, and only count how often each instruction touches each
+	object. An instruction in a system library is counted separately for each
+	line of your code that calls it. Read the counts with *ichnaea-report*(1).
 
 *--depth* _N_
-	Frames per stack, from 1 to 256. The default is 32.
+	Keep at most _N_ frames of each stack, from 1 to 256. The default is 32.
 
 *--paused*
-	Start with recording off. See *ichnaea-control*(1).
+	Start with recording switched off. *ichnaea-control*(1) switches it on.
 
-# THE TIMELINE
-
-*--probe* [_PROVIDER_:]_NAME_
-	Record SystemTap (USDT) probes. See *ichnaea-probes*(1).
-
-*--probe* _MODULE_+0x_OFFSET_[=_VALUE_]
-	Record each time that the instruction at that address in the file is about to
-	run. The arguments are the address that it reads and up to 8 bytes from there, and
-	the address that it writes, where it has such operands; and then the operand's base
-	register, or 0, and *rsp*. With _VALUE_, a hit is kept only if one of the addresses
-	or what is read has that value or, for an instruction that reads no memory, a
-	register has.
+## Recording other events
 
 *--call* _FUNCTION_
-	Record entries to and returns from a function, named as in a _SITE_.
+	Record each call of _FUNCTION_ with its arguments, and each return with its
+	result. See *NAMING CODE*.
+
+	```
+	ichnaea record -w config --call 'load_*' -- ./server
+	```
 
 *--io*
-	Record file and storage system calls.
-
-*--kernel* [_SYSTEM_:]_EVENT_
-	Record the kernel's tracepoints that fire while a traced thread runs. It needs
-	a mounted tracefs, and root or CAP_PERFMON with the right to read tracefs.
+	Record the system calls that act on files, such as *open*, *write* and
+	*fsync*.
 
 *--locks*
-	Record locking and other synchronisation, across threads and processes, for
-	*ichnaea-races*(1). Each access then shows the locks that its thread holds. It
-	covers the pthread and C11 functions, futexes, pipes, sockets, signals, and the
-	start and end of threads and processes. *--ignore* leaves none of it out.
+	Record how threads and processes synchronise, for *ichnaea-races*(1). This
+	covers the pthread and C11 functions, futexes, pipes, sockets, signals, and
+	the start and end of threads and processes. Each access then shows the locks
+	that its thread held.
 
 *--stall*
-	Hold some accesses to the watched objects back for up to about 20 ms. If another
-	thread makes a conflicting access in that time, *ichnaea-races*(1) reports a
-	proven race. Each call stack is tried when it first appears, and then ever more
-	rarely. The waits add up to about a second at first, and after that to a tenth of
-	the time. They change the program's timing and nothing else. Atomic instructions
-	and system calls are never held.
+	Delay some accesses to the watched objects, each by up to about 20 ms. If
+	another thread makes a conflicting access during the delay,
+	*ichnaea-races*(1) reports a proven race.
 
-# OUTPUT
+	An access is delayed when its call stack first appears, and then less and
+	less often. The delays may add up to about a second at first, and after that
+	to a tenth of the running time. Atomic instructions and system calls are
+	never delayed.
+
+	```
+	ichnaea record --locks --stall -w stats -- ./server
+	```
+
+*--probe* [_PROVIDER_:]_NAME_
+	Record an event each time that the program passes this SystemTap (USDT)
+	probe. *ichnaea-probes*(1) lists the probes of a program.
+
+	```
+	ichnaea record --probe server:request -- ./server
+	```
+
+*--probe* _MODULE_+_OFFSET_[=_VALUE_]
+	Record an event each time that one instruction is about to run. _OFFSET_ is
+	the instruction's address in the file _MODULE_, as in *server+0x1184*.
+
+	If the instruction reads memory, the event's first arguments are that
+	address and up to 8 bytes from there. If it writes memory, that address
+	comes next. The last two arguments are the operand's base register (0 if
+	there is none) and *rsp*.
+
+	With _VALUE_, an event is kept only if one of the addresses, or the data
+	read, equals _VALUE_. For an instruction that reads no memory, a register
+	with that value counts too.
+
+*--kernel* [_SYSTEM_:]_EVENT_
+	Record this kernel tracepoint whenever it fires in a traced thread. tracefs
+	must be mounted. You must be root, or have CAP_PERFMON and permission to
+	read tracefs.
+
+	```
+	ichnaea record --kernel block:block_rq_issue -- ./server
+	```
+
+## Output
 
 *-o*, *--output* _FILE_
-	The trace, created with mode 0600. The default is _ichnaea.trace_. A trace that
-	is already there becomes _FILE.old_; see *EARLIER TRACES*. Any other file is left
-	alone, as is a trace that is still being recorded, and *record* refuses to start.
+	Write the trace to _FILE_ instead of _ichnaea.trace_. Only you can read the
+	file (mode 0600). An earlier trace of that name is renamed; see *EARLIER
+	TRACES*. If _FILE_ is not a trace, or is still being recorded, *record*
+	refuses to start.
+
+	*%p* in _FILE_ stands for the program's process id, so that parallel runs
+	get separate traces. In such a name, write *%%* for a percent sign.
+
+	```
+	ichnaea record -w config -o run-%p.trace -- ./server
+	```
 
 *--max-size* _SIZE_
-	Stop recording there and let the program go on. The default is *8G*, and the
-	least that takes effect is *96K*. *ulimit -f* lowers it, and *ulimit -v* lowers
-	it to an eighth of that limit. From *16M* up, events are compressed as they come,
-	and take a few bytes each.
+	Stop recording when the trace reaches this size. The program keeps running,
+	and the trace is incomplete. The default is *8G*, and sizes below *96K*
+	count as *96K*. With *16M* or more, events are compressed during the run, so
+	many more of them fit. The size is also limited to *ulimit -f*, and to an
+	eighth of *ulimit -v*.
 
 *--ring* _SIZE_
-	Keep only the newest events, in about that many bytes.
+	Keep only the newest events, in about _SIZE_ bytes. Use this to wait a long
+	time for a failure.
+
+	```
+	ichnaea record -w config --ring 16M -- ./server
+	```
 
 *--live*
-	Print events to standard error while the program runs.
+	Also print the events to standard error while the program runs.
 
 *-q*, *--quiet*
-	Print only what went wrong: an incomplete verdict, notes and warnings, a crash
-	of any process, and any signal but SIGINT and SIGPIPE that ended the program.
+	Print only problems: notes, warnings, the reasons for an incomplete trace, a
+	crash of any process, and a signal other than SIGINT or SIGPIPE that ended
+	the program.
 
-# HOW TO RECORD
+## Rarely needed
 
 *--debug-dir* _DIR_
-	Also look there for separate debug files.
+	Look for separate debug files in _DIR_, as well as in the usual places.
 
 *--io-uring* refuse|allow
-	io_uring bypasses the guard, so by default a process with watched objects is
-	told that the kernel lacks it. With *allow*, a live ring makes the trace
-	incomplete.
+	Ichnaea cannot see accesses that are made through io_uring. By default
+	(*refuse*), a process with watched objects is therefore told that the kernel
+	has no io_uring. With *allow*, the process can use io_uring, but the trace
+	is then incomplete.
 
 *--backend* auto|pkey|mprotect
-	How pages are guarded. *auto* takes *pkey* where it works, and *mprotect*
-	elsewhere and under *--misuse*, which is much faster with it. Both record every access, by any thread.
+	Choose how Ichnaea protects the pages that hold watched objects. Both
+	backends record every access by every thread. The default, *auto*, uses
+	*pkey* if the machine has protection keys, and *mprotect* otherwise. Under
+	*--misuse* it always uses *mprotect*, which is faster for that job.
 
 *--no-patch*
-	Never modify the program's code: every access traps.
+	Do not speed up recording by rewriting instructions in the program's memory.
+	Every access then costs a page fault. Use this for a program that checks its
+	own code.
 
-# SPEC
+# NAMING AN OBJECT
 
-*config*, *ns::counter*, *'stats\_\*'*
-	A global, static or thread-local, in any module.
+A _SPEC_ is written much like an expression in the program's source. Put it in
+quotes if it has characters that are special to the shell. Members, elements and
+locals need debug info. In the trace, an object is named by its _SPEC_ as you
+typed it, or by the variable that a wildcard matched. *ichnaea-symbols*(1) lists
+the names in a program.
+
+*config*, *ns::counter*, *stats\_\**
+	A global, static or thread-local variable, in the program or in any library.
 
 *libc.so.6:optind*, *parser.c:depth*, *parse::calls*
-	The one in that module, source file or function. A module may precede a file.
+	The variable in that library, source file or function. You can give both a
+	library and a file, as in *libx.so:parser.c:depth*.
 
-*'config.limits[2].max'*
-	A member or element. It needs debug info.
+*config.limits[2].max*
+	A member or an element.
 
-*'\*current'*, *'current->state'*
-	What the pointer points to, moving on when the pointer changes.
+*cells[3..12]*, *cells[3]@10*
+	Ten elements of an array, starting with element 3.
 
-*'cells[3]@10'*, *'cells[3..12]'*, *'table[\*].key'*
-	Ten elements, under their own indices; that member of every element.
+*table[\*].key*
+	That member of every element.
 
-*'\*(int \*)0x404040'*, *'((struct conn \*)p)->hits'*, *'cells[2\*8+4]'*, *"'parser.c'::depth"*
-	What gdb means by it.
+*\*current*, *current->state*
+	The memory that a pointer points to. The watch moves when the pointer
+	changes.
 
 *serve::total*
-	A local or an argument that lives in memory, with one object for each call.
+	A local variable or an argument of the function *serve*. It must live in
+	memory and not in a register. Each call has an object of its own.
 
-*total*
-	If no global has that name, the only local that has it; but not in a program
-	that can load or run other code, where a global may still turn up.
+	You can write just *total* if only one local, and no global, has that name.
+	This does not work in a program that can load libraries or run other
+	programs, because a global of that name could still appear.
 
-*'serve::conn->hits'*, *'\*serve::conn'*
-	What an argument points to, from the first call that passes it until its memory
-	ends.
-
-*Shape::sides*
-	For a member that is not static, the same as *--type Shape.sides*.
-
-*'vec[2]'*, *'\*vec'*, *'owned->value'*, *alias*
-	In C++ and Rust, an element or all the contents of a container, moving on when it
-	is reallocated; the target of a smart pointer or of a reference.
-
-*app::CFG.limit*, *PAIR.1*, *'m(2,3)'*, *c%t*, *main.cfg.Limit*
-	Rust's, Fortran's and Go's variables, as those languages spell them.
+*\*serve::conn*, *serve::conn->hits*
+	The memory that an argument points to. It is watched from the first call
+	that passes it until it is freed or goes out of scope.
 
 *buffer/64*, *0x404040/8*
-	That many bytes, from any of the above or from an address. An address is armed
-	whenever the program has memory there. If it never has, the exit status is 125.
-	For an address from gdb, run *setarch -R ichnaea record*.
+	That many bytes, starting at an object or at an address. An address is
+	watched whenever the program has memory there. If it never does, *record*
+	exits with 125. To use an address that you saw in gdb, turn off address
+	randomisation as gdb does, with *setarch -R ichnaea record*.
 
-Spaces, parentheses and a leading *&* are accepted. An object's name is its
-_SPEC_ as typed, or the variable that a glob matched.
+*\*(int \*)0x404040*, *((struct conn \*)p)->hits*, *cells[2\*8+4]*
+	Casts and arithmetic mean what they mean in gdb.
 
-# SITE
+*vec[2]*, *\*vec*, *owned->value*
+	In C++ and Rust: one element of a container, all of its elements, and a
+	member behind a smart pointer. The watch moves when the container
+	reallocates. The name of a reference stands for what it refers to.
 
-A function, as in *make_node*, *ns::Pool::take* or *'take(int)'*, or a line, as
-in *pool.c:42*. A module or a file may precede it, as in a _SPEC_.
+*Shape::sides*
+	In C++, a member that is not static. This is the same as *--type
+	Shape.sides*.
 
-# GO
+*app::CFG.limit*, *PAIR.1*, *m(2,3)*, *c%t*
+	Variables of Rust and Fortran, written as in those languages.
 
-A SPEC names a package variable, as in *main.counter* or
-*net/http.DefaultServeMux*, a part of one, or what it points to. *'main.\*'* takes
-a whole package. Each event has its goroutine and its stack, also in a stripped
-program. *--ignore 'runtime.gcDrain\*'* leaves out the collector's reads.
+*main.counter*, *main.cfg.Limit*, *main.\**
+	In Go: a package variable, a part of one, and all variables of a package.
 
-Go's stacks move, and its heap has no *malloc*. So locals, *--frame*, *--call*,
-*--alloc*, *--type*, *--allocator* and *--misuse* work only for the C code of a cgo
-program, and *--all* and *--holders* are refused.
+In a Go program, locals, *--frame*, *--call* and the options for heap blocks
+work only for C code that is linked in through cgo. *--all* and *--holders* are
+refused. To leave out the garbage collector's reads, add *--ignore
+'runtime.gcDrain\*'*.
+
+# NAMING CODE
+
+A _SITE_ is a function or a source line. A _FUNCTION_ is written in the same
+way, but cannot be a line.
+
+*make_node*, *ns::Pool::take*, *take(int)*
+	A function. Give the parameter types to choose one C++ overload.
+
+*libc.so.6:strcpy*, *pool.c:take*
+	The function in that library or source file.
+
+*pool.c:42*
+	A source line.
 
 # EARLIER TRACES
 
-While the program runs, _FILE_ is the new trace and _FILE.old_ the one before.
-The trace that has to make way waits as _FILE.old.displaced_ until the run ends.
-A trace is _empty_ if it has no object, and no event but a fatal signal. An object
-that was watched and never touched is a result, so its trace is not empty.
+If _FILE_ already holds a trace, *record* renames it to _FILE.old_. The previous
+_FILE.old_ is kept as _FILE.old.displaced_ until the run ends, and is then
+deleted.
 
-[[ *A run that*
-:[ *leaves*
-|  recorded something
-:  its trace in _FILE_, and the one before in _FILE.old_
-|  failed, with an empty trace
-:  both files as they were, and says so. If there was no _FILE_, its own trace
-|  succeeded, with an empty trace
-:  its trace in _FILE_, so that no script reads a stale one
-|  was killed
-:  its unsealed trace in _FILE_. If that is empty, the next *record* first puts
-   the earlier ones back
+A run that records nothing does not cost you an earlier trace. A trace counts as
+empty if it has no object, and no event other than a fatal signal. A trace of an
+object that was watched but never touched is not empty.
 
-An empty trace never pushes one that is not empty out of _FILE.old_.
-
-# RESOURCE LIMITS
-
-*record* runs under the program's limits. It needs 28 MiB of memory to spare,
-and more for large debug info; 16 free descriptors; 256 KiB of stack; and a few
-threads, which count towards the program's *ulimit -u*. If it has less, it names
-the *ulimit* to raise and exits 125.
+- If a run fails and its trace is empty, *record* puts both earlier files back
+  and tells you so. It keeps the empty trace only if there was no _FILE_ before.
+- If a run succeeds and its trace is empty, the empty trace stays in _FILE_, so
+  that a script does not read an old result by mistake.
+- If *record* is killed, its unsealed trace stays in _FILE_. If that trace is
+  empty, the next *record* puts the earlier files back before it starts.
+- An empty trace never replaces a _FILE.old_ that is not empty.
 
 # SIGNALS
 
-SIGINT and SIGTERM reach the program and any daemons that it left, once each,
-and the trace is still sealed. SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2 are passed to
-the program, or to its daemons after it has ended.
+*record* passes SIGINT and SIGTERM on to the program and to any daemons that the
+program left behind. Each of them receives the signal once, and the trace is
+still finished properly. SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2 go to the program,
+or to its daemons if the program has ended.
 
-When only daemons remain, *record* says so and waits. A second SIGINT then ends
-the recording, as incomplete, and leaves them running.
+When only daemons remain, *record* tells you and keeps waiting. A second SIGINT
+then ends the recording and leaves the daemons running. The trace is incomplete
+in that case.
 
-While it records, *record* has one more child, *signal-witness*, by which it
-tells a signal sent to the process group from one sent to itself.
+You may see a child of *record* named *signal-witness*. *record* uses it to tell
+whether a signal was sent to the whole process group or to *record* alone.
+
+# RESOURCE LIMITS
+
+*record* runs under the same limits as the program. It needs 28 MiB of memory
+(more for large debug info), 16 free file descriptors, 256 KiB of stack, and a
+few threads, which count towards *ulimit -u*. If a limit is too low, *record*
+tells you which *ulimit* to raise, and exits with 125.
 
 # EXIT STATUS
 
-The program's, or 128+_N_ after signal _N_. 125 if recording failed or a name
-never turned up, 126 if the program cannot be run, and 127 if it is not found.
+*record* exits with the program's own status, or with 128+_N_ if signal _N_
+ended the program. With *-p*, it exits with 0 after it has detached. These are
+the exceptions:
+
+*125*
+	Recording failed, a process could not be attached, or a name that you gave
+	was never found.
+
+*126*
+	The program could not be run.
+
+*127*
+	The program was not found.
 
 # EXAMPLES
 
+Find who changes a setting:
+
 ```
 ichnaea record -w config.timeout --changes -- ./server
-ichnaea record --alloc session_new --ring 16M -- ./server
-ichnaea record -w journal --io --call 'commit_*' -- make check
+ichnaea log --stacks
+```
+
+Look for overflows and uses after free in the whole heap:
+
+```
+ichnaea record --misuse -- ./server
+```
+
+Watch a running process for two minutes:
+
+```
+ichnaea record -w config -p 4321 --duration 2m
+```
+
+Record a variable beside the file I/O, in every program that a test suite runs:
+
+```
+ichnaea record -w config --io -- make check
 ```
 
 # SEE ALSO
 
-*ichnaea-log*(1), *ichnaea-info*(1), *ichnaea-symbols*(1), *ichnaea-doctor*(1)
+*ichnaea*(1), *ichnaea-log*(1), *ichnaea-info*(1), *ichnaea-symbols*(1),
+*ichnaea-control*(1), *ichnaea-doctor*(1)
+
+In the guide, see _docs/watching.md_, _docs/specs.md_, _docs/heap.md_,
+_docs/live.md_, _docs/timeline.md_ and _docs/go.md_. *ichnaea*(1) says where the
+guide is installed.

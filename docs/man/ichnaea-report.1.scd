@@ -6,105 +6,179 @@ ichnaea-report - count who touches what
 
 # SYNOPSIS
 
-*ichnaea report* [*-i* _FILE_] [*--by* _VIEW_] [*--json*] [_FILTER_]...
+*ichnaea report* [_OPTION_]... [_FILTER_]... [_TRACE_]
 
 # DESCRIPTION
 
-Sums a trace's accesses, busiest first. After them come the probes, calls, I/O,
-kernel events, marks and signals, with durations for calls and I/O, and then the
-fields that several threads write and the updates that were lost.
+*ichnaea report* counts the accesses in a trace, and lists the busiest code
+first. It reads the file _TRACE_, or _ichnaea.trace_ if you name none.
 
-A _site_ is the first source line in your own code, as in *ichnaea-log*(1). The
-elements of an array longer than 64 are one field, *table[\*].key*. An access
-counts once for each field that it covers. Objects of one name are summed, but
-the fields of heap blocks with different types are kept apart.
+```
+reads  writes  site                touches
+    0      20  set_name demo.c:25  config.name, config.timeout
+    4       0  serve demo.c:30     config.retries, config.timeout
+```
 
-A trace recorded with *--count* has no fields, threads or order, and its stacks
-end at the site. It takes only the filters *--object*, *--kind* and *--function*.
+A site is the line of your own code that made the access, directly or through a
+library. After the accesses, the report counts any probes, calls, I/O, kernel
+events, marks and signals. It ends with the fields that several threads write,
+and with any lost updates.
+
+Objects with the same name are counted together, but heap blocks of different
+types keep their fields apart. An access that covers several fields counts once
+for each of them. The elements of an array with more than 64 elements are
+counted together, as in *table[\*].key*.
+
+A trace recorded with *--count* has no fields, threads, order or callers. With
+such a trace you can use only the filters *--object*, *--kind*, *--function* and
+*--line*.
 
 # OPTIONS
 
-*-i* _FILE_
-	The trace. The default is _ichnaea.trace_.
+*-i*, *--input* _TRACE_
+	Read this trace. This is the same as giving _TRACE_ as the last argument.
 
-*--by* _VIEW_
-	*site* (the default), *object*, *field*, *thread*, or *tree* for a call tree
-	with counts at each node.
+*--by* site|object|field|thread|tree
+	Choose what each row counts. The default is *site*. *tree* prints a call
+	tree, with the number of accesses that were made under each function.
+
+*--as* _OBJECT_=_TYPE_[+_OFFSET_]
+	Treat _OBJECT_ as if it held a _TYPE_ that starts _OFFSET_ bytes into it, as
+	in *--as 'buffer=struct header+8'*. See *ichnaea-log*(1).
 
 *--json*
-	Print one JSON object.
+	Print the result as one JSON object. See *JSON*.
+
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
 
 *--no-pager*
-	Do not page the text on a terminal.
+	Do not send the text to a pager, even on a terminal.
 
-The filters are those of *ichnaea-log*(1).
+To count only some events, use the filters of *ichnaea-log*(1), such as
+*--object*, *--field* and *--changes*.
 
 # SHARED FIELDS AND LOST UPDATES
 
-A field is shared when two threads store to it in the same copy of an object.
-Thread-locals, a forked child's copy and separate array elements are not shared.
+A field is shared if two threads write to it in the same object. Threads that
+write different elements of an array, or their own copies of a thread-local, do
+not share a field. Neither do a parent and its forked child when each writes its
+private copy.
 
-An update is lost in one of two ways:
+An update is lost when a thread reads a value, another thread changes the value,
+and the first thread then overwrites that change. *report* finds two forms of
+this:
 
-- One unlocked instruction loaded a value, another thread changed it, and the
-  instruction stored its result. The event has *loaded*.
-- A thread read up to 8 bytes, another thread changed them, and the first then
-  stored to them without reading again. The recorded binary must show that the
-  store uses what was read, or follows from it with no lock between. Without the
-  binary, the values and the functions must suggest that.
+- The read and the write are one instruction that is not atomic, as *counter++*
+  can be.
+- The thread reads up to 8 bytes, and later writes them without reading them
+  again. The machine code must show that the write uses the value that was read,
+  or that no lock is taken between the two. If the program's file is gone,
+  *report* judges by the values and the functions instead.
 
-Those that prove a data race are the *collided* findings of *ichnaea-races*(1).
-Each of the others says why it is no proof, as when the read and the store are in
-two critical sections.
+A lost update that proves a data race is also a *collided* finding of
+*ichnaea-races*(1). For any other, the report says why it is not proof. For
+example, the read and the write may each have been made under a lock that was
+released in between.
 
-Only *--object*, *--field*, *--from* and *--to* narrow these findings. With more
-than about 100,000 locations in play at once, some can be missed.
+Of the filters, only *--object*, *--field*, *--from* and *--to* apply to these
+findings. Some findings can be missed if threads work on more than about 100,000
+addresses at the same time.
 
 # LOCKS
 
-On a trace with *--locks*, *--by field* names the lock that is held most often at
-each field's accesses, and lists the sites that lack it. It marks those that are in
-a race; the others are mostly the field's first store and its last read. A lock that
-is held for reading guards no store. Locks that differ only in an index or a heap
-block count as one, as in *table[\*].lock*. Atomic accesses are not counted, and a
-field that is only read under locks has no guard unless it is in a race.
+If you recorded with *--locks*, *--by field* also names the lock that was held
+most often when each field was accessed. It lists the lines that accessed the
+field without that lock, and marks those that take part in a race. The unmarked
+lines are usually harmless, such as the field's initialisation.
+
+A lock that is held only for reading does not count as protecting a write. Locks
+that differ only in an array index or a heap block count as one lock, as in
+*table[\*].lock*. Atomic accesses are not counted. No lock is named for a field
+that is never written under a lock, unless the field takes part in a race.
 
 # JSON
 
-*by*, *complete*, *verified*, *reasons*
-	The view, and the verdict as in *ichnaea-info*(1).
+*by*
+	The value of *--by*.
 
-*misuse*
-	For a *--misuse* trace, all of its findings, as in *ichnaea-check*(1).
+*complete*, *verified*, *reasons*
+	The trace's verdict, as in *ichnaea-info*(1).
 
 *rows*
-	Each has *reads*, *writes* and *updates*, and *unseen* and *other* (events
-	that are no access) unless they are 0. By site: *function*, *file*, *line*,
-	*module*, *offset*, *object*, *fields* and *via*. By object: *object* and
-	*fields*. By field: *object*, *field* and, where blocks of one name have
-	several, *type*. By thread: *pid*, *tid*, *program*
-	and *fields*. The last three also name their *writers* and *readers*. In the
-	tree, a node has *function*, *file* and *children*, and a leaf has *subject*.
-	Under *--locks* a field also has *guard*, which may be null; *guarded*, the number
-	of accesses that hold it; and *unguarded*, a list of *site*, *reads*, *writes* and
-	whether it *races*.
+	The rows of the table. See below.
 
 *activity*
-	*kind*, *name*, *count*, *site* and, if timed, *total_ns* and *longest_ns*. I/O
-	calls have *failed*, unless that count is 0.
+	The events that are not accesses. Each item has a *kind*, a *name*, a *site*
+	and a *count*. Calls and I/O also have their times in *total_ns* and
+	*longest_ns*. If any I/O calls failed, *failed* counts them.
 
 *shared_fields*
-	*object*, *field*, *tids*, and whether every store was *atomic*.
+	The fields that several threads write. Each has its *object* and *field*,
+	and the threads' ids in *tids*. *atomic* is true if every write was atomic.
 
 *lost_updates*
-	*object*, *field*, *count*, and the first case's steps *read*, *lost* and
-	*overwrite*, each with *seq*, *pid*, *tid*, *value* (hex) and *site*.
-	*collided* says whether it proves a race, and otherwise *doubt* says why not.
+	Each item has an *object*, a *field* and a *count*. *read*, *lost* and
+	*overwrite* are the three steps of the first example, each with a *seq*,
+	*pid*, *tid*, *site* and *value* (in hex). *collided* is true if the item
+	proves a race. Otherwise *doubt* says why it does not.
+
+*misuse*
+	The findings in a trace that was recorded with *--misuse*, as in
+	*ichnaea-check*(1). Filters do not apply to them.
+
+## Each row
+
+Every row has the counts *reads*, *writes* and *updates*. It also has *unseen*
+and *other* (events that are not accesses), unless those are 0. The remaining
+keys depend on *--by*:
+
+*site*
+	*function*, *file*, *line*, *module* and *offset* give the place in the
+	code. *object* and *fields* say what it touched, and *via* names the library
+	function or system call that it used.
+
+*object*
+	The row has *object* and *fields*, and lists the functions in *writers* and
+	*readers*.
+
+*field*
+	The row has *object*, *field*, *writers* and *readers*. It has *type* if
+	heap blocks of this name have several types.
+
+	If you recorded with *--locks*, *guard* is the field's usual lock or *null*,
+	and *guarded* counts the accesses that held that lock. *unguarded* lists the
+	lines that did not hold it. Each has a *site*, the counts *reads* and
+	*writes*, and *races*, which is true if the line takes part in a race.
+
+*thread*
+	The row has *pid*, *tid*, *program*, *fields*, *writers* and *readers*.
+
+*tree*
+	A row for a function has *function*, *file* and the rows below it in
+	*children*. A row at the end of a branch has *subject*, which says what was
+	touched.
 
 # EXIT STATUS
 
-0, whatever it finds, or 2 on an error.
+The status is 0 whatever the report finds, and 2 on an error.
+
+# EXAMPLES
+
+List the functions that change each field of an object:
+
+```
+ichnaea report --by field --object config --changes
+```
+
+See through which calls the writes are made:
+
+```
+ichnaea report --by tree --kind write,update
+```
 
 # SEE ALSO
 
-*ichnaea-log*(1), *ichnaea-races*(1), *ichnaea-show*(1), *ichnaea-export*(1)
+*ichnaea*(1), *ichnaea-log*(1), *ichnaea-races*(1), *ichnaea-show*(1),
+*ichnaea-export*(1)

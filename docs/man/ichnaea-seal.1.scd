@@ -6,40 +6,56 @@ ichnaea-seal - make a trace self-contained and compact
 
 # SYNOPSIS
 
-*ichnaea seal* [*-i* _FILE_] [*--json*]
+*ichnaea seal* [_OPTION_]... [_TRACE_]
 
 # DESCRIPTION
 
-Replays a trace, looks up its functions, types and source lines, and replaces it
-with a compressed file that needs no binary. *record* does this when it ends, so
-*seal* is for a trace from a bare preload, or from a *record* that was killed or
-ran out of disk.
+While a trace is being recorded, it holds only addresses, so reading it needs
+the program's files. Sealing adds the function names, types and source lines,
+and compresses the trace. A sealed trace can be read after a rebuild, and on
+another machine.
 
-The file is replaced in one step: after a failure or an interruption, the
-original is as it was. A sealed trace is left alone, and one that is still being
-written is refused.
+*ichnaea record* seals its trace when it ends. You need *ichnaea seal* only if
+*record* was killed or ran out of disk space, or if you recorded by preloading
+the library yourself (see *ichnaea*(3)).
 
-Seal before you rebuild. A binary that has changed or is gone gets a warning,
-and its frames keep only their module and offset.
+*seal* replaces the file _TRACE_, or _ichnaea.trace_ if you name none. If it
+fails or is interrupted, the file is unchanged. It does nothing to a trace that
+is already sealed, and refuses one that is still being written.
+
+Seal a trace before you rebuild the program. If the program or a library has
+changed or is gone, *seal* warns you, and the stack frames in that file have an
+offset but no function name.
 
 # OPTIONS
 
-*-i* _FILE_
-	The trace. The default is _ichnaea.trace_.
+*-i*, *--input* _TRACE_
+	Seal this trace. This is the same as giving _TRACE_ as the last argument.
 
 *--json*
-	Print one JSON object, with *sealed* and *events*.
+	Print the result as one JSON object. See *JSON*.
+
+# JSON
+
+*sealed*
+	True if the trace is now sealed.
+
+*events*
+	The number of events in the trace.
 
 # EXIT STATUS
 
-0, or 2 on an error.
+The status is 0 on success and 2 on an error.
 
 # EXAMPLES
 
+Record an annotated program without *record*, and seal the trace:
+
 ```
-LD_PRELOAD=libichnaea.so ./program && ichnaea seal
+LD_PRELOAD=libichnaea.so ./annotated
+ichnaea seal
 ```
 
 # SEE ALSO
 
-*ichnaea-info*(1), *ichnaea-record*(1), *ichnaea*(3)
+*ichnaea*(1), *ichnaea-info*(1), *ichnaea-record*(1), *ichnaea*(3)

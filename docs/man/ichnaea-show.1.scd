@@ -6,68 +6,148 @@ ichnaea-show - print an object's fields and who last wrote each
 
 # SYNOPSIS
 
-*ichnaea show* [*-i* _FILE_] [*--at* _SEQ_] [*--pid* _N_] [*--all*] [*--json*] _OBJECT_
+*ichnaea show* [_OPTION_]... _OBJECT_ [_TRACE_]
 
 # DESCRIPTION
 
-Replays the trace and prints each field of _OBJECT_ with its value, and the site,
-event and thread of its last store. _OBJECT_ is a name, a glob, _NAME_*#*_ID_ or
-*#*_ID_, and may go on to a field, as in *config.limits[2]*, or to bytes, as in
-*make+8/4*. A heap block is headed by its type and the line that allocated it.
+*ichnaea show* prints what an object held at the end of a trace, or at an event
+that you choose. It reads the file _TRACE_, or _ichnaea.trace_ if you name none.
 
-A name can stand for several objects, and each forked process that touches an
-object has a copy of its own. The eight most recently touched are shown. Those
-whose life had ended are left out, unless all had or event _SEQ_ is about one.
+Each row shows a field, its value, and the line, event and thread that last
+wrote it:
 
-Eight or more equal elements with one writing site take one row. The text stops
-at 200 written and 200 unwritten rows. Bytes without a type are shown in hex,
-split at words and where stores begin and end. An array of bytes that is not text
-has a row for each 16 bytes, and for each line that wrote some.
+```
+timeout  1684827949  set_name demo.c:25       (#25, thread 17740)
+retries  3           load_defaults demo.c:18  (#3, thread 17740)
+```
+
+_OBJECT_ is an object's name, which may contain the wildcards *\** and *?*. To
+choose one of several objects with the same name, add its id, as in
+*session_open#3*, or give only the id, as in *'#3'*. To see a part of the
+object, add a field, as in *config.limits[2]*, or an offset and a size, as in
+*buffer+8/4*.
+
+## When several objects match
+
+Many heap blocks can have the same name, and each forked process has its own
+copy of a variable. *show* prints the eight objects that were touched most
+recently.
+
+*show* leaves out objects that had already been freed, or were no longer
+watched, at the chosen event. There are two exceptions. If that would leave
+nothing to print, it prints the ended objects. It also prints an ended object if
+the chosen event is about that object, as a use after free is.
+
+## Large and untyped objects
+
+Eight or more consecutive elements share one row if they have the same value and
+the same writer. The text shows at most 200 rows that were written and 200 that
+were not.
+
+Bytes without a type are printed in hex, with a new row every 8 bytes and
+wherever a write began or ended. An array of bytes that is not text has a new
+row every 16 bytes and wherever the writing line changes.
 
 # OPTIONS
 
-*-i* _FILE_
-	The trace. The default is _ichnaea.trace_.
+*-i*, *--input* _TRACE_
+	Read this trace. This is the same as giving _TRACE_ as the last argument.
 
 *--at* _SEQ_
-	The state just after that event. The default is the end of the trace.
+	Show the object as it was just after this event. *ichnaea-log*(1) prints
+	each event's number in its first column.
 
 *--pid* _N_
-	Only that process's copy. It can be repeated.
+	Show only this process's copy of the object. You can repeat this option.
 
 *--all*
-	Every object of that name, every row, and no folding.
+	Lift the limits of eight objects and 200 rows, and give every element its
+	own row.
 
-*--as* _OBJECT_*=*_TYPE_[*+*_OFFSET_]
-	Read the object under that type, starting _OFFSET_ bytes in. It needs the
-	recorded binaries, except for C's own types such as *int* or *char[16]*.
+*--as* _OBJECT_=_TYPE_[+_OFFSET_]
+	Treat _OBJECT_ as if it held a _TYPE_ that starts _OFFSET_ bytes into it, as
+	in *--as 'buffer=struct header+8'*. See *ichnaea-log*(1).
 
 *--json*
-	Print one JSON object.
+	Print the result as one JSON object. See *JSON*.
+
+*--color*[=_WHEN_]
+	Choose when to colour the text: *auto*, *always* or *never*. The default is
+	*auto*, which colours text on a terminal. *--color* alone means *always*.
 
 *--no-pager*
-	Do not page the text on a terminal.
+	Do not send the text to a pager, even on a terminal.
 
 # JSON
 
-*at*, *complete*, *verified*, *reasons*, *omitted*
-	The event, the verdict, and how many objects are not shown.
+*at*
+	The number of the event after which the objects are shown.
+
+*complete*, *verified*, *reasons*
+	The trace's verdict, as in *ichnaea-info*(1).
 
 *objects*
-	*name*, *id*, *type*, *size*, *address*, *pid* (not for shared memory),
-	*ended* and *fields*. A heap block also has the frame *allocated_at*, and
-	*type_inferred* if its type was.
+	The objects that are shown. See below.
 
-*objects[].fields*
-	*field*, *offset*, *size* and *type*; *value* and *bytes* where the trace
-	knows them; and *writer*, with *seq*, *kind*, *via*, *pid*, *tid* and *site*.
-	Only objects over 64 KiB are folded: such a row has *repeats*, and the writer
-	of its last element.
+*omitted*
+	The number of further objects that *--all* would show.
+
+## Each object
+
+*name*, *id*, *type*, *size*, *address*
+	These keys identify the object.
+
+*pid*
+	The process that this copy belongs to. The key is absent for shared memory.
+
+*ended*
+	True if the object had been freed or was no longer watched.
+
+*allocated_at*, *type_inferred*
+	For a heap block, *allocated_at* is the stack frame that allocated it.
+	*type_inferred* is true if Ichnaea worked out the block's type from that
+	code.
+
+*fields*
+	The object's fields. See below.
+
+## Each field
+
+*field*, *offset*, *size*, *type*
+	The field's name, its place in the object, and its type.
+
+*value*, *bytes*
+	The field's typed value, and its bytes in hex. Both keys are absent if the
+	value is not in the trace.
+
+*writer*
+	The last write to the field, with its *seq*, *kind*, *via*, *pid*, *tid* and
+	*site*. The key is absent if no write was recorded.
+
+*repeats*
+	The number of equal elements that this item stands for. *writer* then
+	describes the last of them. In JSON, elements are joined only in objects
+	larger than 64 KiB.
 
 # EXIT STATUS
 
-0, or 2 on an error, such as a trace recorded with *--count*.
+The status is 0 on success and 2 on an error. A trace recorded with *--count*
+has no events to show, so it is an error.
+
+# EXAMPLES
+
+See what a struct held just after event 17:
+
+```
+ichnaea show config --at 17
+```
+
+See one member in another trace:
+
+```
+ichnaea show config.limits bad.trace
+```
 
 # SEE ALSO
 
-*ichnaea-log*(1), *ichnaea-report*(1)
+*ichnaea*(1), *ichnaea-log*(1), *ichnaea-report*(1)

@@ -10,74 +10,109 @@ ichnaea-symbols - list what can be watched in a program or library
 
 # DESCRIPTION
 
-Lists the variables of _FILE_, or those that match _GLOB_, by the names that
-*ichnaea record -w* takes. _FILE_ is a path, or a program on PATH. Variables that
-the compiler adds, such as vtables and guards, are left out. A _GLOB_ that spells
-out a function, as *'serve::\*'* does, also lists that function's locals.
-*'main.\*'* lists a Go package. A stripped Go program still has its functions.
+*ichnaea symbols* lists the variables in _FILE_, by the names that *ichnaea
+record -w* takes. _FILE_ is the path of a program or library, or the name of a
+program on your *PATH*. Variables that the compiler adds, such as vtables, are
+left out.
+
+With _GLOB_, only the matching names are listed. If _GLOB_ starts with a
+function's name, as *serve::\** does, that function's locals are listed too. In
+a Go program, *main.\** lists the package *main*.
 
 # OPTIONS
 
 *--functions*
-	List functions instead, for *--alloc*, *--call* and *--ignore*.
+	List functions instead of variables. These are the names that *record* takes
+	for *--alloc*, *--call* and *--ignore*. A Go program has its function names
+	even when it is stripped.
+
+	```
+	ichnaea symbols --functions ./server 'session_*'
+	```
 
 *--types*
-	List structs, classes, unions, enums and typedefs instead, for *--type* and
-	*--as*. If _GLOB_ has no wildcard, the members of each are listed too, with
-	their offsets. Those of base classes and of anonymous members count as its
-	own.
+	List structs, classes, unions, enums and typedefs instead of variables.
+	These are the names that *record* takes for *--type* and *--as*. If _GLOB_
+	has no wildcard, the type's members are listed too, with their offsets. The
+	list includes inherited members and the members of anonymous structs and
+	unions.
+
+	```
+	ichnaea symbols --types ./server session
+	```
 
 *--locals* _FUNCTION_
-	List the statics, arguments and locals of _FUNCTION_ instead, and say which
-	live in memory. Only those can be watched, but an argument that is a pointer
-	can be followed wherever it lives.
+	List the arguments, locals and static variables of _FUNCTION_, and say which
+	of them live in memory. A variable that lives in a register cannot be
+	watched. If an argument is a pointer, you can watch what it points to in
+	either case.
+
+	```
+	ichnaea symbols --locals serve ./server
+	```
 
 *--debug-dir* _DIR_
-	Also look there for separate debug files.
+	Look for separate debug files in _DIR_, as well as in the usual places.
 
 *--json*
-	Print one JSON object a line.
+	Print each name as a JSON object on a line of its own. See *JSON*.
 
 *--no-pager*
-	Do not page the list.
+	Do not send the text to a pager, even on a terminal.
 
 # JSON
 
-*name*, *spec*
-	The name with its scopes, and a SPEC that tells it from others of that name.
+*name*
+	The name, with its scopes.
+
+*spec*
+	What to pass to *record* to choose this one among others with the same name.
 
 *kind*
-	*global*, *static*, *thread-local* or *function*; *argument* or *local*;
-	*struct*, *class*, *union*, *enum* or *typedef*.
+	For a variable, this is *global*, *static*, *thread-local*, *argument* or
+	*local*. For a function it is *function*. For a type it is *struct*,
+	*class*, *union*, *enum* or *typedef*.
 
 *address*, *size*
-	In the file, before any load bias; a thread-local's is an offset. Locals and
-	types have no address.
+	The address in the file, not in a running process, and the size in bytes.
+	For a thread-local, *address* is an offset into each thread's storage.
+	Locals and types have no address.
 
 *type*, *file*, *line*
-	Where they are known. A typedef's *type* is what it stands for.
+	The type and the place of the declaration, if they are known. For a typedef,
+	*type* is the type that it stands for.
 
 *storage*
-	Of an argument or a local: *memory*, *registers*, *mixed* if it is in memory
-	only at times, or *none* if it was optimised out.
+	Where an argument or a local lives: *memory*, *registers*, *mixed* (in
+	memory only some of the time) or *none* (optimised away).
 
 *target*
-	Of one that is a pointer: the SPEC for what it points to.
+	For an argument or a local that is a pointer, what to pass to *record -w* to
+	watch the memory that it points to.
 
 *members*
-	Of a type that has some, whatever the _GLOB_: a list of objects with *name*,
-	*offset*, *size* and *type*. A bitfield adds *bit_offset* in its first byte,
-	and *bit_size*. A member of a virtual base has no *offset*.
+	The members of a type. JSON includes them even if _GLOB_ has a wildcard.
+	Each has a *name*, an *offset*, a *size* and a *type*. A bitfield also has
+	*bit_size*, and *bit_offset* within its first byte. A member of a virtual
+	base class has no *offset*.
 
 # ENVIRONMENT
 
 *DEBUGINFOD_URLS*
-	The servers to ask for debug info that this machine lacks.
+	The servers from which to fetch debug info that is not on this machine.
 
 # EXIT STATUS
 
-0, also when nothing matches. 2 on an error.
+The status is 0 even if nothing matches, and 2 on an error.
+
+# EXAMPLES
+
+Find a variable whose name you half remember:
+
+```
+ichnaea symbols ./server '*conf*'
+```
 
 # SEE ALSO
 
-*ichnaea-record*(1), *ichnaea-probes*(1)
+*ichnaea*(1), *ichnaea-record*(1), *ichnaea-probes*(1)

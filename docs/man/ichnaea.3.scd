@@ -2,7 +2,7 @@ ichnaea(3)
 
 # NAME
 
-ichnaea - annotations that tell the tracer what to watch
+ichnaea - annotations with which a program tells Ichnaea what to watch
 
 # SYNOPSIS
 
@@ -22,74 +22,117 @@ ICHNAEA_MARK_ALLOC_CHK(size, type);
 ICHNAEA_LOCAL(type, name);
 ```
 
-There is nothing to link. *pkg-config --cflags ichnaea* finds the header, as
-does *find_package(ichnaea)* in CMake, with the target *ichnaea::ichnaea*.
-
 # DESCRIPTION
 
-Annotations reach what *ichnaea record -w* cannot name: a local, a part of a
-mapping, or one block among many. The header is for C and C++, under gcc and
-clang. Without the tracer each annotation tests one pointer and does nothing, so
-it can stay in a release build.
+Most programs need no annotations, because *ichnaea record* can name their
+objects from outside. Use annotations for memory that is hard to name that way,
+such as a part of a mapping or one block among many.
 
-*ichnaea_register_object*(), also spelled *ichnaea_register_obj*()
-	Watches _size_ bytes where they are: global, heap, mapped or stack. _type_ is
-	a C type name, by which the trace names fields, or NULL. The watch on a local
-	ends with its frame. A call may stand behind *if (ichnaea_register_object)*.
+The header works in C and C++, with gcc and clang, and there is no library to
+link. *pkg-config --cflags ichnaea* finds the header. In CMake, call
+*find_package(ichnaea)* and use the target *ichnaea::ichnaea*.
 
-*ichnaea_unregister_object*()
-	Stops watching the object that starts at _address_.
+When the program runs without Ichnaea, each annotation tests one pointer and
+does nothing else. You can therefore leave annotations in a release build. The
+program can be recorded by later releases of Ichnaea without a rebuild. Names in
+the header that end in an underscore are private.
 
-*ichnaea_mark*()
-	Puts _label_ on the timeline.
+## Functions
+
+*ichnaea_register_object*(_address_, _size_, _name_, _type_)
+	Watch the _size_ bytes at _address_ as an object called _name_. The bytes
+	may be in a global, on the heap, in a mapping or on the stack. An object on
+	the stack is watched until its function returns. _type_ is the name of a C
+	type, such as *"struct request"*, from which the trace gets the names of the
+	fields. It may be NULL.
+
+	*ichnaea_register_obj*() is another name for this function. You may test for
+	it as you would for a weak symbol, with *if (ichnaea_register_object)*, but
+	you do not need to.
+
+*ichnaea_unregister_object*(_address_)
+	Stop watching the object that starts at _address_.
+
+*ichnaea_mark*(_label_)
+	Record a *mark* event with this text, for example to show where a request
+	begins.
 
 *ichnaea_pause*(), *ichnaea_resume*()
-	Switch recording off and on.
+	Switch recording off, or on again, in this process and in the processes that
+	it starts afterwards.
+
+## Macros
 
 *ICHNAEA_ISOLATE_GLOBAL*
-	Keeps a global on pages that hold only such globals, so that watching it does
-	not slow its neighbours. It may also precede the declaration.
+	Watching a variable slows down accesses to the other variables on its page.
+	This attribute avoids that, by placing a global on pages that hold only
+	globals with the same attribute. Write it before the declaration or after
+	the name.
 
 *ICHNAEA_MARK_PTR*(_pointer_)
-	From here on, watches whatever _pointer_ points to, moving on when it
-	changes. Stores to _pointer_ are not optimised away.
+	From now on, watch the memory that _pointer_ points to. The watch moves when
+	the pointer changes. The macro also keeps the compiler from optimising away
+	stores to _pointer_.
 
 *ICHNAEA_MARK_ALLOC_CHK*(_size_, _type_)
-	Stands first in a custom allocator, and says that the block which it returns
-	has this size and this bare pointer type. Marked pointers and
-	*ichnaea record --alloc* can then watch the block.
+	Write this as the first statement of a custom allocator. It declares that
+	the function returns a block of _size_ bytes. _type_ is the type of the
+	returned pointer, without quotes. *ICHNAEA_MARK_PTR* and *ichnaea
+	record --alloc* can then watch the block.
+
+	```
+	struct node *node_new(void)
+	{
+	    ICHNAEA_MARK_ALLOC_CHK(sizeof(struct node), struct node *);
+	    return &nodes[used++];
+	}
+	```
 
 *ICHNAEA_LOCAL*(_type_, _name_)
-	Declares _name_ as a pointer to an uninitialised local of that type, watched
-	until the scope ends. The local has stack pages of its own, so the rest of
-	the frame runs at full speed. It takes at least 8 KiB of stack, traced or not.
+	Create an uninitialised local variable of this _type_, and declare _name_ as
+	a pointer to it. The variable is watched until the scope ends. It has stack
+	pages of its own, so the function's other locals are not slowed down. It
+	takes at least 8 KiB of stack, even when the program runs without Ichnaea.
+
+	```
+	ICHNAEA_LOCAL(struct request, request);
+	request->status = 200;
+	```
 
 # RECORDING
 
-*ichnaea record -- ./program* records what the program registers, together with
-any *-w* options. The library also records alone:
+Run the program under *ichnaea-record*(1). The annotated objects are recorded
+together with any that you name with *-w*.
 
 ```
-LD_PRELOAD=libichnaea.so ./program
+ichnaea record -- ./annotated
 ```
 
-That writes _ichnaea.trace_, or the file that *ICHNAEA_OUTPUT* names. Such a
-trace can be read while the program's binaries exist; *ichnaea-seal*(1) makes it
-self-contained. Under a prefix that the loader does not search, give the path
-that *pkg-config --variable=runtime ichnaea* prints. Static and musl programs
-need *record*: under a bare preload they are not traced.
+You can also record without the command, by preloading the library:
+
+```
+LD_PRELOAD=libichnaea.so ./annotated
+```
+
+This writes _ichnaea.trace_, or the file that the environment variable
+*ICHNAEA_OUTPUT* names. *%p* in that name stands for the process id. The trace
+can be read only as long as the program's files are unchanged, until you run
+*ichnaea-seal*(1).
+
+If the dynamic linker does not find the library, use the full path that
+*pkg-config --variable=runtime ichnaea* prints. Preloading does not work for
+static programs or for programs that use musl; run those under *record*.
 
 # RETURN VALUE
 
-0 without the tracer. Under it, 0 or a negative *errno* value. *errno* itself is
-left alone. Memory under *userfaultfd*(2) is refused with *-EBUSY*.
+The functions return 0 on success, and always return 0 when the program runs
+without Ichnaea. On failure they return a negative *errno* value, and they never
+change *errno* itself. For example, memory that is managed with userfaultfd
+cannot be watched, and registering it returns *-EBUSY*.
 
-# COMPATIBILITY
+# EXAMPLES
 
-A program built with this header records under later releases without a rebuild.
-Names that end in an underscore are private.
-
-# EXAMPLE
+Watch a local struct, and mark the moment at which it has been filled:
 
 ```
 #include <ichnaea.h>
