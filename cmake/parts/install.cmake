@@ -27,8 +27,8 @@ file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/man)
 foreach(source ${page_sources})
   get_filename_component(name ${source} NAME_WLE)
   string(REGEX MATCH "[0-9]$" section ${name})
-  add_custom_command(OUTPUT man/${name} DEPENDS ${source} VERBATIM
-    COMMAND sh -c "\"$0\" <\"$1\" >\"$2\"" ${SCDOC} ${source} man/${name})
+  add_custom_command(OUTPUT man/${name} DEPENDS ${source} scripts/make-man-page VERBATIM
+    COMMAND ${CMAKE_SOURCE_DIR}/scripts/make-man-page ${source} man/${name})
   list(APPEND pages man/${name})
   install(FILES ${CMAKE_BINARY_DIR}/man/${name} DESTINATION share/man/man${section})
 endforeach()

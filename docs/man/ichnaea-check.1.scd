@@ -112,7 +112,7 @@ _NAME_, _NAME_()
 _FILE_:_NAME_
 	The function with this name in that source file or library.
 
-[_MODULE_]
+*[*_MODULE_*]*
 	Any code in that program or library that has no function name.
 
 *under* _FUNCTION_

@@ -275,7 +275,7 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	ichnaea record --probe server:request -- ./server
 	```
 
-*--probe* _MODULE_+_OFFSET_[=_VALUE_]
+*--probe* _MODULE+OFFSET_[=_VALUE_]
 	Record an event each time that one instruction is about to run. _OFFSET_ is
 	the instruction's address in the file _MODULE_, as in *server+0x1184*.
 

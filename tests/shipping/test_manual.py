@@ -24,7 +24,7 @@ class Manual(TestCase):
                 text = page(f"ichnaea-{command}.1")
                 if re.search(r"filters[^.]*ichnaea-log", text, re.IGNORECASE):
                     text += page("ichnaea-log.1")
-                named = set(re.findall(r"--[a-z-]+", text)) | {"--help"} | ({"--input"} if "*-i*" in text else set())
+                named = set(re.findall(r"--[a-z-]+", text)) | {"--help"}
                 self.assertEqual(options(command) - named, set())
                 self.assertIn(f"*ichnaea-{command}*(1)", page("ichnaea.1"))
 
