@@ -481,9 +481,9 @@ tells you which *ulimit* to raise, and exits with 125.
 
 # EXIT STATUS
 
-*record* exits with the program's own status, or with 128+_N_ if signal _N_
-ended the program. With *-p*, it exits with 0 after it has detached. These are
-the exceptions:
+*record* exits with the program's own status, or with 128 plus the number of the
+signal that ended the program. With *-p*, it exits with 0 after it has detached.
+These are the exceptions:
 
 *125*
 	Recording failed, a process could not be attached, or a name that you gave
