@@ -94,6 +94,11 @@ static bool loads_upper_half(const struct instruction *instruction)
     return memcmp(instruction->bytes, movhpd, sizeof movhpd) == 0;
 }
 
+static bool is_in_last_line(uintptr_t address)
+{
+    return address % PAGE_BYTES >= PAGE_BYTES - LINE_BYTES;
+}
+
 bool freed_accesses_in_libc(uintptr_t pc)
 {
     return range_holds(libc, pc) || range_holds(linker, pc);
@@ -101,7 +106,7 @@ bool freed_accesses_in_libc(uintptr_t pc)
 
 /* libc's string routines load whole vectors from around a string, and so from freed neighbours. The register that
  * addresses such a load still points into the string, unless it was rounded down to a vector's size, or at a page's end
- * to a line's. */
+ * to a line's or the page's. */
 static bool looks_around_other_block(const struct thread *thread, const struct instruction *instruction,
                                      const struct access *access)
 {
@@ -114,7 +119,8 @@ static bool looks_around_other_block(const struct thread *thread, const struct i
     const uintptr_t loaded = operand_address(operand, &thread->regs);
     const uintptr_t pointer = loaded - (uintptr_t)operand->displacement;
     const bool is_outside = pointer < block.start || pointer > block.end;
-    const bool ends_page = loaded % PAGE_BYTES >= PAGE_BYTES - LINE_BYTES;
+    /* A loop that runs on from an earlier line has rounded nothing down, and other registers may hold its limit. */
+    const bool ends_page = is_in_last_line(loaded) && (is_in_last_line(pointer) || pointer % PAGE_BYTES == 0);
     const bool is_in_tail = loaded > block.start && loaded + operand->size > block.end;
     /* jemalloc packs blocks so closely that a pointer may be rounded down to the very start of another. */
     if (loaded == block.start && has_live_block((struct range){block.end, loaded + operand->size}) &&
