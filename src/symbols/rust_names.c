@@ -73,14 +73,26 @@ static GString *with_plain_type(const char *name)
     return g_string_append(g_string_new_len(type, (before_trait != NULL ? before_trait : close) - type), close + 1);
 }
 
+#define CLOSURE "::{closure#"
+
+/* A function's closure may have a static of its own. Only the capitals of the name before it tell the macro's apart. */
+static bool ends_in_constant(const char *start, const char *end)
+{
+    while (end > start && (g_ascii_isupper(end[-1]) || g_ascii_isdigit(end[-1]) || end[-1] == '_')) {
+        end--;
+    }
+    return end > start && end[-1] == ':';
+}
+
 /* Each release has nested the macro's static in its own way. */
 static void cut_thread_local_wrapping(GString *path)
 {
     static const char *const statics[] = {"VAL", "__KEY", "__RUST_STD_INTERNAL_VAL", NULL};
-    static const char *const wrappers[] = {"::__getit::", "::{{constant}}::{{closure}}::", "::{K#", "::{constant#"};
+    static const char *const wrappers[] = {"::__getit::", "::{{constant}}::{{closure}}::", "::{K#", "::{constant#",
+                                           CLOSURE};
     for (size_t i = 0; i < G_N_ELEMENTS(wrappers) && g_strv_contains(statics, name_last_part(path->str)); i++) {
         const char *wrapper = g_strrstr(path->str, wrappers[i]);
-        if (wrapper != NULL) {
+        if (wrapper != NULL && (!g_str_has_prefix(wrapper, CLOSURE) || ends_in_constant(path->str, wrapper))) {
             g_string_truncate(path, (gsize)(wrapper - path->str));
             return;
         }

@@ -23,7 +23,22 @@ static bool first_type_parameter(Dwarf_Die *generic, Dwarf_Die *type)
     return false;
 }
 
-/* Looks through structs, unions and the variants of enums. An enum's tag and the state may have the wanted type too. */
+/* A state beside the value may have the wanted type too. In some releases the state is the only member, and holds the
+ * value. */
+static bool is_mere_state(Dwarf_Die *outer, const char *name)
+{
+    if (!g_str_has_suffix(name, "state")) {
+        return false;
+    }
+    unsigned members = 0;
+    Dwarf_Die child;
+    FOR_EACH_CHILD (child, outer) {
+        members += dwarf_tag(&child) == DW_TAG_member;
+    }
+    return members > 1;
+}
+
+/* Looks through structs, unions and the variants of enums, but not at an enum's tag, which has no name. */
 static bool find_member_of_type(Dwarf_Die *outer, const Dwarf_Die *wanted, uint64_t *offset, int depth)
 {
     Dwarf_Die child;
@@ -32,7 +47,7 @@ static bool find_member_of_type(Dwarf_Die *outer, const Dwarf_Die *wanted, uint6
         const char *name = dwarf_diename(&child);
         Dwarf_Die inner = child;
         uint64_t start = 0;
-        const bool is_member = tag == DW_TAG_member && name != NULL && !g_str_has_suffix(name, "state") &&
+        const bool is_member = tag == DW_TAG_member && name != NULL && !is_mere_state(outer, name) &&
                                entry_type(&child, &inner) && entry_member_offset(&child, &start);
         if ((is_member && inner.addr == wanted->addr) ||
             ((is_member || tag == DW_TAG_variant_part || tag == DW_TAG_variant) && depth < MOST_WRAPPERS &&
