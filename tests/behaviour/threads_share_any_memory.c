@@ -104,6 +104,8 @@ int main(void)
     add("large", &large[0].object, &beside_large[0]);
     add("large", &large[LARGE - 1].object, &beside_large[1]);
 
+    /* A static glibc 2.41 clears the main thread's copy, and one frame is too few to show that this is start-up. */
+    ALLOW("write local stack=__memset_*");
     run_together(FEW, LAPS_OF_FEW);
     run_together(MANY, LAPS_OF_MANY);
     for (const struct place *place = places; place < places + place_count; place++) {

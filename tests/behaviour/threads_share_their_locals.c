@@ -54,6 +54,8 @@ int main(void)
         for (size_t i = 0; i < THREADS; i++)
             CHECK(join_thread(threads[i]) == (void *)i);
     }
+    /* A static glibc 2.41 clears the main thread's copy, and one frame is too few to show that this is start-up. */
+    ALLOW("write visits id=1 old=0 new=0 stack=__memset_*");
     EXPECT_TOTAL(2 * THREADS * THREADS * LAPS, "update local stack=add");
     EXPECT_TOTAL(2 * THREADS * THREADS * LAPS, "update visits stack=add");
     EXPECT_TOTAL(2 * THREADS, "read local value=%d", LAPS * THREADS);

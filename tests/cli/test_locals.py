@@ -157,8 +157,13 @@ class Refusals(LocalsCase):
                      "'shapes::Shape::grow::this->sides'")
 
     def test_local_that_is_partly_in_memory_is_told_of(self):
-        result = self.expect({"plain::total": [[1, 11], [2, 12]]}, compile_subject("locals.c", compiler="clang"))
-        self.assertIn("'plain::total' is in memory for only part of its life", result.stderr)
+        program = compile_subject("locals.c", compiler="clang")
+        result = self.expect({"plain::total": [[1, 11], [2, 12]]}, program)
+        # Clang 14 starts it in a register, and clang 19 keeps it in memory throughout.
+        location = re.search(r"(?s): plain\n.*?DW_AT_location([^\n]*)\n[^\n]*: total\n",
+                             run(["readelf", "--debug-dump=info", program]).stdout)[1]
+        self.assertEqual("'plain::total' is in memory for only part of its life" in result.stderr,
+                         "location list" in location)
         result = self.expect({"plain::total": [[1, 11], [2, 12]]}, compile_subject("locals.c", "-O0"))
         self.assertNotIn("part of its life", result.stderr)
 

@@ -3,7 +3,11 @@
 #include <stdexcept>
 #include <vector>
 
+#ifdef __clang__
 #define APART __attribute__((noinline))
+#else
+#define APART __attribute__((noipa))
+#endif
 
 APART void put(volatile int *place, int value)
 {
