@@ -60,10 +60,18 @@ static void append_untouched(GString *out, const struct trace *trace)
     const GPtrArray *objects = trace_objects(trace);
     const struct trace_summary *summary = trace_summary(trace);
     const bool keeps_all = summary->complete && !(summary->config.options & (OPTION_WRITES | OPTION_CHANGES));
+    g_autoptr(GHashTable) settled = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; objects->len <= MOST_NAMED && i < objects->len; i++) {
         const struct object *object = objects->pdata[i];
-        if (object->reads + object->writes + object->updates + object->unseen == 0 &&
-            !object_has_only_misuse(trace, object)) {
+        if (object->reads + object->writes + object->updates + object->unseen != 0 ||
+            object_has_only_misuse(trace, object)) {
+            g_hash_table_add(settled, (gpointer)object->name);
+        }
+    }
+    /* Many objects may share a name, and the line speaks of them all. */
+    for (guint i = 0; objects->len <= MOST_NAMED && i < objects->len; i++) {
+        const struct object *object = objects->pdata[i];
+        if (g_hash_table_add(settled, (gpointer)object->name)) {
             text_safe(out, object->name);
             text_add(out, keeps_all ? ": armed, never touched\n" : ": armed, never touched in what was recorded\n");
         }

@@ -5,7 +5,7 @@ import re
 import shlex
 import signal
 
-from support import BACKENDS, events, needs_program, run, skip, value
+from support import BACKENDS, events, info, needs_program, run, skip, value
 from support.running import AttachTest, status_of
 
 
@@ -78,6 +78,15 @@ class Breaks(AttachTest):
         self.check_frames(recorder, target, "count 200", 100, "^store ")
         recorder.finish(signal.SIGINT)
         self.assertEqual(self.written(), list(range(1, 201)))
+
+    def test_a_process_that_is_left_stopped_is_not_called_killed(self):
+        target = self.start_subject("obedient.c")
+        recorder = self.attach(target.pid, "--break", "counter=100")
+        target.tell("count 200")
+        self.await_stop(recorder, target.pid)
+        recorder.finish(signal.SIGINT)
+        self.assertIn(f"process {target.pid} was still running or stopped", "".join(info(self.trace)["unverified"]))
+        os.kill(target.pid, signal.SIGCONT)
 
     @needs_program("gdb")
     def test_gdb_sees_a_heap_object_that_threads_share(self):

@@ -3,7 +3,7 @@
 import os
 import re
 
-from support import ICHNAEA, accesses, events, run, skip
+from support import ICHNAEA, accesses, events, info, run, skip
 from support.recordings import HOSTILE, ReadingTest
 from support.terminal import on_terminal
 
@@ -71,6 +71,11 @@ class Story(ReadingTest):
     def test_an_untouched_object_is_no_empty_screen(self):
         self.record_subject("settings.c", "-w", "idle")
         self.assertIn("idle: armed, never touched", self.log())
+
+    def test_a_name_is_not_untouched_if_one_of_its_objects_was_touched(self):
+        self.record_subject("repointed.c", "-w", "*current")
+        self.assertEqual([item["writes"] > 0 for item in info(self.trace)["objects"]], [True, False])
+        self.assertNotIn("never touched", self.log())
 
     def test_each_filter_selects_what_it_says(self):
         self.record_settings("-w", "ticks", overrun=True)

@@ -102,6 +102,12 @@ class Options(Case):
     def test_a_choice_of_no_block_is_told(self):
         self.assertIn("No heap block was watched", self.run_bugs("all", "--alloc-size", "999").stderr)
 
+    def test_a_pointer_to_a_misused_block_is_not_called_null(self):
+        program = compile_subject("repointed.c")
+        said = self.record("--misuse", "-w", "*current", program).stderr
+        self.assertEqual([event["object"] for event in accesses(self.trace)], ["*current"])
+        self.assertNotIn("null", said)
+
     def test_a_size_chooses_blocks(self):
         self.run_bugs("all", "--alloc-size", "10")
         self.assertEqual([event["offset"] for event in accesses(self.trace)], [12, -1])

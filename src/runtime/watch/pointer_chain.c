@@ -92,11 +92,20 @@ static void report_no_memory(const struct class_meta *class)
     report(GAP_NOT_ARMED, "'%s' was not followed: the process has run out of memory or mappings.", class->strings);
 }
 
+static void note_target(const struct pointer_chain *chain)
+{
+    if (chain->item != NULL) {
+        plan_item_note_armed(chain->item);
+    }
+}
+
 struct handle chain_watch(struct thread *thread, const struct pointer_chain *chain, const struct object *wanted,
                           struct update_cause *cause)
 {
     const struct class_meta *class = chain->class;
-    if ((wanted->state & OBJECT_IS_HIDDEN) == 0 && block_objects_claim(wanted->address, class)) {
+    const bool is_hidden = (wanted->state & OBJECT_IS_HIDDEN) != 0;
+    if (!is_hidden && block_objects_claim(wanted->address, class)) {
+        note_target(chain);
         return (struct handle){0};
     }
     if (wanted->size == 0) {
@@ -107,8 +116,8 @@ struct handle chain_watch(struct thread *thread, const struct pointer_chain *cha
     if (result == -ENOMEM) {
         report_no_memory(class);
     }
-    if (result > 0 && chain->item != NULL && (wanted->state & OBJECT_IS_HIDDEN) == 0) {
-        plan_item_note_armed(chain->item);
+    if (result > 0 && !is_hidden) {
+        note_target(chain);
     }
     /* frames_watch may have found that the frame of the chain's first pointer is gone, which ends the chain. */
     struct handle handle = handle_of(result);

@@ -117,7 +117,9 @@ static const char *why_never_ended(const struct replay *replay)
     for (guint i = 0; i < replay->catalog.meta.processes->len; i++) {
         const struct process_meta *process = replay->catalog.meta.processes->pdata[i];
         if (process->state == PROCESS_RUNNING) {
-            return arena_printf(&replay->trace->arena, "process %u was killed before it could log them", process->pid);
+            return arena_printf(&replay->trace->arena, "process %u %s", process->pid,
+                                process->outlived ? "was still running or stopped when the recording ended"
+                                                  : "was killed before it could log them");
         }
     }
     return "a process ended without logging them";
