@@ -11,8 +11,8 @@ ichnaea-check - check that a trace is complete and obeys a policy
 # DESCRIPTION
 
 *ichnaea check* turns a trace into an exit status, for use in tests and CI. It
-reads the file _TRACE_, or _ichnaea.trace_ if you name none. It checks up to
-three things:
+reads the file _TRACE_, or _ichnaea.trace_ if you name none. It checks the
+following:
 
 - The trace must be complete, which means that no access may be missing from it.
 - If you give a policy, only the functions that the policy lists may have
@@ -124,9 +124,9 @@ is the innermost frame outside libc. This allows every caller of the function,
 so *check* warns about it.
 
 The optimiser can hide a function from the stack. Build with *-g* so that
-inlined functions keep their names. Build with *-fno-optimize-sibling-calls*, or
-else an access in a tail call is attributed to the caller of the function that
-made the call.
+inlined functions keep their names. A function that ends in a tail call, such as
+*return memcpy(...)*, has already left the stack when the access happens, so its
+caller is blamed. Build with *-fno-optimize-sibling-calls* to prevent that.
 
 ## Quoting
 
@@ -153,9 +153,9 @@ that a rule was broken, which gives status 1, but it cannot show that a rule was
 obeyed.
 
 - The rule is a *write* rule, and you recorded with *--changes*.
-- The recording was paused, was detached from a process, or is still running. A
-  recording made with *-p* is an exception: it is judged for the time that it
-  covers.
+- The recording was paused, was detached from a process, or is still running.
+  The detach at the end of *record -p* does not count; such a trace is judged
+  for the time that it covers.
 - You recorded with *--ignore*, and the rule does not list each ignored function
   with *under*.
 - The rule is about heap blocks, and you recorded with *--alloc-size* or
@@ -222,8 +222,8 @@ as an error, and so is an unbroken rule if the trace is incomplete.
 
 *2*
 	There was an error, such as a mistake in the policy, or a rule could not be
-	judged. If a rule only lacks some accesses and another rule is broken, the
-	status is 1.
+	judged. However, if one rule is broken and the others are unjudged only
+	because the trace lacks some accesses, the status is 1.
 
 # EXAMPLES
 

@@ -76,8 +76,9 @@ Only a line that is left without a partner is a difference.
 	*false* or *unwound*.
 
 *fewer_syncs*, *more_failures*
-	The two sorts of note. Each item describes the good run with the keys above,
-	and has the bad run's count in *bad_count*.
+	The notes about fewer calls of *fsync* and about more failures. Each item
+	describes the good run with the keys above, and has the bad run's count in
+	*bad_count*.
 
 *warnings*
 	A sentence for each way in which the two recordings were made differently.

@@ -15,8 +15,8 @@ uses. For a feature that is missing, it says what needs the feature and how to
 get it. Most features are optional. The last line says whether this machine can
 record.
 
-The tests run with your own permissions, so run *doctor* as the user, and in the
-container, that will record. It changes nothing on the machine.
+The tests run with your own permissions, so run *doctor* as the same user and in
+the same container as you will run *record*. It changes nothing on the machine.
 
 # OPTIONS
 

@@ -98,9 +98,10 @@ columns:
 	stack.
 
 Text is always in double quotes. If a spreadsheet would take a text for a
-formula, a number or a date, an apostrophe is put in front of it. So is an
-integer with more than 15 digits, which a spreadsheet would round. A file starts
-with a UTF-8 byte order mark, but standard output does not.
+formula, a number or a date, an apostrophe is put in front of it. An integer
+with more than 15 digits gets an apostrophe too, because a spreadsheet would
+round it. A file starts with a UTF-8 byte order mark, but standard output does
+not.
 
 ## sqlite (.db, .db3, .sqlite, .sqlite3)
 
@@ -150,7 +151,7 @@ that they are about.
 
 *objects*
 	The watched objects. Each has a *name*, *id*, *type*, *size* and *address*.
-	Its *accesses* lists its reads and writes, and its *lifetime* lists its
+	The key *accesses* lists its reads and writes, and *lifetime* lists its
 	*watch* and *unwatch* events. In a *--count* trace, it has *counts*.
 
 *events*

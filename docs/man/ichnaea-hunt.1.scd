@@ -30,16 +30,17 @@ work on Go programs.
 # OPTIONS
 
 *--runs* _N_
-	Run the program at most _N_ times in total. The default is 40, but without
-	this option *hunt* also gives up after 20 runs or 30 seconds without a
-	crash. Raise the number for a crash that happens only now and then.
+	Run the program at most _N_ times in total. Without this option, the limit
+	is 40 runs, and *hunt* gives up sooner if the program has not crashed after
+	20 runs or 30 seconds. Raise the number for a crash that happens only now
+	and then.
 
 *--timeout* _TIME_
 	Wait this long for the program to crash in a run in which nothing is
 	watched. _TIME_ is a number of seconds, or has a unit, as in *500ms* or
 	*2m*. By default, *hunt* waits for 30 seconds, or until the program has been
-	idle for 8 seconds. Runs that watch memory get longer limits, based on how
-	long the first crash took.
+	idle for 8 seconds. Runs that watch memory get their own limits, which
+	depend on how long the first crash took.
 
 *-o*, *--output* _FILE_
 	Keep the trace of the last run in _FILE_ instead of _ichnaea.trace_. *%p* in

@@ -11,11 +11,13 @@ ichnaea-info - say what was recorded, and whether it is complete
 # DESCRIPTION
 
 *ichnaea info* prints a summary of a trace. It reads the file _TRACE_, or
-_ichnaea.trace_ if you name none. The trace may still be being written.
+_ichnaea.trace_ if you name none. You can use it while the recording is still
+running.
 
 The summary shows the recorded command, the number of accesses to each object,
 any process that died of a signal, the verdict, and what made the recording
-slow. *info* also checks the whole of a sealed trace for damage.
+slow. If the trace is sealed, as it is after *record* has ended, *info* also
+checks the whole file for damage.
 
 Heap blocks are grouped by their type and by the line that allocated them. If
 you recorded with *--type*, *info* also lists the lines whose blocks were

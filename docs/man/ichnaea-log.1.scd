@@ -125,7 +125,8 @@ error. If it has no such function, the command prints a warning.
 	keep only those that changed that field.
 
 *--freed*
-	Keep the accesses to heap blocks that had already been freed.
+	Keep the accesses to heap blocks that had already been freed. A trace has
+	these if you recorded with *--alloc*, *--type* or *--misuse*.
 
 *--outside*
 	Keep the writes that fell outside the bounds of a heap block. If you give
@@ -152,8 +153,8 @@ error. If it has no such function, the command prints a warning.
 	Keep the events of this process, or of this thread.
 
 *--from* _SEQ_, *--to* _SEQ_
-	Start at this event, or end with this event. Both ends are included. If you
-	repeat these options, the earliest start and the latest end apply.
+	Start at the event with this number, or end with it. Both ends are included.
+	If you repeat these options, the earliest start and the latest end apply.
 
 # KINDS OF EVENT
 
@@ -233,8 +234,7 @@ each time. A value that breaks the pattern is always printed.
 
 # JSON
 
-With *--json*, nothing is folded. Keys that this page describes as "true if" are
-absent when they would be false.
+With *--json*, nothing is folded. A key whose value would be false is left out.
 
 ## Every event
 
@@ -243,13 +243,14 @@ absent when they would be false.
 	the thread, and the kind of event.
 
 *stack*
-	The call stack, with the innermost frame first. Inlined functions have
-	frames of their own. Each frame has *function*, *file*, *line*, *module* and
-	*offset*, as far as they are known.
+	The call stack, with the innermost frame first. Each frame has *function*,
+	*file*, *line*, *module* and *offset*, as far as they are known. An inlined
+	function has a frame of its own, in which *inlined* is true.
 
 *site*
-	The innermost frame of your own code. This key is absent if that frame is
-	the first one in *stack*.
+	The frame that the text output names, which is normally the innermost frame
+	of your own code. This key is absent if that frame is the first one in
+	*stack*.
 
 *goroutine*
 	In a Go program, the goroutine's number, or 0 if no goroutine was running.
@@ -382,14 +383,20 @@ function, probe, system call, tracepoint, signal or operation.
 *sync*
 	*name* is one of *lock*, *unlock*, *read_lock*, *read_unlock*, *release*,
 	*acquire*, *exchange*, *reset*, *arrive*, *depart*, *create*, *start*,
-	*end*, *join*, *found*, *lost*, *catch_up*, *resume* and *stall*. The
-	guide's _docs/locks.md_ explains them.
+	*end*, *join*, *found* and *lost*, which the guide's _docs/locks.md_
+	explains.
 
-	All but the last three have a *primitive*, such as *mutex*, and a *key*. One
-	lock has the same key in every process. A lock in memory has its name in
-	*lock*, or else its *address*. If it lies in a watched object, the event
-	also has *object*, *id* and *offset*. A descriptor, a signal or an id is
-	given in *number*.
+	These events have a *primitive*, such as *mutex*, and a *key*. One lock has
+	the same key in every process. For a lock in memory, the event has its
+	*address*, and *lock* holds its name if it has one, or else the address
+	again. If the lock lies in a watched object, the event also has *object*,
+	*id* and *offset*. A file descriptor, a signal or an id is given in
+	*number*.
+
+	Three more names have no further keys. *stall* means that *record --stall*
+	began to delay an access. *resume* means that recording continued after a
+	pause. *catch_up* means that the thread may have synchronised unobserved,
+	for example because it was already waiting when Ichnaea attached.
 
 # EXIT STATUS
 

@@ -75,7 +75,7 @@ store is atomic.
 	The findings, with the *collided* ones first.
 
 *locks*, *stall*
-	Whether the trace was recorded with *--locks*, and whether with *--stall*.
+	Each is true if the trace was recorded with the option of that name.
 
 *accesses*, *held*
 	The number of accesses that were examined, and the number that *--stall*

@@ -22,18 +22,21 @@ ichnaea record -w config -- ./server
 ```
 
 *record* follows all threads and child processes, and returns when the last of
-them has ended. It then prints a summary, which says whether the trace is
-complete. The program keeps its standard input and output, because *record*
-writes only to standard error. The program also gets the same environment,
-signal settings and open files that it would get without Ichnaea.
+them has ended. It then seals the trace, so that the trace can be read without
+the program's files, and prints a summary. The summary says whether any access
+may be missing.
+
+The program keeps its standard input and output, because *record* writes only to
+standard error. The program also gets the same environment, signal settings and
+open files that it would get without Ichnaea.
 
 If a process dies of a signal, the summary names the signal and the line in your
 code. After a crash, it also shows the recorded write and read that supplied the
 bad pointer or divisor, if it can tell. Otherwise it suggests *ichnaea-hunt*(1).
 
-The program must be an x86-64 program that does not gain privileges when it
-starts, as a setuid program does. If it is static or uses musl, Ichnaea needs
-ptrace for a moment while it starts.
+The program must be built for x86-64. It must not be setuid, or change its
+privileges in another way when it is started. If it is static or uses musl,
+Ichnaea needs ptrace for a moment while it starts.
 
 # OPTIONS
 
@@ -204,7 +207,8 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 ## Recording less
 
 *--writes*
-	Record writes and updates, but no reads.
+	Record no reads. An instruction that both reads and writes, as *counter++*
+	often does, is still recorded.
 
 *--changes*
 	Record only the accesses that change an object's value.
@@ -276,8 +280,9 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	```
 
 *--probe* _MODULE+OFFSET_[=_VALUE_]
-	Record an event each time that one instruction is about to run. _OFFSET_ is
-	the instruction's address in the file _MODULE_, as in *server+0x1184*.
+	Record an event each time that a chosen instruction is about to run.
+	_MODULE_ is the name of the program or a library. _OFFSET_ is the
+	instruction's address in that file, in hex, as in *server+0x1184*.
 
 	If the instruction reads memory, the event's first arguments are that
 	address and up to 8 bytes from there. If it writes memory, that address
@@ -320,8 +325,8 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	eighth of *ulimit -v*.
 
 *--ring* _SIZE_
-	Keep only the newest events, in about _SIZE_ bytes. Use this to wait a long
-	time for a failure.
+	Keep only the newest events, in about _SIZE_ bytes. The trace then does not
+	fill the disk while you wait for a rare failure.
 
 	```
 	ichnaea record -w config --ring 16M -- ./server
@@ -350,12 +355,13 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	Choose how Ichnaea protects the pages that hold watched objects. Both
 	backends record every access by every thread. The default, *auto*, uses
 	*pkey* if the machine has protection keys, and *mprotect* otherwise. Under
-	*--misuse* it always uses *mprotect*, which is faster for that job.
+	*--misuse*, *auto* always uses *mprotect*, which is faster for that job.
 
 *--no-patch*
 	Do not speed up recording by rewriting instructions in the program's memory.
 	Every access then costs a page fault. Use this for a program that checks its
-	own code.
+	own code. *--call*, *--probe* and other options that follow functions still
+	change the code.
 
 # NAMING AN OBJECT
 
@@ -407,8 +413,8 @@ the names in a program.
 	Casts and arithmetic mean what they mean in gdb.
 
 *vec[2]*, *\*vec*, *owned->value*
-	In C++ and Rust: one element of a container, all of its elements, and a
-	member behind a smart pointer. The watch moves when the container
+	In C++ and Rust, these name one element of a container, all of its elements,
+	and a member behind a smart pointer. The watch moves when the container
 	reallocates. The name of a reference stands for what it refers to.
 
 *Shape::sides*
@@ -419,7 +425,8 @@ the names in a program.
 	Variables of Rust and Fortran, written as in those languages.
 
 *main.counter*, *main.cfg.Limit*, *main.\**
-	In Go: a package variable, a part of one, and all variables of a package.
+	In Go, these name a package variable, a part of one, and all variables of a
+	package.
 
 In a Go program, locals, *--frame*, *--call* and the options for heap blocks
 work only for C code that is linked in through cgo. *--all* and *--holders* are
@@ -442,9 +449,9 @@ way, but cannot be a line.
 
 # EARLIER TRACES
 
-If _FILE_ already holds a trace, *record* renames it to _FILE.old_. The previous
-_FILE.old_ is kept as _FILE.old.displaced_ until the run ends, and is then
-deleted.
+If the output _FILE_ already holds a trace, *record* renames it to _FILE.old_.
+The previous _FILE.old_ is kept as _FILE.old.displaced_ until the run ends, and
+is then deleted.
 
 A run that records nothing does not cost you an earlier trace. A trace counts as
 empty if it has no object, and no event other than a fatal signal. A trace of an
@@ -462,8 +469,8 @@ object that was watched but never touched is not empty.
 
 *record* passes SIGINT and SIGTERM on to the program and to any daemons that the
 program left behind. Each of them receives the signal once, and the trace is
-still finished properly. SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2 go to the program,
-or to its daemons if the program has ended.
+still sealed. SIGHUP, SIGQUIT, SIGUSR1 and SIGUSR2 go to the program, or to its
+daemons if the program has ended.
 
 When only daemons remain, *record* tells you and keeps waiting. A second SIGINT
 then ends the recording and leaves the daemons running. The trace is incomplete
@@ -483,7 +490,7 @@ tells you which *ulimit* to raise, and exits with 125.
 
 *record* exits with the program's own status, or with 128 plus the number of the
 signal that ended the program. With *-p*, it exits with 0 after it has detached.
-These are the exceptions:
+If *record* itself has a problem, the status is one of these:
 
 *125*
 	Recording failed, a process could not be attached, or a name that you gave
@@ -516,7 +523,8 @@ Watch a running process for two minutes:
 ichnaea record -w config -p 4321 --duration 2m
 ```
 
-Record a variable beside the file I/O, in every program that a test suite runs:
+Record a variable together with the file I/O, in every program that a test suite
+runs:
 
 ```
 ichnaea record -w config --io -- make check

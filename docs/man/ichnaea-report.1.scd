@@ -19,10 +19,10 @@ reads  writes  site                touches
     4       0  serve demo.c:30     config.retries, config.timeout
 ```
 
-A site is the line of your own code that made the access, directly or through a
-library. After the accesses, the report counts any probes, calls, I/O, kernel
-events, marks and signals. It ends with the fields that several threads write,
-and with any lost updates.
+In this table, a site is the line of your own code that made the access,
+directly or through a library. After the accesses, the report counts any probes,
+calls, I/O, kernel events, marks and signals. It ends with the fields that
+several threads write, and with any lost updates.
 
 Objects with the same name are counted together, but heap blocks of different
 types keep their fields apart. An access that covers several fields counts once
@@ -74,8 +74,9 @@ this:
   can be.
 - The thread reads up to 8 bytes, and later writes them without reading them
   again. The machine code must show that the write uses the value that was read,
-  or that no lock is taken between the two. If the program's file is gone,
-  *report* judges by the values and the functions instead.
+  or that the write follows the read with no lock taken in between. If the
+  program's file is gone, *report* judges by the values and the functions
+  instead.
 
 A lost update that proves a data race is also a *collided* finding of
 *ichnaea-races*(1). For any other, the report says why it is not proof. For
@@ -136,8 +137,8 @@ keys depend on *--by*:
 
 *site*
 	*function*, *file*, *line*, *module* and *offset* give the place in the
-	code. *object* and *fields* say what it touched, and *via* names the library
-	function or system call that it used.
+	code. *object* and *fields* say what it touched, and *via* lists the library
+	functions and system calls that it used.
 
 *object*
 	The row has *object* and *fields*, and lists the functions in *writers* and

@@ -10,10 +10,10 @@ ichnaea-seal - make a trace self-contained and compact
 
 # DESCRIPTION
 
-While a trace is being recorded, it holds only addresses, so reading it needs
-the program's files. Sealing adds the function names, types and source lines,
-and compresses the trace. A sealed trace can be read after a rebuild, and on
-another machine.
+While a trace is being recorded, it refers to code only by address, so reading
+it needs the program's files. Sealing adds the function names, types and source
+lines, and compresses the trace. A sealed trace can be read after a rebuild, and
+on another machine.
 
 *ichnaea record* seals its trace when it ends. You need *ichnaea seal* only if
 *record* was killed or ran out of disk space, or if you recorded by preloading

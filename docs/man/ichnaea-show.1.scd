@@ -34,9 +34,10 @@ copy of a variable. *show* prints the eight objects that were touched most
 recently.
 
 *show* leaves out objects that had already been freed, or were no longer
-watched, at the chosen event. There are two exceptions. If that would leave
-nothing to print, it prints the ended objects. It also prints an ended object if
-the chosen event is about that object, as a use after free is.
+watched, at the chosen event. There are two exceptions. If all matching objects
+had ended, *show* prints them anyway. It also prints an ended object if the
+chosen event is about that object, so that you can look at a block at the moment
+of a use after free.
 
 ## Large and untyped objects
 

@@ -72,6 +72,10 @@ ichnaea report --kind read
 *--version*
 	Print the version.
 
+No command ignores an option in silence. If an option can have no effect, you
+get a warning. If you give two values to an option that takes one, you get an
+error or a warning.
+
 # COMMANDS
 
 Each command has a manual page of its own, such as *ichnaea-record*(1).
@@ -163,9 +167,10 @@ _docs/containers.md_
 	The trace to write when you preload the library yourself. See *ichnaea*(3).
 
 *TMPDIR*
-	The folder for temporary files. *hunt* keeps a copy of piped input there.
-	*record* copies its library there if the installed path contains a space, a
-	colon or a *$*, because *LD_PRELOAD* cannot hold such a path.
+	The folder for temporary files, such as the working copy of an unsealed
+	trace. *hunt* keeps a copy of piped input there. *record* copies its library
+	there if the installed path contains a space, a colon or a *$*, because
+	*LD_PRELOAD* cannot hold such a path.
 
 # FILES
 
@@ -183,8 +188,8 @@ _libichnaea.so_
 
 Most commands exit with 0 on success and 2 on an error. *check*, *diff* and
 *races* exit with 1 if they find a problem. *hunt* exits with 1 if it finds no
-cause, and *doctor* if the machine cannot record. *record* exits with the status
-of the program.
+cause, and *doctor* exits with 1 if the machine cannot record. *record* exits
+with the status of the program.
 
 # EXAMPLES
 

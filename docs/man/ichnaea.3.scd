@@ -115,9 +115,9 @@ LD_PRELOAD=libichnaea.so ./annotated
 ```
 
 This writes _ichnaea.trace_, or the file that the environment variable
-*ICHNAEA_OUTPUT* names. *%p* in that name stands for the process id. The trace
-can be read only as long as the program's files are unchanged, until you run
-*ichnaea-seal*(1).
+*ICHNAEA_OUTPUT* names. *%p* in that name stands for the process id. Such a
+trace needs the program's files in order to be read, so run *ichnaea-seal*(1)
+before you rebuild.
 
 If the dynamic linker does not find the library, use the full path that
 *pkg-config --variable=runtime ichnaea* prints. Preloading does not work for
