@@ -37,7 +37,7 @@ const char *time_gap(const struct trace *trace)
     const GPtrArray *processes = trace_processes(trace);
     for (guint i = 0; !(summary->config.options & OPTION_ATTACHED) && i < processes->len; i++) {
         if (((const struct trace_process *)processes->pdata[i])->state == PROCESS_DETACHED) {
-            return "a process went on after recording let go of it; record it to its end";
+            return "a process went on after Ichnaea had detached from it; record it to its end";
         }
     }
     return NULL;
@@ -100,8 +100,9 @@ const char *object_gap(const struct trace *trace, const struct object *object, u
     /* An object's bare name means just the bytes that were watched, and a heap block is always watched whole. */
     const bool is_whole = region->size == OBJECT_MAX_SIZE && region->offset == 0 && region->type == class->type;
     if (!is_whole && class->origin != ORIGIN_ALLOC && end_of(region) > largest_size) {
-        return region->offset >= largest_size ? "it lies beyond the bytes that were watched; watch all of the object"
-                                              : "only part of it was watched; watch all of the object";
+        return region->offset >= largest_size
+                   ? "that part lies beyond the bytes that were watched; watch the whole object"
+                   : "only part of the object was watched; watch the whole object";
     }
     return NULL;
 }

@@ -113,7 +113,7 @@ void diff_write_text(struct output *output, const struct diff *diff, const char 
             append_accessor(g_string_append(out, "Note: "), accessor);
             text_counted(g_string_append(out, " happens "), accessor->count, "time");
             text_grouped(g_string_append(out, " in the good run and "), accessor->match->count);
-            text_add(out, " in the bad.\n");
+            text_add(out, " in the bad run.\n");
         }
     }
     const unsigned differences = diff->unmatched[RUN_GOOD] + diff->unmatched[RUN_BAD];

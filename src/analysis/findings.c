@@ -83,7 +83,7 @@ static void append_heading(GString *out, bool enabled, enum colour colour, const
         text_add(out, "\n");
         colour_text(out, enabled, colour, heading);
         if (count > LISTED_FINDINGS) {
-            g_string_append_printf(out, " (the first %u of %u; --json has all)", LISTED_FINDINGS, count);
+            g_string_append_printf(out, " (the first %u of %u; --json lists them all)", LISTED_FINDINGS, count);
         }
         text_add(out, "\n");
     }
@@ -109,7 +109,7 @@ void findings_append_text(GString *out, const struct tally *tally, bool colour)
         append_step_text(out, tally->trace, update, &update->overwrite,
                          update->has_values ? "overwrote that with" : "overwrote");
         if (update->doubt != NULL) {
-            g_string_append_printf(out, "    This is no proof of a data race: %s.\n", update->doubt);
+            g_string_append_printf(out, "    This does not prove a data race: %s.\n", update->doubt);
         }
     }
     if (tally->races->races->len != 0) {

@@ -130,15 +130,15 @@ static void warn_of_gaps(const struct trace *trace, const GArray *candidates)
         }
     }
     if (gap != NULL) {
-        complain("warning: this policy may lack functions, as %s", gap);
+        complain("warning: this policy may lack some functions, because %s", gap);
     }
     if (cut) {
-        complain("warning: some stacks were cut before they reached your code, so this policy allows a library's "
-                 "function whoever calls it; record with a larger --depth and without --count");
+        complain("warning: some recorded stacks are too short to reach your code, so this policy allows a library's "
+                 "function no matter who calls it; record with a larger --depth and without --count");
     }
     if (nameless) {
         complain("warning: some accesses come from code without names, so this policy allows all such code in that "
-                 "module; do not strip it");
+                 "module; record a build that is not stripped");
     }
 }
 
@@ -158,8 +158,8 @@ bool policy_learn(GString *out, struct trace *trace, GError **error)
     const char *option = access_hidden_by(trace, POLICY_WRITE);
     if (option != NULL) {
         return fail_with(error,
-                         "a trace recorded with %s leaves out accesses, so no policy can be learned from it; "
-                         "record with --writes or with neither",
+                         "a trace recorded with %s leaves out accesses, so no policy can be learned from it; record "
+                         "without that option (--writes is fine)",
                          option);
     }
     if ((trace_summary(trace)->config.options & OPTION_MISUSE) != 0 && !has_whole_history_of_any(trace)) {

@@ -16,10 +16,10 @@ static void compare_modes(GPtrArray *notes, const struct trace_config *good, con
         {OPTION_CHANGES, "was recorded with --changes, so it lacks writes that change nothing"},
         {OPTION_NO_VALUES, "was recorded with --no-values, so it lacks unseen changes"},
         {OPTION_MISUSE, "was recorded with --misuse, so it lacks ordinary accesses to heap blocks"},
-        {OPTION_IO, "was recorded with --io, so the other lacks all I/O"},
+        {OPTION_IO, "was recorded with --io, so the other trace has no I/O events"},
         {OPTION_IGNORE, "was recorded with --ignore, so it lacks what the ignored functions did"},
-        {OPTION_IN_PLACE, "was recorded with --in-place, so the other's heap has another layout"},
-        {OPTION_ATTACHED, "was recorded with -p, so it lacks what came before"},
+        {OPTION_IN_PLACE, "was recorded with --in-place, so the two heaps are laid out differently"},
+        {OPTION_ATTACHED, "was recorded with -p, so it lacks what happened before Ichnaea attached"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
         const bool in_good = good->options & modes[i].options;
@@ -29,8 +29,8 @@ static void compare_modes(GPtrArray *notes, const struct trace_config *good, con
         }
     }
     if (good->options & bad->options & OPTION_MISUSE) {
-        g_ptr_array_add(notes, g_strdup("each trace was recorded with --misuse, so of heap blocks only overruns and "
-                                        "uses after free are compared; `ichnaea check` lists double frees too"));
+        g_ptr_array_add(notes, g_strdup("each trace was recorded with --misuse, so heap blocks are compared only by "
+                                        "their overruns and uses after free; `ichnaea check` lists double frees too"));
     }
     if ((good->options | bad->options) & OPTION_PAUSED) {
         const bool both = good->options & bad->options & OPTION_PAUSED;
@@ -40,9 +40,9 @@ static void compare_modes(GPtrArray *notes, const struct trace_config *good, con
                                                                                : "the bad trace"));
     }
     if (good->depth != bad->depth) {
-        g_ptr_array_add(notes,
-                        g_strdup_printf("the traces have --depth %u and %u, so their sites and callers may differ",
-                                        good->depth, bad->depth));
+        g_ptr_array_add(
+            notes, g_strdup_printf("the traces have --depth %u and %u, so their source lines and callers may differ",
+                                   good->depth, bad->depth));
     }
     if (good->alloc_min != bad->alloc_min || good->alloc_max != bad->alloc_max) {
         g_ptr_array_add(notes, g_strdup("the traces differ in --alloc-size, so they watched different blocks"));

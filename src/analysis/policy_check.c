@@ -38,10 +38,11 @@ static void warn_of_library(struct policy_result *result, const struct policy_ru
     g_autofree char *library = function_label(is_in_libc && stack->depth != 0 ? stack->frames[0] : outside);
     g_autofree char *caller = function_label(stack_own_frame(stack));
     const struct rule_message message = {
-        rule, g_strdup_printf("line %u: `%s %s` allows %s, which is the system's code, whoever calls it; name its "
-                              "callers instead, such as %s",
-                              rule->line, policy_access_name(rule->access), rule->target, library,
-                              stack_own_frame(stack) != NULL ? caller : "those that a larger --depth shows")};
+        rule, g_strdup_printf(
+                  "line %u: `%s %s` allows %s, which is system code, no matter who calls it; name its callers instead, "
+                  "such as %s",
+                  rule->line, policy_access_name(rule->access), rule->target, library,
+                  stack_own_frame(stack) != NULL ? caller : "the ones that a recording with a larger --depth shows")};
     g_array_append_val(result->warnings, message);
 }
 
@@ -73,9 +74,8 @@ static const char *judge_accesses(struct policy_result *result, const struct pol
         } else if (permission == PERMISSION_GRANTED_TO_LIBRARY && result->warnings->len == warned) {
             warn_of_library(result, rule, group->stack);
         } else if (permission == PERMISSION_STACK_CUT) {
-            problem =
-                "some stacks were cut before the caller that it turns on; record with a larger --depth and without "
-                "--count";
+            problem = "some recorded stacks are too short to show the caller that decides this rule; record with a "
+                      "larger --depth and without --count";
         } else if (permission == PERMISSION_NO_SYMBOLS) {
             problem =
                 "some accesses come from code whose function or source file is unknown; that code was stripped, or "
@@ -178,7 +178,7 @@ void policy_result_append_text(GString *out, const struct policy_result *result,
         colour_set(out, colour, COLOUR_NONE);
         g_string_append_printf(out, " may not %s ", policy_access_name(violation->rule->access));
         text_safe(out, violation->rule->target);
-        text_counted(g_string_append(out, ", and did "), violation->count, "time");
+        text_counted(g_string_append(out, ", but did so "), violation->count, "time");
         stack_append_via(out, violation->first->stack, violation->first->via);
         text_add(out, "\n");
         if (i < EXPLAINED_VIOLATIONS) {

@@ -41,7 +41,7 @@ static const char *untouched_phrase(const struct tally *tally, const struct even
     if (event_filter_narrows_objects(filter)) {
         return "no access passes the filters";
     }
-    return has_only_misuse(tally) ? "no access was recorded" : "armed, never touched";
+    return has_only_misuse(tally) ? "no access was recorded" : "watched, never touched";
 }
 
 static void append_group_details(GString *out, const struct group *group, enum grouping grouping, const char *untouched)
@@ -135,7 +135,9 @@ void report_write_text(struct output *output, const struct tally *tally, unsigne
     findings_append_text(output->text, tally, output->colour);
     if (has_only_misuse(tally)) {
         g_autoptr(GArray) found = misuse_find(tally->trace);
-        text_add(output->text, tally->entries->len != 0 ? "\nOf heap blocks, this counts only misuse.\n" : "");
+        text_add(output->text, tally->entries->len != 0
+                                   ? "\nFor heap blocks, only the accesses that misused them are counted.\n"
+                                   : "");
         misuse_append_text(output->text, tally->trace, found, LISTED_MISUSES, output->colour);
     }
 }

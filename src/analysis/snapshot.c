@@ -101,7 +101,7 @@ static void write_text(struct output *output, const struct snapshot *snapshot, c
     }
     if (snapshot->omitted > 0) {
         text_counted(g_string_append(out, "  ... and "), snapshot->omitted, "more field");
-        text_add(out, ": name one after the object, or give --all\n");
+        text_add(out, ": name a field after the object's name, or add --all\n");
     }
     if (snapshot->contents->size < snapshot->object->size) {
         text_counted(g_string_append(out, "  Only the first "), snapshot->contents->size, "byte");

@@ -73,7 +73,7 @@ static void append_untouched(GString *out, const struct trace *trace)
         const struct object *object = objects->pdata[i];
         if (g_hash_table_add(settled, (gpointer)object->name)) {
             text_safe(out, object->name);
-            text_add(out, keeps_all ? ": armed, never touched\n" : ": armed, never touched in what was recorded\n");
+            text_add(out, keeps_all ? ": watched, never touched\n" : ": watched, never touched in what was recorded\n");
         }
     }
 }

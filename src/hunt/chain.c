@@ -65,8 +65,8 @@ static enum progress check_lifetime(const struct walk *walk, const struct suspec
     walk->finding->block = stale.block;
     if (stale.proof_seq != 0) {
         walk_remark(walk,
-                    "The memory had a new owner by then, but the pointer to it is older: it existed at event %" PRIu64
-                    ".",
+                    "The memory had been reused by then. The pointer to it is stale, because it already existed at "
+                    "event %" PRIu64 ".",
                     stale.proof_seq);
     }
     return walk_blame(walk, stale.block != NULL ? CAUSE_USE_AFTER_FREE : CAUSE_USE_AFTER_RETURN, access->moment.seq,
@@ -179,25 +179,31 @@ static enum progress pass_start(const struct walk *walk, const struct event *wat
         return GOES_ON;
     }
     if (link->holder.kind == HOLDER_BLOCK && !inquiry_has_resizings(inquiry)) {
-        return walk_remark(walk, "It has not been written since its block began, which realloc may have filled.");
+        return walk_remark(
+            walk,
+            "The value has not been written since its block was allocated, but realloc may have copied it there.");
     }
     const uint64_t old = link->holder.kind == HOLDER_BLOCK ? block_resized_from(inquiry, object) : 0;
     if (old == 0) {
         if (strcmp(object->name, REGION_STACK) == 0) {
-            walk_remark(walk, "It is part of the arguments or the environment that the program was started with.");
+            walk_remark(walk,
+                        "The value is part of the arguments or the environment that the program was started with.");
         }
         return link->holder.kind == HOLDER_UNNAMED && inquiry->coverage >= COVERS_CHOSEN
-                   ? walk_remark(walk, "No write to it was recorded, but it may be older than the watch.")
+                   ? walk_remark(
+                         walk,
+                         "No write of the value was recorded, but it may have been written before the watch started.")
                    : never_written(walk, watch->seq);
     }
     const uint64_t address = old + (link->address - object->address);
     if (!block_has_ancestors_watched(inquiry, object, old)) {
-        return walk_remark(walk, "It was moved there by realloc, from a block that was not watched.");
+        return walk_remark(walk, "The value was moved there by realloc, from a block that was not watched.");
     }
     const struct object *earlier = history_object_at(inquiry->history, moment_of(watch), old);
     if (earlier == NULL || address - earlier->address >= earlier->size) {
-        return earlier != NULL ? never_written(walk, watch->seq)
-                               : walk_remark(walk, "It was moved there by realloc, from a block that was not watched.");
+        return earlier != NULL
+                   ? never_written(walk, watch->seq)
+                   : walk_remark(walk, "The value was moved there by realloc, from a block that was not watched.");
     }
     /* One link stands for all the moves of a block. */
     if (walk->finding->count == walk->first_link + 1 || !link[-1].is_moved) {
@@ -251,11 +257,13 @@ static enum progress find_write(struct walk *walk, struct moment moment)
         const uint64_t seq = history_last_change(inquiry->history, moment, link->address, link->size);
         const struct event *change = history_event(inquiry->history, seq);
         if (change == NULL || change->kind == EVENT_UNSEEN) {
-            return walk_remark(walk, change == NULL ? "Nothing that was recorded wrote it."
-                                                    : "It changed with no recorded writer.");
+            return walk_remark(walk, change == NULL
+                                         ? "No write of the value was recorded."
+                                         : "The value changed, but no write was recorded that explains the change.");
         }
         if (!agrees_with_load(walk, change)) {
-            return walk_remark(walk, "Its last recorded write, event %" PRIu64 ", left another value there.", seq);
+            return walk_remark(
+                walk, "The last recorded write to that memory, event %" PRIu64 ", left a different value there.", seq);
         }
         const struct event event = inquiry_event(inquiry, seq);
         const uint64_t unset_seq = find_unset_local(walk, seq);
@@ -263,7 +271,7 @@ static enum progress find_write(struct walk *walk, struct moment moment)
             return never_written(walk, unset_seq);
         }
         if (seq == link->holder.activation.call_seq) {
-            return walk_remark(walk, "That is still what the call left there.");
+            return walk_remark(walk, "That memory still holds the value that the call put there.");
         }
         if (event.kind != EVENT_WATCH) {
             return pass_write(walk, &event);
@@ -296,8 +304,9 @@ static enum progress pass_load(struct walk *walk, struct origin *load)
     struct inquiry *inquiry = walk->inquiry;
     struct finding *finding = walk->finding;
     if (!origin_is_known(load->left) || finding->count + 2 > MOST_LINKS) {
-        return walk_remark(walk, origin_is_known(load->left) ? "It has been copied too often to follow."
-                                                             : "The address that it was read from is not known.");
+        return walk_remark(walk, origin_is_known(load->left)
+                                     ? "The value was copied too many times to be followed further."
+                                     : "The address from which the value was read is not known.");
     }
     const uint64_t address = load->left->bits + load->shift + (uint64_t)(int32_t)walk->offset;
     const uint64_t read_seq = read_event_of(inquiry, load, address);
@@ -362,7 +371,9 @@ static enum progress take_step(struct walk *walk)
             walk->lead.origin = origin->right;
             return GOES_ON;
         }
-        return origin->awaits_spill ? walk_remark(walk, "It came by way of the stack.") : pass_load(walk, origin);
+        return origin->awaits_spill
+                   ? walk_remark(walk, "The value passed through the stack, and was not followed further.")
+                   : pass_load(walk, origin);
     case FROM_UNKNOWN:
     case FROM_CHOICE:
         return walk_remark(walk, "The code could not be followed back to where the value came from.");

@@ -37,10 +37,11 @@ bool failure_is_in_allocator(struct code *code, const struct failure *failure)
 bool failure_has_lead(const struct failure *failure, const char **reason)
 {
     static const char *const reasons[] = {
-        [FAILURE_OTHER] = "No bad pointer or divisor led to that, so there is no value to follow.",
+        [FAILURE_OTHER] = "No bad pointer or divisor caused this failure, so there is no value to follow.",
         [FAILURE_FORTIFY] =
             "The C library stopped that call before it wrote past its buffer, so no memory was damaged.",
-        [FAILURE_STACK_OVERFLOW] = "The recursion is too deep or a frame too large; no bad value led to that.",
+        [FAILURE_STACK_OVERFLOW] =
+            "The recursion is too deep, or a stack frame is too large. No bad value caused this failure.",
     };
     *reason = reasons[failure->kind];
     return *reason == NULL;
@@ -151,7 +152,7 @@ static void drop_unless_misuse(struct finding *finding, const char *remark)
 
 static void explain_allocator(struct inquiry *inquiry, struct finding *finding)
 {
-    static const char unexplained[] = "The heap is damaged, but nothing that was recorded shows by what.";
+    static const char unexplained[] = "The heap is damaged, but nothing that was recorded shows what damaged it.";
     struct origin *block = ask(inquiry, (struct question){ASK_ARGUMENT, .seq = inquiry->failure_seq});
     const struct moment moment = {inquiry->thread->space, inquiry->failure_seq};
     const struct object *object = history_object_at(inquiry->history, moment, block->bits);
@@ -177,7 +178,7 @@ void explain_by_values(struct inquiry *inquiry, struct finding *finding)
     struct lead lead = {.size = WORD_BYTES, .is_pointer = true};
     *finding = (struct finding){0};
     if (inquiry->thread == NULL) {
-        finding->remark = "The trace has nothing of the thread that failed.";
+        finding->remark = "The trace has no events from the thread that failed.";
         return;
     }
     if (failure_is_in_allocator(inquiry->code, failure)) {
@@ -204,6 +205,7 @@ void explain_by_values(struct inquiry *inquiry, struct finding *finding)
     if (lead.relation == IS_USED_FOR) {
 
         drop_unless_misuse(
-            finding, "The program chose to abort, and what it tested last does not come from a misuse of memory.");
+            finding,
+            "The program chose to abort, and the last value that it tested does not come from a misuse of memory.");
     }
 }

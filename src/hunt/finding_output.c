@@ -273,7 +273,7 @@ static const char *subject_of(const struct failure *failure)
 {
     return failure->kind == FAILURE_DIVISION                                      ? "That divisor"
            : failure->kind == FAILURE_RETURN                                      ? "That address"
-           : failure->kind == FAILURE_ASSERTION || failure->kind == FAILURE_ABORT ? "What it tested last"
+           : failure->kind == FAILURE_ASSERTION || failure->kind == FAILURE_ABORT ? "The last value that it tested"
                                                                                   : "That pointer";
 }
 
@@ -290,8 +290,9 @@ static const char *verdict_of(const struct finding *finding)
     case CAUSE_USE_AFTER_FREE:
         return is_culprit_a_write(finding) ? "was overwritten through a pointer to a freed block" : "had been freed";
     case CAUSE_USE_AFTER_RETURN:
-        return is_culprit_a_write(finding) ? "was overwritten through a pointer into a frame that had ended"
-                                           : "was reached through a pointer into a frame that had ended";
+        return is_culprit_a_write(finding)
+                   ? "was overwritten through a pointer into the stack frame of a call that had returned"
+                   : "was reached through a pointer into the stack frame of a call that had returned";
     default:
         return last->holder.kind < HOLDER_BLOCK ? "has had that value from the start, and was never written"
                                                 : "was never written";
@@ -311,7 +312,7 @@ static void append_places(const struct printer *printer)
         if (!is_shown(finding, link) || link->is_moved || (names >= MOST_NAMES && link != last_link(finding))) {
             continue;
         }
-        text_add(printer->out, names > MOST_NAMES - 1  ? ", and at last from "
+        text_add(printer->out, names > MOST_NAMES - 1  ? ", and originally from "
                                : names != 0            ? leads[relation]
                                : relation == IS_COPIED ? " was read from "
                                                        : " depends on ");

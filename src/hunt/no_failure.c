@@ -30,7 +30,7 @@ static void append_end(GString *out, const struct run *run)
                                run->seconds);
         break;
     case RUN_INPUT_LIMIT:
-        text_add(out, " had not failed when it had read more input than can be kept, and was ended");
+        text_add(out, " was ended before it failed, because it read more input than a hunt can keep for the next run");
         break;
     default:
         text_add(out, " had not failed when the hunt was interrupted");
@@ -46,7 +46,7 @@ static const char *advice_for(const struct run *run)
                                 : "A hunt starts from a crash. Make the program call abort() where it finds the error, "
                                   "or\nwatch what goes wrong with `ichnaea record -w NAME`.\n";
     case RUN_KILLED:
-        return "A hunt starts from a fault or an abort, and this signal is neither.\n";
+        return "A hunt needs a fault or an abort to start from, and this signal is neither.\n";
     case RUN_IDLE:
     case RUN_TIMED_OUT:
         return "If it needs longer to fail, raise --timeout. If it is a server, hunt a script that starts it\n"
@@ -64,13 +64,14 @@ void no_failure_append_text(GString *out, const struct runner *runner, const str
     text_safe(out, options->command[0]);
     append_end(out, last);
     if (needs_terminal(last)) {
-        text_add(
-            out,
-            "It may need a terminal: it asked for one, and a hunt gives it none, since typing cannot be repeated.\n"
-            "Put its input in a file and add `< FILE`, or watch one run at the terminal with `ichnaea record`.\n");
+        text_add(out, "It may need a terminal. It asked for one, but a hunt provides none, because typed input cannot "
+                      "be repeated.\nPut its input in a file and add `< FILE`, or watch one run at the terminal with "
+                      "`ichnaea record`.\n");
     }
     if ((last->end == RUN_IDLE || last->end == RUN_TIMED_OUT) && runner_awaits_input(runner)) {
-        text_add(out, "Its standard input has not ended. If it waits for that, add `< FILE` or `< /dev/null`.\n");
+        text_add(
+            out,
+            "Its standard input has not ended. If the program is waiting for input, add `< FILE` or `< /dev/null`.\n");
     }
     text_add(out, advice_for(last));
     if (runner_runs(runner) != 0) {
@@ -82,7 +83,7 @@ void no_failure_append_text(GString *out, const struct runner *runner, const str
     }
     if (last->end == RUN_EXITED) {
         g_autofree char *command = runner_command_line(runner, (const char *const[]){"--misuse", NULL});
-        text_add(out, "Damage to the heap does not always crash. To look for that:\n  ");
+        text_add(out, "Damage to the heap does not always crash. To look for such damage, run:\n  ");
         text_safe(out, command);
         text_add(out, "\n");
     }

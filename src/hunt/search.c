@@ -165,12 +165,13 @@ static struct run *record(struct search *search, GStrv options, double seconds, 
     if (run->end == RUN_INTERRUPTED || run->end == RUN_NONE_LEFT) {
         *ending =
             note_obstacle(search, MUST_STOP,
-                          run->end == RUN_NONE_LEFT ? "No runs were left; raise --runs." : "The hunt was interrupted.");
+                          run->end == RUN_NONE_LEFT ? "The hunt used all the runs that it was allowed; raise --runs."
+                                                    : "The hunt was interrupted.");
     } else if (run->end == RUN_TIMED_OUT || serves) {
-        *ending = note_obstacle(search, IS_TOO_SLOW, "The run that would tell more took too long.");
+        *ending = note_obstacle(search, IS_TOO_SLOW, "The next run of the search took too long.");
     } else if (run->end == RUN_REFUSED) {
         fputs(run->messages, stderr);
-        *ending = note_obstacle(search, IS_STUCK, "The run that would tell more could not be recorded.");
+        *ending = note_obstacle(search, IS_STUCK, "The next run of the search could not be recorded.");
     } else {
         *ending = note_obstacle(search, HAS_FAILED_OTHERWISE,
                                 run->end == RUN_FAILED ? "While it was watched, the program failed in another place."
@@ -243,7 +244,9 @@ static enum ending try_values(struct search *search, enum coverage coverage, str
             return has_concluded ? HAS_CONCLUDED : IS_STUCK;
         }
         if (misses > MOST_MISSES) {
-            return note_obstacle(search, ADDRESSES_VARY, "That memory lies at another address in each run.");
+            return note_obstacle(
+                search, ADDRESSES_VARY,
+                "That memory has a different address in each run, so it could not be watched by its address.");
         }
     }
 }
@@ -270,8 +273,8 @@ static enum ending try_narrowing(struct search *search)
     wishes_init(&wishes);
     enum ending ending = try_values(search, COVERS_CHOSEN, &wishes, NARROW_TRY);
     if (ending == IS_TOO_SLOW && !is_found(search->best) && wishes.watches->len != 0) {
-        ending =
-            try_values(search, COVERS_CHOSEN_WRITES, &wishes, announce_long_try("only the writes to a busy place"));
+        ending = try_values(search, COVERS_CHOSEN_WRITES, &wishes,
+                            announce_long_try("only the writes to memory that is used very often"));
     }
     if (ending == ADDRESSES_VARY) {
         g_ptr_array_set_size(wishes.watches, 0);
@@ -349,7 +352,9 @@ static void append_conclusion(const struct search *search, GString *out, bool co
     struct attempt *best = search->best;
     if (is_of_other_failure(search)) {
         failure_append_sentence(out, search->first->failure, options->command[0], colour);
-        text_add(out, "While it was watched it failed in another place. What follows is the cause of that failure:\n");
+        text_add(
+            out,
+            "While it was watched, the program failed in another place. This is the cause of that other failure:\n");
     }
     struct failure failure = *best->inquiry.failure;
     failure.stack = stack_with_tail_calls(search->code, best->inquiry.trace, failure.stack);
@@ -428,10 +433,10 @@ bool search_for_cause(struct runner *runner, const struct run *first, bool json,
     if (!has_found && finding->cause != CAUSE_UNKNOWN) {
         finding->cause = CAUSE_UNKNOWN;
         finding->culprit_seq = 0;
-        finding->remark = "It is not certain that the search ends there.";
+        finding->remark = "The search stopped here, but the true cause may lie further back.";
     }
     if (has_found && finding->is_unchecked && finding->remark == NULL) {
-        finding->remark = "Whether these accesses went through stale pointers has not been checked.";
+        finding->remark = "The hunt did not check whether these accesses went through stale pointers.";
     }
     inquiry_use_code(&best->inquiry);
     keep_trace(&search);

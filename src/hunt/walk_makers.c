@@ -177,7 +177,7 @@ enum progress walk_end_at_maker(const struct walk *walk, const struct origin *or
         finding->returned_value = origin->bits;
         return walk_blame(walk, CAUSE_RETURNED, origin->returned_seq, false);
     }
-    return walk_remark(walk, "It was %s %s, and never stored but on the stack, so no write is to blame.",
+    return walk_remark(walk, "The value was %s %s. It was only ever stored on the stack, so no write is to blame.",
                        origin->kind == FROM_CONSTANT ? "a constant in"
                        : origin->kind == FROM_RESULT ? "the result of a call in"
                                                      : "computed in",

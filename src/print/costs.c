@@ -72,20 +72,20 @@ static void gather_advice(struct costs *costs, const struct trace_summary *summa
     const uint32_t options = summary->config.options;
     const uint64_t reads = summary->events_by_kind[EVENT_READ];
     advise(costs, options & OPTION_NO_PATCH && summary->traps >= MANY_TRAPS,
-           "With --no-patch every access traps; leave it out.");
+           "With --no-patch every access traps, which is slow; record without that option.");
     advise(costs,
            (summary->config.options & OPTION_MISUSE) == 0 &&
                (costs->neighbour_hits >= MANY_HITS ||
                 (costs->neighbour_hits >= MANY_TRAPS && 2 * summary->traps > costs->neighbour_hits)),
-           "Neighbours on the object's pages cost time. Give it pages of its own with ICHNAEA_ISOLATE_GLOBAL or "
-           "ICHNAEA_LOCAL, leave out --in-place, or let reads pass with --writes.");
+           "Neighbours, the other data on a watched page, slow the program down. Give the object pages of its own with "
+           "ICHNAEA_ISOLATE_GLOBAL or ICHNAEA_LOCAL, leave out --in-place, or record only writes with --writes.");
     advise(costs, costs->unpatched_traps >= MANY_TRAPS,
-           "Some hot sites cannot be patched, and trap each time; --writes or --paused avoids those that you do not "
-           "need.");
+           "Some instructions that run often cannot be patched, so they trap every time. Use --writes or --paused to "
+           "leave out the accesses that you do not need.");
     advise(costs, summary->events >= MANY_EVENTS && reads > summary->events / 2,
            "Most events are reads; --writes leaves them out, and --count keeps only totals.");
     advise(costs, summary->events >= MANY_EVENTS && summary->config.depth > 8,
-           "Each event takes a stack; a smaller --depth makes that cheaper.");
+           "A call stack is recorded for each event; a smaller --depth makes that cheaper.");
 }
 
 static void costs_init(struct costs *costs, const struct trace *trace)
@@ -141,22 +141,23 @@ void costs_append_text(GString *out, const struct trace *trace)
     costs_init(&costs, trace);
     text_add(out, "  ");
     text_counted(out, trace_summary(trace)->traps, "trap");
-    text_add(out, " on guarded pages, and ");
+    text_add(out, " on watched pages, and ");
     text_grouped(out, trace_summary(trace)->other_traps);
-    text_add(out, " for system calls and patched bytes\n  sites:");
+    text_add(out, " for system calls and patched code\n  instructions:");
     for (size_t fate = 0; fate < FATE_COUNT; fate++) {
         text_add(out, fate != 0 ? ", " : " ");
         text_grouped(out, costs.sites[fate]);
         g_string_append_printf(out, " %s", fate_names[fate]);
     }
-    text_add(out, costs.trapping->len != 0 ? "\n  the sites with the most traps:\n" : "\n");
+    text_add(out, costs.trapping->len != 0 ? "\n  the instructions with the most traps:\n" : "\n");
     for (guint i = 0; i < costs.trapping->len; i++) {
         const struct site_cost *site = costs.trapping->pdata[i];
         append_figure(out, site->traps);
         frame_append_text(out, site->stack->frames[0]);
         g_string_append_printf(out, ", %s%s\n", site->is_syscall ? "a system call, " : "", fate_name(site));
     }
-    text_add(out, costs.neighbours->len != 0 ? "  the costliest neighbours, by accesses handled for nothing:\n" : "");
+    text_add(out,
+             costs.neighbours->len != 0 ? "  the neighbours that cost the most, by their number of accesses:\n" : "");
     for (guint i = 0; i < costs.neighbours->len; i++) {
         const struct neighbour *neighbour = costs.neighbours->pdata[i];
         append_figure(out, neighbour->accesses);

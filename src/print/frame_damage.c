@@ -83,6 +83,6 @@ void frame_damage_append_summary(GString *out, struct trace *trace, bool colour)
         append_first_store(out, trace, damaged->pdata[damaged->len - 1 - shown], colour);
     }
     if (damaged->len > WORDS_LISTED) {
-        text_add(out, "So were those of earlier calls; `ichnaea log --kind write` lists them all.\n");
+        text_add(out, "The same happened in earlier calls; `ichnaea log --kind write` lists all these writes.\n");
     }
 }

@@ -124,10 +124,10 @@ static void append_sites(GString *out, const struct trace *trace, const char *ve
 
 void heap_append_type_sites(GString *out, const struct trace *trace)
 {
-    append_sites(out, trace, "taken", "\nAllocation sites that were taken for their type:\n");
+    append_sites(out, trace, "taken", "\nAllocation sites whose blocks were watched because of their type:\n");
     append_sites(out, trace, "unjudged",
-                 "\nAllocation sites that may hold one but could not be judged, and were not watched. To take one, add "
-                 "--alloc FILE:LINE --as TYPE:\n");
+                 "\nAllocation sites whose type could not be inferred, so their blocks were not watched. To watch one, "
+                 "add --alloc FILE:LINE --as TYPE:\n");
 }
 
 void heap_append_type_sites_json(GString *out, const struct trace *trace)

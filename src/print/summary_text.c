@@ -61,12 +61,12 @@ static int busiest_first(const void *left, const void *right)
 static const char *untouched_phrase(const struct trace_summary *summary)
 {
     if (summary->lost != 0) {
-        return "armed, with no access in what was kept";
+        return "watched, with no access among the events that were kept";
     }
     if (summary->config.options & OPTION_CHANGES) {
-        return "armed, never touched by a write that changed it";
+        return "watched, never changed";
     }
-    return summary->config.options & OPTION_WRITES ? "armed, never touched by a write" : "armed, never touched";
+    return summary->config.options & OPTION_WRITES ? "watched, never written" : "watched, never touched";
 }
 
 static void append_accesses(GString *out, const struct object_group *group, bool colour)

@@ -2,7 +2,7 @@
  * An object with no accesses is reported as such.
  *
  * record: -w idle
- * summary: armed, never touched
+ * summary: watched, never touched
  */
 #include "expect.h"
 

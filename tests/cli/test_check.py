@@ -56,7 +56,7 @@ class Check(ReadingTest):
             with self.subTest(policy):
                 self.assertEqual(self.offenders(policy), expected)
         self.assertRegex(self.check("\ufeff# ours\r\n\r\nwrite\tsettings.timeout:\tload\r\n", 1).stdout,
-                         r"policy:3: set_name settings.c:\d+ may not write settings.timeout, and did 4 times")
+                         r"policy:3: set_name settings.c:\d+ may not write settings.timeout, but did so 4 times")
 
     def test_what_cannot_be_judged_is_an_error(self):
         for option, policy, cause in [

@@ -247,7 +247,7 @@ class Output(HuntTest):
 
     def test_an_argument_that_is_missing(self) -> None:
         lines = self.text_of(compile_subject("causes.c", *FLAGS, "-O0"), "missing_argument")
-        self.assertIn("It is part of the arguments or the environment that the program was started with.", lines)
+        self.assertIn("The value is part of the arguments or the environment that the program was started with.", lines)
 
     def test_no_culprit_is_named_without_one(self) -> None:
         for case, reason in ("plain_abort", "chose to abort"), ("constant_address", "no write is to blame"):

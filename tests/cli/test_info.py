@@ -21,7 +21,7 @@ class Info(ReadingTest):
         self.assertEqual({each["name"]: (each["size"], each["reads"], each["writes"]) for each in facts["objects"]},
                          {"settings": (40, 12, 36), "idle": (4, 0, 0)})
         self.assertRegex(self.ichnaea("info").stdout,
-                         r"(?s)settings +12 reads, 36 writes.*idle +armed, never touched.*complete and verified")
+                         r"(?s)settings +12 reads, 36 writes.*idle +watched, never touched.*complete and verified")
 
     def test_it_says_where_the_time_went(self):
         self.record_subject("story.c", "-w", "limit", "--no-patch", arguments=[6000])

@@ -70,7 +70,7 @@ class Story(ReadingTest):
 
     def test_an_untouched_object_is_no_empty_screen(self):
         self.record_subject("settings.c", "-w", "idle")
-        self.assertIn("idle: armed, never touched", self.log())
+        self.assertIn("idle: watched, never touched", self.log())
 
     def test_a_name_is_not_untouched_if_one_of_its_objects_was_touched(self):
         self.record_subject("repointed.c", "-w", "*current")

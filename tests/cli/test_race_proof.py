@@ -64,7 +64,7 @@ class UnknownCode(RaceTest):
         self.record("--stall", "-w", "words", "--", "./bare")
         answer = self.answer()
         self.assertEqual(answer["races"], [])
-        self.assertRegex(" ".join(answer["limits"]), r"leaves out \d+ collisions? between moves")
+        self.assertRegex(" ".join(answer["limits"]), r"leaves out \d+ collisions? between instructions")
 
     def test_nor_is_an_update_that_they_lose(self):
         run(["gcc", "-O2", "-pthread", SUBJECTS / "races/updates.c", "-o", "bare"], cwd=self.folder)

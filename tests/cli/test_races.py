@@ -105,7 +105,8 @@ class Pairs(RaceTest):
         self.assertEqual(causes(race), {"atomics"})
         self.assertRegex(self.ichnaea("races", status=1).stdout,
                          r"(?s)^unordered: account.cents \(3 times\).*at deposit pairs.c:\d+, holding account.lock.*"
-                         r"holding other_lock.*Unseen order could come from atomics.*created by thread \d+ at run_both")
+                         r"holding other_lock.*They could still be ordered by atomics.*"
+                         r"created by thread \d+ at run_both")
 
     def test_libc_and_the_kernel_act_for_their_caller(self):
         for name, other in (("string", "the measuring"), ("kernel", "the reading")):

@@ -120,7 +120,7 @@ class Launching(TestCase):
     def test_the_summary(self):
         said = self.record("-w", "step", "-w", "received", "-o", "my trace", lingering(), "steps", input="a\n").stderr
         self.assertRegex(said, r"step.* 1 write")
-        self.assertRegex(said, r"received.* armed, never touched")
+        self.assertRegex(said, r"received.* watched, never touched")
         self.assertIn("ichnaea log -i 'my trace'", said)
 
 

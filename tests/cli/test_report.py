@@ -27,7 +27,7 @@ class Views(ReadingTest):
         self.record_settings("-w", "idle", overrun=True)
         self.assertRegex(self.ichnaea("report").stdout,
                          r" 12 +set_name settings.c:\d+ +settings.name, settings.timeout")
-        self.assertRegex(self.ichnaea("report", "--by", "object").stdout, "idle +armed, never touched")
+        self.assertRegex(self.ichnaea("report", "--by", "object").stdout, "idle +watched, never touched")
         self.assertRegex(self.ichnaea("report", "--by", "tree").stdout, r"main.*\n.* 20 +raise_limit")
         self.assertIn("site, object, field", self.ichnaea("report", "--by", "colour", status=2).stderr)
 

@@ -90,7 +90,7 @@ class KilledRecorder(RotationTest):
         before = self.record_two()
         for _ in range(2):
             self.kill_while_running("-w", "countre")
-            self.assertIn("before every name", " ".join(info(self.trace)["reasons"]))
+            self.assertIn("before it had found every name", " ".join(info(self.trace)["reasons"]))
             self.assertEqual((self.folder / OLD).read_bytes(), before[FILE])
         self.record("-w", "hist", "true", status=125)
         self.assertEqual(self.contents(), before)

@@ -69,11 +69,11 @@ class OwnCode(SecretsTest):
         self.record_secret(deeds=["leak"])
         inner = functions(accesses(self.trace)[0])[0]
         result = self.check(f"read secret: {inner}", 0)
-        self.assertRegex(result.stderr, f"allows {inner}, .*whoever calls it.* digest")
+        self.assertRegex(result.stderr, f"allows {inner}, .*no matter who calls it.* digest")
         self.record_secret("--count", deeds=["duplicate"])
         counts = json.loads(self.ichnaea("export", "-f", "json", "-o", "-").stdout)["objects"][0]["counts"]
         innermost = {count["stack"][0].get("function", "[libc.so.6]") for count in counts}
-        self.assertIn("whoever calls it", self.check(f"read secret: {', '.join(innermost)}", 0).stderr)
+        self.assertIn("no matter who calls it", self.check(f"read secret: {', '.join(innermost)}", 0).stderr)
 
     def test_under(self):
         self.record_secret(deeds=["steal"])
@@ -162,7 +162,7 @@ class Policies(SecretsTest):
                 self.assert_unjudged(f"read secret: {policy}", "--depth")
         self.check("read secret: under digest", 0)
         self.record_secret("--depth", 1)
-        self.assertIn("whoever calls it", self.ichnaea("check", "--learn").stderr)
+        self.assertIn("no matter who calls it", self.ichnaea("check", "--learn").stderr)
         self.check("read secret:", 1)
 
     def test_objects_that_were_watched_in_part(self):
@@ -205,7 +205,7 @@ class LivePolicies(AttachTest):
         self.assertIn(cause, self.ichnaea("check", "--policy", "-", input="write counter: *", status=2).stderr)
 
     def test_control(self):
-        for orders, cause in ((["pause", "resume"], "paused"), (["detach"], "let go")):
+        for orders, cause in ((["pause", "resume"], "paused"), (["detach"], "had detached")):
             with self.subTest(orders):
                 running = self.start_recorded("obedient.c", "-w", "counter")
                 self.assert_unjudged("still being written")

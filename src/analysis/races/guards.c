@@ -235,7 +235,7 @@ void guards_append_text(GString *out, const struct guards *guards, const struct 
         append_site_text(out, &g_array_index(guard->unguarded, struct unguarded_site, i), colour);
     }
     if (guard->unguarded->len > LISTED_SITES) {
-        g_string_append_printf(out, "    and %u more; --json has all\n", guard->unguarded->len - LISTED_SITES);
+        g_string_append_printf(out, "    and %u more; --json lists them all\n", guard->unguarded->len - LISTED_SITES);
     }
 }
 

@@ -4,12 +4,14 @@
 #include "trace/model/tables.h"
 #include "trace/store/binaries.h"
 
-static const struct caveat rust = {"rust", "Rust's locks and channels, which make no call unless they wait"};
+static const struct caveat rust = {"rust",
+                                   "Rust's locks and channels, which Ichnaea sees only when a thread has to wait"};
 static const struct caveat openmp = {"openmp", "the barriers and critical sections of LLVM's or Intel's OpenMP"};
-static const struct caveat futex = {"futex", "a futex word of the program's own, in a time when it was not watched"};
-static const struct caveat moves = {"moves", "the accesses themselves, as nothing shows that they are not atomic"};
-static const struct caveat incomplete = {"incomplete", "what is missing from this incomplete trace"};
-static const struct caveat unhooked = {"unhooked", "lock functions that were not found, as `ichnaea info` says"};
+static const struct caveat futex = {"futex", "one of the program's own futex words, at a time when it was not watched"};
+static const struct caveat moves = {"moves", "the accesses themselves, which may be atomic"};
+static const struct caveat incomplete = {"incomplete", "events that are missing from this incomplete trace"};
+static const struct caveat unhooked = {"unhooked",
+                                       "lock functions that Ichnaea could not follow (`ichnaea info` has the details)"};
 static const struct caveat atomics = {"atomics",
                                       "atomics or a home-made lock on memory that is not watched, or a fence"};
 
@@ -23,7 +25,7 @@ static const struct {
      "Accesses from before the recorder attached are not in the trace."},
     {OPTION_PAUSED,
      {"pause", "what threads did while recording was paused"},
-     "Accesses during a pause are not in the trace, and those on either side of one are not compared."},
+     "Accesses during a pause are not in the trace, and accesses before a pause are not compared with those after it."},
     {OPTION_WRITES,
      {"writes", "atomic loads, which --writes leaves out"},
      "The trace has no reads, so a race with a read is not found; record without --writes."},
@@ -32,8 +34,8 @@ static const struct {
      "The trace has only stores that changed something; record without --changes."},
     {OPTION_IGNORE,
      {"ignore", "atomics in the functions that --ignore leaves out"},
-     "Accesses by the functions of --ignore are not in the trace."},
-    {OPTION_MISUSE, {0}, "--misuse keeps no ordinary accesses to heap blocks; record without it."},
+     "Accesses by the functions that --ignore names are not in the trace."},
+    {OPTION_MISUSE, {0}, "--misuse does not record ordinary accesses to heap blocks; record without it."},
 };
 
 static bool has_rust(const struct stack *stack)
@@ -113,8 +115,8 @@ static void add_options(GStrvBuilder *limits, const struct trace_summary *summar
     if (!(options & OPTION_LOCKS)) {
         g_strv_builder_add(limits,
                            options & OPTION_STALL
-                               ? "The trace has no locks, so only races that collided are shown. Record with "
-                                 "--locks too, to find those that did not."
+                               ? "The trace has no locks, so only races that collided are shown. Add --locks to also "
+                                 "find accesses that nothing orders."
                                : "The trace has no locks, so only lost updates are shown. Record with --locks "
                                  "to find accesses that nothing orders, and with --stall to make them collide.");
     }
@@ -147,20 +149,22 @@ GStrv race_limits(const struct race_results *results)
     }
     add_counted(limits, results->beside_gaps, "event", " from a time for which records may be missing.");
     if (results->has_go && results->order != NULL) {
-        g_strv_builder_add(limits, "Go's synchronisation is not recorded, so only collisions count in Go's code.");
+        g_strv_builder_add(limits,
+                           "Go's synchronisation is not recorded, so in Go code only races that collided are shown.");
     }
     if (results->order != NULL && order_is_approximate(results->order)) {
-        g_strv_builder_add(limits, "To bound memory, some long idle locks or ended threads were taken to order more "
-                                   "than they did.");
+        g_strv_builder_add(limits, "To limit its memory use, the analysis assumed extra ordering for some idle locks "
+                                   "or ended threads, so it may have missed races.");
     }
     add_counted(limits, results->explained, "unordered pair",
-                " of lines, which a futex of the program's own ordered from the time that it was first seen.");
+                " of source lines that one of the program's own futexes ordered once Ichnaea had found that futex.");
     add_counted(limits, results->stalls.doubtful, "collision",
-                " between moves that may both be atomic. Debug info and the source files can tell.");
+                " between instructions that may both be atomic. With debug info and the source files, Ichnaea can tell "
+                "whether they are.");
     unsigned doubtful = 0;
     for (guint i = 0; i < results->lost_updates->len; i++) {
         doubtful += ((const struct lost_update *)results->lost_updates->pdata[i])->doubt != NULL;
     }
-    add_counted(limits, doubtful, "lost update", " with no proof of a data race; `ichnaea report` has more.");
+    add_counted(limits, doubtful, "lost update", " with no proof of a data race; `ichnaea report` shows the details.");
     return g_strv_builder_end(limits);
 }

@@ -5,8 +5,8 @@
 #include "trace/query/reader.h"
 
 #define DOUBT_ATOMIC "the read or the store is atomic"
-#define DOUBT_MOVES "with no type and no source, the read and the store could be atomic"
-#define DOUBT_ORDERED "the recorded synchronisation orders the three"
+#define DOUBT_MOVES "the type and the source are unknown, so the read and the store could be atomic"
+#define DOUBT_ORDERED "the recorded synchronisation orders all three accesses"
 #define DOUBT_LOCK "a lock may be taken or released between the read and the store"
 #define DOUBT_CALL "the threads may synchronise between the read and the store"
 #define DOUBT_FLOW "the code does not show that the store uses what was read"

@@ -69,18 +69,18 @@ static void append_origin(GString *out, const struct race_results *results, cons
 void race_append_grounds(GString *out, const struct race_results *results, const struct race *race)
 {
     if (race->evidence == EVIDENCE_HELD) {
-        text_add(out, "  The first came while --stall held the second back.\n");
+        text_add(out, "  The first access happened while --stall was holding the second one back.\n");
     } else if (race->evidence == EVIDENCE_LOST_UPDATE && race->update->read.seq == race->second.seq) {
-        text_add(out, "  The first was lost: the second instruction had loaded its operand before it.\n");
+        text_add(out, "  The first write was lost: the second instruction had already loaded the old value.\n");
     } else if (race->evidence == EVIDENCE_LOST_UPDATE) {
-        g_string_append_printf(out,
-                               "  The first was lost: the second rests on an earlier read, #%" G_GUINT64_FORMAT " at ",
-                               race->update->read.seq);
+        g_string_append_printf(
+            out, "  The first write was lost: the second is based on an earlier read, #%" G_GUINT64_FORMAT " at ",
+            race->update->read.seq);
         site_append_text(out, race->update->read.stack);
         text_add(out, ".\n");
     } else {
         g_autoptr(GPtrArray) caveats = race_caveats(results, race);
-        text_add(out, "  Nothing that was recorded orders the two. Unseen order could come from");
+        text_add(out, "  Nothing that was recorded orders the two accesses. They could still be ordered by");
         for (guint i = 0; i < caveats->len; i++) {
             text_add(out, caveats->len == 1 ? " " : i == 0 ? ":\n    - " : "\n    - ");
             text_add(out, ((const struct caveat *)caveats->pdata[i])->text);
@@ -158,9 +158,9 @@ static void append_ending(GString *out, const struct race_results *results)
     } else {
         text_add(out, options & OPTION_LOCKS ? "No races were found" : "No races were proved");
     }
-    text_grouped(g_string_append(out, ". Accesses read: "), results->accesses);
+    text_grouped(g_string_append(out, ". Accesses checked: "), results->accesses);
     if (options & OPTION_STALL) {
-        text_grouped(g_string_append(out, "; held back: "), results->stalls.held);
+        text_grouped(g_string_append(out, "; held back by --stall: "), results->stalls.held);
     }
     text_add(out, ".\n");
     g_auto(GStrv) limits = race_limits(results);
@@ -170,7 +170,7 @@ static void append_ending(GString *out, const struct race_results *results)
     }
     if (results->races->len != 0 && !race_has_collided(results->races->pdata[results->races->len - 1]) &&
         !(options & OPTION_STALL)) {
-        text_add(out, "  Recording with --stall can turn an unordered pair into proof.\n");
+        text_add(out, "  Recording with --stall may prove that an unordered pair is a race.\n");
     }
 }
 
@@ -204,7 +204,8 @@ void races_write_text(struct output *output, const struct race_results *results)
         append_race(output, results, &g_array_index(examples, struct example, (size_t)2 * i), groups->pdata[i]);
     }
     if (listed->len < groups->len) {
-        g_string_append_printf(output->text, "Those are the first %u of %u pairs of lines; --json has all.\n",
+        g_string_append_printf(output->text,
+                               "These are the first %u of %u pairs of source lines; --json lists them all.\n",
                                listed->len, groups->len);
     }
     append_ending(output->text, results);

@@ -58,7 +58,7 @@ static void print_summary(struct trace *trace, const struct final_report *report
         g_autoptr(GArray) found = misuse_find(trace);
         misuse_append_text(out, trace, found, MISUSES_LISTED, colour);
     } else if (trace_objects(trace)->len == 0 && options->alloc_sites[0] != NULL) {
-        text_add(out, "  no block was allocated under --alloc\n");
+        text_add(out, "  no block was allocated at a site that --alloc names\n");
     } else if (trace_objects(trace)->len == 0 && (summary->config.options & OPTION_TYPES) != 0) {
         text_add(out, "  no heap block was found to hold that type\n");
     } else if (trace_objects(trace)->len == 0 && summary->events == 0 &&
@@ -151,9 +151,9 @@ bool final_report_seal_and_print(const struct final_report *report, struct backg
     g_autofree char *input = input_option(options->output);
     g_autoptr(GError) error = NULL;
     if (!trace_seal_from(background_seal, path, &error)) {
-        complain(
-            "the trace is not sealed: %s\nIt can be read while its binaries exist, and `ichnaea seal%s` tries again",
-            error->message, input);
+        complain("the trace is not sealed: %s\nYou can still read it as long as the program's files do not change. Run "
+                 "`ichnaea seal%s` to try again",
+                 error->message, input);
         g_clear_error(&error);
     }
     struct trace *trace = trace_open_lazily(path, &error);

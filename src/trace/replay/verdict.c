@@ -55,9 +55,10 @@ static void set_gapless_time(struct replay *replay)
 
 static void add_unseen(struct trace *trace, const struct trace_header *header)
 {
-    const char *hint = trace_has_diagnostic(header, GAP_PAGE_OPEN)
-                           ? "Another thread may have written while the page was open."
-                           : "Look for a second mapping, an untraced process, /proc/PID/mem or MADV_FREE.";
+    const char *hint =
+        trace_has_diagnostic(header, GAP_PAGE_OPEN)
+            ? "Another thread may have written while the watched page was unprotected."
+            : "The usual causes are a second mapping of that memory, an untraced process, /proc/PID/mem and MADV_FREE.";
     unsigned named = 0;
     for (guint i = 0; i < trace->objects->len; i++) {
         const struct object *object = trace->objects->pdata[i];
@@ -85,7 +86,7 @@ static void add_untraced_programs(struct replay *replay)
             trace_add_text(trace, TEXT_REASONS, "Process %u ran %s, which could not be traced: it %s.", process->pid,
                            process->next_program,
                            exec_obstacle_text(process->obstacle)
-                               ?: "ended before the runtime started, or could reach neither the runtime nor the trace");
+                               ?: "ended before the runtime started, or could not open the runtime or the trace");
         }
     }
     if (named > MOST_NAMED) {
@@ -99,10 +100,10 @@ static void add_early_recorder_end(struct trace *trace, const struct raw_file *f
     const uint32_t undone = file->running || trace->processes->len == 0 ? 0 : file->header.unfinished_tasks;
     if (undone & (TASK_FIND_NAMES | TASK_ARM_ADDRESSES)) {
         trace_add_text(trace, TEXT_REASONS,
-                       "The recorder ended early, before every name that it was given had turned up.");
+                       "The recorder ended early, before it had found every name that it was given.");
     }
     if (undone & TASK_KERNEL_EVENTS) {
-        trace_add_text(trace, TEXT_REASONS, "The recorder ended early, and kernel events ended with it.");
+        trace_add_text(trace, TEXT_REASONS, "The recorder ended early, so later kernel events are missing.");
     }
 }
 
@@ -119,10 +120,10 @@ static const char *why_never_ended(const struct replay *replay)
         if (process->state == PROCESS_RUNNING) {
             return arena_printf(&replay->trace->arena, "process %u %s", process->pid,
                                 process->outlived ? "was still running or stopped when the recording ended"
-                                                  : "was killed before it could log them");
+                                                  : "was killed before it could record them");
         }
     }
-    return "a process ended without logging them";
+    return "a process ended without recording them";
 }
 
 static void add_unverified(struct replay *replay)
@@ -139,9 +140,10 @@ static void add_unverified(struct replay *replay)
         [UNVERIFIED_LONG_WRITE] = "a write's values were truncated (to 1 MiB, or less in a ring)",
         [UNVERIFIED_UNREADABLE] = "the memory was gone or unreadable by then",
         [UNVERIFIED_STALE] = "the stack frame had already ended",
-        [UNVERIFIED_NO_HISTORY] = "the trace lacks part of what came before",
+        [UNVERIFIED_NO_HISTORY] = "some earlier events are missing from the trace",
         [UNVERIFIED_UNFINISHED_CALL] = "a system call that was writing there had not returned",
-        [UNVERIFIED_LATE_READ] = "a system call that is marked late had read other bytes than were there at its return",
+        [UNVERIFIED_LATE_READ] =
+            "the bytes that a system call read had changed by the time it returned (its event is marked late)",
         [UNVERIFIED_NEVER_ENDED] = why_never_ended(replay),
     };
     for (size_t i = 0; i < UNVERIFIED_REASON_COUNT; i++) {
@@ -159,8 +161,9 @@ static void add_misuse(struct replay *replay)
     struct trace *trace = replay->trace;
     const struct trace_header *header = &replay->file.header;
     if (header->config.options & OPTION_MISUSE) {
-        trace_add_text(trace, TEXT_UNVERIFIED,
-                       "--misuse keeps no ordinary accesses to heap blocks, so their contents cannot be replayed.");
+        trace_add_text(
+            trace, TEXT_UNVERIFIED,
+            "--misuse does not record ordinary accesses to heap blocks, so their contents cannot be replayed.");
         if (!header->has_watched_blocks) {
             trace_add_text(trace, TEXT_NOTICES, "No heap block was watched, so no misuse could have been found.");
         }
@@ -196,7 +199,7 @@ void replay_set_verdict(struct replay *replay)
     if (replay->keeps_contents) {
         add_unverified(replay);
     } else {
-        trace_add_text(trace, TEXT_UNVERIFIED, "%s keeps no contents, so there is nothing to replay.",
+        trace_add_text(trace, TEXT_UNVERIFIED, "%s does not record values, so there is nothing to verify.",
                        header->config.options & OPTION_COUNT ? "--count" : "--no-values");
     }
     add_misuse(replay);
