@@ -39,7 +39,7 @@ def caption(session: Session, load: float) -> str:
     kernel = ".".join(platform.release().split(".")[:2])
     backends = f"{' and '.join(session.backends)} backend{'s' * (len(session.backends) != 1)}"
     return (f"*{backends}; {processor()}; Linux {kernel}, {' '.join(platform.libc_ver())}; "
-            f"{session.rounds} round{'s' * (session.rounds != 1)}, load average {load:.1f}.*\n")
+            f"{session.rounds} round{'s' * (session.rounds != 1)}, load average {load:.1f} at the start.*\n")
 
 
 def publish(name: str, text: str, chart: str) -> None:
@@ -93,12 +93,13 @@ def main() -> int:
     if not has_pkeys():
         print("This machine has no protection keys: the figures are those of the mprotect backend.\n")
     failures = []
+    load = os.getloadavg()[0]  # later it would mostly count the benchmarks' own threads
     for name in arguments.sections or SECTIONS:
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="ichnaea-bench-") as folder:
             session = make_session(Path(folder), arguments)
             try:
-                text = f"{SECTIONS[name](session)}\n{caption(session, os.getloadavg()[0])}"
+                text = f"{SECTIONS[name](session)}\n{caption(session, load)}"
             except (unittest.SkipTest, AssertionError) as problem:
                 session.report(name, problem)
                 text = ""

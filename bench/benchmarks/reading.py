@@ -24,6 +24,12 @@ def make_trace(session: Session, count: int, accesses: int) -> Path:
     return session.trace.rename(session.folder / f"{count}.trace")
 
 
+def bytes_for_noise(session: Session, count: int) -> Figure:
+    session.execute([*session.recorder("-w", "noise"), subject("noise"), count])
+    assert session.facts()["accesses"] == count
+    return Figure([session.trace.stat().st_size / count])
+
+
 def read(session: Session, trace: Path, *words: str, status: int = 0) -> Numbers:
     """GNU time measures the memory, since a child of this process starts with this process's peak."""
     result = session.execute(["time", "-f", "peak_kib=%M", "-o", "peak", ICHNAEA, *words, "-i", trace],
@@ -55,6 +61,9 @@ def reading(session: Session) -> str:
     report, log = found["report"], found["json"]
     return table(["figure", "measured", "target"], [
         [f"a sealed trace of {count:,} events, in bytes an event", compactness.text(), compactness.at_most(8)],
+        [f"the same for {count // 10:,} stores of random 64-bit values", bytes_for_noise(session, count // 10).text(),
+         ""],
+        ["the same for only 100 such stores", bytes_for_noise(session, 100).text(), ""],
         ["`report` on it, in million events a second", report["millions"].text(), report["millions"].at_least(10)],
         ["`log --json`, in million events a second", log["millions"].text(), log["millions"].at_least(0.5)],
         [f"peak memory of `report` on {count // 10:,} events", found["small report"]["mib"].text(" MiB"), ""],
