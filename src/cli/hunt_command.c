@@ -158,6 +158,10 @@ static int hunt(const struct hunt_arguments *arguments, GError **error)
     if (isatty(STDIN_FILENO)) {
         complain("the terminal is not passed on, so its standard input is empty; add `< FILE` to give it some");
     }
+    if (!runner_can_fix_addresses(runner)) {
+        complain("address randomisation cannot be turned off here, so the hunt may need more and slower runs; in a "
+                 "container, allow the personality system call");
+    }
     warn_of_pipes(arguments->options.command);
     struct run *first = runner_find_failure(runner);
     struct output output;

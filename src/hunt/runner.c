@@ -449,6 +449,11 @@ unsigned runner_runs(const struct runner *runner)
     return runner->runs;
 }
 
+bool runner_can_fix_addresses(const struct runner *runner)
+{
+    return runner->can_fix_addresses;
+}
+
 unsigned runner_runs_left(const struct runner *runner)
 {
     return (runner->options.runs != 0 ? runner->options.runs : DEFAULT_RUNS) - runner->runs;

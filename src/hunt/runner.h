@@ -76,6 +76,8 @@ void run_free(struct run *run);
 /* Makes the run's trace the output file, and stores in it an array of struct conclusion_line if it is sealed. */
 void runner_keep(struct runner *runner, const struct run *run, const GArray *conclusion);
 
+/* False where address randomisation cannot be turned off, as in most containers. */
+bool runner_can_fix_addresses(const struct runner *runner);
 unsigned runner_runs(const struct runner *runner);
 unsigned runner_runs_left(const struct runner *runner);
 /* After Ctrl-C, long work should stop. */

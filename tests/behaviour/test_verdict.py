@@ -3,7 +3,8 @@
 import os
 
 from driver import build_subject
-from support import ICHNAEA, TestCase, accesses, events, info, needs_pkeys, on_each_backend, run, skip, value
+from support import (ICHNAEA, TestCase, accesses, compile_subject, events, info, needs_pkeys, on_each_backend, run,
+                     skip, value)
 from support.invariants import check_history
 from support.subjects import marked_as_packed
 
@@ -37,7 +38,7 @@ class Verdict(TestCase):
         self.ichnaea("check", status=1)
 
     def test_refused_dispatch_is_named_before_the_program_runs(self):
-        launcher = build_subject("forbids_dispatch")
+        launcher = compile_subject("forbids_call.c")
         result = run([launcher, ICHNAEA, "record", *self.backend_options, "-o", self.trace, "--", "/bin/echo", "alive"],
                      status=125)
         self.assertEqual(result.stdout, "")

@@ -79,9 +79,14 @@ class Repeating(Hunt):
             skip("address randomisation cannot be turned off here")
         self.assertEqual(first.address, second.address)
 
+    def test_it_says_when_addresses_stay_random(self):
+        launcher = compile_subject("forbids_call.c", "-DCALL=SYS_personality", "-DARGUMENT=ADDR_NO_RANDOMIZE")
+        said = run([launcher, ICHNAEA, "hunt", self.program, "crash"], cwd=self.folder).stderr
+        self.assertIn("address randomisation cannot be turned off", said)
+
     def test_it_warns_first_and_keeps_its_output_apart(self):
         result = self.hunt("crash", options=["--json"], status=0)
-        self.assertRegex(result.stderr, r"^ichnaea: .* will run several times.*\nready \d+\n")
+        self.assertRegex(result.stderr, r"^ichnaea: .* will run several times.*\n(.*randomisation.*\n)?ready \d+\n")
         answer = json.loads(result.stdout)
         self.assertEqual((answer["failure"], answer["runs"]), ("SIGSEGV", len(self.runs())))
 

@@ -1,21 +1,27 @@
-/* Runs its arguments where the kernel refuses syscall user dispatch. */
+/* Runs its arguments where the kernel refuses the system call CALL if its first argument is ARGUMENT. */
 #include "../../../src/kernel/constants.h"
 
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#ifndef CALL
+#define CALL SYS_prctl
+#define ARGUMENT KERNEL_PR_SET_SYSCALL_USER_DISPATCH
+#endif
 
 int main(int count, char **arguments)
 {
     struct sock_filter filter[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_prctl, 0, 3),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, CALL, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, KERNEL_PR_SET_SYSCALL_USER_DISPATCH, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, ARGUMENT, 0, 1),
         BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
     };
