@@ -201,7 +201,8 @@ static void read_dimension(Dwarf_Die *subrange, struct array_description *array,
         dimension->lower.constant = usual_lower;
     }
     if (!read_term(subrange, DW_AT_lower_bound, &dimension->lower)) {
-        array->problem = "has a lower bound that is known only while the program runs, and lies in no descriptor";
+        array->problem =
+            "has a lower bound that is known only while the program runs, and is not stored in a descriptor";
     }
     const bool has_count = dwarf_hasattr(subrange, DW_AT_count);
     const unsigned limit = has_count ? DW_AT_count : DW_AT_upper_bound;

@@ -93,8 +93,8 @@ static int64_t look_up(struct evaluator *evaluator, const char *name)
     evaluator->unknown_name = g_strdup(name);
     return complain_of(evaluator, search.is_ambiguous
                                       ? "has several values in the debug info; give its scope, or write the number"
-                                      : "is no enumerator or constant in the debug info; for a variable or a macro, "
-                                        "write the number, or watch the whole array");
+                                      : "is not an enumerator or a constant in the debug info; for a variable or a "
+                                        "macro, write the number, or watch the whole array");
 }
 
 static bool take(struct evaluator *evaluator, const char *token)

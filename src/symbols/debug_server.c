@@ -60,11 +60,10 @@ const char *debug_info_remedy(const struct module_file *file)
     if (module_file_has_go(file)) {
         return "build it without -s and -w in -ldflags, or name the folder of its debug symbols with --debug-dir";
     }
-    return debug_server_is_set()
-               ? "no debuginfod server gave any, so rebuild it with -g, install its debug symbols, or "
-                 "name their folder with --debug-dir"
-               : "rebuild it with -g, install its debug symbols, name their folder with --debug-dir, "
-                 "or set DEBUGINFOD_URLS";
+    return debug_server_is_set() ? "no debuginfod server had it, so rebuild it with -g, install its debug symbols, or "
+                                   "name their folder with --debug-dir"
+                                 : "rebuild it with -g, install its debug symbols, name their folder with --debug-dir, "
+                                   "or set DEBUGINFOD_URLS";
 }
 
 static gpointer load_library(gpointer unused)

@@ -189,8 +189,7 @@ struct go_table *go_table_open(Elf *elf, GError **error)
     /* The runtime makes the same check, so one that fails here means that the record was misread. */
     if (table->code_start == 0 || entry_of(table, 0) != read_u64(table, record + lowest) ||
         go_image_at(table->image, table->code_start).failed) {
-        fail_with(error,
-                  "its function table is not in a format that Ichnaea knows, which are those of Go 1.19 to 1.26");
+        fail_with(error, "its function table is not in a format that Ichnaea knows (Go 1.19 to 1.26)");
         go_table_close(table);
         return NULL;
     }

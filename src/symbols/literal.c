@@ -110,7 +110,8 @@ static const char *parse_integer(const char *text, struct integer *integer)
     }
     text += text[0] == '-' || text[0] == '+';
     text += strspn(text, " ");
-    const char *complaint = "expected one such as 42, -1, 0x2a, 0644 or 'c', whose quotes must get past the shell";
+    const char *complaint =
+        "expected a value such as 42, -1, 0x2a, 0644 or 'c' (protect a character's quotes from the shell)";
     int64_t character = 0;
     if (g_ascii_isdigit(text[0])) {
         complaint = c_literal_integer(&text, &integer->magnitude);

@@ -274,8 +274,8 @@ static bool explain_failure(const struct member_search *search, Dwarf_Die *type,
     } else if (dwarf_hasattr(type, DW_AT_declaration) && module_file_dwarf_problem(search->file) != NULL) {
         g_string_append(text, " is only declared in the debug info that can be read");
     } else if (dwarf_hasattr(type, DW_AT_declaration)) {
-        g_string_append(text, " is only declared in the debug info; give debug info to the file that defines it, or "
-                              "build this one with clang's -fstandalone-debug or gcc's -femit-class-debug-always");
+        g_string_append(text, " is only declared in the debug info; build the file that defines it with -g, or build "
+                              "this one with clang's -fstandalone-debug or gcc's -femit-class-debug-always");
     } else {
         g_string_append_printf(text, " has no member '%s'; %s", name,
                                search->others->len > 0 ? "its members are " : "it has none");

@@ -121,7 +121,7 @@ static bool find_in_module(struct module_file *file, const char *name, struct se
     }
     g_autoptr(GString) similar = g_string_new(NULL);
     if (strlen(name) == 1) {
-        g_string_append(similar, "; the quotes of a character must get past the shell");
+        g_string_append(similar, "; if you meant a character, protect its quotes from the shell");
     } else if (search->suggestions.count > 0) {
         suggestions_append(&search->suggestions, similar);
     } else {
@@ -129,7 +129,7 @@ static bool find_in_module(struct module_file *file, const char *name, struct se
     }
     return search->distinct_values == 1 ||
            fail_with(error, "'%s' is not an integer, an errno name or an enumerator%s%s", name,
-                     dwarf != NULL ? "" : ", of which only debug info has the names", similar->str);
+                     dwarf != NULL ? "" : " (enumerators are known only with debug info)", similar->str);
 }
 
 bool named_constant_find(struct module_file *file, Dwarf_Die *enumeration, const char *name, __int128 *value,

@@ -217,8 +217,8 @@ static bool start_untyped(struct walker *walker, const struct variable *variable
                          path, variable->name, variable->name, variable->name);
     }
     return fail_with(error,
-                     "%s has no debug info for %s, so its members and elements are unknown; watch all of it, or "
-                     "%s/SIZE, or %s",
+                     "%s has no debug info for %s, so its members and elements are unknown; watch the whole variable "
+                     "or %s/SIZE. To give that file debug info, %s",
                      path, variable->name, variable->name, debug_info_remedy(walker->file));
 }
 
@@ -229,7 +229,8 @@ static bool settle(struct walker *walker, uint64_t size, GError **error)
     const uint32_t hops_before = place->hop_count;
     Dwarf_Die type;
     if (walker->is_address && walker->was_cast) {
-        return fail_with(error, "a cast gives a value, which is no object; put * before it to watch what it points to");
+        return fail_with(error,
+                         "a cast gives a value, which is not an object; put * before it to watch what it points to");
     }
     if (place->type.cu == NULL || walker->stars > 0 || place->rank > 0 || place->has_many ||
         !entry_peel(&place->type, &type)) {

@@ -126,8 +126,7 @@ static bool set_type(struct walker *walker, const char *name, GError **error)
     }
     const char *path = module_file_path(walker->file);
     return module_file_dwarf(walker->file) != NULL
-               ? fail_with(error, "%s has no type '%s'; `ichnaea symbols --types %s` lists those that it has", path,
-                           name, path)
+               ? fail_with(error, "%s has no type '%s'; `ichnaea symbols --types %s` lists its types", path, name, path)
                : fail_with(error, "%s has no debug info, so only C's own types, such as int, are known; %s", path,
                            debug_info_remedy(walker->file));
 }
@@ -171,8 +170,8 @@ static bool adjust_for_base(struct walker *walker, Dwarf_Die from, GError **erro
     uint64_t backward = 0;
     if (find_base(walker->file, &from, to_name, &forward, 0) == VIRTUALLY_DERIVED ||
         find_base(walker->file, &to, from_name, &backward, 0) == VIRTUALLY_DERIVED) {
-        return fail_with(error, "that cast passes a virtual base, whose place is not known before the program runs; "
-                                "watch the whole object");
+        return fail_with(error, "that cast goes through a virtual base, whose offset is not known before the program "
+                                "runs; watch the whole object");
     }
     *walker_position(walker) += forward - backward;
     return true;

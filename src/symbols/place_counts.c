@@ -37,7 +37,8 @@ static bool find_count(const struct walker *walker, const struct step *step, str
         return place_resolve_in_type(walker->index, walker->root_type, step->count_steps, 0, count, error);
     }
     if (walker->root_variable == NULL) {
-        return fail_with(error, "%s is no constant, and no part of the same variable; %s", step->text, count_remedy);
+        return fail_with(error, "%s is neither a constant nor a part of the same variable; %s", step->text,
+                         count_remedy);
     }
     if (step->same_variable) {
         return place_resolve(walker->index, walker->root_variable, step->count_steps, 0, count, error);
@@ -89,7 +90,7 @@ static bool repeat_by_variable(struct walker *walker, const struct step *step, G
         is_beside ? (int64_t)(*place_position(&count, count.hop_count) - *place_position(place, count.hop_count)) : 0;
     if (!is_beside || distance != (int32_t)distance) {
         return fail_with(error,
-                         "a variable can only count what a pointer beside it points to, as in *p@n or "
+                         "a variable can be the count only for a pointer that is stored beside it, as in *p@n or "
                          "*list->items@list->length; %s",
                          count_remedy);
     }
@@ -122,7 +123,7 @@ bool walker_take_count(struct walker *walker, GError **error)
         return false;
     }
     if (walker_size(walker) == 0) {
-        return fail_with(error, "the size of what stands before the @ is unknown; give it a type, as in *(int *)p@10");
+        return fail_with(error, "the size of the object before the @ is unknown; give it a type, as in *(int *)p@10");
     }
     place->whole_block = false;
     int64_t count = 0;

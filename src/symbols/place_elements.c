@@ -70,7 +70,7 @@ bool walker_add_repeat(struct walker *walker, struct place_repeat repeat, GError
 {
     struct place *place = walker->place;
     if (place->repeat_count == PLACE_MAX_REPEATS) {
-        return fail_with(error, "at most %u subscripts can stand for many elements", PLACE_MAX_REPEATS);
+        return fail_with(error, "at most %u subscripts can be ranges or *", PLACE_MAX_REPEATS);
     }
     place->repeats[place->repeat_count++] = repeat;
     return true;
@@ -205,8 +205,8 @@ static bool choose_dynamic(struct walker *walker, const struct array_description
             subscript->choice = has_gaps ? CHOOSE_EACH : subscript->choice;
             if (place->each_text != NULL || (subscript->choice == CHOOSE_EACH && place->has_many) ||
                 (subscript->choice == CHOOSE_EACH && subscript->text == NULL)) {
-                return fail_with(error, "those elements do not follow one another, and the array's bounds change; "
-                                        "watch all of it, whole columns as in (:,2:3), or one row as in (2,:)");
+                return fail_with(error, "those elements are not contiguous, and the array's bounds change; watch all "
+                                        "of it, whole columns as in (:,2:3), or one row as in (2,:)");
             }
             place->each_text = subscript->choice == CHOOSE_EACH ? subscript->text : NULL;
             place->has_many = subscript->choice == CHOOSE_RANGE;

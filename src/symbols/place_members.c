@@ -61,8 +61,9 @@ static bool add_virtual_base(struct walker *walker, Dwarf_Die *class, const stru
             return true;
         }
     }
-    return fail_with(error, "that member is in a virtual base, whose place is not known before the program runs; watch "
-                            "the whole object");
+    return fail_with(
+        error,
+        "that member is in a virtual base, whose offset is not known before the program runs; watch the whole object");
 }
 
 static bool variant_tag(Dwarf_Die *variant, uint64_t size, uint64_t *tag)
@@ -200,9 +201,10 @@ static bool enter_named(struct walker *walker, const char *name, int depth, GErr
     }
     static const char *const printed_parts[] = {"size", "length", "len", "capacity", "data", "ptr", NULL};
     if (kind == CONTAINER_SEQUENCE && g_strv_contains(printed_parts, name)) {
-        return fail_with(error,
-                         "%s keeps no member '%s'; watch all of it, and choose that part with `ichnaea log --field %s`",
-                         walker_subject(walker), name, name);
+        return fail_with(
+            error,
+            "%s does not store a member '%s'; watch all of it, and choose that part with `ichnaea log --field %s`",
+            walker_subject(walker), name, name);
     }
     return !is_usual && fail_with(error, "%s has no member '%s'; %s", walker_subject(walker), name,
                                   has_elements ? "choose an element first, as in [0], or each of them with [*]"

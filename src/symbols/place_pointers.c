@@ -201,7 +201,8 @@ bool walker_take_inside(struct walker *walker, GError **error)
         return take_target(walker, false, error);
     }
     if (walker->place->rank > 0) {
-        return fail_with(error, "that is a run of elements, which takes no subscript; choose the element at once");
+        return fail_with(error, "that is a range of elements, which takes no further subscript; put the element's "
+                                "index in place of the range");
     }
     if (walker->stars > 0) {
         walker->stars--;

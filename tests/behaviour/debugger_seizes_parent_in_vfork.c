@@ -2,7 +2,7 @@
  * Seizing a process that waits in vfork returns, although that process cannot be stopped or let go.
  *
  * record: -w ending
- * summary: could not let go of
+ * summary: could not detach from
  */
 #include "expect.h"
 

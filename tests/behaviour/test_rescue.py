@@ -27,12 +27,12 @@ class Rescue(TestCase):
     def test_a_wild_write_over_its_pointers(self):
         for options, threads in WAYS:
             self.damage(options, "pointers", threads)
-            self.check_reason("the tracer faulted")
+            self.check_reason("Ichnaea faulted")
 
     def test_an_unmapped_trace(self):
         for options, threads in WAYS:
             self.damage(options, "unmap", threads)
-            self.check_reason("unmapped or protected the trace")
+            self.check_reason("unmapped or protected the memory that holds the trace")
 
     def test_the_program_s_own_crash_is_still_its_own(self):
         self.damage([], "crash", 1, status=128 + signal.SIGILL)
@@ -40,11 +40,11 @@ class Rescue(TestCase):
 
     def test_a_signal_that_ends_a_wait_is_still_handled(self):
         self.damage([], "wait", 1)
-        self.check_reason("the tracer faulted")
+        self.check_reason("Ichnaea faulted")
 
     def test_a_call_in_two_steps_is_finished(self):
         self.damage([], "remap", 1)
-        self.check_reason("the tracer faulted")
+        self.check_reason("Ichnaea faulted")
 
     def test_the_damaged_runtime_is_not_used_again(self):
         result = self.damage([], "command", 1, f"! '{ICHNAEA}' record -o again -p $PPID -w counter --duration 1")

@@ -67,7 +67,7 @@ class Reasons(TestCase):
     def test_each_has_its_own_text(self):
         reasons = self.reasons(7)
         for page in range(1, 8):
-            self.assertRegex(reasons, f"'{page << 32:#x}[^']*' was never armed")
+            self.assertRegex(reasons, f"'{page << 32:#x}[^']*' was never watched")
         self.assertNotIn("more reasons", reasons)
 
     def test_those_left_out_are_admitted(self):

@@ -1,7 +1,7 @@
 /*
  * Memory under userfaultfd is left alone, so its handler gets the program's faults and no others.
  *
- * reason: watch ended .* userfaultfd.*never armed.* userfaultfd
+ * reason: stopped watching .* userfaultfd.*never watched.* userfaultfd
  * info: verified=*
  */
 #include "../../src/kernel/constants.h"

@@ -68,7 +68,7 @@ class Absences(AddressCase):
 
     def test_memory_behind_a_hole_is_not_missed_in_silence(self):
         self.record("-w", "0x2ffffff0/64", arriving(), "mmap", status=125)
-        self.assertIn(f"had memory from {PLACE} on", " ".join(info(self.trace)["reasons"]))
+        self.assertIn(f"was not watched from {PLACE} on", " ".join(info(self.trace)["reasons"]))
 
     def test_an_address_from_a_debugger(self):
         if Path("/proc/sys/kernel/randomize_va_space").read_text().strip() != "2":

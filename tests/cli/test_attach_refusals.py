@@ -48,7 +48,7 @@ class Refusals(AttachTest):
         self.refuse_unharmed(target, "cannot be run too", "true")
 
     def test_no_such_process(self):
-        self.refuse(int(Path("/proc/sys/kernel/pid_max").read_text()) + 1, "no such process")
+        self.refuse(int(Path("/proc/sys/kernel/pid_max").read_text()) + 1, "there is no process")
 
     def test_process_that_has_exited(self):
         target = self.start("true")
@@ -107,7 +107,20 @@ class Refusals(AttachTest):
         self.assertEqual(status_of(target.pid, "State")[0], "T")
 
     def test_mount_namespace_out_of_reach(self):
-        self.refuse_unharmed(self.start_awkward("namespace"), "another mount namespace")
+        self.refuse_unharmed(self.start_awkward("namespace"), "another mount namespace.*; bind-mount the file")
+
+    def test_another_user_in_another_network_namespace(self):
+        command, _ = self.copy_for_nobody(ICHNAEA, RUNTIME)
+        target = self.start_awkward("network")
+        self.refuse_unharmed(target, f"another network namespace.*nsenter -n -t {target.pid}`", command=command)
+
+    @needs_program("unshare")
+    def test_another_pid_namespace(self):
+        parent = self.start("unshare", "--pid", "--kill-child", compile_subject("awkward.c"), "plain")
+        if not read_line(parent.stdout).startswith("ready"):
+            skip("this machine does not allow a new PID namespace")
+        pid = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().strip()
+        self.refuse(pid, f"where its id is 1.*nsenter -a -t {pid} ichnaea record -p 1 ")
 
     def test_member_that_does_not_exist(self):
         self.refuse_unharmed(self.start_awkward("plain"), "counter.nothing", "-w", "counter.nothing")

@@ -74,7 +74,7 @@ class Comparisons(LiveTest):
             ("count<0", "unsigned, so that never holds"), ("count>4294967295", "greatest"), ("count>-1", "unsigned"),
             ("level>2147483647", "greatest"), ("level>0x80000000", "signed"), ("bits.narrow>15", "greatest"),
             ("ratio<nan", "= nan"), ("ratio>inf", "never holds"), ("level=>5", "one of = == != < <= > >="),
-            ("level<>5", "no comparison"), ("level>", "expected a value"), (">5", "expected the object"),
+            ("level<>5", "not a comparison"), ("level>", "expected a value"), (">5", "expected the object"),
             ("level>1 && level<5", "--break twice"), ("level=ENOENTT", "did you mean 'ENOENT'"),
             ("level=SMALL", "several enumerators"), ("phase=Lost", "Failed, Idle, Busy"), ("level>2.5", "fraction"),
         ]:

@@ -107,7 +107,7 @@ class Debuginfod(TestCase):
     def test_a_server_that_lacks_the_file(self):
         program = self.publish(self.named())
         self.server.files.clear()
-        self.assertIn("no debuginfod server gave any", self.record("-w", "config", program, status=125).stderr)
+        self.assertIn("no debuginfod server had it", self.record("-w", "config", program, status=125).stderr)
 
     def test_a_server_that_gives_another_file(self):
         program = self.publish(self.named())

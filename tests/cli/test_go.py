@@ -147,7 +147,7 @@ class Refusals(GoTest):
     def test_in_a_child_it_is_a_gap(self):
         said = self.record("--call", "main.bump", "-w", "main.counter", "--", "sh", "-c", variables(), status=None)
         self.assertIn("--call cannot follow Go's", said.stderr)
-        self.assertIn("'main.bump' was not set", " ".join(info(self.trace)["reasons"]))
+        self.assertIn("'main.bump' was not traced", " ".join(info(self.trace)["reasons"]))
 
     def test_the_c_code_of_a_cgo_program_has_no_such_limits(self):
         said = self.record("--call", "enter_c", "--misuse", compile_subject("go/callbacks.go")).stderr

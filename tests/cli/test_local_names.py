@@ -38,8 +38,8 @@ class Cplusplus(LocalsCase):
 
     def test_an_index_that_never_is_in_bounds_is_told_of(self):
         summary = self.record("-w", "cells[9]", "-w", "cells[2]", "-w", "bump::own", "--", program()).stderr
-        self.assertIn("'cells[9]' never had memory to watch", summary)
-        self.assertEqual(summary.count("never had memory"), 1)
+        self.assertIn("'cells[9]' never referred to any memory", summary)
+        self.assertEqual(summary.count("never referred to any memory"), 1)
         self.assertTrue(info(self.trace)["complete"])
 
 

@@ -230,7 +230,7 @@ class BlockedCalls(LongRecording):
         self.assert_whole()
         self.assertTrue(last["seq"] < read["seq"] < call["seq"] and read["late"] and call["late"])
         self.assertLess(call["time_ns"] - call["duration_ns"], first["time_ns"])
-        self.assertIn("timed at its return", " ".join(info(self.trace)["notices"]))
+        self.assertIn("the time of its return", " ".join(info(self.trace)["notices"]))
         self.assertIn("(late)", self.ichnaea("log", "--kind", "syscall").stdout)
         slices = json.loads(self.ichnaea("export", "--format", "perfetto", "--kind", "syscall", "-o", "-").stdout)
         longest = max(slices["traceEvents"], key=lambda item: item.get("dur", 0) if "fifo" in str(item) else 0)

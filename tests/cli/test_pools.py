@@ -81,7 +81,7 @@ class Refusals(TestCase):
             "slab_get(size=0)": "count from 1",
             "slab_get(size=-1)": "not '-1'",
             "slab_get(size=bytes+8)": r"not 'bytes\+8'",
-            "slab_get(size=1*2*3)": "is no size",
+            "slab_get(size=1*2*3)": "is not a size",
             "slab_get(size=0 bytes)": "at least 1 byte",
             "slab_get(size=99999999999999999999 bytes)": "less than 4 GiB",
             "slab_get(size=3, size=3)": "given twice",

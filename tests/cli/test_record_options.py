@@ -27,7 +27,7 @@ class Options(TestCase):
         absent = 2 ** 31 - 1
         self.assertIn("both", self.record("-p", absent, "-p", absent - 1, status=125).stderr)
         said = self.record("-p", absent, "-p", absent, "--duration", 1, "--duration", 2, status=125).stderr
-        self.assertRegex(said, "(?s)'2' replaces '1'.*no such process")
+        self.assertRegex(said, "(?s)'2' replaces '1'.*there is no process")
 
     def test_an_option_that_does_nothing(self):
         for option, *rest in [("--in-place",), ("--alloc-size", "0:"), ("--depth", 8, "--count"),

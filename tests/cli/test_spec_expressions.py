@@ -207,7 +207,7 @@ class OtherLanguages(ExpressionCase):
         self.assertEqual(self.writes(program, "g(1,:)"), {"g(1,2)": [20], "g(1,3)": [21]})
         self.assertEqual(self.writes(program, "every_other(*)")["every_other(2)"], [40])
         self.record("-w", "every_other", "--", program)
-        self.assertIn("did not follow one another", " ".join(info(self.trace)["reasons"]))
+        self.assertIn("were not contiguous", " ".join(info(self.trace)["reasons"]))
         self.assertEqual(accesses(self.trace), [])
 
     def test_go(self):

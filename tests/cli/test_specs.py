@@ -181,7 +181,7 @@ class Mistakes(SpecCase):
     def test_a_name_that_never_turns_up(self):
         result = self.record("-w", "stats_hist", "-w", "stats_misses", named(), status=125)
         self.assertEqual(result.stdout, "ran\n")
-        self.assertIn("no module has 'stats_hist' yet", result.stderr)
+        self.assertIn("'stats_hist' is not in the program or its libraries yet", result.stderr)
         self.assertEqual(result.stderr.count("did you mean 'stats_hits'"), 2)
         verdict = info(self.trace)
         self.assertFalse(verdict["complete"])

@@ -113,7 +113,7 @@ class Calls(TestCase):
 
     def test_no_patch_owns_up_to_its_traps(self):
         result = self.record("--no-patch", "--call", "sum", compile_subject(BEHAVIOUR / "call_and_return.c"))
-        self.assertIn("In spite of --no-patch", result.stderr)
+        self.assertIn("Despite --no-patch", result.stderr)
 
     def test_ignored_functions_hide_their_calls_and_io(self):
         self.record("--io", "--call", "flush", "--ignore", "commit", compile_subject("journal.c", "-O1"), "file")

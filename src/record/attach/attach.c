@@ -7,6 +7,7 @@
 #include "record/attach/watchdog.h"
 #include "record/control/control.h"
 #include "record/host/machine.h"
+#include "record/host/proc.h"
 #include "record/host/runtime_library.h"
 
 #include <signal.h>
@@ -77,8 +78,9 @@ static bool prepare(struct attachment *attachment, GError **error)
     /* The trace would hold pids from the target's namespace, which mean other processes in ours. */
     if (!target_shares_namespace(target, "pid")) {
         return fail_with(error,
-                         "process %d is in another PID namespace; run Ichnaea in there, through `nsenter -a -t %d`",
-                         target->pid, target->pid);
+                         "process %d is in another PID namespace, where its id is %u; run Ichnaea there, with `nsenter "
+                         "-a -t %d ichnaea record -p %u ...`",
+                         target->pid, thread_own_id(target->pid), target->pid, thread_own_id(target->pid));
     }
     return session_open(attachment->session, attachment->library_path, error);
 }
@@ -152,7 +154,8 @@ static enum session_end record_and_detach(const struct attachment *attachment)
         control_detach(file->header, file->mapped_size, &outcome);
     }
     if (outcome.late + outcome.forbidden > 0) {
-        complain("%u of the traced processes did not let go, being stopped or stuck; they do when they next run",
+        complain("Ichnaea could not yet detach from %u of the traced processes, which are stopped or stuck; each "
+                 "detaches when it next runs",
                  outcome.late + outcome.forbidden);
         return SESSION_SOME_STAY;
     }

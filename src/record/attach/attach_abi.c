@@ -27,11 +27,12 @@ static bool refuse_busy(const struct target *target, uint64_t trace, GError **er
         target_read(target, trace + offsetof(struct trace_header, recorder_pid), &recorder, sizeof recorder) &&
         recorder > 0 && !thread_has_ended(recorder)) {
         return fail_with(error,
-                         "process %d is already traced by the `ichnaea record` that is process %d; end that first",
+                         "process %d is already traced by `ichnaea record` (process %d); end that recording first",
                          target->pid, recorder);
     }
-    return fail_with(error, "process %d is already traced by Ichnaea; end that with `ichnaea control detach -i TRACE`",
-                     target->pid);
+    return fail_with(
+        error, "process %d is already traced by Ichnaea; end that recording with `ichnaea control detach -i TRACE`",
+        target->pid);
 }
 
 static bool check_idle(const struct target *target, uint64_t address, gint64 deadline, GError **error)
@@ -42,8 +43,10 @@ static bool check_idle(const struct target *target, uint64_t address, gint64 dea
             return target_vanished(target, error);
         }
         if (abi.version != ATTACH_VERSION) {
-            return fail_with(error, "process %d holds the runtime of another version of Ichnaea; use that one",
-                             target->pid);
+            return fail_with(
+                error,
+                "process %d has already loaded the runtime of another version of Ichnaea; attach with that version",
+                target->pid);
         }
         if (abi.broken != 0) {
             return fail_with(error,
@@ -148,12 +151,23 @@ static bool explain(const struct target *target, enum attach_outcome outcome, GE
     case ATTACH_DONE:
         return true;
     case ATTACH_NO_TRACE:
-        return fail_with(error,
-                         "process %d cannot open or map the trace: it may be out of descriptors or address space, or "
-                         "in another mount namespace; put -o where it can reach it, or lower --max-size",
-                         target->pid);
+        /* A process that cannot open the trace asks the recorder for it, through an abstract socket. */
+        if (!target_shares_namespace(target, "net") &&
+            (!target_shares_namespace(target, "mnt") || thread_status_number(target->thread, "Uid", 10) != geteuid())) {
+            return fail_with(error,
+                             "process %d cannot open or map the trace, probably because it has no access to the file, "
+                             "and the recorder cannot hand the file over to another network namespace; run Ichnaea in "
+                             "that namespace, with `nsenter -n -t %d`",
+                             target->pid, target->pid);
+        }
+        return fail_with(
+            error,
+            "process %d cannot open or map the trace: it may be out of file descriptors or address space, or in "
+            "another mount namespace; give -o a path that the process can reach, or lower --max-size",
+            target->pid);
     case ATTACH_NO_DISPATCH:
-        return fail_with(error, "process %d may not use syscall user dispatch; its seccomp filter must allow prctl",
+        return fail_with(error,
+                         "process %d is not allowed to use syscall user dispatch; its seccomp filter must allow prctl",
                          target->pid);
     default:
         return fail_with(error, "process %d has no memory left for the runtime; raise its limits", target->pid);

@@ -38,14 +38,21 @@ char *loader_library_path(const struct target *target, const char *path, GError 
                                     wanted.st_dev == seen.st_dev && wanted.st_ino == seen.st_ino)) {
         return g_strdup(path);
     }
-    if (target_shares_namespace(target, "pid") && lstat(our_root_for_them, &seen) == 0 &&
-        thread_status_number(target->thread, "Uid", 10) == geteuid()) {
+    const bool shares_pids = target_shares_namespace(target, "pid");
+    const bool sees_our_root = shares_pids && lstat(our_root_for_them, &seen) == 0;
+    const uid_t user = (uid_t)thread_status_number(target->thread, "Uid", 10);
+    if (sees_our_root && user == geteuid()) {
         return g_strconcat(our_root, path, NULL);
     }
-    fail_with(error,
-              "process %d is in another mount namespace or root folder, from which it cannot reach %s; install "
-              "Ichnaea in there and run it through `nsenter -a -t %d`",
-              target->pid, path, target->pid);
+    g_autofree char *remedy =
+        sees_our_root
+            ? g_strdup_printf(
+                  "run Ichnaea as user %u, like that process, or bind-mount the file there at the same path", user)
+        : shares_pids ? g_strdup("bind-mount the file there at the same path")
+                      : g_strdup_printf("install Ichnaea there, and run `nsenter -a -t %d ichnaea record -p %u ...`",
+                                        target->pid, thread_own_id(target->pid));
+    fail_with(error, "process %d is in another mount namespace or root folder, from which it cannot reach %s; %s",
+              target->pid, path, remedy);
     return NULL;
 }
 
@@ -80,7 +87,7 @@ static bool run_injected_loader(struct loading *loading)
     regs.rip = code;
     if (!target_write(target, code, injected_code, (size_t)(injected_code_end - injected_code)) ||
         !target_write(target, code + INJECTED_ARGUMENTS, &loading->arguments, sizeof loading->arguments)) {
-        loading->failure = g_strdup("the kernel lets nobody write to its code (proc_mem.force_override)");
+        loading->failure = g_strdup("the kernel forbids writing to its code (proc_mem.force_override)");
         return true;
     }
     bool running = tracee_redirect(&loading->tracee, &regs);
@@ -107,8 +114,8 @@ static bool load_on_thread(struct loading *loading, uint64_t restorer, GError **
     restore_frame_deinit(&restore);
     if (loading->tracee.state == TRACEE_RUNNING) {
         return fail_with(error,
-                         "thread %d has waited too long for a lock of malloc or the dynamic linker; it goes back to "
-                         "its work once it has it. Try again later",
+                         "thread %d waited too long for a lock inside malloc or the dynamic linker, and will carry on "
+                         "normally once it gets the lock; try again later",
                          loading->tracee.tid);
     }
     if (!ready && !target_has_ended(target, 0)) {
@@ -117,9 +124,14 @@ static bool load_on_thread(struct loading *loading, uint64_t restorer, GError **
     if (!ran) {
         return target_vanished(target, error);
     }
+    if (loading->failure != NULL && !target_shares_namespace(target, "mnt")) {
+        return fail_with(error,
+                         "process %d cannot load the runtime from its mount namespace: %s; the process must be able to "
+                         "read libichnaea.so, and its image must have the libZydis that Ichnaea was built with",
+                         target->pid, loading->failure);
+    }
     return loading->failure == NULL ||
-           fail_with(error, "process %d cannot load the runtime%s: %s", target->pid,
-                     target_shares_namespace(target, "mnt") ? "" : " from its mount namespace", loading->failure);
+           fail_with(error, "process %d cannot load the runtime: %s", target->pid, loading->failure);
 }
 
 /* This takes none of the program's locks, so any thread will do, wherever it is. */
@@ -137,7 +149,7 @@ static bool inject(const struct target *target, const struct images *images, con
         struct remote_thread thread = tracee_lend(tracee, target);
         struct injected unused;
         is_loaded = injector_inject(&injector, &thread, target->auxv, &tracee->regs, &unused, error);
-        g_prefix_error(error, "process %d cannot take the runtime: ", target->pid);
+        g_prefix_error(error, "process %d cannot load the runtime: ", target->pid);
     }
     freeze_deinit(&freeze);
     *loading_us = g_get_monotonic_time() - freeze.since;
@@ -171,7 +183,8 @@ bool loader_load(const struct target *target, const struct images *images, const
     if (restorer == 0 || arguments->dlopen == 0 || arguments->dlerror == 0 || arguments->errno_location == 0 ||
         arguments->syscall_and_return == 0) {
         return target_is_there(target)
-                   ? fail_with(error, "process %d has too old a glibc; Ichnaea needs 2.35 or later", target->pid)
+                   ? fail_with(error, "process %d uses a glibc that is too old; Ichnaea needs 2.35 or later",
+                               target->pid)
                    : target_vanished(target, error);
     }
     g_strlcpy(loading.arguments.path, library_path, sizeof loading.arguments.path);

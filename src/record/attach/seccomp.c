@@ -174,7 +174,7 @@ static bool check_filters(const struct target *target, pid_t tid, bool uses_keys
         const int call = fatal_call(filter, uses_keys);
         if (call >= 0) {
             const char *name = syscall_name((unsigned)call);
-            return fail_with(error, "the seccomp filter of process %d would kill it for the runtime's call of %s; %s",
+            return fail_with(error, "the seccomp filter of process %d would kill it when the runtime calls %s; %s",
                              target->pid, name,
                              g_str_has_prefix(name, "pkey") ? "use --backend mprotect"
                                                             : "start it under `ichnaea record --paused` instead");
@@ -182,8 +182,8 @@ static bool check_filters(const struct target *target, pid_t tid, bool uses_keys
     }
     return errno == ENOENT || errno == ESRCH ||
            fail_with(error,
-                     "process %d has a seccomp filter of its own, which might kill it for the runtime's calls and "
-                     "cannot be read without CAP_SYS_ADMIN; use sudo, or start it under `ichnaea record --paused`",
+                     "process %d has a seccomp filter that might kill it when the runtime makes a system call, and "
+                     "checking the filter needs CAP_SYS_ADMIN; use sudo, or start it under `ichnaea record --paused`",
                      target->pid);
 }
 

@@ -77,8 +77,8 @@ bool target_refused(const struct target *target, pid_t tid, GError **error)
     const pid_t tracer = (pid_t)thread_status_number(tid, "TracerPid", 10);
     if (tracer != 0) {
         g_autofree char *name = proc_read(tracer, "comm", NULL, NULL);
-        return fail_with(error, "process %d is already traced by process %d (%s); detach that first", target->pid,
-                         tracer, name != NULL ? g_strchomp(name) : "gone");
+        return fail_with(error, "process %d is already traced by process %d (%s); detach that debugger or tracer first",
+                         target->pid, tracer, name != NULL ? g_strchomp(name) : "gone");
     }
     const uid_t owner = (uid_t)thread_status_number(tid, "Uid", 10);
     if (geteuid() != 0 && owner != geteuid()) {
@@ -153,14 +153,14 @@ bool target_init(struct target *target, pid_t id, GError **error)
     *target = (struct target){.pid = (pid_t)thread_status_number(id, "Tgid", 10), .pidfd = -1, .memory = -1};
     target->pidfd = (int)syscall(SYS_pidfd_open, target->pid, 0U);
     if (target->pidfd < 0) {
-        return fail_with(error, "there is no such process as %d; `ps -e` lists those that run", id);
+        return fail_with(error, "there is no process %d; `ps -e` lists the running processes", id);
     }
     if (target->pid == getpid()) {
         return fail_with(error, "process %d is this recorder itself; name another", id);
     }
     g_autoptr(GArray) threads = proc_threads(target->pid);
     if (threads->len == 0) {
-        return fail_with(error, "process %d has exited, and only waits for its parent to notice", target->pid);
+        return fail_with(error, "process %d has exited, and is now a zombie", target->pid);
     }
     target->thread = g_array_index(threads, pid_t, 0);
     return open_memory(target, error) && check_image(target, error) && check_state(target, error);

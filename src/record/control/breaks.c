@@ -147,15 +147,15 @@ static void append_advice(GString *out, const struct breaks *breaks, const struc
 {
     g_autoptr(GArray) threads = proc_threads(pid);
     g_autofree char *settings = gdb_settings();
-    g_string_append_printf(out, "ichnaea: process %d is stopped right after that write. To look:\n  gdb -p %d %s", pid,
-                           pid, settings);
+    g_string_append_printf(out, "ichnaea: process %d is stopped right after that write. To inspect it:\n  gdb -p %d %s",
+                           pid, pid, settings);
     append_runtime_symbols(out, breaks->file, process->injected_runtime);
     for (guint i = 1; i < threads->len; i++) {
         if (g_array_index(threads, pid_t, i) == tid) {
             g_string_append_printf(out, " -ex 'thread %u'", i + 1);
         }
     }
-    g_string_append_printf(out, "\nTo go on:\n  kill -CONT %d\n", pid);
+    g_string_append_printf(out, "\nTo let it continue:\n  kill -CONT %d\n", pid);
 }
 
 static void find_new_breaks(struct breaks *breaks)
@@ -184,7 +184,9 @@ static void handle_break(struct breaks *breaks, const struct process_meta *proce
         append_advice(out, breaks, process, pid, tid);
     }
     if (stopped && !in_program) {
-        text_add(out, "ptrace is not allowed here, so gdb will show the tracer's signal handler above the writer\n");
+        text_add(
+            out,
+            "ptrace is not allowed here, so gdb will show Ichnaea's signal handler above the function that wrote\n");
     }
     fputs(out->str, stderr);
 }

@@ -197,7 +197,7 @@ static bool check_running(const char *path, const struct trace_header *header, s
         return fail_with(error, "the recording of %s has ended; only a running one can be controlled", path);
     }
     return trace_version_is_known(header->version, header->layout) ||
-           fail_with(error, "%s is being recorded by another version of Ichnaea; use that one", path);
+           fail_with(error, "%s is being recorded by another version of Ichnaea; control it with that version", path);
 }
 
 static bool control_open_file(const char *path, int fd, enum control_action action, struct control_outcome *outcome,

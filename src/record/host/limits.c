@@ -82,7 +82,7 @@ bool limits_check(GError **error)
         make_threads_small();
     }
     if (!limits_have_spare_memory(LEAST_SPARE_MEMORY)) {
-        return fail_with(error, "too little memory is left to record, which takes %zu MiB to spare; %s",
+        return fail_with(error, "too little memory is left to record: Ichnaea needs %zu MiB free; %s",
                          LEAST_SPARE_MEMORY >> 20, limits_remedy(ENOMEM));
     }
     if (limit_on(RLIMIT_STACK) >> 10 < LEAST_STACK_KIB) {

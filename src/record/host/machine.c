@@ -31,8 +31,8 @@ bool machine_has_pkeys(GError **error)
                                 "use --backend mprotect, or a machine whose /proc/cpuinfo lists `pku`");
     }
     if ((features & bit_OSPKE) == 0) {
-        return fail_with(error, "the kernel has memory protection keys switched off; use --backend mprotect, or "
-                                "boot without `nopku` a kernel built with CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS");
+        return fail_with(error, "the kernel has memory protection keys switched off; use --backend mprotect, or boot a "
+                                "kernel that has CONFIG_X86_INTEL_MEMORY_PROTECTION_KEYS, without `nopku`");
     }
     return fail_with(error,
                      "memory protection keys are refused (pkey_alloc: %s); use --backend mprotect, or allow the "
@@ -48,8 +48,8 @@ bool machine_has_dispatch(GError **error)
         return true;
     }
     if (errno == EINVAL) {
-        return fail_with(error, "this kernel lacks syscall user dispatch; use Linux 5.11 or later, and no "
-                                "emulator such as QEMU's user mode or gVisor");
+        return fail_with(error, "this kernel lacks syscall user dispatch; use Linux 5.11 or later, and avoid emulators "
+                                "such as QEMU's user mode or gVisor");
     }
     return fail_with(error,
                      "syscall user dispatch is forbidden here (%s); try `sysctl kernel.syscall_user_dispatch=1`, "
@@ -68,8 +68,8 @@ bool machine_can_patch(GError **error)
 {
     const long commands = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
     return (commands > 0 && (commands & MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) != 0) ||
-           fail_with(error, "membarrier cannot synchronise cores, which patching running code needs; allow it in "
-                            "the container's seccomp profile, or use --no-patch");
+           fail_with(error, "membarrier cannot synchronise cores here, and Ichnaea needs that to patch running code; "
+                            "allow it in the container's seccomp profile, or use --no-patch");
 }
 
 bool machine_can_reserve(GError **error)

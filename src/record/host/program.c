@@ -22,7 +22,7 @@ static const char *remedy_for(const char *name, int cause)
     case EACCES:
         return "it must be a file with execute permission (chmod +x), on a disk that is not mounted noexec";
     case ENOEXEC:
-        return "it is neither a whole program nor a script, so build it again";
+        return "it is neither a complete executable nor a script, so build it again";
     case ETXTBSY:
         return "wait until whatever is writing it has finished";
     case E2BIG:
@@ -116,8 +116,8 @@ bool program_check_obstacle(const char *path, struct executable executable, GErr
         return false;
     default:
         return fail_with(error,
-                         "%s %s, and cannot keep its privileges under a tracer; record a plain copy (cp), as a user "
-                         "who has the privileges that it needs",
+                         "%s %s, and cannot keep its privileges while it is traced; record a plain copy (cp), as a "
+                         "user who has the privileges that it needs",
                          path, cause);
     }
 }

@@ -98,8 +98,8 @@ bool runtime_library_init(struct runtime_library *library, GError **error)
         return true;
     }
     return fail_with(error,
-                     "LD_PRELOAD cannot name %s, and no temporary folder takes a copy; set TMPDIR to a writable "
-                     "folder that allows execution and has no space, colon or $ in its path",
+                     "LD_PRELOAD cannot name %s, and the library could not be copied to a temporary folder; set TMPDIR "
+                     "to a writable folder that allows execution and has no space, colon or $ in its path",
                      installed);
 }
 

@@ -262,6 +262,6 @@ bool exec_follower_follow_child(struct exec_follower *follower, pid_t child, GEr
     return request->obstacle == OBSTACLE_NONE ||
            fail_with(error, "the program %s; %s", exec_obstacle_text(request->obstacle),
                      request->obstacle == OBSTACLE_DEBUGGED
-                         ? "run `ichnaea record` without a tracer that follows its children"
+                         ? "run `ichnaea record` without a debugger or strace that follows its children"
                          : "run `ichnaea doctor`, or link it dynamically against glibc");
 }

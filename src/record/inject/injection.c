@@ -192,10 +192,10 @@ static bool begin_calls(struct remote_thread *thread, struct auxv auxv, struct i
     }
     const uint64_t spare = find_spare_code(thread, injection, auxv_find(auxv, AT_SYSINFO_EHDR));
     if (spare == 0) {
-        return fail_with(error, "it has no vDSO, and no spare bytes behind its code");
+        return fail_with(error, "it has no vDSO, and no spare bytes after its code");
     }
     return remote_calls_begin(thread, spare) ||
-           fail_with(error, "the kernel lets nobody write to its code (proc_mem.force_override)");
+           fail_with(error, "the kernel forbids writing to its code (proc_mem.force_override)");
 }
 
 uint64_t injection_map_stacks(struct remote_thread *thread, struct auxv auxv, const struct user_regs_struct *after,

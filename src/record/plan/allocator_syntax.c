@@ -34,8 +34,8 @@ static bool parse_argument(const char *key, char *text, struct typed_argument *a
         return fail_with(error, "%s= takes a parameter's name or its position from 1, and not '%s'", key, text);
     }
     if (g_ascii_strcasecmp(unit, "bytes") != 0 && g_ascii_strcasecmp(unit, "byte") != 0 && strcmp(unit, "B") != 0) {
-        return fail_with(error, "'%s' is no size; write a position as in size=2, or a fixed size as in size=64 bytes",
-                         text);
+        return fail_with(
+            error, "'%s' is not a size; write a position as in size=2, or a fixed size as in size=64 bytes", text);
     }
     return (argument->number != 0 && argument->number <= OBJECT_MAX_SIZE && !is_too_large) ||
            fail_with(error, "a fixed size must be at least 1 byte and less than 4 GiB");
@@ -65,8 +65,7 @@ static bool parse_pair(char *pair, struct allocator_arguments *arguments, GError
                                       : strcmp(key, "pool") == 0  ? &arguments->pool
                                                                   : NULL;
     if (argument == NULL) {
-        return fail_with(error,
-                         "'%s' is no key; the keys are size, block and pool, and a parameter follows the =", key);
+        return fail_with(error, "'%s' is not a key; the keys are size, block and pool, as in size=2", key);
     }
     if (argument->form != ARGUMENT_ABSENT) {
         return fail_with(error, "%s= is given twice", key);
@@ -105,18 +104,19 @@ static bool check_keys(const struct request *request, const char *function, cons
     const bool has_size = arguments->size[0].form != ARGUMENT_ABSENT;
     const bool has_block = arguments->block.form != ARGUMENT_ABSENT;
     if (request->kind == REQUEST_ALLOCATOR) {
-        return has_size || fail_with(error,
-                                     "say how large its blocks are, as in '%s(size=ARG)', where ARG is a parameter's "
-                                     "name or its position from 1, or as in '%s(size=64 bytes)'%s",
-                                     function, function, has_block ? "; one that only frees is a --deallocator" : "");
+        return has_size ||
+               fail_with(error,
+                         "say how large its blocks are, as in '%s(size=ARG)', where ARG is a parameter's "
+                         "name or its position from 1, or as in '%s(size=64 bytes)'%s",
+                         function, function, has_block ? "; a function that only frees is a --deallocator" : "");
     }
     if (has_size && has_block) {
-        return fail_with(error, "it needs no size=; a function that resizes a block is an --allocator");
+        return fail_with(error, "a deallocator takes no size=; a function that resizes a block is an --allocator");
     }
     return (!has_size && (has_block || arguments->pool.form != ARGUMENT_ABSENT)) ||
            fail_with(error,
                      "say what it frees, as in '%s(block=ARG)', where ARG is a parameter's name or its position from "
-                     "1; one that resets a pool takes pool=ARG or pool=all",
+                     "1; a function that resets a pool takes pool=ARG or pool=all",
                      function);
 }
 

@@ -108,8 +108,9 @@ static bool place_by_position(struct placing *placing, const char *key, uint64_t
                    : fail_with(placing->error, "there is no parameter %" PRIu64 "; %s%s", position, list, hint);
     }
     if (position > LAST_LIKELY_POSITION) {
-        return fail_with(placing->error, "%s=%" PRIu64 " is taken for a position, and the last is %u%s", key, position,
-                         LAST_LIKELY_POSITION, hint);
+        return fail_with(placing->error,
+                         "%s=%" PRIu64 " is read as a parameter's position, and the highest allowed is %u%s", key,
+                         position, LAST_LIKELY_POSITION, hint);
     }
     if (is_clone(placing->symbol)) {
         return fail_with(placing->error,
@@ -186,7 +187,8 @@ static bool check_result(const struct placing *placing)
         return true;
     }
     g_autofree char *type = result.type.cu != NULL ? type_spelling(&result.type) : g_strdup("nothing");
-    return fail_with(placing->error, "it returns %s, and not a block's address; name a function that does", type);
+    return fail_with(placing->error, "it returns %s, and not a block's address; name a function that returns the block",
+                     type);
 }
 
 /* Most allocators take their pool first, which lets a reset be named without a change to the --allocator. */

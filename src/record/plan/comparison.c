@@ -57,7 +57,7 @@ bool comparison_split(char *text, char **comparison, GError **error)
 {
     static const char *const operators[] = {"=", "==", "!=", "<", "<=", ">", ">=", NULL};
     if (strstr(text, "&&") != NULL || strstr(text, "||") != NULL) {
-        return fail_with(error, "one comparison is the most; to stop at either of two, give --break twice");
+        return fail_with(error, "only one comparison is allowed; to stop at either of two, give --break twice");
     }
     const char *start = find_operator(text);
     if (start == NULL) {
@@ -66,7 +66,7 @@ bool comparison_split(char *text, char **comparison, GError **error)
     g_autofree char *sign = g_strndup(start, strspn(start, OPERATOR_LETTERS));
     g_autofree char *value = g_strstrip(g_strdup(start + strlen(sign)));
     if (!g_strv_contains(operators, sign)) {
-        return fail_with(error, "%s is no comparison; use one of = == != < <= > >=", sign);
+        return fail_with(error, "%s is not a comparison; use one of = == != < <= > >=", sign);
     }
     if (start == text + strspn(text, " \t")) {
         return fail_with(error, "expected the object before the %s, as in 'count%s0'", sign, sign);

@@ -40,7 +40,7 @@ bool find_address(const struct lookup *lookup, GError **error)
         candidate->item.flags |= in_file ? 0 : PLAN_ABSOLUTE;
     }
     if (in_file) {
-        complain("taking 0x%" PRIx64 " for an address in the file %s, wherever that is loaded", spec->address,
+        complain("treating 0x%" PRIx64 " as an address in the file %s, wherever that file is loaded", spec->address,
                  lookup->module->name);
     }
     return true;

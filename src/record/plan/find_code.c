@@ -156,11 +156,11 @@ static bool explain_constructor(const struct lookup *lookup, const GArray *range
         const struct code_range *range = &g_array_index(ranges, struct code_range, i);
         calls += code_count_calls(lookup->module->file, range->start, range->start + range->size, true);
     }
-    g_autofree char *advice =
-        g_strdup_printf("for the objects themselves use --type '%s', or --alloc FILE:LINE with the line of the `new`",
-                        lookup->request->text);
+    g_autofree char *advice = g_strdup_printf(
+        "to watch the objects themselves, use --type '%s', or --alloc FILE:LINE with the line of the `new`",
+        lookup->request->text);
     if (calls != 0) {
-        complain("--alloc %s takes the blocks that the class's constructors allocate; %s", lookup->request->text,
+        complain("--alloc %s watches the blocks that the class's constructors allocate; %s", lookup->request->text,
                  advice);
     }
     return calls != 0 || lookup->request->best != RANK_NONE || !lookup->module->is_program ||
@@ -282,5 +282,6 @@ bool find_calls(const struct lookup *lookup, GError **error)
                              "__attribute__((noinline)), or build with -fno-inline",
                              lookup->module->name);
     }
-    return functions->len == 0 || request->pattern.is_glob || fail_with(error, "it is jumped to, and never called");
+    return functions->len == 0 || request->pattern.is_glob ||
+           fail_with(error, "the code only jumps to it and never calls it, so there are no calls to record");
 }

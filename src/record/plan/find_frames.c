@@ -40,7 +40,8 @@ static bool add_function(const struct lookup *lookup, struct code_map *map, cons
     add_word(lookup, function, rank, return_address, FRAME_LAYOUT_RETURN_ADDRESS, buffers);
     add_word(lookup, function, rank, canary, FRAME_LAYOUT_CANARY, buffers);
     stack_frame_deinit(&frame);
-    return return_address->len != 0 || fail_with(error, "it only returns or jumps on, so it has no frame to watch");
+    return return_address->len != 0 ||
+           fail_with(error, "it only returns or jumps to another function, so it has no frame to watch");
 }
 
 /* The name of the first function into which the request's was inlined, or NULL. */

@@ -115,8 +115,8 @@ static bool refuse_registers(const struct search *search, GError **error)
     const char *module = search->lookup->module->name;
     if (search->tally.lost_arguments != 0) {
         return fail_with(error,
-                         "the optimiser has left %s in no register or word of %s, so what it points to cannot be "
-                         "found; name the same pointer in the caller, or build that file with -O0 or -Og",
+                         "the optimiser keeps %s neither in a register nor in memory in %s, so what it points to "
+                         "cannot be found; name the same pointer in the caller, or build that file with -O0 or -Og",
                          name, module);
     }
     if (imports_any(search->lookup->module, (const char *const[]){"__asan_init", NULL})) {
@@ -150,7 +150,7 @@ static bool plan_matches(struct search *search, GError **error)
     const struct local_tally *tally = &search->tally;
     g_autoptr(GError) misfit = search->misfit;
     if (search->failure != NULL) {
-        g_propagate_prefixed_error(error, search->failure, "a function that has it cannot be followed: ");
+        g_propagate_prefixed_error(error, search->failure, "a function that has this local cannot be followed: ");
         return false;
     }
     if (search->names->len == 0 && overloads->len != 0) {

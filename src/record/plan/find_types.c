@@ -198,7 +198,7 @@ bool find_type_members(const struct lookup *lookup, GError **error)
     const struct lookup trial = {lookup->modules, lookup->module, request, takes_it ? lookup->candidates : dropped};
     find_wanted(&trial, wanted_type_create(request->spec.name, NULL, request->spec.steps), NULL);
     if (request->wanted != NULL && takes_it) {
-        complain("taking '%s' for that member in every heap block of the type %s", request->text, request->spec.name);
+        complain("treating '%s' as that member in every heap block of the type %s", request->text, request->spec.name);
     } else if (request->wanted != NULL) {
         g_clear_pointer(&request->wanted, wanted_type_destroy);
         request_note_failure(request, "in %s, %s is a type; --type '%s' watches it in every heap block",

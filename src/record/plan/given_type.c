@@ -40,8 +40,8 @@ static bool refuse_unknown(const struct lookup *lookup, const char *name, GError
             error, "--as: %s has no debug info, so only C's own types, such as 'int' or 'char[16]', are known: %s",
             module->name, debug_info_remedy(module->file));
     }
-    return fail_with(error, "--as: there is no type '%s'; `ichnaea symbols --types %s` lists those that exist", name,
-                     module->name);
+    return fail_with(error, "--as: there is no type '%s'; `ichnaea symbols --types %s` lists the types that exist",
+                     name, module->name);
 }
 
 bool given_type_apply(const struct lookup *lookup, GError **error)
@@ -67,7 +67,7 @@ bool given_type_apply(const struct lookup *lookup, GError **error)
         } else if (has_size && candidate->item.size < offset + size && lookup->request->spec.size == 0) {
             return fail_with(error,
                              "it has %" PRIu64 " bytes, but --as %s needs %" PRIu64 "; give a size, as in NAME/%" PRIu64
-                             ", or for what a pointer points to, write '*NAME'",
+                             ", or write '*NAME' to watch what a pointer points to",
                              candidate->item.size, text, offset + size, offset + size);
         }
         home->stays_open = true;

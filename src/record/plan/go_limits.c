@@ -19,15 +19,15 @@ static const char *reason_for(enum request_kind kind)
 {
     switch (kind) {
     case REQUEST_CALL:
-        return "--call cannot follow Go's calls, since its stacks move and go from thread to thread; watch a variable "
-               "that it uses, whose events have its stack";
+        return "--call cannot follow Go's calls, since Go's stacks move in memory and between threads; watch a "
+               "variable that the function uses, and its events will show the call stack";
     case REQUEST_FRAME:
         return "--frame cannot watch Go's frames, since its stacks move; it works for the C functions of a cgo program";
     case REQUEST_ALLOC:
         return HEAP_REASON;
     case REQUEST_ALLOCATOR:
     case REQUEST_DEALLOCATOR:
-        return "a pool's functions cannot be followed in Go, since its stacks move and go from thread to thread";
+        return "a pool's functions cannot be followed in Go, since Go's stacks move in memory and between threads";
     default:
         return NULL;
     }
@@ -107,12 +107,12 @@ bool go_limits_check(const struct lookup *lookup, GError **error)
                          lookup->module->name, request->kind == REQUEST_ALL ? "all" : "holders");
     }
     if (request->kind == REQUEST_TYPE && !request->pattern.is_glob && starts_with(lookup, names_go_type, 0)) {
-        return fail_with(error, "that is a type of Go's, and " HEAP_REASON);
+        return fail_with(error, "that is a Go type, and " HEAP_REASON);
     }
     const bool is_go = source != NULL ? g_str_has_suffix(source, ".go")
                                       : reason != NULL && !request->pattern.is_glob && request->spec.name != NULL &&
                                             names_go_function(lookup->module->file, &request->pattern);
-    return reason == NULL || !is_go || fail_with(error, "that is Go's code, and %s", reason);
+    return reason == NULL || !is_go || fail_with(error, "that is Go code, and %s", reason);
 }
 
 bool go_limits_filter(const struct lookup *lookup, GError **error)
@@ -133,7 +133,7 @@ bool go_limits_filter(const struct lookup *lookup, GError **error)
         }
     }
     if (dropped != 0 && dropped == matches && request->best == RANK_NONE) {
-        return fail_with(error, "that is Go's code, and %s", reason);
+        return fail_with(error, "that is Go code, and %s", reason);
     }
     if (dropped != 0) {
         complain("'%s' leaves out the Go code of %s: %s", request->text, lookup->module->name, reason);
@@ -177,7 +177,7 @@ bool go_limits_refuse_name(const struct lookup *lookup, GError **error)
         return fail_with(error, LOCAL_REASON);
     }
     if (starts_with(lookup, names_go_type, 1)) {
-        return fail_with(error, "that is a field of a type of Go's, and " HEAP_REASON);
+        return fail_with(error, "that is a field of a Go type, and " HEAP_REASON);
     }
     if (!lookup->module->loaded_at_start || strcmp(lookup->request->spec.name, "main") == 0 ||
         !has_go_local(lookup, source)) {

@@ -128,7 +128,7 @@ void go_plan_add(struct trace_header *trace, const struct known_module *module, 
         go.g_offset = 0;
         go.g_offset_slot = 0;
         tell(trace, module, "its runtime is not laid out as Ichnaea expects",
-             "its events have no goroutine and its stacks end where they change to another");
+             "its events have no goroutine and its stacks end where Go switches to another stack");
     }
     const struct plan_item item = {
         .kind = PLAN_GO, .address = table->code_start, .size = table->code_end - table->code_start};

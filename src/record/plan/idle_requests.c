@@ -72,7 +72,7 @@ void idle_requests_report(const GPtrArray *requests, struct trace_header *trace)
         const struct request *request = requests->pdata[i];
         if (is_idle(request, armed)) {
             g_autofree char *text =
-                g_strdup_printf("'%s' never had memory to watch: %s.", request->text, request->idle_cause);
+                g_strdup_printf("'%s' never referred to any memory: %s.", request->text, request->idle_cause);
             trace_report(trace, NOTICE_NO_OBJECT, 0, text);
         }
     }

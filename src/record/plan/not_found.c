@@ -274,7 +274,8 @@ void not_found_hints_explain(const struct not_found_hints *hints, const struct r
     }
     if (request->kind == REQUEST_WATCH && request->text[0] == '*' && !request->pattern.is_glob &&
         request->suggestions.count > 0 && g_str_has_suffix(request->suggestions.names[0], spec->name)) {
-        g_string_append_printf(out, "\n  a leading * follows a pointer, and the glob is '?%s'", request->text);
+        g_string_append_printf(out, "\n  a leading * follows a pointer; to use it as a wildcard, write '?%s'",
+                               request->text);
     }
     if (request->kind != REQUEST_PROBE && request->suggestions.count == 0 && spec->name != NULL) {
         explain_listing(hints, request, out);

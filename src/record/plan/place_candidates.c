@@ -179,10 +179,11 @@ static void note_contents(const struct lookup *lookup, const struct place *place
         return;
     }
     if (place->contents == CONTENTS_BEHIND_STAR && place->each_text == NULL) {
-        complain("'%s' is watched without the contents that it keeps elsewhere; -w '*%s' watches those", name, name);
+        complain("'%s' is watched, but its contents are stored elsewhere and are not; -w '*%s' watches the contents",
+                 name, name);
     } else {
-        complain("'%s' is watched without the contents that it keeps elsewhere; --alloc FILE:LINE watches the blocks "
-                 "that a line adds to it",
+        complain("'%s' is watched, but its contents are stored elsewhere and are not; --alloc FILE:LINE watches the "
+                 "blocks that a line adds to it",
                  name);
     }
 }

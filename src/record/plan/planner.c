@@ -168,7 +168,8 @@ static bool explain_not_found(struct planner *planner, struct request *request, 
     if (named != NULL) {
         return fail_with(error, "%s has nothing of that name%s", named->name, explanation->str);
     }
-    complain("no module has '%s' yet, but it may turn up after dlopen or exec%s", request->text, explanation->str);
+    complain("'%s' is not in the program or its libraries yet, but it may still be found after a dlopen or an exec%s",
+             request->text, explanation->str);
     return true;
 }
 
@@ -238,7 +239,8 @@ static void report_not_armed(struct trace_header *trace, const struct request *r
         return;
     }
     const bool is_object = request->kind != REQUEST_CALL && request->kind != REQUEST_PROBE;
-    g_autofree char *text = g_strdup_printf("'%s' was not %s %s.", request->text, is_object ? "armed" : "set", reason);
+    g_autofree char *text =
+        g_strdup_printf("'%s' was not %s %s.", request->text, is_object ? "watched" : "traced", reason);
     trace_report(trace, is_object ? GAP_NOT_ARMED : GAP_POINT_NOT_SET, 0, text);
 }
 
@@ -334,8 +336,8 @@ bool planner_report_missing(struct planner *planner, struct trace_header *trace)
         g_autofree char *prefix = request_error_prefix(request);
         g_autoptr(GString) explanation = g_string_new(NULL);
         not_found_hints_explain(&planner->hints, request, explanation);
-        complain("%s: no module that was loaded had it%s", prefix, explanation->str);
-        report_not_armed(trace, request, "anywhere: no module that was loaded had it");
+        complain("%s: it was not found in any program or library that was loaded%s", prefix, explanation->str);
+        report_not_armed(trace, request, "anywhere: it was not found in any program or library that was loaded");
         all_planned = false;
     }
     idle_requests_report(planner->requests, trace);

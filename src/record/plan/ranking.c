@@ -50,7 +50,7 @@ bool ranking_check_unambiguous(const struct request *request, const GPtrArray *m
         }
     }
     if (names->len > 0 && request->best == RANK_SYSTEM_PRIVATE && request->spec.qualifiers[0] == NULL) {
-        complain("'%s' is not the program's; taking it for %s", request->text, (const char *)names->pdata[0]);
+        complain("'%s' is not in the program itself, so Ichnaea uses %s", request->text, (const char *)names->pdata[0]);
         return true;
     }
     g_autoptr(GString) list = g_string_new(NULL);

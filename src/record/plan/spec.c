@@ -217,10 +217,10 @@ static bool take_end(struct spec_parser *parser)
     }
     if (g_str_has_suffix(parser->at, "-")) {
         return spec_syntax_error(parser,
-                                 "expected '->'; put the SPEC in quotes, or the shell takes > for a redirection");
+                                 "expected '->'; put the SPEC in quotes, or the shell treats > as a redirection");
     }
     if (*parser->at == '+' || *parser->at == '-') {
-        return spec_syntax_error(parser, "a sum is no object; to watch what it points to, write *(p + 3) or p[3]");
+        return spec_syntax_error(parser, "a sum is not an object; to watch what it points to, write *(p + 3) or p[3]");
     }
     return *parser->at == '\0' || spec_syntax_error(parser, "expected '.', '->', '[', '@', '/SIZE' or the end");
 }
@@ -257,7 +257,7 @@ bool spec_parse_site(const char *text, struct spec *spec, GError **error)
     }
     if (line == 0 || line > INT_MAX) {
         parser.at = start;
-        return spec_syntax_error(&parser, "this is no line's number; lines count from 1");
+        return spec_syntax_error(&parser, "this is not a line number; lines count from 1");
     }
     spec->line = (int)line;
     return spec_peek(&parser) == '\0' || spec_syntax_error(&parser, "nothing can follow the line number");

@@ -39,7 +39,7 @@ static bool refuse_colon(struct spec_parser *parser, const char *colon, const st
     const bool numeric = step->has_last && step->first.text == NULL && step->last.text == NULL;
     const int64_t first = numeric ? step->first.value : 3;
     const int64_t last = numeric ? step->last.value : 13;
-    g_autofree char *complaint = g_strdup_printf("a range has two dots and takes in both ends: [%" G_GINT64_FORMAT
+    g_autofree char *complaint = g_strdup_printf("a range has two dots and includes both ends: [%" G_GINT64_FORMAT
                                                  "..%" G_GINT64_FORMAT "] stops before element %" G_GINT64_FORMAT
                                                  ", and [%" G_GINT64_FORMAT "..%" G_GINT64_FORMAT "] includes it",
                                                  first, last - 1, last, first, last);

@@ -97,8 +97,8 @@ static const char *likely_cause(const struct planned_address *planned, bool was_
     }
     if (!is_randomising()) {
         return in_program ? ""
-                          : "\n  the tracer's own library and environment shift libraries and stacks from where gdb "
-                            "shows them; name the object, or take its address from a traced run";
+                          : "\n  Ichnaea's own library and environment shift libraries and stacks from where gdb shows "
+                            "them; name the object, or take its address from a traced run";
     }
     return in_program
                ? "\n  address randomisation is the likely cause: it moves the program and its heap in each run, "
@@ -117,7 +117,7 @@ bool unarmed_addresses_report(struct trace_header *trace, bool was_attached)
         complain("cannot watch 0x%" PRIx64 ": the program never had memory mapped at that address%s",
                  planned->item->address, cause);
         g_autofree char *gap = g_strdup_printf(
-            "'0x%" PRIx64 "' was never armed: its memory was never mapped%s.", planned->item->address,
+            "'0x%" PRIx64 "' was never watched: its memory was never mapped%s.", planned->item->address,
             strstr(cause, "randomisation") != NULL ? ", probably because of address randomisation" : "");
         trace_report(trace, GAP_NOT_ARMED, 0, gap);
     }

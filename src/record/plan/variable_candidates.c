@@ -27,8 +27,8 @@ static bool add_variable(const struct lookup *lookup, const GArray *steps, struc
         return true;
     }
     if (place.uses_other_variable && defining_module != lookup->module) {
-        return fail_with(error, "the program has its own copy of that library's variable, so its distance from the "
-                                "count is unknown; write a number after the @");
+        return fail_with(error, "the program has its own copy of that library's variable, so the count cannot be found "
+                                "from it; write a number after the @");
     }
     place.address += place.in_static_member ? 0 : address - variable->address;
     g_autofree char *name = object_name(request, variable);

@@ -65,7 +65,7 @@ static void print_summary(struct trace *trace, const struct final_report *report
                (summary->config.options & OPTION_WATCHES) == 0 && options->calls[0] == NULL &&
                options->probes[0] == NULL && options->kernel_events[0] == NULL &&
                (options->config.options & (OPTION_IO | OPTION_LOCKS)) == 0) {
-        text_add(out, "  nothing was watched: name an object with -w or --alloc, or annotate the program\n");
+        text_add(out, "  to watch one, name it with -w or --alloc, or annotate the program\n");
     }
     g_autoptr(GArray) deaths = deaths_find(trace);
     deaths_append_text(out, deaths, DEATHS_LISTED, colour);

@@ -252,7 +252,7 @@ static bool check_memory(const struct trace_header *trace)
     if (limits_memory_limit() == NULL || trace->last_object != 0 || !trace_has_diagnostic(trace, GAP_NOT_ARMED)) {
         return true;
     }
-    complain("no object could be armed; the program may have left the runtime no memory");
+    complain("no object could be watched; the program may have left no memory for the runtime");
     return false;
 }
 
@@ -265,8 +265,8 @@ static bool handle_truncation(struct session *session)
         trace_report(trace, GAP_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
         return true;
     }
-    complain("something emptied %s while it was being recorded, so the trace is lost; name with -o a file that nothing "
-             "else writes",
+    complain("something emptied %s while it was being recorded, so the trace is lost; use -o to name a file that "
+             "nothing else writes",
              session->file.path);
     trace_file_finish(&session->file, false);
     return false;

@@ -38,7 +38,7 @@ static bool choose_capacity(const struct record_options *options, uint64_t *capa
     }
     const bool chose_size = options->max_size != TRACE_DEFAULT_MAX_SIZE;
     if (lowered_by != NULL && (chose_size || options->config.ring_size > *capacity)) {
-        complain("warning: `%s` keeps the trace to %" PRIu64 " KiB, which is less than --%s asks for", lowered_by,
+        complain("warning: `%s` limits the trace to %" PRIu64 " KiB, which is less than --%s asks for", lowered_by,
                  *capacity >> 10, chose_size ? "max-size" : "ring");
     }
     *capacity &= ~(uint64_t)(TRACE_PAGE - 1);

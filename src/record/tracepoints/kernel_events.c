@@ -87,9 +87,9 @@ static bool refuse_event(const struct kernel_events *events, unsigned index, GEr
     g_autofree char *name = tracepoints_name(events->tracepoints, index);
     const char *remedy = "leave that event out";
     if (cause == EACCES || cause == EPERM) {
-        remedy = "it takes privilege: run as root or with CAP_PERFMON, or set `sysctl kernel.perf_event_paranoid=-1`";
+        remedy = "this needs privilege: run as root or with CAP_PERFMON, or set `sysctl kernel.perf_event_paranoid=-1`";
     } else if (cause == EMFILE || cause == ENFILE) {
-        remedy = "each event takes a descriptor for each processor, so ask for fewer or raise `ulimit -n`";
+        remedy = "each event needs a file descriptor for each processor, so ask for fewer or raise `ulimit -n`";
     }
     return fail_with(error, "cannot open the tracepoint %s: %s; %s", name, g_strerror(cause), remedy);
 }

@@ -91,7 +91,7 @@ static bool refuse_pattern(const char *root, const char *pattern, const GPtrArra
     g_autoptr(GPtrArray) names = list_folders(folder, "*");
     g_autoptr(GString) list = g_string_new(NULL);
     name_list_append(list, names, NAMES_LISTED);
-    return fail_with(error, "no tracepoint matches '%s', as SYSTEM:EVENT; %s%s are %s", pattern,
+    return fail_with(error, "no tracepoint matches '%s' (the form is SYSTEM:EVENT); %s%s are %s", pattern,
                      one_system ? "the events of " : "the systems", one_system ? (char *)systems->pdata[0] : "",
                      list->str);
 }

@@ -232,8 +232,8 @@ static bool run_xstate(struct thread *thread, struct site *site)
 static bool run_unknown(struct thread *thread, struct site *site)
 {
     report(GAP_INSTRUCTION,
-           "The instruction at 0x%lx touched a watched page in a way that cannot be followed, "
-           "so its accesses are missing.",
+           "The instruction at 0x%lx touched a watched page in a way that Ichnaea cannot record, so its accesses are "
+           "missing.",
            site_address(site));
     guard_acquire_in_place(thread, 0, USER_ADDRESS_END);
     const bool done = thunk_run(operand_address(&site->instruction.operands[0], &thread->regs), site->thunk);

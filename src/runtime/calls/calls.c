@@ -149,8 +149,9 @@ void call_enter(struct thread *thread, struct point *point)
         if (is_called_by_decoder(slot)) {
             return;
         }
-        report(GAP_POINT_NOT_SET, "Some returns were missed, and show late as left by longjmp: the caller was "
-                                  "generated or writable code, or millions of calls were open at once.");
+        report(GAP_POINT_NOT_SET,
+               "Some returns were missed, so they appear late and as if left by longjmp. Either the caller was "
+               "generated or writable code, or millions of calls were in progress at once.");
         state = CALL_UNHOOKED;
         activation = returns_note(thread, slot, log_return);
     }

@@ -40,8 +40,7 @@ void probe_arm(const struct module *module, const struct plan_item *item)
     struct probe *probe = point != NULL ? memory_take(sizeof *probe + count * sizeof *probe->arguments) : NULL;
     if (probe == NULL) {
         report(GAP_POINT_NOT_SET,
-               "The probe at 0x%lx in %s is missing: its code is writable, or another tracer "
-               "holds it.",
+               "The probe at 0x%lx in %s is missing: its code is writable, or another tracing tool is using it.",
                item->address, module->path);
         return;
     }

@@ -90,8 +90,7 @@ static void take_back(uintptr_t start, uintptr_t end)
         }
         if (site->patch != NULL) {
             report(GAP_NOT_ARMED,
-                   "The code at 0x%lx could not be restored, so its accesses may be missing; use "
-                   "--no-patch.",
+                   "The patched code at 0x%lx could not be restored, so its accesses may be missing; use --no-patch.",
                    site_address(site));
         }
         site->redirect = 0;

@@ -68,9 +68,8 @@ static struct point *create(struct site *site)
     point->next = points;
     points = point;
     if (runtime_has(OPTION_NO_PATCH)) {
-        report(NOTICE_BEHAVIOUR,
-               "In spite of --no-patch, one byte of code was made a trap at each place where a probe, "
-               "a call, a function's return, the allocator or the life of a local had to be seen.");
+        report(NOTICE_BEHAVIOUR, "Despite --no-patch, Ichnaea changed one byte of code to set a breakpoint wherever it "
+                                 "had to see a probe, a call, a return, the allocator or the lifetime of a local.");
     }
     return point;
 }
@@ -158,8 +157,8 @@ static void speed_up(struct point *point)
     }
     if (point->stub == 0) {
         report(GAP_POINT_NOT_SET,
-               "There was no room for a stub near the code at 0x%lx, so the probe, call or "
-               "return there is missing.",
+               "There was no free memory for a patch near the code at 0x%lx, so the probe, call or return there is "
+               "missing.",
                address);
         withdraw_in(address, address + 1);
     } else if (site->patch == NULL && is_due_for_patch(point)) {

@@ -25,9 +25,8 @@ static bool is_read_only_text(uintptr_t address)
         return false;
     }
     if (mapping.is_partial) {
-        report(NOTICE_BEHAVIOUR,
-               "A process could not open /proc, so no more of its code was patched: it ran more slowly, "
-               "and no further probe, call or return could be set.");
+        report(NOTICE_BEHAVIOUR, "A process could not open /proc, so no more of its code was patched. It ran more "
+                                 "slowly, and no further probe, call or return could be traced.");
     }
     /* An injected runtime has no file behind it. */
     return (mapping.inode != 0 || runtime_owns(address)) && !mapping.shared &&
@@ -140,7 +139,7 @@ bool text_replace(uintptr_t start, const uint8_t *bytes, size_t size, uint32_t s
         proc_file_use("/proc/thread-self/mem", O_WRONLY, write_in_steps, &change);
         if (!change.is_done && opened != -ENOMEM) {
             report(NOTICE_BEHAVIOUR,
-                   "A process may not make its code writable, as under MemoryDenyWriteExecute, nor write "
+                   "A process is not allowed to make its code writable (as under MemoryDenyWriteExecute) or to write "
                    "to /proc/self/mem. Its code is not patched, so it runs much more slowly.");
         }
     }

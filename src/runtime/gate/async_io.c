@@ -14,8 +14,9 @@ int64_t on_io_uring_setup(struct thread *thread, const struct syscall_call *call
     (void)thread;
     const bool watches = registry_count() != 0 || runtime_has(OPTION_ALLOC | OPTION_POINTERS | OPTION_MISUSE);
     if (watches && !runtime.ended && !runtime_has(OPTION_ALLOW_IO_URING)) {
-        report(NOTICE_IO_URING_REFUSED, "The program was told that the kernel lacks io_uring, which bypasses the "
-                                        "guard; --io-uring allow lets it have one.");
+        report(NOTICE_IO_URING_REFUSED,
+               "The program was told that the kernel lacks io_uring, because Ichnaea cannot see the accesses that "
+               "io_uring makes; `--io-uring allow` lets the program use it.");
         return -ENOSYS;
     }
     guard_void_offers();
@@ -52,7 +53,8 @@ int64_t on_io_submit(struct thread *thread, const struct syscall_call *call)
         struct iocb request;
         if (program_load(call->args[2] + (uint64_t)i * sizeof address, &address) &&
             program_read(&request, address, sizeof request) == sizeof request && reaches_object(&request)) {
-            report(GAP_ASYNC_IO, "io_submit was given a watched buffer, which the kernel may use after the call.");
+            report(GAP_ASYNC_IO, "io_submit was given a watched buffer. The kernel may use that buffer after the call "
+                                 "returns, and those accesses are not recorded.");
         }
     }
     return result;

@@ -76,7 +76,8 @@ static void arm_child(struct thread *thread)
 {
     struct signal_actions *actions = thread->process->actions;
     if (thread_arm(thread) != 0) {
-        report(GAP_UNTRACED_CHILD, "The kernel refused to send the system calls of thread %u to the tracer.",
+        report(GAP_UNTRACED_CHILD,
+               "The kernel refused to send the system calls of thread %u to Ichnaea, so their accesses may be missing.",
                thread->tid);
     }
     if ((thread->clone_flags & CLONE_SIGHAND) == 0) {

@@ -18,8 +18,8 @@
 
 static void report_visible_signals(void)
 {
-    report(NOTICE_BEHAVIOUR, "The program used ptrace on a process that the tracer could not let go of, or on its own "
-                             "parent, so it may have seen the tracer's signals and registers there.");
+    report(NOTICE_BEHAVIOUR, "The program used ptrace on its own parent, or on a process that Ichnaea could not detach "
+                             "from, so it may have seen Ichnaea's signals and registers there.");
 }
 
 static int64_t trace_me(struct thread *thread, const struct syscall_call *call)
@@ -71,8 +71,8 @@ int64_t debugger_before_exec(struct thread *thread, const struct syscall_call *c
     control_await_senders();
     thread->process->awaits_debugger = false;
     if (SYS(ptrace, PTRACE_TRACEME) != 0) {
-        report(NOTICE_BEHAVIOUR, "A child of vfork was told that its PTRACE_TRACEME had worked, but the kernel refused "
-                                 "it when the tracer passed it on, at the child's exec.");
+        report(NOTICE_BEHAVIOUR, "A child of vfork was told that its PTRACE_TRACEME had worked. Ichnaea delayed that "
+                                 "call until the child's exec, and the kernel then refused it.");
     }
     return 0;
 }

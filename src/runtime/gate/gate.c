@@ -157,7 +157,7 @@ static void serve_legacy(struct thread *thread, const struct site *site)
 {
     guard_enter(thread);
     guard_acquire_in_place(thread, 0, UINT32_MAX);
-    stop_limit(thread, "A watched page was unguarded during a 32-bit system call");
+    stop_limit(thread, "A watched page was unprotected during a 32-bit system call");
     if (guard_is_up()) {
         report(GAP_INSTRUCTION, "The program made a 32-bit system call, whose accesses are not recorded.");
     }

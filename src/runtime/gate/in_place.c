@@ -40,9 +40,9 @@ void in_place_limit_stop(struct thread *thread, const struct syscall_call *call,
     const size_t count = name_exposed(thread, object, sizeof object);
     runtime_unlock();
     reach_name_call(name, sizeof name, call);
-    text_format(excuse, sizeof excuse, "Accesses to %s%s may be missing: thread %u kept it unguarded in %s, %s", object,
-                count > 1 ? " and more" : "", thread->tid, name,
-                is_described ? "which needs it in place" : "which the tracer cannot redirect");
+    text_format(excuse, sizeof excuse, "Accesses to %s%s may be missing: thread %u kept it unprotected in %s, %s",
+                object, count > 1 ? " and more" : "", thread->tid, name,
+                is_described ? "which needs its real address" : "which Ichnaea cannot redirect");
     stop_limit(thread, excuse);
 }
 
@@ -50,9 +50,8 @@ static void detach_other(const struct thread *thread, uint32_t tid)
 {
     if (tid != 0 && runtime.trace != NULL && runtime.trace->config.backend == BACKEND_MPROTECT &&
         SYS(tgkill, thread->process->pid, tid, 0) != 0 && !remote_detach(thread, tid)) {
-        report(NOTICE_BEHAVIOUR,
-               "The program opened /proc/PID/mem of a process that the tracer could not let go of, so "
-               "watched pages may have seemed empty there, and writes to them may be lost.");
+        report(NOTICE_BEHAVIOUR, "The program opened /proc/PID/mem of a process that Ichnaea could not detach from, so "
+                                 "watched pages may have seemed empty there, and writes to them may be lost.");
     }
 }
 

@@ -353,7 +353,8 @@ void kernel_views_release(struct thread *thread, uint64_t number, int64_t result
         }
     }
     if (unlikely(result == -EFAULT && thread->kernel_views.is_guessed)) {
-        report(NOTICE_BEHAVIOUR, "A system call that the tracer does not know failed with EFAULT, perhaps because it "
-                                 "met a watched page far from its arguments; protection keys would prevent that.");
+        report(NOTICE_BEHAVIOUR,
+               "A system call that Ichnaea does not know failed with EFAULT, perhaps because it touched a watched page "
+               "far from its arguments. That cannot happen on a machine with protection keys.");
     }
 }

@@ -40,10 +40,11 @@ bool range_has_runtime_state(struct range range)
 static bool detaches_for_own_memory(struct thread *thread, struct range range)
 {
     if (unlikely(guard_lies_in(range.start, range.end))) {
-        return runtime_give_up(thread, "it changed the mapping of the addresses to which watched pages are moved");
+        return runtime_give_up(thread,
+                               "it changed the mapping of an address range that Ichnaea uses for watched pages");
     }
     return unlikely(trace_file_lies_in(range.start, range.end)) &&
-           runtime_give_up(thread, "it unmapped or protected the trace");
+           runtime_give_up(thread, "it unmapped or protected the memory that holds the trace");
 }
 
 void range_make_plain(struct range range)
@@ -71,8 +72,8 @@ static bool before_unmapping(struct thread *thread, struct range range)
 static void warn_of_early_end(int64_t result, bool has_ended)
 {
     if (sys_failed(result) && has_ended) {
-        report(GAP_NOT_ARMED, "An object's watch ended for a call that was to unmap or move its memory. The call "
-                              "failed, so later accesses to it are missing.");
+        report(GAP_NOT_ARMED, "Ichnaea stopped watching an object because a system call was about to unmap or move its "
+                              "memory. The call then failed, so later accesses to the object are missing.");
     }
 }
 

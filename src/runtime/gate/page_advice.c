@@ -49,8 +49,8 @@ int64_t on_mlockall(struct thread *thread, const struct syscall_call *call)
         return call_as_given(call);
     }
     guard_before_locking_all(true);
-    report(NOTICE_BEHAVIOUR,
-           "mlockall locks pages only as they are used, and counts the trace's mapping against its limit.");
+    report(NOTICE_BEHAVIOUR, "The program called mlockall. While it is traced, pages are locked only when they are "
+                             "first used, and the trace's mapping counts towards the limit on locked memory.");
     return gate_syscall(call->number, (const uint64_t[6]){call->args[0] | MCL_ONFAULT});
 }
 
@@ -78,7 +78,8 @@ int64_t on_process_madvise(struct thread *thread, const struct syscall_call *cal
 int64_t on_mseal(struct thread *thread, const struct syscall_call *call)
 {
     const struct range range = pages_of(call->args[0], call->args[1]);
-    if (pages_any(range.start, range.end, PAGE_GUARDED) && runtime_give_up(thread, "it sealed a watched page")) {
+    if (pages_any(range.start, range.end, PAGE_GUARDED) &&
+        runtime_give_up(thread, "it sealed a watched page with mseal")) {
         return CALL_RESTART;
     }
     runtime_lock();

@@ -183,7 +183,7 @@ void reach_report(const struct syscall_call *call)
     char name[64];
     reach_name_call(name, sizeof name, call);
     report(GAP_UNKNOWN_CALL,
-           "Reads by the kernel may be missing: the tracer does not know what %s reads, and its arguments lead to a "
-           "watched object or close to one. With --writes that does not matter.",
+           "Reads by the kernel may be missing: Ichnaea does not know what %s reads, and its arguments point to or "
+           "near a watched object. If you need only writes, use --writes.",
            name);
 }

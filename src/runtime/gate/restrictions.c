@@ -21,7 +21,7 @@ static int64_t detach_or_refuse(struct thread *thread, const char *cause, const 
     if (runtime_give_up(thread, cause)) {
         return CALL_RESTART;
     }
-    report(NOTICE_BEHAVIOUR, "The program was refused %s, which the tracer needs for itself.", what);
+    report(NOTICE_BEHAVIOUR, "The program was refused %s, which Ichnaea needs for itself.", what);
     return -EPERM;
 }
 
@@ -77,7 +77,8 @@ int64_t on_rseq(struct thread *thread, const struct syscall_call *call)
                            modules_first()->libc != LIBC_MUSL && cpu_fs_base() != 0;
     has_asked = true;
     if (!is_glibcs) {
-        report(NOTICE_BEHAVIOUR, "The program was told that the kernel lacks rseq, whose area must never be guarded.");
+        report(NOTICE_BEHAVIOUR, "The program was told that the kernel lacks rseq, because the kernel would kill it if "
+                                 "its rseq area were on a watched page.");
     }
     return -ENOSYS;
 }

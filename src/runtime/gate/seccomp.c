@@ -35,7 +35,7 @@ static int64_t install_filter(struct thread *thread, const struct syscall_call *
     thread->scratch.size = 0;
     uint8_t *joined = buffer_extend(&thread->scratch, sizeof exemption + size);
     if (joined == NULL || program.len + COUNT_OF(exemption) > BPF_MAXINSNS) {
-        return call_untraced(thread, call, "its seccomp filter left no room for the tracer's own calls");
+        return call_untraced(thread, call, "its seccomp filter left no room for Ichnaea's own system calls");
     }
     if (program_read(joined + sizeof exemption, (uintptr_t)program.filter, size) != size) {
         return call_as_given(call);
@@ -46,8 +46,8 @@ static int64_t install_filter(struct thread *thread, const struct syscall_call *
         gate_syscall(call->number, (const uint64_t[6]){call->args[0], call->args[1], (uintptr_t)&program});
     if (result >= 0) {
         has_filter = true;
-        report(NOTICE_BEHAVIOUR, "The program's seccomp filter was opened for the tracer's own calls, so it does not "
-                                 "hold against code that imitates them.");
+        report(NOTICE_BEHAVIOUR, "The program's seccomp filter was extended to allow Ichnaea's own system calls, so it "
+                                 "does not stop code that imitates them.");
     }
     return result;
 }

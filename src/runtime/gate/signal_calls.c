@@ -186,8 +186,8 @@ int64_t on_thread_kill(struct thread *thread, const struct syscall_call *call)
 {
     const uint64_t *target = call->number == SYS_tkill ? &call->args[0] : &call->args[1];
     if ((int)target[1] == SIGSYS && (uint32_t)target[0] != thread->tid) {
-        report(NOTICE_BEHAVIOUR, "One thread sent SIGSYS to another, which makes the kernel skip a system call if the "
-                                 "other is just entering it; use another signal.");
+        report(NOTICE_BEHAVIOUR, "One thread sent SIGSYS to another. If the other thread is just entering a system "
+                                 "call, that makes the kernel skip the call; use another signal.");
     }
     return call_as_given(call);
 }

@@ -55,8 +55,8 @@ static uint64_t message_size(uintptr_t message)
 static bool report_if(bool is_short)
 {
     if (is_short) {
-        report(NOTICE_BEHAVIOUR, "A system call that the tracer interrupted returned a short count, as it would after "
-                                 "a signal.");
+        report(NOTICE_BEHAVIOUR,
+               "A system call that Ichnaea interrupted returned a short count, as it would after a signal.");
     }
     return false;
 }

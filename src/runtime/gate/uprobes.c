@@ -20,7 +20,7 @@ static void lift_guard(struct uprobe_call *call)
         return;
     }
     if (runtime_is_threaded()) {
-        report(GAP_NOT_ARMED, "A watched page of a stack was unguarded for a moment while the kernel ran a uprobe, "
+        report(GAP_NOT_ARMED, "A watched page of a stack was unprotected for a moment while the kernel ran a uprobe, "
                               "so accesses by other threads may be missing.");
     }
     runtime_lock();
@@ -36,7 +36,7 @@ bool uprobe_call_begin(struct thread *thread, const siginfo_t *info, struct kern
     }
     context->rip -= SYSCALL_SIZE;
     if (!needs_our_handler(thread->process->actions, SIGTRAP) &&
-        runtime_give_up(thread, "it ignores SIGTRAP, which the tracer needs to get past a uprobe")) {
+        runtime_give_up(thread, "it ignores SIGTRAP, which Ichnaea needs to get past a uprobe")) {
         return true;
     }
     thread->uprobe_call = (struct uprobe_call){

@@ -15,8 +15,8 @@
 static void end_watches(struct thread *thread, uintptr_t start, uintptr_t end)
 {
     FOR_EACH_OBJECT (index, start, end - start) {
-        report(GAP_NOT_ARMED, "An object's watch ended when the program put its memory under userfaultfd, "
-                              "where the tracer could deadlock with the program's handler.");
+        report(GAP_NOT_ARMED, "Ichnaea stopped watching an object when the program put its memory under userfaultfd, "
+                              "because watching it could deadlock with the program's fault handler.");
         registry_unwatch(thread, index, stack_capture(thread, thread->regs.rip - SYSCALL_SIZE)->id, 0);
     }
 }

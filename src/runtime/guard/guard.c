@@ -163,8 +163,9 @@ static void keep_mergeable(uintptr_t address, const struct mapping *mapping)
 static bool learn_if_executable(struct mapping *mapping)
 {
     if (maps_may_be_code(mapping->start)) {
-        report(GAP_NOT_ARMED, "An object was never armed: its page may hold code, and the process could not open "
-                              "/proc to find out; mount /proc there, or raise its limit on descriptors.");
+        report(GAP_NOT_ARMED,
+               "An object was never watched: its page may hold code, and the process could not open /proc to find out. "
+               "Mount /proc for that process, or raise its limit on file descriptors.");
         return false;
     }
     mapping->protection |= module_has_code_in_page(mapping->start) ? PROT_EXEC : 0;
@@ -212,8 +213,8 @@ static int64_t raise_guard(uintptr_t start, uintptr_t end)
 
 static void report_foreign_key(void)
 {
-    report(GAP_NOT_ARMED, "The program put a protection key of its own on a watched page, which can carry only "
-                          "one, so accesses there were missed; use --backend mprotect.");
+    report(GAP_NOT_ARMED, "The program put a protection key of its own on a watched page. A page can have only one "
+                          "key, so accesses there were missed; use --backend mprotect.");
 }
 
 int guard_pin(uintptr_t start, size_t size)
@@ -286,7 +287,7 @@ void guard_restore(uintptr_t start, uintptr_t end)
 {
     const int64_t result = raise_guard(start, end);
     if (result != 0) {
-        report(GAP_NOT_ARMED, "A watched page could not be guarded again (error %u), so accesses to it were missed.",
+        report(GAP_NOT_ARMED, "A watched page could not be protected again (error %u), so accesses to it were missed.",
                (unsigned)-result);
     }
 }

@@ -100,8 +100,8 @@ void loans_recall(uintptr_t start, uintptr_t end)
         } else if (backoff.slept_ns < PATIENCE_NS) {
             backoff_wait(&backoff);
         } else {
-            report(NOTICE_BEHAVIOUR, "A system call could not be interrupted when the guard of a page that it uses "
-                                     "changed, so it may have failed with EFAULT.");
+            report(NOTICE_BEHAVIOUR, "A system call could not be interrupted when Ichnaea changed the protection of a "
+                                     "page that the call uses, so it may have failed with EFAULT.");
             for (struct thread *other = thread_list(); other != NULL; other = other->next) {
                 if (has_lent(other, start, end)) {
                     loans_end(other);

@@ -219,8 +219,8 @@ static void make_private(struct mirrored_page *entry, uintptr_t contents)
     void *fresh = has_original ? (void *)entry->original : memory_map(PAGE_BYTES);
     if ((fresh == NULL || !swap_in(address, (uintptr_t)fresh, contents, NULL)) &&
         !rebuild_in_place(address, contents)) {
-        report(GAP_NOT_ARMED, "The tracer ran out of memory or mappings, and left a page of data shared between a "
-                              "process and its children; raise vm.max_map_count.");
+        report(GAP_NOT_ARMED, "Ichnaea ran out of memory or mappings, and left a page of data shared between a process "
+                              "and its children; raise vm.max_map_count.");
     }
     restore_lock(entry);
     /* A stale copy would end up in core dumps, and count as locked memory. */

@@ -214,8 +214,9 @@ static bool bring_run_back(uintptr_t start, size_t size, const struct page *firs
     }
     if (moved != size) {
         SYS(mprotect, second + moved, size - moved, second_protection(first));
-        report(GAP_NOT_ARMED, "The process ran out of mappings, so a watched page could not be put back at its own "
-                              "address, where it may have seemed empty or inaccessible; raise vm.max_map_count.");
+        report(GAP_NOT_ARMED,
+               "The process ran out of mappings, so Ichnaea could not move a watched page back to its own address. The "
+               "page may have seemed empty or inaccessible to the program; raise vm.max_map_count.");
     }
     return moved == size;
 }

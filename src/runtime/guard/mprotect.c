@@ -85,8 +85,8 @@ static void leave_executable(uintptr_t start, uintptr_t end)
             continue;
         }
         if (!runtime_has(OPTION_WRITES)) {
-            report(GAP_NOT_ARMED, "Reads of a watched object on a page of code were missed, since mprotect cannot "
-                                  "guard them; use a machine with protection keys, or --writes.");
+            report(GAP_NOT_ARMED, "Reads of a watched object on a page of code were missed, because the mprotect "
+                                  "backend must leave code readable; use a machine with protection keys, or --writes.");
         }
         page->flags |= PAGE_EXECUTED;
         moves_bring_back(address, address + 1);
@@ -186,7 +186,8 @@ static void open_run(struct thread *thread, uintptr_t start, uintptr_t end)
     }
     struct range *run = buffer_extend(&thread->guard.opened_pages, sizeof *run);
     if (run == NULL) {
-        report(GAP_NOT_ARMED, "The tracer ran out of memory and left a watched page unguarded.");
+        report(GAP_NOT_ARMED,
+               "Ichnaea ran out of memory and left a watched page unprotected, so accesses to it may be missing.");
         return;
     }
     *run = (struct range){start, end};

@@ -80,7 +80,7 @@ void pkey_open_in(struct kernel_context *context)
 void pkey_report_opened(void)
 {
     if (guard_is_up()) {
-        report(GAP_KEY_OPENED, "The program overwrote its protection key rights, which opened the tracer's key for "
-                               "a while; use --backend mprotect.");
+        report(GAP_KEY_OPENED, "The program overwrote its protection key rights, which left watched pages unprotected "
+                               "for a while, so accesses may be missing; use --backend mprotect.");
     }
 }

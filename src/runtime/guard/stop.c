@@ -36,8 +36,9 @@ void stop_interrupt_others(const struct thread *thread)
     is_certain = is_certain && threads_synchronise();
     leaf_unlock();
     if (!is_certain) {
-        report(GAP_PAGE_OPEN, "Accesses by other threads may be missing: they could not be stopped for a change to "
-                              "the guard, since the process may not call membarrier; allow that call.");
+        report(GAP_PAGE_OPEN,
+               "Accesses by other threads may be missing: Ichnaea could not stop those threads while it changed a "
+               "page's protection, because the process is not allowed to call membarrier; allow that call.");
     }
 }
 
@@ -112,9 +113,10 @@ static void give_up(struct thread *owner)
         _Static_assert(sizeof stop->excuse + sizeof ", from  to " + sizeof now + sizeof OPEN_END <= sizeof text,
                        "the interval must not be cut off");
         if (stop->excuse[0] == '\0') {
-            text_format(stop->excuse, sizeof stop->excuse,
-                        "Accesses may be missing: thread %u kept a watched page unguarded while it waited for another",
-                        owner->tid);
+            text_format(
+                stop->excuse, sizeof stop->excuse,
+                "Accesses may be missing: thread %u kept a watched page unprotected while it waited for another thread",
+                owner->tid);
         }
         format_now(now, sizeof now, "");
         const size_t length = text_format(text, sizeof text, "%s, from %s to " OPEN_END, stop->excuse, now);

@@ -44,8 +44,8 @@ bool hold_confirm_call(struct thread *thread)
     if (hold_confirm(thread)) {
         return true;
     }
-    report(NOTICE_LATE_CALL, "A system call was blocked while very many other events were logged, so its events are "
-                             "marked late and are timed at its return, not at its entry.");
+    report(NOTICE_LATE_CALL, "A system call was blocked while very many other events were recorded. Its events are "
+                             "marked late: they have the time of its return, not of its entry.");
     return false;
 }
 

@@ -106,8 +106,8 @@ static void recover(struct thread *thread, struct arrived_signal *signal)
 static void give_up_gs(struct thread *thread, void *unused)
 {
     (void)unused;
-    runtime_give_up(thread, "it wrote the GS register; if it then misbehaved, a patch had used GS first, which "
-                            "--no-patch prevents");
+    runtime_give_up(thread, "it wrote the GS register, which Ichnaea's patches use. If the program misbehaved after "
+                            "that, record it with --no-patch");
 }
 
 static bool is_leaving(const struct kernel_context *context)

@@ -47,11 +47,11 @@ static void enter_runtime(struct thread *thread, struct kernel_context *context,
 static const char *why_not_runnable(const struct site *site)
 {
     if (site != NULL && site->instruction.bytes[0] == OPCODE_BREAKPOINT) {
-        return "a uprobe stands on an instruction that touches a watched page";
+        return "a uprobe is set on an instruction that touches a watched page";
     }
     return site != NULL && site->instruction.form != FORM_STUCK
-               ? "the tracer was refused executable memory, by a limit or a security policy"
-               : "the tracer could not run an instruction that touched a watched page";
+               ? "Ichnaea was refused executable memory, by a limit or a security policy"
+               : "Ichnaea could not run an instruction that touched a watched page";
 }
 
 static void on_guard_fault(struct thread *thread, const siginfo_t *info, struct kernel_context *context)

@@ -123,7 +123,7 @@ static void add_listed(const struct link_map *entry, const Elf64_auxv_t *auxv)
     while (maps_find(mapping.start - 1, &mapping) && mapping.file_offset != 0) {
     }
     if (module_add_library(mapping.start, path) == NULL) {
-        report(GAP_NO_PLAN, "The headers of %s could not be read, so nothing there was armed.", path);
+        report(GAP_NO_PLAN, "The headers of %s could not be read, so nothing in it was watched.", path);
     }
 }
 

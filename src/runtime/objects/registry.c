@@ -48,8 +48,8 @@ static struct shared_meta *find_shared(const struct object *object)
     }
     if (mapping.is_partial) {
         report(GAP_NOT_ARMED,
-               "'%s' is in shared memory, but a process could not open /proc to learn which, so its "
-               "accesses are not joined with those of other processes.",
+               "'%s' is in shared memory, but a process could not open /proc to identify that memory, so its accesses "
+               "are not matched with those of other processes.",
                object_name(object));
         return NULL;
     }
@@ -88,8 +88,8 @@ static void announce(struct thread *thread, uint32_t index, struct shared_meta *
 static void report_io_uring(void)
 {
     if (unlikely(has_io_uring)) {
-        report(GAP_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes bypass "
-                                  "the guard or fail there.");
+        report(GAP_IO_URING_LIVE, "A process with watched objects has an io_uring, whose reads and writes of watched "
+                                  "pages are not recorded, or fail.");
     }
 }
 
@@ -126,8 +126,8 @@ int64_t registry_watch(struct thread *thread, const struct object *wanted, uint3
         return -ENOSPC;
     }
     if (userfault_overlaps(wanted->address, object_end(wanted))) {
-        report(GAP_NOT_ARMED, "An object was never armed: its memory is under userfaultfd, where the tracer could "
-                              "deadlock with the program's handler.");
+        report(GAP_NOT_ARMED, "An object was never watched: its memory is under userfaultfd, and watching it could "
+                              "deadlock with the program's fault handler.");
         return -EBUSY;
     }
     const struct range guarded = object_with_margins(wanted);
@@ -183,9 +183,9 @@ uint32_t registry_watch_or_report(struct thread *thread, const struct object *wa
         if (result == -EFAULT) {
             cause = "its memory is not mapped";
         } else if (result == -EINVAL) {
-            cause = "its size is 0 or over 4 GiB; give one as NAME/SIZE";
+            cause = "its size is 0 or over 4 GiB; give a size, as in NAME/SIZE";
         }
-        report(GAP_NOT_ARMED, "'%s' was never armed: %s.", object_name(wanted), cause);
+        report(GAP_NOT_ARMED, "'%s' was never watched: %s.", object_name(wanted), cause);
     }
     return 0;
 }

@@ -23,7 +23,7 @@ static void *extend(struct buffer *buffer, size_t size)
 {
     void *added = buffer_extend(buffer, size);
     if (added == NULL) {
-        report(GAP_DISARMED, "The tracer ran out of memory, and missed some accesses.");
+        report(GAP_DISARMED, "Ichnaea ran out of memory, and missed some accesses.");
     }
     return added;
 }

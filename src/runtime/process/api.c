@@ -95,7 +95,7 @@ static int register_object(struct thread *thread, const struct request *request,
     const int64_t result = frames_watch(thread, &wanted, stack, (uintptr_t)api_enter);
     runtime_unlock();
     if (result == -ENOMEM) {
-        report(GAP_NOT_ARMED, "'%s' was never armed: the process has run out of memory or mappings.", name);
+        report(GAP_NOT_ARMED, "'%s' was never watched: the process has run out of memory or mappings.", name);
     }
     return result < 0 ? (int)result : 0;
 }

@@ -116,7 +116,8 @@ static void apply_item(struct thread *thread, const struct module *module, struc
         /* Those who need these read them from the module's plan. */
         break;
     default:
-        report(GAP_NOT_ARMED, "The library is older than the command, and skipped part of what was asked for.");
+        report(GAP_NOT_ARMED, "libichnaea.so is older than the ichnaea command, so it skipped part of what you asked "
+                              "for; install both from the same release.");
         break;
     }
 }
@@ -140,7 +141,7 @@ void plan_apply(struct thread *thread, struct module *module)
     plan_request(module);
     const char *failure = recorder_wait(&module->meta->plan_state);
     if (failure != NULL) {
-        report(GAP_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing there was armed.",
+        report(GAP_NO_PLAN, "The recorder %s, and did not say what to watch in %s, so nothing in it was watched.",
                failure, module->meta->path);
         return;
     }

@@ -23,7 +23,7 @@ static void choose_guard(struct trace_header *trace)
 {
     enum trace_backend backend = trace->config.backend;
     if (!guard_start(&backend)) {
-        report(NOTICE_BACKEND_FALLBACK, "A process could get no protection key, and used mprotect.");
+        report(NOTICE_BACKEND_FALLBACK, "A process could not get a protection key, so it used the mprotect backend.");
     } else {
         trace->config.backend = backend;
     }

@@ -10,8 +10,7 @@
 #include "runtime/base/thread.h"
 
 /* Completes "Recording stopped because". */
-#define DEBUGGER_CAUSE                                                                                                 \
-    "the program put it under ptrace or opened its /proc/PID/mem, which would show the tracer at work"
+#define DEBUGGER_CAUSE "the program put it under ptrace or opened its /proc/PID/mem, and would have seen Ichnaea there"
 
 /* False if the runtime stays in the process that has thread `tid`. */
 bool remote_detach(const struct thread *thread, uint32_t tid);

@@ -45,8 +45,9 @@ static siginfo_t *pending_slot(struct thread *thread, int number)
 void pending_keep(struct thread *thread, const siginfo_t *info)
 {
     if ((thread->signals.blocked & SIGNAL_BIT(info->si_signo)) != 0) {
-        report(NOTICE_BEHAVIOUR, "A blocked SIGSEGV, SIGBUS, SIGILL, SIGFPE or SIGSYS was kept for the thread that it "
-                                 "reached, where other threads and signalfd do not see it.");
+        report(NOTICE_BEHAVIOUR,
+               "A SIGSEGV, SIGBUS, SIGILL, SIGFPE or SIGSYS arrived while it was blocked. Ichnaea kept it pending for "
+               "the thread that received it, so other threads and signalfd do not see it.");
     }
     if ((thread->signals.pending & SIGNAL_BIT(info->si_signo)) == 0) {
         *pending_slot(thread, info->si_signo) = *info;

@@ -72,8 +72,8 @@ static void report_memory_beyond(const struct address_watch *watch, const struct
         struct mapping mapping;
         if (usable_until(page) != 0) {
             report(GAP_NOT_ARMED,
-                   "'%s' had memory from 0x%lx on, but none at 0x%lx, so that part was not watched; watch each mapping "
-                   "under its own address.",
+                   "'%s' was not watched from 0x%lx on, because the range has no memory at 0x%lx; watch each mapping "
+                   "by its own address.",
                    class->strings, page, hole);
             return;
         }
@@ -132,7 +132,7 @@ void addresses_add(struct thread *thread, const struct module *module, struct pl
 {
     struct address_watch *watch = buffer_extend(&watches, sizeof *watch);
     if (watch == NULL) {
-        report(GAP_NOT_ARMED, "An address was never armed: the process has run out of memory.");
+        report(GAP_NOT_ARMED, "An address was never watched: the process has run out of memory.");
         return;
     }
     const size_t size = item->kind == PLAN_POINTER ? sizeof(uintptr_t) : min_u64(item->size, OBJECT_MAX_SIZE);

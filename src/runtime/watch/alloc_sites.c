@@ -31,7 +31,7 @@ void alloc_sites_add_rest(void)
     alloc_sites_add_all();
     quiet_unchosen_class = runtime_has(OPTION_POINTERS) && rest_class != 0 ? meta_by_id(META_CLASS, rest_class) : NULL;
     if (runtime_has(OPTION_ATTACHED)) {
-        report(NOTICE_BEHAVIOUR, "Only the blocks that were allocated after the attach were watched for misuse.");
+        report(NOTICE_BEHAVIOUR, "Only the blocks that were allocated after Ichnaea attached were checked for misuse.");
     }
 }
 
@@ -50,12 +50,13 @@ void alloc_sites_add(const struct plan_item *item)
 {
     allocator_require();
     if (item->kind == PLAN_TYPE && !runtime_has(OPTION_TYPES)) {
-        report(GAP_NOT_ARMED, "A member was to be watched in every heap block of a type that turned up only after the "
-                              "start; name it with --type.");
+        report(GAP_NOT_ARMED, "A SPEC names a member of a type that was found only after the program had started, so "
+                              "its heap blocks were not watched; name the type with --type.");
         return;
     }
     if (item->kind == PLAN_TYPE && runtime_has(OPTION_ATTACHED)) {
-        report(NOTICE_BEHAVIOUR, "Of the blocks of a type, only those allocated after the attach were watched.");
+        report(NOTICE_BEHAVIOUR,
+               "Only the blocks of that type that were allocated after Ichnaea attached were watched.");
     }
     if (item->kind == PLAN_TYPE) {
         site_answers_add_type(item);

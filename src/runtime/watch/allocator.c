@@ -157,7 +157,7 @@ static void note_missing_malloc(const struct module *program)
     if (runtime_has(OPTION_MISUSE) || notes_mark_pointers(program)) {
         allocator_require();
     } else if (program->is_annotated) {
-        report(NOTICE_BEHAVIOUR, "In %s, an object in a heap block stays watched after that is freed: %s.",
+        report(NOTICE_BEHAVIOUR, "In %s, an object in a heap block stays watched after the block is freed: %s.",
                program->path, why_hidden);
     }
 }
@@ -193,7 +193,7 @@ static void wrap(const struct thread *thread, enum wrapping needed)
         note_missing_malloc(program);
     }
     if (!sizes_start()) {
-        report(GAP_NOT_ARMED, "Heap blocks were not followed, for want of memory.");
+        report(GAP_NOT_ARMED, "Heap blocks were not followed, because the process ran out of memory.");
         freed_blocks_give_up(thread_self());
         return;
     }
@@ -252,9 +252,10 @@ void allocator_follow_frees(const struct thread *thread)
 void allocator_add_site(void)
 {
     if (!allocator.has_sites && !allocator.can_move && !runtime_has(OPTION_IN_PLACE) && why_hidden == NULL) {
-        report(NOTICE_BEHAVIOUR,
-               "Blocks were watched in place, where a freed one can be reused at once: they are moved "
-               "only in a program that starts under record and uses glibc's or musl's malloc, or a shared jemalloc.");
+        report(
+            NOTICE_BEHAVIOUR,
+            "Blocks were watched in place, so one can be reused as soon as it is freed. Ichnaea moves blocks to its "
+            "own heap only if `record` starts the program and it uses glibc's or musl's malloc, or a shared jemalloc.");
     }
     allocator.has_sites = true;
 }

@@ -167,8 +167,8 @@ static void enter_inlined(struct thread *thread, struct allocator_role *role)
     }
     if (!allocates(&role->plan)) {
         report(NOTICE_BEHAVIOUR,
-               "An inlined copy of %s ran, so some blocks lived on until their bytes were reused, and from then on no "
-               "use after free was seen in place; build with -fno-inline.",
+               "An inlined copy of %s ran, so some frees were missed. Those blocks stayed watched until their bytes "
+               "were reused, and no later use after free was detected in place; build with -fno-inline.",
                role->plan.name);
     } else {
         report(GAP_NOT_ARMED, "An inlined copy of %s ran, and its blocks were missed; build with -fno-inline.",

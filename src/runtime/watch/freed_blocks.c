@@ -46,8 +46,8 @@ static void make_room(struct thread *thread, size_t size)
         if (!has_told_of_bounds) {
             has_told_of_bounds = true;
             report(NOTICE_BEHAVIOUR,
-                   "More than %u freed blocks, or %u MiB of them, were waiting to be reused, so a use of the oldest "
-                   "would not have been seen.",
+                   "More than %u freed blocks, or %u MiB of them, were waiting to be reused. Ichnaea stopped watching "
+                   "the oldest, so a use after free of those would not have been seen.",
                    QUARANTINE_BLOCKS, (unsigned)(QUARANTINE_BYTES / MEBIBYTE));
         }
     }

@@ -66,7 +66,7 @@ void locals_arm(const struct module *module, const struct plan_item *item)
     const struct class_meta *class = meta_by_id(META_CLASS, item->id);
     struct local *local = class != NULL ? memory_take(sizeof *local) : NULL;
     if (local == NULL) {
-        report(GAP_NOT_ARMED, "A local in %s was never armed: the process has run out of memory.", module->path);
+        report(GAP_NOT_ARMED, "A local in %s was never watched: the process has run out of memory.", module->path);
         return;
     }
     *local = (struct local){item, plan, class, module, module->bias, armed};
@@ -83,8 +83,8 @@ void locals_arm(const struct module *module, const struct plan_item *item)
     }
     if ((local->plan->flags & LOCAL_SHARES_SLOT) != 0) {
         report(NOTICE_BEHAVIOUR,
-               "'%s' shares its stack slot with another variable, and where the optimiser has merged their code an "
-               "access can be missed or given to the wrong one; build with -O0, or gcc's -fstack-reuse=none.",
+               "'%s' shares its stack slot with another variable. Where the optimiser has merged their code, an access "
+               "can be missed or attributed to the wrong variable; build with -O0, or gcc's -fstack-reuse=none.",
                class->strings);
     }
 }
@@ -167,7 +167,7 @@ static void begin(struct thread *thread, const struct local *local, uintptr_t sl
     escapes_start();
     struct activation *activation = returns_note(thread, slot, local_ended);
     if (activation == NULL) {
-        report(GAP_NOT_ARMED, "'%s' was missed in some calls, since millions of them were open at once.",
+        report(GAP_NOT_ARMED, "'%s' was missed in some calls, since millions of calls were in progress at once.",
                local->class->strings);
         return;
     }
@@ -227,7 +227,7 @@ static void run_hook(struct thread *thread, const struct local *local, const str
     }
     if (planned->action == LOCAL_UNKNOWN) {
         report(GAP_NOT_ARMED,
-               "'%s' was missed in some calls, from which the optimiser had removed the argument; build with -O0 or "
+               "'%s' was missed in some calls, because the optimiser had removed the argument there; build with -O0 or "
                "-Og.",
                local->class->strings);
     } else if (planned->action == LOCAL_HAND_ON) {

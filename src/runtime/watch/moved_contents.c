@@ -56,7 +56,8 @@ static bool resize_before(struct moved_contents *contents, size_t size)
     const size_t missing = size - min_u64(size, before->size);
     void *added = missing != 0 ? buffer_extend(before, missing) : NULL;
     if (missing != 0 && added == NULL) {
-        report(GAP_NOT_ARMED, "What a container changed as it moved was missed: the process has run out of memory.");
+        report(GAP_NOT_ARMED, "Changes that a container made while it moved its contents were missed: the process has "
+                              "run out of memory.");
         return false;
     }
     if (added != NULL) {

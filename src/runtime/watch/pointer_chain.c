@@ -321,7 +321,7 @@ void chain_unwatched_array_touched(struct thread *thread, struct pointer_chain *
         return;
     }
     report(GAP_NOT_ARMED,
-           "'%s' was not watched while its elements did not follow one another in memory; put * for an index, as in "
-           "'p(*)', to watch each by itself.",
+           "'%s' was not watched while its elements were not contiguous in memory; put * for an index, as in 'p(*)', "
+           "to watch each element separately.",
            chain->class->strings);
 }

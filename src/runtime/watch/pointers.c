@@ -82,7 +82,8 @@ static int64_t start_chain(struct thread *thread, uintptr_t address, const struc
             pool_free(&chain_pool, sizeof(struct pointer_chain), index);
         }
         if (result != -ENOSPC && (result == -ENOMEM || (class->origin == ORIGIN_POINTER && first_hop == 0))) {
-            report(GAP_NOT_ARMED, "'%s' was never armed: the pointer could not be guarded.", class->strings);
+            report(GAP_NOT_ARMED, "'%s' was never watched: the page that holds the pointer could not be protected.",
+                   class->strings);
         }
         return result;
     }

@@ -142,8 +142,9 @@ static void reset(struct thread *thread, const struct awaited *awaited)
     if (!has_told && pool > POOL_ALL && !awaited->call.is_unnamed && !pool_has_blocks(pool) &&
         pool_has_blocks(POOL_UNKNOWN)) {
         has_told = true;
-        report(NOTICE_BEHAVIOUR, "A pool was reset, but some blocks belong to no known pool, and so lived on until "
-                                 "their bytes were reused; add pool=ARG to --allocator, or reset with pool=all.");
+        report(NOTICE_BEHAVIOUR,
+               "A pool was reset, but some blocks belong to no known pool, so they stayed watched until their bytes "
+               "were reused; add pool=ARG to --allocator, or pool=all to --deallocator.");
     }
     pool_lives_reset(thread, pool, awaited->first_serial, awaited->stack);
 }
@@ -302,8 +303,8 @@ bool pools_await(struct thread *thread, uintptr_t pc, const struct pool_call *ca
     struct awaited *awaited = buffer_extend(calls, sizeof *awaited);
     struct activation *activation = awaited != NULL ? returns_hook(thread, call->slot, on_return) : NULL;
     if (activation == NULL) {
-        report(GAP_NOT_ARMED, "A call of an allocator of the program's own was missed, since the caller's code cannot "
-                              "be patched.");
+        report(GAP_NOT_ARMED,
+               "A call to one of the program's own allocators was missed, since the caller's code cannot be patched.");
         runtime_lock();
         freed_blocks_give_up(thread);
         runtime_unlock();

@@ -70,7 +70,7 @@ static void report_failure(const struct variable *variable, const char *cause)
 {
     const struct class_meta *class = meta_by_id(META_CLASS, variable->item->id);
     if (class != NULL && !runtime.ended) {
-        report(GAP_NOT_ARMED, "The thread-local '%s' was not armed: %s.", class->strings, cause);
+        report(GAP_NOT_ARMED, "The thread-local '%s' was not watched: %s.", class->strings, cause);
     }
 }
 
@@ -80,7 +80,7 @@ static struct instance *instance_of(struct thread *owner, size_t number)
     while (list->size <= number * sizeof(struct instance)) {
         struct instance *added = buffer_extend(list, sizeof *added);
         if (added == NULL) {
-            report_failure(variable_at(number), "the tracer has run out of memory");
+            report_failure(variable_at(number), "Ichnaea has run out of memory");
             return NULL;
         }
         *added = (struct instance){0};
@@ -197,7 +197,7 @@ static void find_link_map(struct thread *thread, size_t number)
     if (module_at((uintptr_t)PROGRAM_VALUE(entry->l_ld)) != variable->module) {
         keep_hidden_watch(thread, &variable->watch, (uintptr_t)&entry->l_next, number);
         if (PROGRAM_VALUE(_r_debug.r_version) > 1) {
-            report_failure(variable, "the program uses dlmopen, and those in other namespaces cannot be found");
+            report_failure(variable, "the program uses dlmopen, and thread-locals in other namespaces cannot be found");
         }
         return;
     }
@@ -249,13 +249,13 @@ static const char *locate(struct variable *variable)
         return NULL;
     }
     if (PROGRAM_VALUE(_r_debug.r_map) == NULL) {
-        return "those of a library can be found only under the dynamic linker of glibc or of musl";
+        return "a library's thread-locals can be found only with the dynamic linker of glibc or of musl";
     }
     if (module_number_offset == 0) {
         module_number_offset = published_offset("_thread_db_link_map_l_tls_modid");
         static_distance_offset = published_offset("_thread_db_link_map_l_tls_offset");
     }
-    return module_number_offset == 0 || static_distance_offset == 0 ? "that takes glibc 2.35 or later" : NULL;
+    return module_number_offset == 0 || static_distance_offset == 0 ? "finding it needs glibc 2.35 or later" : NULL;
 }
 
 void thread_locals_add(struct thread *thread, const struct module *module, const struct plan_item *item)
@@ -271,7 +271,7 @@ void thread_locals_add(struct thread *thread, const struct module *module, const
         number++;
     }
     if (number == variable_count() && buffer_extend(&variables, sizeof wanted) == NULL) {
-        report_failure(&wanted, "the tracer has run out of memory");
+        report_failure(&wanted, "Ichnaea has run out of memory");
         return;
     }
     *variable_at(number) = wanted;

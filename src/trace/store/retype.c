@@ -68,7 +68,10 @@ static const struct type *find_type(struct trace *trace, struct type_loader *loa
             "use one of C's own types, such as 'int' or 'char[16]'",
             name, obstacles.missing != NULL ? obstacles.missing : "the program");
     } else if (obstacles.has_debug_info) {
-        fail_with(error, "the recorded binaries have no type '%s'; `ichnaea symbols --types FILE` lists theirs", name);
+        fail_with(
+            error,
+            "the recorded binaries have no type '%s'; `ichnaea symbols --types FILE` lists the types that a file has",
+            name);
     } else {
         fail_with(error, "the recorded program has no debug info, so only C's own types, such as 'int' or 'char[16]', "
                          "are known; install its debug symbols, or record a build with -g");

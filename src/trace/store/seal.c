@@ -121,8 +121,8 @@ bool trace_seal(const char *path, GError **error)
     }
     if (failure != 0) {
         return fail_with(error,
-                         "cannot seal %s: %s. It is unharmed, and readable while its binaries exist; run "
-                         "`ichnaea seal` once that is put right",
+                         "cannot seal %s: %s. The trace is unharmed, and can be read as long as the program's files do "
+                         "not change; fix the cause, then run `ichnaea seal`",
                          path, g_strerror(failure));
     }
     return true;

@@ -45,6 +45,9 @@ static long enter(const char *state)
     if (strcmp(state, "namespace") == 0) {
         return unshare(CLONE_NEWNS) || chroot(".");
     }
+    if (strcmp(state, "network") == 0) {
+        return unshare(CLONE_NEWNET) || setuid(65534) || prctl(PR_SET_DUMPABLE, 1);
+    }
     if (strcmp(state, "no-descriptors") == 0) {
         return setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3});
     }
