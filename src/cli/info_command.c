@@ -7,6 +7,7 @@
 #include "print/heap_text.h"
 #include "print/summary_text.h"
 #include "trace/model/allocation.h"
+#include "trace/query/run.h"
 
 enum { OBJECT_NAMES_SHOWN = 100, DEATHS_SHOWN = 20 };
 
@@ -127,6 +128,9 @@ static void json_processes(GString *out, struct trace *trace)
         json_unsigned(json_key(out, "parent"), process->parent_pid);
         json_string(json_key(out, "name"), process->name);
         json_string(json_key(out, "end"), state_name(trace_summary(trace), process));
+        if (process->has_exit_status) {
+            json_unsigned(json_key(out, "exit_status"), process->exit_status);
+        }
         if (next_death < deaths->len && g_array_index(deaths, struct death, next_death).process == process) {
             death_append_json_members(out, &g_array_index(deaths, struct death, next_death++));
         }
@@ -180,6 +184,9 @@ static void print_json(struct output *output, struct trace *trace)
     }
     json_close(out, '}');
     json_settings(out, summary);
+    g_autofree char *run_id = trace_run_id(trace);
+    json_string(json_key(out, "run"), run_id);
+    json_optional_string(out, "host", summary->host[0]);
     json_processes(out, trace);
     json_unsigned(json_key(out, "threads"), count_threads(trace));
     json_unsigned(json_key(out, "other_traps"), summary->other_traps);
@@ -221,7 +228,12 @@ static void append_recording(GString *out, const struct trace *trace)
     text_counted(out, g_hash_table_size(pids), "process");
     text_add(out, ", ");
     text_counted(out, count_threads(trace), "thread");
-    text_add(out, " in the trace\n");
+    g_autofree char *run_id = trace_run_id(trace);
+    g_string_append_printf(out, " in the trace\nrun       %s", run_id);
+    if (summary->host[0] != NULL) {
+        text_safe(g_string_append(out, " on "), summary->host[0]);
+    }
+    text_add(out, "\n");
 }
 
 static void append_events(GString *out, const struct trace_summary *summary)

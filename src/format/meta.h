@@ -36,6 +36,8 @@ enum run_text {
     RUN_DIRECTORY = 4,
     RUN_REQUEST = 5,
     RUN_TYPE_SITE = 6, /* with tabs between: "taken" or "unjudged", a --type as typed, FILE:LINE and a function */
+    RUN_HOST = 7,      /* the name of the machine */
+    RUN_ID = 8,        /* a random UUID */
 };
 
 /* One fact about how the recording was started. */
@@ -82,7 +84,9 @@ struct process_meta {
         uint64_t injected_runtime;  /* while `break_tid` is set: its address if no linker knows of it, or 0 */
     };
     uint32_t pid_namespace; /* the inode number of the PID namespace of `pid`, or 0 if it is unknown */
-    uint64_t caught_crash;  /* the offset of the crash_meta of the last fault that its handler got, or 0 */
+    uint8_t has_exit_status;
+    uint8_t exit_status;
+    uint64_t caught_crash; /* the offset of the crash_meta of the last fault that its handler got, or 0 */
 };
 
 /* Release 0.1.0 wrote no more than this. */

@@ -203,6 +203,10 @@ static void record_ends(const struct session *session)
             continue;
         }
         const int status = GPOINTER_TO_INT(value);
+        if (WIFEXITED(status) && RECORD_SIZE(process->head) >= sizeof *process) {
+            process->exit_status = (uint8_t)WEXITSTATUS(status);
+            process->has_exit_status = 1;
+        }
         if (WIFSIGNALED(status) && process->state != PROCESS_CRASHED && process->state != PROCESS_EXITED) {
             process->signal = (uint16_t)WTERMSIG(status);
         } else if (process->state == PROCESS_RUNNING) {

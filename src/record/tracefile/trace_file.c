@@ -127,6 +127,9 @@ static bool fill_header(struct trace_header *trace, const struct record_options 
                               (options->kernel_events[0] != NULL ? TASK_KERNEL_EVENTS : 0U);
 
     g_autofree char *directory = g_get_current_dir();
+    g_autofree char *run_id = g_uuid_string_random();
+    trace_file_describe(trace, RUN_ID, run_id);
+    trace_file_describe(trace, RUN_HOST, g_get_host_name());
     trace_file_describe(trace, RUN_DIRECTORY, directory);
     describe(trace, RUN_ARGUMENT, options->command);
     describe(trace, RUN_DEBUG_DIR, options->debug_dirs);

@@ -30,6 +30,10 @@ int64_t on_exit_call(struct thread *thread, const struct syscall_call *call)
     if (ends_process) {
         process_freeze(thread, NULL);
         crash_note_exit(thread, (uint8_t)call->args[0]);
+        if (runtime.trace != NULL && process->meta != NULL) {
+            process->meta->exit_status = (uint8_t)call->args[0];
+            process->meta->has_exit_status = 1;
+        }
         process_end(thread, PROCESS_EXITED);
     }
     guard_before_exit(thread);

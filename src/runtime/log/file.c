@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #define SMALLEST_CAPACITY (UINT64_C(1) << 20)
@@ -216,6 +217,18 @@ static struct trace_header *size_and_map(int descriptor, uint64_t *capacity)
     }
 }
 
+static void note_host(struct trace_header *trace)
+{
+    struct utsname system = {0};
+    struct run_meta *record = trace_begin_meta(trace, sizeof *record + sizeof system.nodename);
+    if (record != NULL) {
+        SYS(uname, &system);
+        record->what = RUN_HOST;
+        text_format(record->text, sizeof system.nodename, "%s", system.nodename);
+        trace_publish_meta(record, META_RUN);
+    }
+}
+
 struct trace_header *trace_file_create(const char *path)
 {
     static const struct trace_config config = {.depth = TRACE_DEFAULT_DEPTH, .alloc_max = UINT64_MAX};
@@ -251,6 +264,7 @@ struct trace_header *trace_file_create(const char *path)
     }
     trace->started_realtime_ns = clock_ns(CLOCK_REALTIME);
     trace->token = trace->started.ticks;
+    note_host(trace);
     file_inode = status.st_ino;
     remember(trace, path);
     return trace;

@@ -28,6 +28,7 @@ static void publish_texts(struct trace *trace)
         [TEXT_NOTICES] = &trace->summary.notices,   [TEXT_WARNINGS] = &trace->summary.warnings,
         [TEXT_REQUESTS] = &trace->summary.requests, [TEXT_TYPE_SITES] = &trace->summary.type_sites,
         [TEXT_BINARIES] = &trace->summary.binaries, [TEXT_DEBUG_DIRS] = &trace->summary.debug_dirs,
+        [TEXT_HOST] = &trace->summary.host,         [TEXT_RUN_ID] = &trace->summary.run_id,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         *lists[i] = (const char *const *)trace->texts[i]->pdata;

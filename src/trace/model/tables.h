@@ -24,6 +24,8 @@ enum text_list {
     TEXT_BINARIES = 8,
     TEXT_DEBUG_DIRS = 9,
     TEXT_CONCLUSION = 10, /* not in the summary; see store/conclusion.h */
+    TEXT_HOST = 11,
+    TEXT_RUN_ID = 12,
     TEXT_LIST_COUNT
 };
 

@@ -14,8 +14,10 @@ struct trace_process {
     uint32_t parent_pid;
     enum process_state state;
     const char *name;
-    uint32_t signal;            /* the signal that is known to have killed it, or 0 */
-    bool outlived;              /* it was still running when the recording ended */
+    uint32_t signal;      /* the signal that is known to have killed it, or 0 */
+    bool outlived;        /* it was still running when the recording ended */
+    bool has_exit_status; /* false if it did not exit, and in older traces */
+    uint8_t exit_status;
     struct process_crash crash; /* zeros if unknown. `stack` is an index, which may be out of range */
     /* The signal that ended it, or the fault that its handler caught before that. NULL if none, or in older traces. */
     const struct crash_state *crash_state;
@@ -34,7 +36,9 @@ struct trace_summary {
     const char *const *type_sites; /* as RUN_TYPE_SITE */
     const char *const *binaries;   /* each module_version, a space, and the module's path */
     const char *const *debug_dirs;
-    bool from_first_release; /* sealed by 0.1.0, which kept neither those nor OPTION_PAUSED */
+    const char *const *host;   /* one name, or none in older traces */
+    const char *const *run_id; /* one or none: see trace_run_id */
+    bool from_first_release;   /* sealed by 0.1.0, which kept neither those nor OPTION_PAUSED */
 
     bool complete;
     bool verified;

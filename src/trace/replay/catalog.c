@@ -137,7 +137,9 @@ static void add_texts(struct catalog *catalog)
                 {RUN_SPEC, TEXT_SPECS},
                 {RUN_REQUEST, TEXT_REQUESTS},
                 {RUN_TYPE_SITE, TEXT_TYPE_SITES},
-                {RUN_DEBUG_DIR, TEXT_DEBUG_DIRS}};
+                {RUN_DEBUG_DIR, TEXT_DEBUG_DIRS},
+                {RUN_HOST, TEXT_HOST},
+                {RUN_ID, TEXT_RUN_ID}};
     for (guint i = 0; i < catalog->meta.runs->len; i++) {
         const struct run_meta *run = catalog->meta.runs->pdata[i];
         for (size_t j = 0; j < G_N_ELEMENTS(kept); j++) {
@@ -183,7 +185,9 @@ void catalog_add_run_details(struct catalog *catalog)
                                         .state = meta->state,
                                         .name = arena_string(&trace->arena, meta->name),
                                         .signal = meta->signal,
-                                        .outlived = meta->outlived != 0};
+                                        .outlived = meta->outlived != 0,
+                                        .has_exit_status = meta->has_exit_status != 0,
+                                        .exit_status = meta->exit_status};
         if (meta->state == PROCESS_CRASHED && meta->signal != 0) {
             process.crash = meta->crash;
             process.crash.stack = stacks_get(&catalog->stacks, meta->crash.stack)->index;

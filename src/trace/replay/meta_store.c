@@ -78,8 +78,10 @@ static void add_record(struct meta_store *store, uint64_t offset, uint32_t type,
          type != META_CRASH)) {
         return;
     }
+    /* The members that an older release's process record lacks read as zeros. */
+    const size_t room = type == META_PROCESS ? sizeof(struct process_meta) : least_sizes[type];
     /* The two extra zero bytes terminate a class's two strings, even in a damaged record. */
-    void *record = memcpy(arena_alloc(&store->arena, MAX(size, least_sizes[type]) + 2), bytes, size);
+    void *record = memcpy(arena_alloc(&store->arena, MAX(size, room) + 2), bytes, size);
     switch (type) {
     case META_RUN:
         g_ptr_array_add(store->runs, record);

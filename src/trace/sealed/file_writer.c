@@ -115,11 +115,11 @@ static void put_process(GString *out, const void *row, G_GNUC_UNUSED const void 
     put_string(out, process->name);
     PUT_NUMBERS(out, process->signal, process->outlived, process->crash.tid, process->crash.stack,
                 (uint32_t)process->crash.code, process->crash.address);
-    if (process->crash_state != NULL) {
-        const size_t size = sizeof *process->crash_state + process->crash_state->stack_size;
-        put_number(out, size);
-        text_bytes(out, process->crash_state, size);
-    }
+    const struct crash_state *state = process->crash_state;
+    const size_t state_size = state != NULL ? sizeof *state + state->stack_size : 0;
+    put_number(out, state_size);
+    text_bytes(out, state, state_size);
+    PUT_NUMBERS(out, process->has_exit_status, process->exit_status);
 }
 
 static void put_fork(GString *out, const void *row, G_GNUC_UNUSED const void *previous)

@@ -84,6 +84,8 @@ static bool read_process(struct trace *trace, struct cursor *row)
     process.crash.code = (int32_t)small_number(row);
     process.crash.address = cursor_number(row);
     process.crash_state = read_crash_state(trace, cursor_part(row));
+    process.has_exit_status = cursor_number(row) != 0;
+    process.exit_status = (uint8_t)cursor_number(row);
     trace_add_row(trace, trace->processes, &process, sizeof process);
     return true;
 }
