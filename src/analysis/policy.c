@@ -1,6 +1,7 @@
 #include "analysis/policy.h"
 
 #include "analysis/policy_names.h"
+#include "base/text.h"
 #include "base/wildcard.h"
 
 #include <string.h>
@@ -300,8 +301,12 @@ const char *policy_access_name(enum policy_access access)
 
 static bool is_plain(const char *name, const char *punctuation)
 {
-    for (const char *at = name; *at != '\0'; at++) {
-        if (!g_ascii_isalnum(*at) && strchr(punctuation, *at) == NULL) {
+    if (!g_utf8_validate(name, -1, NULL)) {
+        return false;
+    }
+    for (const char *at = name; *at != '\0'; at = g_utf8_next_char(at)) {
+        const gunichar character = g_utf8_get_char(at);
+        if (!g_unichar_isalnum(character) && !g_unichar_ismark(character) && strchr(punctuation, *at) == NULL) {
             return false;
         }
     }
@@ -314,14 +319,10 @@ static void append_name(GString *out, const char *name, bool bare)
         g_string_append(out, name);
         return;
     }
-    g_string_append_c(out, '"');
-    for (const char *at = name; *at != '\0'; at++) {
-        if (!g_ascii_isprint(*at)) {
-            g_string_append_printf(out, "\\x%02x", (unsigned char)*at);
-        } else {
-            g_string_append_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
-        }
-    }
+    g_autoptr(GString) escaped = g_string_new(name);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "\"", "\\\"", 0);
+    text_safe(g_string_append_c(out, '"'), escaped->str);
     g_string_append_c(out, '"');
 }
 

@@ -166,11 +166,15 @@ static void append_first_event(GString *out, struct trace *trace, const struct a
     event_reader_destroy(reader);
 }
 
-void policy_result_append_text(GString *out, const struct policy_result *result, bool colour)
+void policy_result_append_violations(GString *out, const struct policy_result *result, const struct policy_rule *rule,
+                                     bool colour)
 {
-    const GArray *violations = result->violations;
-    for (unsigned i = 0; i < violations->len; i++) {
-        const struct violation *violation = &g_array_index(violations, struct violation, i);
+    unsigned listed = 0;
+    for (unsigned i = 0; i < result->violations->len; i++) {
+        const struct violation *violation = &g_array_index(result->violations, struct violation, i);
+        if (rule != NULL && violation->rule != rule) {
+            continue;
+        }
         text_safe(out, violation->rule->file);
         g_string_append_printf(out, ":%u: ", violation->rule->line);
         colour_set(out, colour, COLOUR_RED);
@@ -181,10 +185,16 @@ void policy_result_append_text(GString *out, const struct policy_result *result,
         text_counted(g_string_append(out, ", but did so "), violation->count, "time");
         stack_append_via(out, violation->first->stack, violation->first->via);
         text_add(out, "\n");
-        if (i < EXPLAINED_VIOLATIONS) {
+        if (listed++ < EXPLAINED_VIOLATIONS) {
             append_first_event(out, result->trace, violation->first, colour);
         }
     }
+}
+
+void policy_result_append_text(GString *out, const struct policy_result *result, bool colour)
+{
+    const GArray *violations = result->violations;
+    policy_result_append_violations(out, result, NULL, colour);
     text_counted(g_string_append(out, "Policy: "), result->rules->len, "rule");
     if (violations->len > 0) {
         text_counted(g_string_append(out, ", "), violations->len, "violation");

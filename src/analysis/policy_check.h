@@ -33,7 +33,10 @@ struct policy_result {
 void policy_check(struct policy_result *result, struct trace *trace, const GPtrArray *rules);
 void policy_result_deinit(struct policy_result *result);
 
-/* Each violation with its first event and stack, then a closing line. */
+/* Each violation of the rule, or of every rule if it is NULL, with its first event and stack. */
+void policy_result_append_violations(GString *out, const struct policy_result *result, const struct policy_rule *rule,
+                                     bool colour);
+/* Every violation, then a closing line. */
 void policy_result_append_text(GString *out, const struct policy_result *result, bool colour);
 /* The members "rules", "violations", "unjudged" and "warnings" of an open object. */
 void policy_result_append_json(GString *out, const struct policy_result *result);

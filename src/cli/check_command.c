@@ -4,8 +4,32 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
+#include "export/junit.h"
 #include "print/misuse_text.h"
 #include "print/summary_text.h"
+
+#define FORMAT_NAMES "text, json or junit"
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_COUNT };
+
+static bool choose_format(const char *name, bool json, enum format *format)
+{
+    static const char *const names[] = {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_JUNIT] = "junit"};
+    const char *wanted = name != NULL ? name : names[json ? FORMAT_JSON : FORMAT_TEXT];
+    *format = FORMAT_TEXT;
+    while (*format < FORMAT_COUNT && g_ascii_strcasecmp(wanted, names[*format]) != 0) {
+        (*format)++;
+    }
+    if (*format == FORMAT_COUNT) {
+        complain("there is no format '%s'; --format takes " FORMAT_NAMES, wanted);
+        return false;
+    }
+    if (json && *format != FORMAT_JSON) {
+        complain("--json and --format %s ask for different output; give only one of them", wanted);
+        return false;
+    }
+    return true;
+}
 
 static int verdict_status(const struct trace *trace)
 {
@@ -22,13 +46,17 @@ static void read_to_end(struct trace *trace)
 }
 
 /* Returns the exit status, which is `status` unless the program misused the heap. */
-static int write_result(struct reading *reading, const struct policy_result *result, int status)
+static int write_result(struct reading *reading, enum format format, const struct policy_result *result, int status)
 {
     g_autoptr(GArray) misuse = misuse_find(reading->trace);
     status = misuse->len != 0 ? EXIT_FINDING : status;
     struct output *output = reading_start_output(reading);
     GString *out = output->text;
-    if (reading->json) {
+    if (format == FORMAT_JUNIT) {
+        junit_append_report(out, reading->trace, reading->input, result, misuse);
+        return status;
+    }
+    if (format == FORMAT_JSON) {
         json_open(out, '{');
         json_bool(json_key(out, "ok"), status == EXIT_FINE);
         verdict_append_json(out, reading->trace);
@@ -60,7 +88,9 @@ static GPtrArray *load_policy(const char *path)
     if (rules == NULL) {
         complain("%s: %s", path, error->message);
     } else if (rules->len == 0) {
-        complain("warning: %s has no rules, so it restricts nothing; `ichnaea check --learn` prints some", path);
+        complain(
+            "warning: %s has no rules, so it restricts nothing; `ichnaea check --learn` prints rules to start from",
+            path);
     }
     return rules;
 }
@@ -98,7 +128,7 @@ static void print_messages(const char *heading, const GArray *messages)
     }
 }
 
-static int check_policies(struct reading *reading, char *const *paths)
+static int check_policies(struct reading *reading, enum format format, char *const *paths)
 {
     g_autoptr(GPtrArray) rules = load_policies(paths);
     if (rules == NULL || !reading_open(reading)) {
@@ -112,12 +142,12 @@ static int check_policies(struct reading *reading, char *const *paths)
     if (result.violations->len > 0 && !result.has_inapplicable_rules) {
         status = EXIT_FINDING;
     }
-    status = write_result(reading, &result, status);
+    status = write_result(reading, format, &result, status);
     policy_result_deinit(&result);
     return status;
 }
 
-static int learn(struct reading *reading)
+static int learn(struct reading *reading, enum format format)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GString) policy = g_string_new(NULL);
@@ -127,7 +157,7 @@ static int learn(struct reading *reading)
     }
     verdict_warn(reading->trace, reading->input);
     GString *out = reading_start_output(reading)->text;
-    if (reading->json) {
+    if (format == FORMAT_JSON) {
         json_open(out, '{');
         verdict_append_json(out, reading->trace);
         json_string(json_key(out, "policy"), policy->str);
@@ -138,48 +168,62 @@ static int learn(struct reading *reading)
     return verdict_status(reading->trace);
 }
 
-static int check(struct reading *reading, char *const *policies, bool learning)
+static int check(struct reading *reading, const char *format_name, char *const *policies, bool learning)
 {
+    enum format format = FORMAT_TEXT;
+    if (!choose_format(format_name, reading->json, &format)) {
+        return EXIT_ERROR;
+    }
+    if (learning && format == FORMAT_JUNIT) {
+        complain("--learn prints a policy, which has no JUnit form; save the policy, then check a trace with --policy "
+                 "FILE --format junit");
+        return EXIT_ERROR;
+    }
     if (policies != NULL && learning) {
         complain("--learn prints a policy and --policy reads one; give only one of them");
         return EXIT_ERROR;
     }
     if (policies != NULL) {
-        return check_policies(reading, policies);
+        return check_policies(reading, format, policies);
     }
     if (!reading_open(reading)) {
         return EXIT_ERROR;
     }
     if (learning) {
-        return learn(reading);
+        return learn(reading, format);
     }
     read_to_end(reading->trace);
-    return write_result(reading, NULL, verdict_status(reading->trace));
+    return write_result(reading, format, NULL, verdict_status(reading->trace));
 }
 
 static int run(int argc, char **argv)
 {
     g_auto(GStrv) policies = NULL;
+    g_autofree char *format = NULL;
     gboolean learning = FALSE;
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &policies,
-         "Also check the rules in this file (- for standard input); repeatable", "FILE"},
-        {"learn", 0, 0, G_OPTION_ARG_NONE, &learning, "Print the policy that the trace satisfies", NULL},
+         "Also check the rules in this file, or in standard input if it is -. You can give several files.", "FILE"},
+        {"learn", 0, 0, G_OPTION_ARG_NONE, &learning, "Print a policy that the trace satisfies.", NULL},
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
+         "Print the result in this format, which is one of " FORMAT_NAMES ".", "FORMAT"},
         {0},
     };
     const struct reading_syntax syntax = {
         .summary = "Check that a trace is complete, and that only the allowed functions touched each object.\n"
-                   "Exits 0 if so, 1 if not or if --misuse found something, and 2 if a rule cannot be judged.",
+                   "The exit status is 0 if all is well. It is 1 if the trace is incomplete, breaks a rule or shows "
+                   "misuse of the heap, and 2 if a rule cannot be judged.",
         .examples = "  ichnaea check\n"
                     "  ichnaea check --learn > config.policy\n"
                     "  echo 'write config.timeout: load_config, reload_*' > config.policy\n"
-                    "  ichnaea check --policy config.policy\n",
+                    "  ichnaea check --policy config.policy\n"
+                    "  ichnaea check --policy config.policy --format junit > report.xml\n",
         .options = READING_INPUT | READING_TYPES | READING_JSON,
         .entries = entries,
     };
     struct reading reading;
     const bool parsed = reading_parse(&reading, &syntax, argc, argv);
-    return reading_finish(&reading, parsed ? check(&reading, policies, learning) : EXIT_ERROR);
+    return reading_finish(&reading, parsed ? check(&reading, format, policies, learning) : EXIT_ERROR);
 }
 
 static const struct command command = {"check", "check that a trace is complete and obeys a policy", 70, run};

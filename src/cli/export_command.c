@@ -6,41 +6,50 @@
 #include "export/destination.h"
 #include "export/export.h"
 
-#define FORMAT_NAMES "json, jsonl, perfetto, sqlite, folded or html"
+#define FORMAT_NAMES "csv, json, jsonl, perfetto, sqlite, folded or html"
 
 struct format {
-    const char *name;
-    const char *suffix;
+    const char *names[5]; /* its own, then its other usual extensions, then NULL */
     exporter *write;
     bool takes_counts;
 };
 
 static const struct format formats[] = {
-    {"json", ".json", export_json, true},
-    {"jsonl", ".jsonl", export_jsonl, false},
-    {"perfetto", ".perfetto", export_perfetto, false},
-    {"sqlite", ".db", export_sqlite, true},
-    {"folded", ".folded", export_folded, true},
-    {"html", ".html", export_html, true},
+    {{"csv"}, export_csv, true},
+    {{"json"}, export_json, true},
+    {{"jsonl", "ndjson"}, export_jsonl, false},
+    {{"perfetto"}, export_perfetto, false},
+    {{"sqlite", "sqlite3", "db", "db3"}, export_sqlite, true},
+    {{"folded", "collapsed"}, export_folded, true},
+    {{"html", "htm"}, export_html, true},
 };
+
+static const struct format *find_format(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (g_strv_contains(formats[i].names, lower)) {
+            return &formats[i];
+        }
+    }
+    return NULL;
+}
 
 static const struct format *choose_format(const char *name, const char *path, GError **error)
 {
     if (path == NULL || path[0] == '\0') {
-        fail_with(error, "export needs -o FILE, or -o - for standard output");
+        fail_with(error, "export needs somewhere to write; give -o FILE, or -o - for standard output");
         return NULL;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (name != NULL ? strcmp(name, formats[i].name) == 0 : g_str_has_suffix(path, formats[i].suffix)) {
-            return &formats[i];
-        }
-    }
-    if (name != NULL) {
+    const char *dot = strrchr(path, '.');
+    const struct format *format = name != NULL ? find_format(name) : dot != NULL ? find_format(dot + 1) : NULL;
+    if (format == NULL && name != NULL) {
         fail_with(error, "there is no format '%s'; --format takes " FORMAT_NAMES, name);
-    } else {
-        fail_with(error, "export needs --format, which takes " FORMAT_NAMES);
+    } else if (format == NULL) {
+        fail_with(error, "the name '%s' does not say which format to write; add --format, which takes " FORMAT_NAMES,
+                  path);
     }
-    return NULL;
+    return format;
 }
 
 static bool write_file(struct reading *reading, const struct format *format, struct destination *destination,
@@ -67,9 +76,10 @@ static bool export_trace(struct reading *reading, const char *name, const char *
         verdict_warn(reading->trace, reading->input);
     }
     if (written && !format->takes_counts && trace_only_counts(reading->trace)) {
-        complain("warning: this trace was recorded with --count, so %s has no accesses to list; json, sqlite, folded "
-                 "and html carry the counts",
-                 format->name);
+        complain(
+            "warning: this trace was recorded with --count, so it has no single accesses for the %s format to list; "
+            "the formats csv, json, sqlite, folded and html include the counts",
+            format->names[0]);
     }
     return written;
 }
@@ -79,14 +89,17 @@ static int run(int argc, char **argv)
     g_autofree char *format = NULL;
     g_autofree char *path = NULL;
     const GOptionEntry entries[] = {
-        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format, FORMAT_NAMES, "FORMAT"},
-        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "The file to write (- for standard output)", "FILE"},
+        {"format", 'f', 0, G_OPTION_ARG_FILENAME, &format,
+         "Write this format, which is one of " FORMAT_NAMES ". By default, the extension of the output file decides.",
+         "FORMAT"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path, "Write to this file, or to standard output if it is -.",
+         "FILE"},
         {0},
     };
     const struct reading_syntax syntax = {
         .summary = "Write a trace for a browser or another tool.",
-        .examples = "  ichnaea export --format html -o trace.html\n"
-                    "  ichnaea export --format sqlite -o trace.db\n"
+        .examples = "  ichnaea export -o trace.html\n"
+                    "  ichnaea export --kind write,update -o writes.csv\n"
                     "  ichnaea export --format folded --kind write -o - | flamegraph.pl > writes.svg\n",
         .options = READING_INPUT | READING_FILTERS,
         .entries = entries,
@@ -100,5 +113,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, written ? EXIT_FINE : EXIT_ERROR);
 }
 
-static const struct command command = {"export", "write a trace as HTML, JSON, SQLite and more", 80, run};
+static const struct command command = {"export", "write a trace as HTML, CSV, JSON, SQLite and more", 80, run};
 REGISTER_COMMAND(command);

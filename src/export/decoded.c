@@ -54,6 +54,35 @@ bool event_visit_decoded(const struct event *event, enum field_view view, unsign
            leaves_visit(&query, decode_leaf, &decoding);
 }
 
+struct sole_search {
+    struct sole_value *sole;
+    unsigned count; /* of the leaves that matter: a store to a bitfield also covers its unchanged neighbours */
+    bool changed;
+};
+
+static void note_leaf(const struct leaf *leaf, const uint8_t *before, const uint8_t *after, void *context)
+{
+    struct sole_search *search = context;
+    const bool changed = leaf->bit_size > 0 && before != NULL && leaf_differs(leaf, before, after);
+    if (leaf->bit_size > 0 && search->changed && !changed) {
+        return;
+    }
+    const bool replaces_earlier = changed && !search->changed && search->sole->leaf.bit_size > 0;
+    search->count = replaces_earlier ? 1 : search->count + 1;
+    search->changed |= changed;
+    *search->sole = (struct sole_value){*leaf, {before, after}};
+    search->sole->leaf.path = "";
+}
+
+bool event_sole_value(const struct event *event, struct sole_value *sole)
+{
+    enum { BITFIELDS_IN_A_WORD = 64 };
+    struct sole_search search = {.sole = sole};
+    *sole = (struct sole_value){0};
+    event_visit_decoded(event, VIEW_LAYOUT, BITFIELDS_IN_A_WORD, note_leaf, &search);
+    return search.count == 1;
+}
+
 static unsigned series_hash(const void *key)
 {
     const struct series *series = key;

@@ -12,6 +12,14 @@ typedef void decoded_visitor(const struct leaf *leaf, const uint8_t *before, con
 bool event_visit_decoded(const struct event *event, enum field_view view, unsigned limit, decoded_visitor *visit,
                          void *context);
 
+struct sole_value {
+    struct leaf leaf;         /* without its path */
+    const uint8_t *values[2]; /* before and after; either may be NULL */
+};
+
+/* False unless the event is about exactly one leaf. Of bitfields that share its bytes, those that changed count. */
+bool event_sole_value(const struct event *event, struct sole_value *sole);
+
 /* Values over time belong to one field of one copy of an object. */
 struct series {
     uint64_t copy;

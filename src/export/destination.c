@@ -66,7 +66,9 @@ bool destination_open(struct destination *destination, const char *path, const c
     struct stat source;
     const bool exists = (is_standard ? fstat(STDOUT_FILENO, &target) : stat(path, &target)) == 0;
     if (exists && stat(input, &source) == 0 && source.st_dev == target.st_dev && source.st_ino == target.st_ino) {
-        return fail_with(error, "%s is the trace that is being read; give -o another file", path);
+        return fail_with(
+            error, "%s is the trace that is being read, and the export would replace it; name another file with -o",
+            path);
     }
     if (!is_standard && (!exists || S_ISREG(target.st_mode))) {
         return open_temporary(destination, path, error);

@@ -17,6 +17,7 @@ typedef bool exporter(const struct export_job *job, GError **error);
 
 exporter export_json;
 exporter export_jsonl;
+exporter export_csv;
 exporter export_perfetto;
 exporter export_sqlite;
 exporter export_folded;

@@ -154,7 +154,8 @@ bool export_perfetto(const struct export_job *job, GError **error)
     text_add(out, "}}\n");
 
     if (counters.overflowed) {
-        complain("warning: only the first %u fields have a counter; choose some with --object or --field",
+        complain("warning: the export has counters for only the first %u fields; choose the fields that you need with "
+                 "--object or --field",
                  MOST_COUNTERS);
     }
     series_set_deinit(&counters);

@@ -58,7 +58,7 @@ void spool_destroy(struct spool *spool)
 
 static bool spool_failed(const struct spool *spool, GError **error)
 {
-    return fail_with(error, "cannot use a temporary file in %s: %s", spool->folder, g_strerror(errno));
+    return fail_with(error, "cannot keep the export's temporary file in %s: %s", spool->folder, g_strerror(errno));
 }
 
 static bool open_file(struct spool *spool)

@@ -22,13 +22,6 @@ static const char closing[] = "CREATE INDEX events_by_field ON events (object, f
                               "CREATE INDEX objects_by_id ON objects (id);"
                               "COMMIT;";
 
-struct only_leaf {
-    struct leaf leaf; /* without its path */
-    const uint8_t *values[2];
-    unsigned count; /* of those that matter: a store to a bitfield also covers its unchanged neighbours */
-    bool changed;
-};
-
 static bool insert_info(struct sql_row *row, const char *key, const char *text, uint64_t number)
 {
     sql_text(row, key);
@@ -119,18 +112,6 @@ static void bind_origin(struct sql_row *row, const struct stack *stack, const st
     sql_text(row, text->str);
 }
 
-static void note_leaf(const struct leaf *leaf, const uint8_t *before, const uint8_t *after, void *context)
-{
-    struct only_leaf *only = context;
-    const bool changed = leaf->bit_size > 0 && before != NULL && leaf_differs(leaf, before, after);
-    if (leaf->bit_size > 0 && only->changed && !changed) {
-        return;
-    }
-    const unsigned earlier = changed && !only->changed && only->leaf.bit_size > 0 ? 0 : only->count;
-    *only = (struct only_leaf){*leaf, {before, after}, earlier + 1, only->changed || changed};
-    only->leaf.path = "";
-}
-
 static bool is_float(const struct type *type)
 {
     return type != NULL && type->kind == TYPE_FLOAT;
@@ -138,13 +119,12 @@ static bool is_float(const struct type *type)
 
 static void bind_typed_values(struct sql_row *row, struct trace *trace, const struct event *event)
 {
-    enum { BITFIELDS_IN_A_WORD = 64 };
-    struct only_leaf only = {0};
+    struct sole_value only;
+    const bool has_value = event_sole_value(event, &only);
     const struct value_scope scope = value_scope_of(trace, event);
     g_autoptr(GString) text = g_string_new(NULL);
-    event_visit_decoded(event, VIEW_LAYOUT, BITFIELDS_IN_A_WORD, note_leaf, &only);
     for (size_t i = 0; i < G_N_ELEMENTS(only.values); i++) {
-        if (only.count != 1 || only.values[i] == NULL) {
+        if (!has_value || only.values[i] == NULL) {
             sql_skip(row, 1);
             continue;
         }
@@ -312,7 +292,7 @@ static bool execute(sqlite3 *database, const char *sql, GError **error)
 bool export_sqlite(const struct export_job *job, GError **error)
 {
     if (job->path == NULL) {
-        return fail_with(error, "a database cannot go to a pipe or a device; give -o a file");
+        return fail_with(error, "an SQLite database cannot be written to a pipe or a device; name a file with -o FILE");
     }
     /* An absolute path is never taken for a URI. */
     g_autofree char *folder = g_get_current_dir();

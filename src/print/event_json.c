@@ -130,6 +130,10 @@ static void append_access(GString *out, struct trace *trace, const struct event 
     if (event->kept != 0) {
         append_values(out, trace, event);
     }
+}
+
+static void append_access_flags(GString *out, const struct trace *trace, const struct event *event)
+{
     append_flag(out, "atomic", event->flags & EVENT_ATOMIC);
     append_flag(out, "freed", event->flags & EVENT_FREED);
     append_flag(out, "outside", event->flags & EVENT_OUTSIDE);
@@ -212,6 +216,23 @@ void event_append_detail_json(GString *out, struct trace *trace, const struct ev
     }
 }
 
+void event_append_notes_json(GString *out, const struct trace *trace, const struct event *event)
+{
+    const struct type *type = event->object->class->type;
+    if (event_is_access(event)) {
+        append_access_flags(out, trace, event);
+        return;
+    }
+    if (event->kind == EVENT_WATCH) {
+        json_optional_string(out, "type", type != NULL ? type->name : NULL);
+    } else if (event->flags & (EVENT_FREED | EVENT_AT_EXIT)) {
+        json_string(json_key(out, "cause"), event->flags & EVENT_AGAIN   ? "double free"
+                                            : event->flags & EVENT_FREED ? "free"
+                                                                         : "exit");
+    }
+    append_flag(out, "late", event->flags & EVENT_LATE);
+}
+
 static void append_object(GString *out, struct trace *trace, const struct event *event)
 {
     const struct object *object = event->object;
@@ -227,14 +248,8 @@ static void append_object(GString *out, struct trace *trace, const struct event 
     json_unsigned(json_key(out, "size"), event->size);
     if (event_is_access(event)) {
         append_access(out, trace, event);
-    } else if (event->kind == EVENT_WATCH) {
-        json_optional_string(out, "type", object->class->type != NULL ? object->class->type->name : NULL);
-    } else if (event->flags & (EVENT_FREED | EVENT_AT_EXIT)) {
-        json_string(json_key(out, "cause"), event->flags & EVENT_AGAIN   ? "double free"
-                                            : event->flags & EVENT_FREED ? "free"
-                                                                         : "exit");
     }
-    append_flag(out, "late", !event_is_access(event) && event->flags & EVENT_LATE);
+    event_append_notes_json(out, trace, event);
     if (event_misuse(event) != MISUSE_NONE && object->allocated_by != NULL) {
         stack_append_json(json_key(out, "allocated_by"), trace, object->allocated_by);
     }
