@@ -70,15 +70,19 @@ static void note_leaf(const struct leaf *leaf, const uint8_t *before, const uint
     const bool replaces_earlier = changed && !search->changed && search->sole->leaf.bit_size > 0;
     search->count = replaces_earlier ? 1 : search->count + 1;
     search->changed |= changed;
-    *search->sole = (struct sole_value){*leaf, {before, after}};
-    search->sole->leaf.path = "";
+    struct sole_value *sole = search->sole;
+    sole->leaf = *leaf;
+    sole->leaf.path = "";
+    /* A value that was completed from adjacent bytes lasts only for this call. */
+    const bool fits = leaf->size <= LARGEST_VALUE;
+    sole->values[0] = fits && before != NULL ? memcpy(sole->copies[0], before, leaf->size) : before;
+    sole->values[1] = fits && after != NULL ? memcpy(sole->copies[1], after, leaf->size) : after;
 }
 
 bool event_sole_value(const struct event *event, struct sole_value *sole)
 {
     enum { BITFIELDS_IN_A_WORD = 64 };
     struct sole_search search = {.sole = sole};
-    *sole = (struct sole_value){0};
     event_visit_decoded(event, VIEW_LAYOUT, BITFIELDS_IN_A_WORD, note_leaf, &search);
     return search.count == 1;
 }

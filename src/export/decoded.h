@@ -15,6 +15,7 @@ bool event_visit_decoded(const struct event *event, enum field_view view, unsign
 struct sole_value {
     struct leaf leaf;         /* without its path */
     const uint8_t *values[2]; /* before and after; either may be NULL */
+    uint8_t copies[2][LARGEST_VALUE];
 };
 
 /* False unless the event is about exactly one leaf. Of bitfields that share its bytes, those that changed count. */

@@ -17,7 +17,7 @@ struct suite {
 struct problem {
     enum case_result result;
     const char *type;
-    const char *text; /* its first line is the message */
+    const char *text;
 };
 
 /* XML has no way to write a control character or a byte that is not UTF-8, so those are spelt out first. */
@@ -46,6 +46,17 @@ static void append_lines(GString *out, const char *text)
     }
 }
 
+/* The first line and, if that only introduces a list, the list's first item. */
+static char *headline(const char *text)
+{
+    const size_t length = strcspn(text, "\n");
+    if (length == 0 || text[length - 1] != ':') {
+        return g_strndup(text, length);
+    }
+    const char *item = text + length + strspn(text + length, "\n -");
+    return g_strdup_printf("%.*s %.*s", (int)length, text, (int)strcspn(item, "\n"), item);
+}
+
 /* The class is the trace, so that a server keeps apart the results of one rule on several traces. */
 static void add_case(struct suite *suite, const char *name, struct problem problem)
 {
@@ -59,7 +70,7 @@ static void add_case(struct suite *suite, const char *name, struct problem probl
         return;
     }
     const char *element = problem.result == CASE_FAILURE ? "failure" : "error";
-    g_autofree char *message = g_strndup(problem.text, strcspn(problem.text, "\n"));
+    g_autofree char *message = headline(problem.text);
     g_string_append_printf(out, " time=\"0\">\n      <%s", element);
     append_attribute(out, "type", problem.type);
     append_attribute(out, "message", message);

@@ -85,6 +85,17 @@ class Check(ReadingTest):
         self.record_settings("-w", "table", overrun=True)
         self.assertEqual(self.offenders(policy), ["set_name"])
 
+    def test_a_learned_policy_keeps_accents(self):
+        self.record_subject("accents.c", "--writes", "-w", "réglages", "-w", "合計")
+        policy = self.learn()
+        self.assertEqual(sorted(policy.splitlines()[2:]),
+                         ["write réglages.durée: déjà_vu", "write réglages.größe: ändere",
+                          "write réglages: déjà_vu, ändere", "write 合計: ändere"])
+        self.record_subject("accents.c", "--writes", "-w", "réglages", "-w", "合計", arguments=["more"])
+        self.assertEqual(self.offenders(policy), ["счёт"])
+        # Earlier releases learned this spelling.
+        self.assertEqual(self.offenders(r'write "r\xc3\xa9glages.dur\xc3\xa9e": "d\xc3\xa9j\xc3\xa0_vu"'), ["счёт"])
+
     def test_a_learned_policy_passes_whatever_the_names(self):
         self.record_awkward_names()
         self.assertIn('"store::Map<int, long>::put"', self.learn())

@@ -7,7 +7,7 @@ import sqlite3
 from support.recordings import HOSTILE, ReadingTest
 from support import ROOT, accesses, events
 
-FORMATS = ("json", "jsonl", "perfetto", "sqlite", "folded", "html")
+FORMATS = ("csv", "json", "jsonl", "perfetto", "sqlite", "folded", "html")
 
 
 class Export(ReadingTest):
@@ -112,6 +112,28 @@ class Export(ReadingTest):
                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
         self.assertEqual((self.folder / "out").read_text(), "old")
         self.assertEqual({path.name for path in self.folder.iterdir()}, {"ichnaea.trace", "out"})
+
+    def test_the_extension_chooses_the_format(self):
+        self.record_settings()
+        for form, names in {"sqlite": "a.sqlite a.sqlite3 a.db a.db3 A.DB", "html": "a.html a.htm a.HTML",
+                            "jsonl": "a.jsonl a.ndjson", "csv": "a.csv a.json.CSV", "json": "a.perfetto.json",
+                            "folded": "a.folded a.collapsed", "perfetto": "a.perfetto"}.items():
+            expected = self.export(form).read_bytes()
+            for name in names.split():
+                self.ichnaea("export", "-o", name)
+                self.assertTrue((self.folder / name).read_bytes() == expected, name)
+        self.ichnaea("export", "--format", "JSONL", "-o", "b.csv")
+        self.assertEqual((self.folder / "b.csv").read_text(), (self.folder / "a.jsonl").read_text())
+        (self.folder / "d.csv").mkdir()
+        for name in ("a.xlsx", "a.csv.gz", "csv", "d.csv/a", "-"):
+            self.assertIn(f"'{name}' does not say which format", self.ichnaea("export", "-o", name, status=2).stderr)
+            self.assertFalse((self.folder / name).exists())
+
+    def test_sqlite_has_the_whole_of_a_value_that_is_written_in_part(self):
+        self.record_settings(overrun=True)
+        self.export("sqlite")
+        self.assertEqual(self.query("SELECT new_value FROM events WHERE function = 'set_name' AND field = 'timeout'"),
+                         [(0x41,), (0x4141,), (0x414141,), (0x41414141,)])
 
     def test_bad_options(self):
         self.record_settings()

@@ -133,8 +133,25 @@ static void refuses_what_is_no_function(void **state)
 static void reads_back_any_name(void **state)
 {
     (void)state;
-    static const char *const names[] = {"",      "a:",  "a: b",   "a#b", "operator*", "operator,", "a\n\x1b\xff",
-                                        "\"\\'", "a:b", "main.c", "~a",  "1",         "::a"};
+    static const char *const names[] = {"",
+                                        "a:",
+                                        "a: b",
+                                        "a#b",
+                                        "operator*",
+                                        "operator,",
+                                        "a\n\x1b\xff",
+                                        "\"\\'",
+                                        "a:b",
+                                        "main.c",
+                                        "~a",
+                                        "1",
+                                        "::a",
+                                        "gr\xc3\xb6\xc3\x9f",
+                                        "\xc3\xa9<\xe2\x82\xac>",
+                                        "\xc2\xa0",
+                                        "e\xcc\x81",
+                                        "\xe9",
+                                        "\\x41"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(GString) text = g_string_new("write ");
         policy_append_target(text, names[i]);
@@ -147,12 +164,29 @@ static void reads_back_any_name(void **state)
     }
 }
 
+static void keeps_names_readable(void **state)
+{
+    (void)state;
+    static const char *const spellings[][2] = {{"größe", "größe"},
+                                               {"設定::読む", "設定::読む"},
+                                               {"café<€>", "\"café<€>\""},
+                                               {"caf\xe9", "\"caf\\xe9\""},
+                                               {"a\xe2\x80\x8fz", "\"a\\xe2\\x80\\x8fz\""}};
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        policy_append_target(text, spellings[i][0]);
+        assert_string_equal(text->str, spellings[i][1]);
+        policy_append_function(g_string_truncate(text, 0), spellings[i][0]);
+        assert_string_equal(text->str, spellings[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_targets_and_functions), cmocka_unit_test(reads_utf16),
         cmocka_unit_test(names_the_wrong_line),        cmocka_unit_test(refuses_what_is_no_function),
-        cmocka_unit_test(reads_back_any_name),
+        cmocka_unit_test(reads_back_any_name),         cmocka_unit_test(keeps_names_readable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
