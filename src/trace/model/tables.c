@@ -31,7 +31,9 @@ static void publish_texts(struct trace *trace)
         [TEXT_HOST] = &trace->summary.host,         [TEXT_RUN_ID] = &trace->summary.run_id,
     };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        *lists[i] = (const char *const *)trace->texts[i]->pdata;
+        if (lists[i] != NULL) {
+            *lists[i] = (const char *const *)trace->texts[i]->pdata;
+        }
     }
 }
 
