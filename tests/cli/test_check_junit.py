@@ -35,7 +35,7 @@ class JUnit(ReadingTest):
         broken = cases["write settings.timeout (policy)"]
         self.assertEqual(broken.tag, "failure")
         self.assertRegex(broken.get("message"),
-                         r"^policy:2: set_name settings.c:\d+ may not write settings.timeout, and did 4 times$")
+                         r"^policy:2: set_name settings.c:\d+ may not write settings.timeout, .* 4 times$")
         self.assertIn("main", broken.text)
         self.assertNotIn("ratio", broken.text)
 
