@@ -17,7 +17,7 @@ IN_PLACE = ("-w", "*block")
 UNIT = Case("a logged store to a global: G, the unit", "store", WATCH, 1)
 STORES = [
     UNIT,
-    Case("a logged store to a heap block in the arena", "heap", ALLOC, 1, 1.5),
+    Case("a logged store to a block on Ichnaea's own heap", "heap", ALLOC, 1, 1.5),
     Case("the same to a heap block in place", "heap", IN_PLACE, 1, 1.5),
     Case("the same to a thread-local", "thread-local", ("-w", "per_thread"), 1, 1.5),
     Case("the same to a stack object", "stack", (), 1, 1.5),
@@ -86,5 +86,5 @@ def keyless(session: Session) -> str:
     stores = table(["added cost of", "ns", "G", "target"], (cost.row(unit, "G") for cost in costs))
     return stores + "\n" + table(["time of", "ns", "G", "against, ns", "ratio", "target"], [
         against("`fork` with 100 MB of watched blocks, against the native one", "fork", "native fork", "wall_ns", 1.5),
-        against(f"arming {headers:,} objects without `PROCMAP_QUERY`, against with it",
+        against(f"starting to watch {headers:,} objects without `PROCMAP_QUERY`, against with it",
                 "arming without PROCMAP_QUERY", "arming", "arming_ns", 2)])

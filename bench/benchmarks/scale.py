@@ -33,9 +33,9 @@ def objects(session: Session) -> str:
     def limits(results: Results) -> list[list[str]]:
         growth = results[f"one {counts[-1]}"]["ns"] / results["one 1"]["ns"]
         return [
-            ["arming an object of 1 GiB", (results[f"large {LARGE}"]["arming_ns"] / 1e6).text(" ms"), ""],
-            [f"arming {SPARSE:,} objects on alternate pages, after which the program makes 1,000 mappings and 100 "
-             "threads", (results[f"sparse {SPARSE}"]["arming_ns"] / 1e6).text(" ms"), ""],
+            ["starting to watch 1 GiB", (results[f"large {LARGE}"]["arming_ns"] / 1e6).text(" ms"), ""],
+            [f"starting to watch {SPARSE:,} objects on alternate pages, after which the program makes 1,000 mappings "
+             "and 100 threads", (results[f"sparse {SPARSE}"]["arming_ns"] / 1e6).text(" ms"), ""],
             [f"a store to one of {counts[-1]:,} objects, against the only one", growth.text("×"),
              growth.at_most(1.5, "×")]]
 
