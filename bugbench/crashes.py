@@ -1,23 +1,14 @@
 """Scores the tools that take no hint by whether they name a crash's guilty line."""
 
 import json
-import re
 import statistics
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Union
+from typing import Union
 
+from answers import Answer, Asker, ask, ask_sanitizer, ask_valgrind, slowdown_of, table_by_case
 from measures import table, times
-from program import BUILD, CannotRun, Program, Run, run
-from tools import read_logs, under_sanitizer, under_valgrind
-
-
-@dataclass
-class Answer:
-    run: Run
-    lines: set[int]  # of the case's source, that the tool points to
-    program_runs: int = 1
+from program import BUILD, CannotRun, Program, run
 
 
 @dataclass
@@ -28,12 +19,6 @@ class Score:
 
 
 Scores = dict[tuple[str, str], Union[Score, CannotRun]]  # by case and tool
-
-
-def lines_in_log(program: Program, folder: Path) -> set[int]:
-    """The innermost line of the program's on each stack, whichever report it is part of."""
-    stacks = re.findall(r"(?m)(?:^(?:==\d+==)? +(?:at 0x|by 0x|#\d+ ).*\n)+", read_logs(folder))
-    return {int(found[1]) for stack in stacks if (found := re.search(rf"{program.source.name}:(\d+)", stack))}
 
 
 def ask_hunt(program: Program, folder: Path) -> Answer:
@@ -47,15 +32,7 @@ def ask_hunt(program: Program, folder: Path) -> Answer:
     return Answer(result, set(lines[:1]), answer["runs"])
 
 
-def ask_valgrind(program: Program, folder: Path) -> Answer:
-    return Answer(under_valgrind(program, folder).run, lines_in_log(program, folder))
-
-
-def ask_sanitizer(program: Program, folder: Path) -> Answer:
-    return Answer(under_sanitizer(program, folder).run, lines_in_log(program, folder))
-
-
-UNAIMED_TOOLS: dict[str, Callable[[Program, Path], Answer]] = {
+UNAIMED_TOOLS: dict[str, Asker] = {
     "hunt": ask_hunt,
     "Valgrind": ask_valgrind,
     "ASan": ask_sanitizer,
@@ -63,13 +40,10 @@ UNAIMED_TOOLS: dict[str, Callable[[Program, Path], Answer]] = {
 
 
 def score(program: Program, tool: str, tries: int, native: float) -> Score:
-    answers = []
-    for _ in range(tries):
-        with tempfile.TemporaryDirectory(dir=program.folder) as folder:
-            answers.append(UNAIMED_TOOLS[tool](program, Path(folder)))
+    answers = [ask(UNAIMED_TOOLS[tool], program) for _ in range(tries)]
     return Score(all(program.guilty_line in answer.lines for answer in answers),
                  max(answer.program_runs for answer in answers),
-                 statistics.median(answer.run.seconds for answer in answers) / native)
+                 slowdown_of(answers, native))
 
 
 def crash_summary_table(scores: Scores) -> str:
@@ -85,11 +59,7 @@ def crash_summary_table(scores: Scores) -> str:
 
 
 def crash_detail_table(scores: Scores) -> str:
-    def cell(found: Union[Score, CannotRun]) -> str:
-        if isinstance(found, CannotRun):
-            return f"cannot run: {found}"
+    def describe(found: Score) -> str:
         return f"{'yes' if found.named else 'no'}, {times(found.slowdown)}"
 
-    tools = list(dict.fromkeys(tool for _, tool in scores))
-    cases = dict.fromkeys(case for case, _ in scores)
-    return table(["case", *tools], ([f"`{case}`", *(cell(scores[case, tool]) for tool in tools)] for case in cases))
+    return table_by_case(scores, describe)
