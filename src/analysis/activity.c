@@ -1,6 +1,7 @@
 #include "analysis/activity.h"
 
 #include "analysis/names.h"
+#include "base/compare.h"
 #include "base/json.h"
 #include "base/output.h"
 
@@ -34,7 +35,7 @@ static int compare_activities(const void *first, const void *second)
     if (a->kind != b->kind) {
         return (int)a->kind - (int)b->kind;
     }
-    return (count_of(a) < count_of(b)) - (count_of(a) > count_of(b));
+    return compare_numbers(count_of(b), count_of(a));
 }
 
 static GPtrArray *activities_of(const struct tally *tally)

@@ -1,6 +1,6 @@
 #include "analysis/bad_loads.h"
 
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 #include "symbols/value_origins.h"
 #include "trace/model/string_routines.h"
 #include "trace/store/binaries.h"

@@ -1,13 +1,14 @@
 #include "analysis/copies.h"
 
 #include "analysis/hashing.h"
+#include "base/compare.h"
 #include "trace/query/reader.h"
 
 static int compare_recency(const void *first, const void *second)
 {
     const struct object_copy *a = *(struct object_copy *const *)first;
     const struct object_copy *b = *(struct object_copy *const *)second;
-    return (a->last_seq < b->last_seq) - (a->last_seq > b->last_seq);
+    return compare_numbers(b->last_seq, a->last_seq);
 }
 
 static void note_event(GHashTable *copies, const struct event *event)

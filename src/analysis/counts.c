@@ -1,5 +1,6 @@
 #include "analysis/counts.h"
 
+#include "base/compare.h"
 #include "base/json.h"
 
 static const char *const column_names[COUNT_COLUMNS] = {"reads", "writes", "updates", "unseen", "other"};
@@ -20,7 +21,7 @@ uint64_t counts_total(const struct counts *counts)
 
 int counts_compare(const struct counts *first, const struct counts *second)
 {
-    return (counts_total(first) < counts_total(second)) - (counts_total(first) > counts_total(second));
+    return compare_numbers(counts_total(second), counts_total(first));
 }
 
 /* With no `counts`, the columns' names. */

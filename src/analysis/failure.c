@@ -1,20 +1,15 @@
 #include "analysis/failure.h"
 
+#include "kernel/processor.h"
+#include "symbols/decoder.h"
 #include "trace/query/deaths.h"
 #include "trace/query/reader.h"
 
-#include <Zydis/Zydis.h>
 #include <signal.h>
 
 #define WORD 8U
-#define USER_ADDRESS_BITS 47
 /* How far above the stack pointer a new frame may first be touched. */
 #define LARGEST_FRAME (UINT64_C(64) << 20)
-
-struct blamed {
-    ZydisDecodedInstruction info;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
 
 /* False unless the range is in the top of the stack, or is the instruction's operand. */
 static bool read_memory(const struct failure *failure, uint64_t address, void *out, size_t size)
@@ -36,31 +31,21 @@ static bool read_memory(const struct failure *failure, uint64_t address, void *o
     return is_operand;
 }
 
-static uint8_t number_of(ZydisRegister name)
-{
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
-                                                                      : FAILURE_NO_REGISTER;
-}
-
 static uint64_t value_of(const struct failure *failure, uint8_t number)
 {
     return number != FAILURE_NO_REGISTER ? failure->registers[number] : 0;
 }
 
-static uint64_t address_of(const struct failure *failure, const struct blamed *blamed,
+static uint64_t address_of(const struct failure *failure, const struct decoded_instruction *blamed,
                            const ZydisDecodedOperand *operand)
 {
-    const uint64_t base = operand->mem.base == ZYDIS_REGISTER_RIP ? failure->instruction + blamed->info.length
-                                                                  : value_of(failure, number_of(operand->mem.base));
-    const uint64_t address = base + value_of(failure, number_of(operand->mem.index)) * operand->mem.scale +
-                             (uint64_t)operand->mem.disp.value;
+    const uint64_t base = operand->mem.base == ZYDIS_REGISTER_RIP
+                              ? failure->instruction + blamed->info.length
+                              : value_of(failure, general_register(operand->mem.base, FAILURE_NO_REGISTER));
+    const uint64_t address =
+        base + value_of(failure, general_register(operand->mem.index, FAILURE_NO_REGISTER)) * operand->mem.scale +
+        (uint64_t)operand->mem.disp.value;
     return blamed->info.address_width == 32 ? (uint32_t)address : address;
-}
-
-static bool is_canonical(uint64_t address)
-{
-    return address >> USER_ADDRESS_BITS == 0 || ~address >> USER_ADDRESS_BITS == 0;
 }
 
 static void blame_register(struct failure *failure, uint8_t number, uint8_t size)
@@ -84,18 +69,18 @@ static void blame_memory(struct failure *failure, uint64_t address, uint8_t size
     }
 }
 
-static void blame_operand(struct failure *failure, const struct blamed *blamed)
+static void blame_operand(struct failure *failure, const struct decoded_instruction *blamed)
 {
     const ZydisDecodedOperand *operand = &blamed->operands[0];
     const uint8_t size = (uint8_t)CLAMP(operand->size / 8U, 1U, WORD);
     if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {
-        blame_register(failure, number_of(operand->reg.value), size);
+        blame_register(failure, general_register(operand->reg.value, FAILURE_NO_REGISTER), size);
     } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         blame_memory(failure, failure->process->crash_state->operand_address, size);
     }
 }
 
-static void read_branch(struct failure *failure, const struct blamed *blamed)
+static void read_branch(struct failure *failure, const struct decoded_instruction *blamed)
 {
     if (blamed->info.mnemonic == ZYDIS_MNEMONIC_RET) {
         failure->kind = FAILURE_RETURN;
@@ -111,7 +96,8 @@ static void read_branch(struct failure *failure, const struct blamed *blamed)
 }
 
 /* The memory operand that faulted. The kernel gives no address for one that is not canonical, or not aligned. */
-static const ZydisDecodedOperand *faulting_operand(const struct failure *failure, const struct blamed *blamed)
+static const ZydisDecodedOperand *faulting_operand(const struct failure *failure,
+                                                   const struct decoded_instruction *blamed)
 {
     const ZydisDecodedOperand *explicit = NULL;
     for (unsigned i = 0; i < blamed->info.operand_count; i++) {
@@ -121,7 +107,7 @@ static const ZydisDecodedOperand *faulting_operand(const struct failure *failure
         }
         const uint64_t address = address_of(failure, blamed, operand);
         if (failure->has_address ? failure->address - (address - WORD) < WORD + operand->size / 8U
-                                 : !is_canonical(address)) {
+                                 : !address_is_canonical(address)) {
             return operand;
         }
         explicit = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT ? operand : explicit;
@@ -129,7 +115,8 @@ static const ZydisDecodedOperand *faulting_operand(const struct failure *failure
     return explicit;
 }
 
-static void read_access(struct failure *failure, const struct blamed *blamed, const ZydisDecodedOperand *operand)
+static void read_access(struct failure *failure, const struct decoded_instruction *blamed,
+                        const ZydisDecodedOperand *operand)
 {
     failure->kind = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0 ? FAILURE_STORE : FAILURE_LOAD;
     if (!failure->has_registers) {
@@ -139,8 +126,8 @@ static void read_access(struct failure *failure, const struct blamed *blamed, co
         failure->has_address = true;
         failure->address = address_of(failure, blamed, operand);
     }
-    const uint8_t base = number_of(operand->mem.base);
-    const uint8_t index = number_of(operand->mem.index);
+    const uint8_t base = general_register(operand->mem.base, FAILURE_NO_REGISTER);
+    const uint8_t index = general_register(operand->mem.index, FAILURE_NO_REGISTER);
     /* A stack address is not the bad part of a sum. */
     const bool is_index_bad = index != FAILURE_NO_REGISTER && (base == FAILURE_NO_REGISTER || base == CRASH_RSP);
     blame_register(failure, is_index_bad ? index : base, WORD);
@@ -158,12 +145,10 @@ static bool is_stack_overflow(const struct failure *failure, const struct crash_
 
 static void read_instruction(struct failure *failure, const struct crash_state *state)
 {
-    ZydisDecoder decoder;
-    struct blamed blamed;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, state->instruction_bytes,
-                                             MIN(state->instruction_size, sizeof state->instruction_bytes),
-                                             &blamed.info, blamed.operands))) {
+    struct decoded_instruction blamed;
+    if (!instruction_decode_bytes(state->instruction_bytes,
+                                  MIN(state->instruction_size, sizeof state->instruction_bytes), failure->instruction,
+                                  &blamed)) {
         return;
     }
     const ZydisMnemonic mnemonic = blamed.info.mnemonic;
@@ -178,7 +163,7 @@ static void read_instruction(struct failure *failure, const struct crash_state *
     const bool is_branch =
         mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_JMP || mnemonic == ZYDIS_MNEMONIC_RET;
     const bool has_bad_target =
-        !failure->has_address && (operand == NULL || is_canonical(address_of(failure, &blamed, operand)));
+        !failure->has_address && (operand == NULL || address_is_canonical(address_of(failure, &blamed, operand)));
     if (is_branch && (state->arrival == ARRIVAL_CALL || has_bad_target)) {
         read_branch(failure, &blamed);
     } else if (operand != NULL) {

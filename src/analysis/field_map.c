@@ -71,7 +71,7 @@ static void field_destroy(void *data)
 static unsigned set_hash(const void *key)
 {
     const struct field_set *set = key;
-    return hash_pair((uintptr_t)set->fields[0].field, pack_pair(set->count, set->fields[0].offset));
+    return hash_pair((uintptr_t)set->fields[0].field, id_pair(set->count, set->fields[0].offset));
 }
 
 static int set_equal(const void *first, const void *second)
@@ -331,11 +331,11 @@ const struct field_set *field_map_lookup(struct field_map *map, const struct eve
         const struct touched_field outside = {.field = intern_field(map, object, OUTSIDE_PATH), .has_no_offset = true};
         return intern_set(map, &outside, 1, false);
     }
-    const uint64_t layout = pack_pair(object->class->index, object->size);
+    const uint64_t layout = id_pair(object->class->index, object->size);
     uint64_t range = 0;
     if (object->class->type != NULL) {
         /* Searching for a long array is only worth it where offsets could flood the cache. */
-        range = pack_pair(object->size > CACHE_SLOTS / 2 ? folded_offset(access) : access->offset, access->size);
+        range = id_pair(object->size > CACHE_SLOTS / 2 ? folded_offset(access) : access->offset, access->size);
     }
     struct cached_set *cached = &map->cache[hash_pair(layout, range) % CACHE_SLOTS];
     if (cached->set == NULL || cached->layout != layout || cached->range != range) {

@@ -2,6 +2,7 @@
 
 #include "analysis/names.h"
 #include "analysis/races/race_output.h"
+#include "base/compare.h"
 #include "base/json.h"
 #include "base/output.h"
 #include "print/value.h"
@@ -12,7 +13,7 @@ static int compare_threads(const void *first, const void *second)
 {
     const struct thread *a = first;
     const struct thread *b = second;
-    return (a->tid > b->tid) - (a->tid < b->tid);
+    return compare_numbers(a->tid, b->tid);
 }
 
 static GList *writers_of(const struct shared_field *shared)

@@ -2,6 +2,7 @@
 #ifndef ICHNAEA_ANALYSIS_HASHING_H
 #define ICHNAEA_ANALYSIS_HASHING_H
 
+#include "base/id_map.h"
 #include "trace/model/event.h"
 
 static inline uint32_t hash_pair(uint64_t first, uint64_t second)
@@ -12,15 +13,16 @@ static inline uint32_t hash_pair(uint64_t first, uint64_t second)
     return (uint32_t)(mixed >> 32);
 }
 
-static inline uint64_t pack_pair(uint32_t high, uint32_t low)
+/* For a GHashTable whose keys point to a uint64_t. GLib's own hash of one mixes its bits poorly. */
+static inline unsigned hash_number(const void *key)
 {
-    return (uint64_t)high << 32 | low;
+    return hash_pair(*(const uint64_t *)key, 0);
 }
 
 /* Never 0, and the same for exactly the events that touch one copy of an object: each forked process has its own. */
 static inline uint64_t event_copy(const struct event *event)
 {
-    return pack_pair(event->object->shared ? 0 : event->thread->space, event->object->index + 1);
+    return id_pair(event->object->shared ? 0 : event->thread->space, event->object->index + 1);
 }
 
 #define PLACE_SLOTS (1U << 17)

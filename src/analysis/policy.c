@@ -284,16 +284,6 @@ bool policy_pattern_names(const struct policy_pattern *pattern, const char *func
     return pattern->is_literal ? strcmp(pattern->name, function) == 0 : wildcard_matches(pattern->name, function);
 }
 
-bool policy_rule_allows(const struct policy_rule *rule, const char *function)
-{
-    bool allowed = false;
-    for (unsigned i = 0; !allowed && i < rule->patterns->len; i++) {
-        const struct policy_pattern *pattern = rule->patterns->pdata[i];
-        allowed = pattern->place == NULL && policy_pattern_names(pattern, function);
-    }
-    return allowed;
-}
-
 const char *policy_access_name(enum policy_access access)
 {
     return access == POLICY_READ ? "read" : "write";

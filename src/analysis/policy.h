@@ -27,8 +27,6 @@ struct policy_rule {
 GPtrArray *policy_parse(const char *text, size_t size, GError **error);
 
 bool policy_pattern_names(const struct policy_pattern *pattern, const char *function);
-/* Whether a function of that name may make the access itself, whatever file it is in. */
-bool policy_rule_allows(const struct policy_rule *rule, const char *function);
 
 const char *policy_access_name(enum policy_access access);
 

@@ -69,7 +69,7 @@ static struct tally_entry *entry_of_access(struct tally *tally, const struct eve
 
 static void count_access(struct counting *counting, const struct event *access, const struct field_set *fields)
 {
-    const uint64_t origin = pack_pair(access->stack->index, access->thread->index);
+    const uint64_t origin = id_pair(access->stack->index, access->thread->index);
     const uint32_t kind_and_via = (uint32_t)access->via << 16 | access->kind;
     struct recent_entry *pair =
         &counting->recent[hash_pair(origin, (uintptr_t)fields + kind_and_via) % (RECENT_ENTRIES / 2) * 2];

@@ -217,8 +217,8 @@ static void find_access_groups(const struct target_set *target_set, const struct
 
 static void count_access(struct target_set *target_set, const struct event *event, uint64_t count)
 {
-    const uint64_t origin = pack_pair(event->object->class->index, event->stack->index);
-    const uint64_t range = pack_pair(event->offset, event->size);
+    const uint64_t origin = id_pair(event->object->class->index, event->stack->index);
+    const uint64_t range = id_pair(event->offset, event->size);
     struct cached_access *cached = &target_set->cache[(hash_pair(origin, range) + event->kind) % CACHE_SLOTS];
     if (!cached->valid || cached->origin != origin || cached->range != range || cached->kind != event->kind) {
         cached->origin = origin;

@@ -152,7 +152,7 @@ static void update_series(const struct leaf *leaf, const uint8_t *before, const 
         return;
     }
     const struct series key = {.copy = event_copy(update->event),
-                               .bits = pack_pair(leaf->offset, leaf->size << 8 | leaf->bit_offset),
+                               .bits = id_pair(leaf->offset, leaf->size << 8 | leaf->bit_offset),
                                .offset = leaf->offset,
                                .size = leaf->size};
     struct series *series = g_hash_table_lookup(set->by_place, &key);

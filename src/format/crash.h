@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* The general registers come first, numbered as the instruction set does. */
-enum crash_register { CRASH_RSP = 4, CRASH_RBP = 5, CRASH_RIP = 16, CRASH_FLAGS = 17, CRASH_REGISTERS = 18 };
+enum crash_register { CRASH_RSP = 4, CRASH_RIP = 16, CRASH_FLAGS = 17, CRASH_REGISTERS = 18 };
 
 #define CRASH_RED_ZONE 128U
 #define CRASH_STACK 128U /* the bytes that are kept above the stack pointer */

@@ -6,6 +6,8 @@
 #ifndef ICHNAEA_FORMAT_DESCRIPTION_H
 #define ICHNAEA_FORMAT_DESCRIPTION_H
 
+#include "format/fnv.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -79,14 +81,9 @@ static inline const struct described_function *described_function_at(const struc
     return low != 0 && address - functions[low - 1].start < functions[low - 1].size ? &functions[low - 1] : NULL;
 }
 
-/* FNV-1a. */
 static inline uint64_t description_key(const char *name)
 {
-    uint64_t key = UINT64_C(0xcbf29ce484222325);
-    for (; *name != '\0'; name++) {
-        key = (key ^ (uint8_t)*name) * UINT64_C(0x100000001b3);
-    }
-    return key;
+    return fnv_add_text(FNV_START, name);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "hunt/bounds.h"
 
+#include "base/compare.h"
 #include "hunt/ask.h"
 
 /* What glibc leaves between two blocks, at most. */
@@ -203,9 +204,7 @@ struct piece {
 
 static gint by_start(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = ((const struct piece *)left)->start;
-    const uint64_t b = ((const struct piece *)right)->start;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct piece *)left)->start, ((const struct piece *)right)->start);
 }
 
 static bool is_by_library(const struct event *event)

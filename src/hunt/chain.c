@@ -339,7 +339,7 @@ static enum progress pass_load(struct walk *walk, struct origin *load)
         if (overstep_by_address(inquiry, &access, derivation, &overstep) && seq != 0) {
             return walk_blame_overstep(walk, CAUSE_OVERREAD, seq, &overstep, address);
         }
-    } else if (load->site != NULL && load->site->operation.memory.base == SYMBOLIC_RBP) {
+    } else if (load->site != NULL && load->site->operation.memory.base == CODE_RBP) {
         walk_add_side_lead(walk, (struct lead){load, .relation = IS_POINTER_TO, .is_address = true});
     }
     if (!inquiry_sees(inquiry, moment, address, link->size)) {

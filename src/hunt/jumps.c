@@ -57,10 +57,7 @@ static void add_jumps_to_import(struct code_module *module, const struct module_
         const bool exists = elf_file_section_named(module_file_elf(module->file), sections[i], &header) != NULL;
         for (uint64_t stub = header.sh_addr; exists && stub < header.sh_addr + header.sh_size; stub += STUB_ALIGNMENT) {
             struct decoded_instruction jump;
-            const bool is_decoded = instruction_decode_at(module->file, stub, &jump) &&
-                                    (jump.info.mnemonic != ZYDIS_MNEMONIC_ENDBR64 ||
-                                     instruction_decode_at(module->file, instruction_end(&jump), &jump));
-            const char *import = is_decoded && jump.info.mnemonic == ZYDIS_MNEMONIC_JMP
+            const char *import = instruction_decode_jump(module->file, stub, &jump)
                                      ? callee_of(module->file, module->map, module->imports, &jump).symbol
                                      : "";
             if (import[0] != '\0' && may_be_imported_as(symbol, import)) {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-enum { RCX = 1, RDX = 2, RSI = 6 };
 enum flag { CARRY = 1, ZERO = 2, SIGN = 4, OVERFLOW = 8, ALL_FLAGS = 15 };
 
 #define SMALL_MASK 0x10000U
@@ -92,9 +91,9 @@ static struct origin *part(struct machine *machine, const struct step *step, str
 static struct origin *read_register(struct machine *machine, const struct step *step, unsigned number)
 {
     struct origin *value = machine_register(machine, number);
-    return number != SYMBOLIC_RSP ? value
-                                  : with_bits(machine_make(machine, step->site, FROM_FRAME, value, NULL), value->bits,
-                                              origin_is_known(value));
+    return number != CODE_RSP ? value
+                              : with_bits(machine_make(machine, step->site, FROM_FRAME, value, NULL), value->bits,
+                                          origin_is_known(value));
 }
 
 static struct origin *offset_from(struct machine *machine, const struct step *step, unsigned number, int64_t offset)
@@ -144,12 +143,11 @@ void machine_prepare(struct machine *machine, const struct code_site *site, stru
     step->read_address = operation->read_size != 0 ? address : NULL;
     step->write_address = operation->write_size != 0 ? address : NULL;
     if (operation->kind == OPERATION_PUSH || operation->kind == OPERATION_CALL) {
-        step->write_address = offset_from(machine, step, SYMBOLIC_RSP, -(int64_t)WORD_BYTES);
+        step->write_address = offset_from(machine, step, CODE_RSP, -(int64_t)WORD_BYTES);
     } else if (operation_uses_stack(operation)) {
-        step->read_address =
-            read_register(machine, step, operation->kind == OPERATION_LEAVE ? SYMBOLIC_RBP : SYMBOLIC_RSP);
+        step->read_address = read_register(machine, step, operation->kind == OPERATION_LEAVE ? CODE_RBP : CODE_RSP);
     } else if (operation->kind == OPERATION_COPY_STRING) {
-        step->read_address = machine_register(machine, RSI);
+        step->read_address = machine_register(machine, CODE_RSI);
     }
 }
 
@@ -419,13 +417,13 @@ static void run_shuffle(struct machine *machine, struct step *step)
  * null and chosen to return it, so it counts as a constant. */
 static void note_result(struct machine *machine, const struct step *step)
 {
-    struct origin *whole = machine->registers[SYMBOLIC_RAX];
+    struct origin *whole = machine->registers[CODE_RAX];
     struct origin *result = origin_past_copies(whole);
     if (result == NULL || result->seq < step->call_seq || result->returned_seq != 0) {
         return;
     }
     if (result->is_tested && origin_is_null_in_block(result)) {
-        result = machine->registers[SYMBOLIC_RAX] = constant(machine, step, 0);
+        result = machine->registers[CODE_RAX] = constant(machine, step, 0);
         result->left = whole;
     }
     result->returned_seq = result->kind == FROM_CONSTANT ? step->read_seqs[0] : 0;
@@ -439,16 +437,16 @@ static void run_on_stack(struct machine *machine, struct step *step)
         const bool calls = operation->kind == OPERATION_CALL;
         step->operand = calls ? value : NULL;
         step->stored[0] = calls ? with_bits(constant(machine, step, 0), 0, false) : value;
-        machine->registers[SYMBOLIC_RSP] = step->write_address;
+        machine->registers[CODE_RSP] = step->write_address;
         return;
     }
     const int64_t dropped = operation->kind == OPERATION_RETURN ? operation->right.immediate : 0;
-    machine->registers[SYMBOLIC_RSP] =
+    machine->registers[CODE_RSP] =
         add(machine, step, step->read_address, operand_constant(machine, step, WORD_BYTES + (uint64_t)dropped));
     if (operation->kind == OPERATION_POP) {
         write_operand(machine, step, &operation->result, step->loaded[0]);
     } else if (operation->kind == OPERATION_LEAVE) {
-        machine->registers[SYMBOLIC_RBP] = step->loaded[0];
+        machine->registers[CODE_RBP] = step->loaded[0];
     } else {
         step->operand = step->loaded[0];
         note_result(machine, step);
@@ -460,15 +458,15 @@ static void run_string(struct machine *machine, struct step *step)
     const struct operation *operation = &step->site->operation;
     const bool copies = operation->kind == OPERATION_COPY_STRING;
     struct origin *count =
-        operation->is_piecewise ? machine_register(machine, RCX) : operand_constant(machine, step, 1);
+        operation->is_piecewise ? machine_register(machine, CODE_RCX) : operand_constant(machine, step, 1);
     struct origin *length = multiply(machine, step, count, operation->write_size);
-    step->stored[0] = copies ? step->loaded[0] : machine_register(machine, SYMBOLIC_RAX);
-    machine->registers[SYMBOLIC_RDI] = add(machine, step, step->write_address, length);
+    step->stored[0] = copies ? step->loaded[0] : machine_register(machine, CODE_RAX);
+    machine->registers[CODE_RDI] = add(machine, step, step->write_address, length);
     if (copies) {
-        machine->registers[RSI] = add(machine, step, step->read_address, length);
+        machine->registers[CODE_RSI] = add(machine, step, step->read_address, length);
     }
     if (operation->is_piecewise) {
-        machine->registers[RCX] = constant(machine, step, 0);
+        machine->registers[CODE_RCX] = constant(machine, step, 0);
     }
 }
 
@@ -476,11 +474,11 @@ static void run_other(struct machine *machine, struct step *step)
 {
     const struct operation *operation = &step->site->operation;
     const enum origin_kind kind = operation->kind == OPERATION_SYSCALL ? FROM_RESULT : FROM_COMPUTATION;
-    struct origin *left = operation->kind == OPERATION_DIVIDE ? machine_register(machine, SYMBOLIC_RAX)
+    struct origin *left = operation->kind == OPERATION_DIVIDE ? machine_register(machine, CODE_RAX)
                                                               : read_operand(machine, step, &operation->left);
     struct origin *right = read_operand(machine, step, &operation->right);
     step->operand = operation->kind == OPERATION_DIVIDE ? right : NULL;
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         if ((operation->changed >> i & 1) != 0) {
             machine->registers[i] = machine_make(machine, step->site, kind, left, right);
         }
@@ -552,14 +550,14 @@ void machine_finish(struct machine *machine, struct step *step)
 
 void machine_skip_call(struct machine *machine, const struct code_site *call)
 {
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
-        const bool is_result = i == SYMBOLIC_RAX || i == RDX;
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
+        const bool is_result = i == CODE_RAX || i == CODE_RDX;
         if (!register_is_preserved(i)) {
             machine->registers[i] = is_result ? machine_make(machine, call, FROM_RESULT, NULL, NULL) : NULL;
         }
     }
-    machine->registers[SYMBOLIC_RAX]->returned_seq = machine->seq;
-    machine->registers[SYMBOLIC_RSP] = NULL;
+    machine->registers[CODE_RAX]->returned_seq = machine->seq;
+    machine->registers[CODE_RSP] = NULL;
     memset(machine->vectors, 0, sizeof machine->vectors);
     machine->known_flags = 0;
 }

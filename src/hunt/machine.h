@@ -11,7 +11,7 @@
 struct machine {
     struct arena *arena;
     uint64_t seq;
-    struct origin *registers[SYMBOLIC_REGISTERS]; /* NULL stands for an unknown value, here and below */
+    struct origin *registers[CODE_REGISTERS]; /* NULL stands for an unknown value, here and below */
     struct origin *vectors[OPERATION_VECTORS][OPERATION_LANES];
     struct origin *thread_pointer;
     struct origin *tested; /* what set the flags */

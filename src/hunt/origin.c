@@ -151,7 +151,6 @@ static void expand(const struct expansion *expansion, struct term term)
     if (kind == FROM_CONSTANT && origin->is_operand) {
         add_offset(expansion, term);
     } else if (kind == FROM_SUM || kind == FROM_DIFFERENCE) {
-        sum->is_exact = false;
         if (is_part_of_index(expansion, origin)) {
             add_term(sum, (struct term){origin->right, kind == FROM_SUM ? term.factor : -term.factor});
         } else {
@@ -159,10 +158,8 @@ static void expand(const struct expansion *expansion, struct term term)
         }
         postpone(expansion, origin->left, term.factor, 1);
     } else if (kind == FROM_PRODUCT && origin->right->kind == FROM_CONSTANT && origin_is_known(origin->right)) {
-        sum->is_exact = false;
         postpone(expansion, origin->left, term.factor, origin->right->bits);
     } else if (kind == FROM_ROUNDING) {
-        sum->is_exact = false;
         sum->is_stepped = true;
         postpone(expansion, origin->left, term.factor, 1);
     } else if (kind == FROM_PART && origin->shift == 0) {
@@ -179,7 +176,7 @@ void origin_to_sum(struct origin *origin, enum spills spills, struct sum *sum)
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(struct term));
     g_autoptr(GHashTable) offsets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     const struct expansion expansion = {sum, spills, origin->site, pending, offsets};
-    *sum = (struct sum){.is_exact = true};
+    *sum = (struct sum){0};
     postpone(&expansion, origin, 1, 1);
     for (unsigned visits = 0; pending->len != 0; visits++) {
         const struct term term = g_array_index(pending, struct term, pending->len - 1);
@@ -206,7 +203,7 @@ bool origin_is_open(struct origin *origin, enum spills spills)
     for (unsigned i = 0; i < sum.count; i++) {
         const struct origin *term = sum.terms[i].origin;
         const bool is_spill = term->kind == FROM_LOAD && term->site->operation.has_memory &&
-                              (term->site->operation.memory.base & ~1U) == SYMBOLIC_RSP;
+                              (term->site->operation.memory.base & ~1U) == CODE_RSP;
         const bool is_restored =
             term->kind == FROM_LOAD && term->site->operation.kind == OPERATION_POP && term->right == NULL;
         if (term->kind == FROM_UNKNOWN || term->kind == FROM_CHOICE || is_restored ||

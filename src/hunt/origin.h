@@ -87,7 +87,6 @@ struct sum {
     unsigned count;
     int64_t offset;
     bool is_stepped; /* a loop or a rounding has added more */
-    bool is_exact;   /* nothing was done to it but copying */
 };
 
 enum spills { SPILLS_ARE_TERMS, SPILLS_ARE_PASSED };

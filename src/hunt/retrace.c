@@ -24,7 +24,7 @@ struct open_call {
     uint64_t slot; /* of the return address */
     uint64_t seq;
     const struct code_site *site;
-    struct origin *registers[SYMBOLIC_REGISTERS];
+    struct origin *registers[CODE_REGISTERS];
 };
 
 struct retracer {
@@ -100,8 +100,8 @@ static bool is_indirect(const struct operation *operation)
 static bool has_failing_registers(const struct failure *failure, const struct machine *machine)
 {
     bool has = true;
-    for (unsigned i = 0; failure->has_registers && i < SYMBOLIC_REGISTERS; i++) {
-        const struct origin *value = i != SYMBOLIC_RSP ? machine->registers[i] : NULL;
+    for (unsigned i = 0; failure->has_registers && i < CODE_REGISTERS; i++) {
+        const struct origin *value = i != CODE_RSP ? machine->registers[i] : NULL;
         has &= value == NULL || ((value->bits ^ failure->registers[i]) & bytes_mask(value->known)) == 0;
     }
     return has;
@@ -142,7 +142,7 @@ static bool pass_in_silence(const struct retracer *retracer, struct path *path, 
     if (address == NULL) {
         return true;
     }
-    if (operation_uses_stack(operation) || operation->memory.base == SYMBOLIC_RSP) {
+    if (operation_uses_stack(operation) || operation->memory.base == CODE_RSP) {
         return false;
     }
     read_constant(retracer, step);
@@ -217,7 +217,7 @@ static enum outcome go_on(const struct retracer *retracer, struct path *path, co
 
 static void leave_loop(struct path *path, unsigned changed)
 {
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         if ((changed >> i & 1) != 0) {
             path->machine.registers[i] = machine_make(&path->machine, path->site, FROM_COMPUTATION, NULL, NULL);
         }
@@ -260,7 +260,7 @@ static enum outcome walk(struct retracer *retracer, struct path *path)
 
 static void merge(struct machine *machine, const struct machine *other)
 {
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         machine->registers[i] = machine_choose(machine, machine->registers[i], other->registers[i]);
     }
     for (unsigned i = 0; i < OPERATION_VECTORS; i++) {
@@ -348,7 +348,7 @@ static void note_reload(struct retracer *retracer, const struct step *step)
     load->right = spill->value;
     if (spill->site->operation.kind == OPERATION_PUSH &&
         (operation->kind == OPERATION_POP || operation->kind == OPERATION_LEAVE)) {
-        const unsigned number = operation->kind == OPERATION_POP ? operation->result.number : SYMBOLIC_RBP;
+        const unsigned number = operation->kind == OPERATION_POP ? operation->result.number : CODE_RBP;
         struct origin **holder = &retracer->path.machine.registers[number];
         *holder = *holder == load ? spill->value : *holder;
     }
@@ -357,7 +357,7 @@ static void note_reload(struct retracer *retracer, const struct step *step)
 static void note_store(struct retracer *retracer, const struct step *step, uint64_t seq)
 {
     struct machine *machine = &retracer->path.machine;
-    const struct origin *top = machine->registers[SYMBOLIC_RSP];
+    const struct origin *top = machine->registers[CODE_RSP];
     const unsigned size = MIN(step->site->operation.write_size, WORD_BYTES);
     const struct event *event = history_event(retracer->inquiry->history, seq);
     uint64_t bits = 0;
@@ -397,8 +397,8 @@ static void note_call(struct retracer *retracer, const struct step *step)
         g_array_append_val(retracer->calls, call);
     } else if (step->site->operation.kind == OPERATION_RETURN) {
         const struct open_call *call = close_calls(retracer, step->read_address->bits);
-        for (unsigned i = 0; call != NULL && i < SYMBOLIC_REGISTERS; i++) {
-            if (register_is_preserved(i) && i != SYMBOLIC_RSP &&
+        for (unsigned i = 0; call != NULL && i < CODE_REGISTERS; i++) {
+            if (register_is_preserved(i) && i != CODE_RSP &&
                 (registers[i] == NULL || (registers[i]->kind == FROM_UNKNOWN && !registers[i]->is_initial))) {
                 registers[i] = call->registers[i];
             }
@@ -435,8 +435,8 @@ static void run_failing_step(struct retracer *retracer)
     const struct failure *failure = retracer->inquiry->failure;
     struct machine *machine = &retracer->path.machine;
     struct step step;
-    for (unsigned i = 0; failure->has_registers && i < SYMBOLIC_REGISTERS; i++) {
-        if (i != SYMBOLIC_RSP || !is_wild_branch(failure)) {
+    for (unsigned i = 0; failure->has_registers && i < CODE_REGISTERS; i++) {
+        if (i != CODE_RSP || !is_wild_branch(failure)) {
             origin_learn(machine_register(machine, i), failure->registers[i], WORD_BYTES);
         }
     }
@@ -507,7 +507,7 @@ static void skip_unknown_code(struct retracer *retracer)
     }
     if (retracer->next.seq == 0 || retracer->next.seq >= retracer->question->seq) {
         retracer->answer = retracer->question->kind == ASK_ARGUMENT && call != NULL
-                               ? machine_register(&path->machine, SYMBOLIC_RDI)
+                               ? machine_register(&path->machine, CODE_RDI)
                                : NULL;
         seek(retracer, first_seq != 0 ? first_seq : retracer->question->seq);
         path->site = NULL;
@@ -522,7 +522,7 @@ static void skip_unknown_code(struct retracer *retracer)
     } else {
         path->machine = (struct machine){.arena = path->machine.arena, .seq = path->machine.seq};
     }
-    origin_learn(machine_register(&path->machine, SYMBOLIC_RSP), slot + WORD_BYTES, WORD_BYTES);
+    origin_learn(machine_register(&path->machine, CODE_RSP), slot + WORD_BYTES, WORD_BYTES);
     close_calls(retracer, slot);
 }
 
@@ -534,7 +534,7 @@ static bool find_place(struct retracer *retracer, bool is_first)
         struct step step;
         *path = (struct path){.machine = {.arena = path->machine.arena, .seq = path->machine.seq},
                               .site = retracer->next_site};
-        for (unsigned i = 0; is_first && retracer->next.seq != 0 && i < SYMBOLIC_REGISTERS; i++) {
+        for (unsigned i = 0; is_first && retracer->next.seq != 0 && i < CODE_REGISTERS; i++) {
             struct origin *initial = machine_register(&path->machine, i);
             initial->is_initial = true;
             initial->shift = (uint8_t)i;

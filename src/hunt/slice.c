@@ -10,8 +10,6 @@
 #define BUDGET 96U
 #define ADDRESS_BUDGET 16U
 
-enum { RDX = 2 };
-
 /* One execution of an instruction. */
 struct position {
     const struct code_site *site;
@@ -59,7 +57,7 @@ static bool defines(const struct frame_variables *function, const struct code_si
     struct frame_slot slot;
     /* A compiler that keeps another register across a call knows that the callee leaves it alone. */
     if (operation->kind == OPERATION_CALL) {
-        return location.kind == OPERAND_REGISTER && (location.number == SYMBOLIC_RAX || location.number == RDX);
+        return location.kind == OPERAND_REGISTER && (location.number == CODE_RAX || location.number == CODE_RDX);
     }
     if (location.kind == OPERAND_NONE) {
         return operation->changes_flags;
@@ -156,7 +154,7 @@ static bool find_last_hit(const struct slicer *slicer, GPtrArray *sites, const s
 static void fill_register(struct slicer *slicer, const struct position *position, struct machine *machine,
                           uint8_t number, struct expectation expected)
 {
-    if (number < SYMBOLIC_REGISTERS && number != SYMBOLIC_RSP && machine->registers[number] == NULL) {
+    if (number < CODE_REGISTERS && number != CODE_RSP && machine->registers[number] == NULL) {
         machine->registers[number] = value_before(
             slicer, position, (struct location){.kind = OPERAND_REGISTER, .number = number, .expected = expected});
     }
@@ -189,7 +187,7 @@ static void fill_operands(struct slicer *slicer, const struct position *position
                       less(result, operation->memory.displacement, is_offset));
         fill_register(slicer, position, machine, operation->memory.index, (struct expectation){0});
     } else if (kind == OPERATION_FILL_STRING) {
-        fill_register(slicer, position, machine, SYMBOLIC_RAX, (struct expectation){0});
+        fill_register(slicer, position, machine, CODE_RAX, (struct expectation){0});
     } else if (kind == OPERATION_SHUFFLE && source != LANE_ZERO && shuffled->kind == OPERAND_VECTOR) {
         machine->vectors[shuffled->number][source % OPERATION_LANES] = value_before(
             slicer, position, (struct location){OPERAND_VECTOR, shuffled->number, .lane = source % OPERATION_LANES});
@@ -519,18 +517,17 @@ static bool find_position(struct slicer *slicer, const struct question *question
 
 static struct origin *find_faulting_address(struct slicer *slicer, const struct position *position)
 {
-    enum { RSI = 6 };
     const struct failure *failure = slicer->inquiry->failure;
     const struct operation *operation = &position->site->operation;
     const bool reads_string = operation->kind == OPERATION_COPY_STRING && failure->kind == FAILURE_LOAD;
-    const uint8_t parts[] = {reads_string ? RSI : operation->memory.base, operation->memory.index};
+    const uint8_t parts[] = {reads_string ? CODE_RSI : operation->memory.base, operation->memory.index};
     struct machine machine = new_machine(slicer, position);
     struct step step;
     for (size_t i = 0; operation->has_memory && i < sizeof parts; i++) {
-        const struct expectation expected = {failure->has_registers, failure->registers[parts[i] % SYMBOLIC_REGISTERS]};
+        const struct expectation expected = {failure->has_registers, failure->registers[parts[i] % CODE_REGISTERS]};
         fill_register(slicer, position, &machine, parts[i], expected);
     }
-    for (unsigned i = 0; failure->has_registers && i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; failure->has_registers && i < CODE_REGISTERS; i++) {
         if (!origin_learn(machine_register(&machine, i), failure->registers[i], WORD_BYTES)) {
             return NULL;
         }
@@ -599,7 +596,7 @@ struct origin *slice(struct inquiry *inquiry, const struct question *question)
                                                      : find_address(&slicer, &position);
     }
     if (question->kind == ASK_ARGUMENT) {
-        return value_before(&slicer, &position, (struct location){.kind = OPERAND_REGISTER, .number = SYMBOLIC_RDI});
+        return value_before(&slicer, &position, (struct location){.kind = OPERAND_REGISTER, .number = CODE_RDI});
     }
     if (question->kind == ASK_CONDITION) {
         return value_before(&slicer, &position, (struct location){.kind = OPERAND_NONE});

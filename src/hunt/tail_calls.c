@@ -1,6 +1,7 @@
 #include "hunt/tail_calls.h"
 
 #include "symbols/callees.h"
+#include "symbols/names.h"
 #include "trace/model/system_code.h"
 #include "trace/model/tables.h"
 
@@ -24,7 +25,7 @@ struct search {
     unsigned imports_and_unknowns;
 };
 
-/* The part of a function that the compiler has set apart is named after it, with a suffix. */
+/* The function's cold part counts too. */
 static bool holds_inner(const struct search *search, struct code_range function)
 {
     if (!search->is_inner_here) {
@@ -32,7 +33,7 @@ static bool holds_inner(const struct search *search, struct code_range function)
     }
     const struct module_symbol *own = code_map_symbol(search->module->map, function.start);
     const struct module_symbol *inner = code_map_symbol(search->module->map, search->inner->offset - 1);
-    g_autofree char *cold = own != NULL ? g_strconcat(own->name, ".cold", NULL) : NULL;
+    g_autofree char *cold = own != NULL ? g_strconcat(own->name, COLD_SUFFIX, NULL) : NULL;
     return search->inner->offset - function.start < function.size ||
            (cold != NULL && inner != NULL && g_str_has_prefix(inner->name, cold));
 }
@@ -83,7 +84,7 @@ static void follow(struct search *search, uint64_t start, struct way way)
         if (callee.address == 0 && !search->is_inner_here) {
             note_import(search, longer, callee.symbol);
         } else if (callee.address != 0 && callee.address - function.start >= function.size &&
-                   strstr(callee.symbol, ".cold") == NULL) {
+                   !symbol_is_cold_part(callee.symbol)) {
             follow(search, callee.address, longer);
         }
     }

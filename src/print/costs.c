@@ -1,5 +1,6 @@
 #include "print/costs.h"
 
+#include "base/compare.h"
 #include "base/json.h"
 #include "print/frame.h"
 
@@ -34,14 +35,14 @@ static int most_traps_first(const void *left, const void *right)
 {
     const uint64_t a = (*(const struct site_cost *const *)left)->traps;
     const uint64_t b = (*(const struct site_cost *const *)right)->traps;
-    return (a < b) - (a > b);
+    return compare_numbers(b, a);
 }
 
 static int most_accesses_first(const void *left, const void *right)
 {
     const uint64_t a = (*(const struct neighbour *const *)left)->accesses;
     const uint64_t b = (*(const struct neighbour *const *)right)->accesses;
-    return (a < b) - (a > b);
+    return compare_numbers(b, a);
 }
 
 static void add_neighbour(struct costs *costs, GHashTable *by_name, const struct site_cost *site)

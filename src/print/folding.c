@@ -1,5 +1,6 @@
 #include "print/folding.h"
 
+#include "base/compare.h"
 #include "base/packing.h"
 #include "print/outline.h"
 #include "trace/model/string_routines.h"
@@ -351,7 +352,7 @@ static int compare_first_events(const void *first, const void *second)
 {
     const struct fold_line *a = first;
     const struct fold_line *b = second;
-    return (a->first.seq > b->first.seq) - (a->first.seq < b->first.seq);
+    return compare_numbers(a->first.seq, b->first.seq);
 }
 
 static void visit_line(const struct fold *fold, const struct fold_line *line, fold_line_visitor *visit, void *context)

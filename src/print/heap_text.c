@@ -1,5 +1,6 @@
 #include "print/heap_text.h"
 
+#include "base/compare.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "print/event_text.h"
@@ -23,7 +24,7 @@ static int most_first(const void *left, const void *right)
 {
     const uint64_t a = ((const struct block_kind *)left)->count;
     const uint64_t b = ((const struct block_kind *)right)->count;
-    return (a < b) - (a > b);
+    return compare_numbers(b, a);
 }
 
 static GArray *count_kinds(const struct trace *trace)

@@ -1,5 +1,6 @@
 #include "print/pointees.h"
 
+#include "base/compare.h"
 #include "base/text.h"
 #include "trace/model/field_patterns.h"
 #include "trace/model/tables.h"
@@ -14,7 +15,7 @@ static int compare_objects(const void *left, const void *right)
     if (a->address != b->address) {
         return a->address < b->address ? -1 : 1;
     }
-    return (a->watch_seq > b->watch_seq) - (a->watch_seq < b->watch_seq);
+    return compare_numbers(a->watch_seq, b->watch_seq);
 }
 
 /* A trace that is being followed keeps gaining objects, so sorting again waits until that is worth it. */

@@ -1,6 +1,7 @@
 #include "print/progression.h"
 
 #include "base/packing.h"
+#include "format/fnv.h"
 #include "print/value.h"
 
 #include <float.h>
@@ -10,11 +11,6 @@ struct sampling {
     struct event_samples *samples;
     const struct event *access;
 };
-
-static enum type_kind kind_of(const struct leaf *leaf)
-{
-    return leaf->type != NULL ? leaf->type->kind : TYPE_OPAQUE;
-}
 
 static bool counts_in_steps(enum type_kind kind)
 {
@@ -26,16 +22,16 @@ bool leaf_is_integer(const struct leaf *leaf, bool *is_signed)
 {
     *is_signed = leaf->type != NULL && (leaf->type->kind == TYPE_SIGNED || leaf->type->is_signed);
     const bool is_one_byte = leaf->size == 1 && leaf->type != NULL && type_is_byte_array(leaf->type);
-    return (counts_in_steps(kind_of(leaf)) || is_one_byte) && leaf->bit_size == 0 && leaf->size != 0 &&
+    return (counts_in_steps(leaf_kind(leaf)) || is_one_byte) && leaf->bit_size == 0 && leaf->size != 0 &&
            leaf->size <= sizeof(uint64_t);
 }
 
 /* FNV-1a, since the 32 bits of GLib's hashes would collide in a long trace. */
 static uint64_t digest_of(const uint8_t *bytes, size_t size)
 {
-    uint64_t digest = UINT64_C(0xcbf29ce484222325);
+    uint64_t digest = FNV_START;
     for (size_t i = 0; i < size; i++) {
-        digest = (digest ^ bytes[i]) * UINT64_C(0x100000001b3);
+        digest = fnv_add_byte(digest, bytes[i]);
     }
     return digest;
 }
@@ -61,7 +57,7 @@ struct sample sample_of(const struct leaf_values *values)
     }
     double before = 0;
     double after = 0;
-    const bool is_float = kind_of(leaf) == TYPE_FLOAT;
+    const bool is_float = leaf_kind(leaf) == TYPE_FLOAT;
     if ((!is_float && leaf->bit_size == 0) || !value_as_number(leaf, values->before, &before) ||
         !value_as_number(leaf, values->after, &after) || !isfinite(before) || !isfinite(after)) {
         return sample_of_bytes(values->before, values->after, leaf->size);
@@ -69,7 +65,7 @@ struct sample sample_of(const struct leaf_values *values)
     if (is_float) {
         return (struct sample){before, after, leaf->size == sizeof(float) ? SAMPLE_FLOAT : SAMPLE_DOUBLE};
     }
-    return (struct sample){before, after, counts_in_steps(kind_of(leaf)) ? SAMPLE_INTEGER : SAMPLE_DIGEST};
+    return (struct sample){before, after, counts_in_steps(leaf_kind(leaf)) ? SAMPLE_INTEGER : SAMPLE_DIGEST};
 }
 
 static bool add_sample(const struct leaf *leaf, void *context)

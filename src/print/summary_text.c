@@ -1,5 +1,6 @@
 #include "print/summary_text.h"
 
+#include "base/compare.h"
 #include "base/output.h"
 #include "print/short_names.h"
 
@@ -55,7 +56,7 @@ static int busiest_first(const void *left, const void *right)
 {
     const uint64_t a = accesses_of(*(void *const *)left);
     const uint64_t b = accesses_of(*(void *const *)right);
-    return (a < b) - (a > b);
+    return compare_numbers(b, a);
 }
 
 static const char *untouched_phrase(const struct trace_summary *summary)

@@ -11,11 +11,6 @@
 
 enum { LONGEST_JSON = 4096 };
 
-static enum type_kind kind_of(const struct leaf *leaf)
-{
-    return leaf->type != NULL ? leaf->type->kind : TYPE_OPAQUE;
-}
-
 static bool is_word(const struct leaf *leaf)
 {
     return leaf->size == 1 || leaf->size == 2 || leaf->size == 4 || leaf->size == 8;
@@ -83,7 +78,7 @@ static void append_float(GString *out, const struct leaf *leaf, long double valu
 
 static bool is_wide_integer(const struct leaf *leaf)
 {
-    return kind_of(leaf) < TYPE_ARRAY && leaf->type != NULL && leaf->type->has_wide_integers && leaf->bit_size == 0;
+    return leaf_kind(leaf) < TYPE_ARRAY && leaf->type != NULL && leaf->type->has_wide_integers && leaf->bit_size == 0;
 }
 
 static void append_wide_integer(GString *out, const struct leaf *leaf, const uint8_t *bytes)
@@ -252,7 +247,7 @@ void value_append_text(GString *out, const struct value_scope *scope, const stru
         append_wide_integer(out, leaf, bytes);
         return;
     }
-    switch (kind_of(leaf)) {
+    switch (leaf_kind(leaf)) {
     case TYPE_BOOL:
         if (value <= 1) {
             text_add(out, value != 0 ? "true" : "false");
@@ -295,7 +290,7 @@ void value_append_text(GString *out, const struct value_scope *scope, const stru
 void value_append_json(GString *out, const struct value_scope *scope, const struct leaf *leaf, const uint8_t *bytes)
 {
     const uint64_t value = integer_of(leaf, bytes);
-    const enum type_kind kind = kind_of(leaf);
+    const enum type_kind kind = leaf_kind(leaf);
     if (kind == TYPE_BOOL && value <= 1) {
         json_bool(out, value != 0);
     } else if (kind == TYPE_FLOAT && isfinite(float_of(leaf, bytes))) {
@@ -322,7 +317,7 @@ void value_append_json(GString *out, const struct value_scope *scope, const stru
 
 bool value_as_number(const struct leaf *leaf, const uint8_t *bytes, double *number)
 {
-    const enum type_kind kind = kind_of(leaf);
+    const enum type_kind kind = leaf_kind(leaf);
     if (kind >= TYPE_POINTER || (kind == TYPE_OPAQUE && !is_word(leaf)) || is_wide_integer(leaf)) {
         return false;
     }

@@ -4,6 +4,7 @@
 #include "symbols/call_site.h"
 #include "symbols/linkage.h"
 #include "symbols/members.h"
+#include "symbols/names.h"
 #include "symbols/pointer_types.h"
 #include "symbols/rust_vec.h"
 
@@ -208,7 +209,7 @@ static void note_store(struct run *run, const struct decoded_instruction *instru
 /* Returns the callee's result. */
 static struct symbolic follow_call(struct run *run, struct path *path, struct callee callee)
 {
-    const struct symbolic first = path->state.registers[SYMBOLIC_RDI];
+    const struct symbolic first = path->state.registers[CODE_RDI];
     if (callee_returns_first_argument(callee)) {
         return first;
     }
@@ -267,13 +268,13 @@ static unsigned describe_copies(const struct run *run, const struct symbolic_sta
 {
     bool in_register = false;
     unsigned in_memory = 0;
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         in_register |= state->registers[i].symbol == run->block.symbol;
     }
     for (uint32_t i = 0; i < state->word_count; i++) {
         in_memory += state->words[i].value.symbol == run->block.symbol;
     }
-    const bool in_result = state->registers[SYMBOLIC_RAX].symbol == run->block.symbol;
+    const bool in_result = state->registers[CODE_RAX].symbol == run->block.symbol;
     return in_register || in_memory != 0 ? 1U << (2 * MIN(in_memory, 3) + in_result) : 0;
 }
 
@@ -289,7 +290,7 @@ static bool visit(const struct run *run, const struct path *path, GHashTable *vi
 /* A jump to another function's start is a call whose result is returned. A cold part is no other function. */
 static bool is_tail_call(struct callee callee)
 {
-    return callee.address == 0 || (callee.symbol[0] != '\0' && strstr(callee.symbol, ".cold") == NULL);
+    return callee.address == 0 || (callee.symbol[0] != '\0' && !symbol_is_cold_part(callee.symbol));
 }
 
 /* Runs one instruction, and may add a second path to `waiting`. False if this path ends. */
@@ -300,7 +301,7 @@ static bool advance(struct run *run, struct path *path, const struct decoded_ins
     const ZydisMnemonic mnemonic = instruction->info.mnemonic;
     path->pc = instruction_end(instruction);
     if (category == ZYDIS_CATEGORY_RET) {
-        note_result(run, path->state.registers[SYMBOLIC_RAX]);
+        note_result(run, path->state.registers[CODE_RAX]);
         return false;
     }
     if (category == ZYDIS_CATEGORY_CALL || category == ZYDIS_CATEGORY_UNCOND_BR) {
@@ -311,7 +312,7 @@ static bool advance(struct run *run, struct path *path, const struct decoded_ins
         }
         symbolic_call(&path->state, follow_call(run, path, callee));
         if (category == ZYDIS_CATEGORY_UNCOND_BR) {
-            note_result(run, path->state.registers[SYMBOLIC_RAX]);
+            note_result(run, path->state.registers[CODE_RAX]);
         }
         return category == ZYDIS_CATEGORY_CALL && !callee_never_returns(flows->code, callee);
     }

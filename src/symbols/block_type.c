@@ -88,8 +88,7 @@ static void add_candidate(const struct type_homes *homes, struct allocation_site
 static struct site_node *add_frame(struct type_inference *inference, const struct allocation_site *inner,
                                    uint64_t frame)
 {
-    struct site_node *node =
-        create_node((struct allocation_site){.inner = inner, .frame = frame, .depth = inner->depth + 1});
+    struct site_node *node = create_node((struct allocation_site){.inner = inner, .depth = inner->depth + 1});
     struct allocation_site *site = &node->site;
     struct type_candidate candidate = {.home.module = FRAME_MODULE(frame), .site = site};
     struct code_map *code = NULL;

@@ -27,12 +27,11 @@ struct type_candidate {
 /* The innermost frames of some stacks. */
 struct allocation_site {
     const struct allocation_site *inner; /* the same without the last frame; NULL where there is no frame */
-    uint64_t frame;
     uint32_t depth;
-    uint32_t inlined_wrappers;     /* at `frame`, as in block_flow */
+    uint32_t inlined_wrappers;     /* at the last frame, as in block_flow */
     bool goes_on;                  /* the block is returned to a further frame */
     int64_t offset;                /* in the block, of the pointer that is returned */
-    const struct block_flow *flow; /* at `frame`, or NULL */
+    const struct block_flow *flow; /* at the last frame, or NULL */
     struct size_form size;         /* as the outermost frame that does more than pass it on works it out */
     bool is_single;
     bool is_string;

@@ -7,7 +7,7 @@
 
 #define LEAD_IN 32U
 
-const uint8_t argument_registers[ARGUMENT_REGISTERS] = {SYMBOLIC_RDI, 6, 2, 1, 8, 9};
+const uint8_t argument_registers[ARGUMENT_REGISTERS] = {CODE_RDI, 6, 2, 1, 8, 9};
 
 /* The position of a wrapper's size: its only parameter that is a whole word and no pointer. Else -1. */
 static int size_parameter(Dwarf_Die *function)

@@ -4,6 +4,7 @@
 
 #include "symbols/callees.h"
 #include "symbols/size_form.h"
+#include "symbols/symbolic.h"
 
 #define ARGUMENT_REGISTERS 6U
 extern const uint8_t argument_registers[ARGUMENT_REGISTERS];

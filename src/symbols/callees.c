@@ -33,9 +33,7 @@ struct callee callee_of(struct module_file *file, struct code_map *code, const G
     const uint64_t target = operand_address(branch, ZYDIS_OPERAND_TYPE_IMMEDIATE);
     uint64_t slot = operand_address(branch, ZYDIS_OPERAND_TYPE_MEMORY);
     struct decoded_instruction stub;
-    if (target != 0 && instruction_decode_at(file, target, &stub) &&
-        (stub.info.mnemonic != ZYDIS_MNEMONIC_ENDBR64 || instruction_decode_at(file, instruction_end(&stub), &stub)) &&
-        stub.info.mnemonic == ZYDIS_MNEMONIC_JMP) {
+    if (target != 0 && instruction_decode_jump(file, target, &stub)) {
         slot = operand_address(&stub, ZYDIS_OPERAND_TYPE_MEMORY);
     }
     const char *imported = import_at(imports, slot);

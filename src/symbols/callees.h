@@ -3,7 +3,7 @@
 #define ICHNAEA_SYMBOLS_CALLEES_H
 
 #include "symbols/code_map.h"
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 
 struct callee {
     const char *symbol; /* mangled; "" if it is unknown */

@@ -1,6 +1,6 @@
 #include "symbols/code_instruction.h"
 
-#include <Zydis/Zydis.h>
+#include "symbols/decoder.h"
 
 /* Where glibc keeps the canary in the thread's control block. */
 #define CANARY_OFFSET 0x28
@@ -12,13 +12,6 @@ uint8_t code_register_from_dwarf(uint64_t number)
         return LOCAL_BASE_NONE;
     }
     return number < sizeof first ? first[number] : (uint8_t)number;
-}
-
-static uint8_t register_number(ZydisRegister name)
-{
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
-                                                                      : LOCAL_BASE_NONE;
 }
 
 static enum code_operation operation_of(const ZydisDecodedInstruction *decoded)
@@ -69,8 +62,8 @@ static void take_memory(struct code_instruction *instruction, const ZydisDecoded
     const bool is_relative = operand->mem.base == ZYDIS_REGISTER_RIP;
     instruction->has_memory = true;
     instruction->stores = (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
-    instruction->base = is_relative ? LOCAL_BASE_MODULE : register_number(operand->mem.base);
-    instruction->index = register_number(operand->mem.index);
+    instruction->base = is_relative ? LOCAL_BASE_MODULE : general_register(operand->mem.base, LOCAL_BASE_NONE);
+    instruction->index = general_register(operand->mem.index, LOCAL_BASE_NONE);
     instruction->size = instruction->operation == CODE_LEA ? 1 : operand->size / 8;
     instruction->displacement =
         operand->mem.disp.value + (is_relative ? (int64_t)code_instruction_end(instruction) : 0);
@@ -81,7 +74,7 @@ static void take_memory(struct code_instruction *instruction, const ZydisDecoded
 
 static void take_register(struct code_instruction *instruction, const ZydisDecodedOperand *operand, unsigned position)
 {
-    const uint8_t number = register_number(operand->reg.value);
+    const uint8_t number = general_register(operand->reg.value, LOCAL_BASE_NONE);
     if (number == LOCAL_BASE_NONE) {
         return;
     }
@@ -93,22 +86,19 @@ static void take_register(struct code_instruction *instruction, const ZydisDecod
 
 bool code_instruction_decode(const uint8_t *bytes, size_t size, uint64_t address, struct code_instruction *instruction)
 {
-    ZydisDecoder decoder;
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &decoded, operands))) {
+    struct decoded_instruction decoded;
+    if (!instruction_decode_bytes(bytes, size, address, &decoded)) {
         return false;
     }
     *instruction = (struct code_instruction){.address = address,
-                                             .length = decoded.length,
-                                             .operation = operation_of(&decoded),
+                                             .length = decoded.info.length,
+                                             .operation = operation_of(&decoded.info),
                                              .first = LOCAL_BASE_NONE,
                                              .second = LOCAL_BASE_NONE,
                                              .base = LOCAL_BASE_NONE,
                                              .index = LOCAL_BASE_NONE};
-    for (unsigned i = 0; i < decoded.operand_count; i++) {
-        const ZydisDecodedOperand *operand = &operands[i];
+    for (unsigned i = 0; i < decoded.info.operand_count; i++) {
+        const ZydisDecodedOperand *operand = &decoded.operands[i];
         if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
             take_memory(instruction, operand);
         } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER) {

@@ -3,24 +3,10 @@
 #define ICHNAEA_SYMBOLS_CODE_INSTRUCTION_H
 
 #include "format/plan_local.h"
+#include "symbols/registers.h"
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* As the instruction set numbers them. */
-enum code_register {
-    CODE_RAX = 0,
-    CODE_RCX = 1,
-    CODE_RDX = 2,
-    CODE_RBX = 3,
-    CODE_RSP = 4,
-    CODE_RBP = 5,
-    CODE_RSI = 6,
-    CODE_RDI = 7,
-    CODE_R8 = 8,
-    CODE_R9 = 9,
-    CODE_REGISTERS = 16,
-};
 
 enum code_operation {
     CODE_OTHER,
@@ -42,7 +28,6 @@ enum code_operation {
 };
 
 #define NO_INSTRUCTION UINT32_MAX
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 struct code_instruction {
     uint64_t address;

@@ -1,5 +1,6 @@
 #include "symbols/code_map.h"
 
+#include "base/compare.h"
 #include "symbols/address_index.h"
 #include "symbols/code_instruction.h"
 #include "symbols/elf_file.h"
@@ -10,7 +11,7 @@
 #include "symbols/names.h"
 #include "symbols/unwind_index.h"
 
-struct code_range {
+struct indexed_range {
     uint64_t start;
     uint64_t end;
     Dwarf_Die die;
@@ -20,7 +21,7 @@ struct code_range {
 struct code_unit {
     Dwarf_Die root;
     Dwarf_Die skeleton; /* has the line table; the same as `root` unless the unit is split */
-    GArray *functions;  /* struct code_range, or NULL before the first use */
+    GArray *functions;  /* struct indexed_range, or NULL before the first use */
 };
 
 struct code_map {
@@ -29,7 +30,7 @@ struct code_map {
     struct address_index *symbols;
     GArray *unsized;     /* struct module_symbol, or NULL before the first use */
     GArray *units;       /* struct code_unit */
-    GArray *unit_ranges; /* struct code_range. Clang writes no .debug_aranges, so libdw's own lookup will not do */
+    GArray *unit_ranges; /* struct indexed_range. Clang writes no .debug_aranges, so libdw's own lookup will not do */
 };
 
 struct code_map *code_map_create(struct module_file *file, bool use_dwarf)
@@ -112,7 +113,7 @@ const struct module_symbol *code_map_symbol(struct code_map *map, uint64_t addre
 
 static void add_ranges(GArray *ranges, Dwarf_Die *die, size_t unit)
 {
-    struct code_range range = {.die = *die, .unit = unit};
+    struct indexed_range range = {.die = *die, .unit = unit};
     Dwarf_Addr base = 0;
     for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &range.start, &range.end)) > 0;) {
         /* The linker leaves the code that it discards at address 0. */
@@ -124,30 +125,28 @@ static void add_ranges(GArray *ranges, Dwarf_Die *die, size_t unit)
 
 static int compare_starts(const void *left, const void *right)
 {
-    const uint64_t a = ((const struct code_range *)left)->start;
-    const uint64_t b = ((const struct code_range *)right)->start;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct indexed_range *)left)->start, ((const struct indexed_range *)right)->start);
 }
 
-static const struct code_range *find_range(const GArray *ranges, uint64_t address)
+static const struct indexed_range *find_range(const GArray *ranges, uint64_t address)
 {
     guint low = 0;
     for (guint high = ranges->len; low < high;) {
         const guint middle = low + (high - low) / 2;
-        if (g_array_index(ranges, struct code_range, middle).start <= address) {
+        if (g_array_index(ranges, struct indexed_range, middle).start <= address) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    const struct code_range *range = low == 0 ? NULL : &g_array_index(ranges, struct code_range, low - 1);
+    const struct indexed_range *range = low == 0 ? NULL : &g_array_index(ranges, struct indexed_range, low - 1);
     return range != NULL && address < range->end ? range : NULL;
 }
 
 static void index_units(struct code_map *map)
 {
     map->units = g_array_new(FALSE, FALSE, sizeof(struct code_unit));
-    map->unit_ranges = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+    map->unit_ranges = g_array_new(FALSE, FALSE, sizeof(struct indexed_range));
     Dwarf *dwarf = map->use_dwarf ? module_file_dwarf(map->file) : NULL;
     struct code_unit unit = {0};
     for (Dwarf_CU *cursor = NULL; entries_next_unit(dwarf, &cursor, &unit.root);) {
@@ -180,13 +179,13 @@ static struct code_unit *find_unit(struct code_map *map, uint64_t address)
     if (map->units == NULL) {
         index_units(map);
     }
-    const struct code_range *range = find_range(map->unit_ranges, address);
+    const struct indexed_range *range = find_range(map->unit_ranges, address);
     if (range == NULL) {
         return NULL;
     }
     struct code_unit *unit = &g_array_index(map->units, struct code_unit, range->unit);
     if (unit->functions == NULL) {
-        unit->functions = g_array_new(FALSE, FALSE, sizeof(struct code_range));
+        unit->functions = g_array_new(FALSE, FALSE, sizeof(struct indexed_range));
         index_functions(unit->functions, &unit->root, 0);
         g_array_sort(unit->functions, compare_starts);
     }
@@ -196,7 +195,7 @@ static struct code_unit *find_unit(struct code_map *map, uint64_t address)
 bool code_map_function(struct code_map *map, uint64_t address, Dwarf_Die *function)
 {
     const struct code_unit *unit = find_unit(map, address);
-    const struct code_range *range = unit != NULL ? find_range(unit->functions, address) : NULL;
+    const struct indexed_range *range = unit != NULL ? find_range(unit->functions, address) : NULL;
     if (range != NULL) {
         *function = range->die;
     }

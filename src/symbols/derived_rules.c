@@ -1,8 +1,10 @@
 #include "symbols/derived_rules.h"
 
 #include "format/description.h"
+#include "kernel/processor.h"
 #include "symbols/elf_file.h"
 #include "symbols/frame_state.h"
+#include "symbols/names.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -103,7 +105,7 @@ static void decode(const uint8_t *bytes, size_t size, uint64_t address, struct s
                           .length = instruction.length,
                           .passage = passage_of(&instruction, bytes),
                           .is_endbr =
-                              instruction.length == strlen(ENDBR64) && memcmp(bytes, ENDBR64, instruction.length) == 0};
+                              instruction.length == ENDBR64_SIZE && memcmp(bytes, ENDBR64, instruction.length) == 0};
     if (instruction.operation == CODE_LEA && instruction.base == LOCAL_BASE_MODULE) {
         step->target = (uint64_t)instruction.displacement;
     }
@@ -242,7 +244,7 @@ static void start_known_functions(struct derivation *derivation, struct module_f
     size_t count = 0;
     const struct module_symbol *symbols = module_file_symbols(file, &count);
     for (size_t i = 0; i < count; i++) {
-        if (symbols[i].type == STT_FUNC && strstr(symbols[i].name, ".cold") == NULL) {
+        if (symbols[i].type == STT_FUNC && !symbol_is_cold_part(symbols[i].name)) {
             start_function(derivation, step_at(derivation, symbols[i].address), FRAME_AT_ENTRY);
         }
     }

@@ -222,11 +222,6 @@ int entry_language(Dwarf_Die *entry)
     return dwarf_diecu(entry, &unit, NULL, NULL) != NULL ? dwarf_srclang(&unit) : -1;
 }
 
-bool entry_is_cplusplus(Dwarf_Die *entry)
-{
-    return language_is_cplusplus(entry_language(entry));
-}
-
 bool entry_is_fortran(Dwarf_Die *entry)
 {
     const int language = entry_language(entry);

@@ -46,6 +46,11 @@ bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
 /* Gets DW_AT_location in a form that libdw will read. False if the entry has none. */
 bool entry_location_attribute(Dwarf_Die *entry, Dwarf_Attribute *location);
 
+static inline bool tag_has_members(int tag)
+{
+    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+}
+
 /* Strips typedefs and qualifiers. False for void. */
 bool entry_peel(Dwarf_Die *type, Dwarf_Die *peeled);
 /* Whether the entry is a base class or a non-static data member. */
@@ -56,7 +61,6 @@ bool entry_member_offset(Dwarf_Die *entry, uint64_t *offset);
 /* These take a DW_LANG_*. */
 bool language_is_c(int language);
 bool language_is_cplusplus(int language);
-bool entry_is_cplusplus(Dwarf_Die *entry);
 bool entry_is_fortran(Dwarf_Die *entry);
 /* A DW_LANG_*, or -1 in a unit that does not say. */
 int entry_language(Dwarf_Die *entry);

@@ -1,6 +1,7 @@
 #include "symbols/entry_location.h"
 
 #include "symbols/abi.h"
+#include "symbols/location_list.h"
 
 #define WORD 8U
 
@@ -37,15 +38,14 @@ static bool find_arguments(Dwarf_Die *function, int64_t *offset)
 /* Fills in `count` words, if the operation names a place that a caller can fill. */
 static void read_piece(Dwarf_Die *function, const Dwarf_Op *operation, struct word_source *words, uint64_t count)
 {
-    const uint8_t atom = operation->atom;
     int64_t first = 0;
-    if ((atom >= DW_OP_reg0 && atom <= DW_OP_reg31) || atom == DW_OP_regx) {
-        words[0] = argument_register(atom == DW_OP_regx ? operation->number : (uint64_t)atom - DW_OP_reg0);
+    if (operation_names_register(operation)) {
+        words[0] = argument_register(operation_register(operation));
         if (count == 2 && words[0].area == AREA_VECTOR) {
             words[1] = word_in(AREA_VECTOR, words[0].number + 1);
         }
-    } else if (atom == DW_OP_fbreg && find_arguments(function, &first) && (int64_t)operation->number >= first &&
-               operation->number % WORD == 0) {
+    } else if (operation->atom == DW_OP_fbreg && find_arguments(function, &first) &&
+               (int64_t)operation->number >= first && operation->number % WORD == 0) {
         for (uint64_t i = 0; i < count; i++) {
             words[i] = word_in(AREA_MEMORY, (operation->number - (uint64_t)first) / WORD + i);
         }
@@ -115,22 +115,16 @@ struct entry_location parameter_entry_location(Dwarf_Die *function, Dwarf_Die *p
     if (dwarf_attr(parameter, DW_AT_location, &attribute) == NULL) {
         return location;
     }
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
     /* The first range counts even if it is empty, as it is where the body starts by assigning to the parameter. */
-    for (ptrdiff_t next = 0;
-         (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &operations, &count)) > 0;) {
-        const bool is_single = start == 0 && end == UINT64_MAX;
-        if (count == 0) {
+    for (struct location_entry listed = {0}; location_next(&attribute, &listed);) {
+        const bool is_single = location_is_single(&listed);
+        if (listed.count == 0) {
             continue;
         }
         struct entry_location here = {.form = is_single ? LOCATION_SINGLE : LOCATION_LISTED};
-        read_expression(function, operations, count, size, &here);
+        read_expression(function, listed.operations, listed.count, size, &here);
         here.described |= location.described;
-        if ((is_single || start == entry) && location.form == LOCATION_ABSENT) {
+        if ((is_single || listed.start == entry) && location.form == LOCATION_ABSENT) {
             location = here;
         }
         location.described = here.described;

@@ -1,5 +1,6 @@
 #include "symbols/function_code.h"
 
+#include "base/compare.h"
 #include "base/error.h"
 #include "symbols/elf_file.h"
 #include "symbols/frame_rules.h"
@@ -66,9 +67,8 @@ static bool decode_parts(struct frame_rules *rules, GArray *ranges, GArray *inst
 
 static gint by_address(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = ((const struct code_instruction *)left)->address;
-    const uint64_t b = ((const struct code_instruction *)right)->address;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct code_instruction *)left)->address,
+                           ((const struct code_instruction *)right)->address);
 }
 
 uint32_t function_code_seek(const struct function_code *code, uint64_t address)

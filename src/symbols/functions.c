@@ -64,7 +64,7 @@ static void add_function(struct module_file *file, GArray *functions, GHashTable
     struct function function = {.name = g_strdup(name), .code = code, .match = match, .exported = symbol->dynamic};
     function.in_libc = linked_libc_has_code(file, symbol->address);
     function.exported |= function.in_libc && symbol_was_global(symbol) && name_is_exported_by_libc(symbol->name);
-    if (strstr(symbol->name, ".cold") != NULL) {
+    if (symbol_is_cold_part(symbol->name)) {
         function.part = PART_COLD;
     } else if (strstr(symbol->name, ".part.") != NULL) {
         function.part = PART_OUTLINED;
@@ -85,6 +85,18 @@ static void add_function(struct module_file *file, GArray *functions, GHashTable
         function.name = displaced;
     }
     clear_function(&function);
+}
+
+const struct module_symbol *function_symbol_named(struct module_file *file, const char *name)
+{
+    size_t count = 0;
+    const struct module_symbol *symbols = module_file_symbols(file, &count);
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[i].type == STT_FUNC && strcmp(symbols[i].name, name) == 0) {
+            return &symbols[i];
+        }
+    }
+    return NULL;
 }
 
 GArray *functions_find(struct module_file *file, const struct name_pattern *pattern, const char *source)

@@ -23,6 +23,9 @@ struct function {
 /* Matches the pattern against the function's source name, its name with parameters, or its symbol. */
 enum name_match function_symbol_match(const struct name_pattern *pattern, const char *symbol);
 
+/* The first STT_FUNC symbol with exactly that mangled name, or NULL. */
+const struct module_symbol *function_symbol_named(struct module_file *file, const char *name);
+
 /* An array of struct function from the symbol tables, each address once. */
 GArray *functions_find(struct module_file *file, const struct name_pattern *pattern, const char *source);
 

@@ -1,5 +1,6 @@
 #include "symbols/linked_libc.h"
 
+#include "base/compare.h"
 #include "symbols/linkage.h"
 #include "symbols/machine_code.h"
 
@@ -51,9 +52,8 @@ static bool is_archive_member(const char *source)
 
 static gint by_address(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = (*(const struct module_symbol *const *)left)->address;
-    const uint64_t b = (*(const struct module_symbol *const *)right)->address;
-    return (a > b) - (a < b);
+    return compare_numbers((*(const struct module_symbol *const *)left)->address,
+                           (*(const struct module_symbol *const *)right)->address);
 }
 
 static struct aliases function_at(const struct search *search, guint index)

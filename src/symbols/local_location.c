@@ -1,16 +1,13 @@
 #include "symbols/local_location.h"
 
+#include "symbols/location_list.h"
+
 struct reading {
     const struct stack_frame *frame;
     Dwarf_Attribute attribute;
     struct local_expression frame_base;
     bool has_moving_rsp; /* a location that names rsp means its value at that very place, as gcc has it */
 };
-
-bool operation_names_register(const Dwarf_Op *operation)
-{
-    return (operation->atom >= DW_OP_reg0 && operation->atom <= DW_OP_reg31) || operation->atom == DW_OP_regx;
-}
 
 static struct local_expression read_base(Dwarf_Attribute *owner, const Dwarf_Op *operation,
                                          const struct local_expression *frame_base)
@@ -20,8 +17,7 @@ static struct local_expression read_base(Dwarf_Attribute *owner, const Dwarf_Op 
     Dwarf_Attribute indexed;
     Dwarf_Addr address = operation->number;
     if (operation_names_register(operation)) {
-        return (struct local_expression){
-            .base = code_register_from_dwarf(atom == DW_OP_regx ? operation->number : (uint64_t)atom - DW_OP_reg0)};
+        return (struct local_expression){.base = code_register_from_dwarf(operation_register(operation))};
     }
     if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
         return (struct local_expression){.base = code_register_from_dwarf(atom - DW_OP_breg0), .offset = number};
@@ -137,17 +133,12 @@ static void interpret(struct reading *reading, Dwarf_Op *operations, size_t coun
 static void read_frame_base(Dwarf_Die *function, struct reading *reading)
 {
     Dwarf_Attribute attribute;
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
     struct local_expression *frame_base = &reading->frame_base;
-    if (dwarf_getlocations(dwarf_attr(function, DW_AT_frame_base, &attribute), 0, &base, &start, &end, &operations,
-                           &count) <= 0 ||
-        !local_expression_read(&attribute, operations, count, NULL, frame_base) || frame_base->loads != 0) {
+    struct location_entry first = {0};
+    if (!location_next(dwarf_attr(function, DW_AT_frame_base, &attribute), &first) ||
+        !local_expression_read(&attribute, first.operations, first.count, NULL, frame_base) || frame_base->loads != 0) {
         *frame_base = (struct local_expression){.base = LOCAL_BASE_NONE};
-    } else if (end != UINT64_MAX) {
+    } else if (first.end != UINT64_MAX) {
         /* For DWARF 2, gcc spells the CFA out as a list. */
         *frame_base = (struct local_expression){.base = LOCAL_BASE_CFA};
     }
@@ -163,15 +154,10 @@ GArray *local_locations_read(const struct stack_frame *frame, Dwarf_Die *functio
         return locations;
     }
     read_frame_base(function, &reading);
-    Dwarf_Addr base = 0;
-    Dwarf_Addr start = 0;
-    Dwarf_Addr end = 0;
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
-    for (ptrdiff_t next = 0;
-         (next = dwarf_getlocations(&reading.attribute, next, &base, &start, &end, &operations, &count)) > 0;) {
-        struct local_location location = {.start = start, .end = end, .is_single = start == 0 && end == UINT64_MAX};
-        interpret(&reading, operations, count, offset, size, &location);
+    for (struct location_entry listed = {0}; location_next(&reading.attribute, &listed);) {
+        struct local_location location = {
+            .start = listed.start, .end = listed.end, .is_single = location_is_single(&listed)};
+        interpret(&reading, listed.operations, listed.count, offset, size, &location);
         g_array_append_val(locations, location);
     }
     return locations;

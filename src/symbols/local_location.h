@@ -27,8 +27,6 @@ struct local_location {
 GArray *local_locations_read(const struct stack_frame *frame, Dwarf_Die *function, Dwarf_Die *variable, uint64_t offset,
                              uint64_t size);
 
-bool operation_names_register(const Dwarf_Op *operation);
-
 /* False if the operations compute something that a local_expression cannot. `owner` and `frame_base` may be NULL. */
 bool local_expression_read(Dwarf_Attribute *owner, const Dwarf_Op *operations, size_t count,
                            const struct local_expression *frame_base, struct local_expression *expression);

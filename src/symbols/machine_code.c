@@ -1,5 +1,6 @@
 #include "symbols/machine_code.h"
 
+#include "kernel/processor.h"
 #include "symbols/code_instruction.h"
 #include "symbols/elf_file.h"
 #include "symbols/unwind_index.h"
@@ -219,8 +220,8 @@ static void add_target(const struct call_search *search, uint64_t address)
 static uint64_t start_of_stub(const struct code *code, size_t offset)
 {
     offset -= offset > 0 && code->bytes[offset - 1] == OPCODE_BOUND_PREFIX;
-    if (offset >= strlen(ENDBR64) && memcmp(code->bytes + offset - strlen(ENDBR64), ENDBR64, strlen(ENDBR64)) == 0) {
-        offset -= strlen(ENDBR64);
+    if (offset >= ENDBR64_SIZE && memcmp(code->bytes + offset - ENDBR64_SIZE, ENDBR64, ENDBR64_SIZE) == 0) {
+        offset -= ENDBR64_SIZE;
     }
     return code->start + offset;
 }

@@ -13,8 +13,7 @@
 
 bool type_has_members(Dwarf_Die *resolved)
 {
-    const int tag = dwarf_tag(resolved);
-    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+    return tag_has_members(dwarf_tag(resolved));
 }
 
 bool type_is_scalar(Dwarf_Die *type)

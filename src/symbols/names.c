@@ -53,6 +53,11 @@ bool symbol_is_mangled(const char *symbol)
     return g_str_has_prefix(symbol, "_Z") || fortran != NULL || symbol_is_rust(symbol);
 }
 
+bool symbol_is_cold_part(const char *symbol)
+{
+    return strstr(symbol, COLD_SUFFIX) != NULL;
+}
+
 /* NULL unless the symbol is Rust's or from a Fortran module. */
 static char *demangle_other_language(const char *symbol, bool in_full)
 {

@@ -8,6 +8,10 @@
 /* Whether the symbol spells out its scopes, as those of C++, of Rust and of Fortran's modules do. */
 bool symbol_is_mangled(const char *symbol);
 
+/* The compiler moves a function's unlikely code into a part that is named after the function, with this suffix. */
+#define COLD_SUFFIX ".cold"
+bool symbol_is_cold_part(const char *symbol);
+
 /* A symbol demangled, without parameters, ABI tags, hashes, anonymous namespaces and suffixes such as `.isra.0`. */
 char *name_of_function(const char *symbol);
 /* The same with its parameters, if it is a C++ function. */

@@ -5,13 +5,6 @@
 #define WORD 8U
 #define MOST_OPERANDS 4U
 
-static uint8_t general_number(ZydisRegister name)
-{
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? (uint8_t)(whole - ZYDIS_REGISTER_RAX)
-                                                                      : OPERATION_NO_REGISTER;
-}
-
 static uint8_t vector_number(ZydisRegister name)
 {
     const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
@@ -32,9 +25,10 @@ static struct operation_operand convert(const ZydisDecodedOperand *operand)
         converted = immediate(operand->imm.value.s);
     } else if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
         converted.kind = OPERAND_MEMORY;
-    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && general_number(name) != OPERATION_NO_REGISTER) {
+    } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+               general_register(name, OPERATION_NO_REGISTER) != OPERATION_NO_REGISTER) {
         converted.kind = OPERAND_REGISTER;
-        converted.number = general_number(name);
+        converted.number = general_register(name, OPERATION_NO_REGISTER);
         converted.is_high = name >= ZYDIS_REGISTER_AH && name <= ZYDIS_REGISTER_BH;
     } else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && vector_number(name) != OPERATION_NO_REGISTER) {
         converted.kind = OPERAND_VECTOR;
@@ -60,8 +54,8 @@ static void note_memory(const struct decoded_instruction *instruction, const Zyd
     operation->has_memory = true;
     operation->is_piecewise |= memory->type == ZYDIS_MEMOP_TYPE_VSIB || operand->size > 8 * WORD * OPERATION_LANES;
     operation->memory = (struct operation_memory){
-        .base = general_number(memory->base),
-        .index = general_number(memory->index),
+        .base = general_register(memory->base, OPERATION_NO_REGISTER),
+        .index = general_register(memory->index, OPERATION_NO_REGISTER),
         .scale = MAX(memory->scale, 1),
         .is_in_module = is_relative,
         .is_in_thread = memory->segment == ZYDIS_REGISTER_FS,
@@ -205,7 +199,7 @@ bool operation_decode(struct module_file *file, uint64_t address, struct operati
         operation->target = operation_end(operation) + instruction.info.raw.imm[0].value.u;
     }
     if (operation->kind == OPERATION_SYSCALL) {
-        operation->changed |= 1U << SYMBOLIC_RAX;
+        operation->changed |= 1U << CODE_RAX;
     }
     return true;
 }

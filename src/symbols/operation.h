@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_SYMBOLS_OPERATION_H
 #define ICHNAEA_SYMBOLS_OPERATION_H
 
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 
 #define OPERATION_VECTORS 32U
 /* A lane is 8 bytes of a vector. */

@@ -267,7 +267,7 @@ static bool behind_pointer(const struct scope *scope, Dwarf_Die target, struct s
     const struct symbolic *registers = scope->state->registers;
     uint64_t offset = (uint64_t)address.offset - (uint64_t)start;
     const bool is_in_frame =
-        address.symbol == registers[SYMBOLIC_RSP].symbol || address.symbol == registers[SYMBOLIC_RBP].symbol;
+        address.symbol == registers[CODE_RSP].symbol || address.symbol == registers[CODE_RBP].symbol;
     bool has_array = false;
     if (type_is_scalar(&target) && !is_in_frame) {
         offset %= sizeof(void *);

@@ -14,7 +14,7 @@ static struct size_form constant(uint64_t number)
 void size_forms_init(struct size_forms *forms)
 {
     forms->unknowns = 0;
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         forms->registers[i] = unknown(forms);
     }
 }
@@ -46,9 +46,8 @@ static struct size_form sum(struct size_forms *forms, struct size_form left, str
 
 static struct size_form *place_of(struct size_forms *forms, ZydisRegister name)
 {
-    const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-    return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? &forms->registers[whole - ZYDIS_REGISTER_RAX]
-                                                                      : NULL;
+    const uint8_t number = general_register(name, CODE_REGISTERS);
+    return number < CODE_REGISTERS ? &forms->registers[number] : NULL;
 }
 
 static struct size_form read_register(struct size_forms *forms, ZydisRegister name)
@@ -97,7 +96,7 @@ void size_forms_step(struct size_forms *forms, const struct decoded_instruction 
 {
     const struct size_form result = compute(forms, instruction);
     if (instruction->info.meta.category == ZYDIS_CATEGORY_CALL) {
-        forms->registers[SYMBOLIC_RAX] = unknown(forms);
+        forms->registers[CODE_RAX] = unknown(forms);
     }
     for (unsigned i = 0; i < instruction->info.operand_count; i++) {
         const ZydisDecodedOperand *operand = &instruction->operands[i];

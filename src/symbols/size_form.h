@@ -2,7 +2,7 @@
 #ifndef ICHNAEA_SYMBOLS_SIZE_FORM_H
 #define ICHNAEA_SYMBOLS_SIZE_FORM_H
 
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 
 /* The number factor * unknown + constant. */
 struct size_form {
@@ -14,7 +14,7 @@ struct size_form {
 #define SIZE_FORM_UNKNOWN ((struct size_form){.factor = 1})
 
 struct size_forms {
-    struct size_form registers[SYMBOLIC_REGISTERS];
+    struct size_form registers[CODE_REGISTERS];
     uint32_t unknowns;
 };
 

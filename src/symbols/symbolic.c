@@ -1,20 +1,7 @@
 #include "symbols/symbolic.h"
 
-#include "symbols/elf_file.h"
-
 #define WORD ((int64_t)sizeof(uint64_t))
 #define WORD_BITS 64U
-
-bool instruction_decode_at(struct module_file *file, uint64_t address, struct decoded_instruction *instruction)
-{
-    ZydisDecoder decoder;
-    size_t available = 0;
-    const uint8_t *bytes = elf_file_bytes_at(module_file_elf(file), address, &available);
-    instruction->address = address;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    return bytes != NULL &&
-           ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, available, &instruction->info, instruction->operands));
-}
 
 struct symbolic symbolic_new(struct symbolic_state *state, struct symbol_source source)
 {
@@ -36,7 +23,7 @@ static struct symbolic constant(int64_t number)
 static void forget_vectors(struct symbolic_state *state)
 {
     const struct symbolic base = unknown(state);
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         state->vectors[i][0] = state->vectors[i][1] = base;
     }
 }
@@ -47,7 +34,7 @@ void symbolic_init(struct symbolic_state *state, GArray *sources)
     while (sources->len <= SYMBOL_THREAD) {
         unknown(state);
     }
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         state->registers[i] = unknown(state);
     }
     forget_vectors(state);
@@ -261,7 +248,7 @@ struct symbolic_store symbolic_step(struct symbolic_state *state, const struct d
 {
     struct symbolic_store store = {0};
     struct symbolic values[2];
-    struct symbolic *rsp = &state->registers[SYMBOLIC_RSP];
+    struct symbolic *rsp = &state->registers[CODE_RSP];
     switch (instruction->info.mnemonic) {
     case ZYDIS_MNEMONIC_PUSH:
         values[0] = read_word(state, instruction, 0, 0);
@@ -295,5 +282,5 @@ void symbolic_call(struct symbolic_state *state, struct symbolic result)
         state->registers[clobbered[i]] = unknown(state);
     }
     forget_vectors(state);
-    state->registers[SYMBOLIC_RAX] = result;
+    state->registers[CODE_RAX] = result;
 }

@@ -7,9 +7,7 @@
 #ifndef ICHNAEA_SYMBOLS_SYMBOLIC_H
 #define ICHNAEA_SYMBOLS_SYMBOLIC_H
 
-#include "symbols/module_file.h"
-
-#include <Zydis/Zydis.h>
+#include "symbols/decoder.h"
 
 /* A constant's symbol stands for 0. */
 #define SYMBOL_CONSTANT 0U
@@ -33,27 +31,18 @@ struct symbol_source {
     struct symbolic right;
 };
 
-/* Registers are numbered as the instruction set does. */
-enum { SYMBOLIC_RAX = 0, SYMBOLIC_RSP = 4, SYMBOLIC_RBP = 5, SYMBOLIC_RDI = 7, SYMBOLIC_REGISTERS = 16 };
-
 #define SYMBOLIC_WORDS 64U
 
 /* A copy goes its own way, but shares `sources`. */
 struct symbolic_state {
     GArray *sources; /* a struct symbol_source for each symbol */
-    struct symbolic registers[SYMBOLIC_REGISTERS];
-    struct symbolic vectors[SYMBOLIC_REGISTERS][2];
+    struct symbolic registers[CODE_REGISTERS];
+    struct symbolic vectors[CODE_REGISTERS][2];
     struct {
         struct symbolic address;
         struct symbolic value;
     } words[SYMBOLIC_WORDS]; /* the newest that were stored or loaded */
     uint32_t word_count;
-};
-
-struct decoded_instruction {
-    uint64_t address;
-    ZydisDecodedInstruction info;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
 /* What an instruction wrote to memory. Of a store that is not of whole words, the one value is unknown. */
@@ -62,13 +51,6 @@ struct symbolic_store {
     struct symbolic address;
     struct symbolic values[2];
 };
-
-bool instruction_decode_at(struct module_file *file, uint64_t address, struct decoded_instruction *instruction);
-
-static inline uint64_t instruction_end(const struct decoded_instruction *instruction)
-{
-    return instruction->address + instruction->info.length;
-}
 
 static inline bool symbolic_equal(struct symbolic left, struct symbolic right)
 {

@@ -23,7 +23,6 @@ enum type_kind {
     TYPE_ARRAY = 8,
     TYPE_STRUCT = 9,
     TYPE_UNION = 10,
-    TYPE_KIND_COUNT
 };
 
 /* What a type means beyond its kind. Sealed traces store these numbers. */

@@ -90,7 +90,7 @@ static void *index_children(struct type_index *index, Dwarf_Die *parent, uint64_
     }
     for (;;) {
         const int tag = dwarf_tag(&child);
-        const bool is_class = tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+        const bool is_class = tag_has_members(tag);
         const bool is_scope = is_class || tag == DW_TAG_namespace || tag == DW_TAG_module;
         const bool is_type =
             is_class || tag == DW_TAG_enumeration_type || tag == DW_TAG_base_type || tag == DW_TAG_typedef;

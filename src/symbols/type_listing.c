@@ -96,7 +96,7 @@ static bool is_asked_for(const struct search *search, Dwarf_Die *entry, const ch
 static bool may_hold_types(int tag)
 {
     return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-           tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
+           tag_has_members(tag);
 }
 
 /* It keeps the scopes itself, as finding them anew for each entry would take a pass over its unit. */

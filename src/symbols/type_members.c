@@ -1,3 +1,4 @@
+#include "base/compare.h"
 #include "symbols/type_parts.h"
 
 struct member_reader {
@@ -59,9 +60,7 @@ static bool read_member(const struct member_reader *reader, Dwarf_Die *die, stru
 
 int type_compare_members(const void *left, const void *right)
 {
-    const uint32_t a = ((const struct type_member *)left)->offset;
-    const uint32_t b = ((const struct type_member *)right)->offset;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct type_member *)left)->offset, ((const struct type_member *)right)->offset);
 }
 
 static void adopt_members(const struct member_reader *reader, GArray *members, struct type *type)

@@ -14,11 +14,6 @@ struct search {
     const char *selectors;
 };
 
-static bool is_aggregate(int tag)
-{
-    return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
-}
-
 static bool search_scope(struct search *search, Dwarf_Die *scope, int depth)
 {
     Dwarf_Die child;
@@ -29,7 +24,7 @@ static bool search_scope(struct search *search, Dwarf_Die *scope, int depth)
         if (!is_code && g_strcmp0(dwarf_diename(&child), search->name) == 0 && search->offer(search, &child)) {
             return true;
         }
-        const bool enter = is_code ? search->in_functions : tag == DW_TAG_namespace || is_aggregate(tag);
+        const bool enter = is_code ? search->in_functions : tag == DW_TAG_namespace || tag_has_members(tag);
         if (enter && depth < ENTRY_MAX_DEPTH && search_scope(search, &child, depth + 1)) {
             return true;
         }
@@ -64,7 +59,7 @@ static bool search_everywhere(struct search *search, Dwarf *dwarf, Dwarf_Die *re
 static bool offer_type(struct search *search, Dwarf_Die *candidate)
 {
     const int tag = dwarf_tag(candidate);
-    if ((!is_aggregate(tag) && tag != DW_TAG_typedef && tag != DW_TAG_enumeration_type && tag != DW_TAG_base_type) ||
+    if ((!tag_has_members(tag) && tag != DW_TAG_typedef && tag != DW_TAG_enumeration_type && tag != DW_TAG_base_type) ||
         dwarf_hasattr(candidate, DW_AT_declaration)) {
         return false;
     }

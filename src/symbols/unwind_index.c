@@ -1,5 +1,6 @@
 #include "symbols/unwind_index.h"
 
+#include "base/compare.h"
 #include "symbols/derived_rules.h"
 #include "symbols/elf_file.h"
 #include "symbols/linkage.h"
@@ -18,9 +19,8 @@ bool unwind_index_is_needed(struct module_file *file)
 
 static gint by_start(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = ((const struct described_function *)left)->start;
-    const uint64_t b = ((const struct described_function *)right)->start;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct described_function *)left)->start,
+                           ((const struct described_function *)right)->start);
 }
 
 /* An entry starts with its code's distance and size, in four bytes each, as assemblers write them. */

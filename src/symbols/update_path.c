@@ -155,7 +155,7 @@ static bool take_call(struct search *search, struct walker *walker, const struct
             return false;
         }
         walker->pc = function.start;
-        walker->flow.registers[SYMBOLIC_RSP] -= RETURN_ADDRESS_SIZE;
+        walker->flow.registers[CODE_RSP] -= RETURN_ADDRESS_SIZE;
         return true;
     }
     if (walker->leg != TO_LOAD) {
@@ -174,7 +174,7 @@ static bool take_return(const struct search *search, struct walker *walker)
         return false;
     }
     walker->pc = search->load.addresses[walker->level + 1];
-    walker->flow.registers[SYMBOLIC_RSP] += RETURN_ADDRESS_SIZE;
+    walker->flow.registers[CODE_RSP] += RETURN_ADDRESS_SIZE;
     leave_load(search, walker, walker->level + 1);
     return true;
 }

@@ -3,7 +3,7 @@
 #include "symbols/code_instruction.h"
 
 /* Bits of value_flow.dependent, after those of the general registers. */
-enum { FIRST_VECTOR = SYMBOLIC_REGISTERS, FLAGS = FIRST_VECTOR + 32, OTHER_REGISTERS };
+enum { FIRST_VECTOR = CODE_REGISTERS, FLAGS = FIRST_VECTOR + 32, OTHER_REGISTERS };
 
 enum { WORD = 8, FRAME_REACH = 1 << 20 };
 
@@ -24,7 +24,7 @@ static uint64_t mix(uint64_t first, uint64_t second)
 void value_flow_init(struct value_flow *flow)
 {
     *flow = (struct value_flow){0};
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         flow->registers[i] = mix(i, 0);
     }
 }
@@ -41,12 +41,12 @@ static unsigned number_of(ZydisRegister name)
 
 static struct value get_register(const struct value_flow *flow, unsigned number)
 {
-    return (struct value){number < SYMBOLIC_REGISTERS ? flow->registers[number] : 0, flow->dependent >> number & 1};
+    return (struct value){number < CODE_REGISTERS ? flow->registers[number] : 0, flow->dependent >> number & 1};
 }
 
 static void set_register(struct value_flow *flow, unsigned number, struct value value)
 {
-    if (number < SYMBOLIC_REGISTERS) {
+    if (number < CODE_REGISTERS) {
         flow->registers[number] = value.number;
     }
     flow->dependent = (flow->dependent & ~BIT(number)) | (uint64_t)value.is_dependent << number;
@@ -217,7 +217,7 @@ void value_flow_pass_call(struct value_flow *flow, uint64_t address)
     const uint64_t arguments = BIT(CODE_RDI) | BIT(CODE_RSI) | BIT(FIRST_VECTOR);
     const uint64_t preserved = BIT(CODE_RBX) | BIT(CODE_RSP) | BIT(CODE_RBP) | BIT(12) | BIT(13) | BIT(14) | BIT(15);
     const bool is_dependent = (flow->dependent & arguments) != 0;
-    for (unsigned i = 0; i < SYMBOLIC_REGISTERS; i++) {
+    for (unsigned i = 0; i < CODE_REGISTERS; i++) {
         flow->registers[i] = preserved & BIT(i) ? flow->registers[i] : mix(address, i);
     }
     flow->dependent = (flow->dependent & preserved) | (is_dependent ? BIT(CODE_RAX) | BIT(FIRST_VECTOR) : 0);

@@ -7,12 +7,12 @@
 #ifndef ICHNAEA_SYMBOLS_VALUE_FLOW_H
 #define ICHNAEA_SYMBOLS_VALUE_FLOW_H
 
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 
 #define VALUE_FLOW_CELLS 32U
 
 struct value_flow {
-    uint64_t registers[SYMBOLIC_REGISTERS];
+    uint64_t registers[CODE_REGISTERS];
     uint64_t dependent; /* a bit for each register that depends on the value */
     uint32_t dependent_cells;
     uint32_t stores;

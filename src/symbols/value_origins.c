@@ -1,6 +1,6 @@
 #include "symbols/value_origins.h"
 
-#include "symbols/symbolic.h"
+#include "symbols/decoder.h"
 
 #define WORD 8
 #define CALL_CHANGES 0x0fd7U

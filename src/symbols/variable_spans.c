@@ -2,6 +2,7 @@
 
 #include "symbols/local_location.h"
 #include "symbols/locals.h"
+#include "symbols/location_list.h"
 
 #include <stdlib.h>
 
@@ -39,22 +40,20 @@ static void add_variable(GArray *spans, Dwarf_Die *variable, Dwarf_Die *scope)
 {
     Dwarf_Attribute location;
     struct variable_span span = {0};
-    Dwarf_Addr base = 0;
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
     if (dwarf_attr(variable, DW_AT_location, &location) == NULL || !entry_type(variable, &span.type)) {
         return;
     }
-    for (ptrdiff_t next = 0;
-         (next = dwarf_getlocations(&location, next, &base, &span.start, &span.end, &operations, &count)) > 0;) {
-        if (span.end != UINT64_MAX) {
+    for (struct location_entry listed = {0}; location_next(&location, &listed);) {
+        if (listed.end != UINT64_MAX) {
             /* gcc gives an empty range to a variable that lives only between two instructions. */
-            span.end += span.start == span.end;
-            add_pieces(spans, span, operations, count);
+            span.start = listed.start;
+            span.end = listed.end + (listed.start == listed.end);
+            add_pieces(spans, span, listed.operations, listed.count);
             continue;
         }
+        Dwarf_Addr base = 0;
         for (ptrdiff_t range = 0; (range = dwarf_ranges(scope, range, &base, &span.start, &span.end)) > 0;) {
-            add_pieces(spans, span, operations, count);
+            add_pieces(spans, span, listed.operations, listed.count);
         }
     }
 }

@@ -23,7 +23,8 @@ void variable_free(gpointer variable)
     g_free(variable);
 }
 
-bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol)
+/* Whether a symbol can name data: a variable, or a label such as `_edata`. */
+static bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol)
 {
     if (symbol->type == STT_TLS) {
         return true;

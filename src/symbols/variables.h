@@ -43,7 +43,4 @@ const struct definition *variable_describe(struct variable_index *index, struct 
 /* A SPEC that distinguishes the variable from others of its name: `file.c:name`, with the file's folders if asked. */
 char *variable_qualified_name(struct variable_index *index, struct variable *variable, bool with_folders);
 
-/* Whether a symbol can name data: a variable, or a label such as `_edata`. */
-bool symbol_is_data(struct module_file *file, const struct module_symbol *symbol);
-
 #endif

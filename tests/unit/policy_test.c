@@ -6,6 +6,17 @@
 
 #include <cmocka.h>
 
+/* Whether a function of that name may make the access itself, whatever file it is in. */
+static bool policy_rule_allows(const struct policy_rule *rule, const char *function)
+{
+    bool allowed = false;
+    for (unsigned i = 0; !allowed && i < rule->patterns->len; i++) {
+        const struct policy_pattern *pattern = rule->patterns->pdata[i];
+        allowed = pattern->place == NULL && policy_pattern_names(pattern, function);
+    }
+    return allowed;
+}
+
 static GPtrArray *parse(const char *text)
 {
     g_autoptr(GError) error = NULL;

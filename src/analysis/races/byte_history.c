@@ -57,17 +57,12 @@ static void copy_destroy(void *data)
     g_free(copy);
 }
 
-static unsigned copy_hash(const void *key)
-{
-    return hash_pair(*(const uint64_t *)key, 0);
-}
-
 struct byte_history *byte_history_create(const struct trace *trace, struct race_table *table)
 {
     struct byte_history *history = g_new0(struct byte_history, 1);
     history->stacks = trace_stacks(trace);
     history->table = table;
-    history->copies = g_hash_table_new_full(copy_hash, g_int64_equal, copy_destroy, NULL);
+    history->copies = g_hash_table_new_full(hash_number, g_int64_equal, copy_destroy, NULL);
     history->copies_by_pid = g_hash_table_new_full(g_int_hash, g_int_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     history->frees = g_new0(struct release, trace_objects(trace)->len);
     return history;

@@ -1,6 +1,7 @@
 #include "analysis/races/entry_list.h"
 
 #include "analysis/hashing.h"
+#include "base/compare.h"
 
 #include <stdlib.h>
 
@@ -60,8 +61,8 @@ static int compare_entries(const void *first, const void *second)
 {
     const struct entry *a = first;
     const struct entry *b = second;
-    return a->moment.slot != b->moment.slot ? (a->moment.slot > b->moment.slot) - (a->moment.slot < b->moment.slot)
-                                            : (a->seq < b->seq) - (a->seq > b->seq);
+    return a->moment.slot != b->moment.slot ? compare_numbers(a->moment.slot, b->moment.slot)
+                                            : compare_numbers(b->seq, a->seq);
 }
 
 /* An access stands in for those that come before it: whatever races with them races with it too. */
@@ -106,7 +107,7 @@ void entry_list_add(struct entry_list **list, struct entry_hints *hints, const s
     const uint32_t count = *list != NULL ? (*list)->count : 0;
     uint32_t *hint = NULL;
     if (count > SHORT_LIST) {
-        hint = &hints->positions[hash_pair((uintptr_t)list, pack_pair(entry->stack, entry->moment.slot)) % ENTRY_HINTS];
+        hint = &hints->positions[hash_pair((uintptr_t)list, id_pair(entry->stack, entry->moment.slot)) % ENTRY_HINTS];
         if (*hint < count && absorb(*list, *hint, entry, horizon)) {
             return;
         }

@@ -1,5 +1,7 @@
 #include "analysis/races/examples.h"
 
+#include "base/compare.h"
+
 /* Reading on is quicker than seeking, within about a block. */
 enum { LONGEST_SKIP = 1 << 15 };
 
@@ -10,9 +12,8 @@ static void example_clear(void *example)
 
 static int compare_seqs(const void *first, const void *second)
 {
-    const uint64_t a = (*(struct example *const *)first)->access->seq;
-    const uint64_t b = (*(struct example *const *)second)->access->seq;
-    return (a > b) - (a < b);
+    return compare_numbers((*(struct example *const *)first)->access->seq,
+                           (*(struct example *const *)second)->access->seq);
 }
 
 static bool is_wanted(const struct example *example, const struct event *event)

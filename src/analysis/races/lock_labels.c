@@ -53,12 +53,11 @@ static void add_lock(struct lock_labels *labels, GArray *set, const struct sync 
     if (has_family && g_hash_table_size(labels->members) < MOST_MEMBERS) {
         g_hash_table_add(labels->members, g_strdup(own->str));
     }
-    struct lock_label label = {g_string_chunk_insert_const(labels->texts, family->str), has_family,
+    struct lock_label label = {g_string_chunk_insert_const(labels->texts, family->str),
                                lock->operation == SYNC_READ_LOCK};
     g_array_append_val(set, label);
     if (has_family && g_hash_table_contains(labels->members, own->str)) {
         label.text = g_string_chunk_insert_const(labels->texts, own->str);
-        label.is_family = false;
         g_array_append_val(set, label);
     }
 }

@@ -6,9 +6,8 @@
 
 /* Equal texts are one pointer. */
 struct lock_label {
-    const char *text;
-    bool is_family; /* it stands for several locks: "table[*].lock" */
-    bool is_shared; /* it is held only for reading */
+    const char *text; /* it may stand for a family of locks: "table[*].lock" */
+    bool is_shared;   /* it is held only for reading */
 };
 
 /* A lock of a family may have two labels. Equal sets are one struct. */

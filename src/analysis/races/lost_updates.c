@@ -150,7 +150,7 @@ GPtrArray *lost_updates_judge(struct trace *trace, const GPtrArray *stale_stores
         struct lost_update update = stale->update;
         struct judgement judgement = {.is_lost = true};
         if (update.read.seq != update.overwrite.seq) {
-            const uint64_t key = pack_pair(update.read.stack->index, update.overwrite.stack->index);
+            const uint64_t key = id_pair(update.read.stack->index, update.overwrite.stack->index);
             struct known_code *code = g_hash_table_lookup(known, &key);
             if (code == NULL) {
                 code = g_new0(struct known_code, 1);

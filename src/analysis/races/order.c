@@ -132,7 +132,7 @@ static void end_thread(struct order *order, struct actor *actor)
     release_key(order, actor, order->ended_threads, actor->pid);
     clock_abandon(&order->clocks, &actor->known);
     actor->end_number = ++order->ends;
-    g_hash_table_remove(order->actors_by_id, as_pointer(pack_pair(actor->pid, actor->tid)));
+    g_hash_table_remove(order->actors_by_id, as_pointer(id_pair(actor->pid, actor->tid)));
 }
 
 static struct actor *free_slot(struct order *order, const struct clock *known)
@@ -175,7 +175,7 @@ static struct actor *start_thread(struct order *order, const struct thread *thre
                             .space = thread->space,
                             .pid = thread->pid,
                             .tid = thread->tid};
-    g_hash_table_insert(order->actors_by_id, as_pointer(pack_pair(thread->pid, thread->tid)), actor);
+    g_hash_table_insert(order->actors_by_id, as_pointer(id_pair(thread->pid, thread->tid)), actor);
     return actor;
 }
 
@@ -197,7 +197,7 @@ struct actor *order_actor(struct order *order, const struct thread *thread)
 {
     struct actor *actor = order->recent_actors[thread->index];
     if (G_UNLIKELY(actor == NULL || actor->end_number != 0 || actor->tid != thread->tid || actor->pid != thread->pid)) {
-        actor = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
+        actor = find(order->actors_by_id, id_pair(thread->pid, thread->tid));
         actor = actor != NULL ? actor : start_thread(order, thread, NULL);
         order->recent_actors[thread->index] = actor;
         if (actor->space != thread->space) {
@@ -211,7 +211,7 @@ struct actor *order_actor(struct order *order, const struct thread *thread)
 static void add_start(struct order *order, const struct event *event)
 {
     const struct thread *thread = event->thread;
-    struct actor *earlier = find(order->actors_by_id, pack_pair(thread->pid, thread->tid));
+    struct actor *earlier = find(order->actors_by_id, id_pair(thread->pid, thread->tid));
     if (earlier != NULL) {
         end_thread(order, earlier);
     }
@@ -315,7 +315,7 @@ void order_add(struct order *order, const struct event *event)
 /* Processes may map a shared object at different addresses. */
 static uint64_t key_of(const struct event *access)
 {
-    return access->object->shared ? SYNC_KEY_HASHED | pack_pair(access->object->index, access->offset)
+    return access->object->shared ? SYNC_KEY_HASHED | id_pair(access->object->index, access->offset)
                                   : sync_private_key(access->thread->space, event_address(access));
 }
 

@@ -129,7 +129,7 @@ static void append_race(struct output *output, const struct race_results *result
 static unsigned group_hash(const void *key)
 {
     const struct race *race = key;
-    return hash_pair(pack_pair(race->lines[0], race->lines[1]), 0);
+    return hash_pair(id_pair(race->lines[0], race->lines[1]), 0);
 }
 
 static int group_equal(const void *first, const void *second)

@@ -111,7 +111,7 @@ static unsigned mark_bytes(struct races *races, const struct event *access, unsi
     } else if (access->flags & EVENT_ATOMIC &&
                byte_history_mark(races->history, access, MARK_LOCKED | (traits & TRAIT_SWAPS ? MARK_SWAPPED : 0)) &&
                traits & TRAIT_SWAPS) {
-        const uint64_t word = pack_pair(access->object->class->index, access->offset);
+        const uint64_t word = id_pair(access->object->class->index, access->offset);
         g_hash_table_add(races->lock_words, g_memdup2(&word, sizeof word));
     }
     return byte_history_marks(races->history, access);
@@ -264,7 +264,7 @@ void races_read_trace(struct races *races)
 /* The moves may have come before any locked instruction showed what the word is. */
 static bool is_on_lock_word(const struct races *races, const struct race *race)
 {
-    const uint64_t word = pack_pair(race->object->class->index, race->offset);
+    const uint64_t word = id_pair(race->object->class->index, race->offset);
     return race->evidence != EVIDENCE_LOST_UPDATE && race->first.traits & race->second.traits & TRAIT_WORD &&
            g_hash_table_contains(races->lock_words, &word);
 }

@@ -30,7 +30,7 @@ static unsigned update_hash(const void *key)
 {
     const struct lost_update *update = key;
     return hash_pair((uintptr_t)update->field + (uintptr_t)update->lost.stack,
-                     pack_pair(update->read.stack->index, update->overwrite.stack->index));
+                     id_pair(update->read.stack->index, update->overwrite.stack->index));
 }
 
 static int update_equal(const void *first, const void *second)

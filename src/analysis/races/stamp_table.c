@@ -25,11 +25,6 @@ struct stamp_table {
     struct region *recent[RECENT_REGIONS];
 };
 
-static unsigned region_hash(const void *number)
-{
-    return hash_pair(*(const uint64_t *)number, 0);
-}
-
 static void region_destroy(void *region)
 {
     g_free(((struct region *)region)->stamps);
@@ -40,7 +35,7 @@ struct stamp_table *stamp_table_create(struct clocks *clocks)
 {
     struct stamp_table *table = g_new0(struct stamp_table, 1);
     table->clocks = clocks;
-    table->regions = g_hash_table_new_full(region_hash, g_int64_equal, region_destroy, NULL);
+    table->regions = g_hash_table_new_full(hash_number, g_int64_equal, region_destroy, NULL);
     return table;
 }
 
@@ -62,7 +57,7 @@ void stamp_table_destroy(struct stamp_table *table)
 static struct region **find_region(struct stamp_table *table, uint64_t key)
 {
     const uint64_t number = key >> REGION_BITS;
-    struct region **recent = &table->recent[region_hash(&number) % RECENT_REGIONS];
+    struct region **recent = &table->recent[hash_number(&number) % RECENT_REGIONS];
     if (*recent == NULL || (*recent)->number != number) {
         *recent = g_hash_table_lookup(table->regions, &number);
     }

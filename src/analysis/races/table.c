@@ -24,7 +24,7 @@ struct race_table {
 static unsigned race_hash(const void *key)
 {
     const struct race *race = key;
-    return hash_pair((uintptr_t)race->field, pack_pair(race->lines[0], race->lines[1]));
+    return hash_pair((uintptr_t)race->field, id_pair(race->lines[0], race->lines[1]));
 }
 
 static int race_equal(const void *first, const void *second)
@@ -88,8 +88,8 @@ static void add_case(struct race *race, const struct conflict *conflict, uint32_
 
 void race_table_add(struct race_table *table, const struct conflict *conflict)
 {
-    const uint64_t bytes = pack_pair(conflict->bytes.offset, conflict->bytes.size);
-    const uint64_t stacks = pack_pair(conflict->first.stack->index, conflict->second.stack->index);
+    const uint64_t bytes = id_pair(conflict->bytes.offset, conflict->bytes.size);
+    const uint64_t stacks = id_pair(conflict->first.stack->index, conflict->second.stack->index);
     struct recent_race *recent = &table->recent[hash_pair(bytes, stacks) % RECENT_RACES];
     if (recent->object == conflict->event->object && recent->bytes == bytes && recent->stacks == stacks) {
         add_case(recent->race, conflict, conflict->bytes.offset);

@@ -210,10 +210,10 @@ static bool has_atomic_type(struct site *site, const struct event *access)
     if (type == NULL || !type->has_atomic_parts) {
         return false;
     }
-    if (site->object != access->object || site->bytes != pack_pair(access->offset, access->size)) {
+    if (site->object != access->object || site->bytes != id_pair(access->offset, access->size)) {
         const uint32_t offset = object_is_array_of_type(access->object) ? access->offset % type->size : access->offset;
         site->object = access->object;
-        site->bytes = pack_pair(access->offset, access->size);
+        site->bytes = id_pair(access->offset, access->size);
         site->is_atomic = lies_in_atomic(type, offset, access->size, &(unsigned){0});
     }
     return site->is_atomic;

@@ -1,5 +1,6 @@
 #include "record/attach/attach_abi.h"
 
+#include "base/file_io.h"
 #include "format/attach.h"
 #include "record/attach/freeze.h"
 #include "record/host/proc.h"
@@ -17,14 +18,14 @@ uint64_t attach_abi_find(const struct target *target, const struct images *image
 
 static bool read_abi(const struct target *target, uint64_t address, struct attach_abi *abi)
 {
-    return target_read(target, address, abi, offsetof(struct attach_abi, request.auxv));
+    return file_read_at(target->memory, address, abi, offsetof(struct attach_abi, request.auxv));
 }
 
 static bool refuse_busy(const struct target *target, uint64_t trace, GError **error)
 {
     pid_t recorder = 0;
     if (trace != 0 &&
-        target_read(target, trace + offsetof(struct trace_header, recorder_pid), &recorder, sizeof recorder) &&
+        file_read_at(target->memory, trace + offsetof(struct trace_header, recorder_pid), &recorder, sizeof recorder) &&
         recorder > 0 && !thread_has_ended(recorder)) {
         return fail_with(error,
                          "process %d is already traced by `ichnaea record` (process %d); end that recording first",
@@ -54,7 +55,7 @@ static bool check_idle(const struct target *target, uint64_t address, gint64 dea
                              "restart the process",
                              target->pid);
         }
-        target_read(target, (uintptr_t)abi.trace, &trace, sizeof trace);
+        file_read_at(target->memory, (uintptr_t)abi.trace, &trace, sizeof trace);
         if (trace == 0 && abi.busy == 0) {
             return true;
         }
@@ -106,7 +107,7 @@ static bool redirect_thread(const struct target *target, struct tracee *tracee, 
     const uint64_t side_stack_top = request->side_stacks + (index + 1) * SIDE_STACK_SIZE;
     regs.rsp = (request->side_stacks != 0 ? side_stack_top : regs.rsp - ATTACH_RED_ZONE) - sizeof frame;
     regs.rip = (uintptr_t)entry;
-    return target_write(target, regs.rsp, &frame, sizeof frame) && tracee_redirect(tracee, &regs);
+    return file_write_at(target->memory, regs.rsp, &frame, sizeof frame) && tracee_redirect(tracee, &regs);
 }
 
 static bool check_threads(const struct attach_job *job, const struct freeze *freeze, GError **error)
@@ -130,12 +131,13 @@ static bool redirect_all(struct attach_job *job, struct freeze *freeze, GError *
     }
     struct attach_abi abi;
     const uint32_t count = freeze->threads->len;
-    bool redirected = read_abi(target, job->abi_address, &abi) &&
-                      target_write(target, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
+    bool redirected =
+        read_abi(target, job->abi_address, &abi) &&
+        file_write_at(target->memory, REQUEST_FIELD(job->abi_address, attempt_id), &request, sizeof request);
     for (guint i = 0; redirected && i < count; i++) {
         redirected = redirect_thread(target, &g_array_index(freeze->threads, struct tracee, i), abi.entry, &request, i);
     }
-    if (!redirected || !target_write(target, REQUEST_FIELD(job->abi_address, threads), &count, sizeof count)) {
+    if (!redirected || !file_write_at(target->memory, REQUEST_FIELD(job->abi_address, threads), &count, sizeof count)) {
         return target_vanished(target, error);
     }
     for (guint i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 #include "record/attach/images.h"
 
+#include "base/file_io.h"
 #include "format/attach.h"
 #include "record/host/proc.h"
 
@@ -18,7 +19,8 @@ static void read_segments(struct image *image, const struct target *target, uint
                           uint64_t *dynamic)
 {
     Elf64_Phdr segment;
-    for (uint64_t i = 0; i < count && target_read(target, table + i * sizeof segment, &segment, sizeof segment); i++) {
+    for (uint64_t i = 0;
+         i < count && file_read_at(target->memory, table + i * sizeof segment, &segment, sizeof segment); i++) {
         const uint64_t start = image->bias + segment.p_vaddr;
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
             image->code.start = image->code.start != 0 ? image->code.start : start;
@@ -31,7 +33,7 @@ static void read_segments(struct image *image, const struct target *target, uint
 
 static void read_dynamic(struct image *image, const struct target *target, uint64_t address)
 {
-    for (Elf64_Dyn entry; target_read(target, address, &entry, sizeof entry) && entry.d_tag != DT_NULL;
+    for (Elf64_Dyn entry; file_read_at(target->memory, address, &entry, sizeof entry) && entry.d_tag != DT_NULL;
          address += sizeof entry) {
         /* The linker has added the bias already, unless the section is read-only. */
         const uint64_t pointer = entry.d_un.d_ptr + (entry.d_un.d_ptr < image->bias ? image->bias : 0);
@@ -46,7 +48,7 @@ static struct image read_library(const struct target *target, uint64_t bias, uin
 {
     struct image image = {.bias = bias};
     Elf64_Ehdr header;
-    if (target_read(target, bias, &header, sizeof header) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0) {
+    if (file_read_at(target->memory, bias, &header, sizeof header) && memcmp(header.e_ident, ELFMAG, SELFMAG) == 0) {
         read_segments(&image, target, bias + header.e_phoff, header.e_phnum, &dynamic);
     }
     read_dynamic(&image, target, dynamic);
@@ -57,7 +59,7 @@ static bool symbol_matches(const struct image *image, const struct target *targe
                            struct code_bounds *found)
 {
     Elf64_Sym symbol;
-    if (!target_read(target, image->symbols + index * sizeof symbol, &symbol, sizeof symbol) ||
+    if (!file_read_at(target->memory, image->symbols + index * sizeof symbol, &symbol, sizeof symbol) ||
         symbol.st_shndx == SHN_UNDEF) {
         return false;
     }
@@ -72,7 +74,7 @@ static bool symbol_matches(const struct image *image, const struct target *targe
 static uint32_t word_at(const struct target *target, uint64_t table, uint64_t index)
 {
     uint32_t word = 0;
-    return target_read(target, table + index * sizeof word, &word, sizeof word) ? word : 0;
+    return file_read_at(target->memory, table + index * sizeof word, &word, sizeof word) ? word : 0;
 }
 
 static void search_gnu_hash(const struct image *image, const struct target *target, const char *name,
@@ -81,7 +83,7 @@ static void search_gnu_hash(const struct image *image, const struct target *targ
     struct {
         uint32_t buckets, first_symbol, filter_words, filter_shift;
     } table;
-    if (!target_read(target, image->gnu_hash, &table, sizeof table) || table.buckets == 0) {
+    if (!file_read_at(target->memory, image->gnu_hash, &table, sizeof table) || table.buckets == 0) {
         return;
     }
     const uint64_t buckets = image->gnu_hash + sizeof table + table.filter_words * sizeof(uint64_t);
@@ -124,7 +126,7 @@ uint64_t image_find_code(const struct image *image, const struct target *target,
     char block[SEARCH_BLOCK];
     for (uint64_t at = image->code.start; at < image->code.end; at += SEARCH_BLOCK - size) {
         const size_t length = MIN(SEARCH_BLOCK, image->code.end - at);
-        const char *found = target_read(target, at, block, length) ? memmem(block, length, bytes, size) : NULL;
+        const char *found = file_read_at(target->memory, at, block, length) ? memmem(block, length, bytes, size) : NULL;
         if (found != NULL) {
             return at + (uint64_t)(found - block);
         }
@@ -141,7 +143,8 @@ static bool read_list(struct images *images, const struct target *target, const 
 {
     struct link_map entry = {.l_next = debug->r_map};
     while (entry.l_next != NULL) {
-        if (images->list->len == MOST_IMAGES || !target_read(target, (uintptr_t)entry.l_next, &entry, sizeof entry)) {
+        if (images->list->len == MOST_IMAGES ||
+            !file_read_at(target->memory, (uintptr_t)entry.l_next, &entry, sizeof entry)) {
             return false;
         }
         uint64_t dynamic = (uintptr_t)entry.l_ld;
@@ -158,7 +161,7 @@ static bool read_list(struct images *images, const struct target *target, const 
 static bool read_by_glibc(struct images *images, const struct target *target)
 {
     struct r_debug debug;
-    if (!target_read(target, images->debug, &debug, sizeof debug) || !read_list(images, target, &debug)) {
+    if (!file_read_at(target->memory, images->debug, &debug, sizeof debug) || !read_list(images, target, &debug)) {
         return false;
     }
     images->runtime = images_exporter(images, target, ATTACH_ABI_SYMBOL);
@@ -215,8 +218,9 @@ static bool read_without_glibc(struct images *images, const struct target *targe
     struct r_debug debug;
     if (variable == 0) {
         g_array_append_val(images->list, (struct image){.name = g_strdup("")});
-    } else if (!target_read(target, variable, &images->debug, sizeof images->debug) ||
-               !target_read(target, images->debug, &debug, sizeof debug) || !read_list(images, target, &debug)) {
+    } else if (!file_read_at(target->memory, variable, &images->debug, sizeof images->debug) ||
+               !file_read_at(target->memory, images->debug, &debug, sizeof debug) ||
+               !read_list(images, target, &debug)) {
         return false;
     }
     find_injected_runtime(images, target);
@@ -254,7 +258,7 @@ bool images_are_consistent(const struct images *images, const struct target *tar
 {
     struct r_debug debug;
     return images->debug == 0 ||
-           (target_read(target, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT);
+           (file_read_at(target->memory, images->debug, &debug, sizeof debug) && debug.r_state == RT_CONSISTENT);
 }
 
 /* Prefers the plain path, which reads better in messages, if it leads to the same file as the one through /proc. */

@@ -1,5 +1,6 @@
 #include "record/attach/loader.h"
 
+#include "base/file_io.h"
 #include "kernel/calls.h"
 #include "record/attach/freeze.h"
 #include "record/attach/injected_loader.h"
@@ -85,8 +86,8 @@ static bool run_injected_loader(struct loading *loading)
         return true;
     }
     regs.rip = code;
-    if (!target_write(target, code, injected_code, (size_t)(injected_code_end - injected_code)) ||
-        !target_write(target, code + INJECTED_ARGUMENTS, &loading->arguments, sizeof loading->arguments)) {
+    if (!file_write_at(target->memory, code, injected_code, (size_t)(injected_code_end - injected_code)) ||
+        !file_write_at(target->memory, code + INJECTED_ARGUMENTS, &loading->arguments, sizeof loading->arguments)) {
         loading->failure = g_strdup("the kernel forbids writing to its code (proc_mem.force_override)");
         return true;
     }

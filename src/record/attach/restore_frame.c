@@ -1,5 +1,6 @@
 #include "record/attach/restore_frame.h"
 
+#include "base/file_io.h"
 #include "format/attach.h"
 
 #include <cpuid.h>
@@ -50,9 +51,9 @@ static uint64_t push_vector_state(const struct restore_frame *restore, const str
     note.xstate_size = used_size(note.xstate_bv);
     note.extended_size = note.xstate_size + (uint32_t)sizeof end_mark;
     const uint64_t start = (top - note.extended_size) & ~(uint64_t)(VECTOR_ALIGNMENT - 1);
-    return target_write(target, start, restore->vector_state, note.xstate_size) &&
-                   target_write(target, start + NOTE_OFFSET, &note, sizeof note) &&
-                   target_write(target, start + note.xstate_size, &end_mark, sizeof end_mark)
+    return file_write_at(target->memory, start, restore->vector_state, note.xstate_size) &&
+                   file_write_at(target->memory, start + NOTE_OFFSET, &note, sizeof note) &&
+                   file_write_at(target->memory, start + note.xstate_size, &end_mark, sizeof end_mark)
                ? start
                : 0;
 }
@@ -103,7 +104,7 @@ bool restore_frame_init(struct restore_frame *restore, const struct target *targ
 
     const size_t size = offsetof(struct signal_frame, context.uc_sigmask) + sizeof tracee->mask;
     restore->stack_pointer = vectors - size;
-    return vectors != 0 && target_write(target, restore->stack_pointer, &frame, size);
+    return vectors != 0 && file_write_at(target->memory, restore->stack_pointer, &frame, size);
 }
 
 void restore_frame_deinit(struct restore_frame *restore)

@@ -1,5 +1,6 @@
 #include "record/attach/target.h"
 
+#include "base/file_io.h"
 #include "kernel/calls.h"
 #include "record/host/machine.h"
 #include "record/host/proc.h"
@@ -177,20 +178,10 @@ void target_deinit(struct target *target)
     g_free(target->auxv.bytes);
 }
 
-bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size)
-{
-    return pread(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
-bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size)
-{
-    return pwrite(target->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
 bool target_is_there(const struct target *target)
 {
     char byte = 0;
-    return target_read(target, target_auxv(target, AT_RANDOM), &byte, 1);
+    return file_read_at(target->memory, target_auxv(target, AT_RANDOM), &byte, 1);
 }
 
 char *target_read_string(const struct target *target, uint64_t address)

@@ -11,7 +11,7 @@ struct target {
     pid_t pid;
     pid_t thread; /* a live one, since /proc shows little of a main thread that has ended */
     int pidfd;
-    int memory;
+    int memory; /* its /proc/PID/mem, which ignores page protections, and fails once it has ended or called exec */
     struct auxv auxv;
     bool needs_injection; /* it has no dlopen of glibc's */
     bool is_go;           /* its threads may be on stacks that have no room to spare */
@@ -20,10 +20,6 @@ struct target {
 /* Refuses a process that cannot be attached, and says why. `id` may be that of any of its threads. */
 bool target_init(struct target *target, pid_t id, GError **error);
 void target_deinit(struct target *target);
-
-/* Both fail once the process has ended or called exec. They ignore page protections. */
-bool target_read(const struct target *target, uint64_t address, void *bytes, size_t size);
-bool target_write(const struct target *target, uint64_t address, const void *bytes, size_t size);
 
 /* False once the process has ended or called exec. */
 bool target_is_there(const struct target *target);

@@ -1,5 +1,6 @@
 #include "record/attach/tracee.h"
 
+#include "base/file_io.h"
 #include "format/attach.h"
 #include "kernel/calls.h"
 #include "kernel/constants.h"
@@ -62,8 +63,8 @@ static void abort_sequence(struct tracee *tracee, const struct target *target)
     const uint64_t area = rseq_of(tracee).rseq_abi_pointer;
     uint64_t current = 0;
     struct rseq_cs sequence;
-    if (area != 0 && target_read(target, area + offsetof(struct rseq, rseq_cs), &current, sizeof current) &&
-        current != 0 && target_read(target, current, &sequence, sizeof sequence) &&
+    if (area != 0 && file_read_at(target->memory, area + offsetof(struct rseq, rseq_cs), &current, sizeof current) &&
+        current != 0 && file_read_at(target->memory, current, &sequence, sizeof sequence) &&
         tracee->regs.rip - sequence.start_ip < sequence.post_commit_offset) {
         tracee->regs.rip = sequence.abort_ip;
     }
@@ -108,7 +109,7 @@ static uint64_t first_call(const struct tracee *tracee, const struct target *tar
     uint8_t code[40];
     uint32_t number = 0;
     if (tracee->regs.orig_rax != SYS_restart_syscall ||
-        !target_read(target, tracee->regs.rip - SYSCALL_INSTRUCTION_SIZE - sizeof code, code, sizeof code)) {
+        !file_read_at(target->memory, tracee->regs.rip - SYSCALL_INSTRUCTION_SIZE - sizeof code, code, sizeof code)) {
         return tracee->regs.orig_rax;
     }
     for (size_t at = sizeof code - sizeof number; at-- > 0;) {

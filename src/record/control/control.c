@@ -79,7 +79,9 @@ static bool signal_is_pending(pid_t pid)
     return (thread_status_number(pid, "ShdPnd", 16) >> (SIGSYS - 1) & 1) != 0 && thread_state(pid) != 'Z';
 }
 
-void control_notify(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome)
+/* Signals every running process of the trace to reread the header, and waits briefly until each has taken the
+ * signal. */
+static void control_notify(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome)
 {
     *outcome = (struct control_outcome){0};
     g_autofree char *identity = mapped_file_identity(trace);

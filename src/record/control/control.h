@@ -13,10 +13,6 @@ struct control_outcome {
     unsigned forbidden; /* we may not signal them */
 };
 
-/* Signals every running process of the trace to reread the header, and waits briefly until each has taken the
- * signal. */
-void control_notify(struct trace_header *trace, size_t mapped_size, struct control_outcome *outcome);
-
 void control_set_paused(struct trace_header *trace, size_t mapped_size, bool paused, struct control_outcome *outcome);
 
 /* Makes every process detach, including those that start meanwhile, and waits briefly until all have. */

@@ -1,5 +1,6 @@
 #include "record/inject/exec_follower.h"
 
+#include "base/file_io.h"
 #include "base/futex.h"
 #include "format/writer.h"
 #include "record/control/pid_namespace.h"
@@ -162,7 +163,8 @@ static bool inject(struct exec_follower *follower, struct remote_thread *thread,
     attach_request_init(&request, follower->file, follower->library, auxv);
     request.first_instruction = thread->regs.rip;
     thread->regs.rip = injected.exec_entry;
-    return (remote_write(thread, injected.abi + offsetof(struct attach_abi, request), &request, sizeof request) &&
+    return (file_write_at(thread->memory, injected.abi + offsetof(struct attach_abi, request), &request,
+                          sizeof request) &&
             ptrace(PTRACE_SETREGS, thread->tid, NULL, &thread->regs) == 0) ||
            fail_with(error, "it was killed");
 }

@@ -1,5 +1,6 @@
 #include "record/inject/injection.h"
 
+#include "base/file_io.h"
 #include "format/call_tag.h"
 #include "kernel/calls.h"
 
@@ -77,9 +78,9 @@ static bool describe_program(struct injection *injection, pid_t tid, struct auxv
         return false;
     }
     Elf64_Ehdr header = {0};
-    bool is_read = pread(file, &header, sizeof header, 0) == sizeof header && header.e_phnum <= INJECTION_MAX_SEGMENTS;
+    bool is_read = file_read_at(file, 0, &header, sizeof header) && header.e_phnum <= INJECTION_MAX_SEGMENTS;
     const size_t size = header.e_phnum * sizeof(Elf64_Phdr);
-    is_read = is_read && pread(file, injection->segments, size, (off_t)header.e_phoff) == (ssize_t)size;
+    is_read = is_read && file_read_at(file, header.e_phoff, injection->segments, size);
     close(file);
     injection->segment_count = header.e_phnum;
     injection->program_bias = auxv_find(auxv, AT_ENTRY) - header.e_entry;
@@ -109,8 +110,8 @@ static uint64_t find_spare_code(const struct remote_thread *thread, const struct
 {
     Elf64_Ehdr header;
     Elf64_Phdr segment;
-    const bool has_vdso = vdso != 0 && remote_read(thread, vdso, &header, sizeof header) &&
-                          remote_read(thread, vdso + header.e_phoff, &segment, sizeof segment);
+    const bool has_vdso = vdso != 0 && file_read_at(thread->memory, vdso, &header, sizeof header) &&
+                          file_read_at(thread->memory, vdso + header.e_phoff, &segment, sizeof segment);
     const uint64_t spare = has_vdso ? spare_code_in(&segment, 1, vdso - segment.p_vaddr) : 0;
     return spare != 0 ? spare : spare_code_in(injection->segments, injection->segment_count, injection->program_bias);
 }
@@ -151,8 +152,8 @@ static bool map_parts(const struct injector *injector, const struct remote_threa
             g_strlcpy(orders.paths[i], injector->paths[i], ORDER_PATH_MAX);
         }
     }
-    return remote_write(thread, code, mapping_code, code_size) &&
-           remote_write(thread, code + code_size, &orders, sizeof orders) && remote_run(thread, code) == 0;
+    return file_write_at(thread->memory, code, mapping_code, code_size) &&
+           file_write_at(thread->memory, code + code_size, &orders, sizeof orders) && remote_run(thread, code) == 0;
 }
 
 /* The memory is born executable, as MemoryDenyWriteExecute demands. Returns its address, or a negative errno. */
@@ -173,12 +174,12 @@ static bool write_image(const struct runtime_image *image, const struct remote_t
     for (size_t i = IMAGE_LIBRARIES; i-- > 0;) {
         const struct image_part *part = &image->parts[i];
         char magic[SELFMAG];
-        const bool is_mapped =
-            remote_read(thread, base + part->start, magic, sizeof magic) && memcmp(magic, ELFMAG, SELFMAG) == 0;
+        const bool is_mapped = file_read_at(thread->memory, base + part->start, magic, sizeof magic) &&
+                               memcmp(magic, ELFMAG, SELFMAG) == 0;
         g_autofree uint8_t *data = runtime_image_relocate(image, part, base);
-        if ((!is_mapped &&
-             !remote_write(thread, base + part->start, image->bytes + part->start, part->data - part->start)) ||
-            !remote_write(thread, base + part->data, data, part->file_end - part->data)) {
+        if ((!is_mapped && !file_write_at(thread->memory, base + part->start, image->bytes + part->start,
+                                          part->data - part->start)) ||
+            !file_write_at(thread->memory, base + part->data, data, part->file_end - part->data)) {
             return false;
         }
     }
@@ -230,7 +231,7 @@ bool injector_inject(const struct injector *injector, struct remote_thread *thre
     g_strlcpy(injection.decoder_path, injector->paths[IMAGE_DECODER], sizeof injection.decoder_path);
     *injected = (struct injected){.abi = base + image->abi, .exec_entry = base + (uintptr_t)abi.exec_entry};
     const size_t used = offsetof(struct injection, segments) + injection.segment_count * sizeof(Elf64_Phdr);
-    return (remote_write(thread, base + (uintptr_t)abi.injection, &injection, used) &&
+    return (file_write_at(thread->memory, base + (uintptr_t)abi.injection, &injection, used) &&
             write_image(image, thread, base)) ||
            fail_with(error, "it has no memory left for the runtime");
 }

@@ -1,5 +1,6 @@
 #include "record/inject/remote_calls.h"
 
+#include "base/file_io.h"
 #include "kernel/calls.h"
 
 #include <errno.h>
@@ -39,16 +40,6 @@ void *remote_stop_signal(const siginfo_t *stop)
     return (void *)(uintptr_t)(stop->si_status < NSIG ? stop->si_status : 0);
 }
 
-bool remote_read(const struct remote_thread *thread, uint64_t address, void *bytes, size_t size)
-{
-    return pread(thread->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
-bool remote_write(const struct remote_thread *thread, uint64_t address, const void *bytes, size_t size)
-{
-    return pwrite(thread->memory, bytes, size, (off_t)address) == (ssize_t)size;
-}
-
 static bool has_own_winch(pid_t tid)
 {
     siginfo_t queued[PEEKED_SIGNALS];
@@ -85,8 +76,8 @@ bool remote_calls_begin(struct remote_thread *thread, uint64_t spare)
     memcpy(bytes + code_size, &state, sizeof state);
     thread->stub = spare;
     thread->had_winch = has_own_winch(thread->tid);
-    return remote_read(thread, spare, thread->displaced, sizeof thread->displaced) &&
-           remote_write(thread, spare, bytes, sizeof bytes);
+    return file_read_at(thread->memory, spare, thread->displaced, sizeof thread->displaced) &&
+           file_write_at(thread->memory, spare, bytes, sizeof bytes);
 }
 
 static int64_t run(const struct remote_thread *thread, struct user_regs_struct regs)
@@ -136,7 +127,7 @@ void remote_calls_end(const struct remote_thread *thread, const struct user_regs
 {
     ptrace(PTRACE_SETSIGMASK, thread->tid, (void *)sizeof thread->mask, &thread->mask);
     ptrace(PTRACE_SETREGS, thread->tid, NULL, regs);
-    remote_write(thread, thread->stub, thread->displaced, sizeof thread->displaced);
+    file_write_at(thread->memory, thread->stub, thread->displaced, sizeof thread->displaced);
     if (thread->had_winch) {
         syscall(SYS_tkill, thread->tid, SIGWINCH);
     }

@@ -31,9 +31,6 @@ bool remote_await_stop(idtype_t kind, pid_t tid, siginfo_t *stop);
 /* The signal with which to continue the thread from that stop, as ptrace takes it. */
 void *remote_stop_signal(const siginfo_t *stop);
 
-bool remote_read(const struct remote_thread *thread, uint64_t address, void *bytes, size_t size);
-bool remote_write(const struct remote_thread *thread, uint64_t address, const void *bytes, size_t size);
-
 /* `spare` is the address of REMOTE_STUB_ROOM executable bytes that nothing uses. */
 bool remote_calls_begin(struct remote_thread *thread, uint64_t spare);
 

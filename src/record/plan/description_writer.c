@@ -1,5 +1,6 @@
 #include "record/plan/description_writer.h"
 
+#include "base/compare.h"
 #include "format/meta.h"
 #include "format/writer.h"
 #include "symbols/linkage.h"
@@ -19,9 +20,7 @@ static bool may_be_sought(const struct module_symbol *symbol)
 
 static gint by_key(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = ((const struct described_symbol *)left)->key;
-    const uint64_t b = ((const struct described_symbol *)right)->key;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct described_symbol *)left)->key, ((const struct described_symbol *)right)->key);
 }
 
 static void list_symbols(struct module_file *file, GArray *listed)

@@ -1,5 +1,6 @@
 #include "record/plan/finders.h"
 
+#include "base/compare.h"
 #include "record/plan/variable_candidates.h"
 #include "symbols/elf_file.h"
 
@@ -7,9 +8,8 @@
 
 static gint by_address(gconstpointer left, gconstpointer right)
 {
-    const uint64_t a = (*(const struct variable *const *)left)->address;
-    const uint64_t b = (*(const struct variable *const *)right)->address;
-    return (a > b) - (a < b);
+    return compare_numbers((*(const struct variable *const *)left)->address,
+                           (*(const struct variable *const *)right)->address);
 }
 
 static void add_untyped(const struct lookup *lookup, struct plan_item item, const char *name)

@@ -1,5 +1,6 @@
 #include "record/plan/finders.h"
 
+#include "base/compare.h"
 #include "base/output.h"
 #include "symbols/callees.h"
 #include "symbols/functions.h"
@@ -16,9 +17,7 @@ static GArray *new_ranges(void)
 
 static gint compare_ranges(gconstpointer left, gconstpointer right)
 {
-    const uint64_t left_start = ((const struct code_range *)left)->start;
-    const uint64_t right_start = ((const struct code_range *)right)->start;
-    return (left_start > right_start) - (left_start < right_start);
+    return compare_numbers(((const struct code_range *)left)->start, ((const struct code_range *)right)->start);
 }
 
 static void add_ranges(const struct lookup *lookup, GArray *ranges, enum rank rank)

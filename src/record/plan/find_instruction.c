@@ -1,8 +1,8 @@
 #include "record/plan/finders.h"
 
 #include "base/error.h"
+#include "symbols/decoder.h"
 #include "symbols/machine_code.h"
-#include "symbols/symbolic.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "record/plan/local_candidates.h"
 
 #include "record/plan/variable_candidates.h"
+#include "symbols/functions.h"
 #include "symbols/local_lifetime.h"
 #include "symbols/members.h"
 #include "symbols/type_name.h"
@@ -20,14 +21,11 @@ void candidate_set_points(struct candidate *candidate, const GArray *points, uin
 
 void local_add_unwinder(const struct lookup *lookup)
 {
-    size_t count = 0;
-    const struct module_symbol *symbols = module_file_symbols(lookup->module->file, &count);
-    for (size_t i = 0; i < count && lookup->candidates->len != 0; i++) {
-        if (symbols[i].type == STT_FUNC && strcmp(symbols[i].name, "_Unwind_SetIP") == 0) {
-            const struct plan_item item = {.kind = PLAN_LOCAL, .address = symbols[i].address};
-            candidate_add(lookup->candidates, lookup->request, RANK_NONE, item, NULL);
-            return;
-        }
+    const struct module_symbol *symbol =
+        lookup->candidates->len != 0 ? function_symbol_named(lookup->module->file, "_Unwind_SetIP") : NULL;
+    if (symbol != NULL) {
+        const struct plan_item item = {.kind = PLAN_LOCAL, .address = symbol->address};
+        candidate_add(lookup->candidates, lookup->request, RANK_NONE, item, NULL);
     }
 }
 

@@ -134,6 +134,12 @@ static bool take_offset(struct spec_parser *parser)
     return is_number || spec_syntax_error(parser, "only a number can be added to an address; put a pointer first");
 }
 
+static void spec_init(struct spec *spec)
+{
+    *spec = (struct spec){.steps = g_array_new(FALSE, FALSE, sizeof(struct step))};
+    g_array_set_clear_func(spec->steps, step_clear);
+}
+
 /* What follows `@` is a constant or a variable, and a bare name may be either. */
 static bool take_count(struct spec_parser *parser)
 {
@@ -191,12 +197,6 @@ static bool take_size(struct spec_parser *parser)
     }
     parser->spec->size = size << shift;
     return true;
-}
-
-void spec_init(struct spec *spec)
-{
-    *spec = (struct spec){.steps = g_array_new(FALSE, FALSE, sizeof(struct step))};
-    g_array_set_clear_func(spec->steps, step_clear);
 }
 
 static struct spec_parser start_parsing(const char *text, struct spec *spec, GError **error)

@@ -34,7 +34,6 @@ struct spec {
     int line;
 };
 
-void spec_init(struct spec *spec);
 /* Call spec_deinit whether or not these succeed. */
 bool spec_parse(const char *text, struct spec *spec, GError **error);
 bool spec_parse_site(const char *text, struct spec *spec, GError **error);

@@ -4,6 +4,7 @@
 #include "format/sync.h"
 #include "format/writer.h"
 #include "symbols/elf_file.h"
+#include "symbols/functions.h"
 
 #include <string.h>
 
@@ -16,18 +17,6 @@ static const struct {
 #undef SYNC_FUNCTION
 };
 
-static bool defines(struct module_file *file, const char *name)
-{
-    size_t count = 0;
-    const struct module_symbol *symbols = module_file_symbols(file, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (symbols[i].type == STT_FUNC && strcmp(symbols[i].name, name) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void tell_what_is_unseen(struct trace_header *trace, const struct known_module *module, bool is_libc)
 {
     const char *what = NULL;
@@ -38,7 +27,7 @@ static void tell_what_is_unseen(struct trace_header *trace, const struct known_m
                !elf_file_segment(module_file_elf(module->file), PT_INTERP, &interpreter) &&
                !module_file_has_symtab(module->file)) {
         what = "its lock functions, since it is static and stripped";
-    } else if (defines(module->file, "__kmpc_fork_call")) {
+    } else if (function_symbol_named(module->file, "__kmpc_fork_call") != NULL) {
         what = "the teams, barriers and critical sections of code that clang has compiled";
     }
     if (what != NULL) {
@@ -51,8 +40,8 @@ void sync_code_find(struct trace_header *trace, const struct known_module *modul
 {
     g_autoptr(GHashTable) rows = g_hash_table_new(g_str_hash, g_str_equal);
     /* Elsewhere these names are wrappers, which go on to libc. */
-    const bool is_libc = defines(module->file, "__libc_start_main");
-    const bool is_openmp = defines(module->file, "GOMP_parallel");
+    const bool is_libc = function_symbol_named(module->file, "__libc_start_main") != NULL;
+    const bool is_openmp = function_symbol_named(module->file, "GOMP_parallel") != NULL;
     for (size_t row = 0; row < G_N_ELEMENTS(functions); row++) {
         const enum sync_primitive primitive = functions[row].primitive;
         if (primitive == PRIMITIVE_OPENMP ? is_openmp : is_libc || primitive == PRIMITIVE_GUARD) {

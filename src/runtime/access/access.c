@@ -36,7 +36,9 @@ struct operand_views access_acquire(struct thread *thread, const struct instruct
     return views;
 }
 
-bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address, struct operand_views views)
+/* Runs the thunk through the views, and marks the instruction as done for fault recovery. False if it faulted. */
+static bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address,
+                             struct operand_views views)
 {
     const bool done = access_run_viewed(thread, site, address, views);
     if (done) {

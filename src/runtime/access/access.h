@@ -44,9 +44,6 @@ ALWAYS_INLINE bool access_run_viewed(struct thread *thread, const struct site *s
     return done;
 }
 
-/* The same, and marks the instruction as done for fault recovery. False if it faulted. */
-bool access_run_thunk(struct thread *thread, const struct site *site, uintptr_t address, struct operand_views views);
-
 /* Locks the spans added since touch_begin, and keeps their objects' old bytes. NULL if they hold no object. */
 const struct stack *access_begin(struct thread *thread, const struct site *site);
 

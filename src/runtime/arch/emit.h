@@ -6,7 +6,6 @@
 
 #define JUMP_SIZE 5U
 #define OPCODE_JUMP 0xe9U
-#define OPCODE_SHORT_JUMP 0xebU
 #define OPCODE_BREAKPOINT 0xccU
 
 /* A prefix that changes nothing about a jump. */

@@ -1,5 +1,7 @@
 #include "runtime/base/text.h"
 
+#include "format/fnv.h"
+
 const char *text_after(const char *text, const char *prefix)
 {
     for (; *prefix != '\0'; text++, prefix++) {
@@ -26,11 +28,7 @@ bool text_contains(const char *text, const char *part)
 
 uint64_t text_hash(uint64_t seed, const char *text)
 {
-    uint64_t hash = seed ^ UINT64_C(0xcbf29ce484222325);
-    do {
-        hash = (hash ^ (uint8_t)*text) * UINT64_C(0x100000001b3);
-    } while (*text++ != '\0');
-    return hash;
+    return fnv_add_byte(fnv_add_text(seed ^ FNV_START, text), 0);
 }
 
 static const char *digits_of(uint64_t number, unsigned base, unsigned width, char buffer[static 24])

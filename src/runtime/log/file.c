@@ -80,7 +80,8 @@ static void remember(const struct trace_header *trace, const char *path)
     text_format(address_text + length, sizeof address_text - length, "%s", path);
 }
 
-struct trace_header *trace_file_map(int descriptor, const char *path)
+/* Maps the trace open on a descriptor, which stays open. */
+static struct trace_header *trace_file_map(int descriptor, const char *path)
 {
     struct {
         char magic[sizeof TRACE_MAGIC];

@@ -9,9 +9,6 @@
 /* `address` is the value of TRACE_ENV_JOIN: a path, or what trace_file_address gave the parent. */
 struct trace_header *trace_file_join(const char *address);
 
-/* Maps the trace open on a descriptor, which stays open. */
-struct trace_header *trace_file_map(int descriptor, const char *path);
-
 /* For a bare preload. Says why on standard error if it fails. */
 struct trace_header *trace_file_create(const char *path);
 

@@ -1,5 +1,6 @@
 #include "runtime/modules/cancellation.h"
 
+#include "kernel/processor.h"
 #include "runtime/guard/program_memory.h"
 #include "runtime/modules/eh_frame.h"
 #include "runtime/modules/symbols.h"
@@ -34,8 +35,7 @@ static bool examine(const struct module *module, uintptr_t start, struct functio
         return false;
     }
     *function = (struct function){.start = start, .end = start + size};
-    static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};
-    const size_t first = size > sizeof endbr64 && memcmp(code, endbr64, sizeof endbr64) == 0 ? sizeof endbr64 : 0;
+    const size_t first = size > ENDBR64_SIZE && memcmp(code, ENDBR64, ENDBR64_SIZE) == 0 ? ENDBR64_SIZE : 0;
     for (size_t i = first; i + 1 < size; i++) {
         function->has_syscall |= code[i] == 0x0f && code[i + 1] == 0x05;
         if (function->first_callee == 0 && (code[i] == OPCODE_CALL || (i == first && code[i] == OPCODE_TAIL_CALL)) &&

@@ -1,6 +1,7 @@
 #include "runtime/process/crash.h"
 
 #include "format/writer.h"
+#include "kernel/processor.h"
 #include "runtime/arch/sys.h"
 #include "runtime/base/lock.h"
 #include "runtime/base/runtime.h"
@@ -16,7 +17,6 @@
 #define WORD sizeof(uint64_t)
 #define SHORTEST_CALL 2U
 #define LONGEST_CALL 9U
-#define USER_ADDRESS_BITS 47
 #define DEEPEST_HANDLER ((uintptr_t)8 << 20)
 
 static void copy_registers(const struct thread *thread, uint64_t *registers)
@@ -46,22 +46,17 @@ static bool find_target(const struct instruction *branch, const struct registers
            program_load(operand_address(&branch->operands[0], regs), target);
 }
 
-static bool is_canonical(uint64_t address)
-{
-    return address >> USER_ADDRESS_BITS == 0 || ~address >> USER_ADDRESS_BITS == 0;
-}
-
 /* The address that the instruction was refused for, or 0 if it was refused for something else. */
 static uint64_t find_noncanonical(const struct instruction *instruction, const struct registers *regs)
 {
     uint64_t address = 0;
     for (unsigned i = 0; i < instruction->operand_count; i++) {
         address = operand_address(&instruction->operands[i], regs);
-        if (!is_canonical(address)) {
+        if (!address_is_canonical(address)) {
             return address;
         }
     }
-    return find_target(instruction, regs, &address) && !is_canonical(address) ? address : 0;
+    return find_target(instruction, regs, &address) && !address_is_canonical(address) ? address : 0;
 }
 
 /* Works out how the thread came to regs->rip. After a call or a tail call, it puts the registers back to the call. */
@@ -156,7 +151,7 @@ static void describe(struct thread *thread, const siginfo_t *info, struct crash_
     }
     /* A branch that the runtime makes for the program gets as far as a target that is not canonical. */
     if (is_fault && info->si_signo == SIGSEGV &&
-        (info->si_code == SI_KERNEL ? !is_canonical(regs.rip) : state->address == regs.rip)) {
+        (info->si_code == SI_KERNEL ? !address_is_canonical(regs.rip) : state->address == regs.rip)) {
         state->address = regs.rip;
         state->arrival = undo_arrival(&thread->regs);
     }

@@ -32,6 +32,11 @@ struct leaf {
     bool is_binary;    /* it is an array that an event fills with something other than text */
 };
 
+static inline enum type_kind leaf_kind(const struct leaf *leaf)
+{
+    return leaf->type != NULL ? leaf->type->kind : TYPE_OPAQUE;
+}
+
 /* Return false to stop. */
 typedef bool leaf_visitor(const struct leaf *leaf, void *context);
 

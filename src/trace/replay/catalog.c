@@ -1,5 +1,6 @@
 #include "trace/replay/catalog.h"
 
+#include "base/compare.h"
 #include "symbols/names.h"
 #include "trace/replay/classes.h"
 #include "trace/replay/probe_names.h"
@@ -104,7 +105,7 @@ static int compare_costs(const void *left, const void *right)
     const struct site_meta *b = *(void *const *)right;
     const uint64_t a_cost = site_cost_estimate(a->traps, a->neighbour_hits);
     const uint64_t b_cost = site_cost_estimate(b->traps, b->neighbour_hits);
-    return (a_cost < b_cost) - (a_cost > b_cost);
+    return compare_numbers(b_cost, a_cost);
 }
 
 /* Thousands of sites trap once or twice. They are counted, but naming them would slow every recording down. */

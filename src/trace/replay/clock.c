@@ -1,5 +1,7 @@
 #include "trace/replay/clock.h"
 
+#include "base/compare.h"
+
 /* Close pairs would turn the jitter of reading two clocks into a wrong rate. */
 #define SHORTEST_LINE_NS UINT64_C(250000000)
 #define KEPT_PAIRS 16384U
@@ -8,9 +10,7 @@
 
 static int compare_ticks(const void *left, const void *right)
 {
-    const uint64_t a = ((const struct clock_pair *)left)->ticks;
-    const uint64_t b = ((const struct clock_pair *)right)->ticks;
-    return (a > b) - (a < b);
+    return compare_numbers(((const struct clock_pair *)left)->ticks, ((const struct clock_pair *)right)->ticks);
 }
 
 static struct clock_pair *pair_at(const GArray *pairs, guint index)

@@ -1,5 +1,7 @@
 #include "trace/replay/merge.h"
 
+#include "base/compare.h"
+
 enum { BUFFER_SIZE = 64 * 1024, SMALL_BUFFER_SIZE = 4096, MANY_RUNS = 256, LARGEST_RECORD = 32 << 20 };
 
 static uint64_t ticks_of(const struct merge *merge, const struct chunk_view *chunk, uint64_t time)
@@ -15,7 +17,7 @@ static int compare_runs(const void *left, const void *right)
     if (a->ticks != b->ticks) {
         return a->ticks < b->ticks ? -1 : 1;
     }
-    return (a->chunk->claimed.ticks > b->chunk->claimed.ticks) - (a->chunk->claimed.ticks < b->chunk->claimed.ticks);
+    return compare_numbers(a->chunk->claimed.ticks, b->chunk->claimed.ticks);
 }
 
 static size_t *runs_of_space(struct merge *merge, uint32_t space)

@@ -1,5 +1,7 @@
 #include "trace/replay/sources.h"
 
+#include "base/compare.h"
+
 #include <sys/stat.h>
 
 enum { LARGEST_FILE = 16 << 20, LONGEST_LINE = 240 };
@@ -9,7 +11,7 @@ static int compare_places(const void *left, const void *right)
     const struct frame *a = *(void *const *)left;
     const struct frame *b = *(void *const *)right;
     const int order = strcmp(a->path, b->path);
-    return order != 0 ? order : (a->line > b->line) - (a->line < b->line);
+    return order != 0 ? order : compare_numbers(a->line, b->line);
 }
 
 static char *read_source(const struct trace *trace, const char *path)
