@@ -56,4 +56,15 @@ struct finding {
     bool is_provisional; /* and the culprit is not simply the last write of the fatal bytes, so it must wait for that */
 };
 
+static inline const struct link *finding_last_link(const struct finding *finding)
+{
+    return finding->count != 0 ? &finding->links[finding->count - 1] : NULL;
+}
+
+static inline bool finding_shows_link(const struct finding *finding, const struct link *link)
+{
+    return !link->is_spill || link == finding_last_link(finding) ||
+           (link[1].relation != IS_COPIED && link->write_seq == 0);
+}
+
 #endif

@@ -1,9 +1,7 @@
 #include "hunt/finding_output.h"
 
-#include "base/json.h"
 #include "base/output.h"
 #include "hunt/tail_calls.h"
-#include "print/event_json.h"
 #include "print/event_text.h"
 #include "print/frame.h"
 #include "print/value.h"
@@ -23,19 +21,9 @@ struct printer {
     GArray *line_seqs;
 };
 
-static const struct link *last_link(const struct finding *finding)
-{
-    return finding->count != 0 ? &finding->links[finding->count - 1] : NULL;
-}
-
-static bool is_shown(const struct finding *finding, const struct link *link)
-{
-    return !link->is_spill || link == last_link(finding) || (link[1].relation != IS_COPIED && link->write_seq == 0);
-}
-
 static bool is_culprit_a_write(const struct finding *finding)
 {
-    return finding->count != 0 && last_link(finding)->write_seq == finding->culprit_seq;
+    return finding->count != 0 && finding_last_link(finding)->write_seq == finding->culprit_seq;
 }
 
 static void append_address_name(const struct printer *printer, uint64_t value)
@@ -241,7 +229,7 @@ static const char *kind_of_culprit(const struct printer *printer, const struct e
 static void append_other_culprit(const struct printer *printer)
 {
     const struct finding *finding = printer->finding;
-    const struct link *last = last_link(finding);
+    const struct link *last = finding_last_link(finding);
     const struct event event = inquiry_event(printer->inquiry, finding->culprit_seq);
     if (event.seq == 0 || (last != NULL && (event.seq == last->read_seq || event.seq == last->write_seq))) {
         return;
@@ -279,7 +267,7 @@ static const char *subject_of(const struct failure *failure)
 
 static const char *verdict_of(const struct finding *finding)
 {
-    const struct link *last = last_link(finding);
+    const struct link *last = finding_last_link(finding);
     switch (finding->cause) {
     case CAUSE_OVERWRITTEN:
         return "was overwritten";
@@ -307,9 +295,10 @@ static void append_places(const struct printer *printer)
     enum relation relation = IS_COPIED;
     unsigned names = 0;
     text_add(printer->out, subject_of(printer->inquiry->failure));
-    for (const struct link *link = finding->links; link <= last_link(finding); link++) {
+    for (const struct link *link = finding->links; link <= finding_last_link(finding); link++) {
         relation = MAX(relation, link->relation);
-        if (!is_shown(finding, link) || link->is_moved || (names >= MOST_NAMES && link != last_link(finding))) {
+        if (!finding_shows_link(finding, link) || link->is_moved ||
+            (names >= MOST_NAMES && link != finding_last_link(finding))) {
             continue;
         }
         text_add(printer->out, names > MOST_NAMES - 1  ? ", and originally from "
@@ -366,7 +355,7 @@ void finding_append_text(GString *out, struct inquiry *inquiry, const struct fin
     }
     append_other_culprit(&printer);
     for (unsigned i = finding->count; i-- > 0;) {
-        if (is_shown(finding, &finding->links[i])) {
+        if (finding_shows_link(finding, &finding->links[i])) {
             append_access(&printer, &finding->links[i], finding->links[i].write_seq);
             append_access(&printer, &finding->links[i], finding->links[i].read_seq);
         }
@@ -374,56 +363,4 @@ void finding_append_text(GString *out, struct inquiry *inquiry, const struct fin
     if (finding->remark != NULL) {
         g_string_append_printf(out, "%s\n", finding->remark);
     }
-}
-
-static void append_event(GString *out, const struct inquiry *inquiry, uint64_t seq)
-{
-    struct trace *trace = inquiry->trace;
-    struct event_reader *reader = event_reader_create(trace, &(struct event_filter){.from = seq});
-    const struct event *event = seq != 0 ? event_reader_next(reader) : NULL;
-    if (event != NULL) {
-        struct event whole = *event;
-        whole.stack = event_stack_with_tail_calls(inquiry->code, trace, event);
-        event_append_json(out, trace, &whole);
-    }
-    event_reader_destroy(reader);
-}
-
-static void append_chain(GString *out, const struct inquiry *inquiry, const struct finding *finding)
-{
-    append_event(out, inquiry, finding->culprit_seq);
-    for (unsigned i = finding->count; i-- > 0;) {
-        const struct link *link = &finding->links[i];
-        if (is_shown(finding, link)) {
-            append_event(out, inquiry, link->write_seq != finding->culprit_seq ? link->write_seq : 0);
-            append_event(out, inquiry, link->read_seq != finding->culprit_seq ? link->read_seq : 0);
-        }
-    }
-    append_event(out, inquiry, inquiry->failure_seq != finding->culprit_seq ? inquiry->failure_seq : 0);
-}
-
-void finding_append_json(GString *out, struct inquiry *inquiry, const struct finding *finding)
-{
-    static const char *const causes[] = {[CAUSE_OVERWRITTEN] = "overwritten",
-                                         [CAUSE_OVERRUN] = "overrun",
-                                         [CAUSE_OVERREAD] = "overread",
-                                         [CAUSE_USE_AFTER_FREE] = "use after free",
-                                         [CAUSE_USE_AFTER_RETURN] = "use after return",
-                                         [CAUSE_DOUBLE_FREE] = "double free",
-                                         [CAUSE_NEVER_WRITTEN] = "never written",
-                                         [CAUSE_RETURNED] = "returned"};
-    json_bool(json_key(out, "found"), finding->cause != CAUSE_UNKNOWN);
-    if (finding->cause != CAUSE_UNKNOWN) {
-        json_string(json_key(out, "cause"), causes[finding->cause]);
-        json_optional_string(out, "damaged", finding->count != 0 ? last_link(finding)->name : NULL);
-        append_event(json_key(out, "culprit"), inquiry, finding->culprit_seq);
-    }
-    if (finding->cause == CAUSE_USE_AFTER_FREE || finding->cause == CAUSE_DOUBLE_FREE) {
-        append_event(json_key(out, "freed"), inquiry, finding->block->unwatch_seq);
-    }
-    json_optional_string(out, "left", finding->has_overstep ? finding->overstep.name : NULL);
-    json_open(json_key(out, "chain"), '[');
-    append_chain(out, inquiry, finding);
-    json_close(out, ']');
-    json_optional_string(out, "remark", finding->remark);
 }
