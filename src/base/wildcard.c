@@ -2,9 +2,18 @@
 
 #include <stddef.h>
 
-bool wildcard_matches(const char *pattern, const char *text)
+/* A character is any byte with the UTF-8 continuation bytes that follow it, so this never passes the NUL. */
+static const char *past_one(const char *text, bool by_character)
 {
-    /* On a mismatch, it is enough to backtrack to the last star and let it match one more byte. */
+    do {
+        text++;
+    } while (by_character && ((unsigned char)*text & 0xc0U) == 0x80U);
+    return text;
+}
+
+static bool matches(const char *pattern, const char *text, bool by_character)
+{
+    /* On a mismatch, it is enough to backtrack to the last star and let it match one more. */
     const char *after_star = NULL;
     const char *star_end = NULL;
     while (*text != '\0') {
@@ -12,11 +21,11 @@ bool wildcard_matches(const char *pattern, const char *text)
             after_star = ++pattern;
             star_end = text;
         } else if (*pattern == *text || *pattern == '?') {
+            text = *pattern == '?' ? past_one(text, by_character) : text + 1;
             pattern++;
-            text++;
         } else if (after_star != NULL) {
             pattern = after_star;
-            text = ++star_end;
+            text = star_end = past_one(star_end, by_character);
         } else {
             return false;
         }
@@ -25,4 +34,14 @@ bool wildcard_matches(const char *pattern, const char *text)
         pattern++;
     }
     return *pattern == '\0';
+}
+
+bool wildcard_matches(const char *pattern, const char *text)
+{
+    return matches(pattern, text, true);
+}
+
+bool wildcard_matches_bytes(const char *pattern, const char *text)
+{
+    return matches(pattern, text, false);
 }

@@ -1,5 +1,7 @@
 #include "symbols/go_names.h"
 
+#include "base/wildcard.h"
+
 #include <string.h>
 
 bool symbol_is_go(const struct module_symbol *symbol)
@@ -14,7 +16,7 @@ bool go_symbol_is_generated(const char *symbol)
                                            "go.buildinfo*", "$*",          "*._cgo*",    "*.__cgo*",
                                            "*._Cvar_*",     "*._Cfpvar_*", "*.arginfo*", "*.args_stackmap"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-        if (g_pattern_match_simple(patterns[i], symbol)) {
+        if (wildcard_matches(patterns[i], symbol)) {
             return true;
         }
     }

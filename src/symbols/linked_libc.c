@@ -1,6 +1,7 @@
 #include "symbols/linked_libc.h"
 
 #include "base/compare.h"
+#include "base/wildcard.h"
 #include "symbols/linkage.h"
 #include "symbols/machine_code.h"
 
@@ -260,7 +261,7 @@ bool linked_libc_is_called(struct module_file *file, const char *const *globs)
     const struct module_symbol *symbols = module_file_symbols(file, &count);
     for (size_t i = 0; i < count; i++) {
         for (const char *const *glob = globs; symbol_was_global(&symbols[i]) && *glob != NULL; glob++) {
-            if (linked_libc_has_code(file, symbols[i].address) && g_pattern_match_simple(*glob, symbols[i].name)) {
+            if (linked_libc_has_code(file, symbols[i].address) && wildcard_matches(*glob, symbols[i].name)) {
                 g_hash_table_add(targets, GSIZE_TO_POINTER(symbols[i].address));
             }
         }

@@ -1,5 +1,6 @@
 #include "symbols/names.h"
 
+#include "base/wildcard.h"
 #include "symbols/fortran_names.h"
 #include "symbols/rust_names.h"
 
@@ -262,7 +263,7 @@ enum name_match name_pattern_match(const struct name_pattern *pattern, const cha
 {
     g_autofree char *plain = without_spaces(name, strchr(pattern->text, '<') != NULL);
     for (const char *part = plain; part != NULL; part = pattern->rooted ? NULL : next_part(part)) {
-        if (pattern->is_glob ? g_pattern_match_simple(pattern->text, part) : strcmp(pattern->text, part) == 0) {
+        if (pattern->is_glob ? wildcard_matches(pattern->text, part) : strcmp(pattern->text, part) == 0) {
             return part == plain ? MATCH_WHOLE : MATCH_TAIL;
         }
     }

@@ -1,6 +1,7 @@
 #include "symbols/probes.h"
 
 #include "base/cursor.h"
+#include "base/wildcard.h"
 #include "symbols/elf_file.h"
 #include "symbols/entries.h"
 #include "symbols/linkage.h"
@@ -107,11 +108,11 @@ bool probe_is_named(const struct probe *probe, const char *glob)
     if (strchr(glob, ':') != NULL) {
         g_string_prepend(g_string_prepend_c(name, ':'), probe->provider);
     }
-    if (g_pattern_match_simple(glob, name->str)) {
+    if (wildcard_matches(glob, name->str)) {
         return true;
     }
     g_string_replace(name, "__", "-", 0);
-    return g_pattern_match_simple(glob, name->str);
+    return wildcard_matches(glob, name->str);
 }
 
 struct symbol_scope {

@@ -2,6 +2,7 @@
 
 #include "analysis/hashing.h"
 #include "analysis/races/statement.h"
+#include "base/wildcard.h"
 #include "trace/model/fields.h"
 #include "trace/model/string_routines.h"
 
@@ -117,12 +118,11 @@ bool object_belongs_to_libc(const struct object *object)
  * may call back. */
 static bool is_in_atomic_library(const struct frame *frame)
 {
-    return frame->in_system &&
-           ((frame->plain_name != NULL && g_pattern_match_simple("*atomic*::*", frame->plain_name) &&
-             strstr(frame->plain_name, "atomic") < strchrnul(frame->plain_name, '<')) ||
-            (frame->file != NULL && strstr(frame->file, "atomic") != NULL) ||
-            (frame->file == NULL && frame->function != NULL && strstr(frame->function, "atomic")) ||
-            (frame->module != NULL && g_str_has_prefix(frame->module, "libatomic.")));
+    return frame->in_system && ((frame->plain_name != NULL && wildcard_matches("*atomic*::*", frame->plain_name) &&
+                                 strstr(frame->plain_name, "atomic") < strchrnul(frame->plain_name, '<')) ||
+                                (frame->file != NULL && strstr(frame->file, "atomic") != NULL) ||
+                                (frame->file == NULL && frame->function != NULL && strstr(frame->function, "atomic")) ||
+                                (frame->module != NULL && g_str_has_prefix(frame->module, "libatomic.")));
 }
 
 /* Whether every atomic store in the frame's code would show as a locked instruction, or as a frame of a library. */

@@ -1,3 +1,4 @@
+#include "base/wildcard.h"
 #include "record/plan/local_candidates.h"
 #include "symbols/linkage.h"
 #include "symbols/linked_libc.h"
@@ -101,7 +102,7 @@ static bool imports_any(const struct known_module *module, const char *const *pa
     g_autoptr(GArray) imports = linkage_imports(module->file);
     for (guint i = 0; i < imports->len; i++) {
         for (const char *const *pattern = patterns; *pattern != NULL; pattern++) {
-            if (g_pattern_match_simple(*pattern, g_array_index(imports, struct import, i).name)) {
+            if (wildcard_matches(*pattern, g_array_index(imports, struct import, i).name)) {
                 return true;
             }
         }

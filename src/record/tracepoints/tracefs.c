@@ -1,6 +1,7 @@
 #include "record/tracepoints/tracefs.h"
 
 #include "base/text.h"
+#include "base/wildcard.h"
 #include "symbols/suggestions.h"
 
 #include <errno.h>
@@ -52,7 +53,7 @@ static GPtrArray *list_folders(const char *parent, const char *glob)
     g_autoptr(GDir) folder = g_dir_open(parent, 0, NULL);
     for (const char *name = NULL; folder != NULL && (name = g_dir_read_name(folder)) != NULL;) {
         g_autofree char *path = g_build_filename(parent, name, NULL);
-        if (g_pattern_match_simple(glob, name) && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        if (wildcard_matches(glob, name) && g_file_test(path, G_FILE_TEST_IS_DIR)) {
             g_ptr_array_add(names, g_strdup(name));
         }
     }

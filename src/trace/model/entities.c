@@ -1,5 +1,6 @@
 #include "trace/model/entities.h"
 
+#include "base/wildcard.h"
 #include "symbols/go_names.h"
 #include "trace/model/field_patterns.h"
 
@@ -64,7 +65,7 @@ const struct frame *stack_library_entry(const struct stack *stack)
 
 static bool matches(const char *pattern, const char *text)
 {
-    return strcmp(pattern, text) == 0 || (strpbrk(pattern, "*?") != NULL && g_pattern_match_simple(pattern, text));
+    return strcmp(pattern, text) == 0 || (strpbrk(pattern, "*?") != NULL && wildcard_matches(pattern, text));
 }
 
 static bool matches_in_any_scope(const char *pattern, const char *name)

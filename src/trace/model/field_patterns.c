@@ -1,6 +1,7 @@
 #include "trace/model/field_patterns.h"
 
 #include "base/c_literal.h"
+#include "base/wildcard.h"
 
 /* Where the subscripts that end at `end` open, or `end` if none do. */
 static const char *last_subscripts(const char *name, const char *end)
@@ -186,7 +187,7 @@ static bool is_within(const char *path, const char *pattern)
     for (size_t end = strlen(outer); end != 0; end--) {
         if (path_part_ends(path[end])) {
             outer[end] = '\0';
-            if (g_pattern_match_simple(pattern, outer)) {
+            if (wildcard_matches(pattern, outer)) {
                 return true;
             }
         }

@@ -1,5 +1,7 @@
 #include "trace/replay/probe_names.h"
 
+#include "base/wildcard.h"
+
 /* The first match counts. */
 static const struct {
     const char *probes;
@@ -40,7 +42,7 @@ void probe_name_parameters(struct point *point, struct arena *arena)
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(known_probes) && point->parameters == NULL; i++) {
-        if (g_pattern_match_simple(known_probes[i].probes, point->name)) {
+        if (wildcard_matches(known_probes[i].probes, point->name)) {
             g_auto(GStrv) names = g_strsplit(known_probes[i].parameters, " ", -1);
             point->parameter_count = g_strv_length(names);
             struct parameter *parameters = ARENA_NEW(arena, struct parameter, point->parameter_count);
