@@ -7,11 +7,6 @@ class Check(ReadingTest):
         (self.folder / "policy").write_text(policy)
         return self.ichnaea("check", "--policy", "policy", *options, status=status)
 
-    def offenders(self, policy):
-        found = self.answer("check", "--policy", "-", input=policy, status=None)
-        self.assertEqual(found["unjudged"], [])
-        return sorted({violation["function"] for violation in found["violations"]})
-
     def learn(self):
         policy = self.ichnaea("check", "--learn").stdout
         self.assert_terminal_safe(policy)

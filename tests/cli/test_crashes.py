@@ -3,7 +3,8 @@
 import re
 import signal
 
-from support import RUNTIME, SUBJECTS, TestCase, compile_subject, events, functions, info, on_each_backend, run
+from support import RUNTIME, TestCase, compile_subject, events, functions, info, on_each_backend, run
+from support.subjects import source_line
 
 NOT_CANONICAL = 0x4141414141414141
 REGISTERS = {"rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "rsp", "rip", "eflags", *(f"r{n}" for n in range(8, 16))}
@@ -19,8 +20,7 @@ def subject(compiler="gcc", level="-O2"):
 
 
 def line_of(comment):
-    lines = (SUBJECTS / "failures.c").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"/* {comment} */"))
+    return source_line("failures.c", f"/* {comment} */")
 
 
 class Crash(TestCase):

@@ -2,16 +2,16 @@
 
 import signal
 
-from support import SUBJECTS, TestCase, compile_subject, info
+from support import TestCase, compile_subject, info
 from support.running import AttachTest
+from support.subjects import source_line
 from support.subjects import marked_as_packed
 
 SIGNALS = {"fault": signal.SIGSEGV, "assert": signal.SIGABRT, "term": signal.SIGTERM}
 
 
 def line_of(how):
-    lines = (SUBJECTS / "dying.c").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if line.endswith(f"/* {how} */"))
+    return source_line("dying.c", f"/* {how} */")
 
 
 def sentence(how):

@@ -8,10 +8,11 @@ import re
 import signal
 import sqlite3
 
-from support import (ICHNAEA, SUBJECTS, accesses, compile_subject, events, functions, info, on_each_backend, run,
+from support import (ICHNAEA, accesses, compile_subject, events, functions, info, on_each_backend, run,
                      value)
 from support.invariants import check_history
 from support.running import AttachTest, LiveTest, read_line, wait_until
+from support.subjects import source_line
 
 BUILDS = {"plain": [], "cgo": ["-ldflags=-linkmode=external"], "pie": ["-buildmode=pie"]}
 STRIPPED = "-ldflags=-s -w"
@@ -32,8 +33,7 @@ def stripped_specs():
 
 
 def line_of(source, text):
-    lines = (SUBJECTS / "go" / source).read_text().splitlines()
-    return 1 + next(number for number, line in enumerate(lines) if text in line)
+    return source_line(f"go/{source}", text)
 
 
 def read_checkpoint(trace):
@@ -55,10 +55,6 @@ class GoTest(LiveTest):
 
     def stores(self, name):
         return [event for event in accesses(self.trace, "--object", name) if event["kind"] != "read"]
-
-    def listed(self, *arguments):
-        lines = self.ichnaea("symbols", "--json", *arguments).stdout.splitlines()
-        return {item["spec"]: item for item in map(json.loads, lines)}
 
 
 class Names(GoTest):

@@ -9,6 +9,7 @@ import signal
 from support import ICHNAEA, TestCase, accesses, compile_subject, info, on_each_backend
 from support.paths import SUBJECTS
 from support.running import AttachTest
+from support.subjects import source_line
 from support.traces import value
 
 BUILDS = [(compiler, flags) for compiler in ("gcc", "clang")
@@ -24,8 +25,7 @@ def stated_types(source):
 
 
 def line_with(text, source=C):
-    lines = (SUBJECTS / source).read_text().split("\n")
-    return f"{source}:{next(number for number, line in enumerate(lines, 1) if text in line)}"
+    return f"{source}:{source_line(source, text)}"
 
 
 class HeapTypes(TestCase):

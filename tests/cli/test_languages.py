@@ -1,7 +1,5 @@
 """Names in Rust and Fortran are typed and shown as their sources spell them."""
 
-import json
-
 from support import (TestCase, accesses, cargo_subject, compile_subject, events, functions, info, rust_compilers,
                      value)
 
@@ -20,10 +18,6 @@ class LanguageCase(TestCase):
     def called(self, program, *sites):
         self.record(*(word for site in sites for word in ("--call", site)), program)
         return [event["name"] for event in events(self.trace, "--kind", "call")]
-
-    def listed(self, *arguments):
-        lines = self.ichnaea("symbols", "--json", *arguments).stdout.splitlines()
-        return {item["spec"]: item for item in map(json.loads, lines)}
 
 
 class Rust(LanguageCase):

@@ -6,10 +6,6 @@ from support import SUBJECTS, TestCase, compile_subject, has_pkeys, info
 
 
 class Symbols(TestCase):
-    def listed(self, *arguments):
-        lines = self.ichnaea("symbols", "--json", *arguments).stdout.splitlines()
-        return {item["spec"]: item for item in map(json.loads, lines)}
-
     def test_every_listed_name_can_be_watched(self):
         for program in (compile_subject("named.c", SUBJECTS / "named_other.c"), compile_subject("named_classes.cc")):
             listed = self.listed(program)

@@ -125,14 +125,11 @@ class Launching(TestCase):
 
 
 class TraceFile(TestCase):
-    def contents(self):
-        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
-
     def test_it_is_private_and_keeps_its_predecessor(self):
         for _ in range(3):
-            before = self.contents()
+            before = self.folder_contents()
             self.record("true", umask=0)
-        after = self.contents()
+        after = self.folder_contents()
         self.assertEqual(sorted(after), ["ichnaea.trace", "ichnaea.trace.old"])
         self.assertEqual(after["ichnaea.trace.old"], before["ichnaea.trace"])
         self.assertEqual(self.trace.stat().st_mode & 0o777, 0o600)
@@ -143,18 +140,18 @@ class TraceFile(TestCase):
         junk = self.folder / "junk"
         junk.write_bytes(b"\0\1\2\3")
         junk.chmod(0o755)
-        before = self.contents()
+        before = self.folder_contents()
         for arguments, status in [(["-w", "a[", "true"], 125), (["absent"], 127), ([junk], 126)]:
             self.record(*arguments, status=status)
-            self.assertEqual(self.contents(), before)
+            self.assertEqual(self.folder_contents(), before)
 
     def test_other_files_are_never_replaced(self):
         self.record("true")
         for name in ("ichnaea.trace.old", "ichnaea.trace"):
             (self.folder / name).write_text("my notes")
-            before = self.contents()
+            before = self.folder_contents()
             self.assertIn("is not a trace", self.record("true", status=125).stderr)
-            self.assertEqual(self.contents(), before)
+            self.assertEqual(self.folder_contents(), before)
 
     def test_a_file_size_limit(self):
         def limited(size):

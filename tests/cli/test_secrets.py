@@ -17,11 +17,6 @@ class SecretsTest(ReadingTest):
     def check(self, policy, status):
         return self.ichnaea("check", "--policy", "-", input=policy, status=status)
 
-    def offenders(self, policy):
-        found = self.answer("check", "--policy", "-", input=policy, status=None)
-        self.assertEqual(found["unjudged"], [])
-        return sorted({violation["function"] for violation in found["violations"]})
-
 
 class OwnCode(SecretsTest):
     def sites(self, *options):

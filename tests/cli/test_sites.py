@@ -3,15 +3,14 @@
 import json
 
 from support import TestCase, accesses, compile_subject, events, info
-from support.paths import SUBJECTS
+from support.subjects import source_line
 from support.traces import value
 
 COMPILERS = ("gcc", "clang")
 
 
 def line(marker):
-    lines = (SUBJECTS / "allocating.c").read_text().split("\n")
-    return f"allocating.c:{next(n for n, text in enumerate(lines, 1) if f'line: {marker}' in text)}"
+    return f"allocating.c:{source_line('allocating.c', f'line: {marker}')}"
 
 
 class AllocationSites(TestCase):

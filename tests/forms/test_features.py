@@ -11,13 +11,14 @@ from pathlib import Path
 from support import ICHNAEA, TestCase, accesses, compile_subject, events, functions, info, run, skip, value
 from support.forms import MUSL, MUSL_STATIC, STATIC, STATIC_PIE
 from support.running import AttachTest
+from support.subjects import source_line
 
 SUBJECTS = Path(__file__).resolve().parent / "subjects"
 TOUR = SUBJECTS / "tour.c"
 
 
 def line_of(comment):
-    return next(number for number, line in enumerate(TOUR.read_text().splitlines(), 1) if comment in line)
+    return source_line(TOUR, comment)
 
 
 def stripped(program, folder):

@@ -1,6 +1,7 @@
 """The base class of tests that drive the command."""
 
 import functools
+import json
 import tempfile
 import unittest
 from pathlib import Path
@@ -32,6 +33,14 @@ class TestCase(unittest.TestCase):
 
     def record(self, *arguments: object, **options: Any) -> Result:
         return self.ichnaea("record", *self.backend_options, *arguments, **options)
+
+    def listed(self, *arguments: object) -> dict[str, Any]:
+        """What `symbols` lists, by SPEC."""
+        lines = self.ichnaea("symbols", "--json", *arguments).stdout.splitlines()
+        return {item["spec"]: item for item in map(json.loads, lines)}
+
+    def folder_contents(self) -> dict[str, bytes]:
+        return {path.name: path.read_bytes() for path in self.folder.iterdir()}
 
 
 Case = TypeVar("Case", bound=TestCase)

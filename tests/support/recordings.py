@@ -42,5 +42,11 @@ class ReadingTest(TestCase):
     def answer(self, *arguments: object, **options: Any) -> Any:
         return json.loads(self.ichnaea(*arguments, "--json", **options).stdout)
 
+    def offenders(self, policy: str) -> list[str]:
+        """The functions that break the policy."""
+        found = self.answer("check", "--policy", "-", input=policy, status=None)
+        self.assertEqual(found["unjudged"], [])
+        return sorted({violation["function"] for violation in found["violations"]})
+
     def assert_terminal_safe(self, text: str) -> None:
         self.assertNotRegex(text, "[\x00-\x09\x0b-\x1f\x7f-\x9f]")

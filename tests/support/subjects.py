@@ -18,6 +18,12 @@ GO_ENVIRONMENT = {"GOCACHE": str(BUILD / "subjects" / "go-cache"), "GOPATH": str
                   "GOPROXY": "off", "GOTOOLCHAIN": "local", "GOFLAGS": "", "CGO_ENABLED": "1"}
 
 
+def source_line(source: Union[str, Path], text: str) -> int:
+    """The number of the first line that has the text. A relative `source` is in tests/cli/subjects."""
+    lines = (SUBJECTS / source).read_text().split("\n")
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
 def compile_subject(source: Union[str, Path], *flags: object, compiler: Optional[str] = None,
                     name: Optional[str] = None) -> Path:
     """Returns the built file, which other tests share: copy it before changing it.
