@@ -63,14 +63,14 @@ static bool has_name(const struct policy_pattern *pattern, const struct frame *f
     g_autofree char *bare = g_strndup(pattern->name, (size_t)(brackets - pattern->name));
     const bool is_c = strcmp(frame->function, frame->plain_name) == 0;
     return (is_c || (strcmp(brackets, "(void)") == 0 && g_str_has_suffix(frame->function, "()"))) &&
-           wildcard_matches_bytes(bare, frame->plain_name);
+           wildcard_matches(bare, frame->plain_name);
 }
 
 /* `place` is the whole of the path, or any number of its last parts. */
 static bool is_in_file(const char *place, const char *path)
 {
     place += g_str_has_prefix(place, "./") ? 2 : 0;
-    for (const char *tail = path; !wildcard_matches_bytes(place, tail); tail++) {
+    for (const char *tail = path; !wildcard_matches(place, tail); tail++) {
         tail = strchr(tail, '/');
         if (tail == NULL) {
             return false;
@@ -92,7 +92,7 @@ static enum match match_frame(const struct policy_pattern *pattern, const struct
     if (frame == NULL) {
         return MATCH_NO;
     }
-    if ((frame->module != NULL && wildcard_matches_bytes(pattern->place, frame->module)) ||
+    if ((frame->module != NULL && wildcard_matches(pattern->place, frame->module)) ||
         (frame->path != NULL && is_in_file(pattern->place, frame->path))) {
         return by_name;
     }

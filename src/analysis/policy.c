@@ -281,7 +281,7 @@ GPtrArray *policy_parse(const char *text, size_t size, GError **error)
 
 bool policy_pattern_names(const struct policy_pattern *pattern, const char *function)
 {
-    return pattern->is_literal ? strcmp(pattern->name, function) == 0 : wildcard_matches_bytes(pattern->name, function);
+    return pattern->is_literal ? strcmp(pattern->name, function) == 0 : wildcard_matches(pattern->name, function);
 }
 
 const char *policy_access_name(enum policy_access access)

@@ -105,10 +105,10 @@ static char *path_after(const char *target, const struct object *object, bool as
 {
     if (as_glob) {
         g_autofree char *pattern = g_strndup(target, strcspn(target, ".[(%+"));
-        if (wildcard_matches_bytes(pattern, object->name)) {
+        if (wildcard_matches(pattern, object->name)) {
             return g_strdup(target + strlen(pattern));
         }
-        return wildcard_matches_bytes(target, object->name) ? g_strdup("") : NULL;
+        return wildcard_matches(target, object->name) ? g_strdup("") : NULL;
     }
     /* A rule is for a whole class, so it cannot name one object by its id. */
     return strchr(target, '#') == NULL || strchr(object->name, '#') != NULL ? object_path_in(object, target) : NULL;

@@ -1,31 +1,32 @@
 #include "base/wildcard.h"
 
-#include <stddef.h>
+#include <glib.h>
 
-/* A character is any byte with the UTF-8 continuation bytes that follow it, so this never passes the NUL. */
-static const char *past_one(const char *text, bool by_character)
+static size_t character_length(const char *text)
 {
-    do {
-        text++;
-    } while (by_character && ((unsigned char)*text & 0xc0U) == 0x80U);
-    return text;
+    const bool is_valid = g_utf8_get_char_validated(text, -1) < (gunichar)-2;
+    return is_valid ? (size_t)(g_utf8_next_char(text) - text) : 1;
 }
 
-static bool matches(const char *pattern, const char *text, bool by_character)
+bool wildcard_matches(const char *pattern, const char *text)
 {
-    /* On a mismatch, it is enough to backtrack to the last star and let it match one more. */
+    /* On a mismatch, it is enough to backtrack to the last star and let it match one more character. */
     const char *after_star = NULL;
     const char *star_end = NULL;
     while (*text != '\0') {
         if (*pattern == '*') {
             after_star = ++pattern;
             star_end = text;
-        } else if (*pattern == *text || *pattern == '?') {
-            text = *pattern == '?' ? past_one(text, by_character) : text + 1;
+        } else if (*pattern == '?') {
             pattern++;
+            text += character_length(text);
+        } else if (*pattern == *text) {
+            pattern++;
+            text++;
         } else if (after_star != NULL) {
             pattern = after_star;
-            text = star_end = past_one(star_end, by_character);
+            star_end += character_length(star_end);
+            text = star_end;
         } else {
             return false;
         }
@@ -34,14 +35,4 @@ static bool matches(const char *pattern, const char *text, bool by_character)
         pattern++;
     }
     return *pattern == '\0';
-}
-
-bool wildcard_matches(const char *pattern, const char *text)
-{
-    return matches(pattern, text, true);
-}
-
-bool wildcard_matches_bytes(const char *pattern, const char *text)
-{
-    return matches(pattern, text, false);
 }

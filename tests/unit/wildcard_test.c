@@ -41,19 +41,11 @@ static void takes_text_that_is_not_utf8(void **state)
     assert_false(wildcard_matches("ab??", "ab\xf0"));
 }
 
-static void counts_bytes_if_asked_to(void **state)
-{
-    (void)state;
-    assert_true(wildcard_matches_bytes("??", "\xc3\xa9"));
-    assert_false(wildcard_matches_bytes("?", "\xc3\xa9"));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_glib),
         cmocka_unit_test(takes_text_that_is_not_utf8),
-        cmocka_unit_test(counts_bytes_if_asked_to),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
