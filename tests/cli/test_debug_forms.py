@@ -45,7 +45,7 @@ class FormsCase(TestCase):
     def explained(self, program, cause):
         said = self.record("-w", "n::local.y", program, status=125).stderr
         self.assertIn(cause, said)
-        self.assertNotIn("rebuild with -g", said)
+        self.assertNotIn("rebuild it with -g", said)
         self.assertIn(cause, self.record("-w", "n::point", program).stderr)
 
     def check_or_explain(self, program, cause):

@@ -56,7 +56,8 @@ class Typed(LiveTest):
         for spec, cause in [
             ("mode=089", "octal"), ("mode=0b12", "binary"), ("mode=0x", "hex digits"), ("mode=5x", "unknown suffix"),
             ("mode=3000000000", "signed"), ("mode=0x100000000", "32 bits"), ("mask=18446744073709551616", "64 bits"),
-            ("huge=0x1" + "0" * 32, "too large"), ("letter=a", "quotes from the shell"), ("letter='ab'", "one character"),
+            ("huge=0x1" + "0" * 32, "too large"), ("letter=a", "quotes from the shell"),
+            ("letter='ab'", "one character"),
             (r"letter='\q'", "no such escape"), (r"letter='\400'", "no such escape"), ("mode=nan", "not an integer"),
             ("single=1e39", "range of float"), ("single=1e-50", "round to 0"), ("energy=1e999", "range of double"),
             ("energy=1e99999", "every floating-point type"), ("energy=1,5", "not a floating-point"),
