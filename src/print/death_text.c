@@ -32,7 +32,7 @@ void death_append_subject(GString *out, const struct trace_process *process, con
     }
 }
 
-static void append_sentence(GString *out, const struct death *death, bool colour)
+void death_append_sentence(GString *out, const struct death *death, bool colour)
 {
     death_append_subject(out, death->process, death->is_program ? "The program" : NULL);
     g_autofree char *name = signal_name(death->signal);
@@ -57,7 +57,7 @@ void deaths_append_text(GString *out, GArray *deaths, size_t limit, bool colour)
 {
     g_array_sort(deaths, highest_priority_first);
     for (size_t i = 0; i < MIN(deaths->len, limit); i++) {
-        append_sentence(out, &g_array_index(deaths, struct death, i), colour);
+        death_append_sentence(out, &g_array_index(deaths, struct death, i), colour);
     }
     if (deaths->len > limit) {
         text_add(out, "Signals ended ");

@@ -7,6 +7,9 @@
 /* `program`, or if that is NULL, "Process 12 (name)". */
 void death_append_subject(GString *out, const struct trace_process *process, const char *program);
 
+/* "The program died of SIGTERM (Terminated).", and a newline. */
+void death_append_sentence(GString *out, const struct death *death, bool colour);
+
 /* One line for each of at most `limit` deaths: the program's own first, then crashes. It reorders `deaths`. */
 void deaths_append_text(GString *out, GArray *deaths, size_t limit, bool colour);
 

@@ -19,7 +19,7 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 class Browser:
     """One page. `errors` collects what it throws or logs, and `requests` every address that it asks for."""
 
-    def __init__(self, profile: Path, width: int = 1280, height: int = 900) -> None:
+    def __init__(self, profile: Path) -> None:
         program = shutil.which("chromium") or shutil.which("chromium-browser") or skip("chromium is not installed")
         flags = [*FLAGS, f"--user-data-dir={profile}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
         # Chromium takes commands on descriptor 3 and answers on 4.
@@ -29,6 +29,7 @@ class Browser:
         self.pending = b""
         self.last_id = 0
         self.loaded = False
+        self.page: Path | None = None
         self.errors: list[Any] = []
         self.requests: list[str] = []
         self.session: dict[str, str] = {}
@@ -36,6 +37,8 @@ class Browser:
         self.session = {"sessionId": self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]}
         for domain in ("Page", "Runtime", "Network", "Log"):
             self.call(f"{domain}.enable")
+
+    def resize(self, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def close(self) -> None:
@@ -73,31 +76,48 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, page: Path, fragment: str = "") -> None:
+    def load(self, method: str, **params: object) -> None:
         self.loaded = False
         self.requests.clear()
-        self.call("Page.navigate", url=page.as_uri() + fragment)
+        self.call(method, **params)
         while not self.loaded:
             self.receive()
+        self.settle()
+
+    def open(self, page: Path, fragment: str = "") -> None:
+        """Loads it afresh, as a new tab would."""
+        if page == self.page:
+            self.load("Page.navigate", url="about:blank")
+        self.page = page
+        self.load("Page.navigate", url=page.as_uri() + fragment)
+
+    def settle(self) -> None:
+        """Waits until the page has reacted to scrolling and resizing, which it hears of when a frame is drawn."""
+        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+
+    def travel(self, steps: int) -> None:
+        """Goes back or forward in the history."""
+        self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done()); history.go({steps}); }})")
 
     def evaluate(self, expression: str) -> Any:
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
     def text(self, selector: str) -> str:
         return str(self.evaluate(f"document.querySelector({json.dumps(selector)}).innerText"))
 
-    def point(self, selector: str, across: float) -> dict[str, float]:
-        """Scrolls to the element, and returns the place that far across it, half way down."""
+    def point(self, selector: str, across: float, down: float = 0.5, having: str = "") -> dict[str, float]:
+        """Scrolls to the first such element that has that text, and returns a place in it."""
         box = self.evaluate(f"""(target => {{
             target.scrollIntoView({{block: 'nearest'}});
             return target.getBoundingClientRect().toJSON();
-        }})(document.querySelector({json.dumps(selector)}))""")
-        return {"x": box["x"] + box["width"] * across, "y": box["y"] + box["height"] / 2}
+        }})([...document.querySelectorAll({json.dumps(selector)})]
+            .find(each => each.innerText.includes({json.dumps(having)})))""")
+        return {"x": box["x"] + box["width"] * across, "y": box["y"] + box["height"] * down}
 
-    def click(self, selector: str, across: float = 0.5) -> None:
-        point = self.point(selector, across)
+    def click(self, selector: str, across: float = 0.5, down: float = 0.5, having: str = "") -> None:
+        point = self.point(selector, across, down, having)
         for action in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=action, button="left", clickCount=1, **point)
 

@@ -26,6 +26,17 @@ static bool is_wanted(const struct example *example, const struct event *event)
            event->object == race->object && ranges_overlap(event->offset, event->size, race->offset, 1);
 }
 
+static void take_if_wanted(struct example *example, struct trace *trace, const struct event *event,
+                           example_printer *print, const void *context)
+{
+    example->seq = is_wanted(example, event) ? event->seq : 0;
+    if (example->seq != 0 && print != NULL) {
+        GString *text = g_string_new(NULL);
+        print(text, trace, event, context);
+        example->text = g_string_free(text, FALSE);
+    }
+}
+
 GArray *examples_read(struct trace *trace, const GPtrArray *races, example_printer *print, const void *context)
 {
     GArray *examples = g_array_sized_new(FALSE, TRUE, sizeof(struct example), 2 * races->len);
@@ -57,12 +68,7 @@ GArray *examples_read(struct trace *trace, const GPtrArray *races, example_print
         }
         for (guint i = open->len; i-- > 0;) {
             struct example *example = open->pdata[i];
-            example->seq = is_wanted(example, event) ? seq : 0;
-            if (example->seq != 0 && print != NULL) {
-                GString *text = g_string_new(NULL);
-                print(text, trace, event, context);
-                example->text = g_string_free(text, FALSE);
-            }
+            take_if_wanted(example, trace, event, print, context);
             if (example->seq != 0 || seq >= example->race->second.seq) {
                 g_ptr_array_remove_index_fast(open, i);
             }

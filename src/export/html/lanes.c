@@ -1,10 +1,19 @@
 #include "export/html/lanes.h"
 
 #include "base/json.h"
+#include "trace/query/misuse.h"
 
 enum { BINS = 1024, MOST_LANES = 64 };
 enum axis { AXIS_TIME, AXIS_SEQ, AXIS_COUNT };
-enum category { CATEGORY_READ, CATEGORY_WRITE, CATEGORY_ALARM, CATEGORY_OTHER, CATEGORY_COUNT };
+enum category {
+    CATEGORY_READ,
+    CATEGORY_WRITE,
+    CATEGORY_ALARM,
+    CATEGORY_CALL,
+    CATEGORY_SYSCALL,
+    CATEGORY_OTHER,
+    CATEGORY_COUNT
+};
 
 struct lane {
     const struct thread *thread;
@@ -13,6 +22,7 @@ struct lane {
 };
 
 struct lanes {
+    const struct trace *trace;
     uint64_t first[AXIS_COUNT];
     uint64_t last[AXIS_COUNT];
     double bins_per_unit[AXIS_COUNT];
@@ -23,7 +33,8 @@ struct lanes {
 struct lanes *lanes_create(const struct tally *tally)
 {
     struct lanes *lanes = g_new(struct lanes, 1);
-    *lanes = (struct lanes){.first = {tally->first.time_ns, tally->first.seq},
+    *lanes = (struct lanes){.trace = tally->trace,
+                            .first = {tally->first.time_ns, tally->first.seq},
                             .last = {tally->last.time_ns, tally->last.seq},
                             .list = g_ptr_array_new_with_free_func(g_free),
                             .by_thread = g_byte_array_new()};
@@ -40,13 +51,19 @@ void lanes_destroy(struct lanes *lanes)
     g_free(lanes);
 }
 
-static enum category category_of(const struct event *event)
+static enum category category_of(const struct trace *trace, const struct event *event)
 {
-    if (event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL) {
+    if (event->kind == EVENT_UNSEEN || event->kind == EVENT_SIGNAL || misuse_is_certain(trace, event)) {
         return CATEGORY_ALARM;
     }
     if (event_is_store(event)) {
         return CATEGORY_WRITE;
+    }
+    if (event->kind == EVENT_CALL || event->kind == EVENT_RETURN) {
+        return CATEGORY_CALL;
+    }
+    if (event->kind == EVENT_SYSCALL) {
+        return CATEGORY_SYSCALL;
     }
     return event->kind == EVENT_READ ? CATEGORY_READ : CATEGORY_OTHER;
 }
@@ -73,10 +90,11 @@ unsigned lanes_add(struct lanes *lanes, const struct event *event)
 {
     const unsigned number = lane_of(lanes, event->thread);
     struct lane *lane = lanes->list->pdata[number];
+    const enum category category = category_of(lanes->trace, event);
     const uint64_t place[AXIS_COUNT] = {event->time_ns, event->seq};
     for (unsigned axis = 0; axis < AXIS_COUNT; axis++) {
         const double bin = (double)(place[axis] - lanes->first[axis]) * lanes->bins_per_unit[axis];
-        lane->bins[axis][(unsigned)MIN(bin, BINS - 1)][category_of(event)]++;
+        lane->bins[axis][(unsigned)MIN(bin, BINS - 1)][category]++;
     }
     return number;
 }
@@ -94,7 +112,7 @@ static void append_lane(GString *out, const struct lane *lane, bool with_bins)
     static const uint64_t empty[CATEGORY_COUNT];
     const char *program = lane->thread->program != NULL ? lane->thread->program : "thread";
     g_autofree char *name = lane->threads > 1 ? g_strdup_printf("%u more threads", lane->threads)
-                                              : g_strdup_printf("%s %u", program, lane->thread->tid);
+                                              : g_strdup_printf("%u %s", lane->thread->tid, program);
     json_open(out, '{');
     json_string(json_key(out, "name"), name);
     json_open(json_key(out, "bins"), '[');

@@ -3,6 +3,7 @@
 #include "analysis/field_map.h"
 #include "analysis/hashing.h"
 #include "base/json.h"
+#include "print/access_text.h"
 #include "print/value.h"
 #include "trace/query/contents.h"
 #include "trace/query/reader.h"
@@ -159,7 +160,7 @@ static bool track(struct states *states, struct tracked_object *tracked, uint32_
     return true;
 }
 
-unsigned states_request(struct states *states, const struct event *event)
+unsigned states_request(struct states *states, const struct event *event, bool is_key)
 {
     const uint64_t copy = event_copy(event);
     struct tracked_object *tracked = g_hash_table_lookup(states->by_copy, &copy);
@@ -175,11 +176,21 @@ unsigned states_request(struct states *states, const struct event *event)
         const unsigned limit = states->fields < FIELDS_FOR_CONTEXT ? FIRST_FIELDS : 0;
         tracked->partial = !track(states, tracked, 0, event->object->size, limit);
     }
+    if (tracked->partial && is_key) {
+        tracked->partial = !track(states, tracked, 0, event->object->size, FIRST_FIELDS);
+    }
     if (tracked->partial && event_is_access(event) && !(event->flags & EVENT_OUTSIDE)) {
         track(states, tracked, event->offset, event->size, TOUCHED_FIELDS);
     }
     g_array_append_val(states->seqs, event->seq);
     return tracked->number;
+}
+
+bool states_find(const struct states *states, uint64_t copy, unsigned *number)
+{
+    const struct tracked_object *tracked = g_hash_table_lookup(states->by_copy, &copy);
+    *number = tracked != NULL ? tracked->number : 0;
+    return tracked != NULL;
 }
 
 static void seed(struct states *states, struct tracked_object *tracked, uint64_t seq)
@@ -286,6 +297,14 @@ static int compare_offsets(const void *first, const void *second)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
+static void append_life(GString *out, const struct object *object)
+{
+    if (object->allocated_by != NULL || object->freed_by != NULL) {
+        json_unsigned(json_key(out, "allocated"), object->watch_seq);
+        json_unsigned(json_key(out, "freed"), object->freed_by != NULL ? object->unwatch_seq : 0);
+    }
+}
+
 void states_append_json(GString *out, struct states *states)
 {
     replay(states);
@@ -294,14 +313,18 @@ void states_append_json(GString *out, struct states *states)
         const struct tracked_object *tracked = states->objects->pdata[i];
         g_ptr_array_sort(tracked->fields, compare_offsets);
         json_open(out, '{');
-        json_string(json_key(out, "name"), tracked->object->name);
+        g_autoptr(GString) label = g_string_new(NULL);
+        object_append_name(label, tracked->object, false);
+        json_string(json_key(out, "name"), label->str);
         json_unsigned(json_key(out, "id"), tracked->object->id);
+        append_life(out, tracked->object);
         json_bool(json_key(out, "partial"), tracked->partial);
         json_open(json_key(out, "fields"), '[');
         for (unsigned j = 0; j < tracked->fields->len; j++) {
             const struct tracked_field *field = tracked->fields->pdata[j];
             json_open(out, '{');
             json_string(json_key(out, "path"), field->leaf.path);
+            g_string_append_printf(json_key(out, "bytes"), "[%u,%u]", field->leaf.offset, field->leaf.size);
             g_string_append_printf(json_key(out, "states"), "[%s]}", field->states->str);
         }
         text_add(out, "]}");

@@ -2,20 +2,18 @@
 
 #include "analysis/activity.h"
 #include "analysis/counts.h"
-#include "analysis/findings.h"
 #include "analysis/names.h"
 #include "base/json.h"
-#include "print/misuse_text.h"
-
-enum { MOST_FINDINGS = 4, MOST_MISUSES = 8, MOST_SHARED_FIELDS = 100 };
+#include "base/shell.h"
 
 struct heat_cell {
     const struct field *field;
     char *who;
+    uint64_t first_seq;
     struct counts counts;
 };
 
-static void append_notices(GString *out, const struct trace *trace, bool filtered)
+static void append_notices(GString *out, const struct trace *trace)
 {
     const struct trace_summary *summary = trace_summary(trace);
     const char *const *const lists[] = {summary->warnings, summary->unverified, summary->notices};
@@ -25,52 +23,8 @@ static void append_notices(GString *out, const struct trace *trace, bool filtere
             json_string(out, *sentence);
         }
     }
-    if (filtered) {
-        json_string(out, "This page holds only the events that passed the export's filters.");
-    }
     if (trace_only_counts(trace)) {
         json_string(out, "Recorded with --count: accesses appear only in the heat map.");
-    }
-    json_close(out, ']');
-}
-
-static void append_finding(GString *out, GString *text, uint64_t seq)
-{
-    json_open(out, '{');
-    json_string(json_key(out, "text"), text->str);
-    json_unsigned(json_key(out, "seq"), seq);
-    json_close(out, '}');
-    g_string_truncate(text, 0);
-}
-
-static void append_findings(GString *out, const struct tally *tally)
-{
-    g_autoptr(GArray) misuses = misuse_find(tally->trace);
-    const GPtrArray *updates = tally->races->lost_updates;
-    const GPtrArray *shared = tally->races->shared_fields;
-    g_autoptr(GString) text = g_string_new(NULL);
-    json_unsigned(json_key(out, "moreFindings"), updates->len - MIN(updates->len, MOST_FINDINGS));
-    json_open(json_key(out, "findings"), '[');
-    for (unsigned i = 0; i < MIN(misuses->len, MOST_MISUSES); i++) {
-        const struct misuse *misuse = &g_array_index(misuses, struct misuse, i);
-        misuse_append_line(text, misuse);
-        if (i + 1 == MOST_MISUSES && misuses->len > MOST_MISUSES) {
-            g_string_append_printf(text, "; `ichnaea check` lists %u more", misuses->len - MOST_MISUSES);
-        }
-        append_finding(out, text, misuse->first_seq);
-    }
-    for (unsigned i = 0; i < MIN(updates->len, MOST_FINDINGS); i++) {
-        const struct lost_update *update = updates->pdata[i];
-        lost_update_append_text(text, update);
-        append_finding(out, text, update->overwrite.seq);
-    }
-    json_close(out, ']');
-    json_unsigned(json_key(out, "sharedCount"), shared->len);
-    json_open(json_key(out, "shared"), '[');
-    for (unsigned i = 0; i < MIN(shared->len, MOST_SHARED_FIELDS); i++) {
-        const struct shared_field *field = shared->pdata[i];
-        shared_field_append_text(text, field);
-        append_finding(out, text, field->first_seq);
     }
     json_close(out, ']');
 }
@@ -94,7 +48,7 @@ static GPtrArray *heat_cells(const struct tally *tally)
             struct heat_cell *heat = g_hash_table_lookup(by_key, key);
             if (heat == NULL) {
                 heat = g_new(struct heat_cell, 1);
-                *heat = (struct heat_cell){.field = field, .who = g_strdup(who)};
+                *heat = (struct heat_cell){.field = field, .who = g_strdup(who), .first_seq = entry->first_seq};
                 g_ptr_array_add(cells, heat);
                 g_hash_table_insert(by_key, g_steal_pointer(&key), heat);
             }
@@ -113,6 +67,7 @@ static void append_heat(GString *out, const struct tally *tally)
         json_open(out, '{');
         json_string(json_key(out, "field"), cell->field->label);
         json_string(json_key(out, "who"), cell->who);
+        json_unsigned(json_key(out, "first"), cell->first_seq);
         json_unsigned(json_key(out, "reads"), cell->counts.of[EVENT_READ]);
         json_unsigned(json_key(out, "writes"), counts_total(&cell->counts) - cell->counts.of[EVENT_READ]);
         json_close(out, '}');
@@ -120,14 +75,16 @@ static void append_heat(GString *out, const struct tally *tally)
     json_close(out, ']');
 }
 
-void totals_append_json(GString *out, const struct tally *tally, bool filtered)
+void totals_append_json(GString *out, const struct tally *tally, const char *input)
 {
     g_autofree char *command = g_strjoinv(" ", (char **)trace_summary(tally->trace)->command);
     json_string(json_key(out, "command"), command);
+    g_autofree char *word = shell_join((const char *const[]){input, NULL});
+    json_string(json_key(out, "input"), word);
+    json_unsigned(json_key(out, "recorded"), trace_summary(tally->trace)->events);
     json_unsigned(json_key(out, "total"), tally->events);
     verdict_append_json(out, tally->trace);
-    append_notices(out, tally->trace, filtered);
-    append_findings(out, tally);
+    append_notices(out, tally->trace);
     append_heat(out, tally);
     activity_append_json(json_key(out, "activity"), tally);
 }

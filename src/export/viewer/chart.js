@@ -1,5 +1,5 @@
 // A canvas along the shared horizontal axis, which the mouse zooms and pans.
-/* global byId, themeColour, view, zoom, pan, bisect */
+/* global byId, themeColour, bisect, view, zoom, pan */
 /* exported Chart, GUTTER, eventsInView */
 'use strict';
 
@@ -83,7 +83,19 @@ class Chart {
    */
   label(text, y) {
     this.pen.fillStyle = themeColour('dim');
-    this.pen.fillText(text, 2, y, GUTTER - 8);
+    this.write(text, 2, y, GUTTER - 8);
+  }
+
+  /**
+   * Draws as much of the text as there is room for.
+   * @param {string} text
+   * @param {number} x
+   * @param {number} y
+   * @param {number} room
+   */
+  write(text, x, y, room) {
+    const fitting = Math.floor(text.length * room / this.pen.measureText(text).width);
+    this.pen.fillText(fitting >= text.length ? text : `${text.slice(0, Math.max(1, fitting - 1))}…`, x, y, room);
   }
 
   /** Clips later drawing, so that it does not cover the labels. */

@@ -1,8 +1,11 @@
 // The selected event: its stack, the source around a frame, and its object as the event left it.
-/* global byId, element, row, onActivate, formatCount, formatTime, locationOf */
-/* global trace, view, onChange, bisect, categoryOf, selectSeq */
+/* global byId, element, button, row, onActivate, keepingFocus, formatTime, locationOf */
+/* global trace, bisect, eventAt, categoryOf, touches, view, onChange, selectSeq, setFilter, absentParts */
 /* exported startDetails */
 'use strict';
+
+/** In a longer object, the fields that the event touches come first. */
+const FIELDS_AT_A_GLANCE = 12;
 
 /** @param {Frame} frame */
 function sourceLines(frame) {
@@ -32,7 +35,8 @@ function stackParts(stack) {
   };
   rows.forEach((made, index) => onActivate(made, () => choose(index)));
   choose(stack.lead);
-  return [element('p', '', stack.site), element('h3', '', 'Stack'), table, element('h3', '', 'Source'), source];
+  return [element('div', '', element('h3', '', 'Source'), source),
+    element('div', '', element('h3', '', 'Stack'), table)];
 }
 
 /**
@@ -41,13 +45,32 @@ function stackParts(stack) {
  * @param {number} seq the selected event's
  */
 function stateRow(path, [, text, writerSeq, writerStack], seq) {
-  const writer = writerSeq < 0 ? 'not written' : `${trace.stacks[writerStack].who} #${writerSeq}`;
-  const made = row('td', [path, text, element('span', 'dim', writer)]);
+  const writer = writerSeq < 0 ? 'none recorded' : `${trace.stacks[writerStack].who} #${writerSeq}`;
+  const isAbsent = writerSeq >= 0 && eventAt(writerSeq) === undefined;
+  const made = row('td', [path, text, element('span', writerSeq < 0 || isAbsent ? 'dim' : 'link', writer)]);
+  made.title = isAbsent ? `Event ${writerSeq} is not on this page.` : '';
+  made.dataset.key = path;
   made.classList.toggle('chosen', writerSeq === seq);
   if (writerSeq >= 0) {
     onActivate(made, () => selectSeq(writerSeq));
   }
   return made;
+}
+
+/** @param {number} index */
+function objectLinks(index) {
+  const { allocated, freed } = trace.objects[index];
+  const links = element('p', 'buttons');
+  if (allocated) {
+    links.append(button(`Allocation #${allocated}`, () => selectSeq(allocated)));
+  }
+  if (freed) {
+    links.append(button(`Free #${freed}`, () => selectSeq(freed)));
+  }
+  if (trace.objects.length > 1) {
+    links.append(button('Only this object', () => setFilter({ object: index })));
+  }
+  return links;
 }
 
 /** @param {TraceEvent} event */
@@ -59,34 +82,42 @@ function stateParts(event) {
   const seq = event.at[1];
   const table = element('table', '', row('th', ['field', 'value', 'last writer']));
   table.id = 'state';
-  for (const field of object.fields) {
+  const isLong = object.fields.length > FIELDS_AT_A_GLANCE;
+  const first = object.fields.filter((field) => isLong && touches(event, field.bytes));
+  for (const field of new Set([...first, ...object.fields])) {
     const next = bisect(field.states, (state) => state[0] > seq);
     if (next > 0) {
       table.append(stateRow(field.path || object.name, field.states[next - 1], seq));
     }
   }
-  const command = `ichnaea show '#${object.id}' --at ${seq}`;
-  const more = object.partial ? [element('p', 'hint', `For the other fields: ${command}`)] : [];
-  return [element('h3', '', `${object.name} after this event`), table, ...more];
+  const more = object.partial ? [element('p', 'hint', 'The object has further fields, which are not listed.')] : [];
+  return [element('div', '', element('h3', '', `${object.name} after this event`), objectLinks(event.object), table,
+    ...more)];
 }
 
-function drawDetails() {
-  const event = view.selected;
-  if (event === undefined) {
-    byId('details').replaceChildren(element('p', 'dim', 'There are no events to inspect.'));
-    return;
-  }
+/** @param {TraceEvent} event */
+function eventParts(event) {
   const summary = element('p', '', event.text);
   summary.id = 'summary';
-  const took = event.duration === undefined ? '' : `, took ${formatTime(event.duration)}`;
-  const goroutine = event.goroutine === undefined ? '' : `, goroutine ${event.goroutine}`;
-  byId('details').replaceChildren(
-    element('h2', '', `Event ${formatCount(event.at[1])}`, element('span', categoryOf(event), event.kind)), summary,
-    element('p', 'dim', `thread ${event.tid}${goroutine}, at ${formatTime(event.at[0], 1)}${took}`),
-    ...stackParts(trace.stacks[event.stack]), ...stateParts(event));
+  const stack = trace.stacks[event.stack];
+  const facts = [`thread ${event.tid}`, event.goroutine === undefined ? '' : `goroutine ${event.goroutine}`,
+    `at ${formatTime(event.at[0], 1)}`, event.span === undefined ? '' : `took ${formatTime(event.span[1])}`];
+  const via = event.via === undefined || stack.site.endsWith(` via ${event.via}`) ? '' :
+    `, in the system call ${event.via}`;
+  return [
+    element('h2', '', `Event ${event.at[1]}`, element('span', categoryOf(event), event.kind),
+      element('span', 'alarm', event.misuse || '')),
+    summary,
+    element('p', '', stack.frames.length === 0 ? '' : stack.site + via),
+    element('p', 'dim', facts.filter((fact) => fact !== '').join(', ')),
+    element('div', 'parts', ...stackParts(stack), ...stateParts(event)),
+  ];
 }
 
 function startDetails() {
-  onChange(['selection'], drawDetails);
-  drawDetails();
+  const panel = byId('details');
+  onChange(['selection'], () => keepingFocus(panel, () => {
+    panel.replaceChildren(...view.selected === undefined ? absentParts(view.wanted) : eventParts(view.selected));
+    panel.scrollTop = 0;
+  }));
 }

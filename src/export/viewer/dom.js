@@ -1,5 +1,6 @@
 // Building the page. Whatever comes from the trace goes in as a text node, never as markup.
-/* exported byId, element, onActivate, row, themeColour, formatCount, formatTime, countOf, locationOf */
+/* exported byId, element, button, onActivate, row, keepingFocus, reveal */
+/* exported themeColour, formatCount, formatTime, countOf, locationOf */
 'use strict';
 
 /** @param {string} id */
@@ -40,10 +41,51 @@ function onActivate(target, action) {
   target.tabIndex = 0;
   target.addEventListener('click', action);
   target.addEventListener('keydown', (key) => {
-    if (key.key === 'Enter') {
+    if (key.key === 'Enter' || key.key === ' ') {
+      key.preventDefault();
       action();
     }
   });
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} action
+ */
+function button(text, action) {
+  const made = element('button', '', text);
+  made.dataset.key = text;
+  made.addEventListener('click', action);
+  return made;
+}
+
+/**
+ * Rebuilds a container. If it had the keyboard's focus, that goes to the new element with the same `data-key`, or else
+ * to the container.
+ * @param {HTMLElement} container
+ * @param {() => void} rebuild
+ */
+function keepingFocus(container, rebuild) {
+  const focused = document.activeElement;
+  const hadFocus = container.contains(focused);
+  rebuild();
+  if (hadFocus && focused instanceof HTMLElement && !focused.isConnected) {
+    const keyed = /** @type {NodeListOf<HTMLElement>} */ (container.querySelectorAll('[data-key]'));
+    const twin = Array.from(keyed).find((made) => made.dataset.key === focused.dataset.key);
+    (twin || container).focus({ preventScroll: true });
+  }
+}
+
+/**
+ * Scrolls a box, but not the page, until a stretch of its contents shows. One that was far away goes to the middle.
+ * @param {HTMLElement} box
+ * @param {number} top
+ * @param {number} bottom
+ */
+function reveal(box, top, bottom) {
+  const nearest = Math.min(top, Math.max(box.scrollTop, bottom - box.clientHeight));
+  const isFar = Math.abs(nearest - box.scrollTop) > box.clientHeight / 2;
+  box.scrollTop = isFar ? Math.min(top, (top + bottom - box.clientHeight) / 2) : nearest;
 }
 
 /** @param {string} name */

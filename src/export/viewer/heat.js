@@ -1,19 +1,24 @@
 // Fields by functions, counted over every event. Clicking a cell narrows the timeline and the list to it.
-/* global byId, element, row, onActivate, formatCount, countOf, trace, view, onChange, setFilter, select */
+/* global byId, element, button, row, onActivate, formatCount, countOf, trace */
+/* global whoOf, fieldsOf, searchTest, view, onChange, setFilter, selectSeq */
 /* exported startHeatMap */
 'use strict';
 
 const HEAT_ROWS = 200;
 const HEAT_COLUMNS = 40;
 
+/** @type {Map<HeatCell, HTMLElement>} */
+const heatCells = new Map();
+
 /**
  * The distinct names, busiest first.
+ * @param {HeatCell[]} cells
  * @param {(cell: HeatCell) => string} nameOf
  */
-function busiest(nameOf) {
+function busiest(cells, nameOf) {
   /** @type {Map<string, number>} */
   const totals = new Map();
-  for (const cell of trace.heat) {
+  for (const cell of cells) {
     totals.set(nameOf(cell), (totals.get(nameOf(cell)) || 0) + cell.reads + cell.writes);
   }
   return [...totals].sort((a, b) => b[1] - a[1]).map(([name]) => name);
@@ -31,10 +36,12 @@ function heatCell(cell, hottest) {
   made.style.background = `color-mix(in srgb, var(--${cell.writes > 0 ? 'write' : 'read'}) ${percent}%, transparent)`;
   made.title = `${cell.who}: ${countOf(cell.reads, 'read')} and ${countOf(cell.writes, 'write')} of ${cell.field}`;
   onActivate(made, () => {
-    setFilter(view.cell === cell ? undefined : cell, view.search);
-    select(view.cell === undefined ? undefined : view.matching[0]);
+    setFilter({ cell: view.filter.cell === cell ? undefined : cell });
+    if (view.filter.cell !== undefined && cell.first !== 0) {
+      selectSeq(view.matching.length > 0 && view.filter.search !== '' ? view.matching[0].at[1] : cell.first);
+    }
   });
-  onChange(['filter'], () => made.classList.toggle('chosen', view.cell === cell));
+  heatCells.set(cell, made);
   return made;
 }
 
@@ -45,22 +52,74 @@ function heatHeading(name) {
   return made;
 }
 
-function startHeatMap() {
-  byId('heat-section').hidden = trace.heat.length === 0;
-  const fields = busiest((cell) => cell.field);
-  const functions = busiest((cell) => cell.who);
-  const columns = functions.slice(0, HEAT_COLUMNS);
-  const hottest = trace.heat.reduce((count, cell) => Math.max(count, cell.reads + cell.writes), 1);
+function markChosenCell() {
+  heatCells.forEach((made, cell) => made.classList.toggle('chosen', view.filter.cell === cell));
+}
+
+/**
+ * @param {string} field
+ * @param {string} who
+ */
+function cellKey(field, who) {
+  return `${field}\n${who}`;
+}
+
+/**
+ * The cells that have an event with those words. Where a trace has only counts, the cell's names stand for its events.
+ * @param {string} search
+ */
+function cellsMatching(search) {
+  if (search === '') {
+    return trace.heat;
+  }
+  const examples = new Map(trace.events.filter(searchTest(search)).map((event) =>
+    [cellKey(String(event.fields), whoOf(event)), event]));
+  const keys = new Set([...examples.values()].flatMap((event) =>
+    fieldsOf(event).map((field) => cellKey(field, whoOf(event)))));
+  const words = search.toLowerCase().split(/\s+/);
+  return trace.heat.filter(({ field, who, first }) => keys.has(cellKey(field, who)) ||
+    (first === 0 && words.every((word) => cellKey(field, who).toLowerCase().includes(word))));
+}
+
+/**
+ * @param {HeatCell[]} cells
+ * @param {number} scale how many times the usual rows and columns to show
+ */
+function drawHeatMap(cells, scale) {
+  const fields = busiest(cells, (cell) => cell.field);
+  const functions = busiest(cells, (cell) => cell.who);
+  const columns = functions.slice(0, scale * HEAT_COLUMNS);
+  const hottest = cells.reduce((count, cell) => Math.max(count, cell.reads + cell.writes), 1);
   const header = row('th', ['']);
   header.append(...columns.map(heatHeading));
-  byId('heat').append(header, ...fields.slice(0, HEAT_ROWS).map((field) => {
-    const cells = new Map(trace.heat.filter((cell) => cell.field === field).map((cell) => [cell.who, cell]));
-    return element('tr', '', heatHeading(field), ...columns.map((who) => {
-      const cell = cells.get(who);
+  const byKey = new Map(cells.map((cell) => [cellKey(cell.field, cell.who), cell]));
+  heatCells.clear();
+  const rows = fields.slice(0, scale * HEAT_ROWS).map((field) =>
+    element('tr', '', heatHeading(field), ...columns.map((who) => {
+      const cell = byKey.get(cellKey(field, who));
       return cell === undefined ? element('td', '') : heatCell(cell, hottest);
-    }));
-  }));
-  byId('heat-note').textContent = fields.length > HEAT_ROWS || functions.length > HEAT_COLUMNS ?
-    `the busiest ${Math.min(fields.length, HEAT_ROWS)} of ${countOf(fields.length, 'field')} ` +
-    `and ${columns.length} of ${countOf(functions.length, 'function')}` : 'click a cell to see only its events';
+    })));
+  byId('heat').replaceChildren(header, ...rows);
+  markChosenCell();
+  byId('heat-note').textContent = cells.length === trace.heat.length ? 'Click a cell to see only its events.' :
+    `${countOf(cells.length, 'cell')} with a match. The counts are of all events.`;
+  if (rows.length < fields.length || columns.length < functions.length) {
+    byId('heat-note').append(rows.length < fields.length ?
+      ` These are the busiest ${formatCount(rows.length)} of ${countOf(fields.length, 'field')}. ` :
+      ` These are the busiest ${columns.length} of ${countOf(functions.length, 'function')}. `,
+    button('Show more', () => drawHeatMap(cells, 2 * scale)));
+  }
+}
+
+function startHeatMap() {
+  /** @type {string|undefined} */
+  let drawnFor;
+  byId('heat-section').hidden = trace.heat.length === 0;
+  onChange(['filter'], () => {
+    if (view.filter.search.trim() !== drawnFor) {
+      drawnFor = view.filter.search.trim();
+      drawHeatMap(cellsMatching(drawnFor), 1);
+    }
+    markChosenCell();
+  });
 }

@@ -1,43 +1,22 @@
-// The trace, and what the user has chosen to see of it.
+// The trace, and ways to look things up in it.
 /* global byId */
-/* exported trace, view, aggregated, onChange, bisect, categoryOf, whoOf */
-/* exported zoom, pan, setAxis, select, selectSeq, step, setFilter */
+/* exported trace, isSample, isFiltered, CATEGORIES, bisect, eventAt, categoryOf, whoOf, fieldsOf, touches */
+/* exported withoutReferral */
 'use strict';
 
 /** @type {Trace} */
 const trace = JSON.parse(byId('trace').textContent || '');
-const aggregated = trace.events.length < trace.total;
+const isSample = trace.events.length < trace.total;
+const isFiltered = trace.total < trace.recorded;
 
-const view = {
-  axis: 0,
-  start: 0,
-  end: 1,
-  /** @type {TraceEvent|undefined} */
-  selected: undefined,
-  /** @type {HeatCell|undefined} */
-  cell: undefined,
-  search: '',
-  /** The events that pass `cell` and `search`. */
-  matching: trace.events,
+/** In the order of a bin's counts. Each has a colour of that name. */
+const CATEGORIES = ['read', 'write', 'alarm', 'call', 'syscall', 'other'];
+
+/** @type {Record<string, string>} */
+const CATEGORY_OF_KIND = {
+  read: 'read', write: 'write', update: 'write', unseen: 'alarm', signal: 'alarm', call: 'call', return: 'call',
+  syscall: 'syscall',
 };
-
-/** @typedef {'range'|'selection'|'filter'} Topic */
-
-/** @type {{topics: Topic[], redraw: () => void}[]} */
-const listeners = [];
-
-/**
- * @param {Topic[]} topics
- * @param {() => void} redraw
- */
-function onChange(topics, redraw) {
-  listeners.push({ topics, redraw });
-}
-
-/** @param {Topic} topic */
-function announce(topic) {
-  listeners.filter((listener) => listener.topics.includes(topic)).forEach((listener) => listener.redraw());
-}
 
 /**
  * The position of the first item for which `reached` holds, in a list where it then keeps holding.
@@ -59,11 +38,18 @@ function bisect(items, reached) {
   return low;
 }
 
+/**
+ * That event, if the page holds it.
+ * @param {number} seq
+ */
+function eventAt(seq) {
+  const event = trace.events[bisect(trace.events, (candidate) => candidate.at[1] >= seq)];
+  return event !== undefined && event.at[1] === seq ? event : undefined;
+}
+
 /** @param {TraceEvent} event */
 function categoryOf(event) {
-  /** @type {Record<string, string>} */
-  const categories = { read: 'read', write: 'write', update: 'write', unseen: 'alarm', signal: 'alarm' };
-  return categories[event.kind] || 'other';
+  return event.misuse === undefined ? CATEGORY_OF_KIND[event.kind] || 'other' : 'alarm';
 }
 
 /** @param {TraceEvent} event */
@@ -72,85 +58,27 @@ function whoOf(event) {
 }
 
 /**
- * Shows that range, as far as the trace and a small margin reach.
- * @param {number} start
- * @param {number} span
+ * @param {TraceEvent} event
+ * @param {Bytes} part of its object
  */
-function setRange(start, span) {
-  const margin = Math.max(1, (trace.last[view.axis] - trace.first[view.axis]) / 100);
-  const least = trace.first[view.axis] - margin;
-  const most = trace.last[view.axis] + margin;
-  const width = Math.min(Math.max(span, 4), most - least);
-  view.start = Math.max(least, Math.min(start, most - width));
-  view.end = view.start + width;
-  announce('range');
+function touches({ bytes }, [offset, size]) {
+  return bytes !== undefined && bytes[0] < offset + size && offset < bytes[0] + bytes[1];
+}
+
+const fieldNames = trace.fieldSets.map((set) => set.map((index) => trace.fields[index]));
+
+/**
+ * The rows of the heat map that the event counts in.
+ * @param {TraceEvent} event
+ */
+function fieldsOf(event) {
+  return event.fields === undefined ? [] : fieldNames[event.fields];
 }
 
 /**
- * @param {number} factor above 1 to see more
- * @param {number} anchor the position that stays where it is
+ * A sentence that was written for a terminal may name the command that lists its events. Here the findings do that.
+ * @param {string} text
  */
-function zoom(factor, anchor) {
-  const span = Math.max(4, (view.end - view.start) * factor);
-  setRange(anchor - (anchor - view.start) * span / (view.end - view.start), span);
-}
-
-/** @param {number} distance */
-function pan(distance) {
-  setRange(view.start + distance, view.end - view.start);
-}
-
-/**
- * Shows the whole trace along that axis.
- * @param {number} axis
- */
-function setAxis(axis) {
-  view.axis = axis;
-  setRange(0, Infinity);
-}
-
-/** @param {TraceEvent|undefined} event */
-function select(event) {
-  if (event === undefined) {
-    return;
-  }
-  view.selected = event;
-  const position = event.at[view.axis];
-  if (position < view.start || position > view.end) {
-    pan(position - (view.start + view.end) / 2);
-  }
-  announce('selection');
-}
-
-/**
- * Selects that event, or the next one that the page holds.
- * @param {number} seq
- */
-function selectSeq(seq) {
-  select(trace.events[Math.min(trace.events.length - 1, bisect(trace.events, (event) => event.at[1] >= seq))]);
-}
-
-/** @param {1|-1} direction */
-function step(direction) {
-  const seq = view.selected === undefined ? -1 : view.selected.at[1];
-  const next = bisect(view.matching, (event) => event.at[1] >= seq + (direction > 0 ? 1 : 0));
-  select(view.matching[direction > 0 ? next : next - 1]);
-}
-
-/**
- * @param {HeatCell|undefined} cell
- * @param {string} search
- */
-function setFilter(cell, search) {
-  const words = search.toLowerCase().split(/\s+/).filter((word) => word !== '');
-  view.cell = cell;
-  view.search = search;
-  view.matching = trace.events.filter((event) => {
-    if (cell !== undefined && (!event.fields.includes(cell.field) || whoOf(event) !== cell.who)) {
-      return false;
-    }
-    const text = `${event.kind} ${event.text} ${event.tid} ${whoOf(event)}`.toLowerCase();
-    return words.every((word) => text.includes(word));
-  });
-  announce('filter');
+function withoutReferral(text) {
+  return text.replace(/[;.] [^;.`]*`ichnaea (log|check)\b[^`]*`[^.]*/, '');
 }

@@ -24,7 +24,7 @@ interface Stack {
 
 interface Lane {
   name: string;
-  /** For each axis, rows of bin, reads, writes, alarms and others. Empty unless the trace is aggregated. */
+  /** For each axis, rows of bin, and a count for each category. Empty unless the page is a sample. */
   bins: number[][][];
 }
 
@@ -34,16 +34,25 @@ type FieldState = [seq: number, text: string, writerSeq: number, writerStack: nu
 interface WatchedObject {
   name: string;
   id: number;
+  /** The seqs of a heap block's allocation and free. Each is 0 if the trace lacks it. */
+  allocated?: number;
+  freed?: number;
   /** Whether it has more fields than are listed. */
   partial: boolean;
-  fields: { path: string; states: FieldState[] }[];
+  fields: { path: string; bytes: Bytes; states: FieldState[] }[];
 }
 
-/** A run of values that starts at one place. */
-type PlotPoint = [time: number, seq: number, least: number, most: number, last: number];
+/** A part of an object. */
+type Bytes = [offset: number, size: number];
+
+/** A value, or a run of values that starts at that place. Only a run has the last four. */
+type PlotPoint = [time: number, seq: number, last: number, leastSeq?: number, least?: number, mostSeq?: number,
+  most?: number];
 
 interface Plot {
   name: string;
+  object: number;
+  bytes: Bytes;
   /** How many values each point stands for. */
   stride: number;
   points: PlotPoint[];
@@ -57,17 +66,44 @@ interface TraceEvent {
   kind: string;
   stack: number;
   object?: number;
-  /** Rows of the heat map. */
-  fields: string[];
   text: string;
-  duration?: number;
-  /** A system call that is timed at its return. */
-  late?: boolean;
+  /** An access has these two. The first is an index into `fieldSets`. */
+  fields?: number;
+  bytes?: Bytes;
+  /** The system call that made an access. */
+  via?: string;
+  misuse?: string;
+  /** Of the function, system call, probe, mark or signal. */
+  name?: string;
+  /** Of a return's call, or of a system call. */
+  span?: [startTime: number, duration: number];
+}
+
+interface FindingStep {
+  /** 0 for a line that is only text. */
+  seq: number;
+  role: string;
+  text?: string;
+}
+
+interface Finding {
+  severity: 'error' | 'warning' | 'remark';
+  kind: string;
+  title: string;
+  note: string;
+  /** The event to open on, or 0. */
+  seq: number;
+  steps: FindingStep[];
+  /** If the steps are only examples, a filter for all `count` events. */
+  search: string;
+  count: number;
 }
 
 interface HeatCell {
   field: string;
   who: string;
+  /** The seq of its first event, or 0 if the trace has only counts. */
+  first: number;
   reads: number;
   writes: number;
 }
@@ -78,10 +114,11 @@ interface Trace {
   verified: boolean;
   reasons: string[];
   notices: string[];
-  findings: { text: string; seq: number }[];
-  moreFindings: number;
-  shared: { text: string; seq: number }[];
-  sharedCount: number;
+  findings: Finding[];
+  /** The trace's path, quoted for a shell. */
+  input: string;
+  /** How many events the trace has, and how many of them passed the export's filters. */
+  recorded: number;
   total: number;
   first: Place;
   last: Place;
@@ -92,7 +129,9 @@ interface Trace {
   objects: WatchedObject[];
   plots: Plot[];
   morePlots: boolean;
+  fields: string[];
+  fieldSets: number[][];
   heat: HeatCell[];
-  activity: { kind: string; name: string; site?: Frame; count: number; total_ns?: number }[];
+  activity: { kind: string; name: string; site?: Frame; count: number; failed?: number; total_ns?: number }[];
   events: TraceEvent[];
 }
