@@ -12,6 +12,8 @@ write_basic_package_version_file(ichnaea-config-version.cmake COMPATIBILITY AnyN
 install(FILES packaging/ichnaea-config.cmake ${CMAKE_BINARY_DIR}/ichnaea-config-version.cmake
   DESTINATION share/cmake/ichnaea)
 install(FILES packaging/ichnaea.bash DESTINATION share/bash-completion/completions RENAME ichnaea)
+install(FILES packaging/ichnaea.zsh DESTINATION share/zsh/site-functions RENAME _ichnaea)
+install(FILES packaging/ichnaea.fish DESTINATION share/fish/vendor_completions.d)
 
 install(FILES LICENSE DESTINATION share/doc/ichnaea RENAME copyright)
 install(FILES README.md DESTINATION share/doc/ichnaea OPTIONAL)

@@ -11,8 +11,18 @@
 
 enum { DRAIN_SIZE = 64 * 1024, PAGED_DRAIN_SIZE = 2048 };
 
+static enum colour_choice colour_choice = COLOUR_AUTO;
+
+void colour_choose(enum colour_choice choice)
+{
+    colour_choice = choice;
+}
+
 bool colour_suits(int descriptor)
 {
+    if (colour_choice != COLOUR_AUTO) {
+        return colour_choice == COLOUR_ALWAYS;
+    }
     const char *refusal = g_getenv("NO_COLOR");
     return isatty(descriptor) && (refusal == NULL || refusal[0] == '\0') && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
@@ -58,7 +68,10 @@ static void start_pager(struct output *output)
     char shell[] = "/bin/sh";
     char flag[] = "-c";
     char *arguments[] = {shell, flag, command, NULL};
-    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", "FRX", FALSE);
+    /* Without R, less would show the colours' escape sequences as text. */
+    const char *theirs = g_getenv("LESS");
+    g_autofree char *less = theirs == NULL ? g_strdup("FRX") : g_strconcat(output->colour ? "-R " : "", theirs, NULL);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LESS", less, TRUE);
     if (g_spawn_async_with_pipes(NULL, arguments, environment, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &output->pager,
                                  &output->descriptor, NULL, NULL, NULL)) {
         /* Ctrl-C belongs to the pager, which must not outlive us on the terminal. */

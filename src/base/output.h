@@ -8,7 +8,10 @@
 
 enum colour { COLOUR_NONE, COLOUR_BOLD, COLOUR_DIM, COLOUR_RED, COLOUR_GREEN, COLOUR_YELLOW, COLOUR_BLUE, COLOUR_CYAN };
 
-/* True on a terminal, unless NO_COLOR is set or TERM is dumb. */
+enum colour_choice { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER };
+
+void colour_choose(enum colour_choice choice);
+/* Obeys colour_choose. Under COLOUR_AUTO, it is true on a terminal, unless NO_COLOR is set or TERM is dumb. */
 bool colour_suits(int descriptor);
 /* Switches colour if `enabled`. COLOUR_NONE switches back. */
 void colour_set(GString *out, bool enabled, enum colour colour);

@@ -210,15 +210,16 @@ static int run(int argc, char **argv)
         {0},
     };
     const struct reading_syntax syntax = {
-        .summary = "Check that a trace is complete, and that only the allowed functions touched each object.\n"
-                   "The exit status is 0 if all is well. It is 1 if the trace is incomplete, breaks a rule or shows "
-                   "misuse of the heap, and 2 if a rule cannot be judged.",
+        .summary = "Check that a trace is complete, and that only the allowed functions touched each object.",
+        .statuses = "  0\tAll is well.\n"
+                    "  1\tThe trace is incomplete, breaks a rule or shows misuse of the heap.\n"
+                    "  2\tA rule cannot be judged, or there was another error.\n",
         .examples = "  ichnaea check\n"
                     "  ichnaea check --learn > config.policy\n"
                     "  echo 'write config.timeout: load_config, reload_*' > config.policy\n"
                     "  ichnaea check --policy config.policy\n"
                     "  ichnaea check --policy config.policy --format junit > report.xml\n",
-        .options = READING_INPUT | READING_TYPES | READING_JSON,
+        .options = READING_INPUT | READING_TYPES | READING_JSON | READING_COLOUR,
         .entries = entries,
     };
     struct reading reading;
@@ -226,5 +227,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, parsed ? check(&reading, format, policies, learning) : EXIT_ERROR);
 }
 
-static const struct command command = {"check", "check that a trace is complete and obeys a policy", 70, run};
+static const struct command command = {"check", "Check that a trace is complete and obeys a policy.", 70, run};
 REGISTER_COMMAND(command);

@@ -21,7 +21,8 @@ static void report(struct reading *reading, enum control_action order, const str
     } else {
         g_string_append_printf(out, "%s %u process%s", done[order], outcome->obeyed, outcome->obeyed == 1 ? "" : "es");
         if (outcome->late > 0) {
-            g_string_append_printf(out, "; %u more, stopped or busy, will follow when they next run", outcome->late);
+            g_string_append_printf(out, "; %u more are stopped or busy, and will follow when they next run",
+                                   outcome->late);
         }
     }
     text_add(out, "\n");
@@ -32,7 +33,8 @@ static int run(int argc, char **argv)
     const struct reading_syntax syntax = {
         .operands = "pause|resume|detach",
         .operand_count = 1,
-        .summary = "Switch a running recording off or on in all of its processes, or let go of them for good.",
+        .summary = "Pause or resume a recording that is in progress, in all of its processes. `detach` ends the "
+                   "recording, and the processes run on untraced. TRACE is the file that the recording is writing.",
         .examples = "  ichnaea record --paused -w config -- ./server &\n  ichnaea control resume\n"
                     "  ichnaea control pause",
         .options = READING_INPUT | READING_JSON,
@@ -56,12 +58,12 @@ static int run(int argc, char **argv)
         return reading_finish(&reading, EXIT_ERROR);
     }
     if (outcome.forbidden > 0) {
-        complain("%u of the traced processes could not be told, for lack of permission; run this as root",
-                 outcome.forbidden);
+        complain("you lack permission to signal %u of the traced processes; run this as root", outcome.forbidden);
     }
     report(&reading, order, &outcome);
     return reading_finish(&reading, outcome.forbidden > 0 ? EXIT_ERROR : EXIT_FINE);
 }
 
-static const struct command control_command = {"control", "pause, resume or end a running recording", 100, run};
+static const struct command control_command = {"control", "Pause, resume or end a recording that is in progress.", 100,
+                                               run};
 REGISTER_COMMAND(control_command);

@@ -28,12 +28,13 @@ static int run(int argc, char **argv)
     const struct reading_syntax syntax = {
         .operands = "GOOD BAD",
         .operand_count = 2,
-        .summary = "List the accessors, probes, calls and I/O that one run has and the other lacks.\n"
-                   "Exits 1 if there are any.",
+        .summary = "Compare GOOD, the trace of a run that worked, with BAD, the trace of one that did not. List the "
+                   "accesses, probes, calls and system calls that only one of the two runs made.",
+        .statuses = "  0\tThe runs do not differ.\n  1\tThe runs differ.\n  2\tThere was an error.\n",
         .examples = "  ichnaea record -w config -o good.trace -- ./server good.conf\n"
                     "  ichnaea record -w config -o bad.trace -- ./server bad.conf\n"
                     "  ichnaea diff good.trace bad.trace\n",
-        .options = READING_JSON | READING_PAGER,
+        .options = READING_JSON | READING_PAGER | READING_COLOUR,
     };
     struct reading reading;
     struct trace *good = reading_parse(&reading, &syntax, argc, argv) ? reading_open_path(reading.operands[0]) : NULL;
@@ -44,5 +45,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, status);
 }
 
-static const struct command command = {"diff", "compare a good run with a bad one", 60, run};
+static const struct command command = {"diff", "Compare a good run with a bad one.", 60, run};
 REGISTER_COMMAND(command);

@@ -84,10 +84,12 @@ static void append_text(const struct output *output, const struct facility *faci
 static int run(int argc, char **argv)
 {
     const struct reading_syntax syntax = {
-        .summary = "Try each facility that recording uses, and name the remedy for what is missing.\n"
-                   "The exit status is 1 if this machine cannot record at all.",
+        .summary = "Try each feature of the kernel and the processor that recording uses, and say what to do about any "
+                   "that is missing.",
+        .statuses =
+            "  0\tThis machine can record.\n  1\tThis machine cannot record at all.\n  2\tThere was an error.\n",
         .examples = "  ichnaea doctor\n  ichnaea doctor --json",
-        .options = READING_JSON,
+        .options = READING_JSON | READING_COLOUR,
     };
     struct reading reading;
     if (!reading_parse(&reading, &syntax, argc, argv)) {
@@ -120,5 +122,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, can_record ? EXIT_FINE : EXIT_FINDING);
 }
 
-static const struct command doctor_command = {"doctor", "say what this machine supports", 130, run};
+static const struct command doctor_command = {"doctor", "Say what this machine supports.", 130, run};
 REGISTER_COMMAND(doctor_command);

@@ -13,21 +13,24 @@ struct filter_options {
     gboolean freed;
     gboolean outside;
     char **functions;
+    char **lines;
     char **pids;
     char **tids;
     char **from;
     char **to;
+    GPtrArray *function_names;
+    GArray *function_ranges;
+    GArray *line_ranges;
     uint32_t *pid_numbers;
     uint32_t *tid_numbers;
 };
 
 /* Appends GOptionEntry items that fill in `options`: all, or only --object and --field. */
 void filter_options_add(struct filter_options *options, GArray *entries, bool only_places);
-/* False after printing an error. */
-bool filter_options_read(struct filter_options *options, struct event_filter *filter);
+bool filter_options_read(struct filter_options *options, struct event_filter *filter, GError **error);
 void filter_options_deinit(struct filter_options *options);
 
-/* The values of --pid or --tid as a list for an event_filter. Free it. False after printing an error. */
-bool filter_parse_ids(const char *option, char *const *texts, uint32_t **ids);
+/* The values of the option "pid" or "tid" as a list for an event_filter. Free it, also after an error. */
+bool filter_parse_ids(const char *option, char *const *texts, uint32_t **ids, GError **error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cli/filter_typos.h"
 
+#include "analysis/names.h"
 #include "analysis/region.h"
 #include "base/output.h"
 #include "symbols/suggestions.h"
@@ -23,8 +24,79 @@ static void check_function(const struct trace *trace, const char *pattern)
     }
     g_autoptr(GString) advice = g_string_new(NULL);
     suggestions_append(&suggestions, advice);
-    complain("no stack in the trace has the function '%s'%s", pattern, advice->str);
+    complain("warning: no call stack in the trace has the function '%s'%s", pattern, advice->str);
     suggestions_deinit(&suggestions);
+}
+
+static void refuse_file(const GPtrArray *frames, const char *file)
+{
+    enum { MOST_LISTED = 8 };
+    g_autofree char *name = g_path_get_basename(file);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    struct suggestions suggestions;
+    suggestions_init(&suggestions, name);
+    for (guint i = 0; i < frames->len; i++) {
+        const struct frame *frame = frames->pdata[i];
+        if (frame->file == NULL) {
+            continue;
+        }
+        suggestions_offer_as(&suggestions, frame->file, strchr(file, '/') != NULL ? frame->path : frame->file);
+        if (!frame->in_system && !g_ptr_array_find_with_equal_func(own, frame->file, g_str_equal, NULL)) {
+            g_ptr_array_add(own, (char *)frame->file);
+        }
+    }
+    g_autoptr(GString) advice = g_string_new(NULL);
+    suggestions_append(&suggestions, advice);
+    if (advice->len == 0) {
+        text_add(advice, own->len != 0 ? "; the program's files in it are "
+                                       : "; it has no source lines of the program, which needs events and debug info");
+        name_list_append(advice, own, MOST_LISTED);
+    }
+    complain("no call stack in the trace has the file '%s'%s", file, advice->str);
+    suggestions_deinit(&suggestions);
+}
+
+/* `before` and `after` are the nearest frames on either side, of which one may be NULL. */
+static void refuse_lines(const struct source_lines *lines, const struct frame *before, const struct frame *after)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, lines->first != lines->last ? "%s:%u-%u" : "%s:%u", lines->file, lines->first, lines->last);
+    const char *lead = "; did you mean ";
+    for (unsigned i = 0; i < 2; i++) {
+        const struct frame *near = i == 0 ? before : after;
+        if (near != NULL) {
+            g_string_append_printf(text, "%s'%s:%u'", lead, near->file, near->line);
+            lead = " or ";
+        }
+    }
+    complain("no call stack in the trace has %s?", text->str);
+}
+
+static bool check_lines(const struct trace *trace, const struct source_lines *lines)
+{
+    const GPtrArray *frames = trace_frames(trace);
+    const struct frame *before = NULL;
+    const struct frame *after = NULL;
+    for (guint i = 0; i < frames->len; i++) {
+        const struct frame *frame = frames->pdata[i];
+        if (frame_is_in_lines(frame, lines)) {
+            return true;
+        }
+        if (frame->line == 0 || !frame_is_in_file(frame, lines->file)) {
+            continue;
+        }
+        if (frame->line < lines->first) {
+            before = before == NULL || frame->line > before->line ? frame : before;
+        } else {
+            after = after == NULL || frame->line < after->line ? frame : after;
+        }
+    }
+    if (before != NULL || after != NULL) {
+        refuse_lines(lines, before, after);
+    } else {
+        refuse_file(frames, lines->file);
+    }
+    return false;
 }
 
 /* The field as region_resolve takes it, without the object's name. Free it. */
@@ -43,7 +115,17 @@ static bool has_field(const struct object *object, const char *field, struct reg
     return region_try(region, object, path, problem) || region_resolve(region, object, member, NULL);
 }
 
-static void check_field(const struct trace *trace, const struct event_filter *filter, const char *field)
+/* A filter takes some spellings that region_resolve does not. */
+static bool selects_any_event(struct trace *trace, const struct event_filter *filter, const char *field)
+{
+    const struct event_filter alone = {.objects = filter->objects, .fields = (const char *const[]){field, NULL}};
+    struct event_reader *reader = event_reader_create(trace, &alone);
+    const bool selects = event_reader_next(reader) != NULL;
+    event_reader_destroy(reader);
+    return selects;
+}
+
+static bool check_field(struct trace *trace, const struct event_filter *filter, const char *field)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
@@ -72,13 +154,22 @@ static void check_field(const struct trace *trace, const struct event_filter *fi
                      "or name bytes as +OFFSET/SIZE",
                      field, other->name, other->id);
         }
-        return;
+        return true;
     }
-    if (largest != 0) {
+    if ((largest == 0 && problem == NULL) || selects_any_event(trace, filter, field)) {
+        return true;
+    }
+    const size_t id_start = strcspn(field, "#");
+    g_autofree char *name =
+        has_id ? g_strndup(field, id_start + 1 + strspn(field + id_start + 1, G_CSET_DIGITS)) : NULL;
+    if (has_id && object_first_named(trace, name) == NULL) {
+        complain("--field %s: the trace has no object '%s'", field, name);
+    } else if (largest != 0) {
         complain("--field %s: that is beyond the end of every object; the largest has %u bytes", field, largest);
-    } else if (problem != NULL) {
+    } else {
         complain("--field %s: %s", field, problem->message);
     }
+    return false;
 }
 
 /* Warns of a filter that asks for what was not recorded, since an empty result would suggest that it never happened. */
@@ -92,20 +183,28 @@ static void check_mode(const struct trace *trace, const struct event_filter *fil
         complain("warning: this trace was recorded with %s, so it has no reads for --kind to select",
                  options & OPTION_CHANGES ? "--changes" : "--writes");
     }
-    if (filter->functions != NULL && options & OPTION_COUNT) {
-        complain("warning: this trace was recorded with --count, so --function sees no callers of your functions");
+    if ((filter->functions != NULL || filter->lines != NULL) && options & OPTION_COUNT) {
+        complain("warning: this trace was recorded with --count, which keeps no callers, so --%s can match only the "
+                 "code that made each access",
+                 filter->functions != NULL ? "function" : "line");
     }
 }
 
-void filter_warn_of_typos(const struct trace *trace, const struct event_filter *filter)
+bool filter_check_typos(struct trace *trace, const struct event_filter *filter)
 {
+    bool fine = true;
     for (const char *const *function = filter->functions; function != NULL && *function != NULL; function++) {
         check_function(trace, *function);
     }
-    for (const char *const *field = filter->fields; field != NULL && *field != NULL; field++) {
-        if (strpbrk(*field, "*?") == NULL) {
-            check_field(trace, filter, *field);
+    const struct source_lines *const lists[] = {filter->function_lines, filter->lines};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (const struct source_lines *lines = lists[i]; lines != NULL && lines->file != NULL; lines++) {
+            fine = check_lines(trace, lines) && fine;
         }
     }
+    for (const char *const *field = filter->fields; field != NULL && *field != NULL; field++) {
+        fine = (strpbrk(*field, "*?") != NULL || check_field(trace, filter, *field)) && fine;
+    }
     check_mode(trace, filter);
+    return fine;
 }

@@ -12,10 +12,10 @@
 enum { OBJECT_NAMES_SHOWN = 100, DEATHS_SHOWN = 20 };
 
 static const struct reading_syntax syntax = {
-    .summary = "Say what was recorded, whether it is complete, and where the time went.",
+    .summary = "Say what a trace holds, whether any access may be missing from it, and what made the recording slow.",
     .examples = "  ichnaea info\n"
-                "  ichnaea info --json -i crash.trace | jq .complete\n",
-    .options = READING_INPUT | READING_JSON | READING_TYPES,
+                "  ichnaea info --json crash.trace | jq .complete\n",
+    .options = READING_INPUT | READING_JSON | READING_TYPES | READING_COLOUR,
 };
 
 static const struct {
@@ -273,7 +273,7 @@ static void print_text(struct output *output, const struct reading *reading)
     text_add(out, "\nObjects:\n");
     summary_append_objects(out, reading->trace, OBJECT_NAMES_SHOWN, output->colour);
     if (summary->config.options & OPTION_MISUSE) {
-        text_add(out, "  of the heap's blocks, only those that were misused; `ichnaea check` says how\n");
+        text_add(out, "  Heap blocks are listed only if they were misused. `ichnaea check` says how.\n");
     }
     heap_append_blocks(out, reading->trace);
     heap_append_type_sites(out, reading->trace);
@@ -299,5 +299,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, EXIT_FINE);
 }
 
-static const struct command info = {"info", "what was recorded, and is it complete?", 20, run};
+static const struct command info = {"info", "Say what was recorded, and whether it is complete.", 20, run};
 REGISTER_COMMAND(info);

@@ -14,7 +14,7 @@ struct module_file *module_operand_open(const char *name, const char *const *deb
     }
     const enum linkage_kind kind = linkage_kind(file);
     if (kind != LINKAGE_DYNAMIC && kind != LINKAGE_LIBRARY && kind != LINKAGE_STATIC) {
-        complain("%s is not a whole, linked x86-64 program or library", name);
+        complain("%s is not a linked x86-64 program or shared library", name);
         module_file_close(file);
         return NULL;
     }

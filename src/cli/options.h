@@ -1,14 +1,12 @@
-/* Parsing a command's options so that none is dropped, as GLib alone would drop a repeated one. */
+/* Parsing a command line so that no word of it is dropped in silence. */
 #ifndef ICHNAEA_CLI_OPTIONS_H
 #define ICHNAEA_CLI_OPTIONS_H
 
-#include <glib.h>
-#include <stdbool.h>
+#include "cli/syntax.h"
 
 /* One occurrence of an option on the command line. */
 struct option_use {
     const char *name;
-    const char *operand; /* what the help calls its value */
     const char *value;
     bool is_compatible; /* it cannot conflict with an earlier value: it adds to a list, or means the same */
     bool replaces;      /* a conflict is a warning and not an error, and the later value counts */
@@ -19,8 +17,19 @@ struct option_use {
  * value; this updates it, and does not copy the strings. */
 bool options_check_repeat(GHashTable *given, const struct option_use *use, GError **error);
 
-/* Adds the GOptionEntry items to the context, and parses. It is an error to give a switch a value, to give an option
- * an empty one, or to give different values to an option that takes one. */
-bool options_parse(GOptionContext *context, const GArray *entries, int argc, char **argv, GError **error);
+/* `value` is NULL if the option was given none. */
+typedef bool option_handler(void *context, const GOptionEntry *entry, const char *value, GError **error);
+
+/* Calls the handler for each option in turn, and appends the operands, which stay argv's, to `operands`. For --help, or
+ * a request for completion, it prints the answer and exits. */
+bool options_visit(const struct syntax *syntax, int argc, char **argv, option_handler *handle, void *context,
+                   GPtrArray *operands, GError **error);
+
+/* The same, but stores each value at its entry's arg_data, or calls its GOptionArgFunc, as GLib's parser would. It is
+ * an error to give an option an empty value, or to give different values to an option that takes one. */
+bool options_parse(const struct syntax *syntax, int argc, char **argv, GPtrArray *operands, GError **error);
+
+/* --color, which takes effect as it is parsed. The list ends with G_OPTION_ENTRY_NULL. */
+extern const GOptionEntry colour_options[];
 
 #endif

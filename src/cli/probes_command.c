@@ -68,8 +68,8 @@ static int run(int argc, char **argv)
         .operands = "FILE [GLOB]",
         .operand_count = 1,
         .optional_operands = 1,
-        .summary = "List the SystemTap (USDT) probe sites of a program or library, by the names that "
-                   "`record --probe` takes.",
+        .summary = "List the USDT (SystemTap) probes of a program or library, by the names that `record --probe` "
+                   "takes. GLOB keeps only the names that match it.",
         .examples = "  ichnaea probes python3\n  ichnaea probes ./server 'server:request*'",
         .options = READING_JSON | READING_PAGER,
     };
@@ -102,5 +102,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, EXIT_FINE);
 }
 
-static const struct command probes_command = {"probes", "list the USDT probes of a program or library", 120, run};
+static const struct command probes_command = {"probes", "List the USDT probes of a program or library.", 120, run};
 REGISTER_COMMAND(probes_command);

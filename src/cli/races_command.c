@@ -30,15 +30,17 @@ static int find_races(struct reading *reading)
 static int run(int argc, char **argv)
 {
     const struct reading_syntax syntax = {
-        .summary = "Find data races on the watched objects. Exits 1 if there are any.",
+        .summary = "Find data races on the watched objects. Record with --locks, so that the trace shows which "
+                   "accesses were synchronised, and with --stall to prove more races.",
+        .statuses = "  0\tNo race was found.\n  1\tSome race was found.\n  2\tThere was an error.\n",
         .examples = "  ichnaea record --locks --stall -w stats -- ./server\n"
                     "  ichnaea races\n"
                     "  ichnaea races --json --object stats --field hits\n",
-        .options = READING_INPUT | READING_JSON | READING_PLACES | READING_TYPES | READING_PAGER,
+        .options = READING_INPUT | READING_JSON | READING_PLACES | READING_TYPES | READING_PAGER | READING_COLOUR,
     };
     struct reading reading;
     return reading_finish(&reading, reading_parse(&reading, &syntax, argc, argv) ? find_races(&reading) : EXIT_ERROR);
 }
 
-static const struct command command = {"races", "find data races", 45, run};
+static const struct command command = {"races", "Find data races.", 45, run};
 REGISTER_COMMAND(command);

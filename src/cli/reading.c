@@ -1,12 +1,15 @@
 #include "cli/reading.h"
 
 #include "analysis/names.h"
+#include "base/error.h"
 #include "base/progress.h"
 #include "cli/command.h"
 #include "cli/filter_typos.h"
 #include "cli/options.h"
 #include "trace/store/open.h"
 #include "trace/store/retype.h"
+
+#include <sys/stat.h>
 
 static void add_option(GArray *entries, bool wanted, GOptionEntry entry)
 {
@@ -15,61 +18,107 @@ static void add_option(GArray *entries, bool wanted, GOptionEntry entry)
     }
 }
 
-static bool check_operands(const struct reading *reading, const struct reading_syntax *syntax, const char *command)
+static GArray *list_options(struct reading *reading, const struct reading_syntax *syntax, gboolean *no_pager)
 {
-    const int given = (int)g_strv_length(reading->operands);
-    const int most = syntax->operand_count + syntax->optional_operands;
-    if (given > most) {
-        complain("%s does not take '%s'%s", command, reading->operands[most],
-                 syntax->options & READING_INPUT ? "; name the trace with -i FILE" : "");
-    } else if (given < syntax->operand_count) {
-        complain("%s needs %s; `ichnaea %s --help` has examples", command, syntax->operands, command);
+    GArray *entries = syntax_options_create();
+    add_option(entries, syntax->options & READING_INPUT,
+               (GOptionEntry){"input", 'i', 0, G_OPTION_ARG_FILENAME, &reading->input,
+                              "Name the trace, in place of the operand TRACE. The default is " TRACE_DEFAULT_NAME ".",
+                              "FILE"});
+    syntax_add_options(entries, syntax->entries);
+    add_option(entries, syntax->options & (READING_FILTERS | READING_TYPES),
+               (GOptionEntry){"as", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading->types,
+                              "Read the object as that type, starting OFFSET bytes into it.", "OBJECT=TYPE[+OFFSET]"});
+    add_option(entries, syntax->options & READING_JSON,
+               (GOptionEntry){"json", 0, 0, G_OPTION_ARG_NONE, &reading->json, "Print JSON in place of text.", NULL});
+    syntax_add_options(entries, syntax->options & READING_COLOUR ? colour_options : NULL);
+    add_option(entries, syntax->options & READING_PAGER,
+               (GOptionEntry){"no-pager", 0, 0, G_OPTION_ARG_NONE, no_pager, "Do not start a pager.", NULL});
+    syntax_add_help(entries);
+    if (syntax->options & (READING_FILTERS | READING_PLACES)) {
+        filter_options_add(&reading->filter_options, entries, !(syntax->options & READING_FILTERS));
     }
-    return given >= syntax->operand_count && given <= most;
+    return entries;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return strcmp(one, other) == 0 || (stat(one, &first) == 0 && stat(other, &second) == 0 &&
+                                       first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
+/* Takes the operand after the command's own as the trace. */
+static bool take_trace(struct reading *reading, const struct reading_syntax *syntax, const char *command,
+                       GPtrArray *operands, GError **error)
+{
+    const guint own = (guint)syntax->operand_count;
+    const bool takes_objects = syntax->options & (READING_FILTERS | READING_PLACES);
+    const char *path = operands->pdata[own];
+    const char *other = operands->len > own + 1 ? operands->pdata[own + 1] : reading->input;
+    if (path[0] == '\0') {
+        return fail_with(error, "%s was given an empty name for the trace", command);
+    }
+    if (operands->len > own + 1 || (other != NULL && !is_same_file(path, other))) {
+        return fail_with(error, "%s reads one trace, but was given both '%s' and '%s'", command, path, other);
+    }
+    if (own != 0 && !g_file_test(path, G_FILE_TEST_EXISTS) && g_file_test(operands->pdata[0], G_FILE_TEST_IS_REGULAR)) {
+        return fail_with(error, "there is no trace '%s'; the trace comes last, as in `ichnaea %s %s %s`", path, command,
+                         path, (const char *)operands->pdata[0]);
+    }
+    if (takes_objects && !g_file_test(path, G_FILE_TEST_EXISTS) && strpbrk(path, "/.") == NULL) {
+        return fail_with(error, "there is no trace '%s'; if that is the name of an object, give --object %s", path,
+                         path);
+    }
+    g_free(reading->input);
+    reading->input = g_strdup(path);
+    g_ptr_array_remove_index(operands, own);
+    return true;
+}
+
+static bool check_operands(struct reading *reading, const struct reading_syntax *syntax, const char *command,
+                           GPtrArray *operands, GError **error)
+{
+    const guint most = (guint)(syntax->operand_count + syntax->optional_operands);
+    if (operands->len > most && syntax->options & READING_INPUT) {
+        return take_trace(reading, syntax, command, operands, error);
+    }
+    if (operands->len > most) {
+        return fail_with(error, "%s does not take '%s'; `ichnaea %s --help` shows what it takes", command,
+                         (const char *)operands->pdata[most], command);
+    }
+    return operands->len >= (guint)syntax->operand_count ||
+           fail_with(error, "%s needs %s; `ichnaea %s --help` has examples", command, syntax->operands, command);
 }
 
 bool reading_parse(struct reading *reading, const struct reading_syntax *syntax, int argc, char **argv)
 {
     *reading = (struct reading){0};
-    const char *command = argv[0];
-    g_autofree char *program = g_strconcat("ichnaea ", command, NULL);
-    g_autofree char *examples = syntax->examples != NULL ? g_strconcat("Examples:\n", syntax->examples, NULL) : NULL;
-    g_set_prgname(program);
-    g_autoptr(GOptionContext) context = g_option_context_new(syntax->operands);
-    g_option_context_set_summary(context, syntax->summary);
-    g_option_context_set_description(context, examples);
-
     gboolean no_pager = FALSE;
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(GOptionEntry));
-    add_option(entries, syntax->options & READING_INPUT,
-               (GOptionEntry){"input", 'i', 0, G_OPTION_ARG_FILENAME, &reading->input,
-                              "the trace (default: " TRACE_DEFAULT_NAME ")", "FILE"});
-    add_option(entries, syntax->options & READING_JSON,
-               (GOptionEntry){"json", 0, 0, G_OPTION_ARG_NONE, &reading->json, "print JSON", NULL});
-    for (const GOptionEntry *entry = syntax->entries; entry != NULL && entry->long_name != NULL; entry++) {
-        g_array_append_val(entries, *entry);
-    }
-    if (syntax->options & (READING_FILTERS | READING_PLACES)) {
-        filter_options_add(&reading->filter_options, entries, !(syntax->options & READING_FILTERS));
-    }
-    add_option(entries, syntax->options & (READING_FILTERS | READING_TYPES),
-               (GOptionEntry){"as", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading->types,
-                              "read the object under that type", "OBJECT=TYPE[+OFFSET]"});
-    add_option(entries, syntax->options & READING_PAGER,
-               (GOptionEntry){"no-pager", 0, 0, G_OPTION_ARG_NONE, &no_pager, "do not start a pager", NULL});
-    add_option(entries, true,
-               (GOptionEntry){G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading->operands, NULL, NULL});
-
+    g_autoptr(GArray) entries = list_options(reading, syntax, &no_pager);
+    g_autofree char *with_trace = g_strchug(g_strconcat(syntax->operands ?: "", " [TRACE]", NULL));
+    const struct syntax whole = {
+        .command = argv[0],
+        .operands = syntax->options & READING_INPUT ? with_trace : syntax->operands,
+        .summary = syntax->summary,
+        .options = entries,
+        .examples = syntax->examples,
+        .statuses = syntax->statuses ?: "  0\tThe command succeeded.\n  2\tThere was an error.",
+    };
     g_autoptr(GError) error = NULL;
-    bool parsed = options_parse(context, entries, argc, argv, &error);
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    const bool parsed = options_parse(&whole, argc, argv, operands, &error) &&
+                        check_operands(reading, syntax, whole.command, operands, &error) &&
+                        filter_options_read(&reading->filter_options, &reading->filter, &error);
     if (!parsed) {
-        complain("%s; `%s --help` lists the options", error->message, program);
+        complain("%s", error->message);
     }
+    g_ptr_array_add(operands, NULL);
+    reading->operands = g_strdupv((char **)operands->pdata);
     reading->input = reading->input != NULL ? reading->input : g_strdup(TRACE_DEFAULT_NAME);
-    reading->operands = reading->operands != NULL ? reading->operands : g_new0(char *, 1);
     reading->paged = syntax->options & READING_PAGER && !no_pager && !reading->json;
-    return parsed && check_operands(reading, syntax, command) &&
-           filter_options_read(&reading->filter_options, &reading->filter);
+    return parsed;
 }
 
 static size_t show_warnings(const struct trace *trace, size_t shown)
@@ -146,11 +195,7 @@ bool reading_open(struct reading *reading)
         return false;
     }
     reading->warnings_shown = g_strv_length((char **)trace_summary(reading->trace)->warnings);
-    if (!check_objects(reading) || !give_types(reading)) {
-        return false;
-    }
-    filter_warn_of_typos(reading->trace, &reading->filter);
-    return true;
+    return check_objects(reading) && give_types(reading) && filter_check_typos(reading->trace, &reading->filter);
 }
 
 struct output *reading_start_output(struct reading *reading)

@@ -6,20 +6,23 @@
 #include "cli/filter_options.h"
 
 enum reading_option {
-    READING_INPUT = 1U << 0,   /* -i FILE */
+    READING_INPUT = 1U << 0,   /* -i FILE, or a last operand */
     READING_JSON = 1U << 1,    /* --json */
-    READING_FILTERS = 1U << 2, /* --object, --field, --kind, --changes, --function, --pid, --tid, --from, --to */
+    READING_FILTERS = 1U << 2, /* --object, --field, --kind and the other filters */
     READING_PAGER = 1U << 3,   /* pages text on a terminal; --no-pager */
     READING_TYPES = 1U << 4,   /* --as, which READING_FILTERS has too */
     READING_PLACES = 1U << 5,  /* of the filters, only --object and --field */
+    READING_COLOUR = 1U << 6,  /* --color */
 };
 
+/* The texts are as in struct syntax. */
 struct reading_syntax {
-    const char *operands; /* for the usage line: "OBJECT", or NULL */
+    const char *operands; /* for the usage line, without the trace: "OBJECT", or NULL */
     int operand_count;
     int optional_operands; /* that many more may follow */
     const char *summary;
-    const char *examples;        /* indented lines for the end of --help */
+    const char *examples;
+    const char *statuses;        /* NULL if the only ones are 0 for success and 2 for an error */
     unsigned options;            /* enum reading_option */
     const GOptionEntry *entries; /* the command's own, or NULL */
 };
@@ -41,7 +44,7 @@ struct reading {
 /* Each of these prints its own error and returns false; then return reading_finish(reading, EXIT_ERROR).
  * --help prints and exits. */
 bool reading_parse(struct reading *reading, const struct reading_syntax *syntax, int argc, char **argv);
-/* Opens `input` and prints its warnings. An --object that the trace lacks is an error that lists those it has. */
+/* Opens `input` and prints its warnings. An --object, --field or --line that the trace lacks is an error. */
 bool reading_open(struct reading *reading);
 /* Another trace, which the caller closes. NULL after printing the error. */
 struct trace *reading_open_path(const char *path);

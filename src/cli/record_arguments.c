@@ -2,22 +2,20 @@
 
 #include "base/output.h"
 #include "cli/options.h"
+#include "cli/values.h"
 #include "record/tracefile/trace_file.h"
 #include "symbols/type_name.h"
 
-#include <getopt.h>
-#include <stdio.h>
 #include <string.h>
 
 #define SMALLEST_RING 4096U
-#define FIRST_LONG_CODE 256
 
 struct flag;
 typedef bool flag_handler(struct record_arguments *arguments, const struct flag *flag, const char *value,
                           GError **error);
 
 struct flag {
-    const char *name;
+    const char *name; /* NULL for a heading in the help */
     char letter;
     const char *operand; /* NULL if it takes none */
     flag_handler *handle;
@@ -28,8 +26,8 @@ struct flag {
 static bool add_to_list(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
     const bool is_folder = flag->detail == LIST_DEBUG_DIRS;
-    if (is_folder && !g_file_test(value, G_FILE_TEST_IS_DIR)) {
-        return fail_with(error, "--debug-dir: '%s' is not a folder", value);
+    if (is_folder && !value_check_folder(flag->name, value, error)) {
+        return false;
     }
     g_ptr_array_add(arguments->lists[flag->detail], is_folder ? g_canonicalize_filename(value, NULL) : g_strdup(value));
     return true;
@@ -59,8 +57,8 @@ static bool set_type(struct record_arguments *arguments, const struct flag *flag
     }
     if (arguments->untyped == NULL) {
         return fail_with(error,
-                         "--%s gives a type to the -w or --alloc just before it, as in `--alloc make --as %s`; "
-                         "each takes one",
+                         "--%s gives a type to the -w or --alloc just before it, as in `--alloc make --as %s`, "
+                         "and each of those takes only one",
                          flag->name, name);
     }
     g_free(*arguments->untyped);
@@ -134,7 +132,7 @@ static bool set_alloc_size(struct record_arguments *arguments, const struct flag
         return fail_with(error, "--%s takes a size or a range, such as 48 or 16:4K, not '%s'", flag->name, value);
     }
     return config->alloc_min <= config->alloc_max ||
-           fail_with(error, "--%s %s is empty: put the smaller size first", flag->name, value);
+           fail_with(error, "--%s %s is an empty range; put the smaller size first", flag->name, value);
 }
 
 static bool set_depth(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
@@ -147,37 +145,22 @@ static bool set_depth(struct record_arguments *arguments, const struct flag *fla
     return true;
 }
 
-static bool set_pid(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
+static bool add_pids(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
-    guint64 pid = 0;
-    g_autofree char *trimmed = g_strstrip(g_strdup(value));
-    if (!g_ascii_string_to_unsigned(trimmed, 10, 1, INT_MAX, &pid, NULL)) {
-        return fail_with(error, "--%s takes the number of one process, not '%s'", flag->name, value);
-    }
-    if (arguments->options.pid != 0 && arguments->options.pid != (int)pid) {
-        return fail_with(error, "--%s takes one process, but was given both %d and %s; run a recorder for each",
-                         flag->name, arguments->options.pid, trimmed);
-    }
-    arguments->options.pid = (int)pid;
-    return true;
+    /* An unquoted $(pidof x) that found nothing leaves the next option as the value. */
+    const bool is_option = value[0] == '-' && !g_ascii_isdigit(value[1]);
+    return value_parse_ids(flag->name, "process", is_option ? "" : value, arguments->pids, error);
 }
 
 static bool set_duration(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
-    char *end = NULL;
-    const double seconds = g_ascii_strtod(value, &end);
-    if ((*end != '\0' && strcmp(end, "s") != 0) || !(seconds > 0 && seconds < G_MAXINT32)) {
-        return fail_with(error, "--%s takes a number of seconds, such as 10 or 0.5, not '%s'", flag->name, value);
-    }
-    arguments->options.duration_us = MAX((int64_t)(seconds * G_USEC_PER_SEC), 1);
-    return true;
+    return value_parse_duration(flag->name, value, &arguments->options.duration_us, error);
 }
 
 static bool set_output(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
 {
     arguments->options.output = value;
-    return (value[0] != '\0' && strcmp(value, "-") != 0) ||
-           fail_with(error, "--%s takes a file's name: a trace cannot be written to a stream", flag->name);
+    return value_check_output(flag->name, value, error);
 }
 
 /* The value's place among the operand's choices, or -1. */
@@ -211,80 +194,94 @@ static bool set_io_uring(struct record_arguments *arguments, const struct flag *
 #define FIELD(name) offsetof(struct record_arguments, name)
 
 static const struct flag flags[] = {
-    {"watch", 'w', "SPEC", add_typed, LIST_WATCHES, "watch an object; with none, annotations decide"},
-    {"alloc", 0, "SITE", add_typed, LIST_ALLOC_SITES, "watch heap blocks from a function or FILE:LINE"},
-    {"as", 0, "TYPE[+OFFSET]", set_type, 0, "the type for the -w or --alloc just before it"},
-    {"type", 0, "TYPE[.MEMBER]", add_untyped, LIST_TYPES, "watch that in every heap block that holds one"},
-    {"alloc-size", 0, "N|MIN:MAX", set_alloc_size, 0, "only blocks of that size"},
-    {"misuse", 0, NULL, set_option, OPTION_MISUSE, "of heap blocks, record only overruns and uses after free"},
-    {"in-place", 0, NULL, set_option, OPTION_IN_PLACE, "leave blocks where the allocator puts them"},
-    {"allocator", 0, "'F(size=ARG)'", add_to_list, LIST_ALLOCATORS, "function F hands out the blocks of a pool"},
-    {"deallocator", 0, "'F(block=ARG)'", add_to_list, LIST_DEALLOCATORS, "function F takes such a block back"},
-    {"frame", 0, "FUNCTION", add_untyped, LIST_FRAMES, "watch the return address and canary of its calls"},
-    {"all", 0, NULL, watch_widely, FIELD(options.all), "watch every variable, block, stack and mapping"},
-    {"holders", 0, NULL, watch_widely, FIELD(options.holders), "watch the variables and blocks at each -w 0x..."},
-    {"break", 0, "'SPEC [OP VALUE]'", add_untyped, LIST_BREAKS, "stop the process right after such a write"},
-    {"pid", 'p', "PID", set_pid, 0, "attach to a running process, until Ctrl-C"},
-    {"duration", 0, "SECONDS", set_duration, 0, "detach after that long"},
-    {"writes", 0, NULL, set_option, OPTION_WRITES, "record no plain reads"},
-    {"changes", 0, NULL, set_option, OPTION_CHANGES, "record only accesses that change a watched bit"},
-    {"ignore", 0, "FUNCTION", add_to_list, LIST_IGNORED, "record nothing while it is on the stack"},
-    {"no-values", 0, NULL, set_option, OPTION_NO_VALUES, "keep no contents"},
-    {"count", 0, NULL, set_option, OPTION_COUNT, "keep counts per instruction, and no events"},
-    {"depth", 0, "N", set_depth, 0, "frames per stack (32)"},
-    {"probe", 0, "PROVIDER:NAME", add_to_list, LIST_PROBES, "put USDT probes on the timeline"},
-    {"call", 0, "FUNCTION", add_to_list, LIST_CALLS, "put calls and returns on the timeline"},
-    {"io", 0, NULL, set_option, OPTION_IO, "put file system calls on the timeline"},
-    {"locks", 0, NULL, set_option, OPTION_LOCKS, "record locking and other synchronisation, for `races`"},
-    {"stall", 0, NULL, set_option, OPTION_STALL, "hold some accesses back, so that races collide"},
-    {"kernel", 0, "SYSTEM:EVENT", add_to_list, LIST_KERNEL_EVENTS, "put kernel tracepoints on the timeline"},
-    {"output", 'o', "FILE", set_output, 0, "the trace (" TRACE_DEFAULT_NAME ")"},
-    {"max-size", 0, "SIZE", set_size, FIELD(options.max_size), "stop recording there (8G)"},
-    {"ring", 0, "SIZE", set_size, FIELD(options.config.ring_size), "keep only the newest events"},
-    {"live", 0, NULL, set_true, FIELD(options.live), "print events while the program runs"},
-    {"paused", 0, NULL, set_true, FIELD(options.paused), "start with recording off"},
-    {"debug-dir", 0, "DIR", add_to_list, LIST_DEBUG_DIRS, "also look there for debug files"},
-    {"io-uring", 0, "refuse|allow", set_io_uring, 0, "whether the program may use io_uring (refuse)"},
-    {"backend", 0, "auto|pkey|mprotect", set_backend, 0, "how pages are guarded (auto)"},
-    {"no-patch", 0, NULL, set_option, OPTION_NO_PATCH, "never modify the program's code"},
-    {"quiet", 'q', NULL, set_true, FIELD(options.quiet), "report only what went wrong"},
-    {"help", 'h', NULL, set_true, FIELD(help), "print this"},
+    {.help = "What to watch"},
+    {"watch", 'w', "SPEC", add_typed, LIST_WATCHES, "Watch this object. The forms of SPEC are listed below."},
+    {"alloc", 0, "SITE", add_typed, LIST_ALLOC_SITES,
+     "Watch the heap blocks that are allocated under this function or FILE:LINE."},
+    {"as", 0, "TYPE[+OFFSET]", set_type, 0, "Give this type to the objects of the -w or --alloc just before it."},
+    {"type", 0, "TYPE[.MEMBER]", add_untyped, LIST_TYPES,
+     "Watch every heap block that holds this type, or only this member of each."},
+    {"alloc-size", 0, "N|MIN:MAX", set_alloc_size, 0, "Watch only the heap blocks of this size."},
+    {"misuse", 0, NULL, set_option, OPTION_MISUSE,
+     "Record only overruns of heap blocks and uses after free. Given alone, it watches every block."},
+    {"in-place", 0, NULL, set_option, OPTION_IN_PLACE,
+     "Leave watched heap blocks where the program's allocator puts them."},
+    {"allocator", 0, "'FUNCTION(size=ARG)'", add_to_list, LIST_ALLOCATORS,
+     "Treat this function like malloc. ARG is the parameter that gives the size."},
+    {"deallocator", 0, "'FUNCTION(block=ARG)'", add_to_list, LIST_DEALLOCATORS,
+     "Treat this function like free. ARG is the parameter that gives the block."},
+    {"frame", 0, "FUNCTION", add_untyped, LIST_FRAMES,
+     "Watch the return address and the stack canary of each call of this function."},
+    {"all", 0, NULL, watch_widely, FIELD(options.all), "Watch every variable, heap block, stack and mapping."},
+    {"holders", 0, NULL, watch_widely, FIELD(options.holders),
+     "For each address given with -w, watch the variables and heap blocks that lie there."},
+    {"break", 0, "'SPEC [OP VALUE]'", add_untyped, LIST_BREAKS,
+     "Stop the process right after a write to the object, or after one that makes the comparison true."},
+
+    {.help = "What to record"},
+    {"writes", 0, NULL, set_option, OPTION_WRITES, "Leave out the accesses that only read."},
+    {"changes", 0, NULL, set_option, OPTION_CHANGES, "Record only the writes that change a value."},
+    {"ignore", 0, "FUNCTION", add_to_list, LIST_IGNORED, "Leave out what this function and its callees do."},
+    {"no-values", 0, NULL, set_option, OPTION_NO_VALUES, "Keep the objects' contents out of the trace."},
+    {"count", 0, NULL, set_option, OPTION_COUNT, "Only count the accesses of each instruction."},
+    {"depth", 0, "N", set_depth, 0, "Keep N frames of each call stack. The default is 32."},
+    {"probe", 0, "PROVIDER:NAME", add_to_list, LIST_PROBES, "Also record this USDT probe."},
+    {"call", 0, "FUNCTION", add_to_list, LIST_CALLS, "Also record the calls and returns of this function."},
+    {"io", 0, NULL, set_option, OPTION_IO, "Also record the system calls that use files."},
+    {"locks", 0, NULL, set_option, OPTION_LOCKS,
+     "Also record locking and other synchronisation, which `ichnaea races` uses."},
+    {"stall", 0, NULL, set_option, OPTION_STALL,
+     "Delay some accesses for a moment, so that a data race is more likely to happen and be proved."},
+    {"kernel", 0, "SYSTEM:EVENT", add_to_list, LIST_KERNEL_EVENTS, "Also record this kernel tracepoint."},
+
+    {.help = "Running processes"},
+    {"pid", 'p', "PID[,PID]", add_pids, 0, "Attach to these processes, and record until Ctrl-C."},
+    {"duration", 0, "TIME", set_duration, 0, "Detach after this time, such as 500ms, 10s or 1h30m."},
+
+    {.help = "Other options"},
+    {"output", 'o', "FILE", set_output, 0,
+     "Write the trace to FILE, in which %p stands for the program's process id. The default is " TRACE_DEFAULT_NAME
+     "."},
+    {"max-size", 0, "SIZE", set_size, FIELD(options.max_size),
+     "Stop recording when the trace reaches this size. The default is 8G."},
+    {"ring", 0, "SIZE", set_size, FIELD(options.config.ring_size),
+     "Keep only the newest events that fit in this size."},
+    {"live", 0, NULL, set_true, FIELD(options.live), "Print the events while the program runs."},
+    {"paused", 0, NULL, set_true, FIELD(options.paused), "Record nothing until `ichnaea control resume`."},
+    {"debug-dir", 0, "DIR", add_to_list, LIST_DEBUG_DIRS, "Also look for debug files in this folder."},
+    {"io-uring", 0, "refuse|allow", set_io_uring, 0,
+     "Say whether the program may use io_uring, whose accesses cannot be recorded. The default is refuse."},
+    {"backend", 0, "auto|pkey|mprotect", set_backend, 0,
+     "Choose how accesses are caught. The default is auto, which uses protection keys if there are any."},
+    {"no-patch", 0, NULL, set_option, OPTION_NO_PATCH, "Never modify the program's code. This is slower."},
+    {"quiet", 'q', NULL, set_true, FIELD(options.quiet), "Print no summary, but only what went wrong."},
 };
 
-void record_arguments_print_options(void)
-{
-    for (const struct flag *flag = flags; flag != flags + G_N_ELEMENTS(flags); flag++) {
-        g_autofree char *usage = g_strjoin(" ", flag->name, flag->operand, NULL);
-        const char letter[] = {'-', flag->letter, ',', '\0'};
-        printf("  %3s --%-27s %s\n", flag->letter != 0 ? letter : "", usage, flag->help);
-    }
-}
-
-static int code_of(const struct flag *flag)
-{
-    return flag->letter != 0 ? flag->letter : FIRST_LONG_CODE + (int)(flag - flags);
-}
-
-static const struct flag *flag_with(int code)
-{
-    for (const struct flag *flag = flags; flag != flags + G_N_ELEMENTS(flags); flag++) {
-        if (code_of(flag) == code) {
-            return flag;
-        }
-    }
-    return NULL;
-}
-
-static bool refuse_option(const char *word, GError **error)
-{
-    const struct flag *flag = flag_with(optopt);
-    if (flag != NULL) {
-        return fail_with(error, "--%s takes %s", flag->name, flag->operand != NULL ? flag->operand : "no value");
-    }
-    const char letter[] = {'-', (char)optopt, '\0'};
-    return fail_with(error, "record has no option '%s'; `ichnaea record --help` lists them",
-                     optopt != 0 ? letter : word);
-}
+static const struct syntax record_syntax = {
+    .command = "record",
+    .operands = "[--] PROGRAM [ARG]...",
+    .other_usage = "-p PID[,PID]... [--duration TIME]",
+    .summary = "Run a program, and record every access to the objects that you name, in all of its threads and child "
+               "processes. If you name none, the annotations in the program's source say what to watch. An option that "
+               "takes a name can be repeated, and the name can be a glob.",
+    .notes = "Forms of SPEC:\n"
+             "  config  ns::counter  'stats_*'\ta global, static or thread-local variable\n"
+             "  libc.so.6:optind  parser.c:depth\tthe variable in that library or source file\n"
+             "  parse::calls\ta static or local variable of a function\n"
+             "  'config.limits[2].max'\ta member or an element\n"
+             "  '*current'  'current->state'\twhat a pointer points to at each moment\n"
+             "  buffer/64  0x404040/8\tthat many bytes\n",
+    .examples = "  ichnaea record -w config.timeout --changes -- ./server\n"
+                "  ichnaea record --alloc session_new --ring 16M -o run-%p.trace -- ./server\n"
+                "  ichnaea record -w config -p \"$(pidof server)\" --duration 2m\n"
+                "  ichnaea record -w journal --io --call 'commit_*' -- make check\n",
+    .statuses = "  N\tThe program exited with the status N.\n"
+                "  128+N\tThe program was killed by the signal N.\n"
+                "  125\tThe recording failed.\n"
+                "  126\tThe program cannot be run.\n"
+                "  127\tThe program was not found.\n",
+    .runs_program = true,
+};
 
 static bool have_same_values(const struct record_options *a, const struct record_options *b)
 {
@@ -293,15 +290,16 @@ static bool have_same_values(const struct record_options *a, const struct record
 }
 
 /* Scripts override an option by giving it again, so that is no error. */
-static bool apply(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
+static bool apply(void *context, const GOptionEntry *entry, const char *value, GError **error)
 {
+    struct record_arguments *arguments = context;
+    const struct flag *flag = entry->arg_data;
     const struct record_options before = arguments->options;
     if (!flag->handle(arguments, flag, value, error)) {
         return false;
     }
     const struct option_use use = {
         .name = flag->name,
-        .operand = flag->operand,
         .value = value,
         .is_compatible = have_same_values(&before, &arguments->options),
         .replaces = true,
@@ -312,50 +310,52 @@ static bool apply(struct record_arguments *arguments, const struct flag *flag, c
 
 static bool parse_flags(struct record_arguments *arguments, int argc, char **argv, GError **error)
 {
-    struct option names[G_N_ELEMENTS(flags) + 1] = {{0}};
-    g_autoptr(GString) letters = g_string_new("+");
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        names[i] = (struct option){flags[i].name, flags[i].operand != NULL, NULL, code_of(&flags[i])};
-        if (flags[i].letter != 0) {
-            g_string_append_printf(letters, "%c%s", flags[i].letter, flags[i].operand != NULL ? ":" : "");
-        }
+    g_autoptr(GArray) entries = syntax_options_create();
+    for (const struct flag *flag = flags; flag != flags + G_N_ELEMENTS(flags); flag++) {
+        const GOptionEntry entry = {.long_name = flag->name,
+                                    .short_name = flag->letter,
+                                    .flags = flag->handle == add_pids ? OPTION_FLAG_MORE_NUMBERS : 0,
+                                    .arg = flag->operand != NULL ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
+                                    .arg_data = (void *)flag,
+                                    .description = flag->help,
+                                    .arg_description = flag->operand};
+        g_array_append_val(entries, entry);
     }
-    opterr = 0;
-    for (int code = 0; (code = getopt_long(argc, argv, letters->str, names, NULL)) != -1;) {
-        const struct flag *flag = flag_with(code);
-        if (flag == NULL ? !refuse_option(argv[optind - 1], error) : !apply(arguments, flag, optarg, error)) {
-            return false;
-        }
-    }
-    return true;
+    syntax_add_help(entries);
+    struct syntax syntax = record_syntax;
+    syntax.options = entries;
+    return options_visit(&syntax, argc, argv, apply, arguments, arguments->command, error);
 }
 
 static bool check_width(const struct record_options *options, GError **error)
 {
     const char *name = options->all ? "--all" : options->holders ? "--holders" : NULL;
-    if (name != NULL && options->pid != 0) {
-        return fail_with(error, "%s must see the program start; with -p, name objects by -w or --alloc", name);
+    if (name != NULL && options->pids != NULL) {
+        return fail_with(
+            error, "%s must see the program start, so it cannot go with -p; name the objects with -w or --alloc", name);
     }
     if (name != NULL && (options->config.options & OPTION_MISUSE) != 0) {
-        return fail_with(error, "--misuse leaves out the accesses that %s is for; choose one", name);
+        return fail_with(error, "--misuse leaves out the accesses that %s is meant to record; give only one of them",
+                         name);
     }
     return !options->holders || options->watches[0] != NULL ||
-           fail_with(error, "--holders goes with an address; add one, such as -w 0x555555559010/8");
+           fail_with(error, "--holders needs an address to look at; add one, such as -w 0x555555559010/8");
 }
 
 static bool check_combination(const struct record_options *options, GError **error)
 {
     const struct trace_config *config = &options->config;
-    if (options->command[0] != NULL && options->pid != 0) {
+    if (options->command[0] != NULL && options->pids != NULL) {
         return fail_with(error, "-p attaches to a running process, so '%s' cannot be run too", options->command[0]);
     }
     if (!check_width(options, error)) {
         return false;
     }
-    if (options->duration_us != 0 && options->pid == 0) {
-        return fail_with(error, "--duration says when to detach, so it needs -p PID; for a program, use `timeout`");
+    if (options->duration_us != 0 && options->pids == NULL) {
+        return fail_with(error, "--duration says when to detach, so it needs -p PID; to limit how long a program runs, "
+                                "put `timeout` before it");
     }
-    if (options->command[0] == NULL && options->pid == 0) {
+    if (options->command[0] == NULL && options->pids == NULL) {
         return fail_with(
             error, "name the program to record, as in `ichnaea record -w config -- ./server`, or a process with -p");
     }
@@ -371,8 +371,9 @@ static bool check_combination(const struct record_options *options, GError **err
         return fail_with(error, "--count keeps no events, so --misuse would have no findings to show; leave one out");
     }
     if ((config->options & OPTION_COUNT) != 0 && (config->options & (OPTION_LOCKS | OPTION_STALL)) != 0) {
-        return fail_with(error, "--count keeps no events, so --%s would have no order to show; leave one out",
-                         (config->options & OPTION_LOCKS) != 0 ? "locks" : "stall");
+        return fail_with(
+            error, "--count keeps no events, so it cannot keep the order of events that --%s is for; leave one out",
+            (config->options & OPTION_LOCKS) != 0 ? "locks" : "stall");
     }
     return config->ring_size <= options->max_size ||
            fail_with(error, "the --ring is larger than --max-size allows the trace to be; raise --max-size");
@@ -403,7 +404,7 @@ static void warn_of_ineffective_options(const struct record_arguments *arguments
         {"depth", counts && options->config.depth != 1, "does nothing under --count, which keeps one frame"},
         {"ring", counts && !has_timeline, "does not apply to --count, whose totals cover the whole run"},
         {"ignore", options->kernel_events[0] != NULL, "does not apply to --kernel events, which have no stack"},
-        {"max-size", options->max_size < TRACE_FILE_LEAST_SIZE, "is raised to 96K, the least that a trace takes"},
+        {"max-size", options->max_size < TRACE_FILE_LEAST_SIZE, "is raised to 96K, because no trace can be smaller"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         if (rules[i].is_ineffective && g_hash_table_contains(arguments->given, rules[i].name)) {
@@ -419,6 +420,8 @@ bool record_arguments_parse(struct record_arguments *arguments, int argc, char *
         .options = {.config = {.depth = TRACE_DEFAULT_DEPTH, .alloc_max = UINT64_MAX},
                     .output = TRACE_DEFAULT_NAME,
                     .max_size = TRACE_DEFAULT_MAX_SIZE},
+        .pids = g_array_new(TRUE, FALSE, sizeof(uint32_t)),
+        .command = g_ptr_array_new(),
         .given = g_hash_table_new(g_str_hash, g_str_equal),
     };
     const char *const **lists[LIST_COUNT] = {
@@ -447,9 +450,11 @@ bool record_arguments_parse(struct record_arguments *arguments, int argc, char *
         g_ptr_array_add(arguments->lists[i], NULL);
         *lists[i] = (const char *const *)arguments->lists[i]->pdata;
     }
-    options->command = (const char *const *)argv + optind;
-    if (arguments->help || !check_combination(options, error)) {
-        return arguments->help;
+    g_ptr_array_add(arguments->command, NULL);
+    options->command = (const char *const *)arguments->command->pdata;
+    options->pids = arguments->pids->len != 0 ? (const void *)arguments->pids->data : NULL;
+    if (!check_combination(options, error)) {
+        return false;
     }
     warn_of_ineffective_options(arguments);
     return true;
@@ -460,5 +465,7 @@ void record_arguments_deinit(struct record_arguments *arguments)
     for (size_t i = 0; i < LIST_COUNT; i++) {
         g_ptr_array_unref(arguments->lists[i]);
     }
+    g_array_unref(arguments->pids);
+    g_ptr_array_unref(arguments->command);
     g_hash_table_unref(arguments->given);
 }

@@ -25,16 +25,15 @@ enum record_list {
 
 struct record_arguments {
     struct record_options options;
-    bool help;
     char **untyped;               /* where the --as of the latest -w or --alloc goes, or NULL */
     GHashTable *given;            /* from the name of each option that was given to its last value */
-    GPtrArray *lists[LIST_COUNT]; /* what `options` points into */
+    GPtrArray *lists[LIST_COUNT]; /* `options` points into these and the next two */
+    GArray *pids;
+    GPtrArray *command;
 };
 
-/* Call record_arguments_deinit whether or not it succeeds. */
+/* Call record_arguments_deinit whether or not it succeeds. --help prints and exits. */
 bool record_arguments_parse(struct record_arguments *arguments, int argc, char **argv, GError **error);
 void record_arguments_deinit(struct record_arguments *arguments);
-
-void record_arguments_print_options(void);
 
 #endif

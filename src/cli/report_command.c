@@ -36,20 +36,24 @@ static int run(int argc, char **argv)
 {
     g_autofree char *by = NULL;
     const GOptionEntry entries[] = {
-        {"by", 0, 0, G_OPTION_ARG_FILENAME, &by, "Group by site (the default), object, field, thread or tree", "VIEW"},
+        {"by", 0, 0, G_OPTION_ARG_FILENAME, &by,
+         "Group the accesses by one of site, object, field, thread or tree. A site is a line of source, and is the "
+         "default. The tree is that of the calls.",
+         "VIEW"},
         {0},
     };
     const struct reading_syntax syntax = {
-        .summary = "Count who touches what, and point out shared fields and lost updates.",
+        .summary = "Count how often each line, thread or function touched each object. Also point out fields that "
+                   "threads share, and updates that one thread lost to another.",
         .examples = "  ichnaea report\n"
                     "  ichnaea report --by field --object config --changes\n"
-                    "  ichnaea report --by tree --kind write,update\n",
-        .options = READING_INPUT | READING_JSON | READING_FILTERS | READING_PAGER,
+                    "  ichnaea report --by tree --kind write,update crash.trace\n",
+        .options = READING_INPUT | READING_JSON | READING_FILTERS | READING_PAGER | READING_COLOUR,
         .entries = entries,
     };
     struct reading reading;
     return reading_finish(&reading, reading_parse(&reading, &syntax, argc, argv) ? report(&reading, by) : EXIT_ERROR);
 }
 
-static const struct command command = {"report", "count who touches what", 40, run};
+static const struct command command = {"report", "Count who touches what.", 40, run};
 REGISTER_COMMAND(command);

@@ -3,9 +3,11 @@
 #include "trace/store/seal.h"
 
 static const struct reading_syntax syntax = {
-    .summary = "Make a trace self-contained and compact, as `record` does when it ends.",
+    .summary = "Compress a trace, and copy into it the names and types that it needs, so that it can be read without "
+               "the program's files. `ichnaea record` does this when it ends, so you need this command only if that "
+               "was killed, or if the program ran under LD_PRELOAD alone.",
     .examples = "  LD_PRELOAD=libichnaea.so ./program && ichnaea seal\n"
-                "  ichnaea seal -i crash.trace\n",
+                "  ichnaea seal crash.trace\n",
     .options = READING_INPUT | READING_JSON,
 };
 
@@ -36,5 +38,5 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, EXIT_FINE);
 }
 
-static const struct command seal = {"seal", "make a trace self-contained and compact", 90, run};
+static const struct command seal = {"seal", "Make a trace compact, and readable without the program.", 90, run};
 REGISTER_COMMAND(seal);

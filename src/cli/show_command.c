@@ -76,9 +76,10 @@ static void write_copies(struct reading *reading, const GPtrArray *copies, const
     if (request->json) {
         text_add(out, "]}\n");
     } else if (shown < copies->len) {
-        g_string_append_printf(out,
-                               "\nThese are the %u touched last, of %u. Choose with NAME#ID or --pid, or give --all.\n",
-                               shown, copies->len);
+        g_string_append_printf(
+            out,
+            "\nThese are the %u touched last, of %u objects. Choose others with NAME#ID or --pid, or give --all.\n",
+            shown, copies->len);
     }
 }
 
@@ -95,7 +96,7 @@ static bool show(struct reading *reading, const struct show_options *options, GE
     g_autofree uint32_t *pids = NULL;
     g_autofree char *name = find_object_name(trace, operand, error);
     if (name == NULL || !parse_seq(options->at, last, &request.seq, error) ||
-        !filter_parse_ids("--pid", options->pids, &pids)) {
+        !filter_parse_ids("pid", options->pids, &pids, error)) {
         return false;
     }
     request.path = operand + strlen(name);
@@ -109,7 +110,7 @@ static bool show(struct reading *reading, const struct show_options *options, GE
     if (copies->len == 0) {
         return fail_with(error,
                          "%s has no event about '%s' up to event %" G_GUINT64_FORMAT
-                         "; `ichnaea log --object NAME` shows when it does",
+                         "; `ichnaea log --object NAME` lists the events of an object",
                          pids != NULL ? "that process" : "the trace", operand, request.seq);
     }
     verdict_warn(trace, reading->input);
@@ -121,19 +122,23 @@ static int run(int argc, char **argv)
 {
     struct show_options options = {0};
     const GOptionEntry entries[] = {
-        {"at", 0, 0, G_OPTION_ARG_FILENAME, &options.at, "Just after this event; the default is the last", "SEQ"},
-        {"pid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.pids, "Only this process's copy", "N"},
-        {"all", 0, 0, G_OPTION_ARG_NONE, &options.all, "Every object of that name, and every element", NULL},
+        {"at", 0, 0, G_OPTION_ARG_FILENAME, &options.at,
+         "Show the object just after the event with this number. The default is the last event.", "SEQ"},
+        {"pid", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.pids, "Show only the copies in these processes.",
+         "PID[,PID]"},
+        {"all", 0, 0, G_OPTION_ARG_NONE, &options.all,
+         "Show every object of that name and every element, however many there are.", NULL},
         {0},
     };
     const struct reading_syntax syntax = {
         .operands = "OBJECT",
         .operand_count = 1,
-        .summary = "Replay an object, and print each field with its value and its last writer.",
+        .summary = "Print each field of an object with its value and the code that last wrote it. OBJECT may end with "
+                   "the path of one field. Where several objects have the same name, NAME#ID chooses one.",
         .examples = "  ichnaea show config\n"
                     "  ichnaea show config.limits --at 17\n"
-                    "  ichnaea show 'make_node#42'\n",
-        .options = READING_INPUT | READING_TYPES | READING_JSON | READING_PAGER,
+                    "  ichnaea show 'make_node#42' crash.trace\n",
+        .options = READING_INPUT | READING_TYPES | READING_JSON | READING_PAGER | READING_COLOUR,
         .entries = entries,
     };
     struct reading reading;
@@ -143,10 +148,15 @@ static int run(int argc, char **argv)
     if (error != NULL) {
         complain("%s", error->message);
     }
+    const char *operand = reading.operands[0];
+    if (!shown && operand != NULL && g_str_has_suffix(operand, ".trace") && g_file_test(operand, G_FILE_TEST_EXISTS)) {
+        complain("%s was taken as the name of an object; to read that trace, run `ichnaea show OBJECT %s`", operand,
+                 operand);
+    }
     g_free(options.at);
     g_strfreev(options.pids);
     return reading_finish(&reading, shown ? EXIT_FINE : EXIT_ERROR);
 }
 
-static const struct command command = {"show", "print an object's fields and who last wrote each", 50, run};
+static const struct command command = {"show", "Print an object's fields, and who last wrote each.", 50, run};
 REGISTER_COMMAND(command);

@@ -200,12 +200,13 @@ static bool has_function(struct module_file *file, const char *name)
 static void explain_empty(struct module_file *file, const char *name, const struct query *query)
 {
     if ((query->types || query->function != NULL) && module_file_dwarf(file) == NULL) {
-        complain("%s has no debug info, which alone knows its %s: %s", name, query->types ? "types" : "locals",
+        complain("%s has no debug info, so its %s cannot be listed: %s", name, query->types ? "types" : "locals",
                  debug_info_remedy(file));
     } else if (query->function != NULL && !has_function(file, query->function)) {
         complain("%s has no function that matches '%s'; --functions lists them", name, query->function);
     } else if (query->function != NULL && module_file_has_go(file)) {
-        complain("%s has no local of C's in %s that matches '%s', and Go's cannot be watched, since its stacks move",
+        complain("%s has no C local in %s that matches '%s'; the locals of Go functions cannot be watched, because Go "
+                 "moves its stacks",
                  name, query->function, query->glob);
     } else if (query->function != NULL) {
         complain("the debug info of %s has no local of %s that matches '%s'", name, query->function, query->glob);
@@ -213,7 +214,7 @@ static void explain_empty(struct module_file *file, const char *name, const stru
         complain("%s has no %s that matches '%s'", name, query->types ? "type" : "function", query->glob);
     } else {
         complain("%s has no variable that matches '%s'%s", name, query->glob,
-                 has_function(file, query->glob) ? "; it is a function, whose variables --locals lists" : "");
+                 has_function(file, query->glob) ? "; that is a function, and --locals lists its variables" : "");
     }
 }
 
@@ -223,19 +224,22 @@ static int run(int argc, char **argv)
     g_autofree char *function = NULL;
     g_auto(GStrv) debug_dirs = NULL;
     const GOptionEntry entries[] = {
-        {"functions", 0, 0, G_OPTION_ARG_NONE, &query.functions, "list functions, for --alloc, --call and --ignore",
-         NULL},
-        {"types", 0, 0, G_OPTION_ARG_NONE, &query.types, "list types, and the members of one that is named in full",
-         NULL},
-        {"locals", 0, 0, G_OPTION_ARG_FILENAME, &function, "list its locals and arguments", "FUNCTION"},
-        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs, "also look there for debug files", "DIR"},
+        {"functions", 0, 0, G_OPTION_ARG_NONE, &query.functions,
+         "List functions, by the names that --alloc, --call and --ignore take.", NULL},
+        {"types", 0, 0, G_OPTION_ARG_NONE, &query.types,
+         "List types. If GLOB is the whole name of one, also list its members.", NULL},
+        {"locals", 0, 0, G_OPTION_ARG_FILENAME, &function,
+         "List the local variables and the arguments of this function.", "FUNCTION"},
+        {"debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &debug_dirs, "Also look for debug files in this folder.",
+         "DIR"},
         G_OPTION_ENTRY_NULL,
     };
     const struct reading_syntax syntax = {
         .operands = "FILE [GLOB]",
         .operand_count = 1,
         .optional_operands = 1,
-        .summary = "List the variables of a program or library, by the names that `record -w` takes.",
+        .summary = "List the variables of a program or library, by the names that `record -w` takes. GLOB keeps only "
+                   "the names that match it.",
         .examples = "  ichnaea symbols ./server 'stats_*'\n  ichnaea symbols --functions ./server '*alloc*'\n"
                     "  ichnaea symbols --types ./server conn\n  ichnaea symbols --locals serve ./server",
         .options = READING_JSON | READING_PAGER,
@@ -277,5 +281,6 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, EXIT_FINE);
 }
 
-static const struct command symbols_command = {"symbols", "list what can be watched in a program or library", 110, run};
+static const struct command symbols_command = {"symbols", "List what can be watched in a program or library.", 110,
+                                               run};
 REGISTER_COMMAND(symbols_command);

@@ -78,7 +78,7 @@ void no_failure_append_text(GString *out, const struct runner *runner, const str
         text_add(out, "No crash in ");
         text_counted(out, runner_runs(runner), "run");
         text_add(out, ". The last trace is ");
-        text_safe(out, options->output);
+        text_safe(out, runner_output(runner));
         text_add(out, ".\n");
     }
     if (last->end == RUN_EXITED) {

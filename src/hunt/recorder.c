@@ -5,7 +5,6 @@
 #include "record/tracefile/meta_list.h"
 #include "trace/query/deaths.h"
 
-#include <getopt.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -136,7 +135,6 @@ void recorder_run(const struct recorder_job *job)
     const struct launch_supervisor supervisor = {wants_end, ended, &supervision};
     struct record_options options;
     struct launch_result result;
-    optind = 0;
     const bool parsed = job->parse((int)g_strv_length(job->arguments), job->arguments, &options, &error);
     options.config.options |= OPTION_HUNTED;
     options.max_size = job->max_size != 0 ? job->max_size : options.max_size;

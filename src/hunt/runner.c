@@ -2,11 +2,12 @@
 
 #include "base/output.h"
 #include "base/shell.h"
+#include "format/output_name.h"
 #include "hunt/input.h"
 #include "hunt/recorder.h"
 #include "record/host/program.h"
 #include "record/launch/launch.h"
-#include "record/tracefile/rotation.h"
+#include "record/tracefile/trace_file.h"
 #include "symbols/module_file.h"
 #include "trace/store/conclusion.h"
 #include "trace/store/open.h"
@@ -35,6 +36,7 @@
 struct runner {
     struct runner_options options;
     char *partial_path; /* where every run records, since the path is on the program's stack */
+    char *output;       /* where the kept trace is, or NULL before there is one */
     struct input input;
     sigset_t native_mask;
     sigset_t interruptions;
@@ -46,7 +48,6 @@ struct runner {
     bool can_fix_addresses;
     bool fixes_addresses;
     bool interrupted;
-    bool has_output;
     bool output_has_failure;
     bool has_failed;
     bool has_run_controls;
@@ -76,11 +77,14 @@ static bool check_program(const char *name, GError **error)
 
 static bool check_output(const char *path, GError **error)
 {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (output_name_is_pattern(folder)) {
+        return fail_with(error, "each run has a new process id, so put %%p in the file's name and not in '%s'", folder);
+    }
     struct rotation rotation;
     const bool fine = rotation_init(&rotation, path, error);
     rotation_undo(&rotation);
     rotation_deinit(&rotation);
-    g_autofree char *folder = g_path_get_dirname(path);
     return fine && (access(folder, W_OK | X_OK) == 0 ||
                     fail_with(error, "cannot create %s: %s; name another file with -o", path, g_strerror(errno)));
 }
@@ -142,6 +146,7 @@ void runner_destroy(struct runner *runner)
         munmap(runner->report, sizeof *runner->report);
     }
     g_free(runner->partial_path);
+    g_free(runner->output);
     g_free(runner);
 }
 
@@ -244,13 +249,16 @@ static bool record(struct runner *runner, const struct run_request *request, int
     return recorder > 0 || (has_input && fail_with(error, "cannot start a process: %s", g_strerror(cause)));
 }
 
-/* Moves the partial file to the output. Only the first move keeps the trace that was there. */
-static void publish(struct runner *runner)
+/* Moves the partial file to the output, in place of this hunt's earlier trace. Any other trace of that name is kept. */
+static void publish(struct runner *runner, const struct run *run)
 {
-    const char *path = runner->options.output;
+    const GPtrArray *processes = trace_processes(run->trace);
+    const uint32_t pid = processes->len != 0 ? ((const struct trace_process *)processes->pdata[0])->pid : 0;
+    g_autofree char *path = trace_file_name(runner->options.output, (int)pid);
+    const bool is_new_name = g_strcmp0(path, runner->output) != 0;
     g_autoptr(GError) error = NULL;
     struct rotation rotation = {0};
-    if (!runner->has_output && !rotation_init(&rotation, path, &error)) {
+    if (is_new_name && !rotation_init(&rotation, path, &error)) {
         complain("%s", error->message);
         rotation_undo(&rotation);
     } else if (rename(runner->partial_path, path) != 0) {
@@ -258,7 +266,11 @@ static void publish(struct runner *runner)
         rotation_undo(&rotation);
     } else {
         rotation_commit(&rotation);
-        runner->has_output = true;
+        if (is_new_name && runner->output != NULL) {
+            unlink(runner->output);
+        }
+        g_free(runner->output);
+        runner->output = g_strdup(path);
     }
     rotation_deinit(&rotation);
 }
@@ -287,7 +299,7 @@ void runner_keep(struct runner *runner, const struct run *run, const GArray *con
     const bool copied = conclusion_copy_trace(run->file, copy, conclusion) ||
                         (status.st_nlink == 0 && copy_as_it_is(run->file, copy, status.st_size));
     if (close(copy) == 0 && copied) {
-        publish(runner);
+        publish(runner, run);
     }
     unlink(runner->partial_path);
 }
@@ -309,7 +321,7 @@ static void take_trace(struct runner *runner, struct run *run, GError **error)
         run->recorded = report->recorded;
         run->wanted_terminal = report->wanted_terminal;
         if (run->failure != NULL || !runner->output_has_failure) {
-            publish(runner);
+            publish(runner, run);
             runner->output_has_failure = run->failure != NULL;
         }
     }
@@ -467,6 +479,11 @@ bool runner_interrupted(const struct runner *runner)
 bool runner_awaits_input(const struct runner *runner)
 {
     return runner->input.kind == INPUT_STREAM && !runner->input.is_whole;
+}
+
+const char *runner_output(const struct runner *runner)
+{
+    return runner->output != NULL ? runner->output : runner->options.output;
 }
 
 const struct runner_options *runner_options(const struct runner *runner)

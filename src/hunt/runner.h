@@ -84,6 +84,8 @@ unsigned runner_runs_left(const struct runner *runner);
 bool runner_interrupted(const struct runner *runner);
 /* Whether the standard input is a stream that has not ended. */
 bool runner_awaits_input(const struct runner *runner);
+/* The name of the output file, in which %p is replaced once a run has been kept. */
+const char *runner_output(const struct runner *runner);
 const struct runner_options *runner_options(const struct runner *runner);
 
 /* "ichnaea record OPTIONS -- PROGRAM ARGS", quoted for a shell. Print it through text_safe, and free it. */

@@ -385,14 +385,13 @@ static void keep_trace(const struct search *search)
 
 static void append_text(const struct search *search, struct output *output)
 {
-    const struct runner_options *options = runner_options(search->runner);
     const struct attempt *best = search->best;
     GString *out = output->text;
     append_conclusion(search, out, output->colour, NULL);
     text_add(out, is_found(best) ? "Found in " : "No cause found in ");
     text_counted(out, runner_runs(search->runner), "run");
     text_add(out, ". The last trace is ");
-    text_safe(out, options->output);
+    text_safe(out, runner_output(search->runner));
     text_add(out, is_found(best) ? ".\n" : ". Try next:\n  ");
     if (!is_found(best)) {
         g_autofree char *command = next_command(search);

@@ -42,6 +42,7 @@ struct log_lines {
     struct id_map depths; /* a uint32_t by thread index */
 
     uint64_t events;
+    uint64_t lines_made;
     struct fold folds[MOST_FOLDS];
     size_t fold_count;
     bool folds_pieces;
@@ -116,6 +117,26 @@ static void append_line(struct log_lines *lines, GString *out, const struct even
     }
 }
 
+bool log_lines_are_full(const struct log_lines *lines)
+{
+    return lines->style.most != 0 && lines->lines_made >= lines->style.most;
+}
+
+/* Counts a line, and says whether it is to be appended. */
+static bool takes_line(struct log_lines *lines)
+{
+    const bool takes = lines->lines_made >= lines->style.skipped && !log_lines_are_full(lines);
+    lines->lines_made++;
+    return takes;
+}
+
+static void append_made_line(struct log_lines *lines, const struct line *line)
+{
+    if (takes_line(lines)) {
+        text_bytes(lines->out, line->text->str, line->text->len);
+    }
+}
+
 static struct line *line_at(struct log_lines *lines, uint64_t number)
 {
     return &lines->recent[number % G_N_ELEMENTS(lines->recent)];
@@ -128,7 +149,7 @@ static void end_loop(struct log_lines *lines)
     for (uint64_t number = lines->line_count - shown; number < lines->line_count; number++) {
         lines->held_events -= line_at(lines, number)->key.count;
     }
-    if (lines->held_events != 0) {
+    if (lines->held_events != 0 && takes_line(lines)) {
         colour_set(lines->out, lines->style.events.colour, COLOUR_DIM);
         text_add(lines->out, "      ... ");
         text_counted(lines->out, lines->held_events, "more event");
@@ -138,7 +159,7 @@ static void end_loop(struct log_lines *lines)
         text_add(lines->out, "\n");
     }
     for (uint64_t number = lines->line_count - shown; number < lines->line_count; number++) {
-        text_bytes(lines->out, line_at(lines, number)->text->str, line_at(lines, number)->text->len);
+        append_made_line(lines, line_at(lines, number));
     }
     lines->pattern_from = lines->held_events != 0 ? lines->line_count : lines->pattern_from;
     lines->period = 0;
@@ -230,7 +251,7 @@ static void print_line(const struct fold *fold, const struct event *event, uint6
         lines->held_lines++;
         lines->held_events += count;
     } else {
-        text_bytes(lines->out, line->text->str, line->text->len);
+        append_made_line(lines, line);
         lines->period = find_period(lines);
     }
 }
@@ -280,7 +301,11 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
         end_folds(lines);
         end_loop(lines);
         lines->pattern_from = lines->line_count;
-        append_line(lines, lines->out, event, &lines->style.events, "");
+        if (takes_line(lines)) {
+            append_line(lines, lines->out, event, &lines->style.events, "");
+        } else if (lines->style.graph) {
+            append_nesting(lines, g_string_truncate(lines->note, 0), event);
+        }
         return;
     }
     lines->events++;
@@ -299,7 +324,7 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
     start_fold(lines, event);
 }
 
-void log_lines_finish(struct log_lines *lines)
+uint64_t log_lines_finish(struct log_lines *lines)
 {
     end_folds(lines);
     end_loop(lines);
@@ -312,5 +337,7 @@ void log_lines_finish(struct log_lines *lines)
     g_string_free(lines->note, TRUE);
     g_free(lines->locks);
     id_map_deinit(&lines->depths, g_free);
+    const uint64_t made = lines->lines_made;
     g_free(lines);
+    return made;
 }

@@ -39,10 +39,11 @@ class Refusals(AttachTest):
         return [shutil.copy(file, self.folder) for file in files]
 
     def test_command_lines(self):
-        for words, cause in [(["-p", "x"], "number of one process"), (["-p", "0"], "number of one process"),
-                             (["-p", "-1"], "number of one process"), (["-p", "7 8"], "number of one process"),
+        for words, cause in [(["-p", "x"], "process ids, not 'x'"), (["-p", "0"], "process ids, such as"),
+                             (["-p", "-1"], "process ids, such as"), (["-p", "7,8x"], "not '8x'"),
+                             (["-p", ""], "no process id"), (["-p", "-w", "counter"], "no process id"),
                              (["--duration", "1", "true"], "needs -p"), (["--duration", "0"], "number of seconds"),
-                             (["--duration", "nan"], "number of seconds"), (["--duration", "5m"], "seconds")]:
+                             (["--duration", "nan"], "number of seconds"), (["--duration", "5x"], "seconds")]:
             self.assertIn(cause, self.record(*words, status=125).stderr)
         target = self.start_awkward("plain")
         self.refuse_unharmed(target, "cannot be run too", "true")

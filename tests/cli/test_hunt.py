@@ -231,8 +231,9 @@ class Refusing(Hunt):
         self.assertRegex(result.stderr, "(?s)could not be traced: it is packed.*nothing to follow")
 
     def test_options(self):
-        for runs in ("0", "-1", "many", "", "3x", "99999999999999999999"):
+        for runs in ("0", "-1", "many", "3x", "99999999999999999999"):
             self.assert_refused(["--runs", runs, self.program, "crash"], "--runs takes a number from 1")
+        self.assert_refused(["--runs", "", self.program, "crash"], "--runs was given an empty N")
         self.assert_refused(["--timeout", "soon", self.program, "crash"], "--timeout takes")
         self.assert_refused(["--runs", 2, "--runs", 3, self.program, "crash"], "--runs takes one value")
         self.assert_refused(["--runs"], "--runs")

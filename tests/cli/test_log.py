@@ -100,9 +100,9 @@ class Story(ReadingTest):
         self.record_settings()
         self.assertIn("it has settings", self.ichnaea("log", "--object", "setings", status=2).stderr)
         self.assertIn("read, write", self.ichnaea("log", "--kind", "store", status=2).stderr)
-        self.assertIn("whole number", self.ichnaea("log", "--from", "-1", status=2).stderr)
+        self.assertIn("number of an event", self.ichnaea("log", "--from", "-1", status=2).stderr)
         for command in ("log", "report"):
-            self.assertIn("name, timeout", self.ichnaea(command, "--field", "timeot").stderr)
+            self.assertIn("name, timeout", self.ichnaea(command, "--field", "timeot", status=2).stderr)
             self.assertIn("'set_name'", self.ichnaea(command, "--function", "set_nam").stderr)
 
 

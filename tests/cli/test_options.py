@@ -34,7 +34,7 @@ class Options(ReadingTest):
 
     def test_each_value_is_checked_for_typos(self):
         self.assertIn("'absent'", self.ichnaea("log", "--object", "absent", "--object", "ticks", status=2).stderr)
-        self.assertIn("timeot", self.ichnaea("log", "--field", "timeot", "--field", "mode").stderr)
+        self.assertIn("timeot", self.ichnaea("log", "--field", "timeot", "--field", "mode", status=2).stderr)
         self.assertIn("'lod'", self.ichnaea("log", "--function", "lod", "--function", "main").stderr)
 
     def test_what_cannot_be_obeyed_is_an_error(self):

@@ -23,9 +23,8 @@ class Options(TestCase):
                 self.assertEqual(self.warnings("--alloc", "main", option, last, option, same), [])
         self.assertEqual((info(self.folder / "b")["sealed"], (self.folder / "a").exists()), (True, False))
 
-    def test_two_processes_or_durations(self):
+    def test_two_durations(self):
         absent = 2 ** 31 - 1
-        self.assertIn("both", self.record("-p", absent, "-p", absent - 1, status=125).stderr)
         said = self.record("-p", absent, "-p", absent, "--duration", 1, "--duration", 2, status=125).stderr
         self.assertRegex(said, "(?s)'2' replaces '1'.*there is no process")
 

@@ -171,16 +171,17 @@ class Bytes(ValueTest):
             with self.subTest(flags=flags):
                 self.record_program(compile_subject("byte_arrays.c", "-O0", *flags), "-w", "packet")
                 for field, offsets in (("+45/1", [45]), ("packet+45", [45]), ("+0x20/16", [33, 36, 45]),
-                                       ("+52/1", [48]), ("packet#1+48/8", [48]), ("packet#2+48/8", [])):
+                                       ("+52/1", [48]), ("packet#1+48/8", [48])):
                     found = accesses(self.trace, "--field", field)
                     self.assertEqual([event["offset"] for event in found], offsets, field)
+                self.assertIn("no object", self.ichnaea("log", "--field", "packet#2+48/8", status=2).stderr)
                 self.assertEqual(len(accesses(self.trace, "--field", "+52/4", "--changes")), 0)
                 self.assertEqual(self.answer("report", "--by", "object", "--field", "+48/8")["rows"][0]["writes"], 1)
                 self.check("write packet+48/8:", status=1)
                 self.check("write packet+46/2:")
-                self.assertIn("beyond the end", self.ichnaea("log", "--field", "+900/4").stderr)
-                self.assertIn("+OFFSET/SIZE", self.ichnaea("log", "--field", "+4/x").stderr)
-        advice = self.ichnaea("log", "--field", "flag").stderr
+                self.assertIn("beyond the end", self.ichnaea("log", "--field", "+900/4", status=2).stderr)
+                self.assertIn("+OFFSET/SIZE", self.ichnaea("log", "--field", "+4/x", status=2).stderr)
+        advice = self.ichnaea("log", "--field", "flag", status=2).stderr
         self.assert_has(advice, "--as", "+OFFSET/SIZE")
         self.assertNotIn(" -g", advice)
 
@@ -193,7 +194,7 @@ class HeapBlocks(ValueTest):
         self.record_blocks()
         self.assertEqual(self.fields("--field", "limit"), ["limit", "[2].limit"])
         self.assertEqual(self.ichnaea("log", "--field", "start").stderr, "")
-        self.assertIn("there is no field", self.ichnaea("log", "--field", "nope").stderr)
+        self.assertIn("there is no field", self.ichnaea("log", "--field", "nope", status=2).stderr)
         rows = self.answer("report", "--by", "field")["rows"]
         self.assertEqual({(row["type"], row["writes"]) for row in rows if row.get("field") == "id"},
                          {("struct job", 1), ("struct span", 1)})

@@ -34,7 +34,8 @@ class Install(TestCase):
         stage = self.folder / "a stage"
         make("install", "PREFIX=/opt/ichnaea", f"DESTDIR={stage}")
         self.assertLessEqual({"bin/ichnaea", "lib/libichnaea.so", "include/ichnaea.h", "share/man/man1/ichnaea.1",
-                              "share/man/man3/ichnaea.3", "share/bash-completion/completions/ichnaea"},
+                              "share/man/man3/ichnaea.3", "share/bash-completion/completions/ichnaea",
+                              "share/zsh/site-functions/_ichnaea", "share/fish/vendor_completions.d/ichnaea.fish"},
                              files_under(stage / "opt/ichnaea"))
         make("uninstall", "PREFIX=/opt/ichnaea", f"DESTDIR={stage}")
         self.assertEqual(files_under(stage), set())
@@ -84,6 +85,7 @@ class Install(TestCase):
         self.assertRegex(run(["dpkg-deb", "--field", package, "Depends"]).stdout, r"libc6 .*libdw1")
         run(["dpkg-deb", "--extract", package, self.folder / "root"])
         packed = {re.sub(r"(\.\d)\.gz$", r"\1", name) for name in files_under(self.folder / "root/usr")}
-        self.assertEqual(packed, files_under(self.install()))
+        self.assertEqual(packed, {name.replace("zsh/site-functions", "zsh/vendor-completions")
+                                  for name in files_under(self.install())})
         self.assertLess((self.folder / "root/usr/bin/ichnaea").stat().st_size, ICHNAEA.stat().st_size)
         self.assert_records(self.folder / "root/usr/bin/ichnaea")

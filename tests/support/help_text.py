@@ -12,4 +12,4 @@ def commands():
 
 
 def options(command):
-    return set(re.findall(r"(?m)^ +(?:-\w, )?(--[a-z-]+)", ichnaea(command, "--help").stdout))
+    return set(re.findall(r"(?m)^  (?:-\w, |    )(--[a-z-]+)", ichnaea(command, "--help").stdout))

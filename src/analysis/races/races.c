@@ -247,8 +247,8 @@ bool races_can_share_pass(const struct trace *trace, const struct event_filter *
     if (trace_summary(trace)->config.options & (OPTION_LOCKS | OPTION_STALL)) {
         return filter->objects == NULL && !event_filter_narrows_objects(filter);
     }
-    return filter->functions == NULL && filter->kinds == 0 && !filter->changes && !filter->freed && !filter->outside &&
-           filter->pids == NULL && filter->tids == NULL;
+    return filter->functions == NULL && filter->lines == NULL && filter->kinds == 0 && !filter->changes &&
+           !filter->freed && !filter->outside && filter->pids == NULL && filter->tids == NULL;
 }
 
 void races_read_trace(struct races *races)

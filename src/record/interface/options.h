@@ -11,10 +11,10 @@
 
 struct record_options {
     struct trace_config config;
-    const char *output;
+    const char *output; /* as typed, perhaps with %p */
     uint64_t max_size;
-    int pid;             /* to attach to, or 0 */
-    int64_t duration_us; /* or 0 */
+    const uint32_t *pids; /* to attach to, ending with 0; or NULL */
+    int64_t duration_us;  /* or 0 */
     bool live;
     bool paused;
     bool quiet;

@@ -5,6 +5,7 @@
 #include "record/host/limits.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <paths.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -13,6 +14,7 @@
 
 #define SIGNAL_COUNT 64
 #define PRELOAD_PREFIX "LD_PRELOAD="
+#define JOIN_PREFIX TRACE_ENV_JOIN "="
 
 /* The kernel's struct sigaction. We use raw system calls because libc hides two signals that it keeps for itself, and
  * changes them when a thread starts. */
@@ -44,8 +46,9 @@ static void restore_signals(const struct native_signals *signals)
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, &signals->blocked, NULL, sizeof signals->blocked);
 }
 
-/* The loader obeys the last LD_PRELOAD, and the runtime hides the two entries added here. */
-static char **make_environment(const struct child_config *config)
+/* The loader obeys the last LD_PRELOAD, and the runtime hides the two entries added here. The last of them has
+ * room for a path, to which `*trace_path` is set. */
+static char **make_environment(const struct child_config *config, char **trace_path)
 {
     if (config->program->needs_injection) {
         return g_strdupv(environ);
@@ -59,9 +62,11 @@ static char **make_environment(const struct child_config *config)
         }
     }
     g_autofree char *preload = g_strconcat(PRELOAD_PREFIX, config->runtime_path, *theirs ? ":" : "", theirs, NULL);
-    g_autofree char *trace = g_strconcat(TRACE_ENV_JOIN "=", config->trace_path, NULL);
-    g_strv_builder_add_many(environment, preload, trace, NULL);
-    return g_strv_builder_end(environment);
+    g_autofree char *join = g_strdup_printf(JOIN_PREFIX "%*s", PATH_MAX, "");
+    g_strv_builder_add_many(environment, preload, join, NULL);
+    char **entries = g_strv_builder_end(environment);
+    *trace_path = entries[g_strv_length(entries) - 1] + strlen(JOIN_PREFIX);
+    return entries;
 }
 
 static char **make_arguments(const struct child_config *config)
@@ -78,17 +83,18 @@ static char **make_arguments(const struct child_config *config)
 
 bool child_fork(struct child *child, const struct child_config *config, GError **error)
 {
-    g_auto(GStrv) environment = make_environment(config);
+    char unused_path[PATH_MAX];
+    char *trace_path = unused_path;
+    g_auto(GStrv) environment = make_environment(config, &trace_path);
     g_auto(GStrv) arguments = make_arguments(config);
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
         return fail_with(error, "cannot make a socket pair: %s; %s", g_strerror(errno), limits_remedy(errno));
     }
     child->pid = fork();
     if (child->pid == 0) {
-        char go = 0;
         close(ends[0]);
-        if (read(ends[1], &go, 1) == 1) {
+        if (read(ends[1], trace_path, PATH_MAX) > 0) {
             restore_signals(config->signals);
             execve(config->program->needs_shell ? _PATH_BSHELL : config->program->path, arguments, environment);
             const int cause = errno;
@@ -106,10 +112,11 @@ bool child_fork(struct child *child, const struct child_config *config, GError *
     return true;
 }
 
-int child_release(struct child *child)
+int child_release(struct child *child, const char *trace_path)
 {
     int cause = 0;
-    if (send(child->socket, "", 1, MSG_NOSIGNAL) == 1 && recv(child->socket, &cause, sizeof cause, 0) > 0) {
+    if (send(child->socket, trace_path, strlen(trace_path) + 1, MSG_NOSIGNAL) > 0 &&
+        recv(child->socket, &cause, sizeof cause, 0) > 0) {
         child_cancel(child);
     } else {
         close(child->socket);

@@ -1,4 +1,5 @@
-/* The program's first process: forked early, and held before its exec until the recording is ready for it. */
+/* The program's first process: forked early, since the trace's name may hold its id, and held before its exec until the
+ * recording is ready for it. */
 #ifndef ICHNAEA_RECORD_LAUNCH_CHILD_H
 #define ICHNAEA_RECORD_LAUNCH_CHILD_H
 
@@ -20,7 +21,6 @@ struct child_config {
     const struct program *program;
     const char *const *arguments;
     const char *runtime_path;
-    const char *trace_path;
     const struct native_signals *signals;
 };
 
@@ -31,8 +31,9 @@ struct child {
 
 bool child_fork(struct child *child, const struct child_config *config, GError **error);
 
-/* Lets the child exec. Returns 0, or the errno of a failed exec, after which the child is gone. */
-int child_release(struct child *child);
+/* Lets the child exec, with the path of the trace that it is to join. Returns 0, or the errno of a failed exec, after
+ * which the child is gone. */
+int child_release(struct child *child, const char *trace_path);
 
 /* Ends a child that was not released. */
 void child_cancel(struct child *child);

@@ -74,21 +74,21 @@ static bool start(struct launch *launch, GError **error)
         .program = &launch->program,
         .arguments = launch->options->command,
         .runtime_path = launch->library.path,
-        .trace_path = session_trace(launch->session)->path,
         .signals = &launch->native_signals,
     };
     prctl(PR_SET_CHILD_SUBREAPER, 1UL);
     if (!child_fork(&launch->child, &config, error)) {
         return false;
     }
-    if (!session_follow(launch->session, launch->child.pid, true, error) ||
+    if (!session_open(launch->session, launch->library.path, launch->child.pid, error) ||
+        !session_follow(launch->session, launch->child.pid, true, error) ||
         (launch->program.needs_injection &&
          !exec_follower_follow_child(session_exec_follower(launch->session), launch->child.pid, error))) {
         child_cancel(&launch->child);
         return false;
     }
     signal_relay_init(&launch->relay);
-    const int cause = child_release(&launch->child);
+    const int cause = child_release(&launch->child, session_trace(launch->session)->path);
     if (cause != 0) {
         signal_relay_deinit(&launch->relay);
         return program_exec_failed(&launch->program, launch->options->command[0], cause, error);
@@ -215,7 +215,7 @@ static bool prepare(struct launch *launch, GError **error)
         return false;
     }
     take_over_signals(launch);
-    return runtime_library_init(&launch->library, error) && session_open(launch->session, launch->library.path, error);
+    return runtime_library_init(&launch->library, error);
 }
 
 bool launch_and_record(const struct record_options *options, struct launch_result *result, GError **error)

@@ -26,6 +26,7 @@
 
 struct session {
     struct record_options options;
+    char *output; /* what options.output points to, once %p is replaced */
     struct planner *planner;
     struct trace_file file;
     bool begun;
@@ -100,8 +101,9 @@ bool session_check(struct session *session, const char *program, const char *con
     return false;
 }
 
-bool session_open(struct session *session, const char *library, GError **error)
+bool session_open(struct session *session, const char *library, pid_t pid, GError **error)
 {
+    session->options.output = session->output = trace_file_name(session->options.output, pid);
     struct trace_config *config = &session->options.config;
     config->options |= planner_options(session->planner) | (config->options & OPTION_LOCKS ? OPTION_PLANS : 0);
     if (!trace_file_create(&session->file, &session->options, error)) {
@@ -248,7 +250,7 @@ static bool check_all_found(const struct session *session)
 {
     const struct trace_file *file = &session->file;
     const bool has_names = planner_report_missing(session->planner, file->header);
-    return unarmed_addresses_report(file->header, session->options.pid != 0) && has_names;
+    return unarmed_addresses_report(file->header, session->options.pids != NULL) && has_names;
 }
 
 static bool check_memory(const struct trace_header *trace)
@@ -333,5 +335,6 @@ void session_destroy(struct session *session)
     trace_file_close(&session->file);
     planner_destroy(session->planner);
     g_hash_table_unref(session->statuses);
+    g_free(session->output);
     g_free(session);
 }

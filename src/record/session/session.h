@@ -26,8 +26,8 @@ struct session *session_create(const struct record_options *options, GError **er
 bool session_check(struct session *session, const char *program, const char *const *libraries, GError **error);
 
 /* Creates the trace and starts the services' threads, which take the caller's signal mask. `library` is the runtime's
- * path. */
-bool session_open(struct session *session, const char *library, GError **error);
+ * path, and `pid` is what %p stands for in the trace's name. */
+bool session_open(struct session *session, const char *library, pid_t pid, GError **error);
 struct exec_follower *session_exec_follower(const struct session *session);
 const struct trace_file *session_trace(const struct session *session);
 

@@ -1,6 +1,7 @@
 #include "record/tracefile/trace_file.h"
 
 #include "base/output.h"
+#include "format/output_name.h"
 #include "record/host/limits.h"
 #include "trace/sealed/layout.h"
 
@@ -145,6 +146,14 @@ static bool fill_header(struct trace_header *trace, const struct record_options 
     describe_requests(trace, "--call", options->calls);
     describe_requests(trace, "--kernel", options->kernel_events);
     return true;
+}
+
+char *trace_file_name(const char *output, int pid)
+{
+    char name[PATH_MAX + 1];
+    g_autofree char *digits = g_strdup_printf("%d", pid);
+    output_name_expand(name, sizeof name, output, digits);
+    return g_strdup(name);
 }
 
 static char *absolute_path(const char *path)

@@ -18,6 +18,9 @@ struct trace_file {
     struct rotation rotation;
 };
 
+/* The name that -o gives to the trace of that process. Free it. */
+char *trace_file_name(const char *output, int pid);
+
 /* Moves an earlier trace aside and starts a new one. On failure the folder is as it was. */
 bool trace_file_create(struct trace_file *file, const struct record_options *options, GError **error);
 

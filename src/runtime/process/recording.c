@@ -1,6 +1,8 @@
 #include "runtime/process/recording.h"
 
+#include "format/output_name.h"
 #include "runtime/base/lock.h"
+#include "runtime/base/text.h"
 #include "runtime/calls/escapes.h"
 #include "runtime/guard/guard.h"
 #include "runtime/guard/heap_map.h"
@@ -15,6 +17,8 @@
 #include "runtime/sync/system_calls.h"
 #include "runtime/unwind/stacks.h"
 #include "runtime/watch/allocator.h"
+
+#include <limits.h>
 
 /* The trace that a bare preload has yet to create. */
 static const char *output_path;
@@ -62,7 +66,11 @@ static bool any_module_is_annotated(void)
 
 static void create_trace(struct thread *thread)
 {
-    struct trace_header *trace = trace_file_create(output_path);
+    LARGE_STATIC static char path[PATH_MAX + 1];
+    char pid[sizeof "4294967295"];
+    text_format(pid, sizeof pid, "%u", (unsigned)SYS(getpid));
+    output_name_expand(path, sizeof path, output_path, pid);
+    struct trace_header *trace = trace_file_create(path);
     output_path = NULL;
     if (trace != NULL) {
         recording_start(thread, trace);

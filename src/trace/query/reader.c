@@ -5,6 +5,7 @@
 #include "trace/sealed/block_reader.h"
 
 enum match { MATCH_UNKNOWN, MATCH_NO, MATCH_YES };
+enum stack_match { STACK_KNOWN = 1, STACK_HAS_FUNCTION = 2, STACK_HAS_LINE = 4, STACK_PASSES = 7 };
 
 #define FIELD_MEMO_SLOTS 1024U
 
@@ -27,7 +28,7 @@ struct event_reader {
     bool is_selective;
     bool fields_have_ids; /* as in make#3+8/4 */
 
-    /* Caches of the filter's result: an enum match for each row of a table. */
+    /* Caches of the filter's result: an enum match or stack_match for each row of a table. */
     uint8_t *object_matches;
     uint8_t *stack_matches;
     uint8_t *frame_matches;
@@ -57,19 +58,35 @@ bool event_filter_has_object(const struct event_filter *filter, const struct obj
     return name == NULL || *name != NULL;
 }
 
-bool event_filter_narrows_objects(const struct event_filter *filter)
+static bool filters_stacks(const struct event_filter *filter)
 {
-    return filter->fields != NULL || filter->functions != NULL || filter->kinds != 0 || filter->changes ||
-           filter->freed || filter->outside || filter->pids != NULL || filter->tids != NULL || filter->from != 0 ||
-           filter->to != 0;
+    return filter->functions != NULL || filter->lines != NULL;
 }
 
-static bool is_any_function(const struct frame *frame, const char *const *patterns)
+bool event_filter_narrows_objects(const struct event_filter *filter)
 {
-    while (*patterns != NULL && !frame_is_function(frame, *patterns)) {
-        patterns++;
+    return filter->fields != NULL || filters_stacks(filter) || filter->kinds != 0 || filter->changes || filter->freed ||
+           filter->outside || filter->pids != NULL || filter->tids != NULL || filter->from != 0 || filter->to != 0;
+}
+
+static bool is_in_any(const struct frame *frame, const struct source_lines *lines)
+{
+    while (lines != NULL && lines->file != NULL && !frame_is_in_lines(frame, lines)) {
+        lines++;
     }
-    return *patterns != NULL;
+    return lines != NULL && lines->file != NULL;
+}
+
+/* The parts of the filter that the frame satisfies, as enum stack_match. A part that is not set always counts. */
+static uint8_t match_frame(const struct event_filter *filter, const struct frame *frame)
+{
+    const char *const *function = filter->functions;
+    while (function != NULL && *function != NULL && !frame_is_function(frame, *function)) {
+        function++;
+    }
+    const bool has_function = function == NULL || *function != NULL || is_in_any(frame, filter->function_lines);
+    const bool has_line = filter->lines == NULL || is_in_any(frame, filter->lines);
+    return STACK_KNOWN | (has_function ? STACK_HAS_FUNCTION : 0) | (has_line ? STACK_HAS_LINE : 0);
 }
 
 struct event_reader *event_reader_create(struct trace *trace, const struct event_filter *filter)
@@ -83,11 +100,11 @@ struct event_reader *event_reader_create(struct trace *trace, const struct event
     }
     own->kinds = own->kinds != 0 ? own->kinds : (1U << EVENT_KIND_COUNT) - 1;
     own->to = own->to != 0 ? own->to : UINT64_MAX;
-    reader->is_selective = own->objects != NULL || own->fields != NULL || own->functions != NULL || own->changes ||
+    reader->is_selective = own->objects != NULL || own->fields != NULL || filters_stacks(own) || own->changes ||
                            own->freed || own->outside || own->pids != NULL || own->tids != NULL;
     reader->object_matches = own->objects != NULL ? g_malloc0(trace->objects->len) : NULL;
-    reader->stack_matches = own->functions != NULL ? g_malloc0(trace->stacks->len) : NULL;
-    reader->frame_matches = own->functions != NULL ? g_malloc0(trace->frames->len) : NULL;
+    reader->stack_matches = filters_stacks(own) ? g_malloc0(trace->stacks->len) : NULL;
+    reader->frame_matches = filters_stacks(own) ? g_malloc0(trace->frames->len) : NULL;
     reader->field_memo = own->fields != NULL ? g_new0(struct field_memo, FIELD_MEMO_SLOTS) : NULL;
     reader->fields.patterns = own->fields;
     for (const char *const *field = own->fields; field != NULL && *field != NULL; field++) {
@@ -141,18 +158,18 @@ static bool has_object(struct event_reader *reader, const struct object *object)
     return *match == MATCH_YES;
 }
 
-static bool has_function(struct event_reader *reader, const struct stack *stack)
+static bool has_stack(struct event_reader *reader, const struct stack *stack)
 {
     uint8_t *match = &reader->stack_matches[stack->index];
-    for (uint32_t i = 0; *match == MATCH_UNKNOWN && i < stack->depth; i++) {
-        uint8_t *frame_match = &reader->frame_matches[stack->frames[i]->index];
-        if (*frame_match == MATCH_UNKNOWN) {
-            *frame_match = is_any_function(stack->frames[i], reader->filter.functions) ? MATCH_YES : MATCH_NO;
+    if (*match == 0) {
+        *match = STACK_KNOWN;
+        for (uint32_t i = 0; *match != STACK_PASSES && i < stack->depth; i++) {
+            uint8_t *frame_match = &reader->frame_matches[stack->frames[i]->index];
+            *frame_match = *frame_match != 0 ? *frame_match : match_frame(&reader->filter, stack->frames[i]);
+            *match |= *frame_match;
         }
-        *match = *frame_match == MATCH_YES ? MATCH_YES : MATCH_UNKNOWN;
     }
-    *match = MAX(*match, MATCH_NO);
-    return *match == MATCH_YES;
+    return *match == STACK_PASSES;
 }
 
 static bool has_field(struct event_reader *reader, const struct event *event)
@@ -179,7 +196,7 @@ static bool is_selected(struct event_reader *reader, const struct event *event)
            (!filter->changes || event_changes(event)) &&
            (misuse == 0 || (event_is_access(event) && event->flags & misuse)) &&
            (filter->objects == NULL || has_object(reader, event->object)) &&
-           (filter->functions == NULL || has_function(reader, event->stack)) &&
+           (!filters_stacks(filter) || has_stack(reader, event->stack)) &&
            (filter->fields == NULL || has_field(reader, event));
 }
 
@@ -225,10 +242,10 @@ bool event_filter_count(const struct event_filter *filter, const struct access_c
     kept->reads = kinds >> EVENT_READ & 1 && !filter->changes ? count->reads : 0;
     kept->writes = kinds >> EVENT_WRITE & 1 ? count->writes : 0;
     kept->updates = kinds >> EVENT_UPDATE & 1 ? count->updates : 0;
-    bool has_function = filter->functions == NULL;
-    for (uint32_t i = 0; !has_function && i < count->stack->depth; i++) {
-        has_function = is_any_function(count->stack->frames[i], filter->functions);
+    uint8_t match = filters_stacks(filter) ? 0 : STACK_PASSES;
+    for (uint32_t i = 0; match != STACK_PASSES && i < count->stack->depth; i++) {
+        match |= match_frame(filter, count->stack->frames[i]);
     }
-    return (kept->reads | kept->writes | kept->updates) != 0 && has_function &&
+    return (kept->reads | kept->writes | kept->updates) != 0 && match == STACK_PASSES &&
            event_filter_has_object(filter, count->object);
 }
