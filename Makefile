@@ -44,7 +44,7 @@ test-long:
 
 test-programs:
 	$(call prepare,test programs)
-	@tests/programs/unpack-servers $(BUILD)/servers
+	@tests/programs/unpack-servers --clickhouse $(BUILD)/servers
 	@tests/run --suite programs --jobs 4 $(TESTS)
 
 # BENCH takes sections and options, as in `make bench BENCH='--quick access'`.

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import signal
 import socket
@@ -26,8 +27,8 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
 
 
 @contextlib.contextmanager
-def background(command: Words, folder: Path, ready: Callable[[], object]) -> Iterator[None]:
-    """The body must stop the server, which must then exit with status 0."""
+def background(command: Words, folder: Path, ready: Callable[[], object]) -> Iterator[int]:
+    """Yields the server's pid. The body must stop the server, which must then exit with status 0."""
     log = folder / "server.log"
     with open(log, "w") as output:
         child = subprocess.Popen([str(word) for word in command], cwd=folder, stdin=subprocess.DEVNULL, stdout=output,
@@ -35,7 +36,7 @@ def background(command: Words, folder: Path, ready: Callable[[], object]) -> Ite
     try:
         wait_until(lambda: child.poll() is not None or ready(), "the server to start")
         assert child.poll() is None, "the server ended at once"
-        yield
+        yield child.pid
         assert child.wait(2 * TIMEOUT) == 0, f"the server's exit status was {child.returncode}"
     except Exception as error:
         raise AssertionError(f"{error}\nthe server said: {log.read_text(errors='replace')[-4000:]}") from error
@@ -222,3 +223,48 @@ class Memcached:
         with background([*wrapper, *self.command], self.folder, lambda: self.ask("version")):
             yield
             self.ask("shutdown")
+
+
+class ClickHouse:
+    """Its one listener is the native protocol's, on a free port of loopback: without a port, HTTP and the others are
+    off. The folder `commands` has a `clickhouse-client` that connects to it."""
+
+    def __init__(self, folder: Path) -> None:
+        root = UNPACKED.with_name(f"{UNPACKED.name}-clickhouse")
+        if not root.exists():
+            skip("there is no ClickHouse: `make test-programs` fetches it if apt has it")
+        self.folder = folder
+        self.commands = folder / "commands"
+        self.commands.mkdir(parents=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        with_libraries = ["env", f"LD_LIBRARY_PATH={root}/usr/lib/x86_64-linux-gnu:{root}/usr/lib"]
+        self.server = [*with_libraries, root / "usr/sbin/clickhouse-server", f"--config-file={folder}/config.xml"]
+        client = [*with_libraries, f"{root}/usr/bin/clickhouse-client", "--host=127.0.0.1", f"--port={self.port}"]
+        self.client = self.commands / "clickhouse-client"
+        self.client.write_text(f'#!/bin/sh\nexec {shlex.join(client)} "$@"\n')
+        self.client.chmod(0o755)
+        (folder / "config.xml").write_text(f"""<yandex>
+            <listen_host>127.0.0.1</listen_host> <tcp_port>{self.port}</tcp_port>
+            <path>./data/</path> <mark_cache_size>16777216</mark_cache_size> <timezone>UTC</timezone>
+            <logger><level>warning</level> <console>1</console></logger>
+            <profiles><default><max_threads>2</max_threads></default></profiles> <quotas><default/></quotas>
+            <users><default>
+                <password/> <networks><ip>127.0.0.1</ip></networks> <profile>default</profile> <quota>default</quota>
+            </default></users>
+        </yandex>""")
+
+    def query(self, sql: str) -> list[list[str]]:
+        return [line.split("\t") for line in run([self.client, "--query", sql]).stdout.splitlines()]
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        def ready() -> bool:
+            return run([self.client, "--query", "SELECT 1"], status=None).returncode == 0
+
+        with background(self.server, self.folder, ready) as pid:
+            sockets = run(["ss", "--listening", "--tcp", "--udp", "--numeric", "--processes"]).stdout.splitlines()
+            listeners = [line.split()[4] for line in sockets if f"pid={pid}," in line]
+            assert listeners == [f"127.0.0.1:{self.port}"], f"the server listens on {listeners}"
+            yield
+            os.kill(pid, signal.SIGTERM)

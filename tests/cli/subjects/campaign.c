@@ -1,4 +1,4 @@
-/* One run of a campaign. Each letter of the first argument is a step, and further arguments become marks. */
+/* One run of a campaign. Each letter of the input's file name is a step, and further arguments become marks. */
 #include "ichnaea.h"
 
 #include <fcntl.h>
@@ -75,7 +75,7 @@ int main(int argc, char **argv)
     for (int i = 2; i < argc; i++) {
         ichnaea_mark(argv[i]);
     }
-    for (const char *step = argc > 1 ? argv[1] : ""; *step != '\0'; step++) {
+    for (const char *step = argc > 1 ? basename(argv[1]) : ""; *step != '\0'; step++) {
         switch (*step) {
         case 'l':
             set_limit(20);
