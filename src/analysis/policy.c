@@ -81,13 +81,22 @@ static const char *find_separator(const char *text)
     return last;
 }
 
+/* Compilers compose a letter and its accent into one character, but some editors save them as two. NULL if the text is
+ * not UTF-8. */
+static char *compose(const char *text)
+{
+    return g_utf8_validate(text, -1, NULL) ? g_utf8_normalize(text, -1, G_NORMALIZE_NFC) : NULL;
+}
+
 static void take_trimmed(struct line *line, const char *end, GString *name)
 {
     size_t length = (size_t)(end - line->at);
     while (length > 0 && g_ascii_isspace(line->at[length - 1])) {
         length--;
     }
-    g_string_append_len(name, line->at, (gssize)length);
+    g_autofree char *typed = g_strndup(line->at, length);
+    g_autofree char *composed = compose(typed);
+    g_string_append(name, composed != NULL ? composed : typed);
     line->at = end;
 }
 
@@ -291,7 +300,8 @@ const char *policy_access_name(enum policy_access access)
 
 static bool is_plain(const char *name, const char *punctuation)
 {
-    if (!g_utf8_validate(name, -1, NULL)) {
+    g_autofree char *composed = compose(name);
+    if (g_strcmp0(composed, name) != 0) {
         return false;
     }
     for (const char *at = name; *at != '\0'; at = g_utf8_next_char(at)) {

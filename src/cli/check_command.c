@@ -87,7 +87,10 @@ static GPtrArray *load_policy(const char *path)
     GPtrArray *rules = policy_parse(text, size, &error);
     if (rules == NULL) {
         complain("%s: %s", path, error->message);
-    } else if (rules->len == 0) {
+    } else if (strlen(text) == size && !g_utf8_validate(text, -1, NULL)) {
+        complain("warning: %s is not UTF-8, so names with accents in it may match nothing; save it as UTF-8", path);
+    }
+    if (rules != NULL && rules->len == 0) {
         complain(
             "warning: %s has no rules, so it restricts nothing; `ichnaea check --learn` prints rules to start from",
             path);

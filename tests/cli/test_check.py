@@ -1,3 +1,5 @@
+import unicodedata
+
 from support import compile_subject, run
 from support.recordings import ReadingTest
 
@@ -88,6 +90,11 @@ class Check(ReadingTest):
                           "write réglages: déjà_vu, ändere", "write 合計: ändere"])
         self.record_subject("accents.c", "--writes", "-w", "réglages", "-w", "合計", arguments=["more"])
         self.assertEqual(self.offenders(policy), ["счёт"])
+        self.assertEqual(self.offenders(unicodedata.normalize("NFD", policy)), ["счёт"])
+        self.assertEqual(self.offenders("write r?glages.durée: d?j?_vu, *???????"), ["счёт"])
+        for encoding, warns in {"cp1252": True, "utf-16": False}.items():
+            (self.folder / "saved").write_text("write 'r\\xc3\\xa9glages': déjà_vu", encoding)
+            self.assertEqual("not UTF-8" in self.ichnaea("check", "--policy", "saved", status=1).stderr, warns)
         # Earlier releases learned this spelling.
         self.assertEqual(self.offenders(r'write "r\xc3\xa9glages.dur\xc3\xa9e": "d\xc3\xa9j\xc3\xa0_vu"'), ["счёт"])
 
