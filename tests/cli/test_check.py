@@ -91,7 +91,7 @@ class Check(ReadingTest):
         self.record_subject("accents.c", "--writes", "-w", "réglages", "-w", "合計", arguments=["more"])
         self.assertEqual(self.offenders(policy), ["счёт"])
         self.assertEqual(self.offenders(unicodedata.normalize("NFD", policy)), ["счёт"])
-        self.assertEqual(self.offenders("write r?glages.durée: d?j?_vu, *???????"), ["счёт"])
+        self.assertEqual(self.offenders("write r?glages.durée: d?j?_vu, ????????"), ["счёт"])
         for encoding, warns in {"cp1252": True, "utf-16": False}.items():
             (self.folder / "saved").write_text("write 'r\\xc3\\xa9glages': déjà_vu", encoding)
             self.assertEqual("not UTF-8" in self.ichnaea("check", "--policy", "saved", status=1).stderr, warns)
