@@ -45,7 +45,8 @@ class JUnit(ReadingTest):
                          {"trace is complete": None, "read settings (policy)": ("error", "unjudged")})
         self.record_subject("busy.c", "-w", "queue", "--ring", "64K", arguments=[3000])
         self.assertEqual(self.results(1, "write queue: *"),
-                         {"trace is complete": ("failure", "incomplete"), "write queue (policy)": ("error", "unproven")})
+                         {"trace is complete": ("failure", "incomplete"),
+                          "write queue (policy)": ("error", "unproven")})
         self.assertIn(info(self.trace)["reasons"][0], self.root.find(".//failure").get("message"))
 
     def test_misuse(self):

@@ -157,11 +157,15 @@ class Csv(ReadingTest):
                          [*map(site_of, ["set_limit", "copy_name", "read_name"]), "[generated code]"])
         self.assertEqual(self.sites(compile_subject("campaign.c", "-O0", "-no-pie")), sites)
 
+    def stripped(self, build_id, name):
+        program = compile_subject("campaign.c", f"-Wl,--build-id={build_id}")
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        run(["objcopy", "--strip-all", "--keep-symbol=state", program, self.folder / name])
+        return self.folder / name
+
     def test_sites_of_a_stripped_program_survive_moving(self):
-        for name in ("one", "two"):
-            run(["objcopy", "--strip-all", "--keep-symbol=state", compile_subject("campaign.c", "-Wl,--build-id"), name],
-                cwd=self.folder)
-        sites = self.sites("./one")
-        self.assertEqual(self.sites("./two"), sites)
-        build_id = re.search(r"Build ID: (\w{16})", run(["readelf", "-n", self.folder / "one"]).stdout)[1]
-        self.assertEqual([site.partition("+")[0] for site in sites], [f"build-id:{build_id}"] * 5 + ["[generated code]"])
+        for build_id, other_name, module in [("0x0123456789abcdef0123", "b/renamed", "build-id:0123456789abcdef"),
+                                             ("none", "b/tool", "tool")]:
+            sites = self.sites(self.stripped(build_id, "a/tool"))
+            self.assertEqual(self.sites(self.stripped(build_id, other_name)), sites)
+            self.assertEqual([site.partition("+0x")[0] for site in sites], [module] * 5 + ["[generated code]"])
