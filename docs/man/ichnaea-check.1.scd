@@ -177,7 +177,9 @@ after the trace. The suite has a test case for the trace's completeness and one
 for each rule. A trace recorded with *--misuse* adds a test case for the heap.
 
 A broken rule is reported as a failure. A rule that cannot be judged is reported
-as an error, and so is an unbroken rule if the trace is incomplete.
+as an error, because it may or may not hold. If the trace is incomplete, each
+test case that found nothing wrong is an error too. The suite has the properties
+*run* and *host*, as in *ichnaea-info*(1).
 
 # JSON
 

@@ -100,8 +100,9 @@ columns:
 Text is always in double quotes. If a spreadsheet would take a text for a
 formula, a number or a date, an apostrophe is put in front of it. An integer
 with more than 15 digits gets an apostrophe too, because a spreadsheet would
-round it. A file starts with a UTF-8 byte order mark, but standard output does
-not.
+round it. Most control characters, and a few signs that could start a formula in
+the middle of a text, are written as escapes such as *\\x3d*. A file starts with
+a UTF-8 byte order mark, but standard output does not.
 
 ## sqlite (.db, .db3, .sqlite, .sqlite3)
 
