@@ -136,7 +136,8 @@ escape such as *\\x0a* for any other byte.
 
 A word that cannot be a function's name, such as *!name* or *parser.c*, is
 reported as an error with its line number. The file may be in UTF-8 or UTF-16,
-with any line endings.
+with any line endings. Outside quotes, an accented letter matches however your
+editor encodes the accent.
 
 # RULES THAT CANNOT BE JUDGED
 

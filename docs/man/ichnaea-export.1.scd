@@ -46,7 +46,9 @@ To export only some events, use the filters of *ichnaea-log*(1), such as
 This format is a single web page that works without a network. It shows the
 verdict, a timeline for each thread, a plot of a field's value, and a heat map
 of which functions touch which fields. For the event that you choose, it shows
-the stack, the source lines and the object's contents.
+the stack, the source lines and the object's contents. The page opens on the
+conclusion of *hunt*, a crash, a misuse of the heap or a race, if the trace has
+one.
 
 If there are more than 50,000 events, the page holds only a sample of them and
 says so. Its totals still cover every event. To see every event of one stretch,

@@ -172,6 +172,12 @@ Hunt a crash that one input causes:
 ichnaea hunt -- ./server < request
 ```
 
+Then look at the chain in a browser:
+
+```
+ichnaea export -o hunt.html
+```
+
 Hunt a crash that happens only in some runs:
 
 ```

@@ -87,7 +87,7 @@ error. If it has no such function, the command prints a warning.
 	*?*. To choose one of several objects with the same name, add its id:
 
 	```
-	ichnaea log --object 'session_open#3'
+	ichnaea log --object 'session_open#4'
 	```
 
 *--field* _PATH_
@@ -146,7 +146,7 @@ error. If it has no such function, the command prints a warning.
 	path, and may contain wildcards.
 
 	```
-	ichnaea log --line server.c:40-60
+	ichnaea log --line server.c:20-30
 	```
 
 *--pid* _N_, *--tid* _N_
@@ -206,7 +206,7 @@ yours, even when it was compiled into your program.
 Values are printed according to their types in the debug info. Without debug
 info they are printed in hex, and bytes are named by their position, as in
 *buffer+8/4* for 4 bytes at offset 8. The name of a heap block or a thread-local
-variable is followed by its id, as in *session_open#3*.
+variable is followed by its id, as in *session_open#4*.
 
 Arrays are indexed as in the program's language. An array of bytes is printed as
 text if it looks like text, and otherwise in hex. Common C++ and Rust library

@@ -23,7 +23,7 @@ retries  3           load_defaults demo.c:18  (#3, thread 17740)
 
 _OBJECT_ is an object's name, which may contain the wildcards *\** and *?*. To
 choose one of several objects with the same name, add its id, as in
-*session_open#3*, or give only the id, as in *'#3'*. To see a part of the
+*session_open#4*, or give only the id, as in *'#3'*. To see a part of the
 object, add a field, as in *config.limits[2]*, or an offset and a size, as in
 *buffer+8/4*.
 

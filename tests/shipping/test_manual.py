@@ -28,6 +28,16 @@ class Manual(TestCase):
                 self.assertEqual(options(command) - named, set())
                 self.assertIn(f"*ichnaea-{command}*(1)", page("ichnaea.1"))
 
+    def test_each_option_in_a_page_exists(self):
+        known = {command: options(command) for command in commands()}
+        for source in PAGES.glob("*.scd"):
+            with self.subTest(source.name):
+                text = source.read_text()
+                named = set(re.findall(r"--[a-z][a-z-]*", re.sub(r"\*pkg-config[^*]*", "", text)))
+                self.assertEqual(named.difference(*known.values()), named & {"--version"})
+                for command, rest in re.findall(r"(?m)^\t*ichnaea ([a-z]+) (.*)", text):
+                    self.assertLessEqual(set(re.findall(r"--[a-z][a-z-]*", rest)), known[command])
+
     def test_each_public_name_is_in_the_api_page(self):
         header = (INCLUDE / "ichnaea.h").read_text()
         names = set(re.findall(r"(?m)^(?:#define|ICHNAEA_INLINE_ int) (\w+[^\W_])\b", header)) - {"ICHNAEA_H"}
