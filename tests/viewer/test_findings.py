@@ -3,7 +3,7 @@
 import json
 import signal
 
-from support import compile_subject
+from support import ROOT, compile_subject
 from viewer_case import SCENES, ViewerTest
 
 SEGFAULT = 128 + signal.SIGSEGV
@@ -72,3 +72,18 @@ class Findings(ViewerTest):
         self.open()
         self.browser.click(".kind", having="double free")
         self.assertEqual([role for role, _ in self.steps()], ["allocation", "free", "second free"])
+
+    def test_a_smashed_stack_leads_to_the_write(self):
+        program = compile_subject("smash.c", "-O0", "-fstack-protector-strong")
+        self.record("--frame", "parse", "--", program, "loop", 120, status=128 + signal.SIGABRT)
+        self.open()
+        self.assert_opens_on("crash", "SIGABRT")
+        self.browser.click(".steps tr", having="frame damaged")
+        self.assertRegex(self.heading(), "write")
+        self.assertIn("canary", self.browser.text("#summary"))
+
+    def test_the_crashes_in_a_trace_of_the_first_release(self):
+        self.open("", "-i", ROOT / "tests/shipping/releases/0.1.0/crashed.sealed")
+        self.assert_opens_on("crash", "SIGSEGV")
+        self.browser.click(".heading", having="SIGABRT")
+        self.assert_opens_on("crash", "SIGABRT")
