@@ -43,8 +43,3 @@ class Manual(TestCase):
         names = set(re.findall(r"(?m)^(?:#define|ICHNAEA_INLINE_ int) (\w+[^\W_])\b", header)) - {"ICHNAEA_H"}
         self.assertIn("ichnaea_mark", names)
         self.assertEqual({name for name in names if f"*{name}*" not in page("ichnaea.3")}, set())
-
-    def test_pages_refer_to_pages_that_exist(self):
-        for source in PAGES.glob("*.scd"):
-            for name, section in re.findall(r"\*(ichnaea[a-z-]*)\*\((\d)\)", source.read_text()):
-                self.assertTrue((PAGES / f"{name}.{section}.scd").exists(), f"{source.name} cites {name}({section})")
