@@ -1,3 +1,4 @@
+#include "analysis/names.h"
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/reading.h"
@@ -78,15 +79,6 @@ static unsigned count_threads(const struct trace *trace)
     return g_hash_table_size(tids);
 }
 
-static void json_strings(GString *out, const char *key, const char *const *strings)
-{
-    json_open(json_key(out, key), '[');
-    for (; *strings != NULL; strings++) {
-        json_string(out, *strings);
-    }
-    json_close(out, ']');
-}
-
 static void json_objects(struct output *output, const GPtrArray *objects)
 {
     GString *out = output->text;
@@ -141,8 +133,8 @@ static void json_processes(GString *out, struct trace *trace)
 
 static void json_settings(GString *out, const struct trace_summary *summary)
 {
-    json_strings(out, "command", summary->command);
-    json_strings(out, "specs", summary->specs);
+    strings_append_json(json_key(out, "command"), summary->command);
+    strings_append_json(json_key(out, "specs"), summary->specs);
     json_open(json_key(out, "options"), '[');
     for (size_t i = 0; i < G_N_ELEMENTS(option_flags); i++) {
         if (shown_options(summary) & option_flags[i].bit) {
@@ -166,15 +158,15 @@ static void print_json(struct output *output, struct trace *trace)
     json_string(json_key(out, "backend"), backend_name(summary));
     json_bool(json_key(out, "complete"), summary->complete);
     json_bool(json_key(out, "verified"), summary->verified);
-    json_strings(out, "reasons", summary->reasons);
+    strings_append_json(json_key(out, "reasons"), summary->reasons);
     json_unsigned(json_key(out, "events"), summary->events);
     json_unsigned(json_key(out, "lost"), summary->lost);
     json_unsigned(json_key(out, "traps"), summary->traps);
     json_objects(output, trace_objects(trace));
     heap_append_type_sites_json(out, trace);
-    json_strings(out, "unverified", summary->unverified);
-    json_strings(out, "notices", summary->notices);
-    json_strings(out, "warnings", summary->warnings);
+    strings_append_json(json_key(out, "unverified"), summary->unverified);
+    strings_append_json(json_key(out, "notices"), summary->notices);
+    strings_append_json(json_key(out, "warnings"), summary->warnings);
     json_bool(json_key(out, "sealed"), summary->sealed);
     json_bool(json_key(out, "running"), summary->running);
     json_unsigned(json_key(out, "overwritten"), summary->overwritten);

@@ -234,7 +234,7 @@ static enum session_end record_and_detach(const struct attachment *attachment)
         control_detach(file->header, file->mapped_size, &outcome);
     }
     if (outcome.late + outcome.forbidden > 0) {
-        complain("Ichnaea could not yet detach from %u of the traced processes, which are stopped or stuck; each "
+        complain("could not yet detach from %u of the traced processes, which are stopped or stuck; each "
                  "detaches when it next runs",
                  outcome.late + outcome.forbidden);
         return SESSION_SOME_STAY;
