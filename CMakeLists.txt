@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(ichnaea VERSION 0.1.0 LANGUAGES C ASM)
+project(ichnaea VERSION 0.2.0 LANGUAGES C ASM)
 
 option(ICHNAEA_WERROR "Treat warnings as errors" OFF)
 option(ICHNAEA_ASSERTIONS "Check the runtime's invariants as it runs, at some cost in speed" OFF)

@@ -1,11 +1,14 @@
 """This build reads the traces of each release, and records the programs that were built with its header."""
 
+import csv
 import gzip
 import json
 
 from support import INCLUDE, ROOT, TestCase, accesses, events, functions, info, run, value
 
 RELEASES = sorted((ROOT / "tests/shipping/releases").iterdir())
+CRASHES = {"0.1.0": [("SIGSEGV", "crashed.c", 15), ("SIGABRT", "crashed.c", 11)],
+           "0.2.0": [("SIGSEGV", "crashed.c", 23)]}
 
 
 def narrowed(found, kept):
@@ -17,8 +20,19 @@ def narrowed(found, kept):
     return found
 
 
+def releases_with(name):
+    """Earlier releases lack the files of what they could not yet do."""
+    found = [release for release in RELEASES if (release / name).exists()]
+    assert found, name
+    return found
+
+
+def kept_text(release, name):
+    return gzip.decompress((release / f"{name}.gz").read_bytes()).decode("utf-8-sig")
+
+
 def kept_events(release, name):
-    return list(map(json.loads, gzip.decompress((release / f"{name}.jsonl.gz").read_bytes()).splitlines()))
+    return list(map(json.loads, kept_text(release, f"{name}.jsonl").splitlines()))
 
 
 def story(trace):
@@ -71,8 +85,34 @@ class OldTraces(TestCase):
             facts = info(release / "crashed.sealed")
             self.assertEqual([(each["signal"], each["frame"]["file"], each["frame"]["line"])
                               for each in facts["processes"]],
-                             [("SIGSEGV", "crashed.c", 15), ("SIGABRT", "crashed.c", 11)])
-            self.assertEqual((facts["complete"], facts["verified"]), (True, True))
+                             CRASHES[release.name])
+            self.assertEqual((facts["complete"], facts["verified"]), (True, "--misuse" not in facts["options"]))
+
+    def test_misuse_reads_as_it_did(self):
+        for release in releases_with("crashed.jsonl.gz"):
+            kept = kept_events(release, "crashed")
+            self.assertEqual(narrowed(events(release / "crashed.sealed"), kept), kept)
+            self.assertRegex(self.ichnaea("check", release / "crashed.sealed", status=1).stdout,
+                             r"(?s)outside a block.*crashed.c:16.*after free.*crashed.c:18")
+
+    def test_races_are_found_as_they_were(self):
+        for release in releases_with("annotated.races.json.gz"):
+            kept = json.loads(kept_text(release, "annotated.races.json"))["races"]
+            found = json.loads(self.ichnaea("races", "--json", release / "annotated.sealed", status=1).stdout)["races"]
+            keys = ("object", "field", "grade", "count", "first", "second")
+            kept = [{key: race[key] for key in keys} for race in kept]
+            self.assertEqual(narrowed(found, kept), kept)
+
+    def test_csv_rows_keep_their_run_ids_and_site_keys(self):
+        for release in releases_with("annotated.csv.gz"):
+            kept = list(csv.DictReader(kept_text(release, "annotated.csv").splitlines()))
+            text = self.ichnaea("export", "--format", "csv", "-o", "-", release / "annotated.sealed").stdout
+            self.assertEqual(narrowed(list(csv.DictReader(text.splitlines())), kept), kept)
+
+    def test_a_hunt_keeps_its_conclusion(self):
+        for release in releases_with("hunted.sealed"):
+            self.assertIn("0 bytes past its end",
+                          self.ichnaea("export", "--format", "html", "-o", "-", release / "hunted.sealed").stdout)
 
     def test_every_command_reads_them(self):
         for release in RELEASES:
