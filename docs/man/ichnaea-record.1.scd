@@ -193,7 +193,9 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	SIGTERM or SIGHUP makes *record* detach, and the process keeps running.
 
 	To record several processes in one trace, repeat *-p*, or separate the ids
-	with commas or spaces. If one of them cannot be attached, none is.
+	with commas or spaces. *record* checks all of them first, and attaches to none
+	if it must refuse one. If attaching to a later process fails even so, the
+	others are still recorded, the trace is incomplete, and the exit status is 125.
 
 	```
 	ichnaea record -w config -p "$(pidof server)"

@@ -230,6 +230,6 @@ bool tally_check_filter(const struct trace *trace, const struct event_filter *fi
     const bool needs_events = filter->fields != NULL || filter->changes || filter->freed || filter->outside ||
                               filter->pids != NULL || filter->tids != NULL || filter->from != 0 || filter->to != 0;
     return !needs_events || !trace_only_counts(trace) ||
-           fail_with(error, "this trace was recorded with --count, so only --object, --kind and --function can "
+           fail_with(error, "this trace was recorded with --count, so only --object, --kind, --function and --line can "
                             "narrow it; record again without --count");
 }

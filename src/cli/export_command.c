@@ -113,5 +113,6 @@ static int run(int argc, char **argv)
     return reading_finish(&reading, written ? EXIT_FINE : EXIT_ERROR);
 }
 
-static const struct command command = {"export", "Write a trace as HTML, CSV, JSON, SQLite or another format.", 80, run};
+static const struct command command = {"export", "Write a trace as HTML, CSV, JSON, SQLite or another format.", 80,
+                                       run};
 REGISTER_COMMAND(command);

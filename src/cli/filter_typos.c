@@ -49,7 +49,8 @@ static void refuse_file(const GPtrArray *frames, const char *file)
     suggestions_append(&suggestions, advice);
     if (advice->len == 0) {
         text_add(advice, own->len != 0 ? "; the program's files in it are "
-                                       : "; it has no source lines of the program, which needs events and debug info");
+                                       : "; the trace has no source lines of the program, because it has no events or "
+                                         "the program has no debug info");
         name_list_append(advice, own, MOST_LISTED);
     }
     complain("no call stack in the trace has the file '%s'%s", file, advice->str);

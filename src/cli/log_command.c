@@ -3,6 +3,8 @@
 #include "print/event_json.h"
 #include "print/log_lines.h"
 
+#define ALL_LINES UINT64_MAX
+
 static gboolean stacks;
 static gboolean raw;
 static gboolean graph;
@@ -54,6 +56,15 @@ static uint64_t print_json(struct reading *reading, struct event_reader *reader,
     return lines;
 }
 
+static void pass_over_earlier_events(struct reading *reading, struct log_lines *lines, uint64_t start)
+{
+    struct event_reader *reader = event_reader_create(reading->trace, &reading->filter);
+    for (const struct event *event; (event = event_reader_next(reader)) != NULL && event->seq < start;) {
+        log_lines_pass_over(lines, event);
+    }
+    event_reader_destroy(reader);
+}
+
 static uint64_t print_text(struct reading *reading, struct event_reader *reader, const struct window *window)
 {
     /* Folding and filters can leave few lines, so flush now and then and do not wait for a full buffer. */
@@ -65,6 +76,9 @@ static uint64_t print_text(struct reading *reading, struct event_reader *reader,
                                     .skipped = window->skipped,
                                     .most = window->most};
     struct log_lines *lines = log_lines_create(reading->trace, &style, output->text);
+    if (graph && window->start != 0 && window->skipped != ALL_LINES) {
+        pass_over_earlier_events(reading, lines, window->start);
+    }
     uint64_t flushed_at = 0;
     for (const struct event *event;
          !log_lines_are_full(lines) && output_drain(output) && (event = event_reader_next(reader)) != NULL;) {
@@ -91,10 +105,9 @@ static struct window find_tail(struct reading *reading, struct event_reader *rea
     enum { FIRST_SPAN = 1 << 16, GROWTH = 8, SPARE_LINES = 64 };
     const uint64_t spare = raw || reading->json ? 0 : SPARE_LINES;
     const uint64_t end = MIN(trace_summary(reading->trace)->events, reading->filter.to ?: UINT64_MAX);
-    /* The indentation of --graph depends on all earlier calls. */
-    for (uint64_t span = graph ? end : FIRST_SPAN;; span *= GROWTH) {
+    for (uint64_t span = FIRST_SPAN;; span *= GROWTH) {
         const uint64_t start = end - MIN(span, end);
-        const uint64_t lines = print_window(reading, reader, &(struct window){.start = start, .skipped = UINT64_MAX});
+        const uint64_t lines = print_window(reading, reader, &(struct window){.start = start, .skipped = ALL_LINES});
         const uint64_t surplus = lines - MIN(lines, wanted);
         if (start <= reading->filter.from || (lines >= wanted && surplus >= spare)) {
             return (struct window){.start = start, .skipped = surplus};
@@ -102,11 +115,11 @@ static struct window find_tail(struct reading *reading, struct event_reader *rea
     }
 }
 
-/* Sets `*limit` to the N of --head or --tail, or to UINT64_MAX. */
+/* Sets `*limit` to the N of --head or --tail, or to ALL_LINES. */
 static bool parse_limit(uint64_t *limit)
 {
     const char *text = head != NULL ? head : tail;
-    *limit = UINT64_MAX;
+    *limit = ALL_LINES;
     if (head != NULL && tail != NULL) {
         complain("-n prints the first lines and --tail the last, so give only one; --from and --to choose a range");
         return false;
@@ -195,7 +208,7 @@ static int run(int argc, char **argv)
     }
     struct output *output = reading_start_output(&reading);
     const bool has_events = print_events(&reading, limit);
-    if (!reading.json && !is_filtered(&reading.filter) && limit == UINT64_MAX) {
+    if (!reading.json && !is_filtered(&reading.filter) && limit == ALL_LINES) {
         append_untouched(output->text, reading.trace);
     }
     const char *message = output_flush(output) ? closing_message(&reading, has_events) : NULL;

@@ -10,9 +10,9 @@ static int find_races(struct reading *reading)
         return EXIT_ERROR;
     }
     if (trace_only_counts(reading->trace)) {
-        complain(
-            "%s was recorded with --count, which keeps no threads or order; record again with --locks in its place",
-            reading->input);
+        complain("%s was recorded with --count, which keeps neither the threads nor the order of accesses; record "
+                 "again with --locks in its place",
+                 reading->input);
         return EXIT_ERROR;
     }
     struct field_map *fields = field_map_create(reading->trace, reading->json ? VIEW_LAYOUT : VIEW_PLAIN);

@@ -376,7 +376,7 @@ static bool check_combination(const struct record_options *options, GError **err
             (config->options & OPTION_LOCKS) != 0 ? "locks" : "stall");
     }
     return config->ring_size <= options->max_size ||
-           fail_with(error, "the --ring is larger than --max-size allows the trace to be; raise --max-size");
+           fail_with(error, "--ring asks for more room than --max-size allows; raise --max-size");
 }
 
 static void warn_of_ineffective_options(const struct record_arguments *arguments)
@@ -401,7 +401,8 @@ static void warn_of_ineffective_options(const struct record_arguments *arguments
         {"alloc-size", !allocates, "does nothing without an --alloc SITE"},
         {"allocator", !may_follow_blocks, "does nothing without an --alloc, a --type or a pointer to follow"},
         {"deallocator", !may_follow_blocks, "does nothing without an --alloc, a --type or a pointer to follow"},
-        {"depth", counts && options->config.depth != 1, "does nothing under --count, which keeps one frame"},
+        {"depth", counts && options->config.depth != 1,
+         "does nothing with --count, which keeps only one frame of each call stack"},
         {"ring", counts && !has_timeline, "does not apply to --count, whose totals cover the whole run"},
         {"ignore", options->kernel_events[0] != NULL, "does not apply to --kernel events, which have no stack"},
         {"max-size", options->max_size < TRACE_FILE_LEAST_SIZE, "is raised to 96K, because no trace can be smaller"},

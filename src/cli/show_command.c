@@ -76,10 +76,10 @@ static void write_copies(struct reading *reading, const GPtrArray *copies, const
     if (request->json) {
         text_add(out, "]}\n");
     } else if (shown < copies->len) {
-        g_string_append_printf(
-            out,
-            "\nThese are the %u touched last, of %u objects. Choose others with NAME#ID or --pid, or give --all.\n",
-            shown, copies->len);
+        g_string_append_printf(out,
+                               "\nThese are the %u touched last, of %u objects with that name. Choose others with "
+                               "NAME#ID or --pid, or give --all.\n",
+                               shown, copies->len);
     }
 }
 

@@ -93,6 +93,13 @@ static void append_nesting(struct log_lines *lines, GString *out, const struct e
     *depth += event->kind == EVENT_CALL;
 }
 
+void log_lines_pass_over(struct log_lines *lines, const struct event *event)
+{
+    if (lines->style.graph && (event->kind == EVENT_CALL || event->kind == EVENT_RETURN)) {
+        append_nesting(lines, g_string_truncate(lines->note, 0), event);
+    }
+}
+
 static void append_line(struct log_lines *lines, GString *out, const struct event *event,
                         const struct event_style *style, const char *note)
 {
@@ -303,8 +310,8 @@ void log_lines_add(struct log_lines *lines, const struct event *event)
         lines->pattern_from = lines->line_count;
         if (takes_line(lines)) {
             append_line(lines, lines->out, event, &lines->style.events, "");
-        } else if (lines->style.graph) {
-            append_nesting(lines, g_string_truncate(lines->note, 0), event);
+        } else {
+            log_lines_pass_over(lines, event);
         }
         return;
     }

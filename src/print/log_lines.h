@@ -18,6 +18,8 @@ struct log_lines;
 struct log_lines *log_lines_create(struct trace *trace, const struct log_style *style, GString *out);
 /* Lines appear once it is clear that no later event folds into them. */
 void log_lines_add(struct log_lines *lines, const struct event *event);
+/* Takes an event from before the first that is added, since under `graph` it may change the indentation. */
+void log_lines_pass_over(struct log_lines *lines, const struct event *event);
 /* Whether the style's `most` lines have been appended. */
 bool log_lines_are_full(const struct log_lines *lines);
 /* Appends the last lines, and destroys it. Returns how many lines there were, with those that were left out. */

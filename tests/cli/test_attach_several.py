@@ -60,6 +60,27 @@ class Spellings(AttachTest):
         self.assertIn("there is no process 2147483647", said)
         self.assertEqual((status_of(target.pid, "SigCgt"), list(self.folder.iterdir())), (before, []))
 
+    def test_a_later_failure_leaves_the_trace_incomplete(self):
+        target = self.start_subject("obedient.c")
+        awkward = self.start_subject("awkward.c", "no-descriptors")
+        recorder = self.start_attaching(target.pid, awkward.pid, "-w", "counter")
+        recorder.await_message("cannot load the runtime")
+        target.ask("count 2")
+        recorder.finish(signal.SIGINT, status=125)
+        self.assertEqual(self.written(), [1, 2])
+        self.assertFalse(info(self.trace)["complete"])
+        self.assertIn(f"Process {awkward.pid} was named with -p, but was not recorded", info(self.trace)["reasons"][0])
+
+    def test_a_name_that_only_a_later_process_has(self):
+        first, second = self.start("cat"), self.start_subject("obedient.c")
+        first.ask("done")
+        recorder = self.start_attaching(first.pid, second.pid, "-w", "counter")
+        self.assertIn("another of the processes", recorder.await_message(f"attached to process {second.pid} "))
+        second.ask("count 2")
+        recorder.finish(signal.SIGINT)
+        self.assertEqual(self.written(), [1, 2])
+        self.assert_whole()
+
     def test_a_duration_with_a_unit(self):
         target = self.start_subject("obedient.c")
         self.record("-p", target.pid, "-w", "counter", "--duration", "0.002m")

@@ -214,7 +214,7 @@ class Spellings(HeapTypes):
             (CXX, ["-w", "Shape::side"], "has no member 'side'"),
             (CXX, ["--alloc", "Prism"], "--type 'Prism'"),
             (C, ["--as", "conn", "--alloc", "main"], "just before it"),
-            (C, ["--alloc", "main", "--as", "conn", "--as", "span"], "each takes one"),
+            (C, ["--alloc", "main", "--as", "conn", "--as", "span"], "takes only one"),
             (C, ["--alloc", "main", "--as", "conn+x"], "a number of bytes"),
             (C, ["--alloc", "main", "--as", "con"], "no type 'con'"),
             (C, ["-w", "current", "--as", "conn"], "'*NAME'"),

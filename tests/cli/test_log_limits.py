@@ -32,6 +32,13 @@ class Limits(ReadingTest):
         self.assertEqual([int(line.split()[0].strip("#")) for line in self.lines("--tail", 2, "--raw", "--to", 70000)],
                          [69999, 70000])
 
+    def test_a_tail_is_indented_by_the_calls_before_it(self):
+        self.record_subject("long_log.c", "-w", "scrambled", "--call", "main", "--call", "scramble",
+                            arguments=[66000, 0])
+        write, inner_return = self.lines("--graph", "--kind", "call,return,write", "--tail", 3)[:2]
+        self.assertEqual([write, inner_return], self.lines("--graph", "--kind", "call,return,write")[-3:-1])
+        self.assertEqual(write.index("write"), inner_return.index("}") + 2)
+
     def test_mistakes(self):
         self.record_settings()
         for words, complaint in [(["-n", "-3"], "-n takes a number of lines"), (["--tail", "+5"], "--tail takes"),

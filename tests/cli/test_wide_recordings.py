@@ -61,7 +61,7 @@ class WideRecordings(TestCase):
 class Refusals(TestCase):
     def test_bad_requests_name_the_remedy(self) -> None:
         program = compile_subject("everything.c", "-pthread")
-        for options, remedy in ((["--holders"], "-w 0x"), (["--all", "--misuse"], "choose one"),
+        for options, remedy in ((["--holders"], "-w 0x"), (["--all", "--misuse"], "give only one"),
                                 (["--probe", "everything+0x1"], "objdump -d"),
                                 (["--probe", "everything+0x1000=x"], "MODULE+0xOFFSET=VALUE")):
             with self.subTest(options):

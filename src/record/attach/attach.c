@@ -30,6 +30,7 @@ struct attachment {
     sigset_t termination_signals;
     struct attached_process *processes; /* the first gives the trace its command and its %p */
     size_t process_count;
+    bool lacks_process; /* one could not be attached after all */
     struct session *session;
     struct runtime_library library;
     struct watchdog watchdog;
@@ -184,6 +185,7 @@ static bool start_recording(struct attachment *attachment, GError **error)
             g_autofree char *reason = g_strdup_printf("Process %d was named with -p, but was not recorded: %s.",
                                                       attachment->processes[i].target.pid, failure->message);
             complain("%s", failure->message);
+            attachment->lacks_process = true;
             trace_report(session_trace(attachment->session)->header, GAP_UNTRACED_CHILD, 0, reason);
         }
     }
@@ -255,7 +257,8 @@ bool attach_and_record(const struct record_options *options, struct launch_resul
     const enum session_end end = started ? record_and_detach(&attachment) : SESSION_ALL_GONE;
     watchdog_deinit(&attachment.watchdog);
     if (started) {
-        *result = (struct launch_result){.recorded = session_finish(attachment.session, end)};
+        *result =
+            (struct launch_result){.recorded = session_finish(attachment.session, end) && !attachment.lacks_process};
     }
     session_destroy(attachment.session);
     runtime_library_deinit(&attachment.library, false);

@@ -21,6 +21,7 @@ struct planner {
     struct site_judge *judge;
     bool seen_program;
     bool finds_misuse;
+    bool has_other_processes; /* -p names several, and only the first is searched at the start */
 };
 
 struct planner *planner_create(const struct record_options *options, GError **error)
@@ -32,6 +33,7 @@ struct planner *planner_create(const struct record_options *options, GError **er
     struct planner *planner = g_new0(struct planner, 1);
     planner->requests = requests;
     planner->finds_misuse = (options->config.options & OPTION_MISUSE) != 0;
+    planner->has_other_processes = options->pids != NULL && options->pids[1] != 0;
     module_set_init(&planner->modules, options->debug_dirs);
     not_found_hints_init(&planner->hints);
     planner->judge = site_judge_create(&planner->modules, planner->requests);
@@ -168,8 +170,8 @@ static bool explain_not_found(struct planner *planner, struct request *request, 
     if (named != NULL) {
         return fail_with(error, "%s has nothing of that name%s", named->name, explanation->str);
     }
-    complain("'%s' is not in the program or its libraries yet, but it may still be found after a dlopen or an exec%s",
-             request->text, explanation->str);
+    complain("'%s' is not in the program or its libraries yet, but it may still be found %safter a dlopen or an exec%s",
+             request->text, planner->has_other_processes ? "in another of the processes, or " : "", explanation->str);
     return true;
 }
 

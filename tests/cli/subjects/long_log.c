@@ -4,9 +4,9 @@
 volatile unsigned scrambled;
 volatile unsigned steady;
 
-__attribute__((noinline)) static void scramble(int rounds)
+__attribute__((noinline)) static void scramble(long rounds)
 {
-    for (unsigned i = 0, next = 1; i < (unsigned)rounds; i++) {
+    for (unsigned i = 0, next = 1; i < rounds; i++) {
         next = next * 1103515245 + 12345;
         scrambled = next;
     }
@@ -14,8 +14,8 @@ __attribute__((noinline)) static void scramble(int rounds)
 
 int main(int argc, char **argv)
 {
-    scramble(argc > 2 ? atoi(argv[1]) : 0);
-    for (int i = 0; argc > 2 && i < atoi(argv[2]); i++) {
+    scramble(argc > 2 ? strtol(argv[1], NULL, 10) : 0);
+    for (int i = 0; argc > 2 && i < strtol(argv[2], NULL, 10); i++) {
         steady = 1;
     }
     return 0;
