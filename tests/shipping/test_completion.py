@@ -114,7 +114,8 @@ class Shells(TestCase):
         reader.start()
         os.write(outside, keys.encode())
         try:
-            run(["env", "-i", f"HOME={self.home}", f"PATH={self.home}/bin:/usr/bin:/bin", "TERM=vt100", *shell],
+            run(["env", "-i", f"HOME={self.home}", f"PATH={self.home}/bin:/usr/bin:/bin", "TERM=vt100",
+                 shutil.which(shell[0]), *shell[1:]],
                 stdin=inside, stdout=inside, stderr=inside, input=None, cwd=self.folder,
                 preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY))
         except AssertionError as failure:
