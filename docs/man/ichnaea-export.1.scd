@@ -99,12 +99,10 @@ columns:
 	The same place in separate columns, and the function names of the whole
 	stack.
 
-Text is always in double quotes. If a spreadsheet would take a text for a
-formula, a number or a date, an apostrophe is put in front of it. An integer
-with more than 15 digits gets an apostrophe too, because a spreadsheet would
-round it. Most control characters, and a few signs that could start a formula in
-the middle of a text, are written as escapes such as *\\x3d*. A file starts with
-a UTF-8 byte order mark, but standard output does not.
+So that a spreadsheet does not run or convert text from the program, some texts
+and very long integers get an apostrophe in front, and some characters are
+written as escapes such as *\\x3d*. The guide's _docs/many-traces.md_ gives the
+rules, and shows how to get the exact bytes back.
 
 ## sqlite (.db, .db3, .sqlite, .sqlite3)
 

@@ -76,38 +76,6 @@ every second run. If such a run crashes, randomisation stays on.
 Processes that are still running one second after a crash, or at the timeout,
 are killed. Ctrl-C ends the hunt and keeps the last trace.
 
-# CAUSES
-
-*overwritten*
-	A write stored the bad value. If the value was copied afterwards, the
-	culprit is the original write and not a copy.
-
-*overrun*
-	A write went outside a heap block. The culprit is that write.
-
-*overread*
-	A read went outside an array or a heap block, and either faulted or fetched
-	the bad value. The culprit is that read.
-
-*use after free*
-	The program used a heap block after freeing it. The culprit is that access.
-
-*use after return*
-	The program used a pointer to a local variable after its function had
-	returned. The culprit is that access.
-
-*double free*
-	The program freed a block twice. The culprit is the second *free*.
-
-*never written*
-	The bad value was read from memory that nothing had written. The culprit is
-	the event that created the memory: the allocation of a block, the call that
-	made a stack frame, or the *watch* event of a variable.
-
-*returned*
-	A function returned the bad value, often NULL, and the program used it
-	without storing it. The culprit is that return.
-
 # JSON
 
 Events have the JSON form that *ichnaea-log*(1) describes. A stack frame has
@@ -124,7 +92,10 @@ stack.
 	True if a cause was found.
 
 *cause*, *culprit*
-	One of the causes above, and the event that is to blame.
+	What went wrong, and the event that is to blame. *cause* is *overwritten*,
+	*overrun*, *overread*, *use after free*, *use after return*, *double free*,
+	*never written* or *returned*. The guide's _docs/hunt.md_ explains each cause,
+	and says which event it blames.
 
 *freed*
 	For a use after free or a double free, the event of the block's first

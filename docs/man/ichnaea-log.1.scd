@@ -126,7 +126,7 @@ error. If it has no such function, the command prints a warning.
 
 *--freed*
 	Keep the accesses to heap blocks that had already been freed. A trace has
-	these if you recorded with *--alloc*, *--type* or *--misuse*.
+	such accesses if you recorded with *--alloc*, *--type* or *--misuse*.
 
 *--outside*
 	Keep the writes that fell outside the bounds of a heap block. If you give

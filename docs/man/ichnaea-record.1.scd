@@ -391,7 +391,7 @@ the names in a program.
 
 *\*current*, *current->state*
 	The memory that a pointer points to. The watch moves when the pointer
-	changes.
+	changes, and ends when the memory is freed.
 
 *serve::total*
 	A local variable or an argument of the function *serve*. It must live in
@@ -455,7 +455,7 @@ If the output _FILE_ already holds a trace, *record* renames it to _FILE.old_.
 The previous _FILE.old_ is kept as _FILE.old.displaced_ until the run ends, and
 is then deleted.
 
-A run that records nothing does not cost you an earlier trace. A trace counts as
+A run that records nothing never destroys an earlier trace. A trace counts as
 empty if it has no object, and no event other than a fatal signal. A trace of an
 object that was watched but never touched is not empty.
 

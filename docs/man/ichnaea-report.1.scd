@@ -121,7 +121,7 @@ that is never written under a lock, unless the field takes part in a race.
 
 *lost_updates*
 	Each item has an *object*, a *field* and a *count*. *read*, *lost* and
-	*overwrite* are the three steps of the first example, each with a *seq*,
+	*overwrite* are the three steps of the first such update, each with a *seq*,
 	*pid*, *tid*, *site* and *value* (in hex). *collided* is true if the item
 	proves a race. Otherwise *doubt* says why it does not.
 
