@@ -1,9 +1,14 @@
 /* Plays the scene that its argument names. */
+#include "ichnaea.h"
+
+#include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct {
     int retries;
@@ -84,6 +89,36 @@ static void measure(void)
     }
 }
 
+struct {
+    void (*action)(void);
+    unsigned is_open : 1;
+    unsigned slot : 12;
+    float ratio;
+    enum { IDLE, BUSY, BROKEN } mode;
+} valve;
+
+/* Each field is odd once, and is put right at once. */
+static void operate(void)
+{
+    for (int i = 0; i < 9000; i++) {
+        valve.action = i == 2000 ? NULL : reload;
+        valve.is_open = i == 3000;
+        valve.slot = i == 4000 ? 4000 : i % 7;
+        valve.ratio = i == 5000 ? NAN : (float)(i % 4);
+        valve.mode = i == 6000 ? BROKEN : i % 2;
+    }
+}
+
+/* The kernel writes through /proc without a fault. */
+static int write_unseen(void)
+{
+    const int memory = open("/proc/self/mem", O_RDWR);
+    set_timeout(1);
+    const ssize_t written = pwrite(memory, "\7", 1, (off_t)&server.timeout);
+    set_timeout(2);
+    return written != 1;
+}
+
 static int use_stale_job(long jobs_around)
 {
     run_jobs(jobs_around);
@@ -111,6 +146,16 @@ static int race(void)
     return pthread_join(thread, NULL);
 }
 
+/* The update is lost, though creating and joining the thread order every access. */
+static void lose_update(void)
+{
+    pthread_t thread;
+    const int timeout = server.timeout;
+    pthread_create(&thread, NULL, reload_in_thread, NULL);
+    pthread_join(thread, NULL);
+    server.timeout = timeout + 1;
+}
+
 void (*handler)(void) = reload;
 
 static void crash(void)
@@ -128,9 +173,18 @@ int main(int argc, char **argv)
         run_jobs(count);
     } else if (strcmp(scene, "measure") == 0) {
         measure();
+    } else if (strcmp(scene, "operate") == 0) {
+        operate();
+    } else if (strcmp(scene, "unseen") == 0) {
+        return write_unseen();
+    } else if (strcmp(scene, "lose") == 0) {
+        lose_update();
     } else if (strcmp(scene, "crash") == 0) {
         crash();
     } else if (strcmp(scene, "race") == 0) {
+        return race();
+    } else if (strcmp(scene, "announced race") == 0) {
+        ichnaea_register_object(&server.timeout, sizeof server.timeout, "timeout", "int");
         return race();
     } else {
         return strcmp(scene, "stale") == 0 ? use_stale_job(count) : configure();

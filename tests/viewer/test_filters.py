@@ -27,7 +27,9 @@ class Filters(ViewerTest):
                 (f"scenes.c:{line_of('server.timeout = timeout')}", [NEGATIVE, RELOADED]),
                 (f"tests/scenes.c:{line_of('set_timeout(150)')}:5:", [RELOADED]),
                 (f"scenes.c:{line_of('set_timeout(150)') // 10}", []),
+                (f"scenes.c:{line_of('set_both(3, 15)')}-{line_of('set_timeout(-15)')}", [BOTH, NEGATIVE]),
                 ("reload", [RELOADED]),
+                ("reload()", [RELOADED]),
                 ("set_timeout !reload", [NEGATIVE]),
                 ("15", [BOTH, NEGATIVE]),
                 ("-15", [NEGATIVE, RELOADED]),
@@ -37,25 +39,25 @@ class Filters(ViewerTest):
                 ("(*[\\", [])]:
             with self.subTest(words=words):
                 self.search(words)
-                self.assertEqual(self.listed(), expected)
+                self.assertEqual(self.rows(), expected)
 
     def test_the_last_of_many_fields_that_one_write_covers(self):
         self.search("limits[39]")
-        self.assertEqual(len(self.listed()), 1)
+        self.assertEqual(len(self.rows()), 1)
         self.search(" ")
         self.browser.click('#heat td[title$="server.limits[39]"]')
-        self.assertEqual(len(self.listed()), 1)
+        self.assertEqual(len(self.rows()), 1)
         self.assertIn("clear_limits", self.browser.text("#stack"))
         self.assertIn("limits[0]", self.browser.text("#state tr:nth-child(2)"))
 
     def test_a_cell_s_filter_shows_and_can_be_removed(self):
-        everything = self.listed()
+        everything = self.rows()
         self.browser.click('#heat td[title^="set_timeout"]')
-        self.assertEqual(self.listed(), [NEGATIVE, RELOADED])
+        self.assertEqual(self.rows(), [NEGATIVE, RELOADED])
         self.browser.evaluate("scrollTo(0, 1e6)")
         self.assertTrue(self.is_on_screen("#chips button"))
         self.browser.click("#chips button", having="server.timeout by set_timeout")
-        self.assertEqual(self.listed(), everything)
+        self.assertEqual(self.rows(), everything)
         self.assertEqual(self.browser.text("#chips"), "")
 
     def test_words_narrow_the_heat_map(self):

@@ -1,9 +1,11 @@
 """A page opens on what is wrong, and links to each event of it."""
 
 import json
+import re
 import signal
+import subprocess
 
-from support import ROOT, compile_subject
+from support import ROOT, compile_subject, info, skip
 from viewer_case import SCENES, ViewerTest
 
 SEGFAULT = 128 + signal.SIGSEGV
@@ -13,7 +15,7 @@ class Findings(ViewerTest):
     def assert_opens_on(self, kind, summary):
         self.assertEqual(self.browser.text('[aria-expanded="true"] .kind'), kind)
         self.assertRegex(self.browser.text("#summary"), summary)
-        self.assertNotIn("`ichnaea", self.browser.text("main"))
+        self.assert_no_referral()
 
     def test_a_crash_leads_to_the_bad_value(self):
         self.record_scene("crash", "-w", "handler", "-w", "server", status=SEGFAULT)
@@ -51,6 +53,39 @@ class Findings(ViewerTest):
             self.browser.click(".steps tr", having=role)
             self.assertEqual(self.chosen(), race[role]["seq"])
 
+    def test_a_lost_update_that_proves_no_race(self):
+        self.record_scene("lose", "--locks", "-w", "server")
+        self.open()
+        self.assert_opens_on("lost update", "server.timeout 150 -> 1$")
+        self.assertIn("This is no proof of a data race: the recorded synchronisation", self.browser.text(".grounds"))
+        self.assertEqual(self.steps(), [("read", "const int timeout = server.timeout;"),
+                                        ("lost write", "server.timeout = timeout;"),
+                                        ("overwrite", "server.timeout = timeout + 1;")])
+
+    def test_an_unseen_change(self):
+        if subprocess.run([compile_subject(SCENES, "-O0"), "unseen"], check=False).returncode != 0:
+            skip("/proc/self/mem is not writable")
+        self.record_scene("unseen", "-w", "server")
+        self.open()
+        self.assert_opens_on("unseen", "server.timeout 1 -> 7")
+        self.assertEqual(self.browser.text("#verdict"), "Incomplete")
+        self.assertIn("1 unseen change, with no recorded writer. The usual causes", self.browser.text("#notes"))
+
+    def test_a_race_s_caveat_about_locks_names_no_command(self):
+        # Without symbols, the lock functions of a static program cannot be found.
+        self.record("--locks", "--", compile_subject(SCENES, "-O0", "-static", "-s"), "announced race")
+        self.open()
+        self.assertRegex(self.browser.text(".grounds"), "lock functions that Ichnaea could not follow\n")
+        self.assertIn("--locks cannot see its lock functions", self.browser.text("#notes"))
+
+    def test_the_notes_name_the_lines_whose_type_is_unknown(self):
+        self.record("--type", "conn.hits", "--", compile_subject("typed_blocks.c"))
+        self.open()
+        notes = self.browser.text("#notes")
+        self.assertIn("since their type could not be inferred.\n", notes)
+        for site in info(self.trace)["type_sites"]:
+            self.assertEqual(site["site"] in re.findall(r"typed_blocks.c:\d+", notes), not site["taken"])
+
     def test_a_use_after_free_has_the_allocation_and_the_free(self):
         for options in (["--misuse"], ["--alloc", "start_job"]):
             with self.subTest(options=options):
@@ -61,7 +96,7 @@ class Findings(ViewerTest):
                                  [("allocation", "struct job *job = malloc(sizeof *job)"), ("free", "free(job)"),
                                   ("use", "sum += job->id")])
                 self.browser.click("#findings button", having="It happened 3 times")
-                self.assertEqual(len(self.listed()), 3)
+                self.assertEqual(len(self.rows()), 3)
 
     def test_an_overrun_and_a_double_free(self):
         self.record("--misuse", "--", compile_subject("heap_bugs.c", "-O0"), "overrun")
@@ -87,3 +122,8 @@ class Findings(ViewerTest):
         self.assert_opens_on("crash", "SIGSEGV")
         self.browser.click(".heading", having="SIGABRT")
         self.assert_opens_on("crash", "SIGABRT")
+
+    def test_a_hunt_s_trace_of_an_earlier_release(self):
+        self.open("", "-i", ROOT / "tests/shipping/releases/0.2.0/hunted.sealed")
+        self.assert_opens_on("hunt", "slot &two -> 0x8")
+        self.assertEqual(self.browser.text("#notes").strip(), "The program made 1 use of a freed block.")

@@ -1,5 +1,6 @@
 """A page that lacks some events keeps those that matter, and never shows another in place of one that it lacks."""
 
+import re
 import shlex
 
 from support import accesses
@@ -17,7 +18,14 @@ class Samples(ViewerTest):
         self.assertRegex(self.browser.text("#summary"), r"gauge.level \d+ -> -1$")
         self.assertRegex(self.browser.text("#findings"), r"-> 4294967295[\s\S]*clock 222221 -> 5000")
         self.search("level -1")
-        self.assertRegex(self.listed()[0], "-> -1$")
+        self.assertRegex(self.rows()[0], "-> -1$")
+
+    def test_each_kind_of_rare_value_is_listed_once(self):
+        self.record_scene("operate", "-w", "valve")
+        self.open()
+        self.assertCountEqual(re.findall(r"write valve\.(.*?)  operate", self.browser.text("#findings")),
+                              ["action reload -> NULL", "is_open 0 -> 1", "slot 2 -> 4000", "ratio 3.0 -> nan",
+                               "mode BUSY -> BROKEN"])
 
     def test_each_sampled_block_has_its_allocation_and_its_free(self):
         self.record_scene("jobs 5000", "--alloc", "start_job")
@@ -28,6 +36,8 @@ class Samples(ViewerTest):
         }, [])""")
         self.assertLess(sum(map(len, kinds)), 5000 * 23 / 2)
         self.assertEqual({(each[0], each[-1]) for each in kinds}, {("watch", "unwatch")})
+        # A page opens quickly because its elements do not grow with its blocks.
+        self.assertLess(self.browser.evaluate("document.querySelectorAll('*').length"), 1500)
         self.browser.click("#details button", having="Allocation")
         self.assertIn("malloc", self.browser.text("#source .chosen"))
         self.browser.click("#details button", having="Free")
@@ -72,6 +82,8 @@ class Samples(ViewerTest):
         self.assertEqual(self.chosen(), seq)
         self.browser.open(self.page, "#900000")
         self.assertEqual(self.heading(), "The trace has no event 900000")
+        self.browser.open(self.page, f"#event={seq}-{seq + 9}")
+        self.assertEqual(self.chosen(), seq)
 
     def test_links_on_a_filtered_page(self):
         self.record_scene("stale", "--alloc", "start_job")

@@ -1,8 +1,38 @@
-from support import accesses
+import re
+
+from support import accesses, compile_subject, events
 from viewer_case import ViewerTest
 
 INK = """(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
     .filter((red, i, data) => i %% 4 == 0 && red > 180 && data[i + 2] < 100).length)(document.getElementById('%s'))"""
+
+# The pairs of letters or digits that are next to each other in a name, but on different lines of the page.
+BROKEN_WORDS = """[...document.querySelectorAll('#details td, #heat th')].flatMap(cell => {
+    const letters = [];
+    const nodes = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+    for (let node; node = nodes.nextNode();) {
+        for (let i = 0; i < node.length; i++) {
+            const range = new Range();
+            range.setStart(node, i);
+            range.setEnd(node, i + 1);
+            letters.push([node.data[i], range.getBoundingClientRect().top]);
+        }
+    }
+    return letters.slice(1).filter(([letter, top], i) => /^[a-z0-9]{2}$/.test(letters[i][0] + letter) &&
+        top != letters[i][1]).map(() => cell.innerText);
+})"""
+
+LONG_NAMES = """
+struct { struct { long close_after_write, close_after_read; } transport_settings_of_the_listener; } connection;
+void configure_local_transport_for_writing(void) { connection.transport_settings_of_the_listener.close_after_write++; }
+void configureLocalTransportForReading(void) { connection.transport_settings_of_the_listener.close_after_read++; }
+int main(void) { configure_local_transport_for_writing(); configureLocalTransportForReading(); }
+"""
+
+TURNS = """package main
+var turn int
+func main() { done := make(chan bool); go func() { turn = 5; done <- true }(); <-done; turn = 6; println(&turn) }
+"""
 
 
 class Viewer(ViewerTest):
@@ -21,6 +51,42 @@ class Viewer(ViewerTest):
         for canvas in ("timeline", "plot"):
             self.assertGreater(self.browser.evaluate(INK % canvas), 0)
 
+    def test_the_header_s_times_are_those_of_the_events(self):
+        self.record_settings()
+        self.open()
+        units = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
+        start, end = (float(number) * units[unit]
+                      for number, unit in re.findall(r"(?:from|to) ([\d.]+) (\w+)", self.browser.text("#facts")))
+        for seq, expected in ((1, start), (len(events(self.trace)), end)):
+            self.browser.open(self.page, f"#{seq}")
+            number, unit = re.findall(r", at ([\d.]+) (\w+)", self.browser.text("#details"))[0]
+            self.assertAlmostEqual(float(number) * units[unit], expected, delta=(end - start) / 50)
+
+    def test_long_names_are_whole_and_wrap_between_their_words(self):
+        (self.folder / "names.c").write_text(LONG_NAMES)
+        self.record("-w", "connection", "--", compile_subject(self.folder / "names.c", "-O0"))
+        self.open()
+        for width in (1280, 1000, 800):
+            self.browser.resize(width, 900)
+            self.browser.settle()
+            self.assertEqual(self.browser.evaluate(BROKEN_WORDS), [])
+            self.assertEqual(self.browser.evaluate("""[...document.querySelectorAll('#details, #heat th')]
+                .filter(each => each.scrollWidth > each.clientWidth).length"""), 0)
+
+    def test_a_read_by_a_system_call_says_so(self):
+        self.record_subject("journal.c", "-w", "record", arguments=["file"])
+        self.open()
+        self.search("syscall")
+        self.assertEqual(len(self.rows()), 1)
+        self.assertRegex(self.browser.text("#rows"), r"read.* via p?write")
+
+    def test_the_filter_finds_a_goroutine(self):
+        (self.folder / "turns.go").write_text(TURNS)
+        self.record("-w", "main.turn", "--", compile_subject(self.folder / "turns.go"))
+        self.open()
+        self.search(f"g{accesses(self.trace)[0]['goroutine']} write")
+        self.assertEqual(self.rows(), ["main.turn 0 -> 5"])
+
     def test_zooming_panning_and_clicking(self):
         self.record_settings()
         self.open()
@@ -31,9 +97,9 @@ class Viewer(ViewerTest):
         self.browser.click("#zoom-in")
         zoomed = self.browser.text("#list-note")
         self.assertLess(int(zoomed.split()[0]), int(whole.split()[0]))
-        rows = self.listed()
+        rows = self.rows()
         self.browser.drag("#timeline", 0.3, 0.7)
-        self.assertNotEqual(self.listed(), rows)
+        self.assertNotEqual(self.rows(), rows)
         self.browser.click("#zoom-reset")
         self.assertEqual(self.browser.text("#list-note"), whole)
 
@@ -58,6 +124,10 @@ class Viewer(ViewerTest):
         self.record_subject("copies.c", "-w", "pair")
         self.open(f"#{accesses(self.trace, '--field', 'right')[0]['seq']}")
         self.assertRegex(self.browser.text("#state"), r"left\s+1\s+main.*\s+right\s+2\s")
+        pid = accesses(self.trace, "--field", "right")[0]["pid"]
+        self.assertIn(f"pair in process {pid} after this event", self.browser.text("#details"))
+        self.browser.click("#state tr", having="left")
+        self.assertIn("pair after this event", self.browser.text("#details"))
 
     def test_io_and_an_incomplete_verdict(self):
         self.record_subject("journal.c", "--io", arguments=["file"])
@@ -83,6 +153,7 @@ class Viewer(ViewerTest):
     def test_a_trace_of_counts_has_a_heat_map_and_no_accesses(self):
         self.record_settings("--count")
         self.open()
+        self.assertEqual(self.browser.text("#heat-note"), "")
         self.browser.click("#heat td[title]")
         self.assertRegex(self.browser.text("#matches"), r"^0 of .* the page lacks \d+ more")
 
@@ -115,4 +186,4 @@ class Viewer(ViewerTest):
         colours = self.browser.evaluate("[...legend.querySelectorAll('i')].map(each => getComputedStyle(each).color)")
         self.assertEqual(len(set(colours)), 4)
         self.browser.click("#points tr", having="flush")
-        self.assertEqual([text.split("(")[0] for text in self.listed()], ["flush", "flush"])
+        self.assertEqual([text.split("(")[0] for text in self.rows()], ["flush", "flush"])

@@ -30,6 +30,11 @@ class ViewerTest(ReadingTest):
     def tearDown(self) -> None:
         self.assertEqual(self.browser.errors, [])
         self.assertEqual(self.browser.requests, [self.page.as_uri()])
+        self.assert_no_referral()
+
+    def assert_no_referral(self) -> None:
+        for part in ("#notes", "#findings"):
+            self.assertNotRegex(self.browser.text(part), r"`|\bichnaea [a-z]")
 
     def record_scene(self, scene: str, *options: object, status: int = 0) -> None:
         self.record(*options, "--", compile_subject(SCENES, "-O0"), *scene.split(), status=status)
@@ -59,7 +64,7 @@ class ViewerTest(ReadingTest):
         assert match, self.heading()
         return int(match[1])
 
-    def listed(self) -> list[str]:
+    def rows(self) -> list[str]:
         """What the rows of the list say."""
         return list(self.browser.evaluate("[...rows.children].map(row => row.children[3].textContent)"))
 

@@ -23,11 +23,18 @@ enum {
 
 enum facet { FACET_EXACT, FACET_MAGNITUDE, FACET_STEP, FACET_COUNT };
 
+/* `earlier` is NaN for a read, or if it is not known. */
+struct change {
+    double earlier;
+    double number;
+};
+
 /* A field's accesses that agree in one facet. */
 struct value_group {
     uint64_t key;
     uint64_t count;
     bool came_late;
+    struct change first;
     uint64_t seqs[KEPT_PER_GROUP];
 };
 
@@ -109,12 +116,13 @@ static struct field_values *field_of(struct rare_values *values, const struct le
 }
 
 /* True if the group is new. */
-static bool count_in(struct field_values *field, enum facet facet, uint64_t key, uint64_t seq)
+static bool count_in(struct field_values *field, enum facet facet, uint64_t key, uint64_t seq, struct change change)
 {
     struct value_group *group = g_hash_table_lookup(field->groups[facet], &key);
     if (group == NULL) {
         group = g_new(struct value_group, 1);
-        *group = (struct value_group){.key = key, .came_late = field->count >= ACCESSES_BEFORE_SURPRISE};
+        *group =
+            (struct value_group){.key = key, .came_late = field->count >= ACCESSES_BEFORE_SURPRISE, .first = change};
         g_hash_table_add(field->groups[facet], group);
     }
     if (group->count < KEPT_PER_GROUP) {
@@ -151,10 +159,10 @@ static bool read_number(const struct leaf *leaf, const uint8_t *bytes, double *n
     return is_word(leaf);
 }
 
-static void count_exactly(struct rare_values *values, struct field_values *field, double number)
+static void count_exactly(struct rare_values *values, struct field_values *field, struct change change)
 {
     GHashTable **groups = &field->groups[FACET_EXACT];
-    if (*groups != NULL && count_in(field, FACET_EXACT, bits_of(number), values->event->seq) &&
+    if (*groups != NULL && count_in(field, FACET_EXACT, bits_of(change.number), values->event->seq, change) &&
         (++values->exact_values > ALL_EXACT_VALUES || g_hash_table_size(*groups) > MOST_EXACT_VALUES)) {
         values->exact_values -= g_hash_table_size(*groups);
         g_clear_pointer(groups, g_hash_table_unref);
@@ -170,13 +178,15 @@ static void add_leaf(const struct leaf *leaf, const uint8_t *before, const uint8
     if (field == NULL) {
         return;
     }
-    count_exactly(values, field, number);
+    double earlier = 0;
+    const bool has_earlier = field->is_stored && before != NULL && read_number(leaf, before, &earlier);
+    const struct change change = {has_earlier ? earlier : NAN, number};
+    count_exactly(values, field, change);
     /* In an unsigned field, -1 has the magnitude of many other values. */
     const bool is_all_ones = is_word(leaf) && load_small(after, leaf->size) == UINT64_MAX >> (64 - 8 * leaf->size);
-    count_in(field, FACET_MAGNITUDE, is_all_ones ? ALL_ONES : magnitude_of(number), seq);
-    double earlier = 0;
-    if (field->is_stored && before != NULL && read_number(leaf, before, &earlier)) {
-        count_in(field, FACET_STEP, magnitude_of(number - earlier), seq);
+    count_in(field, FACET_MAGNITUDE, is_all_ones ? ALL_ONES : magnitude_of(number), seq, change);
+    if (has_earlier) {
+        count_in(field, FACET_STEP, magnitude_of(number - earlier), seq, change);
     }
     field->least = number < field->least.value ? (struct extreme){number, seq} : field->least;
     field->most = number > field->most.value ? (struct extreme){number, seq} : field->most;
@@ -206,6 +216,32 @@ static bool stands_alone(GHashTable *groups, enum facet facet, uint64_t key)
     return true;
 }
 
+static bool is_striking(const struct field_values *field, enum facet facet, const struct value_group *group)
+{
+    return field->is_stored && group->came_late && group->count <= KEPT_PER_GROUP &&
+           group->first.number != group->first.earlier && stands_alone(field->groups[facet], facet, group->key);
+}
+
+/* The step back from a striking value is as rare as the step to it, but it is no news. */
+static bool is_step_back(const struct field_values *field, const struct value_group *step)
+{
+    for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
+        if (field->groups[facet] == NULL) {
+            continue;
+        }
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, field->groups[facet]);
+        for (void *item = NULL; g_hash_table_iter_next(&each, &item, NULL);) {
+            const struct value_group *group = item;
+            if (group->seqs[0] < step->seqs[0] && bits_of(group->first.number) == bits_of(step->first.earlier) &&
+                is_striking(field, facet, group)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 static void list_facet(GArray *list, const struct field_values *field, enum facet facet)
 {
     const uint64_t groups = g_hash_table_size(field->groups[facet]);
@@ -214,10 +250,11 @@ static void list_facet(GArray *list, const struct field_values *field, enum face
     for (void *item = NULL; g_hash_table_iter_next(&each, &item, NULL);) {
         const struct value_group *group = item;
         const bool is_rare = group->count * groups * TIMES_RARER <= field->count;
-        const bool is_surprise = field->is_stored && group->came_late && group->count <= KEPT_PER_GROUP &&
-                                 stands_alone(field->groups[facet], facet, group->key);
+        const bool is_surprise =
+            is_striking(field, facet, group) && !(facet == FACET_STEP && is_step_back(field, group));
         for (unsigned i = 0; is_rare && i < MIN(group->count, KEPT_PER_GROUP); i++) {
-            const struct rare_value rare = {group->seqs[i], (double)group->count / (double)field->count, is_surprise};
+            const struct rare_value rare = {group->seqs[i], (double)group->count / (double)field->count,
+                                            is_surprise && i == 0};
             g_array_append_val(list, rare);
         }
     }

@@ -10,7 +10,7 @@
 struct rare_value {
     uint64_t seq;
     double share;     /* of the field's accesses that were like this one */
-    bool is_surprise; /* it was stored only a few times, late, and is far from the usual values */
+    bool is_surprise; /* it is the first of only a few stores, all late, that are far from the usual ones */
 };
 
 struct rare_values;

@@ -37,6 +37,7 @@ struct tracked_object {
     unsigned number;
     const struct object *object;
     uint32_t pid;
+    bool is_forked; /* it is a child's copy, which has the same name as the parent's */
     bool started;
     bool partial;
     GPtrArray *fields;
@@ -166,11 +167,13 @@ unsigned states_request(struct states *states, const struct event *event, bool i
     struct tracked_object *tracked = g_hash_table_lookup(states->by_copy, &copy);
     if (tracked == NULL) {
         tracked = g_new(struct tracked_object, 1);
-        *tracked = (struct tracked_object){.copy = copy,
-                                           .number = states->objects->len,
-                                           .object = event->object,
-                                           .pid = event->thread->pid,
-                                           .fields = g_ptr_array_new_with_free_func(field_destroy)};
+        *tracked =
+            (struct tracked_object){.copy = copy,
+                                    .number = states->objects->len,
+                                    .object = event->object,
+                                    .pid = event->thread->pid,
+                                    .is_forked = !event->object->shared && event->thread->space != event->object->space,
+                                    .fields = g_ptr_array_new_with_free_func(field_destroy)};
         g_ptr_array_add(states->objects, tracked);
         g_hash_table_add(states->by_copy, tracked);
         const unsigned limit = states->fields < FIELDS_FOR_CONTEXT ? FIRST_FIELDS : 0;
@@ -315,6 +318,9 @@ void states_append_json(GString *out, struct states *states)
         json_open(out, '{');
         g_autoptr(GString) label = g_string_new(NULL);
         object_append_name(label, tracked->object, false);
+        if (tracked->is_forked) {
+            g_string_append_printf(label, " in process %u", tracked->pid);
+        }
         json_string(json_key(out, "name"), label->str);
         json_unsigned(json_key(out, "id"), tracked->object->id);
         append_life(out, tracked->object);

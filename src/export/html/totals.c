@@ -5,6 +5,7 @@
 #include "analysis/names.h"
 #include "base/json.h"
 #include "base/shell.h"
+#include "print/heap_text.h"
 
 struct heat_cell {
     const struct field *field;
@@ -24,7 +25,8 @@ static void append_notices(GString *out, const struct trace *trace)
         }
     }
     if (trace_only_counts(trace)) {
-        json_string(out, "Recorded with --count: accesses appear only in the heat map.");
+        json_string(out,
+                    "The trace was recorded with --count, so its accesses appear only under \"Who touches what\".");
     }
     json_close(out, ']');
 }
@@ -85,6 +87,7 @@ void totals_append_json(GString *out, const struct tally *tally, const char *inp
     json_unsigned(json_key(out, "total"), tally->events);
     verdict_append_json(out, tally->trace);
     append_notices(out, tally->trace);
+    heap_append_type_sites_json(out, tally->trace);
     append_heat(out, tally);
     activity_append_json(json_key(out, "activity"), tally);
 }

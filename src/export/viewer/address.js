@@ -57,7 +57,9 @@ function showAddress() {
   const opening = named === undefined ? openingView() : { seq: named.seq, finding: named };
   const from = seqs === null ? opening.seq : Number(seqs[1]);
   openFinding(seqs === null ? opening.finding : named);
-  selectStretch(from, seqs === null ? from : Math.max(from, Number(seqs[2] || 0)));
+  const to = seqs === null ? from : Math.max(from, Number(seqs[2] || 0));
+  // A stretch stands for events that the page lacks, which is untrue of one that it holds in part.
+  selectStretch(from, trace.events.some(({ at }) => at[1] >= from && at[1] <= to) ? from : to);
   choosePlot(trace.plots.find((plot) => plot.name === parts.get('plot')));
   if (Number.isFinite(number('from')) && number('to') > number('from')) {
     setRange(number('from'), number('to') - number('from'));

@@ -1,5 +1,5 @@
 // The selected event: its stack, the source around a frame, and its object as the event left it.
-/* global byId, element, button, row, onActivate, keepingFocus, formatTime, locationOf */
+/* global byId, element, breakable, button, row, onActivate, keepingFocus, formatTime, locationOf */
 /* global trace, bisect, eventAt, categoryOf, touches, view, onChange, selectSeq, setFilter, absentParts */
 /* exported startDetails */
 'use strict';
@@ -23,7 +23,8 @@ function stackParts(stack) {
     return [];
   }
   const frames = stack.frames.map((index) => trace.frames[index]);
-  const rows = frames.map((frame) => row('td', [frame.function || '?', element('span', 'dim', locationOf(frame))]));
+  const rows = frames.map((frame) =>
+    row('td', [breakable(frame.function || '?'), breakable(locationOf(frame), 'dim')]));
   const table = element('table', '', ...rows);
   const source = element('pre', '');
   table.id = 'stack';
@@ -47,7 +48,8 @@ function stackParts(stack) {
 function stateRow(path, [, text, writerSeq, writerStack], seq) {
   const writer = writerSeq < 0 ? 'none recorded' : `${trace.stacks[writerStack].who} #${writerSeq}`;
   const isAbsent = writerSeq >= 0 && eventAt(writerSeq) === undefined;
-  const made = row('td', [path, text, element('span', writerSeq < 0 || isAbsent ? 'dim' : 'link', writer)]);
+  const made = row('td', [breakable(path), breakable(text),
+    breakable(writer, writerSeq < 0 || isAbsent ? 'dim' : 'link')]);
   made.title = isAbsent ? `Event ${writerSeq} is not on this page.` : '';
   made.dataset.key = path;
   made.classList.toggle('chosen', writerSeq === seq);
@@ -97,7 +99,7 @@ function stateParts(event) {
 
 /** @param {TraceEvent} event */
 function eventParts(event) {
-  const summary = element('p', '', event.text);
+  const summary = element('p', '', breakable(event.text));
   summary.id = 'summary';
   const stack = trace.stacks[event.stack];
   const facts = [`thread ${event.tid}`, event.goroutine === undefined ? '' : `goroutine ${event.goroutine}`,
@@ -108,7 +110,7 @@ function eventParts(event) {
     element('h2', '', `Event ${event.at[1]}`, element('span', categoryOf(event), event.kind),
       element('span', 'alarm', event.misuse || '')),
     summary,
-    element('p', '', stack.frames.length === 0 ? '' : stack.site + via),
+    element('p', '', stack.frames.length === 0 ? '' : breakable(stack.site + via)),
     element('p', 'dim', facts.filter((fact) => fact !== '').join(', ')),
     element('div', 'parts', ...stackParts(stack), ...stateParts(event)),
   ];

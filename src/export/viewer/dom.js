@@ -1,5 +1,5 @@
 // Building the page. Whatever comes from the trace goes in as a text node, never as markup.
-/* exported byId, element, button, onActivate, row, keepingFocus, reveal */
+/* exported byId, element, breakable, button, onActivate, row, keepingFocus, reveal */
 /* exported themeColour, formatCount, formatTime, countOf, locationOf */
 'use strict';
 
@@ -22,6 +22,21 @@ function element(tag, className, ...children) {
   made.className = className;
   made.append(...children);
   return made;
+}
+
+/** Between the words of a name such as `app::Pool<int>.free_list` or `freeList`. */
+const WORD_BOUNDARY = /(?<=[a-z\d]_|::|[+,<(/])(?=\w)|(?<=[\w\])>])(?=\.[a-zA-Z_])|(?<=[a-z]{2})(?=[A-Z][a-z])/;
+const LONGEST_WORD = 18;
+
+/**
+ * Text that wraps between the words of a name. Only a word that is longer than a pointer may break anywhere.
+ * @param {string} text
+ * @param {string} className
+ */
+function breakable(text, className = '') {
+  return element('span', className, ...text.split(WORD_BOUNDARY).flatMap((part) => [
+    part.split(' ').some((word) => word.length > LONGEST_WORD) ? element('span', 'long', part) : part,
+    element('wbr', '')]));
 }
 
 /**

@@ -7,7 +7,9 @@
 /** @param {FindingStep} step */
 function stepRow({ seq, role, text }) {
   const event = eventAt(seq);
-  const what = element('span', '', text === undefined ? '' : withoutReferral(text).trim().replace(/ {2,}/g, '  '));
+  // A line about an event quotes the program's values, which must stay as they are.
+  const line = seq === 0 ? withoutReferral(text || '') : text || '';
+  const what = element('span', '', line.trim().replace(/ {2,}/g, '  '));
   if (text === undefined && event !== undefined) {
     what.append(element('span', categoryOf(event), event.kind), ` ${event.text}  `,
       element('span', 'dim', `${trace.stacks[event.stack].site}, thread ${event.tid}`));
@@ -34,7 +36,7 @@ function findingBody(finding) {
       () => setFilter({ search: finding.search, cell: undefined, object: undefined })));
   }
   return element('div', 'body', element('table', 'steps', ...finding.steps.map(stepRow)),
-    element('p', 'grounds', finding.note.replace(/\n +/g, '\n')), buttons);
+    element('p', 'grounds', withoutReferral(finding.note).replace(/\n +/g, '\n')), buttons);
 }
 
 /** @param {Finding} finding */

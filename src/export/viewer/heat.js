@@ -1,5 +1,5 @@
 // Fields by functions, counted over every event. Clicking a cell narrows the timeline and the list to it.
-/* global byId, element, button, row, onActivate, formatCount, countOf, trace */
+/* global byId, element, breakable, button, row, onActivate, formatCount, countOf, trace */
 /* global whoOf, fieldsOf, searchTest, view, onChange, setFilter, selectSeq */
 /* exported startHeatMap */
 'use strict';
@@ -45,9 +45,12 @@ function heatCell(cell, hottest) {
   return made;
 }
 
-/** @param {string} name */
+/**
+ * Long names often differ only at their ends, so they wrap.
+ * @param {string} name
+ */
 function heatHeading(name) {
-  const made = element('th', '', name);
+  const made = element('th', '', breakable(name));
   made.title = name;
   return made;
 }
@@ -101,7 +104,8 @@ function drawHeatMap(cells, scale) {
     })));
   byId('heat').replaceChildren(header, ...rows);
   markChosenCell();
-  byId('heat-note').textContent = cells.length === trace.heat.length ? 'Click a cell to see only its events.' :
+  const hint = cells.some((cell) => cell.first !== 0) ? 'Click a cell to see only its events.' : '';
+  byId('heat-note').textContent = cells.length === trace.heat.length ? hint :
     `${countOf(cells.length, 'cell')} with a match. The counts are of all events.`;
   if (rows.length < fields.length || columns.length < functions.length) {
     byId('heat-note').append(rows.length < fields.length ?

@@ -11,17 +11,19 @@ const SPARE_ROWS = 20;
 
 /**
  * The line comes first, since a narrow column cuts off the rest.
- * @param {Stack} stack
+ * @param {TraceEvent} event
  */
-function placeOf(stack) {
+function placeOf(event) {
+  const stack = trace.stacks[event.stack];
+  const via = event.via === undefined ? '' : ` via ${event.via}`;
   const frame = trace.frames[stack.frames[stack.lead]];
-  return frame === undefined || frame.file === undefined ? stack.site : `${locationOf(frame)} ${stack.who}`;
+  return frame === undefined || frame.file === undefined ? stack.site : `${locationOf(frame)} ${stack.who}${via}`;
 }
 
 /** @param {TraceEvent} event */
 function eventRow(event) {
   const made = row('td', [String(event.at[1]), String(event.tid), element('span', categoryOf(event), event.kind),
-    event.text, placeOf(trace.stacks[event.stack])]);
+    event.text, placeOf(event)]);
   made.classList.toggle('chosen', event === view.selected);
   made.dataset.key = String(event.at[1]);
   made.title = `${event.text}\n${trace.stacks[event.stack].site}`;

@@ -8,7 +8,9 @@
 function showVerdict() {
   document.title = `Ichnaea: ${trace.command}`;
   byId('command').textContent = trace.command;
-  byId('facts').textContent = `${countOf(trace.total, 'event')} in ${formatTime(trace.last[0] - trace.first[0])}`;
+  const [start, end] = [trace.first[0], trace.last[0]].map((time) =>
+    formatTime(time, (trace.last[0] - trace.first[0]) / 100));
+  byId('facts').textContent = countOf(trace.total, 'event') + (trace.total > 1 ? ` from ${start} to ${end}` : '');
   const verdict = byId('verdict');
   verdict.textContent = trace.complete ? `Complete, ${trace.verified ? '' : 'not '}verified` : 'Incomplete';
   verdict.classList.toggle('bad', !trace.complete);
@@ -16,6 +18,10 @@ function showVerdict() {
 
 function showNotes() {
   const notices = trace.notices.map(withoutReferral);
+  const untyped = new Set(trace.type_sites.filter(({ taken }) => !taken).map(({ site }) => site));
+  if (untyped.size > 0) {
+    notices.push(`These lines allocated the blocks whose type could not be inferred: ${[...untyped].join(', ')}.`);
+  }
   if (isFiltered) {
     notices.push(`The export’s filters let through ${formatCount(trace.total)} of the trace’s ` +
       `${countOf(trace.recorded, 'event')}.`);

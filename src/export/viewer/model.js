@@ -75,10 +75,15 @@ function fieldsOf(event) {
   return event.fields === undefined ? [] : fieldNames[event.fields];
 }
 
+/** A command that reads a trace. Other commands, such as `doctor`, are remedies for which no page can stand in. */
+const READING_COMMAND = '`ichnaea (?:log|check|info|report|races)\\b[^`]*`';
+const REFERRAL = new RegExp(` \\(${READING_COMMAND}[^)]*\\)|[;.] ${READING_COMMAND}[^.\\n]*`, 'g');
+
 /**
- * A sentence that was written for a terminal may name the command that lists its events. Here the findings do that.
+ * A sentence that was written for a terminal, perhaps by an earlier release, may name the command that has the details.
+ * Here the findings and the notes have them.
  * @param {string} text
  */
 function withoutReferral(text) {
-  return text.replace(/[;.] [^;.`]*`ichnaea (log|check)\b[^`]*`[^.]*/, '');
+  return text.replace(REFERRAL, '');
 }

@@ -28,11 +28,12 @@ function anyFrame(test) {
 
 /**
  * @param {string} path
- * @param {number} line
+ * @param {number} first
+ * @param {number} last
  */
-function lineTest(path, line) {
+function lineTest(path, first, last) {
   const file = path.slice(path.lastIndexOf('/') + 1);
-  return anyFrame((frame) => frame.line === line && (frame.file || '').toLowerCase() === file);
+  return anyFrame(({ line = 0, file: name = '' }) => line >= first && line <= last && name.toLowerCase() === file);
 }
 
 /**
@@ -86,9 +87,9 @@ function textTest(word) {
  * @returns {EventTest}
  */
 function wordTest(word) {
-  const place = /^(.+\.\w+):(\d+)(?::\d*)*$/.exec(word);
+  const place = /^(.+\.\w+):(\d+)(?:-(\d+))?(?::\d*)*$/.exec(word);
   if (place !== null) {
-    const atLine = lineTest(place[1], Number(place[2]));
+    const atLine = lineTest(place[1], Number(place[2]), Number(place[3] || place[2]));
     return (event) => atLine(event) || (event.name !== undefined && event.text.toLowerCase().includes(word));
   }
   if (/^-?(0x[\da-f]+|\d+|\d{1,3}(,\d{3})+)$/.test(word)) {
@@ -100,9 +101,14 @@ function wordTest(word) {
       (event.object !== undefined && trace.objects[event.object].id === number);
   }
   if (KINDS.includes(word)) {
-    return (event) => event.kind === word || event.name === word || (word === 'write' && event.kind === 'update');
+    return (event) => event.kind === word || event.name === word || (word === 'write' && event.kind === 'update') ||
+      (word === 'syscall' && event.via !== undefined);
   }
-  return textTest(word);
+  if (/^g\d+$/.test(word) && trace.events.some((event) => event.goroutine !== undefined)) {
+    return (event) => event.goroutine === Number(word.slice(1));
+  }
+  // People write a function as "reload()". In C++, "operator()" is the name itself.
+  return textTest(word.replace(/(?<=\w)(?<!operator)\(\)$/, ''));
 }
 
 /**

@@ -114,6 +114,8 @@ interface Trace {
   verified: boolean;
   reasons: string[];
   notices: string[];
+  /** The lines that allocate blocks for --type. `taken` is false where the type could not be inferred. */
+  type_sites: { object: string; taken: boolean; site: string }[];
   findings: Finding[];
   /** The trace's path, quoted for a shell. */
   input: string;
