@@ -198,7 +198,7 @@ class Recordings(Locking):
 
     def test_count_is_refused(self):
         said = self.record("--locks", "--count", "--", "true", status=125).stderr
-        self.assertIn("--count keeps no events, so --locks", said)
+        self.assertIn("--count keeps no events, so it cannot keep the order of events that --locks is for", said)
 
 
 class Output(Locking):

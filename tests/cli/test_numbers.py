@@ -81,7 +81,8 @@ class Typed(LiveTest):
             self.assertIn(line, said)
 
     def test_a_size_in_an_option(self):
-        self.assertIn("is empty", self.record("--alloc", "main", "--alloc-size", "9:010", numbers(), status=125).stderr)
+        said = self.record("--alloc", "main", "--alloc-size", "9:010", numbers(), status=125).stderr
+        self.assertIn("is an empty range", said)
 
 
 class Exported(TestCase):
