@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -129,6 +130,9 @@ static void transfer_clear(gpointer data)
 static gpointer download(gpointer data)
 {
     struct transfer *transfer = data;
+    /* The library's sockets and files survive an exec, so a program that starts meanwhile would inherit them. This
+     * gives the thread a descriptor table of its own. */
+    close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_UNSHARE);
     debuginfod_client *client = library.begin();
     transfer->result = -ENOMEM;
     if (client != NULL) {

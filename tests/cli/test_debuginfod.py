@@ -1,10 +1,13 @@
 """Debug info from a debuginfod server, which here is a small one on the loopback interface."""
 
 import http.server
+import os
 import re
 import shutil
 import socket
+import subprocess
 import threading
+from pathlib import Path
 
 from support import ICHNAEA, SUBJECTS, TestCase, accesses, compile_subject, info, needs_program, run, value
 
@@ -119,6 +122,18 @@ class Debuginfod(TestCase):
         self.server.stalled.add(build_id(program))
         self.environment["DEBUGINFOD_TIMEOUT"] = "1"
         self.assertEqual(self.record("-w", "config", program, status=125).stderr.count("did not answer in time"), 1)
+
+    def test_a_download_keeps_its_descriptors_from_programs_that_start_meanwhile(self):
+        program = self.publish(self.named())
+        self.server.stalled.add(build_id(program))
+        recorder = subprocess.Popen([ICHNAEA, "record", "-w", "config", program], cwd=self.folder,
+                                    env={**os.environ, **self.environment}, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(recorder.communicate)
+        self.addCleanup(recorder.kill)
+        next(line for line in recorder.stderr if "fetching the debug info" in line)
+        descriptors = [path for path in Path(f"/proc/{recorder.pid}/fdinfo").iterdir() if int(path.name) > 2]
+        flags = {path.name: int(re.search(r"flags:\s+(\d+)", path.read_text())[1], 8) for path in descriptors}
+        self.assertEqual([number for number in flags if not flags[number] & os.O_CLOEXEC], [])
 
     def test_a_dead_server(self):
         with socket.socket() as unserved:
