@@ -104,6 +104,8 @@ error. If it has no such function, the command prints a warning.
 	in every element. A member of a library's type can be given by the name that
 	*log* prints or by the name that the library uses.
 
+	A _PATH_ that matches no field of any object is an error, with exit status 2.
+
 *--field* [_NAME_]+_OFFSET_[/_SIZE_]
 	Keep the accesses that touch _SIZE_ bytes at _OFFSET_, whether or not the
 	object has a type. The offset counts from the start of _NAME_, which is an

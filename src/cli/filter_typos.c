@@ -100,20 +100,49 @@ static bool check_lines(const struct trace *trace, const struct source_lines *li
     return false;
 }
 
-/* The field as region_resolve takes it, without the object's name. Free it. */
-static char *path_within(const struct object *object, const char *field)
+/* Why objects lack a field. If the field starts with an object's name, only that object's reason helps. */
+typedef struct {
+    GError *of_named;
+    GError *of_others;
+} field_problems;
+
+static void problems_deinit(field_problems *problems)
+{
+    g_clear_error(&problems->of_named);
+    g_clear_error(&problems->of_others);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(field_problems, problems_deinit)
+
+/* What follows the object's name in the field, or NULL if it does not start with that name. Free it. */
+static char *path_after_name(const struct object *object, const char *field)
 {
     g_autofree char *starred = g_strconcat("*", field, NULL);
     char *path = object_path_in(object, field);
-    path = path == NULL && object->name[0] == '*' ? object_path_in(object, starred) : path;
-    return path != NULL ? path : g_strconcat(strchr("%+", field[0]) != NULL ? "" : path_separator(field), field, NULL);
+    return path == NULL && object->name[0] == '*' ? object_path_in(object, starred) : path;
 }
 
-static bool has_field(const struct object *object, const char *field, struct region *region, GError **problem)
+static bool has_field(const struct object *object, const char *field, struct region *region, field_problems *problems)
 {
-    g_autofree char *path = path_within(object, field);
+    g_autofree char *rest = path_after_name(object, field);
+    g_autofree char *whole = g_strconcat(strchr("%+", field[0]) != NULL ? "" : path_separator(field), field, NULL);
     g_autofree char *member = g_strconcat(".", field, NULL);
-    return region_try(region, object, path, problem) || region_resolve(region, object, member, NULL);
+    return region_try(region, object, rest ?: whole, rest != NULL ? &problems->of_named : &problems->of_others) ||
+           region_resolve(region, object, member, NULL);
+}
+
+/* Whether the filter would keep an access to all of the object. Only the ends of a large object are tried, since what
+ * lies between them is almost always more elements of an array. */
+static bool glob_matches_field(const struct object *object, const char *glob)
+{
+    enum { END_SIZE = 1 << 16 };
+    const uint32_t size = MIN(object->size, END_SIZE);
+    struct field_matcher matcher = {.patterns = (const char *const[]){glob, NULL}};
+    const struct event start = {.object = object, .size = size};
+    const struct event end = {.object = object, .offset = object->size - size, .size = size};
+    const bool matches = event_touches_fields(&start, &matcher, false) || event_touches_fields(&end, &matcher, false);
+    field_matcher_deinit(&matcher);
+    return matches;
 }
 
 /* A filter takes some spellings that region_resolve does not. */
@@ -126,9 +155,25 @@ static bool selects_any_event(struct trace *trace, const struct event_filter *fi
     return selects;
 }
 
+/* `largest` is the size of the largest object that the field lies beyond, or 0. */
+static void refuse_field(const struct trace *trace, const char *field, uint32_t largest, const GError *problem)
+{
+    const size_t id_start = strcspn(field, "#");
+    const bool has_id = field[id_start] != '\0';
+    g_autofree char *name =
+        has_id ? g_strndup(field, id_start + 1 + strspn(field + id_start + 1, G_CSET_DIGITS)) : NULL;
+    if (has_id && object_first_named(trace, name) == NULL) {
+        complain("--field %s: the trace has no object '%s'", field, name);
+    } else if (largest != 0) {
+        complain("--field %s: that is beyond the end of every object; the largest has %u bytes", field, largest);
+    } else {
+        complain("--field %s: %s", field, problem->message);
+    }
+}
+
 static bool check_field(struct trace *trace, const struct event_filter *filter, const char *field)
 {
-    g_autoptr(GError) problem = NULL;
+    g_auto(field_problems) problems = {0};
     g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
     uint32_t largest = 0;
     const bool has_id = strchr(field, '#') != NULL;
@@ -141,7 +186,10 @@ static bool check_field(struct trace *trace, const struct event_filter *filter, 
             continue;
         }
         g_hash_table_insert(lacking, (void *)object->class, GUINT_TO_POINTER(object->size + 1));
-        if (!has_field(object, field, &region, &problem)) {
+        if (strpbrk(field, "*?") != NULL && glob_matches_field(object, field)) {
+            return true;
+        }
+        if (!has_field(object, field, &region, &problems)) {
             continue;
         }
         if (region.type == NULL && region.offset >= object->size) {
@@ -157,19 +205,11 @@ static bool check_field(struct trace *trace, const struct event_filter *filter, 
         }
         return true;
     }
+    const GError *problem = problems.of_named ?: problems.of_others;
     if ((largest == 0 && problem == NULL) || selects_any_event(trace, filter, field)) {
         return true;
     }
-    const size_t id_start = strcspn(field, "#");
-    g_autofree char *name =
-        has_id ? g_strndup(field, id_start + 1 + strspn(field + id_start + 1, G_CSET_DIGITS)) : NULL;
-    if (has_id && object_first_named(trace, name) == NULL) {
-        complain("--field %s: the trace has no object '%s'", field, name);
-    } else if (largest != 0) {
-        complain("--field %s: that is beyond the end of every object; the largest has %u bytes", field, largest);
-    } else {
-        complain("--field %s: %s", field, problem->message);
-    }
+    refuse_field(trace, field, largest, problem);
     return false;
 }
 
@@ -204,7 +244,7 @@ bool filter_check_typos(struct trace *trace, const struct event_filter *filter)
         }
     }
     for (const char *const *field = filter->fields; field != NULL && *field != NULL; field++) {
-        fine = (strpbrk(*field, "*?") != NULL || check_field(trace, filter, *field)) && fine;
+        fine = check_field(trace, filter, *field) && fine;
     }
     check_mode(trace, filter);
     return fine;

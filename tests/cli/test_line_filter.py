@@ -1,6 +1,6 @@
 """--line, and filters that name what the trace does not have."""
 
-from support import ROOT, events
+from support import ROOT, compile_subject, events
 from support.recordings import ReadingTest
 
 SOURCE = ROOT / "tests/cli/subjects/settings.c"
@@ -60,6 +60,8 @@ class Lines(ReadingTest):
             ("--line", "settings.c:1", f"has settings.c:1; did you mean 'settings.c:{TIMEOUT}'?"),
             *(("--line", text, "such as parse.c:88") for text in ("a.c:0", "a.c:9-3", "a.c:x", ":4", "a.c:", "88")),
             ("--field", "timeot", "timeout"),
+            ("--field", "limits[*].mxa", "no field 'mxa'"),
+            ("--field", "tmie*", "timeout"),
             ("--field", "settings#2+8/4", "has no object 'settings#2'"),
         ]:
             with self.subTest(text):
@@ -73,3 +75,14 @@ class Lines(ReadingTest):
             self.assertFalse((self.folder / "out.json").exists())
             self.ichnaea(*command, "--field", "limits[0].max")
         self.assertEqual(events(self.trace, "--field", "limits[0].max"), [])
+
+    def test_a_glob_may_match_only_untouched_fields(self):
+        self.record("-w", "settings", "-w", "table", compile_subject("settings.c"))
+        for glob in ("limits[0].m?x", "table[*].hits", "*hits", "table[4999].h*"):
+            self.assertEqual(events(self.trace, "--field", glob), [], glob)
+
+    def test_the_object_that_a_field_names_explains_the_typo(self):
+        self.record("-w", "settings", "-w", "table", compile_subject("settings.c"))
+        for field, advice in [("table[0].kye", "it has key, hits"), ("table[5000]", "beyond the end"),
+                              ("settings.timeot", "no field 'timeot'")]:
+            self.assertIn(advice, self.ichnaea("log", "--field", field, status=2).stderr)
