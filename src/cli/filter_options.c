@@ -23,8 +23,7 @@ void filter_options_add(struct filter_options *options, GArray *entries, bool on
     const GOptionArg none = G_OPTION_ARG_NONE;
     const GOptionEntry added[] = {
         {"object", 0, 0, list, &options->objects,
-         "Keep the events of this object. Give its name, a glob, or NAME#ID for one of several with the same name.",
-         "OBJECT"},
+         "Keep the events of this object. Give its name, a glob, or NAME#ID if several share the name.", "OBJECT"},
         {"field", 0, 0, list, &options->fields,
          "Keep the accesses that touch this field. Give a path such as limits.max, or bytes as +OFFSET/SIZE.", "FIELD"},
         {"kind", 0, 0, list, &options->kinds, g_intern_string(kind_help), "KIND[,KIND]"},

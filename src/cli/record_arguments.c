@@ -203,7 +203,7 @@ static const struct flag flags[] = {
      "Watch every heap block that holds this type, or only this member of each."},
     {"alloc-size", 0, "N|MIN:MAX", set_alloc_size, 0, "Watch only the heap blocks of this size."},
     {"misuse", 0, NULL, set_option, OPTION_MISUSE,
-     "Record only overruns of heap blocks and uses after free. Given alone, it watches every block."},
+     "Record only overruns of heap blocks, uses after free and double frees. Given alone, it watches every block."},
     {"in-place", 0, NULL, set_option, OPTION_IN_PLACE,
      "Leave watched heap blocks where the program's allocator puts them."},
     {"allocator", 0, "'FUNCTION(size=ARG)'", add_to_list, LIST_ALLOCATORS,
@@ -221,7 +221,7 @@ static const struct flag flags[] = {
     {.help = "What to record"},
     {"writes", 0, NULL, set_option, OPTION_WRITES, "Leave out the accesses that only read."},
     {"changes", 0, NULL, set_option, OPTION_CHANGES, "Record only the writes that change a value."},
-    {"ignore", 0, "FUNCTION", add_to_list, LIST_IGNORED, "Leave out what this function and its callees do."},
+    {"ignore", 0, "SITE", add_to_list, LIST_IGNORED, "Leave out the accesses made under this function or FILE:LINE."},
     {"no-values", 0, NULL, set_option, OPTION_NO_VALUES, "Keep the objects' contents out of the trace."},
     {"count", 0, NULL, set_option, OPTION_COUNT, "Only count the accesses of each instruction."},
     {"depth", 0, "N", set_depth, 0, "Keep N frames of each call stack. The default is 32."},
@@ -253,7 +253,7 @@ static const struct flag flags[] = {
      "Say whether the program may use io_uring, whose accesses cannot be recorded. The default is refuse."},
     {"backend", 0, "auto|pkey|mprotect", set_backend, 0,
      "Choose how accesses are caught. The default is auto, which uses protection keys if there are any."},
-    {"no-patch", 0, NULL, set_option, OPTION_NO_PATCH, "Never modify the program's code. This is slower."},
+    {"no-patch", 0, NULL, set_option, OPTION_NO_PATCH, "Do not modify the program's code to gain speed."},
     {"quiet", 'q', NULL, set_true, FIELD(options.quiet), "Print no summary, but only what went wrong."},
 };
 

@@ -59,6 +59,8 @@ class Answers(TestCase):
 
     def test_names_in_the_trace(self):
         self.assertEqual(self.complete("show", ""), set())
+        for option in options("log") - {"--kind", "--color"}:
+            self.assertEqual(self.answer("log", option, "")[1:], [], option)
         shutil.copy(OLD_TRACE, self.folder / "old")
         for trace in (["old"], ["-i", "old"], ["--input=old"]):
             self.assertLessEqual({"account", "*newest"}, self.complete("log", *trace, "--object", ""))
