@@ -75,18 +75,20 @@ static bool check_program(const char *name, GError **error)
                                 name));
 }
 
-static bool check_output(const char *path, GError **error)
+static bool check_output(const char *output, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (output_name_is_pattern(folder)) {
-        return fail_with(error, "each run has a new process id, so put %%p in the file's name and not in '%s'", folder);
+    g_autofree char *typed = g_path_get_dirname(output);
+    if (output_name_is_pattern(typed)) {
+        return fail_with(error, "each run has a new process id, so put %%p in the file's name and not in '%s'", typed);
     }
+    g_autofree char *path = trace_file_name(output, 0);
+    g_autofree char *folder = g_path_get_dirname(path);
     struct rotation rotation;
     const bool fine = rotation_init(&rotation, path, error);
     rotation_undo(&rotation);
     rotation_deinit(&rotation);
     return fine && (access(folder, W_OK | X_OK) == 0 ||
-                    fail_with(error, "cannot create %s: %s; name another file with -o", path, g_strerror(errno)));
+                    fail_with(error, "cannot create %s: %s; name another file with -o", output, g_strerror(errno)));
 }
 
 /* The signals are blocked and not ignored, so that each run can start with what the hunt started with. */
@@ -114,7 +116,8 @@ static bool take_over_signals(struct runner *runner, GError **error)
 /* Its length never varies, and no other hunt in that folder has it. */
 static char *choose_partial_path(const char *output)
 {
-    g_autofree char *folder = g_path_get_dirname(output);
+    g_autofree char *path = trace_file_name(output, 0);
+    g_autofree char *folder = g_path_get_dirname(path);
     return g_strdup_printf("%s/.ichnaea-hunt-%08x", folder, g_random_int());
 }
 

@@ -50,6 +50,12 @@ class Names(LiveTest):
             (self.folder / name).unlink()
         self.assertIn("in the file's name", self.ichnaea("hunt", "-o", "%p/a", program, status=2).stderr)
 
+    def test_a_hunt_into_a_folder_with_a_percent_sign(self):
+        (self.folder / "100%").mkdir()
+        said = self.ichnaea("hunt", "--runs", 1, "-o", "100%%/%p", "true", status=1).stdout
+        kept, = (self.folder / "100%").iterdir()
+        self.assertIn(f"The last trace is 100%/{kept.name}.", said)
+
 
 class Attached(AttachTest):
     def test_an_earlier_trace_of_the_process_is_kept(self):
