@@ -288,6 +288,43 @@ struct write_run write_run_of(struct inquiry *inquiry, const struct event *write
     return run;
 }
 
+static bool leaves_unchanged(const struct event *store, uint64_t address, uint32_t size)
+{
+    uint64_t before = 0;
+    uint64_t after = 0;
+    return event_read_number(store, address, size, false, &before) &&
+           event_read_number(store, address, size, true, &after) && before == after;
+}
+
+uint64_t first_of_overlapping_stores(struct inquiry *inquiry, uint64_t seq, uint64_t address, uint32_t size)
+{
+    const struct event last = inquiry_event(inquiry, seq);
+    if (!event_is_store(&last) || !is_by_library(&last)) {
+        return seq;
+    }
+    const uint64_t start = MAX(address, event_address(&last));
+    const uint32_t length = (uint32_t)(MIN(address + size, event_address(&last) + last.size) - start);
+    struct history *history = inquiry->history;
+    if (!leaves_unchanged(history_event(history, seq), start, length)) {
+        return seq;
+    }
+    /* No instruction stores twice to the same bytes in one call, so meeting the same one again ends the search. */
+    const uint64_t first_seq = write_run_of(inquiry, &last).first_seq;
+    for (uint64_t at = seq;;) {
+        at = history_last_change(history, (struct moment){last.thread->space, at}, start, length);
+        const struct event *store = at >= first_seq ? history_event(history, at) : NULL;
+        uint64_t value = 0;
+        if (store == NULL || !event_is_store(store) || store->thread != last.thread ||
+            (store->stack == last.stack && store->object == last.object) || !is_same_deed(store, &last) ||
+            !event_read_number(store, start, length, true, &value)) {
+            return seq;
+        }
+        if (!leaves_unchanged(store, start, length)) {
+            return at;
+        }
+    }
+}
+
 bool overstep_by_run(struct inquiry *inquiry, const struct suspect_access *access, const struct write_run *run,
                      struct overstep *found)
 {

@@ -42,6 +42,10 @@ struct write_run {
 
 struct write_run write_run_of(struct inquiry *inquiry, const struct event *write);
 
+/* memcpy and its like cover a range with stores that overlap. If the store `seq` left the `size` bytes at `address` as
+ * an earlier store of the same call had set them, this gives that one. Otherwise it gives `seq`. */
+uint64_t first_of_overlapping_stores(struct inquiry *inquiry, uint64_t seq, uint64_t address, uint32_t size);
+
 /* Goes by where the run began. */
 bool overstep_by_run(struct inquiry *inquiry, const struct suspect_access *access, const struct write_run *run,
                      struct overstep *found);

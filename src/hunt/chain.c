@@ -254,7 +254,8 @@ static enum progress find_write(struct walk *walk, struct moment moment)
     struct inquiry *inquiry = walk->inquiry;
     for (;;) {
         const struct link *link = walk_last_link(walk);
-        const uint64_t seq = history_last_change(inquiry->history, moment, link->address, link->size);
+        const uint64_t last = history_last_change(inquiry->history, moment, link->address, link->size);
+        const uint64_t seq = first_of_overlapping_stores(inquiry, last, link->address, link->size);
         const struct event *change = history_event(inquiry->history, seq);
         if (change == NULL || change->kind == EVENT_UNSEEN) {
             return walk_remark(walk, change == NULL

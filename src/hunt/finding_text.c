@@ -265,12 +265,21 @@ static const char *subject_of(const struct failure *failure)
                                                                                   : "That pointer";
 }
 
-static const char *verdict_of(const struct finding *finding)
+static bool culprit_keeps_value(const struct printer *printer)
 {
+    const struct link *last = finding_last_link(printer->finding);
+    const struct event write = inquiry_event(printer->inquiry, printer->finding->culprit_seq);
+    return is_culprit_a_write(printer->finding) && event_is_store(&write) &&
+           old_value(printer, last, &write) == last->value;
+}
+
+static const char *verdict_of(const struct printer *printer)
+{
+    const struct finding *finding = printer->finding;
     const struct link *last = finding_last_link(finding);
     switch (finding->cause) {
     case CAUSE_OVERWRITTEN:
-        return "was overwritten";
+        return culprit_keeps_value(printer) ? "was last set to the value that it already had" : "was overwritten";
     case CAUSE_OVERRUN:
         return "was overwritten by an overrun of a heap block";
     case CAUSE_OVERREAD:
@@ -330,11 +339,11 @@ static void append_headline(const struct printer *printer)
         const size_t start = out->len;
         text_safe(out, finding->links[0].name);
         out->str[start] = g_ascii_toupper(out->str[start]);
-        g_string_append_printf(out, " %s", verdict_of(finding));
+        g_string_append_printf(out, " %s", verdict_of(printer));
     } else {
         append_places(printer);
         text_add(out, finding->cause != CAUSE_UNKNOWN ? ", which " : "");
-        text_add(out, finding->cause != CAUSE_UNKNOWN ? verdict_of(finding) : "");
+        text_add(out, finding->cause != CAUSE_UNKNOWN ? verdict_of(printer) : "");
     }
     const bool has_events = finding->cause != CAUSE_UNKNOWN || finding->links[0].read_seq != 0;
     text_add(out, has_events ? ":\n" : ".\n");

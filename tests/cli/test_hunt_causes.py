@@ -245,6 +245,16 @@ class Output(HuntTest):
         self.assertRegex(lines[4], r"^         called from index_adds causes.c:\d+")
         self.assertRegex(lines[-1], r"^Found in \d+ runs. The last trace is ichnaea.trace.$")
 
+    def test_a_write_that_changes_nothing(self) -> None:
+        program = compile_subject("idle_stores.c", *FLAGS, "-O0")
+        self.assertEqual(self.text_of(program)[1],
+                         "That pointer was read from current, which was last set to the value that it already had:")
+        lines = self.text_of(program, "overlap")
+        self.assertEqual(lines[1], "That pointer was read from record.target, which was overwritten:")
+        self.assertRegex(lines[2], r"^  write  record.target  NULL -> 0x\w+ .* via memcpy$")
+        culprit = self.hunt(program, "overlap")["culprit"]
+        self.assertEqual(int(culprit["old"], 16), 0)
+
     def test_an_argument_that_is_missing(self) -> None:
         lines = self.text_of(compile_subject("causes.c", *FLAGS, "-O0"), "missing_argument")
         self.assertIn("The value is part of the arguments or the environment that the program was started with.", lines)
