@@ -172,6 +172,7 @@ static bool explain_not_found(struct planner *planner, struct request *request, 
     }
     complain("'%s' is not in the program or its libraries yet, but it may still be found %safter a dlopen or an exec%s",
              request->text, planner->has_other_processes ? "in another of the processes, or " : "", explanation->str);
+    request->first_explanation = g_strdup(explanation->str);
     return true;
 }
 
@@ -338,7 +339,8 @@ bool planner_report_missing(struct planner *planner, struct trace_header *trace)
         g_autofree char *prefix = request_error_prefix(request);
         g_autoptr(GString) explanation = g_string_new(NULL);
         not_found_hints_explain(&planner->hints, request, explanation);
-        complain("%s: it was not found in any program or library that was loaded%s", prefix, explanation->str);
+        complain("%s: it was not found in any program or library that was loaded%s", prefix,
+                 g_strcmp0(explanation->str, request->first_explanation) != 0 ? explanation->str : "");
         report_not_armed(trace, request, "anywhere: it was not found in any program or library that was loaded");
         all_planned = false;
     }

@@ -92,6 +92,7 @@ void request_free(gpointer data)
     name_pattern_deinit(&request->pattern);
     spec_deinit(&request->spec);
     g_free(request->failure_reason);
+    g_free(request->first_explanation);
     g_free(request->comparison);
     g_free(request->parameters);
     g_free(request->text);

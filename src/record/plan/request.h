@@ -52,7 +52,8 @@ struct request {
     GHashTable *bindings; /* exported symbol -> the candidate in the first module that defines it */
     struct label *label;  /* shared by all of --alloc's candidates */
     struct suggestions suggestions;
-    bool names_go_package; /* the suggestions are then from that package alone */
+    char *first_explanation; /* the advice given at the start because the name was not found, or NULL */
+    bool names_go_package;   /* the suggestions are then from that package alone */
 
     /* For idle_requests.c: */
     GArray *class_ids; /* of its pointers and locals, or NULL */
