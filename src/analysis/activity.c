@@ -112,7 +112,6 @@ void activity_append_text(GString *out, const struct tally *tally, bool colour)
         const struct activity *activity = activities->pdata[i];
         name_width = MAX(name_width, MIN(strlen(activity->example->name), WIDEST_NAME));
     }
-    text_add(out, "\n");
     colour_set(out, colour, COLOUR_BOLD);
     g_string_append_printf(out, "%*s%*s%*s%*s  %-*s %-*s  site", NUMBER_WIDTH, "count", NUMBER_WIDTH, "total",
                            NUMBER_WIDTH, "mean", NUMBER_WIDTH, "longest", KIND_WIDTH, "kind", (int)name_width, "name");

@@ -107,12 +107,22 @@ static void append_guards_text(struct output *output, const struct tally *tally,
     guards_destroy(guards);
 }
 
+static bool asks_for_accesses(const struct event_filter *filter)
+{
+    const uint32_t accesses = 1U << EVENT_READ | 1U << EVENT_WRITE | 1U << EVENT_UPDATE | 1U << EVENT_UNSEEN;
+    return filter->kinds == 0 || (filter->kinds & accesses) != 0;
+}
+
 void report_write_text(struct output *output, const struct tally *tally, unsigned view,
                        const struct event_filter *filter)
 {
-    if (view == REPORT_TREE && tally->entries->len > 0) {
+    g_autoptr(GString) activity = g_string_new(NULL);
+    activity_append_text(activity, tally, output->colour);
+    const bool shows_accesses = activity->len == 0 || asks_for_accesses(filter);
+    const bool shows_tree = view == REPORT_TREE && tally->entries->len > 0;
+    if (shows_tree) {
         call_tree_write_text(output, tally);
-    } else {
+    } else if (shows_accesses) {
         enum grouping grouping = view == REPORT_TREE ? GROUP_BY_SITE : view;
         GPtrArray *groups = groups_create(tally, grouping, filter);
         if (groups->len == 0) {
@@ -131,7 +141,8 @@ void report_write_text(struct output *output, const struct tally *tally, unsigne
         }
         g_ptr_array_unref(groups);
     }
-    activity_append_text(output->text, tally, output->colour);
+    text_add(output->text, activity->len != 0 && (shows_tree || shows_accesses) ? "\n" : "");
+    text_add(output->text, activity->str);
     findings_append_text(output->text, tally, output->colour);
     if (has_only_misuse(tally)) {
         g_autoptr(GArray) found = misuse_find(tally->trace);

@@ -46,6 +46,11 @@ class Views(ReadingTest):
         self.assertEqual((sync["kind"], sync["count"], sync["site"]["function"]), ("syscall", 2, "flush"))
         self.assertGreater(sync["total_ns"], sync["longest_ns"])
 
+    def test_a_kind_that_is_no_access_has_no_table_of_accesses(self):
+        self.record_settings("--call", "load")
+        self.assertRegex(self.ichnaea("report", "--kind", "call").stdout, r"^ +count .*\n +1 .*load\n$")
+        self.assertIn("no access passes", self.ichnaea("report", "--kind", "call,update").stdout)
+
     def test_names_cannot_command_a_terminal(self):
         self.record_awkward_names()
         for view in ("site", "object", "field", "thread", "tree"):
