@@ -5,10 +5,12 @@
 #include "analysis/report.h"
 #include "analysis/snapshot.h"
 #include "export/export.h"
+#include "export/junit.h"
 #include "print/costs.h"
 #include "print/log_lines.h"
 #include "print/summary_text.h"
 #include "target.h"
+#include "trace/query/misuse.h"
 #include "trace/store/open.h"
 
 #include <sys/mman.h>
@@ -76,6 +78,8 @@ static void check_learned_policy(struct output *output, struct trace *trace)
         struct policy_result result;
         policy_check(&result, trace, rules);
         g_assert(result.violations->len == 0 && result.unjudged->len == 0);
+        g_autoptr(GArray) misuse = misuse_find(trace);
+        junit_append_report(output->text, trace, "fuzzed.trace", &result, misuse);
         policy_result_deinit(&result);
         text_add(output->text, policy->str);
     }
@@ -83,7 +87,8 @@ static void check_learned_policy(struct output *output, struct trace *trace)
 
 static void write_exports(struct output *output, struct trace *trace)
 {
-    static exporter *const exporters[] = {export_jsonl, export_json, export_perfetto, export_folded, export_html};
+    static exporter *const exporters[] = {export_jsonl,  export_json, export_perfetto,
+                                          export_folded, export_html, export_csv};
     for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++) {
         exporters[i](&(struct export_job){trace, &first_events, output, NULL, "fuzzed.trace"}, NULL);
     }
