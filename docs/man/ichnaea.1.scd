@@ -73,8 +73,8 @@ ichnaea report --kind read
 	Print the version.
 
 No command ignores an option in silence. If an option can have no effect, you
-get a warning. If you give two values to an option that takes one, you get an
-error or a warning.
+get a warning. If you give two values to an option that takes one, the later
+value counts, and you get a warning too.
 
 # COMMANDS
 

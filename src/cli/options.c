@@ -15,20 +15,14 @@
 /* What getopt_long returns for an operand, and for the first option if that has no letter. */
 enum { OPERAND_CODE = 1, FIRST_LONG_CODE = 256 };
 
-bool options_check_repeat(GHashTable *given, const struct option_use *use, GError **error)
+void options_warn_of_repeat(GHashTable *given, const struct option_use *use)
 {
     const char *earlier = g_hash_table_lookup(given, use->name);
     g_hash_table_insert(given, (char *)use->name, (char *)use->value);
-    if (earlier == NULL || use->is_compatible || strcmp(earlier, use->value) == 0) {
-        return true;
+    if (earlier != NULL && !use->is_compatible && strcmp(earlier, use->value) != 0) {
+        complain("warning: --%s takes one value, so '%s' replaces '%s'%s", use->name, use->value, earlier,
+                 use->advice != NULL ? use->advice : "");
     }
-    if (!use->replaces) {
-        return fail_with(error, "--%s takes one value, but was given both '%s' and '%s'", use->name, earlier,
-                         use->value);
-    }
-    complain("warning: --%s takes one value, so '%s' replaces '%s'%s", use->name, use->value, earlier,
-             use->advice != NULL ? use->advice : "");
-    return true;
 }
 
 static int code_of(const struct syntax *syntax, guint index)
@@ -194,8 +188,8 @@ static bool store(void *given, const GOptionEntry *entry, const char *value, GEr
     char **text = entry->arg_data;
     g_free(*text);
     *text = g_strdup(value);
-    const struct option_use use = {.name = entry->long_name, .value = value};
-    return options_check_repeat(given, &use, error);
+    options_warn_of_repeat(given, &(struct option_use){.name = entry->long_name, .value = value});
+    return true;
 }
 
 bool options_parse(const struct syntax *syntax, int argc, char **argv, GPtrArray *operands, GError **error)

@@ -9,13 +9,12 @@ struct option_use {
     const char *name;
     const char *value;
     bool is_compatible; /* it cannot conflict with an earlier value: it adds to a list, or means the same */
-    bool replaces;      /* a conflict is a warning and not an error, and the later value counts */
-    const char *advice; /* the end of that warning, or NULL */
+    const char *advice; /* the end of the warning, or NULL */
 };
 
-/* Checks a value against the option's previous one, and reports a conflict. `given` maps each option's name to its last
- * value; this updates it, and does not copy the strings. */
-bool options_check_repeat(GHashTable *given, const struct option_use *use, GError **error);
+/* Warns if a value replaces the option's previous one. Scripts override options in that way, so it is no error. `given`
+ * maps each option's name to its last value; this updates it, and does not copy the strings. */
+void options_warn_of_repeat(GHashTable *given, const struct option_use *use);
 
 /* `value` is NULL if the option was given none. */
 typedef bool option_handler(void *context, const GOptionEntry *entry, const char *value, GError **error);
@@ -26,7 +25,7 @@ bool options_visit(const struct syntax *syntax, int argc, char **argv, option_ha
                    GPtrArray *operands, GError **error);
 
 /* The same, but stores each value at its entry's arg_data, or calls its GOptionArgFunc, as GLib's parser would. It is
- * an error to give an option an empty value, or to give different values to an option that takes one. */
+ * an error to give an option an empty value. */
 bool options_parse(const struct syntax *syntax, int argc, char **argv, GPtrArray *operands, GError **error);
 
 /* --color, which takes effect as it is parsed. The list ends with G_OPTION_ENTRY_NULL. */

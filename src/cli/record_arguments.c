@@ -19,8 +19,8 @@ struct flag {
     char letter;
     const char *operand; /* NULL if it takes none */
     flag_handler *handle;
-    size_t detail; /* for the handler: a list, an option bit, or a field's offset */
-    const char *help;
+    size_t detail;    /* for the handler: a list, an option bit, or a field's offset */
+    const char *help; /* NULL for an abbreviation of the flag before it, which release 0.1.0 took */
 };
 
 static bool add_to_list(struct record_arguments *arguments, const struct flag *flag, const char *value, GError **error)
@@ -244,9 +244,11 @@ static const struct flag flags[] = {
      "."},
     {"max-size", 0, "SIZE", set_size, FIELD(options.max_size),
      "Stop recording when the trace reaches this size. The default is 8G."},
+    {"m", 0, "SIZE", NULL, 0, NULL},
     {"ring", 0, "SIZE", set_size, FIELD(options.config.ring_size),
      "Keep only the newest events that fit in this size."},
     {"live", 0, NULL, set_true, FIELD(options.live), "Print the events while the program runs."},
+    {"l", 0, NULL, NULL, 0, NULL},
     {"paused", 0, NULL, set_true, FIELD(options.paused), "Record nothing until `ichnaea control resume`."},
     {"debug-dir", 0, "DIR", add_to_list, LIST_DEBUG_DIRS, "Also look for debug files in this folder."},
     {"io-uring", 0, "refuse|allow", set_io_uring, 0,
@@ -289,7 +291,6 @@ static bool have_same_values(const struct record_options *a, const struct record
            a->max_size == b->max_size && a->duration_us == b->duration_us;
 }
 
-/* Scripts override an option by giving it again, so that is no error. */
 static bool apply(void *context, const GOptionEntry *entry, const char *value, GError **error)
 {
     struct record_arguments *arguments = context;
@@ -302,10 +303,10 @@ static bool apply(void *context, const GOptionEntry *entry, const char *value, G
         .name = flag->name,
         .value = value,
         .is_compatible = have_same_values(&before, &arguments->options),
-        .replaces = true,
         .advice = flag->handle == set_alloc_size ? "; it applies to every --alloc, and MIN:MAX gives a range" : NULL,
     };
-    return options_check_repeat(arguments->given, &use, error);
+    options_warn_of_repeat(arguments->given, &use);
+    return true;
 }
 
 static bool parse_flags(struct record_arguments *arguments, int argc, char **argv, GError **error)
@@ -314,7 +315,8 @@ static bool parse_flags(struct record_arguments *arguments, int argc, char **arg
     for (const struct flag *flag = flags; flag != flags + G_N_ELEMENTS(flags); flag++) {
         const GOptionEntry entry = {.long_name = flag->name,
                                     .short_name = flag->letter,
-                                    .flags = flag->handle == add_pids ? OPTION_FLAG_MORE_NUMBERS : 0,
+                                    .flags = (flag->handle == add_pids ? OPTION_FLAG_MORE_NUMBERS : 0) |
+                                             (flag->help == NULL ? G_OPTION_FLAG_HIDDEN : 0),
                                     .arg = flag->operand != NULL ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
                                     .arg_data = (void *)flag,
                                     .description = flag->help,

@@ -23,7 +23,12 @@ void syntax_add_options(GArray *options, const GOptionEntry *entries)
 
 void syntax_add_help(GArray *options)
 {
-    g_array_append_vals(options, &(GOptionEntry){"help", 'h', .description = "Print this help."}, 1);
+    /* Release 0.1.0 took the other two names. */
+    static const GOptionEntry entries[] = {{"help", 'h', .description = "Print this help."},
+                                           {"h", .flags = G_OPTION_FLAG_HIDDEN},
+                                           {"help-all", .flags = G_OPTION_FLAG_HIDDEN},
+                                           G_OPTION_ENTRY_NULL};
+    syntax_add_options(options, entries);
 }
 
 GStrv option_choices(const GOptionEntry *entry)

@@ -97,6 +97,10 @@ class Repeating(Hunt):
                 answer = json.loads(self.hunt(how, options=["--json"], status=0).stdout)
                 self.assertEqual((answer["cause"], answer["runs"], len(self.runs())), ("overwritten", runs, runs))
 
+    def test_a_later_limit_replaces_an_earlier_one(self):
+        self.assertIn("'3' replaces '2'", self.hunt("pass", options=["--runs", 2, "--runs", 3]).stderr)
+        self.assertEqual(len(self.runs()), 3)
+
     def test_runs_is_a_limit(self):
         for runs, failure in [(4, None), (5, "SIGSEGV")]:
             with self.subTest(runs):
@@ -235,7 +239,6 @@ class Refusing(Hunt):
             self.assert_refused(["--runs", runs, self.program, "crash"], "--runs takes a number from 1")
         self.assert_refused(["--runs", "", self.program, "crash"], "--runs was given an empty N")
         self.assert_refused(["--timeout", "soon", self.program, "crash"], "--timeout takes")
-        self.assert_refused(["--runs", 2, "--runs", 3, self.program, "crash"], "--runs takes one value")
         self.assert_refused(["--runs"], "--runs")
         self.assert_refused(["-w", "target", self.program, "crash"], "-w")
         self.assert_nothing_is_left()

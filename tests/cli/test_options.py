@@ -1,6 +1,6 @@
 """No option or operand of a command is dropped in silence."""
 
-from support import events, info
+from support import compile_subject, events, info
 from support.recordings import ReadingTest
 
 
@@ -37,13 +37,25 @@ class Options(ReadingTest):
         self.assertIn("timeot", self.ichnaea("log", "--field", "timeot", "--field", "mode", status=2).stderr)
         self.assertIn("'lod'", self.ichnaea("log", "--function", "lod", "--function", "main").stderr)
 
+    def test_a_later_value_replaces_an_earlier_one_as_in_the_first_release(self):
+        for words, option, earlier, later in [
+            (["info"], "--input", "other", "ichnaea.trace"), (["report"], "--by", "site", "field"),
+            (["show", "ticks"], "--at", "1", "9"), (["export", "-f", "json"], "--output", "a.json", "-"),
+            (["export", "-o", "-"], "--format", "json", "folded"),
+        ]:
+            with self.subTest(option):
+                result = self.ichnaea(*words, option, earlier, option, later)
+                self.assertIn(f"warning: {option} takes one value, so '{later}' replaces '{earlier}'", result.stderr)
+                self.assertEqual(result.stdout, self.ichnaea(*words, option, later).stdout)
+
+    def test_the_first_releases_abbreviations_keep_their_meaning(self):
+        self.assertIn("--max-size", self.record("--m", "huge", "true", status=125).stderr)
+        self.assertRegex(self.record("--l", "-w", "settings", compile_subject("settings.c")).stderr, "write +settings")
+        for command, word in ("record", "--h"), ("log", "--help-all"):
+            self.assertEqual(self.ichnaea(command, word).stdout, self.ichnaea(command, "--help").stdout)
+
     def test_what_cannot_be_obeyed_is_an_error(self):
         for words, complaint in [
-            (["info", "-i", "other", "-i", "ichnaea.trace"], "both 'other' and 'ichnaea.trace'"),
-            (["report", "--by", "site", "--by=field"], "--by takes one"),
-            (["show", "ticks", "--at", 1, "--at", 2], "--at takes one"),
-            (["export", "-o", "a.json", "--output", "b.json"], "--output takes one"),
-            (["export", "-o", "a", "-f", "json", "-f", "html"], "--format takes one"),
             (["log", "--changes=no"], "--changes takes no value"),
             (["log", "--field", ""], "empty"),
             (["doctor", "now"], "does not take 'now'"),
