@@ -2,9 +2,8 @@
 
 import re
 import signal
-import statistics
 
-from programs.case import ROWS, BackendTest
+from programs.case import BackendTest
 from programs.servers import Nginx, Redis, number_after
 from support import info, needs_program, on_each_backend
 from support.running import AttachTest, wait_until
@@ -15,23 +14,16 @@ LONGEST_LOAD_SECONDS = 900
 
 @on_each_backend
 class Cycles(AttachTest, BackendTest):
-    def cycle(self, title, pid, *specs):
-        """Leaves in ROWS the milliseconds of the first attach, then the median and longest attach and detach."""
-        stops = []
+    def cycle(self, pid, *specs):
         for _ in range(CYCLES):
             recorder = self.start_attaching(pid, *(word for spec in specs for word in ("-w", spec)))
             said = recorder.await_message("attached to process")
             wait_until(lambda: info(self.trace)["kinds"]["read"] > 0, "an access is recorded")
             said += recorder.finish(signal.SIGINT)
-            attach, detach = map(float, re.findall(r"stopped for ([\d.]+) ms", said))
-            stops.append((attach, detach))
+            self.assertEqual(len(re.findall(r"stopped for [\d.]+ ms", said)), 2, said)
             facts = info(self.trace)
             self.check_backend(facts)
             self.assertEqual(facts["reasons"], [])
-        cells = [f"{stops[0][0]:.1f}", *(f"{statistics.median(times):.1f} / {max(times):.1f}" for times in zip(*stops))]
-        ROWS.mkdir(exist_ok=True)
-        row = f"| {self.row_title(title)} | {' | '.join(cells)} |\n"
-        (ROWS / f"attach-{title.split()[0]}-{facts['backend']}.stops").write_text(row)
 
     def test_redis(self):
         server = Redis(self.folder)
@@ -39,7 +31,7 @@ class Cycles(AttachTest, BackendTest):
             pid = int(number_after("process_id:", server.ask("info", "server")))
             load = self.start("timeout", LONGEST_LOAD_SECONDS, "redis-benchmark", "-s", server.socket, "-c", 4, "-l",
                               "-n", 20000, "--csv", "incr", "requests")
-            self.cycle("Redis under redis-benchmark", pid, "server")
+            self.cycle(pid, "server")
             self.assertIsNone(load.poll(), "a request failed")
             load.terminate()
             self.assertEqual(load.communicate()[1], b"")
@@ -61,7 +53,7 @@ class Cycles(AttachTest, BackendTest):
             worker, = workers()
             load = self.start("wrk", "-t1", "-c8", f"-d{LONGEST_LOAD_SECONDS}", "--timeout", 10,
                               f"http://127.0.0.1:{server.port}/page.txt")
-            self.cycle("nginx worker under wrk", worker, *server.GLOBALS)
+            self.cycle(worker, *server.GLOBALS)
             load.send_signal(signal.SIGINT)
             said = load.communicate()[0].decode()
             self.assertNotRegex(said, "Socket errors|Non-2xx")
