@@ -55,6 +55,13 @@ def watches(specs):
     return [word for spec in specs for word in ("-w", spec)]
 
 
+def location(program, function, local):
+    """What readelf prints as the local's location, or None if the compiler has given it none."""
+    entries = run(["readelf", "--debug-dump=info", program]).stdout.split(f": {function}\n", 1)[1]
+    entry = next(each for each in entries.split("Abbrev Number") if f": {local}\n" in each)
+    return next((line for line in entry.splitlines() if "DW_AT_location" in line), None)
+
+
 class LocalsCase(TestCase):
     def histories(self):
         """For each name, the values written to each of its objects that was written at all."""
@@ -89,7 +96,12 @@ class Lifetimes(LocalsCase):
         for compiler in ("gcc", "clang"):
             for level in ("-O0", "-O2"):
                 with self.subTest(compiler=compiler, level=level):
-                    self.expect({"variable::run[1]": [[33]]}, compile_subject("locals.c", level, compiler=compiler))
+                    program = compile_subject("locals.c", level, compiler=compiler)
+                    # An optimising clang 19 does not say where the array is.
+                    if (compiler, level) == ("clang", "-O2") and location(program, "variable", "run") is None:
+                        self.refused(program, "variable::run[1]", "optimised out")
+                    else:
+                        self.expect({"variable::run[1]": [[33]]}, program)
 
     def test_spilled_locals_have_only_their_own_values(self):
         for compiler in ("gcc", "clang"):
@@ -160,10 +172,8 @@ class Refusals(LocalsCase):
         program = compile_subject("locals.c", compiler="clang")
         result = self.expect({"plain::total": [[1, 11], [2, 12]]}, program)
         # Clang 14 starts it in a register, and clang 19 keeps it in memory throughout.
-        location = re.search(r"(?s): plain\n.*?DW_AT_location([^\n]*)\n[^\n]*: total\n",
-                             run(["readelf", "--debug-dump=info", program]).stdout)[1]
         self.assertEqual("'plain::total' is in memory for only part of its life" in result.stderr,
-                         "location list" in location)
+                         "location list" in location(program, "plain", "total"))
         result = self.expect({"plain::total": [[1, 11], [2, 12]]}, compile_subject("locals.c", "-O0"))
         self.assertNotIn("part of its life", result.stderr)
 

@@ -214,8 +214,6 @@ APART int variable(int length)
 {
     int run[length];
     put(&run[1], length);
-    /* Where nothing needs the array's start, clang 19 gives the array no location. */
-    put(run, 0);
     return run[1];
 }
 
