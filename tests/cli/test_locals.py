@@ -99,6 +99,7 @@ class Lifetimes(LocalsCase):
                     program = compile_subject("locals.c", level, compiler=compiler)
                     # An optimising clang 19 does not say where the array is.
                     if (compiler, level) == ("clang", "-O2") and location(program, "variable", "run") is None:
+                        self.trace.unlink(missing_ok=True)
                         self.refused(program, "variable::run[1]", "optimised out")
                     else:
                         self.expect({"variable::run[1]": [[33]]}, program)
