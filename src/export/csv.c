@@ -158,7 +158,7 @@ static void append_string_value(struct csv_export *export, const uint8_t *bytes,
 static void append_value(struct csv_export *export, const struct event *event, const struct leaf *leaf,
                          const uint8_t *bytes)
 {
-    const enum type_kind kind = leaf->type != NULL ? leaf->type->kind : TYPE_OPAQUE;
+    const enum type_kind kind = leaf_kind(leaf);
     if (kind == TYPE_ARRAY && leaf->size != 0 && value_is_text(leaf, bytes)) {
         append_string_value(export, bytes, leaf->size);
         return;

@@ -1,6 +1,7 @@
 #include "export/spool.h"
 
 #include "base/error.h"
+#include "base/file_io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -107,7 +108,7 @@ bool spool_write(struct spool *spool, unsigned bucket, struct output *output, GE
     for (unsigned i = 0; chosen->spilled != NULL && i < chosen->spilled->len && output_drain(output); i++) {
         const struct extent *extent = &g_array_index(chosen->spilled, struct extent, i);
         char *room = text_extend(output->text, extent->size);
-        if (pread(fileno(spool->file), room, extent->size, extent->start) != (ssize_t)extent->size) {
+        if (!file_read_at(fileno(spool->file), (uint64_t)extent->start, room, extent->size)) {
             return spool_failed(spool, error);
         }
     }

@@ -1,5 +1,7 @@
 #include "hunt/input.h"
 
+#include "base/file_io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
@@ -23,7 +25,8 @@ static bool keep_more(struct input *input, int timeout_ms)
     const ssize_t size = read(STDIN_FILENO, piece, sizeof piece);
     if (size <= 0) {
         input->is_whole = size == 0 || (errno != EAGAIN && errno != EINTR);
-    } else if (input->kept >= INPUT_MOST_BYTES || pwrite(input->spool, piece, (size_t)size, input->kept) != size) {
+    } else if (input->kept >= INPUT_MOST_BYTES ||
+               !file_write_at(input->spool, (uint64_t)input->kept, piece, (size_t)size)) {
         input->has_no_room = true;
     } else {
         input->kept += size;
