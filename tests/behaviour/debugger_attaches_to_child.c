@@ -10,7 +10,12 @@
 #include <fcntl.h>
 #include <sys/ptrace.h>
 
-enum state { STOPPED, ASLEEP, BUSY, THREADED, EXECING, STATES };
+/* How many further children are attached to, each at another moment of its exec. */
+#ifndef EXECS
+#define EXECS 10
+#endif
+
+enum state { STOPPED, ASLEEP, BUSY, THREADED, EXECING, EXECING_AFTER_MANY_FORKS, STATES };
 
 volatile int turns;
 
@@ -25,7 +30,10 @@ THREAD(idle)
 
 static _Noreturn void be_child(enum state state, int input)
 {
-    if (state == EXECING && dup2(input, STDIN_FILENO) == STDIN_FILENO)
+    char go = 0;
+    if (state == EXECING_AFTER_MANY_FORKS)
+        CHECK(read(input, &go, 1) == 1);
+    if (state >= EXECING && dup2(input, STDIN_FILENO) == STDIN_FILENO)
         execl("/bin/sh", "sh", "-c", "read line; kill -USR1 $$", NULL);
     if (state == THREADED)
         start_thread(idle, NULL);
@@ -54,7 +62,17 @@ static int next_signal(pid_t child)
     }
 }
 
-static void debug(enum state state, int request)
+static void fork_many(void)
+{
+    for (int i = 0; i < 100; i++) {
+        pid_t child = fork();
+        if (child == 0)
+            _exit(0);
+        CHECK(wait_for(child) == 0);
+    }
+}
+
+static void debug(enum state state, int request, useconds_t delay)
 {
     int ends[2];
     CHECK(pipe2(ends, O_CLOEXEC) == 0);
@@ -62,11 +80,15 @@ static void debug(enum state state, int request)
     pid_t child = fork();
     if (child == 0)
         be_child(state, ends[0]);
+    if (state == EXECING_AFTER_MANY_FORKS) {
+        fork_many();
+        CHECK(write(ends[1], "", 1) == 1);
+    }
     int status = 0;
     if (state == STOPPED)
         CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
     else
-        usleep(state == EXECING ? 300 : 5000);
+        usleep(delay);
     skip_unless(ptrace(request, child, NULL, NULL) == 0 || kill(child, SIGKILL) != 0, "ptrace is forbidden");
     *attached = 1;
     CHECK(close(ends[0]) == 0 && close(ends[1]) == 0);
@@ -79,9 +101,12 @@ int main(void)
 {
     attached = map_pages_at(NULL, 1, MAP_SHARED);
     for (enum state state = 0; state < STATES; state++) {
-        debug(state, PTRACE_SEIZE);
-        debug(state, PTRACE_ATTACH);
+        const useconds_t delay = state >= EXECING ? 300 : 5000;
+        debug(state, PTRACE_SEIZE, delay);
+        debug(state, PTRACE_ATTACH, delay);
     }
+    for (unsigned i = 0; i < EXECS; i++)
+        debug(EXECING, i % 2 == 0 ? PTRACE_SEIZE : PTRACE_ATTACH, i * 2000 / EXECS);
     turns = 3;
     ALLOW("write turns new=1");
     EXPECT("write turns new=3");

@@ -45,5 +45,8 @@ if os.environ.get("ICHNAEA_LONG"):
         def test_locks(self):
             self.repeat("contended_locks.c")
 
+        def test_debugger_and_exec(self):
+            Behaviour("debugger_attaches_to_child.c", "-DEXECS=400").check(PATCHED[self.backend], self.folder)
+
         def test_exit(self):
             self.repeat("thread_outlives_main.c")

@@ -36,7 +36,7 @@ int64_t on_kill(struct thread *thread, const struct syscall_call *call)
     const int64_t pid = (int32_t)call->args[0];
     const bool sends = runtime.trace != NULL && (int)call->args[1] != 0;
     const struct process_meta *target =
-        sends ? process_find_recent(thread->process, (uint32_t)(pid < 0 ? -pid : pid)) : NULL;
+        sends ? process_find(thread->process, (uint32_t)(pid < 0 ? -pid : pid), RECENT_PROCESSES) : NULL;
     if (target != NULL && target->state == PROCESS_EXECING && atomic_exchange(&awaited, target) != target) {
         for (int waited = 0; waited < LONGEST_LOAD_MS && target->state == PROCESS_EXECING && thread->deferred == 0;
              waited++) {

@@ -37,11 +37,11 @@ static bool is_named(const struct process_meta *meta, const struct process *view
            (meta->pid_namespace == viewer->pid_namespace || meta->pid_namespace == 0 || viewer->pid_namespace == 0);
 }
 
-const struct process_meta *process_find_recent(const struct process *viewer, uint32_t pid)
+const struct process_meta *process_find(const struct process *viewer, uint32_t pid, enum process_search search)
 {
-    enum { RECENT_PROCESSES = 64 };
+    enum { MOST_RECENT = 64 };
     uint64_t offset = runtime.trace->newest_process;
-    for (int seen = 0; offset != 0 && seen < RECENT_PROCESSES; seen++) {
+    for (size_t seen = 0; offset != 0 && (search == ALL_PROCESSES || seen < MOST_RECENT); seen++) {
         const struct process_meta *meta = trace_at(runtime.trace, offset);
         if (is_named(meta, viewer, pid)) {
             return meta;
@@ -67,10 +67,11 @@ static bool replace_predecessor(struct trace_header *trace, const struct process
 
 void process_join(struct process *process)
 {
+    /* The new record comes first, so that at every moment some record says that the process is traced. */
+    process_announce(process, 0);
     if (!replace_predecessor(runtime.trace, process)) {
         runtime.trace->processes++;
     }
-    process_announce(process, 0);
 }
 
 void process_abandon_thread(struct thread *thread)

@@ -12,8 +12,10 @@ void process_announce(struct process *process, uint32_t parent_space);
 /* The same for a program that has just joined the trace, perhaps in place of one that called exec. */
 void process_join(struct process *process);
 
-/* The record of the process that `viewer` knows as `pid`, if it is among the newest; else NULL. */
-const struct process_meta *process_find_recent(const struct process *viewer, uint32_t pid);
+enum process_search { RECENT_PROCESSES, ALL_PROCESSES };
+
+/* The newest record of the process that `viewer` knows as `pid`, or NULL. */
+const struct process_meta *process_find(const struct process *viewer, uint32_t pid, enum process_search search);
 
 /* Releases the locks of a thread that will never release them itself, so that the other threads do not wait for it. */
 void process_abandon_thread(struct thread *thread);

@@ -138,21 +138,28 @@ static enum outcome handle_stopped(const struct thread *thread, struct target *t
 /* What the trace tells, without disturbing the target. A parent in vfork could not be stopped. */
 static enum outcome look_up(const struct thread *thread, uint32_t tid)
 {
-    const struct process_meta *own = process_find_recent(thread->process, tid);
+    /* A new child has no record yet. An old record with its id is that of an earlier process. */
+    bool may_be_traced = process_find(thread->process, tid, RECENT_PROCESSES) == NULL &&
+                         SYS(waitid, P_PID, tid, NULL, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+    const struct process_meta *own = process_find(thread->process, tid, ALL_PROCESSES);
     if (own != NULL && own->state == PROCESS_EXECING) {
         return TARGET_IS_IN_TRANSIT;
     }
-    /* A new child has no record yet. */
-    bool may_be_traced = own == NULL && SYS(waitid, P_PID, tid, NULL, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
-    for (uint64_t offset = runtime.trace->newest_process; offset != 0;) {
-        const struct process_meta *meta = trace_at(runtime.trace, offset);
-        const bool is_active = meta->state == PROCESS_RUNNING || meta->state == PROCESS_EXECING;
-        if (is_active && own != NULL && meta->parent_pid == tid && meta->space == own->space) {
-            return TARGET_IS_IN_TRANSIT;
+    /* An exec may replace a record during the walk, so the records that were added meanwhile are walked too. */
+    for (uint64_t walked = 0, newest; (newest = runtime.trace->newest_process) != walked; walked = newest) {
+        for (uint64_t offset = newest; offset != walked;) {
+            const struct process_meta *meta = trace_at(runtime.trace, offset);
+            const uint32_t state = meta->state;
+            offset = meta->older;
+            if (state != PROCESS_RUNNING && state != PROCESS_EXECING) {
+                continue;
+            }
+            if (own != NULL && meta->parent_pid == tid && meta->space == own->space) {
+                return TARGET_IS_IN_TRANSIT;
+            }
+            may_be_traced = may_be_traced || meta->pid_namespace != thread->process->pid_namespace ||
+                            SYS(tgkill, meta->pid, tid, 0) != -ESRCH;
         }
-        may_be_traced = may_be_traced || (is_active && (meta->pid_namespace != thread->process->pid_namespace ||
-                                                        SYS(tgkill, meta->pid, tid, 0) != -ESRCH));
-        offset = meta->older;
     }
     return may_be_traced ? TARGET_IS_UNSETTLED : TARGET_IS_FREE;
 }
