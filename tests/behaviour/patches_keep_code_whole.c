@@ -27,7 +27,8 @@ STORE_ON_OWN_PAGE(7)
 
 static void (*const stores[FUNCTIONS])(void) = {store_0, store_1, store_2, store_3, store_4, store_5, store_6, store_7};
 
-static int count_mappings_of_stores(void)
+/* The number of mappings that hold the code from `first` to `last`. */
+static int count_mappings(uintptr_t first, uintptr_t last)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
     CHECK(maps != NULL);
@@ -36,22 +37,32 @@ static int count_mappings_of_stores(void)
         char *rest = line;
         const uintptr_t start = strtoul(rest, &rest, 16);
         const uintptr_t end = strtoul(rest + 1, &rest, 16);
-        bool has_store = false;
-        for (int i = 0; i < FUNCTIONS; i++)
-            has_store |= (uintptr_t)stores[i] >= start && (uintptr_t)stores[i] < end;
-        CHECK(!has_store || strncmp(rest, " r-xp", strlen(" r-xp")) == 0);
-        count += has_store;
+        const bool has_code = start <= last && first < end;
+        CHECK(!has_code || strncmp(rest, " r-xp", strlen(" r-xp")) == 0);
+        count += has_code;
     }
     fclose(maps);
     return count;
 }
 
-/* It does not on every file system: on 9p, a mapping that has been split stays so. */
+static int count_mappings_of_stores(void)
+{
+    uintptr_t first = UINTPTR_MAX;
+    uintptr_t last = 0;
+    for (int i = 0; i < FUNCTIONS; i++) {
+        first = (uintptr_t)stores[i] < first ? (uintptr_t)stores[i] : first;
+        last = (uintptr_t)stores[i] > last ? (uintptr_t)stores[i] : last;
+    }
+    return count_mappings(first, last);
+}
+
+/* It does not on every file system: on 9p, a mapping that has been split stays so. A static libc may be patched by now,
+ * which splits the code at the edge of a page table, so this looks at two pages that no such edge divides. */
 static bool kernel_joins_mappings(void)
 {
     char *padding = (char *)stores[FUNCTIONS / 2] + PAGE;
     CHECK(mprotect(padding, PAGE, PROT_READ) == 0 && mprotect(padding, PAGE, PROT_READ | PROT_EXEC) == 0);
-    return count_mappings_of_stores() == 1;
+    return count_mappings((uintptr_t)stores[FUNCTIONS / 2], (uintptr_t)padding) == 1;
 }
 
 int main(void)
