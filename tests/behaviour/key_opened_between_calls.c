@@ -17,7 +17,7 @@ static OPAQUE void store(int value)
 
 int main(void)
 {
-    skip_unless(pkey_alloc(0, 0) > 0, "no memory protection keys");
+    skip_unless(syscall(SYS_pkey_alloc, 0, 0) > 0, "no memory protection keys");
     EXPECT_SOME("write first");
     for (int i = 0; i < ROUNDS; i++)
         store(i);

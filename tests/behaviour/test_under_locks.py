@@ -21,7 +21,8 @@ def define_case(name):
         behaviour.directives.pop("traps", None)
         behaviour.check(PATCHED[self.backend], self.folder)
 
-    return on_each_backend(type(name, (TestCase,), {"test_behaves": test_behaves, "__module__": __name__}))
+    backends = [backend for backend, mode in PATCHED.items() if mode in Behaviour(name).modes]
+    return on_each_backend(type(name, (TestCase,), {"test_behaves": test_behaves, "__module__": __name__}), backends)
 
 
 globals().update({name.replace(".", "_"): define_case(name) for name in PROGRAMS})

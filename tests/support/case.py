@@ -5,7 +5,7 @@ import json
 import tempfile
 import unittest
 from pathlib import Path
-from typing import Any, Callable, Optional, TypeVar
+from typing import Any, Callable, Optional, Sequence, TypeVar
 
 from .machine import BACKENDS
 from .process import Result, ichnaea
@@ -46,7 +46,7 @@ class TestCase(unittest.TestCase):
 Case = TypeVar("Case", bound=TestCase)
 
 
-def on_each_backend(case: type[Case]) -> type[Case]:
+def on_each_backend(case: type[Case], backends: Sequence[str] = BACKENDS) -> type[Case]:
     """Replaces each test of the class with one for each backend that the machine has, which `record` then uses."""
     def with_backend(test: Callable[[Case], None], backend: str) -> Callable[[Case], None]:
         @functools.wraps(test)
@@ -58,6 +58,6 @@ def on_each_backend(case: type[Case]) -> type[Case]:
     for name, test in list(vars(case).items()):
         if name.startswith("test_"):
             delattr(case, name)
-            for backend in BACKENDS:
+            for backend in backends:
                 setattr(case, f"{name}_with_{backend}", with_backend(test, backend))
     return case
