@@ -1,7 +1,6 @@
 """--misuse on every block of three interpreters, beside Memcheck."""
 
 import unittest
-from dataclasses import replace
 from functools import partial
 
 from . import peers
@@ -30,17 +29,17 @@ def run_memcheck(contest: Contest) -> Numbers:
 
 def misuse(session: Session) -> str:
     # Only this backend has the fast path, so `record` takes it on any machine.
-    on = replace(session, backends=["mprotect"])
+    session.backends = ["mprotect"]
     rows = []
     for workload in (workload for workload in WORKLOADS if workload.name in PROGRAMS and session.wants(workload.name)):
         try:
-            contest = Contest(on, workload)
+            contest = Contest(session, workload)
         except (unittest.SkipTest, AssertionError) as problem:
             session.report(workload.name, problem)
             continue
-        found = on.interleave({"native": partial(contest.run, []),
-                               **{mode: partial(traced, contest, *options) for mode, options in MODES.items()},
-                               MEMCHECK: partial(run_memcheck, contest)})
+        found = session.interleave({"native": partial(contest.run, []),
+                                    **{mode: partial(traced, contest, *options) for mode, options in MODES.items()},
+                                    MEMCHECK: partial(run_memcheck, contest)})
         slowdowns = [found[name]["seconds"] / found["native"]["seconds"] for name in (*MODES, MEMCHECK)]
         share = slowdowns[0] / slowdowns[-1]
         rows.append([workload.name, *(ratio.text("×") for ratio in slowdowns), share.text(), share.at_most(TARGET)])

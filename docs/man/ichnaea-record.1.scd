@@ -358,6 +358,8 @@ A _SIZE_ is a number of bytes, which may have the unit *K*, *M*, *G* or *T*.
 	backends record every access by every thread. The default, *auto*, uses
 	*pkey* if the machine has protection keys, and *mprotect* otherwise. Under
 	*--misuse*, *auto* always uses *mprotect*, which is faster for that job.
+	It is often faster for a program with several threads too, so try it if such
+	a program runs too slowly.
 
 *--no-patch*
 	Do not speed up recording by rewriting instructions in the program's memory.
