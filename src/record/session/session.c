@@ -262,12 +262,23 @@ static bool check_memory(const struct trace_header *trace)
     return false;
 }
 
+/* A writer cannot tell a page beyond the end of the file from one for which the disk has no room. */
+static void withdraw_full_disk(struct trace_header *trace)
+{
+    for (size_t i = 0; i < TRACE_DIAGNOSTIC_SLOTS; i++) {
+        if (trace->diagnostics[i].code == GAP_DISK_FULL) {
+            trace->diagnostics[i].code = DIAGNOSTIC_NONE;
+        }
+    }
+}
+
 /* Reports that the file was truncated. Returns false if what is left is no longer a trace. */
 static bool handle_truncation(struct session *session)
 {
     struct trace_header *trace = session->file.header;
     g_clear_pointer(&session->background_seal, background_seal_destroy);
     if (memcmp(trace->magic, TRACE_MAGIC, sizeof TRACE_MAGIC) == 0) {
+        withdraw_full_disk(trace);
         trace_report(trace, GAP_DISARMED, 0, "Something cut the trace file short while it was being recorded.");
         return true;
     }

@@ -20,7 +20,9 @@
 static void report_crash(struct thread *thread, void *outcome)
 {
     const struct crash *crash = &thread->crash;
-    const char *advice = "The program may have overwritten Ichnaea's memory; if not, please report this.";
+    const bool is_in_trace = crash->address - (uintptr_t)runtime.trace < runtime.trace->capacity;
+    const char *advice = is_in_trace ? "That part of the trace file is gone, or could not be stored."
+                                     : "The program may have overwritten Ichnaea's memory; if not, please report this.";
     report(GAP_DISARMED, "%s process %u: Ichnaea faulted at offset 0x%lx of its library, on address 0x%lx. %s",
            (const char *)outcome, thread->process->pid, crash->rip - runtime_text_start(), crash->address, advice);
 }

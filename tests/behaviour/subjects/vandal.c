@@ -5,6 +5,7 @@
  *     vandal pointers THREADS     overwrites each pointer in 2 KiB of the thread's block in turn, in children
  *     vandal unmap THREADS
  *     vandal truncate THREADS SIZE
+ *     vandal erase THREADS        leaves the trace as it is when the recorder has undone a cut
  *     vandal command 1 COMMAND    cuts the trace short, and then has a shell run the command
  *     vandal crash 1              cuts the trace short, and then faults
  *     vandal wait 1               the same, and then waits for a signal whose frame is watched
@@ -12,6 +13,7 @@
  */
 #include "../expect.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 
 enum { TEXT_SIZE = 300, HEADER_SIZE = 16 * PAGE, BLOCK_WORDS = 256, CROSSING_WORDS = 32 };
@@ -149,6 +151,12 @@ static void truncate_trace(void)
     CHECK(truncate("ichnaea.trace", (off_t)word_or_size) == 0);
 }
 
+static void erase_trace(void)
+{
+    const int file = open("ichnaea.trace", O_WRONLY);
+    CHECK(fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, HEADER_SIZE, (off_t)(trace[1] - trace[0])) == 0);
+}
+
 static void survive(void (*damage)(void), size_t first_task, int threads)
 {
     const pthread_t other = threads > 1 ? start_thread(keep_busy, NULL) : 0;
@@ -234,6 +242,8 @@ int main(int count, char **arguments)
     } else if (strcmp(arguments[1], "truncate") == 0) {
         word_or_size = strtoul(arguments[3], NULL, 10);
         survive(truncate_trace, 0, threads);
+    } else if (strcmp(arguments[1], "erase") == 0) {
+        survive(erase_trace, 0, threads);
     } else if (strcmp(arguments[1], "command") == 0) {
         survive(truncate_trace, 0, threads);
         CHECK(system(arguments[3]) == 0); /* NOLINT(cert-env33-c) */
