@@ -321,8 +321,12 @@ class Behaviour(GoTest):
         self.assertEqual(len({event["pid"] for event in accesses(self.trace)}), 5)
 
     def test_a_nil_dereference_has_the_native_traceback(self):
+        def traceback(result):
+            # An argument that Go marks with "?" is whatever the stack held, which varies between native runs too.
+            return re.sub(r"0x[0-9a-f]+\?", "?", result.stderr)
+
         native = run([scenes(), "crash"], status=2)
-        self.assertEqual(self.watch(["main.counter"], "-q", scenes(), "crash", status=2).stderr, native.stderr)
+        self.assertEqual(traceback(self.watch(["main.counter"], "-q", scenes(), "crash", status=2)), traceback(native))
 
     def test_a_profile_has_the_programs_functions_alone(self):
         self.watch(["main.counter"], scenes(), "profile", "profile.gz")
