@@ -5,6 +5,7 @@
 #include "runtime/base/runtime.h"
 #include "runtime/gate/gate.h"
 #include "runtime/guard/views.h"
+#include "runtime/log/file.h"
 #include "runtime/log/log.h"
 #include "runtime/main/attach.h"
 #include "runtime/main/detach.h"
@@ -20,7 +21,7 @@
 static void report_crash(struct thread *thread, void *outcome)
 {
     const struct crash *crash = &thread->crash;
-    const bool is_in_trace = crash->address - (uintptr_t)runtime.trace < runtime.trace->capacity;
+    const bool is_in_trace = trace_file_lies_in(crash->address, crash->address + 1);
     const char *advice = is_in_trace ? "That part of the trace file is gone, or could not be stored."
                                      : "The program may have overwritten Ichnaea's memory; if not, please report this.";
     report(GAP_DISARMED, "%s process %u: Ichnaea faulted at offset 0x%lx of its library, on address 0x%lx. %s",
