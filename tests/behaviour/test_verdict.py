@@ -2,7 +2,7 @@
 
 import os
 
-from driver import build_subject
+from driver import PATCHED, Behaviour, build_subject
 from support import (ICHNAEA, TestCase, accesses, compile_subject, events, info, needs_pkeys, on_each_backend, run,
                      skip, value)
 from support.invariants import check_history
@@ -36,6 +36,13 @@ class Verdict(TestCase):
         self.assertIn(child.name, " ".join(facts["reasons"]))
         self.assertRegex(summary, "(?i)incomplete|not complete")
         self.ichnaea("check", status=1)
+
+    def test_death_in_shared_memory_is_noticed_without_vfork(self):
+        Behaviour("shared_memory_child_killed.c", "-DCHILD_FLAGS=0").check(PATCHED[self.backend], self.folder)
+
+    def test_exit_from_shared_memory_is_no_gap(self):
+        self.assertEqual(self.record("-w", "page.value", "--", build_subject("outlives_parent")).stdout, "alone\n")
+        self.assertEqual(info(self.trace)["reasons"], [])
 
     def test_refused_dispatch_is_named_before_the_program_runs(self):
         launcher = compile_subject("forbids_call.c")

@@ -119,6 +119,16 @@ void lock_wait(struct trace_lock *lock, uint64_t self, enum lock_scope scope)
     }
 }
 
+/* The owner is dead, and what it was changing cannot be mended. Only a process that shared its memory can get here. */
+static void report_if_unfinished(const struct recursive_lock *lock)
+{
+    if (lock->depth != 0 && !(lock == &outer && runtime.frozen)) {
+        report(GAP_PAGE_OPEN, "A process was killed while Ichnaea was at work in memory that it shares with another, "
+                              "as a child of vfork does. Later accesses may be missing, and the other process may "
+                              "have misbehaved; record again.");
+    }
+}
+
 static void take(struct recursive_lock *lock)
 {
     const uint64_t self = thread_self()->lock_owner;
@@ -127,6 +137,7 @@ static void take(struct recursive_lock *lock)
         return;
     }
     lock_take(&lock->lock, self, LOCK_PRIVATE);
+    report_if_unfinished(lock);
     lock->depth = 1;
 }
 
@@ -181,14 +192,28 @@ void leaf_unlock(void)
     release(&leaf);
 }
 
+static void abandon(struct recursive_lock *lock, uint64_t owner)
+{
+    /* The lock is taken first, since a waiter may be taking it over too. */
+    const uint64_t self = thread_self()->lock_owner;
+    if (!atomic_compare_exchange_strong(&lock->lock.owner, &owner, self)) {
+        return;
+    }
+    /* A thread gives up its own locks after a fault, which it reports itself. */
+    if (owner != self) {
+        report_if_unfinished(lock);
+    }
+    lock->depth = 0;
+    lock_release(&lock->lock, self);
+}
+
 void locks_abandon(uint64_t owner)
 {
-    lock_release(&leaf.lock, owner);
-    lock_release(&outer.lock, owner);
+    abandon(&leaf, owner);
+    abandon(&outer, owner);
 }
 
 void locks_reset(void)
 {
-    outer.lock.owner = 0;
-    leaf.lock.owner = 0;
+    outer = leaf = (struct recursive_lock){0};
 }

@@ -1,5 +1,6 @@
 /*
- * Locks that spin, then sleep, and survive their owner's death. They are taken in this order:
+ * Locks that spin, then sleep, and survive their owner's death. A death under the first or the last of them makes the
+ * trace incomplete. They are taken in this order:
  *
  *   1. the runtime lock, for any change to objects, guards, modules or code; it is recursive;
  *   2. line locks (objects/line_locks.h), around an access;

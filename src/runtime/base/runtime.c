@@ -16,6 +16,11 @@ _Static_assert(offsetof(struct runtime, trace) == 0, "api_entry.S and blocks_ent
 
 struct runtime runtime;
 
+bool runtime_may_optimise(void)
+{
+    return !runtime_has(OPTION_NO_PATCH) && !thread_self()->process->shares_parents_memory;
+}
+
 void runtime_refresh(void)
 {
     if (runtime.paused && runtime.trace != NULL) {

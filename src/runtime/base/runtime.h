@@ -16,6 +16,7 @@ struct runtime {
     uint32_t pause_requests;  /* the header's count when this space last obeyed it */
     bool paused;
     bool ended;    /* the last contents are logged, or we have given up: record nothing more */
+    bool frozen;   /* a thread keeps the runtime lock for its exit or exec, with nothing half changed */
     bool filtered; /* some option or state needs a look at each access before it is logged */
     const char *library_path;
     uintptr_t stack_end; /* about where the main thread's rsp stood at the start */
@@ -37,6 +38,10 @@ static inline bool runtime_is_recording(void)
 {
     return runtime.trace != NULL && !runtime.paused && !runtime.ended;
 }
+
+/* Whether the caller may patch code or map pages anew for the sake of speed. A process that runs in its parent's memory
+ * may not: it can be killed halfway, and the parent would be left with the damage. */
+bool runtime_may_optimise(void);
 
 /* Call after changing `options`, `paused` or `ended`. */
 void runtime_refresh(void);

@@ -144,7 +144,7 @@ static void withdraw_in(uintptr_t start, uintptr_t end)
 static bool is_due_for_patch(const struct point *point)
 {
     /* A jump in our own code could run into a function that must not trap. */
-    return point->traps >= TRAPS_BEFORE_PATCH << point->attempts && !runtime_has(OPTION_NO_PATCH) &&
+    return point->traps >= TRAPS_BEFORE_PATCH << point->attempts && runtime_may_optimise() &&
            !runtime_owns(site_address(point->site));
 }
 

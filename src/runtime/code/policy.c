@@ -67,6 +67,9 @@ void patch_note_trap(struct site *site, uintptr_t fault_address, bool was_write)
     if (meta != NULL) {
         publish_if_hot(meta, threshold);
     }
+    if (!runtime_may_optimise()) {
+        return;
+    }
     if (heap_map != NULL && fault_address != 0) {
         runtime_lock();
         heap_marks_extend(fault_address);
@@ -77,8 +80,7 @@ void patch_note_trap(struct site *site, uintptr_t fault_address, bool was_write)
             return;
         }
     }
-    if (runtime_has(OPTION_NO_PATCH) || ++site->traps < patience(site, threshold) ||
-        (fault_address != 0 && runtime.paused)) {
+    if (++site->traps < patience(site, threshold) || (fault_address != 0 && runtime.paused)) {
         return;
     }
     runtime_lock();
@@ -93,6 +95,9 @@ void patch_note_trap(struct site *site, uintptr_t fault_address, bool was_write)
 
 void patch_renew(struct site *site)
 {
+    if (!runtime_may_optimise()) {
+        return;
+    }
     runtime_lock();
     if (site->is_out_of_date && site->patch != NULL && draft_consults_heap_map(site)) {
         patch_site(site);
@@ -134,6 +139,11 @@ static void repatch_around_target(struct site *target)
     }
 }
 
+static bool is_due_for_repatch(const struct site *site, uint32_t trapped_jumps)
+{
+    return trapped_jumps >= patience(site, HITS_BEFORE_REPATCH) && runtime_may_optimise();
+}
+
 uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address)
 {
     struct site *site = site_find(address);
@@ -148,12 +158,12 @@ uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address)
     if (entry == 0 && point != NULL) {
         return point_resolve_trap(point);
     }
-    if (entry != 0 && ++site->trapped_jumps < patience(site, HITS_BEFORE_REPATCH)) {
+    if (entry != 0 && !is_due_for_repatch(site, ++site->trapped_jumps)) {
         return entry;
     }
     /* The lock also waits for a patch that is half written. */
     runtime_lock();
-    if (site->entry != 0 && site->trapped_jumps >= patience(site, HITS_BEFORE_REPATCH)) {
+    if (site->entry != 0 && is_due_for_repatch(site, site->trapped_jumps)) {
         repatch_around_target(site);
     }
     uintptr_t next = site->entry;
@@ -182,7 +192,7 @@ static void learn(const struct site_meta *meta)
 
 void patch_learn(void)
 {
-    if (runtime.trace == NULL || runtime_has(OPTION_NO_PATCH)) {
+    if (runtime.trace == NULL || !runtime_may_optimise()) {
         return;
     }
     runtime_lock();

@@ -16,7 +16,7 @@ void patch_renew(struct site *site);
 /* For SIGILL at `address`: where to go on, or 0 if the opcode there is the program's own. */
 uintptr_t patch_resolve_trap(struct thread *thread, uintptr_t address);
 
-/* Patches the sites that other processes have found hot, so that a fork server's children start with them. */
+/* Patches the sites that other processes have found hot, so that the next child starts with the patches. */
 void patch_learn(void);
 
 /* Takes out the patches that serve accesses, or all of them. Needs the runtime lock. */

@@ -299,7 +299,6 @@ static void open_for_ids(struct thread *thread, const struct syscall_call *call,
 
 static int64_t fork_process(struct thread *thread, const struct syscall_call *call, struct request *request)
 {
-    patch_learn();
     runtime_lock();
     if ((request->flags & CLONE_CHILD_SETTID) != 0) {
         guard_cancel_views(request->child_tid, request->child_tid + sizeof(uint32_t));
@@ -333,6 +332,9 @@ int64_t on_clone(struct thread *thread, const struct syscall_call *call)
      * are, since a signal may still make the call start again. */
     log_check_reach(thread);
     sync_creating(thread, request.flags, request.child_tid);
+    if ((request.flags & CLONE_THREAD) == 0) {
+        patch_learn();
+    }
     if ((request.flags & CLONE_VM) == 0) {
         return fork_process(thread, call, &request);
     }

@@ -63,7 +63,7 @@ static void create_if_due(struct page *page, uintptr_t address)
 bool mirror_request(uintptr_t address)
 {
     struct page *page = page_find(address);
-    if (page == NULL || !mirrors_are_allowed() || !runtime_is_recording()) {
+    if (page == NULL || !mirrors_are_allowed() || !runtime_may_optimise() || !runtime_is_recording()) {
         return false;
     }
     if (page->mirror == 0 && requests_to_decline != 0) {

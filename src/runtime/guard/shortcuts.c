@@ -117,7 +117,7 @@ static bool grant(uintptr_t page, bool insists)
 bool shortcut_request(uintptr_t address, bool insists)
 {
     const uintptr_t page = page_floor(address);
-    if (guard_filter == NULL || runtime_has(OPTION_NO_PATCH) || !runtime_is_recording()) {
+    if (guard_filter == NULL || !runtime_may_optimise() || !runtime_is_recording()) {
         return false;
     }
     if (insists) {

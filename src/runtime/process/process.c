@@ -94,6 +94,7 @@ void process_freeze(struct thread *thread, struct buffer *records)
     }
     registry_log_all(thread, STEP_LEAVE, 0, records);
     registry_count_holder(-1);
+    runtime.frozen = true;
 }
 
 void process_thaw(struct thread *thread, struct buffer *records)
@@ -101,6 +102,7 @@ void process_thaw(struct thread *thread, struct buffer *records)
     if (thread->process->shares_parents_memory) {
         return;
     }
+    runtime.frozen = false;
     const bool can_amend = hold_confirm(thread);
     for (size_t i = 0; can_amend && i < records->size / sizeof(void *); i++) {
         struct object_record *record = ((void **)records->bytes)[i];

@@ -20,6 +20,13 @@ _Noreturn void assertion_failed(const char *condition, const char *function)
     abort();
 }
 
+/* No unit test gives the runtime a reason to report anything. */
+void report(enum diagnostic_code code, const char *format, ...)
+{
+    fprintf(stderr, "unexpected diagnostic %d: %s\n", (int)code, format);
+    abort();
+}
+
 void harness_adopt_thread(struct thread *thread)
 {
     thread->self = thread;
