@@ -113,6 +113,10 @@ void clone_child_start(struct thread *thread)
     arm_child(thread);
     mask_release(thread, thread->signals.deferred.mask);
     guard_open(thread);
+    if (thread->is_vfork_child) {
+        /* A page that was opened for those arguments would hide this child's accesses. */
+        guard_after_thread(thread->vfork_parent);
+    }
     sync_starting(thread, false);
     write_own_id(thread);
     lifetimes_thread_begin(thread, (thread->clone_flags & CLONE_SETTLS) != 0);

@@ -57,7 +57,7 @@ static void plan_span(void *context, uintptr_t start, size_t size, unsigned use)
     struct thread *thread = plan->thread;
     struct kernel_access *access = plan->access;
     if (likely(use < SPAN_LOOKED_UP)) {
-        if ((use & SPAN_WRITE) != 0 && runtime_is_threaded()) {
+        if ((use & SPAN_WRITE) != 0 && call_is_concurrent(thread)) {
             pending_writes_add(thread, start, size);
         }
         if (unlikely(touch_may_matter(start, size, use))) {

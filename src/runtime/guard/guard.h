@@ -85,7 +85,7 @@ void guard_before_thread(void);
 /* In place of guard_close, for a thread that is about to exit. */
 void guard_before_exit(struct thread *thread);
 
-/* Closes what a thread has left open that will never run in this space again. */
+/* Closes what a thread has left open that will never run in this space again, or not until its vfork returns. */
 void guard_after_thread(struct thread *gone);
 
 /* Call both under one hold of the runtime lock. */

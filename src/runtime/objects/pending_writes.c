@@ -6,9 +6,9 @@
 #include "runtime/objects/line_locks.h"
 #include "runtime/unwind/stacks.h"
 
-static bool can_be_seen_early(const struct object *object)
+static bool can_be_seen_early(const struct thread *thread, const struct object *object)
 {
-    return (runtime_is_threaded() || (object->state & OBJECT_IS_SHARED) != 0) && runtime_is_recording() &&
+    return (call_is_concurrent(thread) || (object->state & OBJECT_IS_SHARED) != 0) && runtime_is_recording() &&
            (object->state & (OBJECT_IS_HIDDEN | OBJECT_IS_QUIET)) == 0 && !runtime_has(OPTION_COUNT | OPTION_NO_VALUES);
 }
 
@@ -29,7 +29,7 @@ static void log_record(struct thread *thread, const struct thread *caller, const
 
 void pending_writes_log(struct thread *thread, const struct object *object, struct range range)
 {
-    if (can_be_seen_early(object) && range.start - object->address < object->size) {
+    if (can_be_seen_early(thread, object) && range.start - object->address < object->size) {
         thread->touch.writes.state = WRITES_LOGGED;
         goroutine_note(thread);
         log_record(thread, thread, object, range, lines_now(thread));
@@ -38,7 +38,10 @@ void pending_writes_log(struct thread *thread, const struct object *object, stru
 
 void pending_writes_log_others(struct thread *thread, const struct object *object)
 {
-    for (struct thread *other = can_be_seen_early(object) ? thread_list() : NULL; other != NULL; other = other->next) {
+    if (!can_be_seen_early(thread, object)) {
+        return;
+    }
+    for (struct thread *other = thread_list(); other != NULL; other = other->next) {
         struct call_writes *writes = &other->touch.writes;
         if (other == thread || other->in_use == 0 || writes->state == WRITES_NONE) {
             continue;

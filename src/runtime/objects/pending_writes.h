@@ -5,10 +5,19 @@
 #ifndef ICHNAEA_RUNTIME_OBJECTS_PENDING_WRITES_H
 #define ICHNAEA_RUNTIME_OBJECTS_PENDING_WRITES_H
 
+#include "runtime/arch/sys.h"
+#include "runtime/base/runtime.h"
 #include "runtime/base/thread.h"
 #include "runtime/objects/object.h"
 
 enum call_writes_state { WRITES_NONE, WRITES_ANNOUNCED, WRITES_LOGGED };
+
+/* Whether anything else can run in this memory before the thread's call returns. A child that it starts can. */
+static inline bool call_is_concurrent(const struct thread *thread)
+{
+    const uint32_t number = thread->touch.writes.number;
+    return runtime_is_threaded() || number == SYS_clone || number == SYS_clone3;
+}
 
 static inline void pending_writes_clear(struct thread *thread)
 {

@@ -1,5 +1,7 @@
 #include "trace/replay/pending_writes.h"
 
+#include <sys/syscall.h>
+
 enum { MOST_PENDING_ON_OBJECT = 2048, MOST_LOOKAHEAD_RECORDS = 1 << 20, MOST_LOOKAHEAD_BYTES = 64 << 20 };
 
 struct pending_write {
@@ -189,7 +191,8 @@ static void undo_store(const struct pending_write *pending, const struct raw_rec
                        uint8_t *written)
 {
     struct event store;
-    if (is_store_to_same_copy(pending, record, &store) && store.via == ACCESS_VIA_CPU) {
+    /* Other calls have old bytes from their entry. The runtime makes a thread's last writes itself, like a store. */
+    if (is_store_to_same_copy(pending, record, &store) && (store.via == ACCESS_VIA_CPU || store.via == SYS_exit)) {
         const uint32_t start = MAX(store.offset, write->offset);
         const uint32_t end = MIN(store.offset + store.kept, write->offset + write->kept);
         if (start < end) {
